@@ -1,0 +1,92 @@
+cmake_minimum_required(VERSION 3.22)
+project(kernlink VERSION 0.1.0 LANGUAGES C CXX)
+
+option(KERNLINK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(KERNLINK_PROGRAMS "Build the command line, the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(KERNLINK_CUDA "Build the cuda device if CUDA's headers are found" ON)
+option(KERNLINK_OPENCL "Build the opencl device if OpenCL's headers are found" ON)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Boost REQUIRED CONFIG COMPONENTS context)
+find_package(PNG REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
+pkg_check_modules(xxhash REQUIRED libxxhash)
+
+# Drivers are opened at run time, so a back end needs only its headers.
+find_path(KERNLINK_CUDA_INCLUDE nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda /opt/cuda
+          PATH_SUFFIXES include)
+find_path(KERNLINK_OPENCL_INCLUDE CL/cl.h HINTS ${KERNLINK_CUDA_INCLUDE})
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/*.kl src/*.cuh)
+list(TRANSFORM kernels PREPEND ${PROJECT_SOURCE_DIR}/src/ OUTPUT_VARIABLE kernel_paths)
+add_custom_command(
+  OUTPUT embedded.cpp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/src "-DFILES=${kernels}" -DOUTPUT=embedded.cpp
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${kernel_paths} cmake/embed.cmake
+  VERBATIM)
+
+# The tests link these objects, to reach what the shared library hides.
+add_library(kernlink_objects OBJECT embedded.cpp)
+foreach(backend CUDA OPENCL)
+  string(TOLOWER ${backend} folder)
+  if(KERNLINK_${backend} AND KERNLINK_${backend}_INCLUDE)
+    target_compile_definitions(kernlink_objects PUBLIC KERNLINK_WITH_${backend})
+    target_include_directories(kernlink_objects SYSTEM PUBLIC ${KERNLINK_${backend}_INCLUDE})
+  else()
+    message(STATUS "Kernlink is built without the ${folder} device")
+    list(FILTER sources EXCLUDE REGEX "/src/backends/${folder}/")
+  endif()
+endforeach()
+target_sources(kernlink_objects PRIVATE ${sources})
+set_target_properties(kernlink_objects PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+                      VISIBILITY_INLINES_HIDDEN ON)
+target_compile_options(kernlink_objects PRIVATE -fno-semantic-interposition)
+target_compile_definitions(kernlink_objects PRIVATE KERNLINK_VERSION="${PROJECT_VERSION}")
+target_include_directories(kernlink_objects PUBLIC include src PRIVATE ${xxhash_INCLUDE_DIRS})
+target_link_libraries(kernlink_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} fmt::fmt
+                      nlohmann_json::nlohmann_json Boost::context PNG::PNG JPEG::JPEG PkgConfig::exif)
+
+add_library(kernlink SHARED)
+add_library(kernlink::kernlink ALIAS kernlink)
+target_link_libraries(kernlink PRIVATE kernlink_objects)
+# The library's threads and exit handlers outlive a dlclose.
+target_link_options(kernlink PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+target_compile_features(kernlink PUBLIC cxx_std_20)
+target_include_directories(kernlink PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(kernlink PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kernlink)
+write_basic_package_version_file(kernlink-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(TARGETS kernlink EXPORT kernlink-targets)
+install(EXPORT kernlink-targets NAMESPACE kernlink:: DESTINATION ${package_folder})
+install(FILES cmake/kernlink-config.cmake ${PROJECT_BINARY_DIR}/kernlink-config-version.cmake
+        DESTINATION ${package_folder})
+install(DIRECTORY include/kernlink TYPE INCLUDE)
+
+if(KERNLINK_PROGRAMS)
+  add_subdirectory(cli)
+endif()
+if(KERNLINK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,163 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "kernlink/device.hpp"
+#include "kernlink/dtype.hpp"
+#include "kernlink/host_array.hpp"
+#include "kernlink/scalar.hpp"
+
+#pragma GCC visibility push(default)
+namespace kernlink {
+
+struct View;
+class Operand;
+
+/// The state of an array's host side or device side.
+enum class Status { uninitialized, synchronized, stale };
+std::string_view to_string(Status status);
+
+struct ArrayInfo {
+  /// The same for an array and its views.
+  std::uint64_t id;
+  Status host_status;
+  Status device_status;
+  /// Whether it is an expression that has not been computed yet. Both sides are then uninitialized.
+  bool pending;
+  std::string_view residence;
+  std::string_view sharing;
+  DType dtype;
+  std::int64_t nbytes;
+  Shape shape;
+  Device device;
+  std::optional<ImageProperties> image;
+};
+
+/// Python's `start:stop:step`. `Slice{}` is a whole axis.
+struct Slice {
+  std::optional<std::int64_t> start = {};
+  std::optional<std::int64_t> stop = {};
+  std::int64_t step = 1;
+};
+
+/// What picks from one axis: a position, which drops the axis, or a slice. Negative ones count from the end.
+using Index = std::variant<std::int64_t, Slice>;
+
+/// A handle to data with a host side and a device side. Copies of the handle share the data, and the last one
+/// frees it. Any thread may call anything. Using an array that was unloaded throws ArgumentError.
+class Array {
+ public:
+  /// A handle to nothing, to be assigned later.
+  Array() = default;
+
+  DType dtype() const;
+  const Shape& shape() const;
+  int ndim() const { return static_cast<int>(shape().size()); }
+  /// The number of elements.
+  std::int64_t size() const;
+  std::int64_t nbytes() const { return size() * dtype().size(); }
+  const std::optional<ImageProperties>& image() const;
+  /// Its home, or the default device if it was given none and has not reached one.
+  Device device() const;
+  /// Moves and computes nothing.
+  ArrayInfo info() const;
+
+  /// A copy on the host. Throws ArgumentError if nothing has written the array.
+  HostArray get() const;
+  /// Every component, converted to `T`. Throws ArgumentError for a value that `T` cannot hold.
+  template <Element T>
+  std::vector<T> get() const {
+    const std::int64_t count = size() * dtype().width();
+    return detail::filled_vector<T>(count, [&](T* out) { get(out, dtype_of<T>, count); });
+  }
+  /// The same into a span or vector, which must have exactly that many.
+  template <ElementRange R>
+  void get(R&& out) const {
+    get(std::ranges::data(out), dtype_of<std::ranges::range_value_t<R>>, std::ranges::ssize(out));
+  }
+  void get(void* out, DType type, std::int64_t count) const;
+  /// The value of an array of one element.
+  Scalar item() const;
+  template <Element T>
+  T item() const {
+    T value{};
+    item(&value, dtype_of<T>);
+    return value;
+  }
+
+  /// These make one side current now rather than when it is needed.
+  const Array& copy_to_device() const;
+  const Array& copy_to_host() const;
+  /// A copy on `device`, or this array if that is its home.
+  Array to(Device device) const;
+  /// A contiguous copy that keeps the image properties.
+  Array clone() const;
+  /// A plain array of another type. Nothing is rescaled: integers wrap, and a float that becomes an integer
+  /// is truncated and held to that type's range, with NaN as 0.
+  Array astype(DType type) const;
+  /// Frees the data now, for every handle and view. Results made from it stay right.
+  void unload() const;
+
+  /// A view: `a.slice(0, Slice{1, -1})` is Python's `a[0, 1:-1]`.
+  template <class... Indices>
+  requires(std::is_convertible_v<Indices, Index>&&...) Array slice(const Indices&... indices)
+  const { return slice(std::vector<Index>{indices...}); }
+  Array slice(const std::vector<Index>& indices) const;
+  /// A view where the elements are contiguous, otherwise a copy. One extent may be -1.
+  Array reshape(Shape shape) const;
+  /// A view of a vector type's components, as one more axis.
+  Array components() const;
+  /// Writes `value`, broadcast and converted as by `astype`, into this array or view. It may overlap `value`.
+  void assign(const Operand& value) const;
+
+ private:
+  friend struct View;
+  void item(void* out, DType type) const;
+
+  std::shared_ptr<const View> view_;
+};
+
+/// An array or a number.
+class Operand {
+ public:
+  Operand(Array array) : value_(std::move(array)) {}
+  Operand(Scalar number) : value_(number) {}
+  template <Element T>
+  Operand(T number) : value_(Scalar(number)) {}
+
+  const Array* array() const { return std::get_if<Array>(&value_); }
+  const Scalar* scalar() const { return std::get_if<Scalar>(&value_); }
+
+ private:
+  std::variant<Array, Scalar> value_;
+};
+
+/// Computes pending expressions on their devices, without waiting for them.
+void evaluate(const Array& array);
+template <class... More>
+void evaluate(const Array& first, const Array& second, const More&... more) {
+  evaluate(first);
+  evaluate(second, more...);
+}
+
+/// A view with its axes in the order given, or reversed.
+Array transpose(const Array& array, std::vector<int> axes = {});
+/// A view that runs backwards along the axes given, or along all.
+Array flip(const Array& array, std::vector<int> axes = {});
+inline Array reshape(const Array& array, Shape shape) { return array.reshape(std::move(shape)); }
+
+struct ImageOptions {
+  /// The value of white. By default an image's own, 1 for floats and bool, and an integer type's maximum.
+  std::optional<double> range = {};
+};
+/// A view with image properties. A last axis of at most 4 entries, after two others, holds the channels.
+Array as_image(const Array& array, const ImageOptions& options = {});
+
+}  // namespace kernlink
+#pragma GCC visibility pop

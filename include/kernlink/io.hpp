@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "kernlink/create.hpp"
+
+#pragma GCC visibility push(default)
+namespace kernlink {
+
+/// Reads a PNG, JPEG or `.npy` file, and uploads nothing. Another type is reached as by `load`.
+/// Throws FileError for a file that is missing, damaged or too large.
+Array read(const std::filesystem::path& path, const ArrayOptions& options = {});
+/// The same as host data, in the file's own type.
+HostArray read_host(const std::filesystem::path& path);
+
+struct WriteOptions {
+  /// The type in the file. By default an image's own depth, and in `.npy` the data's type.
+  std::optional<DType> dtype = {};
+  /// Whether values that the file cannot hold are clipped rather than refused.
+  bool clip = false;
+  /// For JPEG, from 1 to 100.
+  int quality = 95;
+};
+
+/// Writes the format that the extension names. If it fails, a file that was there stays whole.
+/// Throws ArgumentError for data that the format cannot hold, and FileError.
+void write(const std::filesystem::path& path, const Array& array, const WriteOptions& options = {});
+void write(const std::filesystem::path& path, const HostView& data, const WriteOptions& options = {});
+
+}  // namespace kernlink
+#pragma GCC visibility pop

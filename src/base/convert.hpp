@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "kernlink/host_array.hpp"
+#include "kernlink/scalar.hpp"
+
+// Conversion of host data between element types.
+namespace kernlink {
+
+struct Conversion {
+  /// What the error message starts with.
+  std::string_view operation;
+  /// Each value is multiplied by `to_range / from_range`.
+  double from_range = 1;
+  double to_range = 1;
+  /// Whether a fraction is rounded to the nearest integer, ties to even, rather than refused.
+  bool round = false;
+  /// Whether a value outside the type's range is held to it, with NaN as 0 in an integer, rather than
+  /// refused.
+  bool clip = false;
+};
+
+/// Converts `count` components. Throws ArgumentError, with the first value that does not fit and its
+/// position.
+void convert(const void* from, DType from_type, void* to, DType to_type, std::int64_t count,
+             const Conversion& conversion);
+
+/// Writes `number` as one component of `type`, or returns false if it does not fit.
+bool encode(const Scalar& number, DType type, void* out);
+Scalar decode(const void* component, DType type);
+
+/// `data` as `load` would take it in `type`: a vector's components come from, or become, the last axis, and
+/// an image is scaled where it changes between integers and floats.
+HostArray converted(const HostView& data, DType type, std::string_view operation);
+/// The same where the bytes can stay as they are.
+std::optional<HostView> reinterpreted(const HostView& data, DType type, std::string_view operation);
+
+/// The value of white in a plain array: 1, or an integer type's maximum.
+double natural_range(DType type);
+/// The properties that a plain array has as an image. Throws ArgumentError if its shape is not an image's.
+ImageProperties plain_image_properties(const Shape& shape, DType type, std::string_view operation);
+
+}  // namespace kernlink

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <functional>
+#include <string>
+
+namespace kernlink {
+
+/// A whole file. Throws FileError, naming the path and the cause, also where it is longer than `max_bytes`.
+std::string read_file(const std::filesystem::path& path, std::int64_t max_bytes);
+
+enum class Durability { cached, synced };
+
+/// Has `write` fill a new file beside `path`, and then renames that over it, so that no reader sees half a
+/// file and a failure loses nothing. It follows links and keeps permissions. Throws FileError, and what
+/// `write` throws.
+void replace_file(const std::filesystem::path& path, Durability durability,
+                  const std::function<void(std::FILE*)>& write);
+
+}  // namespace kernlink

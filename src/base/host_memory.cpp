@@ -1,0 +1,123 @@
+#include "base/host_memory.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <cstdlib>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/thread_pool.hpp"
+
+namespace kernlink {
+namespace {
+
+constexpr std::int64_t huge_page = 2 << 20;
+
+/// A fresh page costs a fault and a pass of zeroing, which is as much as filling it. So the last few large
+/// blocks stay mapped, marked as free for the kernel to take when it is short.
+struct Spare {
+  std::byte* block;
+  std::int64_t bytes;
+};
+std::array<std::atomic<Spare*>, 4> spares;
+std::atomic<std::size_t> next_spare = 0;
+
+void unmap(Spare* spare) {
+  if (spare != nullptr) munmap(spare->block, spare->bytes);
+  delete spare;
+}
+
+std::byte* take_spare(std::int64_t bytes) {
+  for (auto& slot : spares) {
+    Spare* spare = slot.exchange(nullptr);
+    if (spare == nullptr) continue;
+    if (spare->bytes == bytes) {
+      std::byte* block = spare->block;
+      delete spare;
+      return block;
+    }
+    unmap(slot.exchange(spare));
+  }
+  return nullptr;
+}
+
+/// Huge pages are given only to aligned ranges, so this maps one more and cuts off the ends.
+std::byte* map_huge(std::int64_t bytes) {
+  void* mapped = mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return nullptr;
+  const auto skip = static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(mapped) % huge_page);
+  std::byte* block = static_cast<std::byte*>(mapped) + skip;
+  if (skip > 0) munmap(mapped, skip);
+  munmap(block + bytes, huge_page - skip);
+  madvise(block, bytes, MADV_HUGEPAGE);
+  return block;
+}
+
+}  // namespace
+
+std::int64_t size_class(std::int64_t bytes) {
+  if (bytes <= block_alignment) return block_alignment;
+  const auto power = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
+  const std::int64_t step = std::max(power / 8, block_alignment);
+  return (bytes + step - 1) / step * step;
+}
+
+std::byte* allocate_host(std::int64_t bytes) {
+  const std::int64_t capacity = size_class(bytes);
+  std::byte* block = nullptr;
+  if (capacity < 2 * huge_page) {
+    block = static_cast<std::byte*>(std::aligned_alloc(block_alignment, capacity));
+  } else if (bytes <= physical_memory_bytes()) {
+    block = take_spare(capacity);
+    if (block == nullptr) block = map_huge(capacity);
+  }
+  if (block == nullptr) {
+    fail<OutOfMemory>("the host has no room for {}; its memory is {}", bytes_text(bytes),
+                      bytes_text(physical_memory_bytes()));
+  }
+  return block;
+}
+
+void free_host(std::byte* block, std::int64_t bytes) noexcept {
+  if (block == nullptr) return;
+  const std::int64_t capacity = size_class(bytes);
+  if (capacity < 2 * huge_page) {
+    std::free(block);
+    return;
+  }
+  Spare* spare =
+      capacity <= physical_memory_bytes() / 32 ? new (std::nothrow) Spare{block, capacity} : nullptr;
+  if (spare == nullptr) {
+    munmap(block, capacity);
+    return;
+  }
+  madvise(block, capacity, MADV_FREE);
+  for (auto& slot : spares) {
+    if (Spare* empty = nullptr; slot.compare_exchange_strong(empty, spare)) return;
+  }
+  unmap(spares[next_spare++ % spares.size()].exchange(spare));
+}
+
+void trim_host() {
+  for (auto& slot : spares) unmap(slot.exchange(nullptr));
+}
+
+std::int64_t physical_memory_bytes() {
+  static const std::int64_t bytes = std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+  return bytes;
+}
+
+void copy_host(void* to, const void* from, std::int64_t bytes) {
+  parallel_spans(bytes, huge_page, [&](std::int64_t begin, std::int64_t end) {
+    std::memcpy(static_cast<std::byte*>(to) + begin, static_cast<const std::byte*>(from) + begin,
+                end - begin);
+  });
+}
+
+}  // namespace kernlink

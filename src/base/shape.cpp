@@ -1,0 +1,71 @@
+#include "base/shape.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace kernlink {
+
+std::int64_t checked_size(const Shape& shape, DType type) {
+  if (shape.size() > max_rank) fail("a shape has at most {} axes, not {}", max_rank, shape.size());
+  std::int64_t bytes = type.size();
+  for (const std::int64_t extent : shape) {
+    if (extent < 0) fail("shape {} has a negative extent", shape_text(shape));
+    // A zero extent is skipped, since the strides of the other axes must not wrap either.
+    if (extent > 0 && (__builtin_mul_overflow(bytes, extent, &bytes) || bytes > max_bytes)) {
+      fail("shape {} of {} is too large: an array has at most 2^56 bytes", shape_text(shape), type.name());
+    }
+  }
+  return element_count(shape);
+}
+
+std::int64_t element_count(const Shape& shape) {
+  std::int64_t count = 1;
+  for (const std::int64_t extent : shape) count *= extent;
+  return count;
+}
+
+Shape contiguous_strides(const Shape& shape, int width) {
+  Shape strides(shape.size());
+  std::int64_t stride = width;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    strides[axis] = stride;
+    stride *= std::max<std::int64_t>(shape[axis], 1);
+  }
+  return strides;
+}
+
+Shape broadcast_shapes(const Shape& a, const Shape& b, std::string_view operation) {
+  Shape result = a.size() >= b.size() ? a : b;
+  const Shape& shorter = a.size() >= b.size() ? b : a;
+  for (std::size_t back = 1; back <= shorter.size(); ++back) {
+    std::int64_t& extent = result[result.size() - back];
+    const std::int64_t other = shorter[shorter.size() - back];
+    if (extent == 1) {
+      extent = other;
+    } else if (other != 1 && other != extent) {
+      fail("{}: shapes {} and {} do not broadcast; from the last axis, extents must be equal or 1", operation,
+           shape_text(a), shape_text(b));
+    }
+  }
+  return result;
+}
+
+Shape reshaped(const Shape& from, Shape to) {
+  const std::string asked = shape_text(to);
+  const std::int64_t count = element_count(from);
+  if (const auto open = std::ranges::find(to, -1); open != to.end()) {
+    if (std::ranges::count(to, -1) > 1) fail("reshape: only one extent of {} may be -1", asked);
+    *open = 1;
+    const std::int64_t rest = checked_size(to, uint8);
+    if (rest == 0) fail("reshape: the -1 in {} could be any extent", asked);
+    *open = count / rest;
+  }
+  if (checked_size(to, uint8) != count) {
+    fail("reshape: shape {} has {} elements, which do not fill {}", shape_text(from), count, asked);
+  }
+  return to;
+}
+
+}  // namespace kernlink

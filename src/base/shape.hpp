@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "kernlink/host_array.hpp"
+
+namespace kernlink {
+
+inline constexpr std::size_t max_rank = 32;
+/// Beyond any machine's memory, and far enough below 2^63 that sums of sizes cannot wrap.
+inline constexpr std::int64_t max_bytes = std::int64_t{1} << 56;
+
+/// The number of elements. Throws ArgumentError for a negative extent, or a rank or size past its limit.
+std::int64_t checked_size(const Shape& shape, DType type);
+/// The number of elements of a shape that has been checked.
+std::int64_t element_count(const Shape& shape);
+/// Row-major strides, in components, for elements of `width` components.
+Shape contiguous_strides(const Shape& shape, int width);
+/// NumPy's broadcasting. Throws ArgumentError, naming `operation`, where the shapes do not fit.
+Shape broadcast_shapes(const Shape& a, const Shape& b, std::string_view operation);
+/// `to`, with an extent of -1 worked out. Throws ArgumentError unless it has as many elements as `from`.
+Shape reshaped(const Shape& from, Shape to);
+
+}  // namespace kernlink

@@ -1,0 +1,32 @@
+#include "base/shared_library.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include "base/error.hpp"
+
+namespace kernlink {
+
+SharedLibrary::SharedLibrary(const std::vector<std::string>& names) {
+  std::string reason;
+  for (const std::string& name : names) {
+    handle_ = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
+    if (handle_ != nullptr) return;
+    if (reason.empty()) reason = dlerror();
+  }
+  throw DeviceError(reason);
+}
+
+void* SharedLibrary::symbol(const char* name) const {
+  void* address = dlsym(handle_, name);
+  if (address == nullptr) fail<DeviceError>("{} is too old: it lacks {}", path().string(), name);
+  return address;
+}
+
+std::filesystem::path SharedLibrary::path() const {
+  link_map* map = nullptr;
+  dlinfo(handle_, RTLD_DI_LINKMAP, &map);
+  return std::filesystem::weakly_canonical(map->l_name);
+}
+
+}  // namespace kernlink

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernlink/scalar.hpp"
+
+// Text helpers that no locale affects.
+namespace kernlink {
+
+std::string lowercase(std::string_view text);
+std::string_view trimmed(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(std::span<const std::string> parts, std::string_view separator);
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_name_character(char c) {
+  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+}
+bool is_identifier(std::string_view text);
+
+/// "(2, 3)".
+std::string shape_text(std::span<const std::int64_t> shape);
+/// "512 bytes", or "40.0 MiB (41943040 bytes)".
+std::string bytes_text(std::int64_t bytes);
+std::string scalar_text(const Scalar& number);
+
+}  // namespace kernlink

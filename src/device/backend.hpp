@@ -1,0 +1,159 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernlink/device.hpp"
+#include "kernlink/kernel.hpp"
+
+// The seam between the library and a kind of device. It holds no algorithm.
+namespace kernlink {
+
+/// Device memory: a pointer, or a handle that cannot be offset. Zero is none.
+using Address = std::uintptr_t;
+
+struct Capabilities {
+  /// An `Address` is a block from `allocate_host`, so that one block can be both sides of an array.
+  bool host_memory = false;
+  /// A kernel can be given a pointer into the middle of a block.
+  bool pointer_offsets = false;
+  /// The device and its compiled code still work in a forked child.
+  bool survives_fork = false;
+};
+
+struct CompileRequest {
+  enum class Subject {
+    /// One of the library's own kernels. Nothing is contracted into a fused multiply-add, division and square
+    /// root are correctly rounded, and `Binary::parameters` is not needed.
+    builtin,
+    /// A user's kernel.
+    kernel,
+    /// A global variable. `Binary::symbol` names it, and `Binary::parameters` describes it twice: as a buffer
+    /// of
+    /// its innermost elements, and as a value.
+    variable
+  };
+
+  Subject subject = Subject::builtin;
+  /// A whole program in the device's language. Its `#line` directives name the user's file.
+  std::string source = {};
+  /// The kernel or variable, as the source would name it, with any namespaces and template arguments.
+  std::string entry = {};
+  /// Absolute.
+  std::vector<std::string> include_dirs = {};
+  /// The user's, one argument each.
+  std::vector<std::string> options = {};
+  /// The block's likely extent in x, for which the code may be tuned. Any other must work too.
+  std::int64_t block_hint = 0;
+};
+
+/// Everything that compiling gives. It is what the disk cache stores.
+struct Binary {
+  std::string image;
+  /// The entry's name in `image`.
+  std::string symbol;
+  /// Names are empty where the compiler does not give them.
+  std::vector<Parameter> parameters;
+  std::string log;
+};
+
+struct Geometry {
+  std::array<std::int64_t, 3> grid{1, 1, 1};
+  std::array<std::int64_t, 3> block{1, 1, 1};
+  /// How many axes the caller gave.
+  int rank = 1;
+  std::int64_t shared_bytes = 0;
+};
+
+struct LaunchArgument {
+  enum class Kind { value, buffer, local };
+
+  static LaunchArgument of_value(const void* bytes, std::int64_t size) {
+    return {Kind::value, bytes, 0, size};
+  }
+  static LaunchArgument of_buffer(Address block, std::int64_t offset = 0) {
+    return {Kind::buffer, nullptr, block, offset};
+  }
+  static LaunchArgument of_local(std::int64_t size) { return {Kind::local, nullptr, 0, size}; }
+
+  Kind kind;
+  /// A value's bytes, which need not be aligned.
+  const void* bytes;
+  Address block;
+  /// The size of a value or of local memory, or the offset into a buffer's block.
+  std::int64_t amount;
+};
+
+struct Resources {
+  std::int64_t max_block_threads = 0;
+  std::int64_t static_shared_bytes = 0;
+  std::optional<std::int64_t> registers = {};
+  std::optional<std::int64_t> private_bytes = {};
+  /// The only block that the kernel can run with, where its source fixes one.
+  Dimensions required_block = {};
+};
+
+/// A loaded `Binary`, with its own global variables. Any thread may destroy it, with launches still queued.
+class Module {
+ public:
+  virtual ~Module() = default;
+
+  virtual const Resources& resources() const = 0;
+  /// Queues the kernel. The caller has checked the geometry, which is not empty, and the arguments.
+  /// A fault is a DeviceError that names the kernel, from this call or a later one.
+  virtual void launch(const Geometry& geometry, std::span<const LaunchArgument> arguments) = 0;
+  /// Where a global variable lies, for `upload` and `download`. None if the compiler dropped it as unused.
+  virtual std::optional<Address> variable(const std::string& symbol) = 0;
+};
+
+/// One device with one in-order queue. Making one is cheap: the device is opened by the first call that needs
+/// it. `compile`, `load`, `release` and `wait` may be called from any thread at any time; the other calls,
+/// and `Module::launch`, come one at a time. Failures are DeviceError.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  const DeviceInfo& info() const { return info_; }
+  const Capabilities& capabilities() const { return capabilities_; }
+
+  /// Aligned to `block_alignment`, or zero if there is no room.
+  virtual Address allocate(std::int64_t bytes) = 0;
+  /// Work that is still queued may use the block.
+  virtual void release(Address block, std::int64_t bytes) noexcept = 0;
+
+  /// Returns once `from` may be changed.
+  virtual void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) = 0;
+  /// Returns once `to` is filled.
+  virtual void download(void* to, Address from, std::int64_t offset, std::int64_t bytes) = 0;
+
+  /// Everything besides the request that the compiler's output depends on: its version, the target, our
+  /// headers.
+  virtual std::string compiler_identity() const = 0;
+  /// Throws CompileError with the compiler's log.
+  virtual Binary compile(const CompileRequest& request) = 0;
+  /// `name` is what messages call the kernel. For a `variable` request the module cannot be launched.
+  virtual std::unique_ptr<Module> load(const CompileRequest& request, const Binary& binary,
+                                       const std::string& name) = 0;
+
+  /// Waits for everything that was queued.
+  virtual void wait() = 0;
+
+ protected:
+  DeviceInfo info_;
+  Capabilities capabilities_;
+};
+
+using Backends = std::vector<std::unique_ptr<Backend>>;
+
+// Each of these is called once. It returns at least one device, or throws DeviceError with the cause and what
+// to install.
+Backends discover_cuda();
+Backends discover_opencl();
+Backends discover_cpu();
+
+}  // namespace kernlink

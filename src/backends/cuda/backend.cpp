@@ -1,0 +1,187 @@
+#include "device/backend.hpp"
+
+#include <array>
+
+#include "backends/cuda/compiler.hpp"
+#include "backends/cuda/module.hpp"
+#include "backends/cuda/queue.hpp"
+#include "base/error.hpp"
+#include "device/staging.hpp"
+
+namespace kernlink {
+namespace cuda {
+namespace {
+
+/// Chunks last as long as their device, which is never destroyed.
+class CudaChunk final : public PinnedChunk {
+ public:
+  CudaChunk(Queue& queue, std::int64_t bytes) : queue_(queue) {
+    const Queue::Scope scope(queue_);
+    queue_.check(queue_.driver.cuMemHostAlloc(&data_, bytes, 0), "pin host memory");
+    queue_.check(queue_.driver.cuEventCreate(&done_, CU_EVENT_DISABLE_TIMING), "make an event");
+  }
+
+  std::byte* data() override { return static_cast<std::byte*>(data_); }
+
+  void start_upload(Address to, std::int64_t offset, std::int64_t bytes) override {
+    const Queue::Scope scope(queue_);
+    record(queue_.driver.cuMemcpyHtoDAsync(to + offset, data_, bytes, queue_.stream()));
+  }
+  void start_download(Address from, std::int64_t offset, std::int64_t bytes) override {
+    const Queue::Scope scope(queue_);
+    record(queue_.driver.cuMemcpyDtoHAsync(data_, from + offset, bytes, queue_.stream()));
+  }
+  void wait() override {
+    const Queue::Scope scope(queue_);
+    queue_.check(queue_.driver.cuEventSynchronize(done_), "finish a transfer");
+  }
+
+ private:
+  void record(CUresult started) {
+    queue_.check(started, "start a transfer");
+    queue_.check(queue_.driver.cuEventRecord(done_, queue_.stream()), "record an event");
+  }
+
+  Queue& queue_;
+  void* data_ = nullptr;
+  CUevent done_ = nullptr;
+};
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(const Driver& driver, const Compiler& compiler, CUdevice device, int ordinal, int version)
+      : compiler_(compiler),
+        queue_(driver, device, fmt::format("cuda:{}", ordinal)),
+        staging_([this](std::int64_t bytes) { return std::make_unique<CudaChunk>(queue_, bytes); }) {
+    const auto attribute = [&](CUdevice_attribute which) {
+      int value = 0;
+      queue_.check(driver.cuDeviceGetAttribute(&value, which, device), "describe itself");
+      return value;
+    };
+    std::array<char, 256> model{};
+    std::size_t memory = 0;
+    queue_.check(driver.cuDeviceGetName(model.data(), model.size() - 1, device), "describe itself");
+    queue_.check(driver.cuDeviceTotalMem(&memory, device), "describe itself");
+    const int major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+    const int minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    architecture_ = major * 10 + minor;
+
+    capabilities_ = {.pointer_offsets = true};
+    info_ = {.name = fmt::format("cuda:{}", ordinal),
+             .model = model.data(),
+             .vendor = "NVIDIA",
+             .driver = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10),
+             .compiler = compiler.name(),
+             .gpu = true,
+             .language = Language::cuda,
+             .float64 = true,
+             .memory_bytes = static_cast<std::int64_t>(memory),
+             .max_allocation_bytes = static_cast<std::int64_t>(memory),
+             .compute_units = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+             .warp_size = attribute(CU_DEVICE_ATTRIBUTE_WARP_SIZE),
+             .max_block_threads = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+             .max_block = {attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
+                           attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                           attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},
+             .max_grid = {attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+                          attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                          attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
+             .shared_memory_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+             .details = {{"compute_capability", fmt::format("{}.{}", major, minor)}}};
+    for (const auto& [name, which] :
+         {std::pair{"constant_memory_bytes", CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY},
+          {"l2_cache_bytes", CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
+          {"registers_per_block", CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK},
+          {"memory_bus_bits", CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH},
+          {"ecc", CU_DEVICE_ATTRIBUTE_ECC_ENABLED},
+          {"pci_bus", CU_DEVICE_ATTRIBUTE_PCI_BUS_ID}}) {
+      info_.details.emplace_back(name, std::to_string(attribute(which)));
+    }
+  }
+
+  Address allocate(std::int64_t bytes) override {
+    const Queue::Scope scope(queue_);
+    CUdeviceptr address = 0;
+    const CUresult result = queue_.driver.cuMemAlloc(&address, bytes);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) return 0;
+    queue_.check(result, "allocate memory");
+    return address;
+  }
+
+  void release(Address block, std::int64_t /*bytes*/) noexcept override {
+    queue_.when_idle([&] { queue_.driver.cuMemFree(block); });
+  }
+
+  void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) override {
+    if (bytes >= Staging::threshold) return staging_.upload(to, offset, from, bytes);
+    const Queue::Scope scope(queue_);
+    queue_.check(queue_.driver.cuMemcpyHtoDAsync(to + offset, from, bytes, queue_.stream()), "upload");
+    // The caller may have pinned `from`, and then the driver has not read it yet.
+    queue_.wait();
+  }
+
+  void download(void* to, Address from, std::int64_t offset, std::int64_t bytes) override {
+    if (bytes >= Staging::threshold) return staging_.download(to, from, offset, bytes);
+    const Queue::Scope scope(queue_);
+    queue_.check(queue_.driver.cuMemcpyDtoHAsync(to, from + offset, bytes, queue_.stream()), "download");
+    queue_.wait();
+  }
+
+  std::string compiler_identity() const override {
+    return fmt::format("{} sm_{}", compiler_.identity(), architecture_);
+  }
+
+  Binary compile(const CompileRequest& request) override { return compiler_.compile(request, architecture_); }
+
+  std::unique_ptr<Module> load(const CompileRequest& request, const Binary& binary,
+                               const std::string& name) override {
+    return load_module(queue_, binary, name, request.subject != CompileRequest::Subject::variable);
+  }
+
+  void wait() override { queue_.wait(); }
+
+ private:
+  const Compiler& compiler_;
+  Queue queue_;
+  Staging staging_;
+  int architecture_ = 0;
+};
+
+const Driver& open_driver() {
+  try {
+    return immortal<Driver>();
+  } catch (const DeviceError& error) {
+    fail<DeviceError>("NVIDIA's driver does not load ({}); on a machine with an NVIDIA GPU, install it",
+                      error.what());
+  }
+}
+
+}  // namespace
+}  // namespace cuda
+
+Backends discover_cuda() {
+  const cuda::Driver& driver = cuda::open_driver();
+  const auto check = [&](CUresult result) {
+    if (result == CUDA_SUCCESS) return;
+    fail<DeviceError>(
+        "NVIDIA's driver does not start: {}{}", driver.describe(result),
+        fork_generation() > 0 ? "; it cannot after a fork from a process that had used it" : "");
+  };
+  int count = 0, version = 0;
+  check(driver.cuInit(0));
+  watch_for_exit();
+  check(driver.cuDeviceGetCount(&count));
+  check(driver.cuDriverGetVersion(&version));
+  if (count == 0) fail<DeviceError>("NVIDIA's driver finds no GPU");
+
+  static const auto* const compiler = new cuda::Compiler(version / 1000);
+  Backends backends;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    CUdevice device = 0;
+    check(driver.cuDeviceGet(&device, ordinal));
+    backends.push_back(std::make_unique<cuda::CudaBackend>(driver, *compiler, device, ordinal, version));
+  }
+  return backends;
+}
+
+}  // namespace kernlink

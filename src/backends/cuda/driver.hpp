@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <string>
+
+#include "base/shared_library.hpp"
+
+namespace kernlink::cuda {
+
+/// The driver's functions.
+struct Driver {
+  SharedLibrary library{{"libcuda.so.1"}};
+
+  KERNLINK_IMPORT(cuInit);
+  KERNLINK_IMPORT(cuDriverGetVersion);
+  KERNLINK_IMPORT(cuGetErrorName);
+  KERNLINK_IMPORT(cuGetErrorString);
+  KERNLINK_IMPORT(cuDeviceGetCount);
+  KERNLINK_IMPORT(cuDeviceGet);
+  KERNLINK_IMPORT(cuDeviceGetName);
+  KERNLINK_IMPORT(cuDeviceGetAttribute);
+  KERNLINK_IMPORT(cuDeviceTotalMem);
+  KERNLINK_IMPORT(cuDevicePrimaryCtxRetain);
+  KERNLINK_IMPORT(cuCtxGetCurrent);
+  KERNLINK_IMPORT(cuCtxSetCurrent);
+  KERNLINK_IMPORT(cuStreamCreate);
+  KERNLINK_IMPORT(cuStreamSynchronize);
+  KERNLINK_IMPORT(cuEventCreate);
+  KERNLINK_IMPORT(cuEventRecord);
+  KERNLINK_IMPORT(cuEventSynchronize);
+  KERNLINK_IMPORT(cuMemAlloc);
+  KERNLINK_IMPORT(cuMemFree);
+  KERNLINK_IMPORT(cuMemHostAlloc);
+  KERNLINK_IMPORT(cuMemcpyHtoDAsync);
+  KERNLINK_IMPORT(cuMemcpyDtoHAsync);
+  KERNLINK_IMPORT(cuModuleLoadData);
+  KERNLINK_IMPORT(cuModuleUnload);
+  KERNLINK_IMPORT(cuModuleGetFunction);
+  KERNLINK_IMPORT(cuModuleGetGlobal);
+  KERNLINK_IMPORT(cuFuncGetAttribute);
+  KERNLINK_IMPORT(cuFuncSetAttribute);
+  KERNLINK_IMPORT(cuLaunchKernel);
+
+  /// "an illegal memory access was encountered (CUDA_ERROR_ILLEGAL_ADDRESS)".
+  std::string describe(CUresult result) const {
+    const char* name = nullptr;
+    const char* text = nullptr;
+    cuGetErrorName(result, &name);
+    cuGetErrorString(result, &text);
+    if (name == nullptr || text == nullptr) return "CUDA error " + std::to_string(result);
+    return std::string(text) + " (" + name + ")";
+  }
+};
+
+}  // namespace kernlink::cuda

@@ -1,0 +1,83 @@
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <memory>
+#include <string>
+#include <type_traits>
+
+#include "base/shared_library.hpp"
+#include "base/text.hpp"
+
+namespace kernlink::opencl {
+
+/// The loader's functions.
+struct Api {
+  SharedLibrary library{{"libOpenCL.so.1"}};
+
+  KERNLINK_IMPORT(clGetPlatformIDs);
+  KERNLINK_IMPORT(clGetPlatformInfo);
+  KERNLINK_IMPORT(clGetDeviceIDs);
+  KERNLINK_IMPORT(clGetDeviceInfo);
+  KERNLINK_IMPORT(clCreateContext);
+  KERNLINK_IMPORT(clCreateCommandQueue);
+  KERNLINK_IMPORT(clFlush);
+  KERNLINK_IMPORT(clFinish);
+  KERNLINK_IMPORT(clWaitForEvents);
+  KERNLINK_IMPORT(clReleaseEvent);
+  KERNLINK_IMPORT(clCreateBuffer);
+  KERNLINK_IMPORT(clReleaseMemObject);
+  KERNLINK_IMPORT(clEnqueueMigrateMemObjects);
+  KERNLINK_IMPORT(clEnqueueMapBuffer);
+  KERNLINK_IMPORT(clEnqueueWriteBuffer);
+  KERNLINK_IMPORT(clEnqueueReadBuffer);
+  KERNLINK_IMPORT(clCreateProgramWithSource);
+  KERNLINK_IMPORT(clCreateProgramWithBinary);
+  KERNLINK_IMPORT(clBuildProgram);
+  KERNLINK_IMPORT(clGetProgramInfo);
+  KERNLINK_IMPORT(clGetProgramBuildInfo);
+  KERNLINK_IMPORT(clReleaseProgram);
+  KERNLINK_IMPORT(clCreateKernel);
+  KERNLINK_IMPORT(clGetKernelInfo);
+  KERNLINK_IMPORT(clGetKernelArgInfo);
+  KERNLINK_IMPORT(clGetKernelWorkGroupInfo);
+  KERNLINK_IMPORT(clSetKernelArg);
+  KERNLINK_IMPORT(clEnqueueNDRangeKernel);
+  KERNLINK_IMPORT(clReleaseKernel);
+};
+
+/// Throws DeviceError where the loader is absent.
+const Api& api();
+
+/// "CL_OUT_OF_RESOURCES".
+std::string error_name(cl_int code);
+/// Throws DeviceError unless `code` is success.
+void check(cl_int code, const char* action);
+
+/// The answer of any `clGet...Info` function, given the arguments up to the property's name.
+template <class T, class Function, class... Arguments>
+T query(Function function, Arguments... arguments) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    std::size_t size = 0;
+    check(function(arguments..., 0, nullptr, &size), "answer a query");
+    std::string text(size, '\0');
+    if (size > 0) check(function(arguments..., size, text.data(), nullptr), "answer a query");
+    return std::string(trimmed(text));
+  } else {
+    T value{};
+    check(function(arguments..., sizeof value, &value, nullptr), "answer a query");
+    return value;
+  }
+}
+
+struct Releaser {
+  void operator()(cl_program program) const { api().clReleaseProgram(program); }
+  void operator()(cl_kernel kernel) const { api().clReleaseKernel(kernel); }
+  void operator()(cl_mem buffer) const { api().clReleaseMemObject(buffer); }
+  void operator()(cl_event event) const { api().clReleaseEvent(event); }
+};
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser>;
+
+}  // namespace kernlink::opencl

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "backends/opencl/api.hpp"
+#include "base/process.hpp"
+#include "device/fault_log.hpp"
+
+namespace kernlink::opencl {
+
+/// A context of one device and an in-order queue in it, which are opened at first need and never closed.
+class Queue {
+ public:
+  Queue(cl_device_id device, std::string name) : device(device), name_(std::move(name)) {}
+
+  cl_device_id device;
+  FaultLog faults;
+
+  cl_context context();
+  cl_command_queue handle();
+
+  /// Throws DeviceError unless `code`, from a call on the queue, is success.
+  void check(cl_int code, const char* action);
+  void wait();
+  /// Has this thread wait for the queue before it ends. PoCL crashes if `exit` finds work still queued, and a
+  /// thread's destructors are the only code that is sure to run before PoCL's own.
+  void drain_at_thread_exit();
+  /// Whether the driver may be called to release something.
+  bool alive() const { return !process_exiting() && generation_ == fork_generation(); }
+
+ private:
+  void open();
+
+  const std::string name_;
+  const unsigned generation_ = fork_generation();
+  Mutex opening_;
+  std::atomic<bool> open_ = false;
+  cl_context context_ = nullptr;
+  cl_command_queue queue_ = nullptr;
+};
+
+}  // namespace kernlink::opencl

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "base/process.hpp"
+#include "device/backend.hpp"
+
+namespace kernlink {
+
+struct Block {
+  Address address = 0;
+  std::int64_t capacity = 0;
+};
+
+/// One device's blocks, live and free, under a byte budget. A free block can be reused at once, since the
+/// queue is in order. `give` may be called from any thread; the calls that raise the count come one at a
+/// time.
+class BlockCache {
+ public:
+  explicit BlockCache(Backend& backend);
+
+  /// None if the budget or the device has no room, even with no free block left.
+  std::optional<Block> take(std::int64_t bytes);
+  void give(Block block);
+  /// Counts host memory as a live block, where host memory is the device's. None if the budget has no room.
+  std::optional<Block> adopt(Address address, std::int64_t bytes);
+  /// Stops counting a live block, which the caller now owns.
+  void disown(Block block);
+
+  void trim();
+  /// Live blocks may exceed the new limit, until the caller has given enough back and reset the peak.
+  void set_limit(std::optional<std::int64_t> bytes);
+  void reset_peak();
+  /// The byte counts.
+  MemoryStats stats() const;
+
+ private:
+  using Ages = std::list<Block>;
+
+  std::optional<std::int64_t> reserve(std::int64_t bytes, Lock& lock);
+  void count_live(std::int64_t bytes);
+  void shrink_to(std::int64_t cached_bytes, Lock& lock);
+
+  Backend& backend_;
+  mutable Mutex mutex_;
+  /// The free blocks, oldest first, and again by capacity.
+  Ages by_age_;
+  std::multimap<std::int64_t, Ages::iterator> by_capacity_;
+  MemoryStats stats_;
+};
+
+}  // namespace kernlink

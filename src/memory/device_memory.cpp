@@ -1,0 +1,181 @@
+#include "memory/device_memory.hpp"
+
+#include <cstring>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/host_memory.hpp"
+#include "base/text.hpp"
+#include "base/trace.hpp"
+
+namespace kernlink {
+
+DeviceMemory::DeviceMemory(std::unique_ptr<Backend> backend)
+    : backend_(std::move(backend)),
+      shares_blocks_(capabilities().host_memory && !settings::emulates("separate-memory")),
+      poisons_(capabilities().host_memory && !shares_blocks_),
+      cache_(*backend_) {}
+
+Backend& DeviceMemory::backend() const {
+  if (generation_ != fork_generation() && !capabilities().survives_fork) {
+    fail<DeviceError>(
+        "{} cannot be used in a process made by fork after its driver started; fork before the first use, or "
+        "start a new program",
+        info().name);
+  }
+  if (process_exiting() && !capabilities().host_memory) {
+    fail<DeviceError>("{} cannot be used while the process is exiting", info().name);
+  }
+  return *backend_;
+}
+
+void DeviceMemory::wait() {
+  const bool ours = generation_ == fork_generation() || capabilities().survives_fork;
+  if (ours) backend().wait();
+}
+
+void DeviceMemory::upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes,
+                          std::string_view cause) {
+  if (bytes == 0) return;
+  const auto describe = [&] { return fmt::format("upload {} for {}", bytes_text(bytes), cause); };
+  traced(info().name, describe, [&] {
+    backend().upload(to, offset, from, bytes);
+    if (settings::trace()) wait();
+  });
+  ++uploads_;
+}
+
+void DeviceMemory::download(void* to, Address from, std::int64_t offset, std::int64_t bytes,
+                            std::string_view cause) {
+  if (bytes == 0) return;
+  const auto describe = [&] { return fmt::format("download {} for {}", bytes_text(bytes), cause); };
+  traced(info().name, describe, [&] { backend().download(to, from, offset, bytes); });
+  ++downloads_;
+}
+
+MemoryStats DeviceMemory::memory_stats() const {
+  MemoryStats stats = cache_.stats();
+  stats.uploads = uploads_;
+  stats.downloads = downloads_;
+  stats.spills = spills_;
+  return stats;
+}
+
+void DeviceMemory::set_limit(std::optional<std::int64_t> bytes) {
+  const Lock lock = lock_queue();
+  cache_.set_limit(bytes);
+  while (cache_.stats().live_bytes > cache_.stats().limit_bytes && spill_one()) {
+  }
+  cache_.reset_peak();
+}
+
+void DeviceMemory::require_room(std::int64_t total, std::int64_t largest, std::string_view operation) const {
+  const std::int64_t limit = cache_.stats().limit_bytes;
+  if (total > limit) {
+    fail<OutOfMemory>("{}: this needs {} on {} at once, but its memory limit is {}", operation,
+                      bytes_text(total), info().name, bytes_text(limit));
+  }
+  if (largest > info().max_allocation_bytes) {
+    fail<OutOfMemory>("{}: this needs an array of {}, but the largest that {} can hold is {}", operation,
+                      bytes_text(largest), info().name, bytes_text(info().max_allocation_bytes));
+  }
+}
+
+void DeviceMemory::prepare_device_side(Storage& storage, bool keep_values, std::string_view operation) {
+  if (storage.device_.address == 0) {
+    const std::int64_t bytes = std::max<std::int64_t>(storage.nbytes_, 1);
+    const bool adopts = shares_blocks_ && storage.host_ != nullptr;
+    std::optional<Block> block;
+    do {
+      block = adopts ? cache_.adopt(reinterpret_cast<Address>(storage.host_), bytes) : cache_.take(bytes);
+    } while (!block && spill_one());
+    if (!block) {
+      const MemoryStats stats = cache_.stats();
+      fail<OutOfMemory>("{}: {} has no room for {}, with {} in use by this call and a limit of {}", operation,
+                        info().name, bytes_text(bytes), bytes_text(stats.live_bytes),
+                        bytes_text(stats.limit_bytes));
+    }
+    storage.device_ = *block;
+    if (adopts) storage.host_ = nullptr;
+    if (poisons_) std::memset(reinterpret_cast<void*>(block->address), 0xa5, bytes);
+    mark_used(storage);
+  }
+  if (keep_values && storage.host_status_ == Status::synchronized &&
+      storage.device_status_ != Status::synchronized) {
+    if (shares_blocks_) {
+      ++uploads_;
+    } else {
+      upload(storage.device_.address, 0, storage.host_, storage.nbytes_, operation);
+    }
+    storage.device_status_ = Status::synchronized;
+  }
+}
+
+void DeviceMemory::make_host_current(Storage& storage, std::string_view cause) {
+  if (storage.host_status_ == Status::synchronized || storage.device_status_ != Status::synchronized) return;
+  if (shares_blocks_) {
+    ++downloads_;
+  } else {
+    if (storage.host_ == nullptr) storage.host_ = allocate_host(storage.nbytes_);
+    download(storage.host_, storage.device_.address, 0, storage.nbytes_, cause);
+  }
+  storage.host_status_ = Status::synchronized;
+  mark_used(storage);
+}
+
+const std::byte* DeviceMemory::host_side(const Storage& storage) const {
+  return storage.host_ != nullptr ? storage.host_
+                                  : reinterpret_cast<const std::byte*>(storage.device_.address);
+}
+
+void DeviceMemory::mark_used(Storage& storage) {
+  auto& list = storage.host_status_ == Status::synchronized ? clean_ : dirty_;
+  const Lock lock(residents_);
+  if (storage.resident_in_ == nullptr) {
+    storage.resident_at_ = list.insert(list.end(), &storage);
+  } else {
+    list.splice(list.end(), *storage.resident_in_, storage.resident_at_);
+  }
+  storage.resident_in_ = &list;
+}
+
+bool DeviceMemory::spill_one() {
+  std::shared_ptr<Storage> victim;
+  bool dying = false;
+  {
+    const Lock lock(residents_);
+    for (const auto* list : {&clean_, &dirty_}) {
+      for (auto at = list->begin(); !victim && at != list->end(); ++at) {
+        if ((*at)->pins_ > 0) continue;
+        victim = (*at)->weak_from_this().lock();
+        dying = dying || !victim;
+      }
+    }
+  }
+  // Storage that another thread is destroying is about to make room by itself.
+  if (!victim) return dying;
+
+  make_host_current(*victim, "a spill");
+  if (shares_blocks_ && victim->host_status_ == Status::synchronized) {
+    victim->host_ = reinterpret_cast<std::byte*>(victim->device_.address);
+    cache_.disown(std::exchange(victim->device_, {}));
+    forget(*victim);
+  } else {
+    free_device_side(*victim);
+  }
+  if (victim->device_status_ == Status::synchronized) victim->device_status_ = Status::stale;
+  ++spills_;
+  return true;
+}
+
+void DeviceMemory::free_device_side(Storage& storage) {
+  cache_.give(std::exchange(storage.device_, {}));
+  forget(storage);
+}
+
+void DeviceMemory::forget(Storage& storage) {
+  const Lock lock(residents_);
+  std::exchange(storage.resident_in_, nullptr)->erase(storage.resident_at_);
+}
+
+}  // namespace kernlink

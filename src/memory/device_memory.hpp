@@ -1,0 +1,71 @@
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "memory/block_cache.hpp"
+#include "memory/storage.hpp"
+
+namespace kernlink {
+
+/// One device's queue and the storage that lives on it. It moves data between the two sides, and makes room.
+class DeviceMemory {
+ public:
+  explicit DeviceMemory(std::unique_ptr<Backend> backend);
+
+  const DeviceInfo& info() const { return backend_->info(); }
+  const Capabilities& capabilities() const { return backend_->capabilities(); }
+  /// Throws DeviceError in a forked child that cannot use the device.
+  Backend& backend() const;
+
+  /// Held to queue work, and to touch the sides of any storage that lives here.
+  [[nodiscard]] Lock lock_queue() { return Lock(queue_); }
+  /// Waits for queued work. No lock is needed.
+  void wait();
+
+  // Counted and traced transfers, under the queue lock.
+  void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes, std::string_view cause);
+  void download(void* to, Address from, std::int64_t offset, std::int64_t bytes, std::string_view cause);
+
+  MemoryStats memory_stats() const;
+  void set_limit(std::optional<std::int64_t> bytes);
+  void trim() { cache_.trim(); }
+
+ private:
+  friend class Gate;
+  friend class HostGate;
+  friend class Storage;
+
+  // Under the queue lock.
+  void require_room(std::int64_t total, std::int64_t largest, std::string_view operation) const;
+  void prepare_device_side(Storage& storage, bool keep_values, std::string_view operation);
+  void make_host_current(Storage& storage, std::string_view cause);
+  const std::byte* host_side(const Storage& storage) const;
+  void mark_used(Storage& storage);
+  bool spill_one();
+
+  void free_device_side(Storage& storage);
+  void forget(Storage& storage);
+
+  const std::unique_ptr<Backend> backend_;
+  const unsigned generation_ = fork_generation();
+  /// Whether one block is both sides of a storage.
+  const bool shares_blocks_;
+  /// Whether fresh blocks are filled with nonsense, so that tests notice a missing upload.
+  const bool poisons_;
+  Mutex queue_;
+  BlockCache cache_;
+  std::atomic<std::int64_t> uploads_ = 0;
+  std::atomic<std::int64_t> downloads_ = 0;
+  std::atomic<std::int64_t> spills_ = 0;
+
+  /// Storage with a device side, least recently used first: that which could go at no cost, and the rest.
+  Mutex residents_;
+  std::list<Storage*> clean_;
+  std::list<Storage*> dirty_;
+};
+
+}  // namespace kernlink

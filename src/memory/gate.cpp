@@ -1,0 +1,135 @@
+#include "memory/gate.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/host_memory.hpp"
+
+namespace kernlink {
+
+Gate::Gate(DeviceMemory& memory, std::span<const Use> uses, std::string_view operation)
+    : memory_(memory), uses_(uses) {
+  settle_and_lock(operation);
+  superseded_ = std::ranges::any_of(
+      uses_, [](const Use& use) { return use.access == Access::produce && !use.storage->pending(); });
+  if (superseded_) return;
+  check(operation);
+
+  for (const Use& use : uses_) ++use.storage->pins_;
+  try {
+    for (const Use& use : uses_) {
+      const bool keeps_values = use.access == Access::read || use.access == Access::write;
+      memory_.prepare_device_side(*use.storage, keeps_values, operation);
+    }
+  } catch (...) {
+    unpin();
+    throw;
+  }
+}
+
+Gate::~Gate() {
+  if (superseded_) return;
+  unpin();
+  if (committed_) return;
+  for (const auto& [storage, access] : uses_) {
+    const bool both =
+        storage->host_status_ == Status::synchronized && storage->device_status_ == Status::synchronized;
+    if (access != Access::read && both) storage->device_status_ = Status::stale;
+  }
+}
+
+void Gate::commit() {
+  committed_ = true;
+  for (const auto& [storage, access] : uses_) {
+    if (access != Access::read) {
+      storage->device_status_ = Status::synchronized;
+      if (storage->host_status_ == Status::synchronized) storage->host_status_ = Status::stale;
+      if (storage->host_ != nullptr) free_host(std::exchange(storage->host_, nullptr), storage->nbytes_);
+      storage->initialized_.store(true, std::memory_order_relaxed);
+    }
+    if (access == Access::produce) storage->stop_pending();
+    memory_.mark_used(*storage);
+  }
+}
+
+/// Computing may compile, so it is done before the lock is taken, and again if a new reader came meanwhile.
+void Gate::settle_and_lock(std::string_view operation) {
+  memory_.backend();
+  for (const Use& use : uses_) {
+    const DeviceMemory& home = use.storage->settle_on(memory_);
+    if (&home != &memory_) fail_mixed_devices(operation, memory_, home);
+  }
+  const auto blocked = [](const Use& use) {
+    return use.access != Access::read && use.storage->has_readers();
+  };
+  while (true) {
+    for (const Use& use : uses_) {
+      if (use.access != Access::produce && use.storage->pending()) use.storage->evaluate();
+      if (blocked(use)) use.storage->evaluate_readers();
+    }
+    lock_ = memory_.lock_queue();
+    if (std::ranges::none_of(uses_, blocked)) return;
+    lock_.unlock();
+  }
+}
+
+void Gate::check(std::string_view operation) const {
+  bool resident = true;
+  for (const auto& [storage, access] : uses_) {
+    if (access == Access::read) {
+      storage->require_values(operation);
+    } else {
+      storage->require_loaded(operation);
+    }
+    resident = resident && storage->device_.address != 0;
+  }
+  if (resident) return;
+  // A call that can never fit is refused before it pushes anything else off the device.
+  std::int64_t total = 0, largest = 0;
+  for (auto use = uses_.begin(); use != uses_.end(); ++use) {
+    if (std::ranges::find(uses_.begin(), use, use->storage, &Use::storage) != use) continue;
+    total += use->storage->nbytes_;
+    largest = std::max(largest, use->storage->nbytes_);
+  }
+  memory_.require_room(total, largest, operation);
+}
+
+void Gate::unpin() {
+  for (const Use& use : uses_) --use.storage->pins_;
+}
+
+HostGate::HostGate(Storage& storage, std::string_view operation) : storage_(storage), operation_(operation) {
+  storage_.require_values(operation);
+  storage_.evaluate();
+  lock_ = storage_.lock_sides();
+  if (storage_.device_status_ == Status::synchronized && !host_is_current()) {
+    // Other threads may queue work while this one waits for what came before.
+    lock_.unlock();
+    storage_.home()->wait();
+    lock_.lock();
+  }
+  storage_.require_values(operation);
+}
+
+const std::byte* HostGate::host_side() {
+  DeviceMemory* home = storage_.home();
+  if (storage_.device_.address == 0) return storage_.host_;
+  home->make_host_current(storage_, operation_);
+  return home->host_side(storage_);
+}
+
+void HostGate::copy(void* to, std::int64_t offset, std::int64_t bytes) {
+  if (host_is_current()) {
+    copy_host(to, host_side() + offset, bytes);
+  } else {
+    storage_.home()->download(to, storage_.device_.address, offset, bytes, operation_);
+  }
+}
+
+void fail_mixed_devices(std::string_view operation, const DeviceMemory& a, const DeviceMemory& b) {
+  fail("{}: this runs on {}, but an array is on {}; move it with to(\"{}\")", operation, a.info().name,
+       b.info().name, a.info().name);
+}
+
+}  // namespace kernlink

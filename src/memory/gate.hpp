@@ -1,0 +1,77 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "memory/device_memory.hpp"
+#include "memory/storage.hpp"
+
+// The only way to an address, for built-ins, users' kernels and the host alike.
+namespace kernlink {
+
+enum class Access {
+  read,
+  /// May read, and may change any part.
+  write,
+  /// Sets every byte and reads none.
+  overwrite,
+  /// An overwrite by the storage's own `Producer`.
+  produce
+};
+
+struct Use {
+  Storage* storage;
+  Access access;
+};
+
+/// While it lives, the device sides of `uses` are current and pinned, and the queue is the caller's. Whatever
+/// was pending in them, or on those that are written, has been computed.
+class Gate {
+ public:
+  /// Storage with no home settles on `memory`. Throws OutOfMemory, and ArgumentError for storage that lives
+  /// elsewhere, was unloaded, or is read with no values. `uses` must outlive the gate.
+  Gate(DeviceMemory& memory, std::span<const Use> uses, std::string_view operation);
+  Gate(const Gate&) = delete;
+  Gate& operator=(const Gate&) = delete;
+  ~Gate();
+
+  /// Whether another thread has produced or unloaded the target first. There is then nothing to do.
+  bool superseded() const { return superseded_; }
+  Address address(const Storage& storage) const { return storage.device_.address; }
+  /// Says that the writes are queued. Without it, a host side that was current stays so.
+  void commit();
+
+ private:
+  void settle_and_lock(std::string_view operation);
+  void check(std::string_view operation) const;
+  void unpin();
+
+  DeviceMemory& memory_;
+  const std::span<const Use> uses_;
+  Lock lock_;
+  bool superseded_ = false;
+  bool committed_ = false;
+};
+
+/// While it lives, the storage has been computed and does not change, and the host can read it.
+class HostGate {
+ public:
+  /// Throws ArgumentError for storage that was unloaded or has no values.
+  HostGate(Storage& storage, std::string_view operation);
+
+  bool host_is_current() const { return storage_.host_status_ == Status::synchronized; }
+  /// Makes the host side current.
+  const std::byte* host_side();
+  /// Copies a part from whichever side is current, and changes no status.
+  void copy(void* to, std::int64_t offset, std::int64_t bytes);
+
+ private:
+  Storage& storage_;
+  const std::string_view operation_;
+  Lock lock_;
+};
+
+[[noreturn]] void fail_mixed_devices(std::string_view operation, const DeviceMemory& a,
+                                     const DeviceMemory& b);
+
+}  // namespace kernlink

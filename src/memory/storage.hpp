@@ -1,0 +1,106 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "kernlink/array.hpp"
+#include "memory/block_cache.hpp"
+
+// Locks are taken in this order: a device's queue lock, the lock on pending work, the locks of the cache and
+// of the lists of residents. A `Storage` may die under the first two, and takes only the last.
+namespace kernlink {
+
+class DeviceMemory;
+class Storage;
+
+/// The work that gives a pending storage its values.
+class Producer {
+ public:
+  virtual ~Producer() = default;
+  /// Computes `target` through a `Gate`. No lock is held.
+  virtual void produce(Storage& target) const = 0;
+};
+
+/// The bytes behind an array and its views: a host side and a device side, and which of them are current.
+class Storage : public std::enable_shared_from_this<Storage> {
+ public:
+  /// With no values. `home` may be null.
+  Storage(std::int64_t nbytes, DeviceMemory* home);
+  /// Takes over `data` as its host side.
+  Storage(HostArray&& data, DeviceMemory* home);
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+  ~Storage();
+
+  std::uint64_t id() const { return id_; }
+  std::int64_t nbytes() const { return nbytes_; }
+
+  /// Null until it has one, and then it never changes.
+  DeviceMemory* home() const { return home_.load(std::memory_order_acquire); }
+  /// Makes `memory` its home if it has none, and returns its home.
+  DeviceMemory& settle_on(DeviceMemory& memory);
+
+  /// Makes a new storage pending. It will be computed before any of `inputs` is written.
+  void defer(std::shared_ptr<const Producer> producer, std::span<Storage* const> inputs);
+  bool pending() const { return pending_.load(std::memory_order_acquire); }
+  /// Null unless it is pending.
+  std::shared_ptr<const Producer> producer() const;
+  /// Computes it if it is pending.
+  void evaluate();
+
+  bool unloaded() const { return unloaded_.load(std::memory_order_relaxed); }
+  /// Whether it has values, or will have.
+  bool initialized() const { return initialized_.load(std::memory_order_relaxed); }
+  // These throw ArgumentError, naming `operation`.
+  void require_loaded(std::string_view operation) const;
+  void require_values(std::string_view operation) const;
+
+  /// The host's, then the device's.
+  std::pair<Status, Status> statuses() const;
+  /// Computes what is pending on it, and then frees both sides.
+  void unload();
+
+ private:
+  friend class DeviceMemory;
+  friend class Gate;
+  friend class HostGate;
+
+  /// The lock over both sides: its home's queue lock, or a common one while it has no home.
+  Lock lock_sides() const;
+  bool has_readers() const { return has_readers_.load(std::memory_order_acquire); }
+  void evaluate_readers();
+  void stop_pending();
+  void free_sides();
+
+  const std::uint64_t id_;
+  const std::int64_t nbytes_;
+  std::atomic<DeviceMemory*> home_;
+  std::atomic<bool> initialized_ = false;
+  std::atomic<bool> unloaded_ = false;
+
+  // Under `lock_sides`. The host side is freed as soon as it is stale. Where one block is both sides, `host_`
+  // is null while there is a `device_`.
+  std::byte* host_ = nullptr;
+  Block device_;
+  Status host_status_ = Status::uninitialized;
+  Status device_status_ = Status::uninitialized;
+  int pins_ = 0;
+
+  // Under its home's lock on residents, while there is a `device_`.
+  std::list<Storage*>* resident_in_ = nullptr;
+  std::list<Storage*>::iterator resident_at_;
+
+  // Under the lock on pending work. The flags mirror the other two, so that a launch need not take it.
+  std::shared_ptr<const Producer> producer_;
+  std::vector<std::weak_ptr<Storage>> readers_;
+  std::atomic<bool> pending_ = false;
+  std::atomic<bool> has_readers_ = false;
+};
+
+}  // namespace kernlink

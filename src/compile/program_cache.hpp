@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "base/process.hpp"
+#include "device/backend.hpp"
+
+namespace kernlink {
+
+/// A kernel that is ready to launch on one device.
+struct Program {
+  /// What messages call it.
+  std::string name;
+  std::string symbol;
+  std::vector<Parameter> parameters;
+  std::string log;
+  std::unique_ptr<Module> module;
+};
+
+struct ProgramSource {
+  std::string name;
+  CompileRequest request;
+  /// False where the source may include files that are not known, so that the disk cache could go stale.
+  bool cacheable = true;
+};
+
+/// Turns source into programs for one device, compiling as seldom as it can. No lock is held while it
+/// compiles, so two threads may build the same program at once.
+class ProgramCache {
+ public:
+  /// A program with global variables of its own, from the disk cache or the compiler.
+  std::shared_ptr<Program> build(Backend& backend, const ProgramSource& source);
+  /// The built-in that `key` stands for. `generate` is called only if it is not in memory.
+  std::shared_ptr<Program> builtin(Backend& backend, const std::string& key,
+                                   const std::function<ProgramSource()>& generate);
+
+  std::int64_t compiles() const { return compiles_; }
+
+ private:
+  struct Entry {
+    std::shared_ptr<Program> program;
+    std::uint64_t last_use;
+  };
+
+  Mutex mutex_;
+  std::unordered_map<std::string, Entry> builtins_;
+  std::uint64_t clock_ = 0;
+  std::atomic<std::int64_t> compiles_ = 0;
+};
+
+}  // namespace kernlink

@@ -1,0 +1,59 @@
+#include "compile/tokens.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace kernlink {
+namespace {
+
+/// The length of the literal that `rest` starts with. One that is not closed ends with its line.
+std::size_t literal_length(std::string_view rest, char closing) {
+  std::size_t length = 1;
+  while (length < rest.size() && rest[length] != '\n') {
+    const char c = rest[length++];
+    if (c == closing) break;
+    if (c == '\\') ++length;
+  }
+  return std::min(length, rest.size());
+}
+
+/// The length of the comment, blank or joined line that `rest` starts with.
+std::size_t gap_length(std::string_view rest) {
+  if (rest.starts_with("//")) return std::min(rest.find('\n'), rest.size());
+  if (rest.starts_with("/*")) return std::min(rest.find("*/", 2), rest.size() - 2) + 2;
+  if (rest.starts_with("\\\n")) return 2;
+  if (rest.starts_with("\\\r\n")) return 3;
+  return std::string_view(" \t\r\f\v").find(rest.front()) != std::string_view::npos ? 1 : 0;
+}
+
+}  // namespace
+
+std::vector<Token> tokenize(std::string_view source) {
+  std::vector<Token> tokens;
+  bool in_directive = false;
+  while (!source.empty()) {
+    if (const std::size_t gap = gap_length(source)) {
+      source.remove_prefix(gap);
+      continue;
+    }
+    const char first = source.front();
+    std::size_t length = 1;
+    if (is_name_character(first)) {
+      // A number may have digit separators.
+      const auto continues = [&](char c) { return is_name_character(c) || (c == '\'' && is_digit(first)); };
+      length = std::ranges::find_if_not(source, continues) - source.begin();
+    } else if (first == '"' || first == '\'') {
+      length = literal_length(source, first);
+    } else if (first == '<' && in_directive && tokens.back().text == "include") {
+      length = literal_length(source, '>');
+    }
+    if (first == '#') in_directive = true;
+    if (first != '\n' || in_directive) tokens.push_back({source.substr(0, length), in_directive});
+    if (first == '\n') in_directive = false;
+    source.remove_prefix(length);
+  }
+  return tokens;
+}
+
+}  // namespace kernlink

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace kernlink {
+
+/// A word, a literal or one punctuation mark of C source. A directive starts with "#" and ends with "\n".
+struct Token {
+  std::string_view text;
+  bool in_directive;
+};
+
+/// Splits source, which the tokens point into, without its comments. Nothing is preprocessed.
+std::vector<Token> tokenize(std::string_view source);
+
+/// The text of a token, or nothing past either end.
+inline std::string_view text_at(const std::vector<Token>& tokens, std::size_t index) {
+  return index < tokens.size() ? tokens[index].text : std::string_view();
+}
+
+}  // namespace kernlink

@@ -1,0 +1,91 @@
+#include "runtime/arguments.hpp"
+
+#include <cstring>
+
+#include "base/convert.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace kernlink {
+namespace {
+
+/// The complex type that a `float2` or `double2` stands for.
+std::optional<DType> as_complex(DType type) {
+  if (type.width() != 2) return {};
+  if (type.component() == float32) return complex64;
+  if (type.component() == float64) return complex128;
+  return {};
+}
+
+void encode_number(const Slot& slot, const Scalar& number, DType type, std::byte* out) {
+  if (!encode(number, type, out)) slot.refuse(scalar_text(number), "it does not fit that type");
+}
+
+}  // namespace
+
+std::string Slot::label() const {
+  if (position == 0) return fmt::format("{}: the data for `{}`", kernel, parameter.name);
+  return fmt::format("{}: argument {}{}", kernel, position,
+                     parameter.name.empty() ? "" : fmt::format(" (`{}`)", parameter.name));
+}
+
+void Slot::refuse(std::string_view what, std::string_view advice) const {
+  fail("{} is {}, but the kernel takes `{}`{}{}", label(), what, parameter.type, advice.empty() ? "" : "; ",
+       advice);
+}
+
+std::string describe(const Argument& argument) {
+  const Argument::Value& value = argument.value();
+  if (std::holds_alternative<Array>(value)) return "an Array";
+  if (const auto* number = std::get_if<Scalar>(&value)) return "the number " + scalar_text(*number);
+  if (const auto* tuple = std::get_if<std::vector<Scalar>>(&value))
+    return fmt::format("{} numbers", tuple->size());
+  if (const auto* host = std::get_if<Argument::Host>(&value)) {
+    return "host data of shape " + shape_text(host->data.shape());
+  }
+  if (const auto* record = std::get_if<Struct>(&value))
+    return fmt::format("a Struct of {} bytes", record->bytes.size());
+  return "a Local";
+}
+
+void encode_value(const Slot& slot, const Argument& argument, std::byte* out) {
+  const Argument::Value& value = argument.value();
+  const std::optional<DType>& type = slot.parameter.dtype;
+  if (const auto* number = std::get_if<Scalar>(&value); number != nullptr && type) {
+    if (type->width() == 1) return encode_number(slot, *number, *type, out);
+    if (const auto complex = as_complex(*type); complex && number->dtype().is_complex()) {
+      return encode_number(slot, *number, *complex, out);
+    }
+  }
+  if (const auto* record = std::get_if<Struct>(&value);
+      record && std::ssize(record->bytes) == slot.parameter.size) {
+    std::memcpy(out, record->bytes.data(), record->bytes.size());
+    return;
+  }
+  if (!type) slot.refuse(describe(argument), fmt::format("pass a Struct of {} bytes", slot.parameter.size));
+
+  const DType component = type->component();
+  if (const auto* tuple = std::get_if<std::vector<Scalar>>(&value);
+      tuple && std::ssize(*tuple) == type->width()) {
+    for (int index = 0; index < type->width(); ++index) {
+      encode_number(slot, (*tuple)[index], component, out + index * component.size());
+    }
+    return;
+  }
+  if (const auto* host = std::get_if<Argument::Host>(&value)) {
+    const HostView& data = host->data;
+    if (data.size() * data.dtype().width() == type->width() && (type->width() > 1 || data.shape().empty())) {
+      return convert(data.data(), data.dtype(), out, component, type->width(), {.operation = slot.label()});
+    }
+  }
+  slot.refuse(describe(argument), type->width() > 1 ? fmt::format("pass a tuple of {} numbers", type->width())
+                                  : std::holds_alternative<Array>(value) ? "pass a number, such as its item()"
+                                                                         : "pass a number");
+}
+
+DType host_type_for(const Parameter& parameter, DType own) {
+  if (!parameter.dtype) return own;
+  return own.is_complex() ? as_complex(*parameter.dtype).value_or(*parameter.dtype) : *parameter.dtype;
+}
+
+}  // namespace kernlink

@@ -1,0 +1,159 @@
+#include "kernlink/array.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "base/convert.hpp"
+#include "base/error.hpp"
+#include "base/host_memory.hpp"
+#include "base/shape.hpp"
+#include "base/text.hpp"
+#include "base/thread_pool.hpp"
+#include "kernlink/create.hpp"
+#include "memory/gate.hpp"
+#include "runtime/view.hpp"
+
+// What an array is, and how its data reaches the host and other devices.
+namespace kernlink {
+namespace {
+
+/// Copies the elements of a strided view from its storage's host side.
+void gather(const View& view, const std::byte* host, std::byte* out) {
+  const std::int64_t element = view.dtype.size(), component = view.dtype.component().size();
+  const std::int64_t columns = view.shape.back(), step = view.strides.back() * component;
+  parallel_spans(view.size / columns, std::max<std::int64_t>(1, 65536 / columns), [&](auto begin, auto end) {
+    for (std::int64_t row = begin; row < end; ++row) {
+      std::int64_t offset = view.offset, rest = row;
+      for (std::size_t axis = view.shape.size() - 1; axis-- > 0; rest /= view.shape[axis]) {
+        offset += rest % view.shape[axis] * view.strides[axis];
+      }
+      const std::byte* from = host + offset * component;
+      std::byte* to = out + row * columns * element;
+      if (step == element) {
+        std::memcpy(to, from, columns * element);
+        continue;
+      }
+      for (std::int64_t column = 0; column < columns; ++column) {
+        std::memcpy(to + column * element, from + column * step, element);
+      }
+    }
+  });
+}
+
+/// Only what the view covers leaves the device. All of a storage stays on its host side too.
+void copy_out(const Array& array, void* out, std::string_view operation) {
+  const View& view = View::of(array, operation);
+  if (view.size == 0) return;
+  {
+    HostGate gate(*view.storage, operation);
+    const bool covers_all = view.nbytes() == view.storage->nbytes();
+    if (view.whole()) return copy_host(out, gate.host_side(), view.nbytes());
+    if (view.contiguous) return gate.copy(out, view.byte_offset(), view.nbytes());
+    if (gate.host_is_current() || (covers_all && view.size <= 65536)) {
+      return gather(view, gate.host_side(), static_cast<std::byte*>(out));
+    }
+  }
+  const Array packed = array.clone();
+  HostGate(*View::of(packed, operation).storage, operation).copy(out, 0, view.nbytes());
+}
+
+}  // namespace
+
+std::string_view to_string(Status status) {
+  constexpr std::array names{"uninitialized", "synchronized", "stale"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+DType Array::dtype() const { return View::of(*this, "dtype").dtype; }
+const Shape& Array::shape() const { return View::of(*this, "shape").shape; }
+std::int64_t Array::size() const { return View::of(*this, "size").size; }
+const std::optional<ImageProperties>& Array::image() const { return View::of(*this, "image").image; }
+
+Device Array::device() const {
+  Context* home = View::of(*this, "device").home();
+  return home != nullptr ? home->device() : default_device();
+}
+
+ArrayInfo Array::info() const {
+  const View& view = View::of(*this, "info");
+  const auto [host_status, device_status] = view.storage->statuses();
+  return {.id = view.storage->id(),
+          .host_status = host_status,
+          .device_status = device_status,
+          .pending = view.storage->pending(),
+          .residence = "device_host",
+          .sharing = "cloned",
+          .dtype = view.dtype,
+          .nbytes = view.nbytes(),
+          .shape = view.shape,
+          .device = device(),
+          .image = view.image};
+}
+
+HostArray Array::get() const {
+  const View& view = View::of(*this, "get");
+  if (view.dtype.width() > 1) return components().get();
+  view.storage->require_values("get");
+  HostArray result(view.dtype, view.shape, view.image);
+  copy_out(*this, result.data(), "get");
+  return result;
+}
+
+void Array::get(void* out, DType type, std::int64_t count) const {
+  const View& view = View::of(*this, "get");
+  if (type.component() == view.dtype.component() && type != bool_ && count * type.size() == view.nbytes()) {
+    copy_out(*this, out, "get");
+  } else {
+    get().view().get(out, type, count);
+  }
+}
+
+Scalar Array::item() const {
+  const View& view = View::of(*this, "item");
+  if (view.size != 1 || view.dtype.width() != 1) {
+    fail("item: the array must hold one number, but it is {} of shape {}", view.dtype.name(),
+         shape_text(view.shape));
+  }
+  std::array<std::byte, 16> bytes{};
+  copy_out(*this, bytes.data(), "item");
+  return decode(bytes.data(), view.dtype);
+}
+
+void Array::item(void* out, DType type) const {
+  const Scalar value = item();
+  if (!encode(value, type, out)) fail("item: {} cannot hold the value {}", type.name(), scalar_text(value));
+}
+
+const Array& Array::copy_to_device() const {
+  const View& view = View::of(*this, "copy_to_device");
+  view.storage->evaluate();
+  // Storage with no values gets its block, and nothing else changes.
+  const Use use{view.storage.get(), view.storage->initialized() ? Access::read : Access::write};
+  Gate gate(Context::of(device()), {&use, 1}, "copy_to_device");
+  if (use.access == Access::read) gate.commit();
+  return *this;
+}
+
+const Array& Array::copy_to_host() const {
+  HostGate(*View::of(*this, "copy_to_host").storage, "copy_to_host").host_side();
+  return *this;
+}
+
+Array Array::to(Device device) const {
+  const View& view = View::of(*this, "to");
+  if (view.home() == &Context::of(device)) return *this;
+  if (!view.storage->initialized())
+    return View::fresh(view.dtype, view.shape, &Context::of(device), view.image);
+  return load(get(), {.dtype = supported_type(view.dtype, &Context::of(device)), .device = device})
+      .copy_to_device();
+}
+
+void Array::unload() const {
+  if (view_ && view_->storage->unloaded()) return;
+  View::of(*this, "unload").storage->unload();
+}
+
+void evaluate(const Array& array) { View::of(array, "evaluate").storage->evaluate(); }
+
+}  // namespace kernlink

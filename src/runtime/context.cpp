@@ -1,0 +1,45 @@
+#include "runtime/context.hpp"
+
+#include <fmt/format.h>
+
+#include "base/trace.hpp"
+
+namespace kernlink {
+
+Context::Context(std::unique_ptr<Backend> backend)
+    : DeviceMemory(std::move(backend)),
+      info_(DeviceMemory::info()),
+      work_shape_(kernlink::work_shape(info_)) {
+  if (settings::emulates("no-float64")) info_.float64 = false;
+}
+
+void Context::launch(Gate& gate, const Program& program, const Geometry& geometry,
+                     std::span<const LaunchArgument> arguments) {
+  const auto describe = [&] {
+    return fmt::format("launch {}, grid {}, block {}", program.name, fmt::join(geometry.grid, "x"),
+                       fmt::join(geometry.block, "x"));
+  };
+  traced(info_.name, describe, [&] {
+    program.module->launch(geometry, arguments);
+    if (settings::trace()) wait();
+  });
+  gate.commit();
+  // The queue lock is held, so this need not be one atomic step.
+  launches_.store(launches_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+}
+
+bool needs_float64(DType type) { return type.component() == float64 || type == complex128; }
+
+DType supported_type(DType type, Context* home) {
+  if (!needs_float64(type) || (home != nullptr ? home->info() : default_device().info()).float64) return type;
+  return type == complex128 ? complex64 : float32.vector(type.width());
+}
+
+DType resolve_type(DType type, Precision precision, Context* home) {
+  if (type.kind() != DType::Kind::real && type.kind() != DType::Kind::complex) return type;
+  if (precision == Precision::single) return type.is_complex() ? complex64 : float32.vector(type.width());
+  const DType wide = type.is_complex() ? complex128 : float64.vector(type.width());
+  return precision == Precision::double_ ? wide : supported_type(wide, home);
+}
+
+}  // namespace kernlink

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "compile/dialect.hpp"
+#include "compile/program_cache.hpp"
+#include "memory/device_memory.hpp"
+#include "memory/gate.hpp"
+
+namespace kernlink {
+
+/// Everything that the library keeps for one device. Contexts are never destroyed.
+class Context : public DeviceMemory {
+ public:
+  explicit Context(std::unique_ptr<Backend> backend);
+
+  static Context& of(Device device) { return *device.context_; }
+  static Context& of(const std::optional<Device>& device) { return of(device ? *device : default_device()); }
+  /// Null for storage that has no home yet.
+  static Context* home_of(const Storage& storage) { return static_cast<Context*>(storage.home()); }
+  Device device() { return Device(*this); }
+
+  /// The back end's, less whatever KERNLINK_EMULATE takes away.
+  const DeviceInfo& info() const { return info_; }
+  const WorkShape& work_shape() const { return work_shape_; }
+
+  std::shared_ptr<Program> build(const ProgramSource& source) { return programs_.build(backend(), source); }
+  std::shared_ptr<Program> builtin(const std::string& key, const std::function<ProgramSource()>& generate) {
+    return programs_.builtin(backend(), key, generate);
+  }
+
+  /// The one way that a kernel is queued. It commits `gate`, from which the arguments' addresses come.
+  void launch(Gate& gate, const Program& program, const Geometry& geometry,
+              std::span<const LaunchArgument> arguments);
+
+  KernelStats kernel_stats() const { return {launches_, programs_.compiles()}; }
+
+ private:
+  DeviceInfo info_;
+  const WorkShape work_shape_;
+  ProgramCache programs_;
+  std::atomic<std::int64_t> launches_ = 0;
+};
+
+/// What `real` or `complex` is on `home`, or on the default device if that is null. Other types stay as they
+/// are.
+DType resolve_type(DType type, Precision precision, Context* home);
+/// `type`, or its 32-bit counterpart where the device has no float64.
+DType supported_type(DType type, Context* home);
+bool needs_float64(DType type);
+
+}  // namespace kernlink

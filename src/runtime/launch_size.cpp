@@ -1,0 +1,139 @@
+#include "runtime/launch_size.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace kernlink {
+namespace {
+
+using Triple = std::array<std::int64_t, 3>;
+
+Triple triple(const Dimensions& size) { return {size.x, size.y, size.z}; }
+
+std::string size_text(const Dimensions& size) {
+  const Triple axes = triple(size);
+  return fmt::format("{}", fmt::join(axes.begin(), axes.begin() + std::max(size.rank, 1), "x"));
+}
+
+std::int64_t count_of(Extents shape) {
+  std::int64_t count = 1;
+  for (const std::int64_t extent : shape) count *= extent;
+  return count;
+}
+
+std::int64_t blocks_for(std::int64_t threads, std::int64_t block) {
+  return threads / block + (threads % block != 0 ? 1 : 0);
+}
+
+Dimensions default_block(int rank, std::int64_t max_threads) {
+  Dimensions block = rank == 3 ? Dimensions(8, 8, 4) : rank == 2 ? Dimensions(16, 16) : Dimensions(256);
+  while (block.x * block.y * block.z > max_threads)
+    (block.z > 1 ? block.z : block.y > 1 ? block.y : block.x) /= 2;
+  return block;
+}
+
+Dimensions threads_for(const std::string& kernel, Extents shape, const Dimensions& block) {
+  if (block.rank == 0 && shape.size() != 1) {
+    fail(
+        "{}: the largest array has shape {}, so the launch size cannot be told; give a `block` (1-D for one "
+        "thread "
+        "an element, 2-D for one a pixel), or `threads`",
+        kernel, shape_text(shape));
+  }
+  if (block.rank <= 1) return {count_of(shape)};
+  if (std::ssize(shape) < block.rank) {
+    fail(
+        "{}: a {}-D block cannot take its launch size from the largest array, which has shape {}; give "
+        "`threads`",
+        kernel, block.rank, shape_text(shape));
+  }
+  return block.rank == 2 ? Dimensions(shape[1], shape[0]) : Dimensions(shape[2], shape[1], shape[0]);
+}
+
+Dimensions infer_threads(const std::string& kernel, std::span<const Extents> buffers,
+                         const Dimensions& block) {
+  if (buffers.empty())
+    fail("{}: there is no array to tell the launch size from; give `threads` or `grid`", kernel);
+  const Extents largest = *std::ranges::max_element(buffers, {}, count_of);
+  const Dimensions threads = threads_for(kernel, largest, block);
+  for (const Extents other : buffers) {
+    if (other.data() == largest.data() || count_of(other) != count_of(largest)) continue;
+    const Dimensions rival = threads_for(kernel, other, block);
+    if (rival != threads && (blocks_for(rival.x, block.x) != blocks_for(threads.x, block.x) ||
+                             blocks_for(rival.y, block.y) != blocks_for(threads.y, block.y) ||
+                             blocks_for(rival.z, block.z) != blocks_for(threads.z, block.z))) {
+      fail(
+          "{}: the largest arrays, of shapes {} and {}, would give different launches; give `threads` or "
+          "`grid`",
+          kernel, shape_text(largest), shape_text(other));
+    }
+  }
+  return threads;
+}
+
+void check_block(const Program& program, const DeviceInfo& device, const Dimensions& block) {
+  const Resources& resources = program.module->resources();
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (triple(block)[axis] < 1 || triple(block)[axis] > device.max_block[axis]) {
+      fail("{}: block {} is outside what {} can run, which is 1 to {}", program.name, size_text(block),
+           device.name, fmt::join(device.max_block, "x"));
+    }
+  }
+  if (block.x * block.y * block.z > resources.max_block_threads) {
+    fail("{}: block {} has {} threads, but this kernel can have at most {} on {}", program.name,
+         size_text(block), block.x * block.y * block.z, resources.max_block_threads, device.name);
+  }
+  if (resources.required_block.rank > 0 && triple(block) != triple(resources.required_block)) {
+    fail("{}: the block is {}, but the source requires {}", program.name, size_text(block),
+         size_text(resources.required_block));
+  }
+}
+
+void check_shared(const Program& program, const DeviceInfo& device, std::int64_t shared, std::int64_t local) {
+  if (shared < 0) fail("{}: `shared` is {}, which is negative", program.name, shared);
+  if (shared > 0 && device.language == Language::opencl) {
+    fail("{}: `shared` is for CUDA C++; in OpenCL C, pass Local(nbytes) for a __local parameter",
+         program.name);
+  }
+  const std::int64_t fixed = program.module->resources().static_shared_bytes;
+  if (shared + local > device.shared_memory_bytes - fixed) {
+    fail("{}: a block needs {} of shared memory and {} more that it declares, but {} has {}", program.name,
+         bytes_text(shared + local), bytes_text(fixed), device.name, bytes_text(device.shared_memory_bytes));
+  }
+}
+
+}  // namespace
+
+Geometry launch_size(const Program& program, const DeviceInfo& device, const LaunchOptions& options,
+                     std::span<const Extents> buffers, std::int64_t local_bytes) {
+  const Resources& resources = program.module->resources();
+  const bool has_grid = options.grid.rank > 0;
+  Dimensions block = options.block.rank > 0 ? options.block : resources.required_block;
+  if (has_grid && options.threads.rank > 0) fail("{}: give `threads` or `grid`, not both", program.name);
+  if (has_grid && block.rank == 0) fail("{}: `grid` counts blocks, so it needs a `block` too", program.name);
+  if (block.rank > 0) check_block(program, device, block);
+  check_shared(program, device, options.shared, local_bytes);
+
+  const Dimensions size = has_grid                   ? options.grid
+                          : options.threads.rank > 0 ? options.threads
+                                                     : infer_threads(program.name, buffers, block);
+  if (block.rank == 0) block = default_block(size.rank, resources.max_block_threads);
+
+  Geometry geometry{triple(size), triple(block), std::max(size.rank, block.rank), options.shared};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    std::int64_t& blocks = geometry.grid[axis];
+    if (blocks < 0) fail("{}: the launch size {} is negative", program.name, size_text(size));
+    if (!has_grid) blocks = blocks_for(blocks, geometry.block[axis]);
+    if (blocks > device.max_grid[axis]) {
+      fail("{}: the launch needs {} blocks along {}, but {} allows {}; use a larger block, or another axis",
+           program.name, blocks, "xyz"[axis], device.name, device.max_grid[axis]);
+    }
+  }
+  return geometry;
+}
+
+}  // namespace kernlink

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "compile/program_cache.hpp"
+
+namespace kernlink {
+
+/// A buffer argument's shape, counted in the parameter's elements.
+using Extents = std::span<const std::int64_t>;
+
+/// The grid and block of a user's launch, which may be empty. `options.block` is the launch's or else the
+/// kernel's. Throws ArgumentError if they cannot be told, or if the device or the kernel cannot run them.
+Geometry launch_size(const Program& program, const DeviceInfo& device, const LaunchOptions& options,
+                     std::span<const Extents> buffers, std::int64_t local_bytes);
+
+}  // namespace kernlink

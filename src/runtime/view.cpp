@@ -1,0 +1,173 @@
+#include "runtime/view.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/convert.hpp"
+#include "base/error.hpp"
+#include "base/shape.hpp"
+#include "base/text.hpp"
+
+namespace kernlink {
+namespace {
+
+/// Python's rules: the first position and the number of positions.
+std::pair<std::int64_t, std::int64_t> resolve_slice(const Slice& slice, std::int64_t extent) {
+  const bool backwards = slice.step < 0;
+  const std::int64_t lowest = backwards ? -1 : 0, highest = backwards ? extent - 1 : extent;
+  const auto place = [&](std::optional<std::int64_t> position, std::int64_t otherwise) {
+    return position ? std::clamp(*position < 0 ? *position + extent : *position, lowest, highest) : otherwise;
+  };
+  const std::int64_t start = place(slice.start, backwards ? highest : lowest);
+  const std::int64_t stop = place(slice.stop, backwards ? lowest : highest);
+  if (backwards ? stop >= start : stop <= start) return {0, 0};
+  return {start, (stop - start + (backwards ? 1 : -1)) / slice.step + 1};
+}
+
+/// `axes` counted from the front, or all of them.
+std::vector<int> resolve_axes(std::vector<int> axes, const Shape& shape, std::string_view operation) {
+  const int rank = static_cast<int>(shape.size());
+  if (axes.empty()) {
+    axes.resize(shape.size());
+    std::iota(axes.rbegin(), axes.rend(), 0);
+  }
+  std::vector<bool> seen(shape.size());
+  for (int& axis : axes) {
+    if (axis < -rank || axis >= rank) fail("{}: shape {} has no axis {}", operation, shape_text(shape), axis);
+    if (axis < 0) axis += rank;
+    if (seen[axis]) fail("{}: axis {} is given twice", operation, axis);
+    seen[axis] = true;
+  }
+  return axes;
+}
+
+/// A crop or a mirror image is still an image; a choice of channels is not.
+Array derived(const View& from, View view) {
+  const bool same_channels = view.image && view.shape.size() == from.shape.size() &&
+                             (!view.image->channel_axis || (view.shape.back() == from.shape.back() &&
+                                                            view.strides.back() == from.strides.back()));
+  if (!same_channels) view.image.reset();
+  return View::wrap(std::move(view));
+}
+
+}  // namespace
+
+bool View::same_elements(const View& other) const {
+  return storage == other.storage && dtype == other.dtype && offset == other.offset && shape == other.shape &&
+         strides == other.strides;
+}
+
+const std::shared_ptr<const View>& View::shared(const Array& array, std::string_view operation) {
+  if (!array.view_) fail("{}: the Array holds nothing; it was never assigned, or was moved from", operation);
+  array.view_->storage->require_loaded(operation);
+  return array.view_;
+}
+
+Array View::wrap(View view) {
+  view.size = element_count(view.shape);
+  view.contiguous = true;
+  std::int64_t expected = view.dtype.width();
+  for (std::size_t axis = view.shape.size(); axis-- > 0 && view.size > 0;) {
+    view.contiguous = view.contiguous && (view.shape[axis] == 1 || view.strides[axis] == expected);
+    expected *= view.shape[axis];
+  }
+  if (view.size == 0) view.offset = 0;
+  Array array;
+  array.view_ = std::make_shared<const View>(std::move(view));
+  return array;
+}
+
+Array View::over(std::shared_ptr<Storage> storage, DType dtype, Shape shape,
+                 const std::optional<ImageProperties>& image) {
+  Shape strides = contiguous_strides(shape, dtype.width());
+  return wrap({std::move(storage), dtype, std::move(shape), std::move(strides), 0, image});
+}
+
+Array View::fresh(DType dtype, Shape shape, Context* home, const std::optional<ImageProperties>& image) {
+  auto storage = std::make_shared<Storage>(checked_size(shape, dtype) * dtype.size(), home);
+  return over(std::move(storage), dtype, std::move(shape), image);
+}
+
+Array Array::slice(const std::vector<Index>& indices) const {
+  const View& from = View::of(*this, "slice");
+  if (indices.size() > from.shape.size()) {
+    fail("slice: {} indices are too many for shape {}", indices.size(), shape_text(from.shape));
+  }
+  View view{from.storage, from.dtype, {}, {}, from.offset, from.image};
+  for (std::size_t axis = 0; axis < from.shape.size(); ++axis) {
+    const Index index = axis < indices.size() ? indices[axis] : Slice{};
+    const std::int64_t extent = from.shape[axis], stride = from.strides[axis];
+    if (const auto* position = std::get_if<std::int64_t>(&index)) {
+      if (*position < -extent || *position >= extent) {
+        fail("slice: index {} is outside axis {} of shape {}", *position, axis, shape_text(from.shape));
+      }
+      view.offset += (*position < 0 ? *position + extent : *position) * stride;
+      continue;
+    }
+    const Slice& slice = std::get<Slice>(index);
+    if (slice.step == 0) fail("slice: the step along axis {} is 0", axis);
+    const auto [start, count] = resolve_slice(slice, extent);
+    view.offset += start * stride;
+    view.shape.push_back(count);
+    view.strides.push_back(count > 1 ? stride * slice.step : stride);
+  }
+  return derived(from, std::move(view));
+}
+
+Array Array::reshape(Shape shape) const {
+  const View& from = View::of(*this, "reshape");
+  shape = reshaped(from.shape, std::move(shape));
+  if (!from.contiguous) return clone().reshape(std::move(shape));
+  Shape strides = contiguous_strides(shape, from.dtype.width());
+  return View::wrap({from.storage, from.dtype, std::move(shape), std::move(strides), from.offset});
+}
+
+Array Array::components() const {
+  View view = View::of(*this, "components");
+  if (view.dtype.width() == 1) fail("components: {} is not a vector type", view.dtype.name());
+  view.shape.push_back(view.dtype.width());
+  view.strides.push_back(1);
+  view.dtype = view.dtype.component();
+  checked_size(view.shape, view.dtype);
+  if (view.image) view.image->channel_axis = true;
+  return View::wrap(std::move(view));
+}
+
+Array transpose(const Array& array, std::vector<int> axes) {
+  const View& from = View::of(array, "transpose");
+  axes = resolve_axes(std::move(axes), from.shape, "transpose");
+  if (axes.size() != from.shape.size()) {
+    fail("transpose: shape {} needs {} axes, not {}", shape_text(from.shape), from.shape.size(), axes.size());
+  }
+  View view = from;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    view.shape[axis] = from.shape[axes[axis]];
+    view.strides[axis] = from.strides[axes[axis]];
+  }
+  return derived(from, std::move(view));
+}
+
+Array flip(const Array& array, std::vector<int> axes) {
+  std::vector<Index> indices(View::of(array, "flip").shape.size(), Slice{});
+  for (const int axis : resolve_axes(std::move(axes), array.shape(), "flip"))
+    indices[axis] = Slice{.step = -1};
+  return array.slice(indices);
+}
+
+Array as_image(const Array& array, const ImageOptions& options) {
+  View view = View::of(array, "as_image");
+  ImageProperties image =
+      view.image ? *view.image : plain_image_properties(view.shape, view.dtype, "as_image");
+  if (options.range) {
+    if (!(*options.range > 0) || std::isinf(*options.range)) {
+      fail("as_image: the range must be positive and finite, not {}", *options.range);
+    }
+    image.range = *options.range;
+    if (!view.image && view.dtype != bool_) image.depth = image.range > 255 ? 16 : 8;
+  }
+  view.image = image;
+  return View::wrap(std::move(view));
+}
+
+}  // namespace kernlink

@@ -5,6 +5,7 @@
 #include "kernlink/device.hpp"
 #include "kernlink/dtype.hpp"
 #include "kernlink/error.hpp"
+#include "kernlink/functions.hpp"
 #include "kernlink/host_array.hpp"
 #include "kernlink/io.hpp"
 #include "kernlink/kernel.hpp"

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "kernlink/array.hpp"
+
+// Element-wise functions broadcast and promote as NumPy 2 does, and are lazy: a chain of them runs as one
+// kernel when its values are needed, with the results of running each at once. They throw ArgumentError for
+// shapes that do not broadcast, a type that they do not take, a number that does not fit, or arrays on two
+// devices.
+#pragma GCC visibility push(default)
+namespace kernlink {
+
+#define KERNLINK_UNARY(name, ...) Array name(const Array& a);
+#define KERNLINK_BINARY(name, ...) Array name(const Operand& a, const Operand& b);
+#define KERNLINK_TERNARY(name, ...) Array name(const Operand& a, const Operand& b, const Operand& c);
+#include "kernlink/functions.def"
+
+/// An element-wise function, for callers that choose one at run time.
+struct Function {
+  std::string_view name;
+  int arity;
+  std::string_view description;
+};
+std::span<const Function> functions();
+/// Calls the function with that name. Throws ArgumentError if there is none.
+Array call(std::string_view name, std::span<const Operand> operands);
+/// `target = name(target, other)` in place. Throws ArgumentError if the result is of a higher kind than
+/// `target`, such as a float for an integer, or of a larger shape.
+void update(const Array& target, std::string_view name, const Operand& other);
+
+/// An array and an array or a number, in either order.
+template <class A, class B>
+concept ArrayOperands = (std::is_same_v<A, Array> && std::is_convertible_v<B, Operand>) ||
+                        (std::is_same_v<B, Array> && std::is_convertible_v<A, Operand>);
+
+#define KERNLINK_OPERATOR(symbol, name) \
+  template <class A, class B>           \
+  requires ArrayOperands<A, B> Array operator symbol(const A& a, const B& b) { return name(a, b); }
+#define KERNLINK_OPERATORS(symbol, name)                                     \
+  KERNLINK_OPERATOR(symbol, name)                                            \
+  inline const Array& operator symbol##=(const Array& a, const Operand& b) { \
+    update(a, #name, b);                                                     \
+    return a;                                                                \
+  }
+KERNLINK_OPERATORS(+, add)
+KERNLINK_OPERATORS(-, subtract)
+KERNLINK_OPERATORS(*, multiply)
+KERNLINK_OPERATORS(/, divide)
+KERNLINK_OPERATORS(%, remainder)
+KERNLINK_OPERATORS(&, bitwise_and)
+KERNLINK_OPERATORS(|, bitwise_or)
+KERNLINK_OPERATORS(^, bitwise_xor)
+KERNLINK_OPERATORS(<<, bitwise_left_shift)
+KERNLINK_OPERATORS(>>, bitwise_right_shift)
+KERNLINK_OPERATOR(==, equal)
+KERNLINK_OPERATOR(!=, not_equal)
+KERNLINK_OPERATOR(<, less)
+KERNLINK_OPERATOR(<=, less_equal)
+KERNLINK_OPERATOR(>, greater)
+KERNLINK_OPERATOR(>=, greater_equal)
+KERNLINK_OPERATOR(&&, logical_and)
+KERNLINK_OPERATOR(||, logical_or)
+#undef KERNLINK_OPERATORS
+#undef KERNLINK_OPERATOR
+
+inline Array operator-(const Array& a) { return negative(a); }
+inline Array operator+(const Array& a) { return positive(a); }
+inline Array operator~(const Array& a) { return bitwise_invert(a); }
+inline Array operator!(const Array& a) { return logical_not(a); }
+
+/// A formula as text, such as `map("a * exp(-b)", {{"a", x}, {"b", y}})`. It has C's operators, `**` for a
+/// power, the functions above, and `pi`, `e`, `inf` and `nan`, and it means what the same calls would.
+Array map(std::string_view formula, const std::vector<std::pair<std::string, Operand>>& variables);
+
+/// The kernel that would compute `array` on its device, in that device's language.
+std::string kernel_source(const Array& array);
+
+// These reduce a whole array to one of shape (), in the kernel that computes its elements.
+
+/// Integers and bool are summed in 64 bits. The sum of nothing is 0.
+Array sum(const Array& array);
+/// These give NaN if any element is. They throw ArgumentError for an empty or complex array.
+Array min(const Array& array);
+Array max(const Array& array);
+
+}  // namespace kernlink
+#pragma GCC visibility pop

@@ -1,0 +1,153 @@
+#include "expr/execute.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.hpp"
+#include "expr/generate.hpp"
+#include "expr/lazy.hpp"
+#include "expr/plan.hpp"
+
+namespace kernlink {
+namespace {
+
+constexpr std::string_view operation = "an expression";
+
+std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+/// The elements that each group takes.
+std::int64_t span_for(const Plan& plan, const DeviceInfo& device) {
+  const std::int64_t units = device.compute_units;
+  if (plan.shape.group == 1) {
+    // A total's rounding error grows with its span, and a core is not worth waking for less.
+    constexpr std::int64_t least = 16384;
+    if (plan.combine != nullptr) return least;
+    return least * std::clamp<std::int64_t>(plan.count / (least * units * 8), 1, 64);
+  }
+  if (plan.combine == nullptr) return plan.tile();
+  // Enough groups to even out the multiprocessors' loads, and few enough that one more group finishes the
+  // job.
+  const std::int64_t tiles = divide_up(plan.count, plan.tile());
+  return plan.tile() * (tiles <= 16 ? tiles : std::clamp<std::int64_t>(divide_up(tiles, units * 32), 1, 32));
+}
+
+void launch(Context& context, const Plan& plan, std::int64_t span, const Use& output, const Node* identity) {
+  const auto program = context.builtin(plan.key(), [&] { return generate(plan, context.info()); });
+  std::array<Use, max_buffers + 1> uses{output};
+  std::size_t count = 1;
+  for (const auto& [node, inputs] : plan.graph.steps) {
+    if (node->view) uses.at(count++) = {node->view->storage.get(), Access::read};
+  }
+  Gate gate(context, std::span(uses).first(count), program->name);
+  if (gate.superseded()) return;
+
+  const std::vector<std::int64_t> layout = plan.layout(span);
+  std::vector<LaunchArgument> arguments;
+  arguments.reserve(plan.graph.steps.size() + 3);
+  const auto add_constant = [&](const Node& node) {
+    arguments.push_back(LaunchArgument::of_value(node.value.data(), register_type(node.dtype).size()));
+  };
+  arguments.push_back(LaunchArgument::of_buffer(gate.address(*output.storage)));
+  arguments.push_back(
+      LaunchArgument::of_value(layout.data(), static_cast<std::int64_t>(std::span(layout).size_bytes())));
+  for (const auto& [node, inputs] : plan.graph.steps) {
+    if (node->view) arguments.push_back(LaunchArgument::of_buffer(gate.address(*node->view->storage)));
+    if (node->kind == Node::Kind::constant) add_constant(*node);
+    node->launched.store(true, std::memory_order_relaxed);
+  }
+  if (identity != nullptr) add_constant(*identity);
+  context.launch(gate, *program,
+                 {.grid = {divide_up(plan.count, span), 1, 1}, .block = {plan.shape.group, 1, 1}}, arguments);
+}
+
+/// `node` with each of its nodes replaced by what `replace` makes of it, inputs first.
+template <class Replace>
+NodePtr rebuilt(const NodePtr& node, std::map<const Node*, NodePtr>& done, const Replace& replace) {
+  if (const auto found = done.find(node.get()); found != done.end()) return found->second;
+  std::array<NodePtr, 3> inputs;
+  for (std::size_t index = 0; index < 3 && node->inputs[index]; ++index) {
+    inputs[index] = rebuilt(node->inputs[index], done, replace);
+  }
+  return done[node.get()] = replace(node->is_leaf() ? node : with_inputs(*node, inputs));
+}
+
+/// Null if `context` can read all of `graph`. An array with no home may have followed a kernel elsewhere
+/// since the expression was built; nothing has written it, so it is uploaded from its host side here too.
+NodePtr brought_home(Context& context, const NodePtr& value, const Graph& graph) {
+  bool strays = false;
+  for (const auto& [node, inputs] : graph.steps) {
+    if (needs_float64(node->dtype) && !context.info().float64) {
+      fail("{} has no float64, which this expression needs; load the data with single precision",
+           context.info().name);
+    }
+    if (node->view && &node->view->storage->settle_on(context) != &context) strays = true;
+  }
+  if (!strays) return nullptr;
+  std::map<const Node*, NodePtr> done;
+  return rebuilt(value, done, [&](const NodePtr& node) {
+    return node->view ? buffer_node(View::shared(View::wrap(*node->view).to(context.device()), operation))
+                      : node;
+  });
+}
+
+/// `value` with its inputs computed one step at a time, which needs room for only one step's arrays.
+NodePtr unfused(Context& context, const NodePtr& value) {
+  std::map<const Node*, NodePtr> done;
+  std::array<NodePtr, 3> inputs;
+  for (std::size_t index = 0; index < 3 && value->inputs[index]; ++index) {
+    inputs[index] = rebuilt(value->inputs[index], done, [&](const NodePtr& node) {
+      return node->is_leaf() ? node : stored(context, node);
+    });
+  }
+  return with_inputs(*value, inputs);
+}
+
+}  // namespace
+
+void store(Context& context, const View& out, Access access, const NodePtr& value) {
+  const Graph graph(*value);
+  if (const NodePtr local = brought_home(context, value, graph)) return store(context, out, access, local);
+  try {
+    const Plan plan(graph, &out, nullptr, context.work_shape());
+    launch(context, plan, span_for(plan, context.info()), {out.storage.get(), access}, nullptr);
+  } catch (const OutOfMemory&) {
+    if (graph.operations <= 1) throw;
+    store(context, out, access, unfused(context, value));
+  }
+}
+
+NodePtr stored(Context& context, const NodePtr& value) {
+  const auto view = View::shared(View::fresh(value->dtype, value->shape, &context), operation);
+  store(context, *view, Access::overwrite, value);
+  return buffer_node(view);
+}
+
+Array reduce(Context& context, const NodePtr& value, const Operator& combine, const Node& identity) {
+  const Graph graph(*value);
+  if (const NodePtr local = brought_home(context, value, graph))
+    return reduce(context, local, combine, identity);
+  const Plan plan(graph, nullptr, &combine, context.work_shape());
+  const std::int64_t span = span_for(plan, context.info()), groups = divide_up(plan.count, span);
+  Array totals = View::fresh(value->dtype, groups > 1 ? Shape{groups} : Shape{}, &context);
+  const auto& view = View::shared(totals, operation);
+  try {
+    launch(context, plan, span, {view->storage.get(), Access::overwrite}, &identity);
+  } catch (const OutOfMemory&) {
+    if (graph.buffers <= 1) throw;
+    // The cast to a total's type stays fused, since it could make the array eight times as large.
+    const bool widens = value->kind == Node::Kind::cast;
+    return reduce(context, cast_node(stored(context, widens ? value->inputs[0] : value), value->dtype),
+                  combine, identity);
+  }
+  return groups > 1 ? reduce(context, buffer_node(view), combine, identity) : totals;
+}
+
+std::string kernel_source(const Array& array) {
+  const NodePtr value = node_of(array, "kernel_source");
+  Context& context = context_for(*value, View::of(array, "kernel_source").home());
+  const auto out = View::shared(View::fresh(value->dtype, value->shape, &context), "kernel_source");
+  const Graph graph(*value);
+  return generate(Plan(graph, out.get(), nullptr, context.work_shape()), context.info()).request.source;
+}
+
+}  // namespace kernlink

@@ -1,0 +1,174 @@
+#include "expr/lazy.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/shape.hpp"
+#include "base/text.hpp"
+#include "expr/apply.hpp"
+#include "expr/execute.hpp"
+#include "kernlink/create.hpp"
+
+namespace kernlink {
+namespace {
+
+class Expression final : public Producer {
+ public:
+  Expression(NodePtr root, bool trivial) : root(std::move(root)), trivial(trivial) {}
+
+  void produce(Storage& target) const override {
+    Context* home = Context::home_of(target);
+    if (home == nullptr) target.settle_on(context_for(*root, nullptr));
+    const View out{target.shared_from_this(), root->dtype, root->shape,
+                   contiguous_strides(root->shape, root->dtype.width())};
+    store(*Context::home_of(target), out, Access::produce, root);
+  }
+
+  const NodePtr root;
+  /// Whether computing it costs less than reading it would.
+  const bool trivial;
+};
+
+/// Writes `value`, which has `target`'s component type.
+void write(const Array& target, NodePtr value, Context* home, std::string_view operation) {
+  const View& out = View::of(target, operation);
+  if (broadcast_shapes(out.shape, value->shape, operation) != out.shape) {
+    fail("{}: a value of shape {} does not fit an array of shape {}", operation, shape_text(value->shape),
+         shape_text(out.shape));
+  }
+  if (value->dtype.width() != 1 && value->dtype.width() != out.dtype.width()) {
+    fail("{}: a value of {} does not fit an array of {}", operation, value->dtype.name(), out.dtype.name());
+  }
+  if (out.size == 0) return;
+  Context& context = context_for(*value, home);
+  // An element may be replaced by a function of itself. Any other overlap needs all to be read first.
+  const auto overlaps = [&](const Graph::Step& step) {
+    const auto& view = step.node->view;
+    return view && view->storage == out.storage && !view->same_elements(out);
+  };
+  if (std::ranges::any_of(Graph(*value).steps, overlaps)) value = stored(context, value);
+  const bool covers_all = out.nbytes() == out.storage->nbytes();
+  store(context, out, covers_all ? Access::overwrite : Access::write, value);
+}
+
+void require_castable(DType from, DType to, std::string_view operation) {
+  if (from.is_complex() && !to.is_complex() && to != bool_) {
+    fail("{}: {} cannot become {} without losing its imaginary part; take real() or abs() first", operation,
+         from.name(), to.name());
+  }
+}
+
+/// The node of `array` with `type`'s components, within the bounds on a graph.
+NodePtr cast_of(const Array& array, DType type, std::string_view operation) {
+  require_castable(array.dtype(), type, operation);
+  NodePtr node = cast_node(node_of(array, operation), type);
+  if (Graph(*node).operations <= max_operations) return node;
+  evaluate(array);
+  return cast_node(node_of(array, operation), type);
+}
+
+}  // namespace
+
+NodePtr node_of(const Array& array, std::string_view operation) {
+  const std::shared_ptr<const View>& view = View::shared(array, operation);
+  if (view->size > 0) view->storage->require_values(operation);
+  if (const auto producer = view->storage->producer()) {
+    const auto* expression = dynamic_cast<const Expression*>(producer.get());
+    const Node* root = expression != nullptr ? expression->root.get() : nullptr;
+    if (root != nullptr && view->whole() && view->shape == root->shape && view->dtype == root->dtype &&
+        (expression->trivial || !root->launched.load(std::memory_order_relaxed))) {
+      return expression->root;
+    }
+    view->storage->evaluate();
+  }
+  return buffer_node(view);
+}
+
+Array pending_array(NodePtr root, const Graph& graph, Context* home,
+                    const std::optional<ImageProperties>& image) {
+  if (checked_size(root->shape, root->dtype) == 0) {
+    return View::over(std::make_shared<Storage>(HostArray(uint8, {0}), home), root->dtype, root->shape,
+                      image);
+  }
+  std::array<Storage*, max_buffers> inputs{};
+  std::size_t count = 0;
+  for (const Graph::Step& step : graph.steps) {
+    if (step.node->view) inputs.at(count++) = step.node->view->storage.get();
+  }
+  Array array = View::fresh(root->dtype, root->shape, home, image);
+  auto expression = std::make_shared<Expression>(std::move(root), count == 0 && graph.operations <= 4);
+  View::of(array, {}).storage->defer(std::move(expression), std::span(inputs).first(count));
+  return array;
+}
+
+Context& context_for(const Node& root, Context* home) {
+  if (home != nullptr) return *home;
+  for (const Graph::Step& step : Graph(root).steps) {
+    if (step.node->view && step.node->view->home() != nullptr) return *step.node->view->home();
+  }
+  return Context::of(default_device());
+}
+
+Array converted_lazily(const Array& array, DType type, std::string_view operation,
+                       const std::optional<ImageProperties>& image) {
+  const NodePtr node = cast_of(array, type, operation);
+  return pending_array(node, Graph(*node), View::of(array, operation).home(), image);
+}
+
+Array Array::astype(DType type) const {
+  const View& view = View::of(*this, "astype");
+  type = resolve_type(type, Precision::automatic, view.home());
+  if (type.width() != view.dtype.width()) {
+    fail("astype: {} and {} have different numbers of components; use components() for the last axis",
+         view.dtype.name(), type.name());
+  }
+  return converted_lazily(*this, type, "astype");
+}
+
+Array Array::clone() const {
+  const View& view = View::of(*this, "clone");
+  const bool was_pending = view.storage->pending();
+  if (view.home() == nullptr && !was_pending) {
+    view.storage->require_values("clone");
+    return load(get(), {.dtype = view.dtype});
+  }
+  Array copy = converted_lazily(*this, view.dtype, "clone", view.image);
+  if (!was_pending) evaluate(copy);
+  return copy;
+}
+
+void Array::assign(const Operand& value) const {
+  const View& out = View::of(*this, "assign");
+  const Operand target(*this);
+  Context* home = common_home({&target, &value}, "assign");
+  if (const Scalar* number = value.scalar()) {
+    NodePtr constant = constant_node(*number, out.dtype.component());
+    if (!constant) fail("assign: {} cannot hold the value {}", out.dtype.name(), scalar_text(*number));
+    return write(*this, std::move(constant), home, "assign");
+  }
+  // What is pending on this storage is computed before it is written, so that is done once, and first.
+  const auto reads_target = [&](const Graph::Step& step) {
+    return step.node->view && step.node->view->storage == out.storage;
+  };
+  const NodePtr node = node_of(*value.array(), "assign");
+  if (std::ranges::any_of(Graph(*node).steps, reads_target)) evaluate(*value.array());
+  write(*this, cast_of(*value.array(), out.dtype, "assign"), home, "assign");
+}
+
+void update(const Array& target, std::string_view name, const Operand& other) {
+  const DType type = View::of(target, name).dtype;
+  if (target.size() > 0) evaluate(target);
+  Array result = call(name, std::array{Operand(target), other});
+  const auto kind = [](DType of) { return 2 * Operator::category(of) + (of.is_signed_integer() ? 1 : 0); };
+  if (kind(result.dtype()) > kind(type)) {
+    fail("{}: the result is {}, which cannot be written in place into {}; convert with astype first", name,
+         result.dtype().name(), type.name());
+  }
+  NodePtr node = cast_of(result, type, name);
+  Context* home = View::of(result, name).home();
+  // With its handle gone, the result is not a reader that must be stored before the write.
+  result = {};
+  write(target, std::move(node), home, name);
+}
+
+}  // namespace kernlink

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "expr/node.hpp"
+
+// Between arrays and the nodes that stand for them.
+namespace kernlink {
+
+/// The expression of a pending array if it can be fused, or else a buffer of the array's computed elements.
+/// Throws ArgumentError if the array has no values.
+NodePtr node_of(const Array& array, std::string_view operation);
+
+/// An array that `root` will compute when it is needed. `graph` is that of `root`.
+Array pending_array(NodePtr root, const Graph& graph, Context* home,
+                    const std::optional<ImageProperties>& image = {});
+
+/// `home`, or else the home of one of `root`'s buffers, or else the default device.
+Context& context_for(const Node& root, Context* home);
+
+/// `array` converted to `type`, as `Array::astype` does once its arguments are checked.
+Array converted_lazily(const Array& array, DType type, std::string_view operation,
+                       const std::optional<ImageProperties>& image = {});
+
+}  // namespace kernlink

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "backends/cpu/elf.hpp"
+
+// What a kernel needs that cannot be said in C++.
+namespace kernlink::cpu {
+
+/// As much as a block can have on Hopper.
+inline constexpr std::int64_t shared_memory_bytes = 227 << 10;
+
+/// x86-64 assembly in which no division traps. As on a GPU, x / 0 has all bits set and INT_MIN / -1 wraps.
+std::string with_guarded_divisions(std::string_view assembly);
+
+/// Defines each `extern __shared__` array that `object` uses, all at one address. Empty if it uses none.
+std::string dynamic_shared_memory(const ElfFile& object);
+
+/// Defines each scalar or narrow mathematical function that `object` uses as a call of libmvec's routine for
+/// vectors of `vector_bytes`. Each width has its own algorithm, so without this a result would depend on
+/// whether its element fell in a loop's body or its remainder.
+std::string uniform_math(const ElfFile& object, int vector_bytes);
+
+}  // namespace kernlink::cpu

@@ -1,0 +1,215 @@
+#include "backends/cpu/compiler.hpp"
+
+#include <algorithm>
+#include <cfenv>
+#include <filesystem>
+
+#include "backends/cpu/assembly.hpp"
+#include "backends/cpu/diagnostics.hpp"
+#include "backends/cpu/elf.hpp"
+#include "backends/cpu/options.hpp"
+#include "backends/cpu/processor.hpp"
+#include "backends/cpu/subprocess.hpp"
+#include "backends/cpu/workspace.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "device/signature_probe.hpp"
+
+namespace kernlink::cpu {
+namespace {
+
+using Subject = CompileRequest::Subject;
+using Arguments = std::vector<std::string>;
+
+/// Raise it with any change to the generated code or assembly, which the disk cache cannot otherwise see.
+constexpr int generator_version = 1;
+constexpr std::string_view entry_symbol = "__kl_entry";
+constexpr std::string_view variable_section = "__kl_variable";
+
+void append(Arguments& to, const Arguments& more) { to.insert(to.end(), more.begin(), more.end()); }
+
+Arguments link_flags() {
+  // Reading the C++ library, which kernels do not use, would double the time that linking takes.
+  Arguments flags{"-shared", "-nodefaultlibs", "-Wl,--gc-sections,--no-undefined,--as-needed,-z,noexecstack"};
+  if (vector_math_level() > 0) flags.emplace_back("-lmvec");
+  append(flags, {"-lm", "-lc", "-lgcc"});
+  return flags;
+}
+
+/// Whether a step of the compiler worked. Its status alone can be lost.
+bool produced(const Outcome& outcome, const std::string& file) {
+  std::error_code ignored;
+  return outcome.succeeded && std::filesystem::exists(file, ignored);
+}
+
+std::vector<Parameter> read_parameters(const ElfFile& object) {
+  const auto found = std::ranges::find_if(object.symbols(), [](const Symbol& symbol) {
+    return symbol.name.starts_with("_ZN8__kl_cpu11__described");
+  });
+  if (found == object.symbols().end())
+    fail<CompileError>("the compiler did not report the kernel's parameters");
+  return parse_signature(std::string(found->name));
+}
+
+}  // namespace
+
+Compiler::Compiler(std::string program) : program_(std::move(program)) {
+  try {
+    const Outcome outcome = run_program({program_, "--version"});
+    version_ = trimmed(outcome.output.substr(0, outcome.output.find('\n')));
+    if (!outcome.succeeded || version_.empty()) fail<DeviceError>("`{} --version` failed", program_);
+    clang_ = outcome.output.find("clang version") != std::string::npos;
+  } catch (const DeviceError& error) {
+    fail<DeviceError>(
+        "the cpu device needs a C++ compiler, but {}; install g++ 11 or clang++ 14 or later, or name one in "
+        "KERNLINK_CXX",
+        error.what());
+  }
+}
+
+std::string Compiler::identity() const {
+  return fmt::format("{}\n{}\n{}\n{}\n{} {}", version_, join(flags(Subject::builtin), " "),
+                     join(flags(Subject::kernel), " "), join(link_flags(), " "), Workspace::headers_digest(),
+                     generator_version);
+}
+
+std::vector<std::string> Compiler::flags(Subject subject) const {
+  Arguments all{"-std=c++17",
+                "-O3",
+                "-fPIC",
+                "-fvisibility=hidden",
+                "-ffunction-sections",
+                "-fdata-sections",
+                "-fno-math-errno",
+                "-fno-trapping-math",
+                "-fsigned-char",
+                "-fno-rtti",
+                "-fno-threadsafe-statics",
+                "-fno-sized-deallocation",
+                "-fno-stack-protector",
+                "-fno-builtin-printf",
+                "-U_FORTIFY_SOURCE",
+                "-Ulinux",
+                "-Uunix",
+                "-fdiagnostics-color=never"};
+  // CUDA sources cast pointers freely. A fault is an exception that passes through the kernel's frames.
+  append(all, {"-fno-strict-aliasing", "-fno-exceptions", "-fasynchronous-unwind-tables"});
+  all.emplace_back(subject == Subject::builtin ? "-ffp-contract=off" : "-ffp-contract=fast");
+  append(all, is_x86 ? Arguments{"-march=native", "-mprefer-vector-width=512", "-fstack-clash-protection"}
+                     : Arguments{"-mcpu=native"});
+  if (clang_) {
+    append(all, {"-mllvm", "-inline-threshold=2000", "-fno-addrsig", "-Wno-c++11-narrowing", "-Wno-register",
+                 "-Wno-pass-failed", "-Wno-pragma-clang-attribute"});
+    if (vector_math_level() > 0) all.emplace_back("-fveclib=libmvec");
+  } else {
+    // The first drops the kernels that were not asked for. The second keeps a variable that only the host
+    // writes from being folded, and the third keeps a division by zero a division.
+    append(all, {"-fwhole-program", "-fno-ipa-reference-addressable",
+                 "-fno-isolate-erroneous-paths-dereference", "-fno-extern-tls-init", "-fno-gnu-unique",
+                 "-Wno-narrowing", "-Wno-register", "-Wno-psabi", "-Wno-builtin-declaration-mismatch",
+                 "-ftrack-macro-expansion=0", "--param=vect-max-version-for-alias-checks=64"});
+  }
+  append(all,
+         {fmt::format("-D__KL_VECTOR_MATH={}", vector_math_level()),
+          fmt::format("-D__KL_NEAREST={}", FE_TONEAREST), fmt::format("-D__KL_TO_ZERO={}", FE_TOWARDZERO),
+          fmt::format("-D__KL_UPWARD={}", FE_UPWARD), fmt::format("-D__KL_DOWNWARD={}", FE_DOWNWARD)});
+  return all;
+}
+
+std::string Compiler::translation_unit(const CompileRequest& request, const std::string& directives) const {
+  std::string text =
+      fmt::format("#line 1 \"<options>\"\n{}#line 1 \"<source>\"\n{}\n\n", directives, request.source);
+  if (clang_) text += "#pragma clang attribute pop\n";
+  if (request.subject != Subject::builtin) text += signature_probe_source();
+  text += fmt::format("\n#line 1 \"{}\"\n", entry_file);
+  if (request.subject == Subject::variable) {
+    text +=
+        fmt::format("__KL_EXPORT __attribute__((__section__(\"{}\"))) const volatile void* const {} = &{};\n",
+                    variable_section, entry_symbol, request.entry);
+  } else {
+    text += fmt::format("__KL_EXPORT const __kl_cpu::__Entry {0} = __kl_cpu::__entry<&{1}, {2}>(&{1});\n",
+                        entry_symbol, request.entry, request.subject == Subject::kernel);
+  }
+  if (request.subject != Subject::builtin) {
+    text += fmt::format("__KL_EXPORT char* const __kl_signature = &__kl_cpu::__described<{}>;\n",
+                        signature_probe_type(request.entry));
+  }
+  return text;
+}
+
+std::string Compiler::compile_object(const CompileRequest& request, const Workspace& workspace) const {
+  const HostOptions options = translate_options(request.options);
+  const bool guarded = is_x86 && request.subject == Subject::kernel;
+  const std::string object = workspace.path("kernel.o");
+  const std::string output = guarded ? workspace.path("compiled.s") : object;
+
+  Arguments command{program_};
+  append(command, flags(request.subject));
+  for (const std::string& folder : request.include_dirs) append(command, {"-I", folder});
+  append(command, options.flags);
+  append(command,
+         {"-isystem", workspace.header_folder(), "-include", workspace.prelude(), guarded ? "-S" : "-c",
+          workspace.write("__kernel.cpp", translation_unit(request, options.directives)), "-o", output});
+  Outcome outcome = run_program(command);
+  std::string log = readable_log(outcome.output, workspace.path(""));
+  if (!produced(outcome, output)) {
+    const std::string reason = entry_error(outcome.output);
+    if (reason.empty()) throw CompileError(log);
+    const bool variable = request.subject == Subject::variable;
+    // Where the name exists but is of the wrong kind, the compiler speaks only of our templates.
+    const bool ours = reason.find("__entry") != std::string::npos || reason.find("__kl") != std::string::npos;
+    fail<CompileError>(
+        "the source has no {} `{}`: {}", variable ? "global variable" : "kernel", request.entry,
+        !ours      ? reason
+        : variable ? "the name is not that of one __device__ or __constant__ variable"
+                   : "the name must be that of one __global__ function, with any template arguments");
+  }
+  if (guarded) {
+    const std::string assembly = with_guarded_divisions(workspace.read("compiled.s"));
+    outcome = run_program({program_, "-c", workspace.write("guarded.s", assembly), "-o", object});
+    if (!produced(outcome, object)) {
+      fail<CompileError>("the source's inline assembly is not the host's; the cpu device cannot run PTX\n{}",
+                         readable_log(outcome.output, workspace.path("")));
+    }
+  }
+  return log;
+}
+
+std::string Compiler::link(const std::string& assembly, const Workspace& workspace) const {
+  const std::string output = workspace.path("kernel.so");
+  Arguments command{program_, "-o", output, workspace.path("kernel.o")};
+  if (!assembly.empty()) command.push_back(workspace.write("support.s", assembly));
+  append(command, link_flags());
+  const Outcome outcome = run_program(command);
+  if (!produced(outcome, output)) {
+    const std::string missing = undefined_symbol(outcome.output);
+    if (missing.empty()) fail<CompileError>("the kernel does not link:\n{}", trimmed(outcome.output));
+    fail<CompileError>("`{}` is used, but the source does not define it", missing);
+  }
+  return workspace.read("kernel.so");
+}
+
+Binary Compiler::compile(const CompileRequest& request) const {
+  const Workspace workspace;
+  Binary binary{.symbol = std::string(entry_symbol), .log = compile_object(request, workspace)};
+  const std::string bytes = workspace.read("kernel.o");
+  const ElfFile object(bytes);
+
+  std::string assembly = dynamic_shared_memory(object);
+  if (request.subject == Subject::builtin) {
+    // Clang knows none of libmvec's AVX-512 routines.
+    assembly += uniform_math(object, std::min(vector_math_bytes(), clang_ ? 32 : 64));
+  } else {
+    binary.parameters = read_parameters(object);
+  }
+  if (request.subject == Subject::variable) {
+    const Symbol* variable = object.pointee(variable_section);
+    if (variable == nullptr)
+      fail<CompileError>("`{}` is not a __device__ or __constant__ variable", request.entry);
+    binary.symbol = variable->name;
+  }
+  binary.image = link(assembly, workspace);
+  return binary;
+}
+
+}  // namespace kernlink::cpu

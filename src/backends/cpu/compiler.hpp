@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "device/backend.hpp"
+
+namespace kernlink::cpu {
+
+class Workspace;
+
+/// The system's C++ compiler, as a compiler of CUDA C++ into shared objects.
+class Compiler {
+ public:
+  /// Throws DeviceError, with what to install, if `program` does not run.
+  explicit Compiler(std::string program);
+
+  const std::string& program() const { return program_; }
+  const std::string& version() const { return version_; }
+  /// All that its output depends on besides the request and the processor.
+  std::string identity() const;
+  Binary compile(const CompileRequest& request) const;
+
+ private:
+  std::vector<std::string> flags(CompileRequest::Subject subject) const;
+  std::string translation_unit(const CompileRequest& request, const std::string& directives) const;
+  /// Leaves `kernel.o` in the workspace, and returns the warnings.
+  std::string compile_object(const CompileRequest& request, const Workspace& workspace) const;
+  /// Returns the shared object made of `kernel.o` and `assembly`.
+  std::string link(const std::string& assembly, const Workspace& workspace) const;
+
+  std::string program_;
+  std::string version_;
+  bool clang_ = false;
+};
+
+}  // namespace kernlink::cpu

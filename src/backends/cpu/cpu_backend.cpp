@@ -1,0 +1,83 @@
+#include "backends/cpu/assembly.hpp"
+#include "backends/cpu/compiler.hpp"
+#include "backends/cpu/cpu_module.hpp"
+#include "backends/cpu/processor.hpp"
+#include "base/error.hpp"
+#include "base/host_memory.hpp"
+#include "base/settings.hpp"
+#include "base/thread_pool.hpp"
+#include "device/backend.hpp"
+
+namespace kernlink::cpu {
+namespace {
+
+/// Every call does its work before it returns, so nothing is ever queued.
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend() : compiler_(settings::variable("KERNLINK_CXX").value_or("c++")), processor_(this_processor()) {
+    info_ = {.name = "cpu",
+             .model = processor_.model,
+             .vendor = processor_.vendor,
+             .compiler = compiler_.version(),
+             .language = Language::cuda,
+             .memory_bytes = physical_memory_bytes(),
+             .max_allocation_bytes = physical_memory_bytes(),
+             .compute_units = core_count(),
+             .warp_size = warp_size,
+             .max_block_threads = max_block_threads,
+             .max_block = {1024, 1024, 64},
+             .max_grid = {2147483647, 65535, 65535},
+             .shared_memory_bytes = shared_memory_bytes,
+             .details = {{"compiler program", compiler_.program()},
+                         {"vector bytes", std::to_string(vector_math_bytes())}}};
+    capabilities_ = {.host_memory = true, .pointer_offsets = true, .survives_fork = true};
+  }
+
+  Address allocate(std::int64_t bytes) override {
+    try {
+      return reinterpret_cast<Address>(allocate_host(bytes));
+    } catch (const OutOfMemory&) {
+      return 0;
+    }
+  }
+
+  void release(Address block, std::int64_t bytes) noexcept override {
+    free_host(reinterpret_cast<std::byte*>(block), bytes);
+  }
+
+  void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) override {
+    copy_host(reinterpret_cast<void*>(to + offset), from, bytes);
+  }
+
+  void download(void* to, Address from, std::int64_t offset, std::int64_t bytes) override {
+    copy_host(to, reinterpret_cast<const void*>(from + offset), bytes);
+  }
+
+  std::string compiler_identity() const override {
+    return fmt::format("{}\n{} {} {}", compiler_.identity(), processor_.vendor, processor_.model,
+                       processor_.features);
+  }
+
+  Binary compile(const CompileRequest& request) override { return compiler_.compile(request); }
+
+  std::unique_ptr<Module> load(const CompileRequest& request, const Binary& binary,
+                               const std::string& name) override {
+    return load_module(binary, request.subject, name, stacks_);
+  }
+
+  void wait() override {}
+
+ private:
+  const Compiler compiler_;
+  const Processor processor_;
+  Stacks stacks_;
+};
+
+}  // namespace
+}  // namespace kernlink::cpu
+
+kernlink::Backends kernlink::discover_cpu() {
+  Backends backends;
+  backends.push_back(std::make_unique<cpu::CpuBackend>());
+  return backends;
+}

@@ -1,0 +1,57 @@
+#include "backends/cpu/diagnostics.hpp"
+
+#include "base/text.hpp"
+
+namespace kernlink::cpu {
+namespace {
+
+constexpr std::size_t nowhere = std::string_view::npos;
+
+bool has(std::string_view text, std::string_view part) { return text.find(part) != nowhere; }
+
+}  // namespace
+
+std::string readable_log(std::string_view log, std::string_view folder) {
+  std::string readable;
+  bool hiding = false;
+  for (const std::string_view line : split(log, '\n')) {
+    // An indented line quotes the source of the message before it, or goes on with a list of includes.
+    const bool quotation = line.starts_with(' ') && !trimmed(line).starts_with("from ");
+    if (!quotation) {
+      const bool ours = has(line, folder) || line.starts_with(entry_file) || line.starts_with("<kernlink>") ||
+                        has(line, "<command-line>") || has(line, "<built-in>") ||
+                        has(line, "__kl_cpu::Caller");
+      hiding = ours;
+      // An error in the prelude comes from the way that the source uses it, and is the only account of that.
+      if (const std::size_t error = line.find("error: "); ours && error != nowhere) {
+        readable.append(line.substr(error)).append("\n");
+      }
+    }
+    if (!hiding) readable.append(line).append("\n");
+  }
+  return std::string(trimmed(readable));
+}
+
+std::string entry_error(std::string_view log) {
+  constexpr std::string_view marker = " error: ";
+  for (const std::string_view line : split(log, '\n')) {
+    const std::size_t error = line.find(marker);
+    if (error == nowhere) continue;
+    return std::string(line.starts_with(entry_file) ? line.substr(error + marker.size()) : "");
+  }
+  return {};
+}
+
+std::string undefined_symbol(std::string_view log) {
+  for (const std::string_view marker : {"undefined reference to ", "undefined symbol: ", "hidden symbol: "}) {
+    const std::size_t start = log.find(marker);
+    if (start == nowhere) continue;
+    std::string_view name = log.substr(start + marker.size());
+    name = name.substr(0, name.find('\n'));
+    if (name.ends_with('\'')) name = name.substr(1, name.size() - 2);
+    return std::string(name);
+  }
+  return {};
+}
+
+}  // namespace kernlink::cpu

@@ -1,0 +1,209 @@
+#include "backends/cpu/fibers.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "backends/cpu/descriptor.hpp"
+
+namespace kernlink::cpu {
+namespace {
+
+namespace context = boost::context::detail;
+
+/// CUDA's 512 KiB of local memory a thread, and room for the C library. Only pages that are touched take
+/// memory.
+constexpr std::size_t stack_bytes = 640 << 10;
+/// A whole number of pages, whatever their size.
+constexpr std::size_t guard_bytes = 64 << 10;
+/// How often a warp's lanes meet before the next warp has a turn. Staying keeps their stacks in the cache;
+/// leaving lets a warp poll for what another writes.
+constexpr int rounds_per_turn = 64;
+
+/// Stacks that all began at one offset in a page would compete for the same few sets of the cache.
+std::size_t stagger(std::size_t thread) { return thread * 5 % 48 * 64; }
+
+}  // namespace
+
+Stacks::~Stacks() {
+  for (std::byte* stack : stacks_) munmap(stack, stack_bytes);
+}
+
+std::span<std::byte* const> Stacks::take(std::size_t count) {
+  stacks_.reserve(count);
+  while (stacks_.size() < count) {
+    void* stack = mmap(nullptr, stack_bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (stack == MAP_FAILED) fail_system("map the stacks of a kernel's threads");
+    if (mprotect(stack, guard_bytes, PROT_NONE) != 0) {
+      const int code = errno;
+      munmap(stack, stack_bytes);
+      fail_system("guard the stacks of a kernel's threads", code);
+    }
+    stacks_.push_back(static_cast<std::byte*>(stack));
+  }
+  return std::span(stacks_).first(count);
+}
+
+BlockScheduler::BlockScheduler(const Entry& entry, const Launch& launch, std::span<std::byte* const> stacks)
+    : entry_(entry),
+      launch_(launch),
+      stacks_(stacks),
+      fibers_(stacks.size() + 1),
+      warps_((stacks.size() + warp_size - 1) / warp_size) {
+  Fiber* fiber = fibers_.data();
+  for (unsigned z = 0; z < launch.block.z; ++z) {
+    for (unsigned y = 0; y < launch.block.y; ++y) {
+      for (unsigned x = 0; x < launch.block.x; ++x) fiber++->thread = {x, y, z};
+    }
+  }
+  // A fiber runs its thread of every block, so it is made only once.
+  for (std::size_t thread = 0; thread < stacks.size(); ++thread) {
+    const std::size_t top = stack_bytes - stagger(thread);
+    fibers_[thread].context = context::make_fcontext(stacks[thread] + top, top - guard_bytes, start);
+  }
+}
+
+void BlockScheduler::run(const Triple& block) {
+  block_ = block;
+  for (std::size_t warp = 0; warp < warps_.size(); ++warp) {
+    const std::size_t lanes = std::min<std::size_t>(stacks_.size() - warp * warp_size, warp_size);
+    warps_[warp].live = warps_[warp].ready = ~0U >> (warp_size - lanes);
+  }
+  current_ = stacks_.size();
+  warp_ = 0;
+  switch_to_next();
+  if (fault_) std::rethrow_exception(fault_);
+  if (std::ranges::any_of(warps_, &Warp::live)) fail_deadlock();
+}
+
+void BlockScheduler::start(Transfer from) {
+  BlockScheduler& self = *static_cast<BlockScheduler*>(from.data);
+  self.fibers_[self.previous_].context = from.fctx;
+  const std::size_t thread = self.current_;
+  try {
+    while (true) {
+      self.entry_.run_thread(self.launch_, self.block_, self.fibers_[thread].thread, &self);
+      self.warps_[thread / warp_size].live &= ~(1U << thread % warp_size);
+      self.switch_to_next();
+    }
+  } catch (...) {
+    self.fault_ = std::current_exception();
+  }
+  context::jump_fcontext(self.fibers_.back().context, &self);
+}
+
+const Reply* BlockScheduler::wait(void* scheduler, Meeting meeting, unsigned key, unsigned long long value) {
+  BlockScheduler& self = *static_cast<BlockScheduler*>(scheduler);
+  Warp& warp = self.warps_[self.warp_];
+  const unsigned lane = self.current_ % warp_size;
+  const Reply* reply = &self.barrier_reply_;
+  if (meeting == Meeting::block) {
+    warp.at_barrier |= 1U << lane;
+    self.votes_ += value;
+  } else {
+    Fiber& fiber = self.fibers_[self.current_];
+    (meeting == Meeting::lanes ? warp.at_mask : warp.at_place) |= 1U << lane;
+    warp.brought[lane] = value;
+    fiber.key = key;
+    reply = &fiber.reply;
+  }
+  self.switch_to_next();
+  return reply;
+}
+
+/// Goes to the caller of `run` when no thread can go on.
+[[gnu::always_inline]] inline void BlockScheduler::switch_to_next() {
+  previous_ = current_;
+  current_ = stacks_.size();
+  if (warps_[warp_].ready != 0 || choose_next()) {
+    unsigned& ready = warps_[warp_].ready;
+    current_ = warp_ * warp_size + std::countr_zero(ready);
+    ready &= ready - 1;
+  }
+  if (current_ == previous_) return;
+  const Context suspended = context::jump_fcontext(fibers_[current_].context, this).fctx;
+  fibers_[previous_].context = suspended;
+}
+
+/// Makes `warp_` one that has a lane ready, if there can be one.
+bool BlockScheduler::choose_next() {
+  if (++rounds_ < rounds_per_turn && conclude_meetings(warp_)) return true;
+  rounds_ = 0;
+  do {
+    for (std::size_t step = 0; step < warps_.size(); ++step) {
+      if (++warp_ == warps_.size()) warp_ = 0;
+      if (warps_[warp_].ready != 0 || conclude_meetings(warp_)) return true;
+    }
+    warp_ = warps_.size() - 1;
+  } while (open_barrier());
+  return false;
+}
+
+/// Called only when no lane of the warp is ready, so every lane has read its last reply.
+bool BlockScheduler::conclude_meetings(std::size_t index) {
+  Warp& warp = warps_[index];
+  if ((warp.at_mask | warp.at_place) == 0) return false;
+  const Fiber* lanes = &fibers_[index * warp_size];
+  for (unsigned rest = warp.at_mask; rest != 0;) {
+    const unsigned mask = lanes[std::countr_zero(rest)].key;
+    const unsigned present = lanes_with_key(index, rest, mask);
+    if ((mask & warp.live & ~present) == 0) release(index, present);
+    rest &= ~present;
+  }
+  if (warp.ready == 0 && warp.at_place != 0) {
+    // The earliest place goes first, so that lanes in a branch catch up with those that wait after it.
+    unsigned earliest = ~0U;
+    for (unsigned rest = warp.at_place; rest != 0; rest &= rest - 1) {
+      earliest = std::min(earliest, lanes[std::countr_zero(rest)].key);
+    }
+    release(index, lanes_with_key(index, warp.at_place, earliest));
+  }
+  warp.shown = warp.brought;
+  return warp.ready != 0;
+}
+
+unsigned BlockScheduler::lanes_with_key(std::size_t warp, unsigned lanes, unsigned key) const {
+  unsigned found = 0;
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const int lane = std::countr_zero(lanes);
+    if (fibers_[warp * warp_size + lane].key == key) found |= 1U << lane;
+  }
+  return found;
+}
+
+void BlockScheduler::release(std::size_t index, unsigned lanes) {
+  Warp& warp = warps_[index];
+  for (unsigned rest = lanes; rest != 0; rest &= rest - 1) {
+    fibers_[index * warp_size + std::countr_zero(rest)].reply = {lanes, 0, warp.shown.data()};
+  }
+  warp.at_mask &= ~lanes;
+  warp.at_place &= ~lanes;
+  warp.ready |= lanes;
+}
+
+bool BlockScheduler::open_barrier() {
+  if (std::ranges::any_of(warps_, [](const Warp& warp) { return warp.at_barrier != warp.live; }))
+    return false;
+  barrier_reply_ = {.votes = std::exchange(votes_, 0)};
+  for (Warp& warp : warps_) {
+    barrier_reply_.members += std::popcount(warp.live);
+    warp.ready = std::exchange(warp.at_barrier, 0);
+  }
+  return barrier_reply_.members != 0;
+}
+
+void BlockScheduler::fail_deadlock() const {
+  const auto warp = std::ranges::find_if(warps_, &Warp::at_mask);
+  const std::size_t index = warp - warps_.begin();
+  const Fiber& stuck = fibers_[index * warp_size + std::countr_zero(warp->at_mask)];
+  fail<Fault>(
+      "deadlock in block ({}, {}, {}): thread ({}, {}, {}) is in a warp function with the mask {:#010x}, but "
+      "lanes {:#010x} wait at a barrier or with another mask",
+      block_.x, block_.y, block_.z, stuck.thread.x, stuck.thread.y, stuck.thread.z, stuck.key,
+      stuck.key & warp->live & ~lanes_with_key(index, warp->at_mask, stuck.key));
+}
+
+}  // namespace kernlink::cpu

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <boost/context/detail/fcontext.hpp>
+
+#include <array>
+#include <cstddef>
+#include <exception>
+#include <span>
+#include <stdexcept>
+#include <vector>
+
+#include "backends/cpu/language/interface.cuh"
+
+namespace kernlink::cpu {
+
+using __kl_cpu::Entry;
+using __kl_cpu::Launch;
+using __kl_cpu::Meeting;
+using __kl_cpu::Reply;
+using __kl_cpu::Triple;
+
+inline constexpr unsigned warp_size = 32;
+
+/// Why a kernel stopped. The message does not name it.
+class Fault : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Stacks with guard pages, kept from one launch to the next.
+class Stacks {
+ public:
+  /// Each stack takes two of the 65,530 mappings that Linux allows a process by default.
+  static constexpr std::size_t limit = 16384;
+
+  Stacks() = default;
+  Stacks(const Stacks&) = delete;
+  Stacks& operator=(const Stacks&) = delete;
+  ~Stacks();
+
+  /// The lowest addresses of `count` stacks. Throws DeviceError if they cannot be mapped.
+  std::span<std::byte* const> take(std::size_t count);
+
+ private:
+  std::vector<std::byte*> stacks_;
+};
+
+/// Runs blocks on the calling thread, with a fiber for each of their threads.
+class BlockScheduler {
+ public:
+  /// `stacks` has one stack for each thread of a block.
+  BlockScheduler(const Entry& entry, const Launch& launch, std::span<std::byte* const> stacks);
+
+  /// Throws Fault.
+  void run(const Triple& block);
+  /// `Launch::wait`.
+  static const Reply* wait(void* scheduler, Meeting meeting, unsigned key, unsigned long long value);
+
+ private:
+  // Boost's `fiber` class unwinds a suspended fiber to destroy it. These are simply abandoned after a fault.
+  using Context = boost::context::detail::fcontext_t;
+  using Transfer = boost::context::detail::transfer_t;
+
+  struct Fiber {
+    Context context;
+    Triple thread;
+    unsigned key;
+    Reply reply;
+  };
+
+  /// A lane that is live is running, or in exactly one of the other masks.
+  struct Warp {
+    unsigned live;
+    unsigned ready;
+    unsigned at_barrier;
+    unsigned at_mask;
+    unsigned at_place;
+    std::array<unsigned long long, warp_size> brought;
+    /// A copy, since one lane may bring its next value before another has read this one.
+    std::array<unsigned long long, warp_size> shown;
+  };
+
+  static void start(Transfer from);
+  void switch_to_next();
+  bool choose_next();
+  bool conclude_meetings(std::size_t warp);
+  void release(std::size_t warp, unsigned lanes);
+  unsigned lanes_with_key(std::size_t warp, unsigned lanes, unsigned key) const;
+  bool open_barrier();
+  [[noreturn]] void fail_deadlock() const;
+
+  const Entry& entry_;
+  const Launch& launch_;
+  std::span<std::byte* const> stacks_;
+  /// One for each thread, and a last one for the caller of `run`.
+  std::vector<Fiber> fibers_;
+  std::vector<Warp> warps_;
+  Triple block_{};
+  std::size_t current_ = 0;
+  std::size_t previous_ = 0;
+  std::size_t warp_ = 0;
+  int rounds_ = 0;
+  unsigned votes_ = 0;
+  Reply barrier_reply_{};
+  std::exception_ptr fault_;
+};
+
+}  // namespace kernlink::cpu

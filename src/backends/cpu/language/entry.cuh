@@ -1,0 +1,94 @@
+// The functions through which the library calls a kernel.
+#pragma once
+
+#include "basics.cuh"
+
+namespace __kl_cpu {
+
+template <size_t... positions>
+struct Positions {};
+template <size_t count, size_t... positions>
+struct PositionsBelow : PositionsBelow<count - 1, count - 1, positions...> {};
+template <size_t... positions>
+struct PositionsBelow<0, positions...> {
+  typedef Positions<positions...> type;
+};
+
+inline void enter(const Launch& launch, const Triple& block, const Triple& thread) {
+  current_launch = &launch;
+  gridDim.x = launch.grid.x, gridDim.y = launch.grid.y, gridDim.z = launch.grid.z;
+  blockDim.x = launch.block.x, blockDim.y = launch.block.y, blockDim.z = launch.block.z;
+  blockIdx.x = block.x, blockIdx.y = block.y, blockIdx.z = block.z;
+  threadIdx.x = thread.x, threadIdx.y = thread.y, threadIdx.z = thread.z;
+}
+
+// Clang flattens one level only, and is given a high inlining threshold instead.
+#ifdef __clang__
+#define __KL_WHOLE __attribute__((flatten, noinline))
+#else
+#define __KL_WHOLE __attribute__((flatten, noipa))
+#endif
+
+template <auto kernel, class Order, class... Parameters>
+struct Caller;
+
+template <auto kernel, size_t... positions, class... Parameters>
+struct Caller<kernel, Positions<positions...>, Parameters...> {
+  template <class T>
+  static T& argument(const Launch& launch, size_t position) {
+    return *static_cast<T*>(const_cast<void*>(launch.arguments[position]));
+  }
+
+  __KL_WHOLE static void run_thread(const Launch& launch, const Triple& block, const Triple& thread,
+                                    void* scheduler) {
+    enter(launch, block, thread);
+    current_scheduler = scheduler;
+    kernel(argument<Parameters>(launch, positions)...);
+  }
+
+  static void run_row(const Launch& launch, const Triple& block, const Triple& thread, unsigned count) {
+    enter(launch, block, thread);
+    loop(block.x, block.x + count, launch.block.x, argument<Parameters>(launch, positions)...);
+  }
+
+  /// GCC vectorises a kernel's accesses only if it can prove that their index does not wrap. With a signed
+  /// loop over the global index, and these bounds, it can for int, unsigned, long and size_t, in one axis or
+  /// more.
+  __KL_WHOLE static void loop(unsigned first, unsigned last, unsigned width, Parameters... arguments) {
+    if (width == 0 || width > 1024) return;
+    blockDim.x = width;
+    for (unsigned block = first; block < last; ++block) {
+      blockIdx.x = block;
+      const unsigned base = block * width;
+      if (base >= row_limit) __builtin_unreachable();
+      for (int index = base; index < int(base) + int(width); ++index) {
+        threadIdx.x = index - int(base);
+        kernel(arguments...);
+      }
+    }
+  }
+};
+
+template <auto kernel, bool rows, class... Parameters>
+constexpr Entry __entry(void (*)(Parameters...)) {
+  typedef Caller<kernel, typename PositionsBelow<sizeof...(Parameters)>::type, Parameters...> Calls;
+  if constexpr (rows) {
+    return {Calls::run_thread, Calls::run_row};
+  } else {
+    return {Calls::run_thread, nullptr};
+  }
+}
+
+typedef Entry __Entry;
+
+/// Its mangled name carries `Signature` to the library.
+template <class Signature>
+char __described;
+
+}  // namespace __kl_cpu
+
+#ifdef __clang__
+#define __KL_EXPORT extern "C" __attribute__((__visibility__("default")))
+#else
+#define __KL_EXPORT extern "C" __attribute__((__visibility__("default"), __externally_visible__))
+#endif

@@ -1,0 +1,50 @@
+// What the library and a compiled kernel know of each other. Both are built with this file.
+#pragma once
+
+namespace __kl_cpu {
+
+struct Triple {
+  unsigned x, y, z;
+};
+
+/// What a thread waits for.
+enum class Meeting : unsigned {
+  /// Every thread of its block that has not returned.
+  block,
+  /// The lanes of its warp that a mask names.
+  lanes,
+  /// The lanes of its warp that come to the same place in the source.
+  place
+};
+
+/// The outcome of a meeting. It holds until the thread next waits.
+struct Reply {
+  /// How many threads came to a barrier, or the mask of the lanes that met.
+  unsigned members;
+  /// At a barrier, how many brought 1 rather than 0.
+  unsigned votes;
+  /// What each lane of the warp brought.
+  const unsigned long long* values;
+};
+
+struct Launch {
+  Triple grid;
+  Triple block;
+  /// Each is aligned for its parameter.
+  const void* const* arguments;
+  /// Suspends the calling thread. `key` is the mask or the place.
+  const Reply* (*wait)(void* scheduler, Meeting meeting, unsigned key, unsigned long long value);
+  /// Does not return. `assertion` is null for a trap.
+  void (*fault)(const char* assertion, const char* file, int line, Triple block, Triple thread);
+};
+
+/// The indices in x that `Entry::run_row` is given are less than this.
+constexpr unsigned row_limit = 0x7ffff800;
+
+struct Entry {
+  void (*run_thread)(const Launch& launch, const Triple& block, const Triple& thread, void* scheduler);
+  /// Runs the threads with `thread`'s y and z in `count` blocks along x. They must not wait. May be null.
+  void (*run_row)(const Launch& launch, const Triple& block, const Triple& thread, unsigned count);
+};
+
+}  // namespace __kl_cpu

@@ -1,0 +1,179 @@
+// The C library's mathematics, with C++'s overloads, and min, max and abs.
+#pragma once
+
+// __KL_VECTOR_MATH says what glibc's libmvec holds: 0 nothing, 1 five functions, 2 all that are marked here.
+// glibc's own header tells GCC of them only under -ffast-math. Clang is told by -fveclib.
+#define __KL_SIMD_0
+#if __KL_VECTOR_MATH >= 1 && !defined(__clang__)
+#define __KL_SIMD_1 __attribute__((simd("notinbranch")))
+#else
+#define __KL_SIMD_1
+#endif
+#if __KL_VECTOR_MATH >= 2
+#define __KL_SIMD_2 __KL_SIMD_1
+#else
+#define __KL_SIMD_2
+#endif
+
+namespace __kl_cpu {
+
+template <class T>
+struct Promotion {};
+template <>
+struct Promotion<double> {
+  typedef double type;
+};
+/// `double`, where both are plain numbers. A class such as __half converts to float instead.
+template <class A, class B = A, class = char[__is_class(A) || __is_class(B) ? -1 : 1]>
+using __Promoted = typename Promotion<decltype(A() * 1.0 * B())>::type;
+
+}  // namespace __kl_cpu
+
+#define __KL_OVERLOAD1(name)                        \
+  inline float name(float x) { return name##f(x); } \
+  template <class T>                                \
+  __kl_cpu::__Promoted<T> name(T x) {               \
+    return name(double(x));                         \
+  }
+#define __KL_OVERLOAD2(name)                                    \
+  inline float name(float x, float y) { return name##f(x, y); } \
+  template <class A, class B>                                   \
+  __kl_cpu::__Promoted<A, B> name(A x, B y) {                   \
+    return name(double(x), double(y));                          \
+  }
+#define __KL_LIBRARY1(name, level)                            \
+  extern "C" __KL_SIMD_##level double name(double) noexcept;  \
+  extern "C" __KL_SIMD_##level float name##f(float) noexcept; \
+  __KL_OVERLOAD1(name)
+#define __KL_LIBRARY2(name, level)                                   \
+  extern "C" __KL_SIMD_##level double name(double, double) noexcept; \
+  extern "C" __KL_SIMD_##level float name##f(float, float) noexcept; \
+  __KL_OVERLOAD2(name)
+
+__KL_LIBRARY1(sin, 1)
+__KL_LIBRARY1(exp, 1)
+__KL_LIBRARY1(log, 1)
+__KL_LIBRARY2(pow, 1)
+__KL_LIBRARY1(tan, 2)
+__KL_LIBRARY1(asin, 2)
+__KL_LIBRARY1(acos, 2)
+__KL_LIBRARY1(atan, 2)
+__KL_LIBRARY1(sinh, 2)
+__KL_LIBRARY1(cosh, 2)
+__KL_LIBRARY1(tanh, 2)
+__KL_LIBRARY1(asinh, 2)
+__KL_LIBRARY1(acosh, 2)
+__KL_LIBRARY1(atanh, 2)
+__KL_LIBRARY1(exp2, 2)
+__KL_LIBRARY1(exp10, 2)
+__KL_LIBRARY1(expm1, 2)
+__KL_LIBRARY1(log2, 2)
+__KL_LIBRARY1(log10, 2)
+__KL_LIBRARY1(log1p, 2)
+__KL_LIBRARY1(cbrt, 2)
+__KL_LIBRARY1(erf, 2)
+__KL_LIBRARY1(erfc, 2)
+__KL_LIBRARY2(atan2, 2)
+__KL_LIBRARY2(hypot, 2)
+__KL_LIBRARY1(sqrt, 0)
+__KL_LIBRARY1(fabs, 0)
+__KL_LIBRARY1(floor, 0)
+__KL_LIBRARY1(ceil, 0)
+__KL_LIBRARY1(trunc, 0)
+__KL_LIBRARY1(rint, 0)
+__KL_LIBRARY1(nearbyint, 0)
+__KL_LIBRARY1(logb, 0)
+__KL_LIBRARY1(tgamma, 0)
+__KL_LIBRARY1(lgamma, 0)
+__KL_LIBRARY2(copysign, 0)
+__KL_LIBRARY2(fmod, 0)
+__KL_LIBRARY2(remainder, 0)
+__KL_LIBRARY2(fdim, 0)
+__KL_LIBRARY2(nextafter, 0)
+
+#ifndef __clang__
+extern "C" __KL_SIMD_1 double __builtin_cos(double) noexcept;
+extern "C" __KL_SIMD_1 float __builtin_cosf(float) noexcept;
+#endif
+// Adding zero keeps the compiler from merging this and a sine into a call of sincos, which it cannot
+// vectorise.
+inline double cos(double x) { return __builtin_cos(x + 0.0); }
+inline float cosf(float x) { return __builtin_cosf(x + 0.0f); }
+__KL_OVERLOAD1(cos)
+
+// The library's forms of these three are calls that do not vectorise.
+inline double round(double x) { return trunc(x + copysign(0x1.fffffffffffffp-2, x)); }
+inline float roundf(float x) { return truncf(x + copysignf(0x1.fffffep-2f, x)); }
+inline double fmin(double x, double y) { return (x < y) | (y != y) ? x : y; }
+inline float fminf(float x, float y) { return (x < y) | (y != y) ? x : y; }
+inline double fmax(double x, double y) { return (x > y) | (y != y) ? x : y; }
+inline float fmaxf(float x, float y) { return (x > y) | (y != y) ? x : y; }
+__KL_OVERLOAD1(round)
+__KL_OVERLOAD2(fmin)
+__KL_OVERLOAD2(fmax)
+
+#define __KL_FUNCTIONS_OF(T, f)                                                        \
+  extern "C" {                                                                         \
+  T fma##f(T, T, T) noexcept;                                                          \
+  T ldexp##f(T, int) noexcept;                                                         \
+  T scalbn##f(T, int) noexcept;                                                        \
+  T scalbln##f(T, long) noexcept;                                                      \
+  T frexp##f(T, int*) noexcept;                                                        \
+  T modf##f(T, T*) noexcept;                                                           \
+  T remquo##f(T, T, int*) noexcept;                                                    \
+  T nan##f(const char*) noexcept;                                                      \
+  int ilogb##f(T) noexcept;                                                            \
+  long lrint##f(T) noexcept;                                                           \
+  long lround##f(T) noexcept;                                                          \
+  long long llrint##f(T) noexcept;                                                     \
+  long long llround##f(T) noexcept;                                                    \
+  }                                                                                    \
+  inline void sincos##f(T x, T* sine, T* cosine) { *sine = sin(x), *cosine = cos(x); } \
+  inline bool isnan(T x) { return x != x; }                                            \
+  inline bool isinf(T x) { return fabs(x) == __builtin_inf##f(); }                     \
+  inline bool isfinite(T x) { return fabs(x) < __builtin_inf##f(); }                   \
+  inline bool signbit(T x) { return copysign(T(1), x) < 0; }                           \
+  inline T abs(T x) { return fabs(x); }                                                \
+  inline T min(T x, T y) { return fmin(x, y); }                                        \
+  inline T max(T x, T y) { return fmax(x, y); }
+__KL_FUNCTIONS_OF(double, )
+__KL_FUNCTIONS_OF(float, f)
+
+inline float pow(float x, int y) { return powf(x, float(y)); }
+inline float fma(float x, float y, float z) { return fmaf(x, y, z); }
+template <class A, class B, class C>
+__kl_cpu::__Promoted<__kl_cpu::__Promoted<A, B>, C> fma(A x, B y, C z) {
+  return fma(double(x), double(y), double(z));
+}
+inline float ldexp(float x, int exponent) { return ldexpf(x, exponent); }
+inline float scalbn(float x, int exponent) { return scalbnf(x, exponent); }
+inline float frexp(float x, int* exponent) { return frexpf(x, exponent); }
+inline float modf(float x, float* whole) { return modff(x, whole); }
+inline float remquo(float x, float y, int* quotient) { return remquof(x, y, quotient); }
+inline void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
+
+#define __KL_MIN_MAX(Result, A, B)                                      \
+  inline Result min(A x, B y) { return (Result)x < (Result)y ? x : y; } \
+  inline Result max(A x, B y) { return (Result)x < (Result)y ? y : x; }
+#define __KL_INTEGER_FUNCTIONS(T)                  \
+  __KL_MIN_MAX(T, T, T)                            \
+  __KL_MIN_MAX(unsigned T, unsigned T, unsigned T) \
+  __KL_MIN_MAX(unsigned T, T, unsigned T)          \
+  __KL_MIN_MAX(unsigned T, unsigned T, T)          \
+  inline T abs(T x) { return x < 0 ? -static_cast<unsigned T>(x) : x; }
+__KL_INTEGER_FUNCTIONS(int)
+__KL_INTEGER_FUNCTIONS(long)
+__KL_INTEGER_FUNCTIONS(long long)
+
+inline double min(float x, double y) { return fmin(x, y); }
+inline double min(double x, float y) { return fmin(x, y); }
+inline double max(float x, double y) { return fmax(x, y); }
+inline double max(double x, float y) { return fmax(x, y); }
+inline unsigned umin(unsigned x, unsigned y) { return min(x, y); }
+inline unsigned umax(unsigned x, unsigned y) { return max(x, y); }
+inline long long llmin(long long x, long long y) { return min(x, y); }
+inline long long llmax(long long x, long long y) { return max(x, y); }
+inline unsigned long long ullmin(unsigned long long x, unsigned long long y) { return min(x, y); }
+inline unsigned long long ullmax(unsigned long long x, unsigned long long y) { return max(x, y); }
+inline long labs(long x) { return abs(x); }
+inline long long llabs(long long x) { return abs(x); }

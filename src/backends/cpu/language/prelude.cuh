@@ -1,0 +1,20 @@
+// CUDA C++ for a host compiler. It includes no system header, since those take longer to compile than a
+// kernel. It comes before any of the user's macros, so only what its own macros expand to needs reserved
+// names.
+#pragma once
+
+#include "atomics.cuh"
+#include "basics.cuh"
+#include "entry.cuh"
+#include "float_intrinsics.cuh"
+#include "integer_intrinsics.cuh"
+#include "math.cuh"
+#include "special_functions.cuh"
+#include "synchronization.cuh"
+#include "vector_types.cuh"
+
+#ifdef __clang__
+// The host reads and writes global variables. The annotation takes each one's address, so that none is
+// folded.
+#pragma clang attribute push(__attribute__((annotate("global"))), apply_to = variable(is_global))
+#endif

@@ -1,0 +1,43 @@
+#include "backends/cpu/shared_object.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/mman.h>
+
+#include <atomic>
+#include <string>
+
+#include "backends/cpu/descriptor.hpp"
+
+namespace kernlink::cpu {
+namespace {
+
+/// The loader hands back any object that it has already loaded by the same name, and descriptors' numbers are
+/// reused. So each path spells a serial number, in steps that lead nowhere.
+std::string unique_path(const Descriptor& file) {
+  static std::atomic<std::uint64_t> next_serial = 1;
+  std::string path = "/proc/self/fd/";
+  for (std::uint64_t serial = next_serial++; serial != 0; serial /= 2) path += serial % 2 != 0 ? "./" : ".//";
+  return path + std::to_string(file.number());
+}
+
+}  // namespace
+
+SharedObject::SharedObject(std::string_view image) {
+  const Descriptor file(memfd_create("kernlink-kernel", MFD_CLOEXEC));
+  if (file.number() < 0) fail_system("make a file for a compiled kernel");
+  while (!image.empty()) {
+    const ssize_t written = write(file.number(), image.data(), image.size());
+    if (written < 0 && errno != EINTR) fail_system("write a compiled kernel");
+    if (written > 0) image.remove_prefix(written);
+  }
+  handle_ = dlopen(unique_path(file).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle_ == nullptr) fail<DeviceError>("cannot load a compiled kernel: {}", dlerror());
+  link_map* map = nullptr;
+  dlinfo(handle_, RTLD_DI_LINKMAP, &map);
+  base_ = map->l_addr;
+}
+
+SharedObject::~SharedObject() { dlclose(handle_); }
+
+}  // namespace kernlink::cpu

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace kernlink::cpu {
+
+struct Outcome {
+  bool succeeded;
+  /// Both stdout and stderr.
+  std::string output;
+};
+
+/// Runs a program from PATH to its end, in the C locale and with no shell. Throws DeviceError if it cannot be
+/// started or is killed.
+Outcome run_program(const std::vector<std::string>& arguments);
+
+}  // namespace kernlink::cpu

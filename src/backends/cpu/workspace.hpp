@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace kernlink::cpu {
+
+/// A temporary folder for one compilation, which holds the prelude and the headers that a source may include.
+/// Failures are DeviceError.
+class Workspace {
+ public:
+  Workspace();
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace();
+
+  std::string path(std::string_view name) const { return folder_ / name; }
+  std::string prelude() const { return path("language/prelude.cuh"); }
+  std::string header_folder() const { return path("include"); }
+
+  /// Returns its path.
+  std::string write(std::string_view name, std::string_view contents) const;
+  std::string read(std::string_view name) const;
+
+  /// Changes whenever the prelude or a header does.
+  static std::string headers_digest();
+
+ private:
+  std::filesystem::path folder_;
+};
+
+}  // namespace kernlink::cpu

@@ -9,21 +9,25 @@ constexpr std::size_t nowhere = std::string_view::npos;
 
 bool has(std::string_view text, std::string_view part) { return text.find(part) != nowhere; }
 
+/// Whether `line` begins a message or its context, rather than quoting the source.
+bool is_message(std::string_view line) {
+  if (line.starts_with(' ')) return trimmed(line).starts_with("from ") || trimmed(line).starts_with("inlined from ");
+  return line.starts_with("In ") || has(line, ": In ") || has(line, ": At ") || has(line, "rror: ") || has(line, "warning: ") ||
+         has(line, "note: ") || has(line, "required ") || has(line, ": Assembler messages");
+}
+
 }  // namespace
 
 std::string readable_log(std::string_view log, std::string_view folder) {
   std::string readable;
   bool hiding = false;
   for (const std::string_view line : split(log, '\n')) {
-    // An indented line quotes the source of the message before it, or goes on with a list of includes.
-    const bool quotation = line.starts_with(' ') && !trimmed(line).starts_with("from ");
-    if (!quotation) {
-      const bool ours = has(line, folder) || line.starts_with(entry_file) || line.starts_with("<kernlink>") ||
-                        has(line, "<command-line>") || has(line, "<built-in>") ||
-                        has(line, "__kl_cpu::Caller");
-      hiding = ours;
-      // An error in the prelude comes from the way that the source uses it, and is the only account of that.
-      if (const std::size_t error = line.find("error: "); ours && error != nowhere) {
+    if (is_message(line)) {
+      hiding = has(line, folder) || line.starts_with(entry_file) || line.starts_with("<kernlink>") ||
+               has(line, "<command-line>") || has(line, "<built-in>") || has(line, "__kl_cpu::Caller");
+      // An error in our code comes from the way that the source uses it, and may be the only account of that.
+      const std::size_t error = lowercase(line).find("error: ");
+      if (hiding && error != nowhere && !has(readable, line.substr(error))) {
         readable.append(line.substr(error)).append("\n");
       }
     }

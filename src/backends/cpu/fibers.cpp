@@ -9,6 +9,10 @@
 #include "backends/cpu/descriptor.hpp"
 
 namespace kernlink::cpu {
+
+/// Boost's `jump_fcontext`, declared with our name for its result, since converting that would not be a tail call.
+Handover jump(void* to, void* from) asm("jump_fcontext");
+
 namespace {
 
 namespace context = boost::context::detail;
@@ -23,7 +27,12 @@ constexpr std::size_t guard_bytes = 64 << 10;
 constexpr int rounds_per_turn = 64;
 
 /// Stacks that all began at one offset in a page would compete for the same few sets of the cache.
-std::size_t stagger(std::size_t thread) { return thread * 5 % 48 * 64; }
+std::size_t stagger(std::size_t thread) { return thread * 5 % 64 * 64; }
+
+/// A call, since GCC makes a tail call of `jump` only where every path ends in one.
+[[gnu::noinline]] Handover stay(void** slot) { return {nullptr, slot}; }
+
+void complete(Handover handover) { *handover.slot = handover.context; }
 
 }  // namespace
 
@@ -53,6 +62,7 @@ BlockScheduler::BlockScheduler(const Entry& entry, const Launch& launch, std::sp
       stacks_(stacks),
       fibers_(stacks.size() + 1),
       warps_((stacks.size() + warp_size - 1) / warp_size) {
+  for (Fiber& fiber : fibers_) fiber.scheduler = this;
   Fiber* fiber = fibers_.data();
   for (unsigned z = 0; z < launch.block.z; ++z) {
     for (unsigned y = 0; y < launch.block.y; ++y) {
@@ -74,58 +84,58 @@ void BlockScheduler::run(const Triple& block) {
   }
   current_ = stacks_.size();
   warp_ = 0;
-  switch_to_next();
+ complete(switch_to_next());
   if (fault_) std::rethrow_exception(fault_);
   if (std::ranges::any_of(warps_, &Warp::live)) fail_deadlock();
 }
 
 void BlockScheduler::start(Transfer from) {
-  BlockScheduler& self = *static_cast<BlockScheduler*>(from.data);
-  self.fibers_[self.previous_].context = from.fctx;
+  Fiber& previous = *static_cast<Fiber*>(from.data);
+  previous.context = from.fctx;
+  BlockScheduler& self = *previous.scheduler;
   const std::size_t thread = self.current_;
   try {
     while (true) {
       self.entry_.run_thread(self.launch_, self.block_, self.fibers_[thread].thread, &self);
       self.warps_[thread / warp_size].live &= ~(1U << thread % warp_size);
-      self.switch_to_next();
+      complete(self.switch_to_next());
     }
   } catch (...) {
     self.fault_ = std::current_exception();
   }
-  context::jump_fcontext(self.fibers_.back().context, &self);
+  jump(self.fibers_.back().context, &self.fibers_[thread]);
 }
 
-const Reply* BlockScheduler::wait(void* scheduler, Meeting meeting, unsigned key, unsigned long long value) {
+Handover BlockScheduler::wait(void* scheduler, Meeting meeting, unsigned key, unsigned long long value, const Reply** reply) {
   BlockScheduler& self = *static_cast<BlockScheduler*>(scheduler);
   Warp& warp = self.warps_[self.warp_];
   const unsigned lane = self.current_ % warp_size;
-  const Reply* reply = &self.barrier_reply_;
   if (meeting == Meeting::block) {
     warp.at_barrier |= 1U << lane;
     self.votes_ += value;
+    *reply = &self.barrier_reply_;
   } else {
     Fiber& fiber = self.fibers_[self.current_];
     (meeting == Meeting::lanes ? warp.at_mask : warp.at_place) |= 1U << lane;
     warp.brought[lane] = value;
     fiber.key = key;
-    reply = &fiber.reply;
+    *reply = &fiber.reply;
   }
-  self.switch_to_next();
-  return reply;
+  return self.switch_to_next();
 }
 
 /// Goes to the caller of `run` when no thread can go on.
-[[gnu::always_inline]] inline void BlockScheduler::switch_to_next() {
-  previous_ = current_;
+[[gnu::always_inline]] inline Handover BlockScheduler::switch_to_next() {
+  Fiber& from = fibers_[current_];
   current_ = stacks_.size();
   if (warps_[warp_].ready != 0 || choose_next()) {
     unsigned& ready = warps_[warp_].ready;
     current_ = warp_ * warp_size + std::countr_zero(ready);
     ready &= ready - 1;
   }
-  if (current_ == previous_) return;
-  const Context suspended = context::jump_fcontext(fibers_[current_].context, this).fctx;
-  fibers_[previous_].context = suspended;
+  const Fiber& to = fibers_[current_];
+  if (&to == &from) return stay(&from.context);
+  return jump(to.context, &from);
 }
 
 /// Makes `warp_` one that has a lane ready, if there can be one.

@@ -14,6 +14,7 @@
 namespace kernlink::cpu {
 
 using __kl_cpu::Entry;
+using __kl_cpu::Handover;
 using __kl_cpu::Launch;
 using __kl_cpu::Meeting;
 using __kl_cpu::Reply;
@@ -54,7 +55,7 @@ class BlockScheduler {
   /// Throws Fault.
   void run(const Triple& block);
   /// `Launch::wait`.
-  static const Reply* wait(void* scheduler, Meeting meeting, unsigned key, unsigned long long value);
+  static Handover wait(void* scheduler, Meeting meeting, unsigned key, unsigned long long value, const Reply** reply);
 
  private:
   // Boost's `fiber` class unwinds a suspended fiber to destroy it. These are simply abandoned after a fault.
@@ -62,7 +63,9 @@ class BlockScheduler {
   using Transfer = boost::context::detail::transfer_t;
 
   struct Fiber {
-    Context context;
+    /// First, so that a handover's slot is also the fiber.
+ Context context;
+ BlockScheduler* scheduler;
     Triple thread;
     unsigned key;
     Reply reply;
@@ -81,7 +84,7 @@ class BlockScheduler {
   };
 
   static void start(Transfer from);
-  void switch_to_next();
+  Handover switch_to_next();
   bool choose_next();
   bool conclude_meetings(std::size_t warp);
   void release(std::size_t warp, unsigned lanes);
@@ -97,7 +100,7 @@ class BlockScheduler {
   std::vector<Warp> warps_;
   Triple block_{};
   std::size_t current_ = 0;
-  std::size_t previous_ = 0;
+  
   std::size_t warp_ = 0;
   int rounds_ = 0;
   unsigned votes_ = 0;

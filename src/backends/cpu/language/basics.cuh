@@ -22,7 +22,10 @@
 #define __launch_bounds__(...)
 #define __maxnreg__(...)
 #define __align__(bytes) __attribute__((__aligned__(bytes)))
-#ifndef __clang__
+#ifdef __clang__
+#define __KL_OPAQUE __attribute__((noinline))
+#else
+#define __KL_OPAQUE __attribute__((noipa))
 #define __builtin_assume(condition) ((condition) ? void() : __builtin_unreachable())
 #endif
 
@@ -31,10 +34,8 @@ typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
 typedef long clock_t;
 
-static __thread uint3 threadIdx;
-static __thread uint3 blockIdx;
-static __thread dim3 blockDim(0, 0, 0);
-static __thread dim3 gridDim(0, 0, 0);
+// A dim3's constructor would take its address, after which any store of the kernel's might change it.
+static __thread uint3 threadIdx, blockIdx, blockDim, gridDim;
 constexpr int warpSize = 32;
 
 extern "C" {

@@ -22,12 +22,8 @@ inline void enter(const Launch& launch, const Triple& block, const Triple& threa
   threadIdx.x = thread.x, threadIdx.y = thread.y, threadIdx.z = thread.z;
 }
 
-// Clang flattens one level only, and is given a high inlining threshold instead.
-#ifdef __clang__
-#define __KL_WHOLE __attribute__((flatten, noinline))
-#else
-#define __KL_WHOLE __attribute__((flatten, noipa))
-#endif
+// Clang flattens one level only, and is given a high inlining threshold as well.
+#define __KL_WHOLE __attribute__((flatten)) __KL_OPAQUE
 
 template <auto kernel, class Order, class... Parameters>
 struct Caller;

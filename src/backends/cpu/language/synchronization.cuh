@@ -4,15 +4,9 @@
 #include "basics.cuh"
 
 /// The library gives a kernel fibers if this function is left after linking.
-#ifdef __clang__
-__attribute__((noinline))
-#else
-__attribute__((noipa))
-#endif
-inline const __kl_cpu::Reply*
-__kl_wait(void* scheduler, __kl_cpu::Meeting meeting, unsigned key, unsigned long long value,
-          const __kl_cpu::Launch* launch) {
-  return launch->wait(scheduler, meeting, key, value);
+__KL_OPAQUE inline __kl_cpu::Handover __kl_wait(void* scheduler, __kl_cpu::Meeting meeting, unsigned key, unsigned long long value,
+          const __kl_cpu::Reply** reply, const __kl_cpu::Launch* launch) {
+  return launch->wait(scheduler, meeting, key, value, reply);
 }
 
 namespace __kl_cpu {
@@ -20,7 +14,9 @@ namespace __kl_cpu {
 inline const Reply& meet(Meeting meeting, unsigned key, unsigned long long value) {
   // The block's other threads run meanwhile, and share this variable.
   const unsigned x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;
-  const Reply* reply = __kl_wait(current_scheduler, meeting, key, value, current_launch);
+  const Reply* reply;
+  const Handover handover = __kl_wait(current_scheduler, meeting, key, value, &reply, current_launch);
+  *handover.slot = handover.context;
   threadIdx.x = x, threadIdx.y = y, threadIdx.z = z;
   return *reply;
 }

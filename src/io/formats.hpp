@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+
+#include "io/input_file.hpp"
+#include "kernlink/io.hpp"
+
+// A reader is given a file that starts with its format's signature. A writer checks its data before it
+// touches the disk.
+namespace kernlink::io {
+
+HostArray read_png(const InputFile& file);
+HostArray read_jpeg(const InputFile& file);
+HostArray read_npy(const InputFile& file);
+
+using Writer = void(const std::filesystem::path& path, const HostView& data, const WriteOptions& options);
+Writer write_png;
+Writer write_jpeg;
+Writer write_npy;
+
+/// Throws ArgumentError for an extension that names no format.
+Writer& writer_for(const std::filesystem::path& path);
+
+}  // namespace kernlink::io

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "base/error.hpp"
+
+namespace kernlink::io {
+
+/// An open regular file. Its size is known, so a reader can test a header's claims before it allocates.
+class InputFile {
+ public:
+  /// Throws FileError.
+  explicit InputFile(std::filesystem::path path);
+
+  std::int64_t size() const { return size_; }
+  /// For reading from the start in small pieces. `read` and `bytes` do not move it.
+  std::FILE* stream() const { return stream_.get(); }
+  /// Exactly `count` bytes from `offset`. Throws FileError.
+  void read(std::int64_t offset, void* out, std::int64_t count) const;
+  /// `count` bytes from `offset`, or as many as there are.
+  std::string bytes(std::int64_t offset, std::int64_t count) const;
+
+  /// Throws a FileError that names this file.
+  template <class... Arguments>
+  [[noreturn]] void refuse(fmt::format_string<Arguments...> cause, Arguments&&... arguments) const {
+    fail<FileError>("cannot read {}: {}", path_.string(),
+                    fmt::format(cause, std::forward<Arguments>(arguments)...));
+  }
+
+ private:
+  struct Closer {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+  };
+  [[noreturn]] void refuse_with_errno() const;
+
+  std::filesystem::path path_;
+  std::unique_ptr<std::FILE, Closer> stream_;
+  std::int64_t size_ = 0;
+};
+
+}  // namespace kernlink::io

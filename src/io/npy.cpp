@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
+#include "base/convert.hpp"
+#include "base/files.hpp"
+#include "base/shape.hpp"
+#include "base/text.hpp"
+#include "base/thread_pool.hpp"
+#include "io/formats.hpp"
+#include "io/npy_header.hpp"
+
+namespace kernlink::io {
+namespace {
+
+/// Applies `change` to every `Word` of the array's bytes.
+template <class Word, class Change>
+void change_words(HostArray& array, const Change& change) {
+  auto* words = static_cast<Word*>(array.data());
+  parallel_spans(array.nbytes() / sizeof(Word), 1 << 20, [&](std::int64_t begin, std::int64_t end) {
+    std::transform(words + begin, words + end, words + begin, change);
+  });
+}
+
+void swap_bytes(HostArray& array) {
+  switch (array.dtype().size() / (array.dtype().is_complex() ? 2 : 1)) {
+    case 2: return change_words<std::uint16_t>(array, [](auto word) { return __builtin_bswap16(word); });
+    case 4: return change_words<std::uint32_t>(array, [](auto word) { return __builtin_bswap32(word); });
+    case 8: return change_words<std::uint64_t>(array, [](auto word) { return __builtin_bswap64(word); });
+    default: return;
+  }
+}
+
+/// The first axis is contiguous in `from` and the last in `to`, so those two are walked in tiles.
+template <std::size_t size>
+void copy_to_row_major(const std::byte* from, std::byte* to, const Shape& shape) {
+  constexpr std::int64_t tile = 32;
+  const std::int64_t rows = shape.front(), columns = shape.back();
+  const std::int64_t planes = element_count(shape) / rows / columns;
+  const std::int64_t bands = (rows + tile - 1) / tile;
+  const auto copy_band = [=, &shape](std::int64_t plane, std::int64_t top) {
+    std::int64_t from_plane = 0;
+    std::int64_t rest = plane;
+    for (std::size_t axis = shape.size() - 2; axis > 0; --axis) {
+      from_plane = from_plane * shape[axis] + rest % shape[axis];
+      rest /= shape[axis];
+    }
+    for (std::int64_t left = 0; left < columns; left += tile) {
+      for (std::int64_t row = top; row < std::min(top + tile, rows); ++row) {
+        for (std::int64_t column = left; column < std::min(left + tile, columns); ++column) {
+          std::memcpy(to + ((row * planes + plane) * columns + column) * size,
+                      from + ((column * planes + from_plane) * rows + row) * size, size);
+        }
+      }
+    }
+  };
+  parallel_spans(bands * planes, 1 + (1 << 13) / columns, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t task = begin; task < end; ++task) copy_band(task % planes, task / planes * tile);
+  });
+}
+
+HostArray row_major(const HostArray& column_major) {
+  HostArray result(column_major.dtype(), column_major.shape());
+  const auto* from = static_cast<const std::byte*>(column_major.data());
+  auto* to = static_cast<std::byte*>(result.data());
+  switch (result.dtype().size()) {
+    case 1: copy_to_row_major<1>(from, to, result.shape()); break;
+    case 2: copy_to_row_major<2>(from, to, result.shape()); break;
+    case 4: copy_to_row_major<4>(from, to, result.shape()); break;
+    case 8: copy_to_row_major<8>(from, to, result.shape()); break;
+    default: copy_to_row_major<16>(from, to, result.shape());
+  }
+  return result;
+}
+
+void check_length(const InputFile& file, const NpyHeader& header) {
+  std::int64_t needed = 0;
+  try {
+    needed = checked_size(header.shape, header.dtype) * header.dtype.size();
+  } catch (const ArgumentError& error) {
+    file.refuse("{}", error.what());
+  }
+  const std::int64_t present = file.size() - header.data_offset;
+  if (present != needed) {
+    file.refuse("{}: {} of shape {} takes {} bytes, but {} follow the header",
+                present < needed ? "it is truncated" : "it is damaged or holds more than one array",
+                header.dtype.name(), shape_text(header.shape), needed, present);
+  }
+}
+
+DType file_type(DType asked) {
+  if (asked.kind() == DType::Kind::real) return float64;
+  return asked.kind() == DType::Kind::complex ? complex128 : asked.component();
+}
+
+/// The components of `data` in another type, scaled as `load` scales an image.
+HostArray components_as(DType type, const std::filesystem::path& path, const HostView& data, bool clip) {
+  const std::string operation = "cannot write " + path.string();
+  Conversion conversion{.operation = operation, .round = clip, .clip = clip};
+  const auto is_inexact = [](DType of) { return of.is_floating() || of.is_complex(); };
+  if (const auto& image = data.image(); image && is_inexact(data.dtype()) != is_inexact(type)) {
+    conversion.from_range = image->range;
+    conversion.to_range = std::min(natural_range(type), natural_range(image->depth > 8 ? uint16 : uint8));
+    conversion.round = true;
+  }
+  HostArray result(type, {data.size() * data.dtype().width()});
+  try {
+    convert(data.data(), data.dtype(), result.data(), type, result.size(), conversion);
+  } catch (const ArgumentError& error) {
+    if (clip) throw;
+    fail("{}; `clip` writes the nearest value that fits", error.what());
+  }
+  return result;
+}
+
+}  // namespace
+
+HostArray read_npy(const InputFile& file) {
+  const NpyHeader header = read_npy_header(file);
+  check_length(file, header);
+  HostArray array(header.dtype, header.shape);
+  file.read(header.data_offset, array.data(), array.nbytes());
+  if (header.swapped) swap_bytes(array);
+  // NumPy takes any byte as a bool, but in C++ only 0 and 1 are defined.
+  if (header.dtype == bool_) change_words<std::uint8_t>(array, [](auto byte) { return byte != 0; });
+  if (header.fortran_order && header.shape.size() > 1 && array.size() > 0) return row_major(array);
+  return array;
+}
+
+void write_npy(const std::filesystem::path& path, const HostView& data, const WriteOptions& options) {
+  const DType type = file_type(options.dtype.value_or(data.dtype()));
+  Shape shape = data.shape();
+  if (data.dtype().width() > 1) shape.push_back(data.dtype().width());
+  const std::string header = npy_header(type, shape);
+  std::optional<HostArray> changed;
+  if (type != data.dtype().component()) changed = components_as(type, path, data, options.clip);
+  const HostView& values = changed ? changed->view() : data;
+  // replace_file reports a stream that has failed.
+  replace_file(path, Durability::synced, [&](std::FILE* stream) {
+    std::fwrite(header.data(), 1, header.size(), stream);
+    if (values.size() > 0) std::fwrite(values.data(), 1, values.nbytes(), stream);
+  });
+}
+
+}  // namespace kernlink::io

@@ -1,0 +1,159 @@
+#include <png.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <bit>
+#include <new>
+#include <vector>
+
+#include "base/files.hpp"
+#include "io/error_trap.hpp"
+#include "io/formats.hpp"
+#include "io/raster.hpp"
+
+namespace kernlink::io {
+namespace {
+
+/// Deflate spends at least two bits on a run of 258 bytes.
+constexpr std::int64_t max_deflate_ratio = 1032;
+constexpr bool little_endian = std::endian::native == std::endian::little;
+
+/// Owns libpng's state for one file.
+class Codec {
+ public:
+  enum class Direction { read, write };
+
+  explicit Codec(Direction direction) : direction_(direction) {
+    const auto create = direction == Direction::read ? png_create_read_struct : png_create_write_struct;
+    if (trap.run([&] { png = create(PNG_LIBPNG_VER_STRING, &trap, on_error, on_warning); })) {
+      info = png_create_info_struct(png);
+    }
+    if (info == nullptr) {
+      destroy();
+      throw std::bad_alloc();
+    }
+    // libpng's own limit of a million pixels a side would be reported as "Invalid IHDR data".
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+  }
+  Codec(const Codec&) = delete;
+  Codec& operator=(const Codec&) = delete;
+  ~Codec() { destroy(); }
+
+  ErrorTrap trap;
+  png_structp png = nullptr;
+  png_infop info = nullptr;
+
+ private:
+  static void on_error(png_structp png, const char* message) {
+    static_cast<ErrorTrap*>(png_get_error_ptr(png))->escape(message);
+  }
+  static void on_warning(png_structp, const char*) {}
+
+  void destroy() {
+    if (direction_ == Direction::read) {
+      png_destroy_read_struct(&png, &info, nullptr);
+    } else {
+      png_destroy_write_struct(&png, &info);
+    }
+  }
+
+  Direction direction_;
+};
+
+/// The depth that was asked for, unless PNG lacks it or it would change a value.
+int file_depth(const Raster& raster, const Samples& samples) {
+  if (raster.depth > 8) return 16;
+  if (raster.channels > 1 || (raster.depth != 1 && raster.depth != 2 && raster.depth != 4)) return 8;
+  const int step = 255 / ((1 << raster.depth) - 1);
+  const auto is_level = [&](std::uint8_t value) { return (value >> (8 - raster.depth)) * step == value; };
+  return std::all_of(samples.row(0), samples.row(raster.height), is_level) ? raster.depth : 8;
+}
+
+}  // namespace
+
+HostArray read_png(const InputFile& file) {
+  Codec codec(Codec::Direction::read);
+  png_structp png = codec.png;
+  png_infop info = codec.info;
+  const auto guarded = [&](const auto& calls) {
+    if (codec.trap.run(calls)) return;
+    if (std::feof(file.stream()) != 0) file.refuse("it is truncated");
+    file.refuse("its PNG data is damaged ({})", codec.trap.cause(file.stream()));
+  };
+
+  guarded([&] {
+    png_init_io(png, file.stream());
+    // Text and colour profiles are skipped without being inflated, so they cannot claim any memory.
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+    // By default a damaged tRNS chunk is dropped, and the transparency with it.
+    png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
+    png_read_info(png, info);
+  });
+  const std::int64_t width = png_get_image_width(png, info);
+  const std::int64_t height = png_get_image_height(png, info);
+  const int bits = png_get_bit_depth(png, info);
+  check_pixel_count(file, width, height);
+  if (width * height * png_get_channels(png, info) * bits / 8 > file.size() * max_deflate_ratio) {
+    file.refuse("it is truncated or damaged: {} bytes cannot hold {} x {} pixels", file.size(), width,
+                height);
+  }
+
+  const int depth = png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE ? 8 : bits;
+  int passes = 1;
+  guarded([&] {
+    png_set_expand(png);
+    if (little_endian) png_set_swap(png);
+    passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+  });
+  HostArray image = blank_image(width, height, png_get_channels(png, info), depth);
+  auto* pixels = static_cast<png_bytep>(image.data());
+  const std::int64_t row_bytes = image.nbytes() / height;
+  guarded([&] {
+    for (int pass = 0; pass < passes; ++pass) {
+      for (std::int64_t y = 0; y < height; ++y) png_read_row(png, pixels + y * row_bytes, nullptr);
+    }
+    png_read_end(png, nullptr);
+  });
+  return image;
+}
+
+void write_png(const std::filesystem::path& path, const HostView& data, const WriteOptions& options) {
+  const Raster raster(path, data, options);
+  if (std::max(raster.width, raster.height) > PNG_UINT_31_MAX) {
+    fail("cannot write {}: PNG holds at most {} pixels a side, not {} x {}", path.string(), PNG_UINT_31_MAX,
+         raster.width, raster.height);
+  }
+  const Samples samples(path, data, raster, options.clip);
+  const int depth = file_depth(raster, samples);
+  const int color_type =
+      (raster.channels > 2 ? PNG_COLOR_MASK_COLOR : 0) | (raster.has_alpha() ? PNG_COLOR_MASK_ALPHA : 0);
+  std::vector<std::uint8_t> levels(depth < 8 ? raster.width : 0);
+
+  replace_file(path, Durability::synced, [&](std::FILE* stream) {
+    Codec codec(Codec::Direction::write);
+    png_structp png = codec.png;
+    const bool written = codec.trap.run([&] {
+      png_init_io(png, stream);
+      png_set_IHDR(png, codec.info, raster.width, raster.height, depth, color_type, PNG_INTERLACE_NONE,
+                   PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+      // Searching for matches and trying every filter take most of the time, and gain little on photographs.
+      png_set_filter(png, PNG_FILTER_TYPE_DEFAULT, PNG_FILTER_UP);
+      png_set_compression_level(png, Z_BEST_SPEED);
+      png_set_compression_strategy(png, Z_RLE);
+      png_set_compression_buffer_size(png, 1 << 18);
+      png_write_info(png, codec.info);
+      if (depth < 8) png_set_packing(png);
+      if (little_endian) png_set_swap(png);
+      for (std::int64_t y = 0; y < raster.height; ++y) {
+        const std::uint8_t* row = samples.row(y);
+        for (std::size_t x = 0; x < levels.size(); ++x) levels[x] = row[x] >> (8 - depth);
+        png_write_row(png, depth < 8 ? levels.data() : row);
+      }
+      png_write_end(png, nullptr);
+    });
+    if (!written) fail<FileError>("cannot write {}: {}", path.string(), codec.trap.cause(stream));
+  });
+}
+
+}  // namespace kernlink::io

@@ -50,10 +50,17 @@ void check(kl::Module& module) {
   for (long i = 0; i < n; ++i) {
     if (i % 101 == 0) continue;
     const double x = in[i];
-    const std::array<double, results> expected{std::sin(x) + 2 * std::cos(x), x > 0 ? std::log(x) : std::exp(x),
-        std::pow(std::abs(x), double{T(0.3)}) * std::sqrt(std::abs(x)) + x, std::tan(x), std::erf(x), std::atan2(x, 2), std::fmax(std::round(x), -3)};
+    const std::array<double, results> expected{
+        std::sin(x) + 2 * std::cos(x),
+        x > 0 ? std::log(x) : std::exp(x),
+        std::pow(std::abs(x), double{T(0.3)}) * std::sqrt(std::abs(x)) + x,
+        std::tan(x),
+        std::erf(x),
+        std::atan2(x, 2),
+        std::fmax(std::round(x), -3)};
     for (long row = 0; row < results; ++row) {
-      const double tolerance = 32 * std::numeric_limits<T>::epsilon() * std::max(1.0, std::abs(expected[row]));
+      const double tolerance =
+          32 * std::numeric_limits<T>::epsilon() * std::max(1.0, std::abs(expected[row]));
       ASSERT_NEAR(whole[row * n + i], expected[row], tolerance) << "row " << row << " of " << x;
     }
   }
@@ -65,7 +72,8 @@ TEST_P(CpuBuiltinMath, GivesTheSameBitsInALoopsBodyAndItsRemainder) {
 }
 
 TEST_P(CpuBuiltinMath, UsersKernelsCallTheVectorRoutines) {
-  if (kl::cpu::vector_math_level() == 0 || kl::cpu::vector_math_bytes() < 32) GTEST_SKIP() << "it needs AVX2 and glibc";
+  if (kl::cpu::vector_math_level() == 0 || kl::cpu::vector_math_bytes() < 32)
+    GTEST_SKIP() << "it needs AVX2 and glibc";
   const kl::Binary binary = backend->compile(request(R"(
     __global__ void k(const float* x, float* y, long n) {
       int i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -26,7 +26,8 @@ TEST(CpuDiscovery, SaysWhatToInstall) {
 TEST(CpuDiscovery, GivesAlignedMemoryOrNone) {
   const auto backend = std::move(kl::discover_cpu().front());
   EXPECT_EQ(backend->info().name, "cpu");
-  EXPECT_THAT(backend->compiler_identity(), AllOf(HasSubstr(backend->info().compiler), HasSubstr(backend->info().model)));
+  EXPECT_THAT(backend->compiler_identity(),
+              AllOf(HasSubstr(backend->info().compiler), HasSubstr(backend->info().model)));
   EXPECT_EQ(backend->allocate(std::int64_t{1} << 55), 0U);
 
   const kl::Address block = backend->allocate(16);
@@ -55,9 +56,10 @@ TEST_P(CpuCompile, ReadsASignatureThroughTemplatesAndTypedefs) {
                     std::to_string(parameter.size) + "/" + std::to_string(parameter.alignment) +
                     (parameter.writable ? " written" : ""));
   }
-  EXPECT_THAT(found, ElementsAre("const double2* float64x2 16/16", "unsigned char* uint8 1/1 written",
-                                 "float3 float32x3 12/4", "short int16 2/2", "(anonymous namespace)::Box - 32/32",
-                                 "__half* float16 2/2 written", "void* - 1/1 written", "int** int32 4/4"));
+  EXPECT_THAT(found,
+              ElementsAre("const double2* float64x2 16/16", "unsigned char* uint8 1/1 written",
+                          "float3 float32x3 12/4", "short int16 2/2", "(anonymous namespace)::Box - 32/32",
+                          "__half* float16 2/2 written", "void* - 1/1 written", "int** int32 4/4"));
 }
 
 TEST_P(CpuCompile, LetsTheHostReachEachModulesOwnVariables) {
@@ -135,7 +137,8 @@ TEST_P(CpuCompile, ReportsErrorsInTheSourcesOwnTerms) {
               AllOf(HasSubstr("user.cu:2:"), quiet));
   EXPECT_THAT(message("__global__ void k(int* a) {\n  a[0] = 1;"), AllOf(HasSubstr("user.cu:"), quiet));
   EXPECT_THAT(message("__global__ void k() {}", "other"), AllOf(HasSubstr("no kernel `other`"), quiet));
-  EXPECT_THAT(message("template <class T> __global__ void k(T) {}"), AllOf(HasSubstr("template arguments"), quiet));
+  EXPECT_THAT(message("template <class T> __global__ void k(T) {}"),
+              AllOf(HasSubstr("template arguments"), quiet));
   EXPECT_THAT(message("__device__ int k() { return 1; }"), AllOf(HasSubstr("__global__ function"), quiet));
   EXPECT_THAT(message("__device__ int helper(int); __global__ void k(int* a) { *a = helper(*a); }"),
               AllOf(HasSubstr("`helper(int)` is used"), quiet));
@@ -160,8 +163,23 @@ TEST_P(CpuCompile, TakesTheOptionsOfNvcc) {
       out[1] = a * a - (1 + 0x1p-11f) != 0;
     })");
   options.include_dirs = {folder / "with space"};
-  options.options = {"-DT=int", "-D", "x=2", "--define-macro=value", "-DGONE", "-UGONE", "-DNDEBUG", "-I" + (folder / "more").string(),
-                     "--std=c++20", "--use_fast_math", "--fmad=false", "-lineinfo", "-arch=sm_90", "--maxrregcount", "32", "-Xptxas", "-v"};
+  options.options = {"-DT=int",
+                     "-D",
+                     "x=2",
+                     "--define-macro=value",
+                     "-DGONE",
+                     "-UGONE",
+                     "-DNDEBUG",
+                     "-I" + (folder / "more").string(),
+                     "--std=c++20",
+                     "--use_fast_math",
+                     "--fmad=false",
+                     "-lineinfo",
+                     "-arch=sm_90",
+                     "--maxrregcount",
+                     "32",
+                     "-Xptxas",
+                     "-v"};
   std::vector<int> out(2);
   launch(*load(options), line(1, 1), out, 1 + 0x1p-12F);
   EXPECT_THAT(out, ElementsAre(433, 0));
@@ -202,7 +220,7 @@ TEST_P(CpuCompile, HasHarmlessHeadersAndLeavesOrdinaryNamesFree) {
     static_assert(FLT_MAX == std::numeric_limits<float>::max());
     __global__ void k(Real_t* out) {
       out[0] = index + y1 + j0 + gamma + time + linux + norm + lane + select;
-      out[1] = std::floor(M_PI) + max(1, 5, 2) + std::isinf(INFINITY);
+      out[1] = std::floor(M_PI) + max(1, 5, 2) + std::isinf(INFINITY) + sqrt(49) - pow(7.0, 1.0f);
       Shape* volatile shape = new Square;
       out[2] = shape->sides() + [] __device__(int a) { return a; }(1);
       delete shape;

@@ -41,6 +41,20 @@ std::string guarded_division(std::string_view line, std::size_t label) {
   return text + fmt::format("{}\n.Lkl_done{}:", line, label);
 }
 
+/// A prefetch and then `line`, if that is a masked vector load or store. Otherwise empty.
+std::string prefetched_access(std::string_view line) {
+  constexpr int distance = 2048;
+  constexpr std::size_t nowhere = std::string_view::npos;
+  const bool masked = line.starts_with("\tvmaskmov") || line.starts_with("\tvpmaskmov") ||
+                      (line.starts_with("\tvmov") && line.find("{%k") != nowhere);
+  const std::size_t open = line.find('(');
+  if (!masked || open == nowhere || line.find('#') < open) return {};
+  const std::size_t start = line.find_last_of("\t ", open) + 1;
+  const std::string_view address = line.substr(start, line.find(')') + 1 - start);
+  if (address.find_first_of(":@") != nowhere) return {};
+  return fmt::format("\tprefetcht0 {}{}{}\n{}", distance, start == open ? "" : "+", address, line);
+}
+
 struct VectorFunction {
   std::string_view name;
   /// The `vector_math_level` that has it.
@@ -87,13 +101,14 @@ std::string forwarder(const VectorFunction& function, int element_bytes, int fro
 
 }  // namespace
 
-std::string with_guarded_divisions(std::string_view assembly) {
-  std::string guarded;
+std::string adapt_kernel(std::string_view assembly) {
+  std::string adapted;
   for (const std::string_view line : split(assembly, '\n')) {
-    const std::string division = guarded_division(line, guarded.size());
-    guarded.append(division.empty() ? line : division).append("\n");
+    std::string replacement = guarded_division(line, adapted.size());
+    if (replacement.empty()) replacement = prefetched_access(line);
+    adapted.append(replacement.empty() ? line : replacement).append("\n");
   }
-  return guarded;
+  return adapted;
 }
 
 std::string dynamic_shared_memory(const ElfFile& object) {

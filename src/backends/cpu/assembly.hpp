@@ -12,8 +12,10 @@ namespace kernlink::cpu {
 /// As much as a block can have on Hopper.
 inline constexpr std::int64_t shared_memory_bytes = 227 << 10;
 
-/// x86-64 assembly in which no division traps. As on a GPU, x / 0 has all bits set and INT_MIN / -1 wraps.
-std::string with_guarded_divisions(std::string_view assembly);
+/// Makes two changes to the x86-64 assembly of a user's kernel. No division traps: x / 0 has all bits set,
+/// and INT_MIN / -1 wraps. And the masked accesses that a kernel's guard turns into are prefetched, since the
+/// processor follows a stream of those much less well than one of plain ones.
+std::string adapt_kernel(std::string_view assembly);
 
 /// Defines each `extern __shared__` array that `object` uses, all at one address. Empty if it uses none.
 std::string dynamic_shared_memory(const ElfFile& object);

@@ -108,6 +108,8 @@ std::vector<std::string> Compiler::flags(Subject subject) const {
                  "-fno-isolate-erroneous-paths-dereference", "-fno-extern-tls-init", "-fno-gnu-unique",
                  "-Wno-narrowing", "-Wno-register", "-Wno-psabi", "-Wno-builtin-declaration-mismatch",
                  "-ftrack-macro-expansion=0", "--param=vect-max-version-for-alias-checks=64"});
+    // A guard such as `x < n && y < n` must stay two tests for the loop over x to be split at n.
+    if (subject == Subject::kernel) all.emplace_back("--param=logical-op-non-short-circuit=0");
   }
   append(all,
          {fmt::format("-D__KL_VECTOR_MATH={}", vector_math_level()),
@@ -139,16 +141,16 @@ std::string Compiler::translation_unit(const CompileRequest& request, const std:
 
 std::string Compiler::compile_object(const CompileRequest& request, const Workspace& workspace) const {
   const HostOptions options = translate_options(request.options);
-  const bool guarded = is_x86 && request.subject == Subject::kernel;
+  const bool adapted = is_x86 && request.subject == Subject::kernel;
   const std::string object = workspace.path("kernel.o");
-  const std::string output = guarded ? workspace.path("compiled.s") : object;
+  const std::string output = adapted ? workspace.path("compiled.s") : object;
 
   Arguments command{program_};
   append(command, flags(request.subject));
   for (const std::string& folder : request.include_dirs) append(command, {"-I", folder});
   append(command, options.flags);
   append(command,
-         {"-isystem", workspace.header_folder(), "-include", workspace.prelude(), guarded ? "-S" : "-c",
+         {"-isystem", workspace.header_folder(), "-include", workspace.prelude(), adapted ? "-S" : "-c",
           workspace.write("__kernel.cpp", translation_unit(request, options.directives)), "-o", output});
   Outcome outcome = run_program(command);
   std::string log = readable_log(outcome.output, workspace.path(""));
@@ -164,9 +166,9 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
         : variable ? "the name is not that of one __device__ or __constant__ variable"
                    : "the name must be that of one __global__ function, with any template arguments");
   }
-  if (guarded) {
-    const std::string assembly = with_guarded_divisions(workspace.read("compiled.s"));
-    outcome = run_program({program_, "-c", workspace.write("guarded.s", assembly), "-o", object});
+  if (adapted) {
+    const std::string assembly = adapt_kernel(workspace.read("compiled.s"));
+    outcome = run_program({program_, "-c", workspace.write("adapted.s", assembly), "-o", object});
     if (!produced(outcome, object)) {
       fail<CompileError>("the source's inline assembly is not the host's; the cpu device cannot run PTX\n{}",
                          readable_log(outcome.output, workspace.path("")));

@@ -22,7 +22,7 @@ constexpr double small_launch_seconds = 10e-6;
 constexpr std::int64_t pieces_per_worker = 32;
 /// A block with several rows is run a row at a time together with its neighbours in x, up to this many
 /// threads.
-constexpr unsigned strip_threads = 1024;
+constexpr unsigned strip_threads = 8192;
 
 [[noreturn]] void throw_fault(const char* assertion, const char* file, int line, Triple block,
                               Triple thread) {

@@ -11,9 +11,11 @@ bool has(std::string_view text, std::string_view part) { return text.find(part) 
 
 /// Whether `line` begins a message or its context, rather than quoting the source.
 bool is_message(std::string_view line) {
-  if (line.starts_with(' ')) return trimmed(line).starts_with("from ") || trimmed(line).starts_with("inlined from ");
-  return line.starts_with("In ") || has(line, ": In ") || has(line, ": At ") || has(line, "rror: ") || has(line, "warning: ") ||
-         has(line, "note: ") || has(line, "required ") || has(line, ": Assembler messages");
+  if (line.starts_with(' '))
+    return trimmed(line).starts_with("from ") || trimmed(line).starts_with("inlined from ");
+  return line.starts_with("In ") || has(line, ": In ") || has(line, ": At ") || has(line, "rror: ") ||
+         has(line, "warning: ") || has(line, "note: ") || has(line, "required ") ||
+         has(line, ": Assembler messages");
 }
 
 }  // namespace

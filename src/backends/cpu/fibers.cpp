@@ -1,6 +1,9 @@
 #include "backends/cpu/fibers.hpp"
 
 #include <sys/mman.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 #include <algorithm>
 #include <bit>
@@ -10,7 +13,8 @@
 
 namespace kernlink::cpu {
 
-/// Boost's `jump_fcontext`, declared with our name for its result, since converting that would not be a tail call.
+/// Boost's `jump_fcontext`, declared with our name for its result, since converting that would not be a tail
+/// call.
 Handover jump(void* to, void* from) asm("jump_fcontext");
 
 namespace {
@@ -71,6 +75,10 @@ BlockScheduler::BlockScheduler(const Entry& entry, const Launch& launch, std::sp
   }
   // A fiber runs its thread of every block, so it is made only once.
   for (std::size_t thread = 0; thread < stacks.size(); ++thread) {
+#ifdef __SANITIZE_ADDRESS__
+    // The frames of the last launch's fiber were never left.
+    ASAN_UNPOISON_MEMORY_REGION(stacks[thread], stack_bytes);
+#endif
     const std::size_t top = stack_bytes - stagger(thread);
     fibers_[thread].context = context::make_fcontext(stacks[thread] + top, top - guard_bytes, start);
   }
@@ -84,7 +92,7 @@ void BlockScheduler::run(const Triple& block) {
   }
   current_ = stacks_.size();
   warp_ = 0;
- complete(switch_to_next());
+  complete(switch_to_next());
   if (fault_) std::rethrow_exception(fault_);
   if (std::ranges::any_of(warps_, &Warp::live)) fail_deadlock();
 }
@@ -106,7 +114,8 @@ void BlockScheduler::start(Transfer from) {
   jump(self.fibers_.back().context, &self.fibers_[thread]);
 }
 
-Handover BlockScheduler::wait(void* scheduler, Meeting meeting, unsigned key, unsigned long long value, const Reply** reply) {
+Handover BlockScheduler::wait(void* scheduler, Meeting meeting, unsigned key, unsigned long long value,
+                              const Reply** reply) {
   BlockScheduler& self = *static_cast<BlockScheduler*>(scheduler);
   Warp& warp = self.warps_[self.warp_];
   const unsigned lane = self.current_ % warp_size;

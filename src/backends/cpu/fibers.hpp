@@ -55,7 +55,8 @@ class BlockScheduler {
   /// Throws Fault.
   void run(const Triple& block);
   /// `Launch::wait`.
-  static Handover wait(void* scheduler, Meeting meeting, unsigned key, unsigned long long value, const Reply** reply);
+  static Handover wait(void* scheduler, Meeting meeting, unsigned key, unsigned long long value,
+                       const Reply** reply);
 
  private:
   // Boost's `fiber` class unwinds a suspended fiber to destroy it. These are simply abandoned after a fault.
@@ -64,8 +65,8 @@ class BlockScheduler {
 
   struct Fiber {
     /// First, so that a handover's slot is also the fiber.
- Context context;
- BlockScheduler* scheduler;
+    Context context;
+    BlockScheduler* scheduler;
     Triple thread;
     unsigned key;
     Reply reply;
@@ -100,7 +101,7 @@ class BlockScheduler {
   std::vector<Warp> warps_;
   Triple block_{};
   std::size_t current_ = 0;
-  
+
   std::size_t warp_ = 0;
   int rounds_ = 0;
   unsigned votes_ = 0;

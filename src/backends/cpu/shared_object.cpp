@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include <atomic>
+#include <filesystem>
 #include <string>
 
 #include "backends/cpu/descriptor.hpp"
@@ -16,7 +17,11 @@ namespace {
 /// reused. So each path spells a serial number, in steps that lead nowhere.
 std::string unique_path(const Descriptor& file) {
   static std::atomic<std::uint64_t> next_serial = 1;
-  std::string path = "/proc/self/fd/";
+  // A debugger opens this path too, and would take "self" for itself.
+  std::error_code error;
+  const std::filesystem::path process = std::filesystem::read_symlink("/proc/self", error);
+  if (error) fail_system("load a compiled kernel through /proc", error.value());
+  std::string path = "/proc" / process / "fd/";
   for (std::uint64_t serial = next_serial++; serial != 0; serial /= 2) path += serial % 2 != 0 ? "./" : ".//";
   return path + std::to_string(file.number());
 }

@@ -37,12 +37,19 @@ namespace __kl_cpu {
 
 int set_rounding(int mode) noexcept asm("fesetround");
 
-/// `compute(operands...)` in one of <fenv.h>'s modes. The volatile copies keep it between the two changes of
-/// mode, and from being contracted with its neighbours.
+/// Stops the compiler from moving the making or the use of `value` across this point, or contracting the two.
+template <class T>
+void pin(T& value) {
+  asm volatile("" : "+m"(value) : : "memory");
+}
+
+/// `compute(operands...)` in one of <fenv.h>'s modes.
 template <class Result, int mode, class Compute, class... Operands>
 Result rounded(Compute compute, Operands... operands) {
   if (mode != __KL_NEAREST) set_rounding(mode);
-  const volatile Result result = compute(static_cast<volatile Operands&>(operands)...);
+  (pin(operands), ...);
+  Result result = compute(operands...);
+  pin(result);
   if (mode != __KL_NEAREST) set_rounding(__KL_NEAREST);
   return result;
 }

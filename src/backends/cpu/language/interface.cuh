@@ -27,8 +27,8 @@ struct Reply {
   const unsigned long long* values;
 };
 
-/// What a fiber must do on waking: store the context of the one that woke it. Leaving this to the kernel makes the
-/// switch a tail call, which saves mispredicting the returns from the calls that led to it.
+/// What a fiber must do on waking: store the context of the one that woke it. Leaving this to the kernel
+/// makes the switch a tail call, which saves mispredicting the returns from the calls that led to it.
 struct Handover {
   void* context;
   void** slot;
@@ -40,7 +40,8 @@ struct Launch {
   /// Each is aligned for its parameter.
   const void* const* arguments;
   /// Suspends the calling thread. `key` is the mask or the place.
-  Handover (*wait)(void* scheduler, Meeting meeting, unsigned key, unsigned long long value, const Reply** reply);
+  Handover (*wait)(void* scheduler, Meeting meeting, unsigned key, unsigned long long value,
+                   const Reply** reply);
   /// Does not return. `assertion` is null for a trap.
   void (*fault)(const char* assertion, const char* file, int line, Triple block, Triple thread);
 };

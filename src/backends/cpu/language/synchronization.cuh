@@ -4,8 +4,9 @@
 #include "basics.cuh"
 
 /// The library gives a kernel fibers if this function is left after linking.
-__KL_OPAQUE inline __kl_cpu::Handover __kl_wait(void* scheduler, __kl_cpu::Meeting meeting, unsigned key, unsigned long long value,
-          const __kl_cpu::Reply** reply, const __kl_cpu::Launch* launch) {
+__KL_OPAQUE inline __kl_cpu::Handover __kl_wait(void* scheduler, __kl_cpu::Meeting meeting, unsigned key,
+                                                unsigned long long value, const __kl_cpu::Reply** reply,
+                                                const __kl_cpu::Launch* launch) {
   return launch->wait(scheduler, meeting, key, value, reply);
 }
 

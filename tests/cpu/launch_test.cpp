@@ -50,11 +50,15 @@ TEST_P(CpuLaunch, ReachesThreadsPastTwoToThe31) {
 }
 
 TEST_P(CpuLaunch, SurvivesAssertionsAndTraps) {
-  for (const std::string barrier : {"", "__syncthreads();"}) {
-    const auto module = load(request("__global__ void k(int* out, int mode) {" + barrier + R"(
+  auto faulty = request(R"(__global__ void k(int* out, int mode) { BARRIER;
       assert(mode != 1 || blockIdx.x != 37 || threadIdx.x != 5);
       if (mode == 2) __trap();
-      )" + barrier + "out[blockIdx.x * blockDim.x + threadIdx.x] = 7; }"));
+      BARRIER;
+      out[blockIdx.x * blockDim.x + threadIdx.x] = 7;
+    })");
+  for (const char* barrier : {"-DBARRIER=", "-DBARRIER=__syncthreads()"}) {
+    faulty.options = {barrier};
+    const auto module = load(faulty);
     std::vector<int> out(64 * 64);
     EXPECT_ERROR(kl::DeviceError, launch(*module, line(64, 64), out, 1), "k: assertion `mode != 1",
                  "user.cu:2", "block (37, 0, 0), thread (5, 0, 0)");

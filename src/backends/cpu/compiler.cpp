@@ -31,7 +31,7 @@ void append(Arguments& to, const Arguments& more) { to.insert(to.end(), more.beg
 Arguments link_flags() {
   // Reading the C++ library, which kernels do not use, would double the time that linking takes.
   Arguments flags{"-shared", "-nodefaultlibs", "-Wl,--gc-sections,--no-undefined,--as-needed,-z,noexecstack"};
-  if (vector_math_level() > 0) flags.emplace_back("-lmvec");
+  if (vector_math_level() > 0) flags.push_back(vector_math_library());
   append(flags, {"-lm", "-lc", "-lgcc"});
   return flags;
 }

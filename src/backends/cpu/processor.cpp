@@ -4,7 +4,10 @@
 #include <gnu/libc-version.h>
 #endif
 
+#include <dlfcn.h>
+
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 
 #include "base/text.hpp"
@@ -37,12 +40,26 @@ int vector_math_bytes() {
   return 16;
 }
 
-int vector_math_level() {
+const std::string& vector_math_library() {
+  static const std::string* const path = [] {
+    std::filesystem::path found;
 #if defined(__x86_64__) && defined(__GLIBC__)
-  return strverscmp(gnu_get_libc_version(), "2.35") >= 0 ? 2 : 1;
-#else
-  return 0;
+    // The version's text lies in the C library itself, which libmvec is beside.
+    if (Dl_info library; dladdr(gnu_get_libc_version(), &library) != 0) {
+      found = std::filesystem::path(library.dli_fname).replace_filename("libmvec.so.1");
+    }
 #endif
+    std::error_code ignored;
+    return new std::string(exists(found, ignored) ? found.string() : "");
+  }();
+  return *path;
+}
+
+int vector_math_level() {
+#ifdef __GLIBC__
+  if (!vector_math_library().empty()) return strverscmp(gnu_get_libc_version(), "2.35") >= 0 ? 2 : 1;
+#endif
+  return 0;
 }
 
 }  // namespace kernlink::cpu

@@ -18,14 +18,17 @@
 namespace __kl_cpu {
 
 template <class T>
+constexpr bool is_plain = !__is_class(T) && !__is_union(T) && !__is_enum(T);
+
+template <class A, class B, bool = is_plain<A>&& is_plain<B>, class = double>
 struct Promotion {};
-template <>
-struct Promotion<double> {
+template <class A, class B>
+struct Promotion<A, B, true, decltype(double(A()) * double(B()))> {
   typedef double type;
 };
 /// `double`, where both are plain numbers. A class such as __half converts to float instead.
-template <class A, class B = A, class = char[__is_class(A) || __is_class(B) ? -1 : 1]>
-using __Promoted = typename Promotion<decltype(A() * 1.0 * B())>::type;
+template <class A, class B = A>
+using __Promoted = typename Promotion<A, B>::type;
 
 }  // namespace __kl_cpu
 

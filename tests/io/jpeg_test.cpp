@@ -119,6 +119,23 @@ TEST_F(Jpeg, TheNumberOfScansIsLimited) {
   EXPECT_ERROR(kl::FileError, read_bytes("a.jpg", progressive(100)), "limit of 100 scans");
 }
 
+TEST_F(Jpeg, CorruptScansAndExifAreAnErrorOrAnImage) {
+  const std::string file = with_segments(progressive(3), exif(6));
+  std::mt19937 random(7);
+  int refused = 0;
+  for (int round = 0; round < 4000; ++round) {
+    std::string damaged = file;
+    for (int flips = round % 3; flips >= 0; --flips)
+      damaged[random() % file.size()] = static_cast<char>(random());
+    try {
+      EXPECT_LE(read_bytes("a.jpg", damaged).nbytes(), 2048 * std::ssize(file));
+    } catch (const kl::FileError&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 1000);
+}
+
 TEST_F(Jpeg, AlphaIsDroppedOnlyWhereItIsOpaque) {
   for (const std::int64_t channels : {2, 4}) {
     std::vector<std::uint8_t> pixels(6 * channels, 100);

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "errors.hpp"
+#include "kernlink/kernel.hpp"
+
+namespace cli {
+
+/// One of a kernel's arguments. Unlike `kl::Argument`, it owns its data.
+using Value = std::variant<kl::Scalar, std::vector<kl::Scalar>, kl::HostArray, kl::Local>;
+
+/// One value for each of the kernel's parameters. Throws ArgumentError, naming the argument, and FileError.
+std::vector<Value> parse_arguments(const std::vector<std::string>& words, const kl::KernelInfo& kernel);
+
+}  // namespace cli

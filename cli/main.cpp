@@ -1,0 +1,151 @@
+// The options and help of every command. CLI11 is slow to compile, so no other file includes it.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cerrno>
+#include <new>
+#include <span>
+#include <system_error>
+
+#include "commands.hpp"
+#include "literals.hpp"
+
+namespace cli {
+namespace {
+
+constexpr const char* program_footer = R"(Examples:
+  kernlink info
+  kernlink run add_two.cl 1..100 @size
+  kernlink run --help
+
+The exit status is 0 for success, 2 for wrong usage and 1 for any other failure.)";
+
+constexpr const char* info_footer = R"(Examples:
+  kernlink info
+  kernlink info --json --device cuda)";
+
+constexpr const char* run_footer =
+    R"(Give one argument for each of the kernel's parameters. It is converted to that parameter's type.
+  photo.png  data.npy     a PNG, JPEG or NumPy file, which is not changed
+  3  -0.5  1e-3  true     a number
+  [1,2,3]  [[1,2],[3,4]]  an array, or the components of a vector such as float3
+  1..100                  the integers from 1 to 100, both included
+  zeros:4x5               4 rows of 5 zeros, as room for a result
+  @width  @height  @channels  @size
+                          a property of the first array; @size counts its elements
+  local:1024              that many bytes for an OpenCL __local pointer
+
+The results are the buffers that are not const. With no -o they are printed.
+With neither --threads nor --grid, the largest array decides the size of the launch.
+
+Examples:
+  kernlink run add_two.cl 1..100 @size
+  kernlink run negate.cu --block 16x16 photo.png @width @height @channels -o negative.png
+  kernlink run blas.cu --kernel saxpy -D UNROLL=4 -2.5 x.npy y.npy @size -o y=result.npy)";
+
+void add_device(CLI::App& command, std::optional<std::string>& device, const std::string& help) {
+  command.add_option("--device", device, help + ": cpu, cuda, cuda:1, opencl, opencl:0.1, ...")
+      ->type_name("NAME");
+}
+
+CLI::App* add_info(CLI::App& program, InfoOptions& options, std::optional<std::string>& device) {
+  CLI::App* command = program.add_subcommand("info", "List the devices, and say why any kind is absent");
+  command->footer(info_footer);
+  command->add_flag("--json", options.json, "Print JSON");
+  add_device(*command, device, "Show only this device");
+  return command;
+}
+
+void add_run(CLI::App& program, RunOptions& options, std::optional<std::string>& device) {
+  CLI::App* command = program.add_subcommand("run", "Run a CUDA C++ or OpenCL C kernel on files and numbers");
+  command->footer(run_footer);
+  const auto add = [&](const char* names, auto& value, const char* type, const char* help) {
+    return command->add_option(names, value, help)->type_name(type);
+  };
+  const auto add_repeatable = [&](const char* names, auto& values, const char* type, const char* help) {
+    add(names, values, type, help)->allow_extra_args(false);
+  };
+  add("source", options.source, "FILE", "The kernel's source, such as blur.cu or blur.cl")->required();
+  add("arguments", options.arguments, "", "The kernel's arguments; see below");
+  add("--kernel", options.kernel, "NAME", "Which kernel, where the source has several or a template");
+  add("--block", options.block, "X[xY[xZ]]", "Threads in a block, such as 256 or 16x16");
+  add("--threads", options.threads, "X[xY[xZ]]", "Threads in all, rounded up to whole blocks");
+  add("--grid", options.grid, "X[xY[xZ]]", "Blocks in all")->excludes("--threads");
+  add("--shared", options.shared, "BYTES", "CUDA's dynamic shared memory for each block");
+  add_repeatable("-D,--define", options.defines, "NAME[=VALUE]", "Define a macro");
+  add_repeatable("-I,--include", options.include_dirs, "FOLDER", "Look for headers there too");
+  add("--precision", options.precision, "single|double", "Real_t; by default double where the device has it");
+  add_device(*command, device, "Where to run");
+  add_repeatable("-o,--output", options.outputs, "[NAME=]FILE",
+                 "Write the result with that parameter name as .png, .jpg or .npy");
+  add("--dtype", options.dtype, "TYPE", "The element type in the files written, such as uint8");
+  command->add_flag("--clip", options.clip, "Clip values that a file cannot hold, rather than fail");
+}
+
+/// Last word first, as CLI11 takes them. It would split `[1,2]` at its commas and take `-.5` or `-inf` for an
+/// option; a leading blank hides those from it, and means nothing in a literal. It would also end the command
+/// at `--`, so the file names that this protects get `./` instead.
+std::vector<std::string> words_for_parser(int count, char** arguments) {
+  std::vector<std::string> words;
+  bool options_ended = false;
+  for (const std::string word : std::span(arguments, count).subspan(std::min(count, 1))) {
+    const bool dashed = word.starts_with('-');
+    if (word == "--" && !options_ended) {
+      options_ended = true;
+    } else if ((word.starts_with('[') && word.ends_with(']')) ||
+               (dashed && (parse_number(word) || parse_range(word)))) {
+      words.push_back(' ' + word);
+    } else {
+      words.push_back(dashed && options_ended ? "./" + word : word);
+    }
+  }
+  std::ranges::reverse(words);
+  return words;
+}
+
+int execute(int count, char** arguments) {
+  CLI::App program("Runs kernels on GPUs and CPUs.", "kernlink");
+  program.footer(program_footer);
+  program.get_formatter()->column_width(34);
+  program.set_version_flag("--version", fmt::format("kernlink {}", kl::version()));
+  program.require_subcommand(0, 1);
+  std::optional<std::string> device_name;
+  add_device(program, device_name, "The device to use");
+  InfoOptions info_options;
+  RunOptions run_options;
+  const CLI::App* info_command = add_info(program, info_options, device_name);
+  add_run(program, run_options, device_name);
+
+  try {
+    program.parse(words_for_parser(count, arguments));
+  } catch (const CLI::Success& request) {
+    return program.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const auto commands = program.get_subcommands();
+    wrong_usage("{}\nSee `kernlink {}--help`.", error.what(),
+                commands.empty() ? "" : commands.front()->get_name() + " ");
+  }
+  if (program.get_subcommands().empty()) wrong_usage("a command is needed\n\n{}", program.help());
+
+  std::optional<kl::Device> device;
+  if (device_name) device = kl::Device(*device_name);
+  return info_command->parsed() ? info(info_options, device) : run(run_options, device);
+}
+
+}  // namespace
+}  // namespace cli
+
+int main(int count, char** arguments) {
+  try {
+    const int status = cli::execute(count, arguments);
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+    cli::report("cannot write to standard output: " + std::generic_category().message(errno));
+  } catch (const kl::ArgumentError& error) {
+    cli::report(error.what());
+    return cli::usage_status;
+  } catch (const std::bad_alloc&) {
+    cli::report("the host is out of memory");
+  } catch (const std::exception& error) {
+    cli::report(error.what());
+  }
+  return cli::failure_status;
+}

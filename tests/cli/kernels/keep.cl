@@ -1,0 +1,1 @@
+__kernel void keep(__global T* data) {}

@@ -24,14 +24,6 @@ constexpr std::int64_t pieces_per_worker = 32;
 /// threads.
 constexpr unsigned strip_threads = 8192;
 
-[[noreturn]] void throw_fault(const char* assertion, const char* file, int line, Triple block,
-                              Triple thread) {
-  fail<Fault>("{}{} in block ({}, {}, {}), thread ({}, {}, {})",
-              assertion != nullptr ? fmt::format("assertion `{}` failed", assertion) : "__trap() was called",
-              file != nullptr ? fmt::format(" at {}:{}", file, line) : "", block.x, block.y, block.z,
-              thread.x, thread.y, thread.z);
-}
-
 Triple triple(const std::array<std::int64_t, 3>& extents) {
   return {static_cast<unsigned>(extents[0]), static_cast<unsigned>(extents[1]),
           static_cast<unsigned>(extents[2])};
@@ -115,7 +107,7 @@ class CpuModule final : public Module {
     stage(arguments);
     try {
       run({triple(geometry.grid), triple(geometry.block), arguments_.data(), BlockScheduler::wait,
-           throw_fault});
+           BlockScheduler::fault});
     } catch (const Fault& fault) {
       flush_output();
       fail<DeviceError>("{}: {}", name_, fault.what());

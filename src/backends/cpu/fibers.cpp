@@ -38,10 +38,28 @@ std::size_t stagger(std::size_t thread) { return thread * 5 % 64 * 64; }
 
 void complete(Handover handover) { *handover.slot = handover.context; }
 
+/// A fiber never returns, so AddressSanitizer would go on guarding its frames.
+void forget_frames([[maybe_unused]] std::byte* stack) {
+#ifdef __SANITIZE_ADDRESS__
+  ASAN_UNPOISON_MEMORY_REGION(stack, stack_bytes);
+#endif
+}
+
+[[noreturn]] void throw_fault(const Failure& failure) {
+  const auto& [assertion, file, line, block, thread] = failure;
+  fail<Fault>("{}{} in block ({}, {}, {}), thread ({}, {}, {})",
+              assertion != nullptr ? fmt::format("assertion `{}` failed", assertion) : "__trap() was called",
+              file != nullptr ? fmt::format(" at {}:{}", file, line) : "", block.x, block.y, block.z,
+              thread.x, thread.y, thread.z);
+}
+
 }  // namespace
 
 Stacks::~Stacks() {
-  for (std::byte* stack : stacks_) munmap(stack, stack_bytes);
+  for (std::byte* stack : stacks_) {
+    forget_frames(stack);
+    munmap(stack, stack_bytes);
+  }
 }
 
 std::span<std::byte* const> Stacks::take(std::size_t count) {
@@ -75,10 +93,7 @@ BlockScheduler::BlockScheduler(const Entry& entry, const Launch& launch, std::sp
   }
   // A fiber runs its thread of every block, so it is made only once.
   for (std::size_t thread = 0; thread < stacks.size(); ++thread) {
-#ifdef __SANITIZE_ADDRESS__
-    // The frames of the last launch's fiber were never left.
-    ASAN_UNPOISON_MEMORY_REGION(stacks[thread], stack_bytes);
-#endif
+    forget_frames(stacks[thread]);
     const std::size_t top = stack_bytes - stagger(thread);
     fibers_[thread].context = context::make_fcontext(stacks[thread] + top, top - guard_bytes, start);
   }
@@ -93,7 +108,7 @@ void BlockScheduler::run(const Triple& block) {
   current_ = stacks_.size();
   warp_ = 0;
   complete(switch_to_next());
-  if (fault_) std::rethrow_exception(fault_);
+  if (failure_) throw_fault(*failure_);
   if (std::ranges::any_of(warps_, &Warp::live)) fail_deadlock();
 }
 
@@ -102,16 +117,18 @@ void BlockScheduler::start(Transfer from) {
   previous.context = from.fctx;
   BlockScheduler& self = *previous.scheduler;
   const std::size_t thread = self.current_;
-  try {
-    while (true) {
-      self.entry_.run_thread(self.launch_, self.block_, self.fibers_[thread].thread, &self);
-      self.warps_[thread / warp_size].live &= ~(1U << thread % warp_size);
-      complete(self.switch_to_next());
-    }
-  } catch (...) {
-    self.fault_ = std::current_exception();
+  while (true) {
+    self.entry_.run_thread(self.launch_, self.block_, self.fibers_[thread].thread, &self);
+    self.warps_[thread / warp_size].live &= ~(1U << thread % warp_size);
+    complete(self.switch_to_next());
   }
-  jump(self.fibers_.back().context, &self.fibers_[thread]);
+}
+
+void BlockScheduler::fault(void* scheduler, const Failure& failure) {
+  if (scheduler == nullptr) throw_fault(failure);
+  BlockScheduler& self = *static_cast<BlockScheduler*>(scheduler);
+  self.failure_ = failure;
+  jump(self.fibers_.back().context, &self.fibers_[self.current_]);
 }
 
 Handover BlockScheduler::wait(void* scheduler, Meeting meeting, unsigned key, unsigned long long value,

@@ -4,7 +4,7 @@
 
 #include <array>
 #include <cstddef>
-#include <exception>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <vector>
@@ -14,6 +14,7 @@
 namespace kernlink::cpu {
 
 using __kl_cpu::Entry;
+using __kl_cpu::Failure;
 using __kl_cpu::Handover;
 using __kl_cpu::Launch;
 using __kl_cpu::Meeting;
@@ -57,6 +58,8 @@ class BlockScheduler {
   /// `Launch::wait`.
   static Handover wait(void* scheduler, Meeting meeting, unsigned key, unsigned long long value,
                        const Reply** reply);
+  /// `Launch::fault`. The Fault is thrown by `run`, or by this where there is no scheduler.
+  static void fault(void* scheduler, const Failure& failure);
 
  private:
   // Boost's `fiber` class unwinds a suspended fiber to destroy it. These are simply abandoned after a fault.
@@ -106,7 +109,7 @@ class BlockScheduler {
   int rounds_ = 0;
   unsigned votes_ = 0;
   Reply barrier_reply_{};
-  std::exception_ptr fault_;
+  std::optional<Failure> failure_;
 };
 
 }  // namespace kernlink::cpu

@@ -60,8 +60,9 @@ template <class T>
 using Exactly = typename Identity<T>::type;
 
 [[noreturn]] inline void __fault(const char* assertion, const char* file, int line) {
-  current_launch->fault(assertion, file, line, {blockIdx.x, blockIdx.y, blockIdx.z},
-                        {threadIdx.x, threadIdx.y, threadIdx.z});
+  current_launch->fault(
+      current_scheduler,
+      {assertion, file, line, {blockIdx.x, blockIdx.y, blockIdx.z}, {threadIdx.x, threadIdx.y, threadIdx.z}});
   __builtin_unreachable();
 }
 

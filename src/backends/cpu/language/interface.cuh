@@ -34,6 +34,16 @@ struct Handover {
   void** slot;
 };
 
+/// A failed assertion or a trap.
+struct Failure {
+  /// Null for a trap.
+  const char* assertion;
+  const char* file;
+  int line;
+  Triple block;
+  Triple thread;
+};
+
 struct Launch {
   Triple grid;
   Triple block;
@@ -42,8 +52,8 @@ struct Launch {
   /// Suspends the calling thread. `key` is the mask or the place.
   Handover (*wait)(void* scheduler, Meeting meeting, unsigned key, unsigned long long value,
                    const Reply** reply);
-  /// Does not return. `assertion` is null for a trap.
-  void (*fault)(const char* assertion, const char* file, int line, Triple block, Triple thread);
+  /// Does not return. `scheduler` is null where there are no fibers.
+  void (*fault)(void* scheduler, const Failure& failure);
 };
 
 /// The indices in x that `Entry::run_row` is given are less than this.

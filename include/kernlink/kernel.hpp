@@ -139,7 +139,7 @@ class Argument {
   Argument(const HostArray& data) : Argument(data.view()) {}
   /// A non-const vector or span is written in place. A const or temporary one is like a `HostView`.
   template <ElementRange R>
-  Argument(R&& values)
+  Argument(R&& values)  // NOLINT(bugprone-forwarding-reference-overload)
       : value_(Host{HostView(values),
                     std::ranges::borrowed_range<R> &&
                         !std::is_const_v<std::remove_reference_t<std::ranges::range_reference_t<R>>>}) {}

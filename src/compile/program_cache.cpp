@@ -19,10 +19,10 @@ constexpr int cache_format = 1;
 
 std::string cache_key(const Backend& backend, const CompileRequest& request) {
   const std::string_view end("\0", 1);
-  return digest(fmt::format("{} {} {} {}\n{}\n{}\n{}\n{}\n{}", cache_format, KERNLINK_VERSION,
-                            static_cast<int>(request.subject), request.block_hint,
-                            backend.compiler_identity(), request.entry, fmt::join(request.include_dirs, end),
-                            fmt::join(request.options, end), digest(request.source)));
+  return digest(fmt::format("{} {} {}\n{}\n{}\n{}\n{}\n{}", cache_format, KERNLINK_VERSION,
+                            static_cast<int>(request.subject), backend.compiler_identity(), request.entry,
+                            fmt::join(request.include_dirs, end), fmt::join(request.options, end),
+                            digest(request.source)));
 }
 
 }  // namespace

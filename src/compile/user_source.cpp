@@ -131,8 +131,10 @@ void UserSource::choose_kernel(const std::vector<Token>& tokens) {
 
   // A macro may paste a name together, so one is refused only where the text cannot be hiding it.
   const std::string_view bare = bare_name(name);
-  const auto could_be_it = [&](const Token& token) { return token.text == bare || token.text == "define"; };
-  if (!names.empty() && options_.defines.empty() && std::ranges::none_of(tokens, could_be_it)) {
+  const auto pastes = [](const Token& a, const Token& b) { return a.text == "#" && b.text == "#"; };
+  const bool could_hide = !options_.defines.empty() || !options_.options.empty() ||
+                          std::ranges::adjacent_find(tokens, pastes) != tokens.end();
+  if (!names.empty() && !could_hide && std::ranges::count(tokens, bare, &Token::text) == 0) {
     fail("Kernel: {} has no kernel `{}`; it has {}", file_name_, bare, join(names, ", "));
   }
   const auto is_plain = [&](const KernelDeclaration& kernel) {
@@ -175,8 +177,7 @@ ProgramSource UserSource::kernel_for(const DeviceInfo& device) const {
   CompileRequest request{.subject = CompileRequest::Subject::kernel,
                          .source = std::move(source),
                          .entry = name(),
-                         .options = options_.options,
-                         .block_hint = block().rank > 0 ? block().x : 256};
+                         .options = options_.options};
   if (includes.any) request.include_dirs.assign(folders_.begin(), folders_.end());
   const auto reads_files = [](const std::string& option) {
     return option.find("include") != option.npos || option.starts_with("-i");

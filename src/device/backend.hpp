@@ -48,8 +48,6 @@ struct CompileRequest {
   std::vector<std::string> include_dirs = {};
   /// The user's, one argument each.
   std::vector<std::string> options = {};
-  /// The block's likely extent in x, for which the code may be tuned. Any other must work too.
-  std::int64_t block_hint = 0;
 };
 
 /// Everything that compiling gives. It is what the disk cache stores.

@@ -148,25 +148,29 @@ Array apply_operator(const Operator& function, const Operands& operands) {
   if (special) return *special;
 
   while (true) {
+    std::array<Term, 3> terms;
     std::array<NodePtr, 3> inputs;
     for (std::size_t index = 0; index < given.size(); ++index) {
       const DType wanted = has_condition && index == 0 ? bool_ : type.component();
       const Operand& operand = *given[index];
-      inputs[index] = operand.array() != nullptr ? cast_node(node_of(*operand.array(), name), wanted)
+      if (operand.array() != nullptr) terms[index] = term_of(*operand.array(), name);
+      inputs[index] = operand.array() != nullptr ? cast_node(terms[index].node, wanted)
                                                  : number_node(function, *operand.scalar(), wanted);
     }
     const NodePtr root = operation_node(function, output_type(function.rule, type), shape, inputs);
     const Graph graph(*root);
-    if (graph.operations <= max_operations && graph.buffers <= max_buffers)
-      return pending_array(root, graph, home);
+    if (graph.operations <= max_operations && graph.buffers <= max_buffers) {
+      Array result = pending_array(root, graph, home);
+      if (std::ranges::all_of(terms, &Term::holds)) return result;
+      continue;
+    }
 
     const Array* largest = nullptr;
     std::size_t most = 0;
     for (std::size_t index = 0; index < given.size(); ++index) {
-      const Array* array = given[index]->array();
-      if (array == nullptr || !View::of(*array, name).storage->pending()) continue;
-      if (const std::size_t size = Graph(*inputs[index]).steps.size(); size > most)
-        std::tie(largest, most) = std::pair(array, size);
+      const std::size_t size = terms[index].premise != nullptr ? Graph(*inputs[index]).steps.size() : 0;
+      if (size > most) largest = given[index]->array();
+      most = std::max(most, size);
     }
     if (largest != nullptr) evaluate(*largest);
     home = common_home(operands, name);

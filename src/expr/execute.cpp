@@ -31,15 +31,16 @@ std::int64_t span_for(const Plan& plan, const DeviceInfo& device) {
   return plan.tile() * (tiles <= 16 ? tiles : std::clamp<std::int64_t>(divide_up(tiles, units * 32), 1, 32));
 }
 
-void launch(Context& context, const Plan& plan, std::int64_t span, const Use& output, const Node* identity) {
+bool launch(Context& context, const Plan& plan, std::int64_t span, const Use& output, const Storage* premise,
+            const Node* identity) {
   const auto program = context.builtin(plan.key(), [&] { return generate(plan, context.info()); });
   std::array<Use, max_buffers + 1> uses{output};
   std::size_t count = 1;
   for (const auto& [node, inputs] : plan.graph.steps) {
     if (node->view) uses.at(count++) = {node->view->storage.get(), Access::read};
   }
-  Gate gate(context, std::span(uses).first(count), program->name);
-  if (gate.superseded()) return;
+  Gate gate(context, std::span(uses).first(count), program->name, premise);
+  if (gate.superseded()) return false;
 
   const std::vector<std::int64_t> layout = plan.layout(span);
   std::vector<LaunchArgument> arguments;
@@ -58,6 +59,7 @@ void launch(Context& context, const Plan& plan, std::int64_t span, const Use& ou
   if (identity != nullptr) add_constant(*identity);
   context.launch(gate, *program,
                  {.grid = {divide_up(plan.count, span), 1, 1}, .block = {plan.shape.group, 1, 1}}, arguments);
+  return true;
 }
 
 /// `node` with each of its nodes replaced by what `replace` makes of it, inputs first.
@@ -104,46 +106,52 @@ NodePtr unfused(Context& context, const NodePtr& value) {
 
 }  // namespace
 
-void store(Context& context, const View& out, Access access, const NodePtr& value) {
-  const Graph graph(*value);
-  if (const NodePtr local = brought_home(context, value, graph)) return store(context, out, access, local);
+bool store(Context& context, const View& out, Access access, const Term& value) {
+  const Graph graph(*value.node);
+  if (const NodePtr local = brought_home(context, value.node, graph)) {
+    return store(context, out, access, {local, value.premise});
+  }
   try {
     const Plan plan(graph, &out, nullptr, context.work_shape());
-    launch(context, plan, span_for(plan, context.info()), {out.storage.get(), access}, nullptr);
+    return launch(context, plan, span_for(plan, context.info()), {out.storage.get(), access}, value.premise,
+                  nullptr);
   } catch (const OutOfMemory&) {
     if (graph.operations <= 1) throw;
-    store(context, out, access, unfused(context, value));
+    return store(context, out, access, {unfused(context, value.node), value.premise});
   }
 }
 
 NodePtr stored(Context& context, const NodePtr& value) {
   const auto view = View::shared(View::fresh(value->dtype, value->shape, &context), operation);
-  store(context, *view, Access::overwrite, value);
+  store(context, *view, Access::overwrite, {value});
   return buffer_node(view);
 }
 
-Array reduce(Context& context, const NodePtr& value, const Operator& combine, const Node& identity) {
-  const Graph graph(*value);
-  if (const NodePtr local = brought_home(context, value, graph))
-    return reduce(context, local, combine, identity);
+std::optional<Array> reduce(Context& context, const Term& value, const Operator& combine,
+                            const Node& identity) {
+  const NodePtr& root = value.node;
+  const Graph graph(*root);
+  if (const NodePtr local = brought_home(context, root, graph)) {
+    return reduce(context, {local, value.premise}, combine, identity);
+  }
   const Plan plan(graph, nullptr, &combine, context.work_shape());
   const std::int64_t span = span_for(plan, context.info()), groups = divide_up(plan.count, span);
-  Array totals = View::fresh(value->dtype, groups > 1 ? Shape{groups} : Shape{}, &context);
+  const Array totals = View::fresh(root->dtype, groups > 1 ? Shape{groups} : Shape{}, &context);
   const auto& view = View::shared(totals, operation);
   try {
-    launch(context, plan, span, {view->storage.get(), Access::overwrite}, &identity);
+    if (!launch(context, plan, span, {view->storage.get(), Access::overwrite}, value.premise, &identity))
+      return {};
   } catch (const OutOfMemory&) {
     if (graph.buffers <= 1) throw;
     // The cast to a total's type stays fused, since it could make the array eight times as large.
-    const bool widens = value->kind == Node::Kind::cast;
-    return reduce(context, cast_node(stored(context, widens ? value->inputs[0] : value), value->dtype),
-                  combine, identity);
+    const NodePtr elements = stored(context, root->kind == Node::Kind::cast ? root->inputs[0] : root);
+    return reduce(context, {cast_node(elements, root->dtype), value.premise}, combine, identity);
   }
-  return groups > 1 ? reduce(context, buffer_node(view), combine, identity) : totals;
+  return groups > 1 ? reduce(context, {buffer_node(view)}, combine, identity) : totals;
 }
 
 std::string kernel_source(const Array& array) {
-  const NodePtr value = node_of(array, "kernel_source");
+  const NodePtr value = term_of(array, "kernel_source").node;
   Context& context = context_for(*value, View::of(array, "kernel_source").home());
   const auto out = View::shared(View::fresh(value->dtype, value->shape, &context), "kernel_source");
   const Graph graph(*value);

@@ -21,7 +21,7 @@ class Expression final : public Producer {
     if (home == nullptr) target.settle_on(context_for(*root, nullptr));
     const View out{target.shared_from_this(), root->dtype, root->shape,
                    contiguous_strides(root->shape, root->dtype.width())};
-    store(*Context::home_of(target), out, Access::produce, root);
+    store(*Context::home_of(target), out, Access::produce, {root, &target});
   }
 
   const NodePtr root;
@@ -29,8 +29,9 @@ class Expression final : public Producer {
   const bool trivial;
 };
 
-/// Writes `value`, which has `target`'s component type.
-void write(const Array& target, NodePtr value, Context* home, std::string_view operation) {
+/// Writes `term`, which has `target`'s component type, or returns false if it has stopped holding.
+bool write(const Array& target, Term term, Context* home, std::string_view operation) {
+  NodePtr& value = term.node;
   const View& out = View::of(target, operation);
   if (broadcast_shapes(out.shape, value->shape, operation) != out.shape) {
     fail("{}: a value of shape {} does not fit an array of shape {}", operation, shape_text(value->shape),
@@ -39,7 +40,7 @@ void write(const Array& target, NodePtr value, Context* home, std::string_view o
   if (value->dtype.width() != 1 && value->dtype.width() != out.dtype.width()) {
     fail("{}: a value of {} does not fit an array of {}", operation, value->dtype.name(), out.dtype.name());
   }
-  if (out.size == 0) return;
+  if (out.size == 0) return true;
   Context& context = context_for(*value, home);
   // An element may be replaced by a function of itself. Any other overlap needs all to be read first.
   const auto overlaps = [&](const Graph::Step& step) {
@@ -48,7 +49,7 @@ void write(const Array& target, NodePtr value, Context* home, std::string_view o
   };
   if (std::ranges::any_of(Graph(*value).steps, overlaps)) value = stored(context, value);
   const bool covers_all = out.nbytes() == out.storage->nbytes();
-  store(context, out, covers_all ? Access::overwrite : Access::write, value);
+  return store(context, out, covers_all ? Access::overwrite : Access::write, term);
 }
 
 void require_castable(DType from, DType to, std::string_view operation) {
@@ -58,18 +59,19 @@ void require_castable(DType from, DType to, std::string_view operation) {
   }
 }
 
-/// The node of `array` with `type`'s components, within the bounds on a graph.
-NodePtr cast_of(const Array& array, DType type, std::string_view operation) {
+/// The term of `array` with `type`'s components, within the bounds on a graph.
+Term cast_of(const Array& array, DType type, std::string_view operation) {
   require_castable(array.dtype(), type, operation);
-  NodePtr node = cast_node(node_of(array, operation), type);
-  if (Graph(*node).operations <= max_operations) return node;
+  Term term = term_of(array, operation);
+  term.node = cast_node(term.node, type);
+  if (Graph(*term.node).operations <= max_operations) return term;
   evaluate(array);
-  return cast_node(node_of(array, operation), type);
+  return cast_of(array, type, operation);
 }
 
 }  // namespace
 
-NodePtr node_of(const Array& array, std::string_view operation) {
+Term term_of(const Array& array, std::string_view operation) {
   const std::shared_ptr<const View>& view = View::shared(array, operation);
   if (view->size > 0) view->storage->require_values(operation);
   if (const auto producer = view->storage->producer()) {
@@ -77,11 +79,11 @@ NodePtr node_of(const Array& array, std::string_view operation) {
     const Node* root = expression != nullptr ? expression->root.get() : nullptr;
     if (root != nullptr && view->whole() && view->shape == root->shape && view->dtype == root->dtype &&
         (expression->trivial || !root->launched.load(std::memory_order_relaxed))) {
-      return expression->root;
+      return {expression->root, view->storage.get()};
     }
     view->storage->evaluate();
   }
-  return buffer_node(view);
+  return {buffer_node(view)};
 }
 
 Array pending_array(NodePtr root, const Graph& graph, Context* home,
@@ -111,8 +113,11 @@ Context& context_for(const Node& root, Context* home) {
 
 Array converted_lazily(const Array& array, DType type, std::string_view operation,
                        const std::optional<ImageProperties>& image) {
-  const NodePtr node = cast_of(array, type, operation);
-  return pending_array(node, Graph(*node), View::of(array, operation).home(), image);
+  while (true) {
+    const Term term = cast_of(array, type, operation);
+    Array result = pending_array(term.node, Graph(*term.node), View::of(array, operation).home(), image);
+    if (term.holds()) return result;
+  }
 }
 
 Array Array::astype(DType type) const {
@@ -144,31 +149,30 @@ void Array::assign(const Operand& value) const {
   if (const Scalar* number = value.scalar()) {
     NodePtr constant = constant_node(*number, out.dtype.component());
     if (!constant) fail("assign: {} cannot hold the value {}", out.dtype.name(), scalar_text(*number));
-    return write(*this, std::move(constant), home, "assign");
+    write(*this, {std::move(constant)}, home, "assign");
+    return;
   }
-  // What is pending on this storage is computed before it is written, so that is done once, and first.
-  const auto reads_target = [&](const Graph::Step& step) {
-    return step.node->view && step.node->view->storage == out.storage;
-  };
-  const NodePtr node = node_of(*value.array(), "assign");
-  if (std::ranges::any_of(Graph(*node).steps, reads_target)) evaluate(*value.array());
-  write(*this, cast_of(*value.array(), out.dtype, "assign"), home, "assign");
+  while (!write(*this, cast_of(*value.array(), out.dtype, "assign"), home, "assign")) {
+  }
 }
 
 void update(const Array& target, std::string_view name, const Operand& other) {
   const DType type = View::of(target, name).dtype;
-  if (target.size() > 0) evaluate(target);
-  Array result = call(name, std::array{Operand(target), other});
-  const auto kind = [](DType of) { return 2 * Operator::category(of) + (of.is_signed_integer() ? 1 : 0); };
-  if (kind(result.dtype()) > kind(type)) {
-    fail("{}: the result is {}, which cannot be written in place into {}; convert with astype first", name,
-         result.dtype().name(), type.name());
+  evaluate(target);
+  while (true) {
+    const Storage* premise = other.array() != nullptr ? term_of(*other.array(), name).premise : nullptr;
+    Array result = call(name, std::array{Operand(target), other});
+    const auto kind = [](DType of) { return 2 * Operator::category(of) + (of.is_signed_integer() ? 1 : 0); };
+    if (kind(result.dtype()) > kind(type)) {
+      fail("{}: the result is {}, which cannot be written in place into {}; convert with astype first", name,
+           result.dtype().name(), type.name());
+    }
+    const NodePtr node = cast_of(result, type, name).node;
+    Context* home = View::of(result, name).home();
+    // With its handle gone, the result is not a reader that must be stored before the write.
+    result = {};
+    if (write(target, {node, premise}, home, name)) return;
   }
-  NodePtr node = cast_of(result, type, name);
-  Context* home = View::of(result, name).home();
-  // With its handle gone, the result is not a reader that must be stored before the write.
-  result = {};
-  write(target, std::move(node), home, name);
 }
 
 }  // namespace kernlink

@@ -10,7 +10,7 @@ namespace kernlink {
 
 /// The expression of a pending array if it can be fused, or else a buffer of the array's computed elements.
 /// Throws ArgumentError if the array has no values.
-NodePtr node_of(const Array& array, std::string_view operation);
+Term term_of(const Array& array, std::string_view operation);
 
 /// An array that `root` will compute when it is needed. `graph` is that of `root`.
 Array pending_array(NodePtr root, const Graph& graph, Context* home,

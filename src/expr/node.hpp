@@ -40,6 +40,15 @@ struct Node {
   bool is_leaf() const { return !inputs[0]; }
 };
 
+/// A node, and the pending storage that it was taken from, if any. Another thread may compute that storage
+/// and then write its inputs, so the node is good only while the storage is pending.
+struct Term {
+  NodePtr node;
+  const Storage* premise = nullptr;
+
+  bool holds() const { return premise == nullptr || premise->pending(); }
+};
+
 NodePtr buffer_node(std::shared_ptr<const View> view);
 NodePtr counter_node(Shape shape, Shape steps);
 /// Null if an integer type cannot hold `number`. One too large for a float is infinite.

@@ -8,11 +8,11 @@
 
 namespace kernlink {
 
-Gate::Gate(DeviceMemory& memory, std::span<const Use> uses, std::string_view operation)
+Gate::Gate(DeviceMemory& memory, std::span<const Use> uses, std::string_view operation,
+           const Storage* premise)
     : memory_(memory), uses_(uses) {
   settle_and_lock(operation);
-  superseded_ = std::ranges::any_of(
-      uses_, [](const Use& use) { return use.access == Access::produce && !use.storage->pending(); });
+  superseded_ = premise != nullptr && !premise->pending();
   if (superseded_) return;
   check(operation);
 

@@ -30,12 +30,15 @@ class Gate {
  public:
   /// Storage with no home settles on `memory`. Throws OutOfMemory, and ArgumentError for storage that lives
   /// elsewhere, was unloaded, or is read with no values. `uses` must outlive the gate.
-  Gate(DeviceMemory& memory, std::span<const Use> uses, std::string_view operation);
+  /// `premise` is the pending storage whose expression is about to run: its inputs are as they were only
+  /// while it is still pending.
+  Gate(DeviceMemory& memory, std::span<const Use> uses, std::string_view operation,
+       const Storage* premise = nullptr);
   Gate(const Gate&) = delete;
   Gate& operator=(const Gate&) = delete;
   ~Gate();
 
-  /// Whether another thread has produced or unloaded the target first. There is then nothing to do.
+  /// Whether the premise was computed or unloaded first. Nothing may then be launched.
   bool superseded() const { return superseded_; }
   Address address(const Storage& storage) const { return storage.device_.address; }
   /// Says that the writes are queued. Without it, a host side that was current stays so.

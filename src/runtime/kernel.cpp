@@ -87,7 +87,7 @@ class Kernel::State {
     if (find() == built_.end()) {
       lock.unlock();
       if (!source.runs_on(context.info())) {
-        fail("{}: the kernel is {}, but {} runs {}; choose another device, and move arrays there with to()",
+        fail("{}: the kernel is {}, but {} runs {}; choose a device that runs it (an Array moves with to())",
              source.name(), source.language_name(), context.info().name,
              language_name(context.info().language));
       }
@@ -161,6 +161,7 @@ void Kernel::set_global(const std::string& name, const Argument& data, std::opti
   const State::Variable variable = state_->variable_on(context, name);
   const Parameter& element = variable.element();
   const Slot slot{state_->source.name(), element, 0};
+  if (!element.writable) fail("{}: `{}` is const, so the compiler has built its value in", slot.kernel, name);
 
   std::vector<std::byte> bytes(element.size);
   const auto* host = std::get_if<Argument::Host>(&data.value());

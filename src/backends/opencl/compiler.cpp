@@ -1,5 +1,7 @@
 #include "backends/opencl/compiler.hpp"
 
+#include <dirent.h>
+
 #include <algorithm>
 
 #include "base/error.hpp"
@@ -7,6 +9,43 @@
 
 namespace kernlink::opencl {
 namespace {
+
+/// Compilers split their options at blanks, and differ over quoting, so a folder with an awkward name goes by
+/// that of an open descriptor.
+class IncludeFolders {
+ public:
+  explicit IncludeFolders(const std::vector<std::string>& folders) {
+    for (const std::string& folder : folders) {
+      if (folder.find_first_of(" \t\n\"'\\") == std::string::npos) {
+        options_ += " -I " + folder;
+      } else if (DIR* handle = opendir(folder.c_str())) {
+        aliases_.push_back(
+            {{handle, closedir}, fmt::format("/proc/self/fd/{}/", dirfd(handle)), folder + "/"});
+        options_ += " -I " + aliases_.back().alias;
+      }
+    }
+  }
+
+  const std::string& options() const { return options_; }
+
+  std::string with_real_names(std::string log) const {
+    for (const auto& [handle, alias, real] : aliases_) {
+      for (std::size_t at = 0; (at = log.find(alias, at)) != std::string::npos; at += real.size()) {
+        log.replace(at, alias.size(), real);
+      }
+    }
+    return log;
+  }
+
+ private:
+  struct Alias {
+    std::unique_ptr<DIR, int (*)(DIR*)> handle;
+    std::string alias;
+    std::string real;
+  };
+  std::string options_;
+  std::vector<Alias> aliases_;
+};
 
 std::string build_options(const Queue& queue, const CompileRequest& request) {
   if (request.subject == CompileRequest::Subject::builtin) {
@@ -16,29 +55,24 @@ std::string build_options(const Queue& queue, const CompileRequest& request) {
                                                                : "-w";
   }
   std::string options = "-cl-kernel-arg-info";
-  for (const std::string& folder : request.include_dirs) {
-    if (folder.find('"') != std::string::npos) {
-      fail("OpenCL cannot look for headers in a folder with a quotation mark in its name: {}", folder);
-    }
-    options += folder.find(' ') == std::string::npos ? " -I " + folder : " -I \"" + folder + "\"";
-  }
   for (const std::string& option : request.options) options += " " + option;
   return options;
 }
 
-std::string build_log(const Queue& queue, cl_program program) {
-  return query<std::string>(api().clGetProgramBuildInfo, program, queue.device, CL_PROGRAM_BUILD_LOG);
-}
-
-Owned<cl_program> build(Queue& queue, const std::string& source, const std::string& options) {
+/// A program built from `source` with the options of `request`, and its log.
+std::pair<Owned<cl_program>, std::string> build(Queue& queue, const std::string& source,
+                                                const CompileRequest& request) {
   const char* text = source.c_str();
   cl_int code = CL_SUCCESS;
   Owned<cl_program> program(api().clCreateProgramWithSource(queue.context(), 1, &text, nullptr, &code));
   check(code, "take the source");
+  const IncludeFolders folders(request.include_dirs);
+  const std::string options = build_options(queue, request) + folders.options();
   code = api().clBuildProgram(program.get(), 1, &queue.device, options.c_str(), nullptr, nullptr);
-  if (code == CL_SUCCESS) return program;
-  const std::string log = build_log(queue, program.get());
-  throw CompileError(log.empty() ? error_name(code) : log);
+  const std::string log = folders.with_real_names(
+      query<std::string>(api().clGetProgramBuildInfo, program.get(), queue.device, CL_PROGRAM_BUILD_LOG));
+  if (code != CL_SUCCESS) throw CompileError(log.empty() ? error_name(code) : log);
+  return {std::move(program), log};
 }
 
 Owned<cl_kernel> kernel_in(cl_program program, const std::string& name) {
@@ -73,8 +107,9 @@ void resolve(Queue& queue, const CompileRequest& request, const std::vector<Unre
     if (component == "double" && !has_double) continue;
     for (const char* width : {"", "2", "3", "4", "8", "16"}) candidates.push_back(component + width);
   }
-  std::string source =
-      request.source + "\n#line 1 \"<kernlink>\"\n__kernel void kl_probe(__global int* kl_facts) {\n";
+  std::string source = request.source +
+                       "\n#pragma clang diagnostic ignored \"-Wunused-value\"\n#line 1 "
+                       "\"<kernlink>\"\n__kernel void kl_probe(__global int* kl_facts) {\n";
   for (const auto& [parameter, expression] : unresolved) {
     // The comma operator drops the address space, which would keep two types from matching.
     const std::string type = fmt::format("__typeof__((0, {}))", expression);
@@ -84,7 +119,7 @@ void resolve(Queue& queue, const CompileRequest& request, const std::vector<Unre
     }
     source += " -1;\n";
   }
-  const auto program = build(queue, source + "}\n", build_options(queue, request) + " -w");
+  const auto program = build(queue, source + "}\n", request).first;
   const auto kernel = kernel_in(program.get(), "kl_probe");
 
   std::vector<std::array<cl_int, 3>> facts(unresolved.size());
@@ -154,9 +189,8 @@ std::vector<Parameter> read_parameters(Queue& queue, const CompileRequest& reque
 }  // namespace
 
 Binary compile(Queue& queue, const CompileRequest& request) {
-  const auto program = build(queue, request.source, build_options(queue, request));
-  Binary binary{
-      .image = {}, .symbol = request.entry, .parameters = {}, .log = build_log(queue, program.get())};
+  const auto [program, log] = build(queue, request.source, request);
+  Binary binary{.image = {}, .symbol = request.entry, .parameters = {}, .log = log};
   if (request.subject == CompileRequest::Subject::kernel) {
     binary.parameters = read_parameters(queue, request, kernel_in(program.get(), request.entry).get());
   }

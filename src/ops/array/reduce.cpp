@@ -39,11 +39,14 @@ Array reduce_all(const Array& array, std::string_view name, const Operator& comb
     return totals;
   }
   const DType working = type == float16 ? float32 : type;
-  const NodePtr value = cast_node(node_of(array, name), working);
-  Context& context = context_for(*value, view.home());
-  view.storage->settle_on(context);
-  const Array total = reduce(context, value, combine, *constant_node(nearest(identity, working), working));
-  return working == type ? total : total.astype(type);
+  const NodePtr start = constant_node(nearest(identity, working), working);
+  while (true) {
+    const auto [node, premise] = term_of(array, name);
+    view.storage->settle_on(context_for(*node, view.home()));
+    if (const auto total = reduce(*view.home(), {cast_node(node, working), premise}, combine, *start)) {
+      return working == type ? *total : total->astype(type);
+    }
+  }
 }
 
 }  // namespace

@@ -1,4 +1,8 @@
 find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# The tests are mostly assertions, which compile slowly when they are optimised.
+add_compile_options(-O1)
 
 # Each folder is one test program, kernlink_FOLDER_tests.
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
@@ -15,3 +19,14 @@ foreach(folder IN LISTS folders)
   target_link_libraries(kernlink_${folder}_tests PRIVATE kernlink_test_support kernlink_objects)
   add_test(NAME ${folder} COMMAND kernlink_${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+target_link_libraries(kernlink_expr_tests PRIVATE rapidcheck)
+
+# Runs a program again on a machine with no GPU, with its devices made to behave as GPUs do.
+function(emulate folder traits)
+  add_test(NAME ${folder}:${traits} COMMAND kernlink_${folder}_tests ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${folder}:${traits} PROPERTIES ENVIRONMENT KERNLINK_EMULATE=${traits})
+endfunction()
+emulate(core separate-memory)
+emulate(kernels separate-memory --gtest_filter=Arguments.*)
+emulate(expr gpu-shape,separate-memory --gtest_filter=Fusion.*:RandomPrograms.*)
+emulate(expr no-float64 --gtest_filter=Types.*)

@@ -1,0 +1,92 @@
+// NVRTC needs no GPU, so the code for one is compiled wherever it is installed.
+#ifdef KERNLINK_WITH_CUDA
+
+#include "backends/cuda/compiler.hpp"
+#include "compile/user_source.hpp"
+#include "expr/generate.hpp"
+#include "expr/lazy.hpp"
+#include "support/support.hpp"
+
+namespace {
+
+using testing::ElementsAre;
+using testing::FieldsAre;
+
+class Nvrtc : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      compiler_ = std::make_unique<kl::cuda::Compiler>(13);
+    } catch (const kl::DeviceError& error) {
+      GTEST_SKIP() << error.what();
+    }
+  }
+
+  kl::Binary compile(const kl::ProgramSource& source) const { return compiler_->compile(source.request, 80); }
+
+  kl::Binary compile(const kl::Array& array, const kl::Operator* combine = nullptr) const {
+    const kl::NodePtr root = kl::term_of(array, "test").node;
+    const kl::Graph graph(*root);
+    const kl::Array out = kl::View::fresh(array.dtype(), array.shape(), nullptr);
+    const kl::View* view = combine != nullptr ? nullptr : &kl::View::of(out, "test");
+    return compile(kl::generate(kl::Plan(graph, view, combine, kl::work_shape(gpu)), gpu));
+  }
+
+  const kl::DeviceInfo gpu{.name = "cuda:0", .gpu = true, .max_block_threads = 1024};
+
+ private:
+  std::unique_ptr<kl::cuda::Compiler> compiler_;
+};
+
+TEST_F(Nvrtc, CompilesEveryFunctionForEveryCategory) {
+  for (const kl::DType type : {kl::bool_, kl::int8, kl::uint64, kl::float16, kl::float64, kl::complex64}) {
+    const kl::Array a = kl::load({1, 1}, {.dtype = type});
+    kl::Array all = a;
+    int count = 0;
+    for (const kl::Function& function : kl::functions()) {
+      if (kl::find_operator(function.name)->code_for(type).empty()) continue;
+      all = kl::call(function.name, std::vector<kl::Operand>(function.arity, all)).astype(type);
+      if (++count % 20 != 0) continue;
+      EXPECT_THAT(compile(std::exchange(all, a)).image, testing::StartsWith("\177ELF"));
+    }
+    EXPECT_THAT(compile(all).image, testing::StartsWith("\177ELF")) << type;
+  }
+}
+
+TEST_F(Nvrtc, CompilesEveryWalk) {
+  const kl::Array matrix = kl::load({std::vector<float>(64), {8, 8}});
+  const kl::Array mixed =
+      kl::transpose(matrix) + matrix.slice(0) * matrix.slice(0, 0) + kl::eye(8, {.dtype = kl::float32});
+  EXPECT_THAT(compile(mixed).image, testing::StartsWith("\177ELF"));
+  EXPECT_THAT(compile(mixed, &kl::operators::maximum).image, testing::StartsWith("\177ELF"));
+  EXPECT_THAT(compile(matrix.astype(kl::complex128), &kl::operators::add).image,
+              testing::StartsWith("\177ELF"));
+}
+
+TEST_F(Nvrtc, ReadsSignaturesAndVariables) {
+  const kl::UserSource source(R"(#include <cuda_fp16.h>
+    __constant__ float3 table[5];
+    template <class T> __global__ void k(const T* in, half* out, Real_t x, float** nested) {})",
+                              {}, {.name = "k<uchar4>"});
+  using Kind = kl::Parameter::Kind;
+  EXPECT_THAT(compile(source.kernel_for(gpu)).parameters,
+              ElementsAre(FieldsAre("", "const uchar4*", Kind::buffer, kl::DType("uint8x4"), 4, 4, false),
+                          FieldsAre("", "__half*", Kind::buffer, kl::float16, 2, 2, true),
+                          FieldsAre("", "double", Kind::value, kl::float64, 8, 8, false),
+                          FieldsAre("", "float**", Kind::other, kl::float32, 4, 4, false)));
+  const kl::Binary variable = compile(source.variable_for(gpu, "table"));
+  EXPECT_EQ(variable.symbol, "table");
+  EXPECT_EQ(variable.parameters.at(0).dtype, kl::DType("float32x3"));
+  EXPECT_EQ(variable.parameters.at(1).size, 60);
+  EXPECT_ERROR(kl::CompileError, compile(source.variable_for(gpu, "absent")),
+               "`absent` does not name one variable");
+}
+
+TEST_F(Nvrtc, ShowsTheUsersFileAndLine) {
+  const kl::UserSource source("__global__ void k(mint* a) {\n  a[0] = missing;\n}", "blur.cu", {});
+  EXPECT_ERROR(kl::CompileError, compile(source.kernel_for(gpu)), "blur.cu(2)", "missing");
+}
+
+}  // namespace
+
+#endif

@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(kernlink VERSION 0.1.0 LANGUAGES C CXX)
 
-option(KERNLINK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(KERNLINK_TESTS "Build the tests" OFF)
 option(KERNLINK_PROGRAMS "Build the command line, the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(KERNLINK_CUDA "Build the cuda device if CUDA's headers are found" ON)
 option(KERNLINK_OPENCL "Build the opencl device if OpenCL's headers are found" ON)
@@ -85,6 +85,8 @@ install(DIRECTORY include/kernlink TYPE INCLUDE)
 
 if(KERNLINK_PROGRAMS)
   add_subdirectory(cli)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
 endif()
 if(KERNLINK_TESTS)
   enable_testing()

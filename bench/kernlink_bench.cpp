@@ -1,0 +1,155 @@
+// Kernlink's side of the benchmark: kernlink_bench DEVICE ELEMENTS ROW... prints one line of JSON a row.
+#include <functional>
+#include <iostream>
+#include <kernlink/kernlink.hpp>
+#include <map>
+
+#include "timing.hpp"
+
+namespace {
+
+namespace kl = kernlink;
+using bench::random_at;
+
+kl::HostArray random_host(std::int64_t count, int seed) {
+  kl::HostArray data(kl::float32, {count});
+  bench::fill_random(data.values<float>().data(), count, seed);
+  return data;
+}
+
+kl::Array random_array(std::int64_t count, int seed) {
+  return kl::load(random_host(count, seed)).copy_to_device();
+}
+
+/// Times computing a new array, from the expression to the end of the wait.
+template <class Compute, class Check>
+void measure_array(const std::string& row, const Compute& compute, const Check& check) {
+  kl::Array result;
+  const auto work = [&] {
+    result = compute();
+    kl::evaluate(result);
+    kl::synchronize();
+  };
+  bench::measure(row, work, [&] { check(result.get()); });
+}
+
+template <class Term>
+auto is_sum_of(std::int64_t count, Term term) {
+  return [=](const kl::HostArray& got) {
+    double expected = 0;
+    for (std::int64_t index = 0; index < count; ++index) expected += term(index);
+    bench::require_close(got.values<float>()[0], expected);
+  };
+}
+
+template <class Element>
+auto has_elements(Element element) {
+  return [=](const kl::HostArray& got) {
+    bench::require_all_close(got.values<float>().data(), got.size(), element);
+  };
+}
+
+void chain(const std::string& row, std::int64_t count) {
+  const kl::Array a = random_array(count, 0), b = random_array(count, 1), c = random_array(count, 2);
+  measure_array(
+      row, [&] { return kl::sqrt(a * a + b * b) * kl::exp(-c) + 0.5 * kl::sin(a); },
+      has_elements([](std::int64_t at) {
+        const double x = random_at(at, 0), y = random_at(at, 1), z = random_at(at, 2);
+        return std::hypot(x, y) * std::exp(-z) + 0.5 * std::sin(x);
+      }));
+}
+
+void sum(const std::string& row, std::int64_t count) {
+  const kl::Array a = random_array(count, 0);
+  measure_array(
+      row, [&] { return kl::sum(a); }, is_sum_of(count, [](std::int64_t at) { return random_at(at, 0); }));
+}
+
+void distance(const std::string& row, std::int64_t count) {
+  const kl::Array a = random_array(count, 0), b = random_array(count, 1);
+  measure_array(
+      row, [&] { return kl::sum(kl::pow(a - b, 2)); }, is_sum_of(count, [](std::int64_t at) {
+        const double difference = random_at(at, 0) - random_at(at, 1);
+        return difference * difference;
+      }));
+}
+
+kl::Kernel add_two() {
+  return kl::Kernel(R"(__global__ void add_two(float* a, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) a[i] += 2;
+  })");
+}
+
+template <class Trip>
+void measure_trip(const std::string& row, std::int64_t count, const Trip& trip) {
+  const kl::HostArray in = random_host(count, 0);
+  std::optional<kl::HostArray> out;
+  const auto check = has_elements([](std::int64_t at) { return random_at(at, 0) + 2; });
+  bench::measure(
+      row, [&] { out = trip(in); }, [&] { check(out.value()); });
+}
+
+void round_trip(const std::string& row, std::int64_t count) {
+  measure_trip(row, count,
+               [&, kernel = add_two()](const kl::HostArray& in) { return kernel(in, count)[0].host(); });
+}
+
+void round_trip_handle(const std::string& row, std::int64_t count) {
+  measure_trip(row, count, [](const kl::HostArray& in) { return (kl::load(in) + 2).get(); });
+}
+
+void launch(const std::string& row, std::int64_t /*count*/) {
+  constexpr int launches = 10000;
+  const kl::Kernel kernel = add_two();
+  const kl::Array a = kl::load(std::vector<float>(100));
+  const auto work = [&] {
+    for (int index = 0; index < launches; ++index) kernel(a, 100);
+    kl::synchronize();
+  };
+  bench::measure(
+      row, work, [&] { bench::require_close(a.get<float>()[99], 2 * launches); }, launches);
+}
+
+void user_kernel(const std::string& row, std::int64_t count) {
+  const kl::Kernel kernel(R"(__global__ void damp(float* out, const float* a, const float* b, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) out[i] = 0.5f * a[i] + b[i];
+  })");
+  const kl::Array a = random_array(count, 0), b = random_array(count, 1),
+                  out = kl::allocate(kl::float32, {count});
+  measure_array(
+      row, [&] { return kernel(out, a, b, count)[0].array(); },
+      has_elements([](std::int64_t at) { return 0.5 * random_at(at, 0) + random_at(at, 1); }));
+}
+
+/// The runner times this one from outside, up to its line.
+void start(const std::string& /*row*/, std::int64_t /*count*/) {
+  std::cout << (kl::load({1.0F, 2.0F, 3.0F}) + 2).get<float>()[2] << std::endl;
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  const std::map<std::string, std::function<void(const std::string&, std::int64_t)>> rows{
+      {"chain", chain},
+      {"sum", sum},
+      {"distance", distance},
+      {"round-trip", round_trip},
+      {"round-trip-handle", round_trip_handle},
+      {"launch", launch},
+      {"kernel", user_kernel},
+      {"start", start}};
+  if (count < 4) {
+    std::cerr << "usage: kernlink_bench DEVICE ELEMENTS ROW...\nscripts/bench runs this beside its peers.\n";
+    return 2;
+  }
+  try {
+    kl::set_default_device(arguments[1]);
+    for (int index = 3; index < count; ++index)
+      rows.at(arguments[index])(arguments[index], std::stoll(arguments[2]));
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}

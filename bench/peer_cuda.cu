@@ -1,0 +1,108 @@
+// The peers and floors that need nvcc: peer_cuda ELEMENTS ROW... prints one line of JSON a row.
+#include <cuda.h>
+
+#include <cub/device/device_reduce.cuh>
+#include <numeric>
+
+#include "timing.hpp"
+
+namespace {
+
+template <class Status>
+void check(Status status) {
+  if (status != 0) throw std::runtime_error("CUDA error " + std::to_string(status));
+}
+
+float* on_device(std::int64_t count) {
+  float* data = nullptr;
+  check(cudaMalloc(&data, count * sizeof(float)));
+  return data;
+}
+
+float element(const float* data, std::int64_t index) {
+  float value = 0;
+  check(cudaMemcpy(&value, data + index, sizeof value, cudaMemcpyDeviceToHost));
+  return value;
+}
+
+__global__ void add_two(float* a, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) a[i] += 2;
+}
+
+void launch() {
+  constexpr int launches = 10000;
+  float* a = on_device(100);
+  int n = 100;
+  check(cudaMemset(a, 0, n * sizeof(float)));
+  check(cudaDeviceSynchronize());
+  CUfunction function = nullptr;
+  CUstream stream = nullptr;
+  check(cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(add_two)));
+  check(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+  void* arguments[] = {&a, &n};
+  const auto work = [&] {
+    for (int index = 0; index < launches; ++index) {
+      check(cuLaunchKernel(function, 1, 1, 1, 256, 1, 1, 0, stream, arguments, nullptr));
+    }
+    check(cuStreamSynchronize(stream));
+  };
+  bench::measure(
+      "launch", work, [&] { bench::require_close(element(a, 99), 2 * launches); }, launches);
+}
+
+void on_random_data(const std::string& row, std::int64_t count) {
+  const std::size_t bytes = count * sizeof(float);
+  float *host = nullptr, *a = on_device(count), *out = on_device(count);
+  check(cudaMallocHost(&host, bytes));
+  bench::fill_random(host, count, 0);
+  check(cudaMemcpy(a, host, bytes, cudaMemcpyHostToDevice));
+  const auto copied = [&] { bench::require_close(element(out, count - 1), bench::random_at(count - 1, 0)); };
+  if (row == "sum") {
+    std::size_t scratch_bytes = 0;
+    const int items = static_cast<int>(count);
+    check(cub::DeviceReduce::Sum(nullptr, scratch_bytes, a, out, items));
+    const auto work = [&] {
+      check(cub::DeviceReduce::Sum(out + 1024, scratch_bytes, a, out, items));
+      check(cudaDeviceSynchronize());
+    };
+    bench::measure(row, work,
+                   [&] { bench::require_close(element(out, 0), std::accumulate(host, host + count, 0.0)); });
+  } else if (row == "copy") {
+    const auto work = [&] {
+      check(cudaMemcpy(out, a, bytes, cudaMemcpyDeviceToDevice));
+      check(cudaDeviceSynchronize());
+    };
+    bench::measure(row, work, copied);
+  } else {
+    const auto work = [&] {
+      check(cudaMemcpy(out, host, bytes, cudaMemcpyHostToDevice));
+      check(cudaMemcpy(host, out, bytes, cudaMemcpyDeviceToHost));
+    };
+    bench::measure(row, work, copied);
+  }
+  check(cudaFree(a));
+  check(cudaFree(out));
+  check(cudaFreeHost(host));
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  for (int index = 2; index < count; ++index) {
+    const std::string row = arguments[index];
+    if (row == "start") {
+      // A context and one result, with no compiler and no library.
+      float* a = on_device(1);
+      const float three = 3;
+      check(cudaMemcpy(a, &three, sizeof three, cudaMemcpyHostToDevice));
+      add_two<<<1, 1>>>(a, 1);
+      std::printf("%g\n", element(a, 0));
+      std::fflush(stdout);
+    } else if (row == "launch") {
+      launch();
+    } else {
+      on_random_data(row, std::stoll(arguments[1]));
+    }
+  }
+}

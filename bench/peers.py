@@ -1,0 +1,120 @@
+"""The Python peers: `peers.py LIBRARY ELEMENTS ROW...` prints one line of JSON a row, timed as in timing.hpp."""
+
+import json
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+# Each takes the library's module first, so that one formula serves every peer and the float64 reference.
+FORMULAS: dict[str, tuple[int, Callable[..., Any]]] = {
+    "chain": (3, lambda xp, a, b, c: xp.sqrt(a * a + b * b) * xp.exp(-c) + 0.5 * xp.sin(a)),
+    "sum": (1, lambda xp, a: xp.sum(a)),
+    "distance": (2, lambda xp, a, b: xp.sum((a - b) ** 2)),
+    "round-trip": (1, lambda xp, a: a + 2),
+}
+
+
+@dataclass
+class Library:
+    module: Any
+    upload: Callable[[Any], Any]
+    download: Callable[[Any], Any]
+    wait: Callable[[Any], object]
+    # The forms of a function to try. The quickest counts.
+    forms: Callable[[Callable[..., Any]], list[Callable[..., Any]]]
+
+
+def open_library(name: str) -> Library:
+    if name == "CuPy":
+        import cupy
+
+        def wait(_: object) -> None:
+            cupy.cuda.Stream.null.synchronize()
+
+        return Library(cupy, cupy.asarray, cupy.asnumpy, wait, lambda f: [f, cupy.fuse(f)])
+    if name == "PyTorch":
+        import torch
+
+        return Library(
+            torch,
+            lambda a: torch.from_numpy(a).cuda(),
+            lambda a: a.cpu().numpy(),
+            lambda _: torch.cuda.synchronize(),
+            lambda f: [f, torch.compile(f)],
+        )
+    if name == "JAX":
+        import jax
+
+        return Library(jax.numpy, jax.device_put, np.asarray, jax.block_until_ready, lambda f: [jax.jit(f)])
+    return Library(np, np.asarray, np.asarray, lambda _: None, lambda f: [f])
+
+
+def milliseconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return (time.perf_counter() - start) * 1000
+
+
+def median_ms(work: Callable[[], object]) -> float:
+    spent = 0.0
+    while spent < 200:
+        spent += milliseconds(work)
+    times: list[float] = []
+    while sum(times) < 500 or len(times) < 7:
+        times.append(milliseconds(work))
+    return statistics.median(times)
+
+
+def measure(library: Library, row: str, data: list[Any]) -> float:
+    arity, formula = FORMULAS[row]
+    host = data[:arity]
+    step = 1 if row in ("sum", "distance") else 101
+    expected = formula(np, *(values[::step].astype(np.float64) for values in host))
+
+    def function(*arrays: Any) -> Any:
+        return formula(library.module, *arrays)
+
+    def check(result: Any) -> None:
+        np.testing.assert_allclose(result.reshape(-1)[::step], expected, rtol=1e-4)
+
+    if row == "round-trip":
+
+        def trip() -> Any:
+            return library.download(function(library.upload(host[0])))
+
+        check(trip())
+        return median_ms(trip)
+
+    arrays = [library.upload(values) for values in host]
+
+    def time_of(form: Callable[..., Any]) -> float:
+        result = library.download(form(*arrays))
+        try:
+            check(result)
+        except AssertionError:
+            # A form that is quick by being inexact does not count.
+            return float("inf")
+        return median_ms(lambda: library.wait(form(*arrays)))
+
+    return min(time_of(form) for form in library.forms(function))
+
+
+def main() -> None:
+    name, elements, *rows = sys.argv[1:]
+    library = open_library(name)
+    if rows == ["start"]:
+        print(f"{library.download(library.upload(np.array([1, 2, 3], np.float32)) + 2)[2]:g}", flush=True)
+        return
+    generator = np.random.default_rng(0)
+    data = [generator.random(int(elements), np.float32) for _ in range(max(FORMULAS[row][0] for row in rows))]
+    for row in rows:
+        print(json.dumps({"row": row, "ms": measure(library, row, data)}), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,178 @@
+"""Runs Kernlink and its peers on this machine, one after another, and prints a table."""
+
+import argparse
+import fnmatch
+import importlib.util
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ELEMENTS = {"cuda": 2**28, "opencl": 2**28, "cpu": 2**24}
+FRAMEWORKS = ("CuPy", "PyTorch", "JAX")
+MODULES = {"CuPy": "cupy", "PyTorch": "torch", "JAX": "jax", "NumPy": "numpy"}
+COMPILED = {
+    "CUDA C++": ["nvcc", "-O3", "-arch=native", str(HERE / "peer_cuda.cu"), "-lcuda"],
+    "OpenMP": ["c++", "-std=c++17", "-O3", "-march=native", "-fopenmp", str(HERE / "peer_openmp.cpp")],
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    """What one program measures. Kernlink's programs are named by their device."""
+
+    program: str
+    task: str
+    elements: int
+
+
+@dataclass(frozen=True)
+class Row:
+    device: str
+    name: str
+    # How many times as fast as the fastest peer Kernlink aims to be.
+    target: float
+    peers: tuple[str, ...]
+    # The floor is so many times what the bare machine takes for a task.
+    floor: tuple[float, str]
+
+    def own_job(self) -> Job:
+        return Job(self.device, self.name, ELEMENTS[self.device])
+
+    def peer_jobs(self) -> list[Job]:
+        task = "round-trip" if self.name == "round-trip-handle" else self.name
+        return [Job(peer, task, ELEMENTS[self.device]) for peer in self.peers]
+
+    def floor_job(self) -> Job:
+        return Job("OpenMP" if self.device == "cpu" else "CUDA C++", self.floor[1], ELEMENTS[self.device])
+
+
+ROWS = [
+    Row("cuda", "chain", 1, FRAMEWORKS, (2, "copy")),
+    Row("cuda", "sum", 1, ("CUDA C++", *FRAMEWORKS), (0.5, "copy")),
+    Row("cuda", "distance", 1, FRAMEWORKS, (1, "copy")),
+    Row("cuda", "round-trip", 5, FRAMEWORKS, (1, "pinned")),
+    Row("cuda", "round-trip-handle", 3, FRAMEWORKS, (1, "pinned")),
+    Row("cuda", "launch", 0.85, ("CUDA C++",), (1, "launch")),
+    Row("cuda", "start", 3, ("CuPy",), (1, "start")),
+    Row("cuda", "start-cold", 4, ("CuPy",), (1, "start")),
+    Row("opencl", "chain", 0.8, ("cuda",), (2, "copy")),
+    Row("opencl", "sum", 0.8, ("cuda",), (0.5, "copy")),
+    Row("cpu", "chain", 8, ("NumPy",), (2, "copy")),
+    Row("cpu", "distance", 4, ("NumPy",), (1, "copy")),
+    Row("cpu", "sum", 1, ("NumPy",), (0.5, "copy")),
+    Row("cpu", "kernel", 0.8, ("OpenMP",), (1.5, "copy")),
+]
+
+
+class Runner:
+    def __init__(self, programs: Path, scratch: Path) -> None:
+        self.programs = programs
+        self.scratch = scratch
+        self.times: dict[Job, dict[str, float]] = {}
+
+    def command(self, program: str) -> list[str] | None:
+        """None where the peer is not installed."""
+        if program in MODULES:
+            found = importlib.util.find_spec(MODULES[program])
+            return [sys.executable, str(HERE / "peers.py"), program] if found else None
+        if program not in COMPILED:
+            return [str(self.programs / "kernlink_bench"), program]
+        if not shutil.which(COMPILED[program][0]):
+            return None
+        built = self.scratch / COMPILED[program][0]
+        subprocess.run([*COMPILED[program], "-o", str(built)], check=True)
+        return [str(built)]
+
+    def empty_caches(self) -> dict[str, str]:
+        folder = tempfile.mkdtemp(dir=self.scratch)
+        names = ("KERNLINK_CACHE_DIR", "CUPY_CACHE_DIR", "CUDA_CACHE_PATH")
+        return {**os.environ, **{name: f"{folder}/{name}" for name in names}}
+
+    def time_start(self, command: list[str], cold: bool) -> float:
+        """The median time from starting a process to reading its result."""
+        environment = self.empty_caches()
+        times = []
+        for _ in range(6):
+            environment = self.empty_caches() if cold else environment
+            begin = time.perf_counter()
+            with subprocess.Popen([*command, "start"], stdout=subprocess.PIPE, env=environment) as process:
+                line = process.stdout.readline() if process.stdout else b""
+                times.append((time.perf_counter() - begin) * 1000)
+            if line.strip() != b"5":
+                raise SystemExit(f"{command[0]} gave {line!r}, not 5")
+        return statistics.median(times[1:])
+
+    def run(self, jobs: list[Job]) -> None:
+        for program, elements in dict.fromkeys((job.program, job.elements) for job in jobs):
+            tasks = list(dict.fromkeys(j.task for j in jobs if (j.program, j.elements) == (program, elements)))
+            command = self.command(program)
+            print(f"{program}: {', '.join(tasks) if command else 'not installed'}", file=sys.stderr, flush=True)
+            if command is None:
+                continue
+            command.append(str(elements))
+            if steady := [task for task in tasks if not task.startswith("start")]:
+                done = subprocess.run(
+                    [*command, *steady], stdout=subprocess.PIPE, env=self.empty_caches(), check=True
+                )
+                for result in map(json.loads, done.stdout.splitlines()):
+                    self.times[Job(program, result.pop("row"), elements)] = result
+            for task in (task for task in tasks if task.startswith("start")):
+                self.times[Job(program, task, elements)] = {"ms": self.time_start(command, task != "start")}
+
+    def cells(self, row: Row) -> list[str]:
+        own = self.times[row.own_job()]
+        peers = sorted((self.times[job]["ms"], job.program) for job in row.peer_jobs() if job in self.times)
+        floor = self.times.get(row.floor_job())
+        ratio = peers[0][0] / own["ms"] if peers else None
+        return [
+            f"`{row.device}/{row.name}`",
+            f"{own['ms']:.4g}",
+            ", ".join(f"{name} {ms:.4g}" for ms, name in peers),
+            f"{ratio:.2f}" if ratio else "",
+            f"{row.target:g}" + (" (missed)" if ratio and ratio < 0.98 * row.target else ""),
+            f"{floor['ms'] * row.floor[0] / own['ms']:.0%}" if floor else "",
+            f"{own['first_ms']:.0f}" if "first_ms" in own else "",
+        ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("rows", nargs="*", default=["*"], help="rows to run, such as sum, cuda/chain or 'cpu/*'")
+    parser.add_argument("--programs", type=Path, default=HERE.parent / "build/bin", help="where Kernlink's are")
+    options = parser.parse_args()
+
+    info = subprocess.run([options.programs / "kernlink", "info", "--json"], capture_output=True, check=True)
+    models: dict[str, str] = {}
+    for device in json.loads(info.stdout)["devices"]:
+        if device["gpu"] or device["name"] == "cpu":
+            models.setdefault(device["name"].split(":")[0], f"{device['model']}, {device['compute_units']} units")
+    rows = [
+        row
+        for row in ROWS
+        if row.device in models
+        and any(rule == row.name or fnmatch.fnmatch(f"{row.device}/{row.name}", rule) for rule in options.rows)
+    ]
+    if not rows:
+        parser.error("no row of this machine's devices matches; the rows are in bench/run.py")
+
+    jobs = [job for row in rows for job in (row.own_job(), *row.peer_jobs(), row.floor_job())]
+    with tempfile.TemporaryDirectory() as scratch:
+        runner = Runner(options.programs, Path(scratch))
+        runner.run([job for job in jobs if "cuda" in models or job.program not in ("cuda", "CUDA C++")])
+    for name in dict.fromkeys(row.device for row in rows):
+        print(f"{name}: {models[name]}")
+    heads = ["row", "Kernlink, ms", "peers, ms", "times as fast", "target", "share of floor", "first call, ms"]
+    for cells in (heads, ["---"] * len(heads), *map(runner.cells, rows)):
+        print("| " + " | ".join(cells) + " |")
+
+
+if __name__ == "__main__":
+    main()

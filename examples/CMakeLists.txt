@@ -1,0 +1,6 @@
+file(GLOB examples CONFIGURE_DEPENDS *.cpp)
+foreach(example IN LISTS examples)
+  cmake_path(GET example STEM name)
+  add_executable(kernlink_${name} ${example})
+  target_link_libraries(kernlink_${name} PRIVATE kernlink::kernlink)
+endforeach()

@@ -1,6 +1,8 @@
 #include "device/backend.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <limits>
 
 #include "backends/opencl/compiler.hpp"
@@ -220,6 +222,16 @@ std::vector<Id> list(Function function, Arguments... arguments) {
   return ids;
 }
 
+/// Khronos's loader splits OCL_ICD_FILENAMES where it lies, which would leave child processes with only its
+/// first driver.
+std::vector<cl_platform_id> list_platforms() {
+  char* const drivers = std::getenv("OCL_ICD_FILENAMES");
+  const std::string whole = drivers != nullptr ? drivers : "";
+  auto platforms = list<cl_platform_id>(api().clGetPlatformIDs);
+  std::ranges::copy(whole, drivers);
+  return platforms;
+}
+
 }  // namespace
 }  // namespace opencl
 
@@ -234,7 +246,7 @@ Backends discover_opencl() {
   }
   const DivisionTrap trap;
   Backends backends;
-  const auto platforms = list<cl_platform_id>(api().clGetPlatformIDs);
+  const auto platforms = list_platforms();
   for (std::size_t platform = 0; platform < platforms.size(); ++platform) {
     const auto devices = list<cl_device_id>(api().clGetDeviceIDs, platforms[platform], CL_DEVICE_TYPE_ALL);
     for (std::size_t device = 0; device < devices.size(); ++device) {

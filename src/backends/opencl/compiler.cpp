@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backends/opencl/build_log.hpp"
 #include "base/error.hpp"
 #include "device/type_names.hpp"
 
@@ -69,8 +70,9 @@ std::pair<Owned<cl_program>, std::string> build(Queue& queue, const std::string&
   const IncludeFolders folders(request.include_dirs);
   const std::string options = build_options(queue, request) + folders.options();
   code = api().clBuildProgram(program.get(), 1, &queue.device, options.c_str(), nullptr, nullptr);
-  const std::string log = folders.with_real_names(
-      query<std::string>(api().clGetProgramBuildInfo, program.get(), queue.device, CL_PROGRAM_BUILD_LOG));
+  const std::string log = folders.with_real_names(with_source_lines(
+      query<std::string>(api().clGetProgramBuildInfo, program.get(), queue.device, CL_PROGRAM_BUILD_LOG),
+      source));
   if (code != CL_SUCCESS) throw CompileError(log.empty() ? error_name(code) : log);
   return {std::move(program), log};
 }

@@ -33,7 +33,7 @@ void dispatch(int signal, siginfo_t* info, void* context) {
 DivisionTrap::DivisionTrap() { sigaction(SIGFPE, nullptr, &before_); }
 
 DivisionTrap::~DivisionTrap() {
-  struct sigaction now {};
+  struct sigaction now{};
   sigaction(SIGFPE, nullptr, &now);
   Dl_info owner{};
   if (now.sa_sigaction == before_.sa_sigaction ||

@@ -15,7 +15,7 @@ class DivisionTrap {
   ~DivisionTrap();
 
  private:
-  struct sigaction before_ {};
+  struct sigaction before_{};
 };
 
 }  // namespace kernlink::opencl

@@ -86,8 +86,7 @@ void measure_trip(const std::string& row, std::int64_t count, const Trip& trip) 
   const kl::HostArray in = random_host(count, 0);
   std::optional<kl::HostArray> out;
   const auto check = has_elements([](std::int64_t at) { return random_at(at, 0) + 2; });
-  bench::measure(
-      row, [&] { out = trip(in); }, [&] { check(out.value()); });
+  bench::measure(row, [&] { out = trip(in); }, [&] { check(out.value()); });
 }
 
 void round_trip(const std::string& row, std::int64_t count) {
@@ -107,8 +106,7 @@ void launch(const std::string& row, std::int64_t /*count*/) {
     for (int index = 0; index < launches; ++index) kernel(a, 100);
     kl::synchronize();
   };
-  bench::measure(
-      row, work, [&] { bench::require_close(a.get<float>()[99], 2 * launches); }, launches);
+  bench::measure(row, work, [&] { bench::require_close(a.get<float>()[99], 2 * launches); }, launches);
 }
 
 void user_kernel(const std::string& row, std::int64_t count) {

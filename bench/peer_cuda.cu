@@ -47,8 +47,7 @@ void launch() {
     }
     check(cuStreamSynchronize(stream));
   };
-  bench::measure(
-      "launch", work, [&] { bench::require_close(element(a, 99), 2 * launches); }, launches);
+  bench::measure("launch", work, [&] { bench::require_close(element(a, 99), 2 * launches); }, launches);
 }
 
 void on_random_data(const std::string& row, std::int64_t count) {

@@ -1,4 +1,4 @@
-"""The Python peers: `peers.py LIBRARY ELEMENTS ROW...` prints one line of JSON a row, timed as in timing.hpp."""
+"""The Python peers: `peers.py LIBRARY ELEMENTS ROW...` prints a line of JSON a row, as timing.hpp does."""
 
 import json
 import statistics

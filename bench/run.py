@@ -112,9 +112,13 @@ class Runner:
 
     def run(self, jobs: list[Job]) -> None:
         for program, elements in dict.fromkeys((job.program, job.elements) for job in jobs):
-            tasks = list(dict.fromkeys(j.task for j in jobs if (j.program, j.elements) == (program, elements)))
+            tasks = list(
+                dict.fromkeys(j.task for j in jobs if (j.program, j.elements) == (program, elements))
+            )
             command = self.command(program)
-            print(f"{program}: {', '.join(tasks) if command else 'not installed'}", file=sys.stderr, flush=True)
+            print(
+                f"{program}: {', '.join(tasks) if command else 'not installed'}", file=sys.stderr, flush=True
+            )
             if command is None:
                 continue
             command.append(str(elements))
@@ -145,20 +149,28 @@ class Runner:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("rows", nargs="*", default=["*"], help="rows to run, such as sum, cuda/chain or 'cpu/*'")
-    parser.add_argument("--programs", type=Path, default=HERE.parent / "build/bin", help="where Kernlink's are")
+    parser.add_argument(
+        "rows", nargs="*", default=["*"], help="rows to run, such as sum, cuda/chain or 'cpu/*'"
+    )
+    parser.add_argument(
+        "--programs", type=Path, default=HERE.parent / "build/bin", help="where Kernlink's are"
+    )
     options = parser.parse_args()
 
     info = subprocess.run([options.programs / "kernlink", "info", "--json"], capture_output=True, check=True)
     models: dict[str, str] = {}
     for device in json.loads(info.stdout)["devices"]:
         if device["gpu"] or device["name"] == "cpu":
-            models.setdefault(device["name"].split(":")[0], f"{device['model']}, {device['compute_units']} units")
+            models.setdefault(
+                device["name"].split(":")[0], f"{device['model']}, {device['compute_units']} units"
+            )
     rows = [
         row
         for row in ROWS
         if row.device in models
-        and any(rule == row.name or fnmatch.fnmatch(f"{row.device}/{row.name}", rule) for rule in options.rows)
+        and any(
+            rule == row.name or fnmatch.fnmatch(f"{row.device}/{row.name}", rule) for rule in options.rows
+        )
     ]
     if not rows:
         parser.error("no row of this machine's devices matches; the rows are in bench/run.py")
@@ -169,7 +181,15 @@ def main() -> None:
         runner.run([job for job in jobs if "cuda" in models or job.program not in ("cuda", "CUDA C++")])
     for name in dict.fromkeys(row.device for row in rows):
         print(f"{name}: {models[name]}")
-    heads = ["row", "Kernlink, ms", "peers, ms", "times as fast", "target", "share of floor", "first call, ms"]
+    heads = [
+        "row",
+        "Kernlink, ms",
+        "peers, ms",
+        "times as fast",
+        "target",
+        "share of floor",
+        "first call, ms",
+    ]
     for cells in (heads, ["---"] * len(heads), *map(runner.cells, rows)):
         print("| " + " | ".join(cells) + " |")
 

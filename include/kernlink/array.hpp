@@ -106,8 +106,10 @@ class Array {
 
   /// A view: `a.slice(0, Slice{1, -1})` is Python's `a[0, 1:-1]`.
   template <class... Indices>
-  requires(std::is_convertible_v<Indices, Index>&&...) Array slice(const Indices&... indices)
-  const { return slice(std::vector<Index>{indices...}); }
+    requires(std::is_convertible_v<Indices, Index> && ...)
+  Array slice(const Indices&... indices) const {
+    return slice(std::vector<Index>{indices...});
+  }
   Array slice(const std::vector<Index>& indices) const;
   /// A view where the elements are contiguous, otherwise a copy. One extent may be -1.
   Array reshape(Shape shape) const;

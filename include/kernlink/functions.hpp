@@ -38,14 +38,17 @@ template <class A, class B>
 concept ArrayOperands = (std::is_same_v<A, Array> && std::is_convertible_v<B, Operand>) ||
                         (std::is_same_v<B, Array> && std::is_convertible_v<A, Operand>);
 
-#define KERNLINK_OPERATOR(symbol, name) \
-  template <class A, class B>           \
-  requires ArrayOperands<A, B> Array operator symbol(const A& a, const B& b) { return name(a, b); }
-#define KERNLINK_OPERATORS(symbol, name)                                     \
-  KERNLINK_OPERATOR(symbol, name)                                            \
-  inline const Array& operator symbol##=(const Array& a, const Operand& b) { \
-    update(a, #name, b);                                                     \
-    return a;                                                                \
+#define KERNLINK_OPERATOR(symbol, name)           \
+  template <class A, class B>                     \
+    requires ArrayOperands<A, B>                  \
+  Array operator symbol(const A& a, const B& b) { \
+    return name(a, b);                            \
+  }
+#define KERNLINK_OPERATORS(symbol, name)                                       \
+  KERNLINK_OPERATOR(symbol, name)                                              \
+  inline const Array& operator symbol##=(const Array & a, const Operand & b) { \
+    update(a, #name, b);                                                       \
+    return a;                                                                  \
   }
 KERNLINK_OPERATORS(+, add)
 KERNLINK_OPERATORS(-, subtract)

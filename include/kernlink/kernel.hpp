@@ -109,7 +109,7 @@ struct Local {
 /// The argument for a struct that is passed by value. Its size must be the parameter's.
 struct Struct {
   template <class T>
-  requires std::is_trivially_copyable_v<T>
+    requires std::is_trivially_copyable_v<T>
   explicit Struct(const T& value) : Struct(&value, sizeof value) {}
   Struct(const void* data, std::size_t nbytes)
       : bytes(static_cast<const std::byte*>(data), static_cast<const std::byte*>(data) + nbytes) {}

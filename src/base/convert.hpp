@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -10,6 +11,8 @@
 
 // Conversion of host data between element types.
 namespace kernlink {
+
+inline constexpr bool little_endian = std::endian::native == std::endian::little;
 
 struct Conversion {
   /// What the error message starts with.

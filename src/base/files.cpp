@@ -50,7 +50,7 @@ void replace_file(const std::filesystem::path& path, Durability durability,
   for (int links = 0; links < 40 && std::filesystem::is_symlink(target, ignored); ++links) {
     target = target.parent_path() / std::filesystem::read_symlink(target, ignored);
   }
-  struct stat old {};
+  struct stat old{};
   const bool exists = stat(target.c_str(), &old) == 0;
   if (exists && !S_ISREG(old.st_mode))
     fail<FileError>("cannot write {}: it is not a regular file", path.string());

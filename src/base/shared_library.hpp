@@ -25,6 +25,7 @@ class SharedLibrary {
 #define KERNLINK_QUOTE(name) #name
 /// Declares a member that points to a function of `library`. The name goes through the vendor's macros first,
 /// which is how their headers pick a version of each symbol.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define KERNLINK_IMPORT(name) \
-  decltype(&::name) name =    \
-      reinterpret_cast<decltype(&::name)>(library.symbol(KERNLINK_QUOTE(name)))  // NOLINT
+  decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.symbol(KERNLINK_QUOTE(name)))
+// NOLINTEND(bugprone-macro-parentheses)

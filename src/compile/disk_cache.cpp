@@ -56,7 +56,7 @@ std::string checksum(const std::string& key, std::string_view body) { return dig
 std::optional<Binary> DiskCache::find(const std::string& key) const {
   const fs::path path = entry(key);
   // An entry is code that will run in this process.
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0 || status.st_uid != geteuid()) return {};
   try {
     const std::string bytes = read_file(path, max_bytes_);
@@ -91,7 +91,7 @@ void DiskCache::prune() const {
   std::int64_t total = 0;
   std::error_code error;
   for (fs::directory_iterator at(folder_, error), end; !error && at != end; at.increment(error)) {
-    struct stat status {};
+    struct stat status{};
     if (at->path().extension() != extension || stat(at->path().c_str(), &status) != 0) continue;
     entries.emplace_back(status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec, status.st_size,
                          at->path());

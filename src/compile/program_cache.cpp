@@ -33,8 +33,7 @@ std::shared_ptr<Program> ProgramCache::build(Backend& backend, const ProgramSour
                                              backend.load(source.request, binary, source.name)});
   };
   const auto step = [&](std::string_view verb, const auto& work) {
-    traced(
-        backend.info().name, [&] { return fmt::format("{} {}", verb, source.name); }, work);
+    traced(backend.info().name, [&] { return fmt::format("{} {}", verb, source.name); }, work);
   };
   const auto folder = source.cacheable ? settings::cache_directory() : std::nullopt;
   const std::string key = cache_key(backend, source.request);

@@ -117,6 +117,7 @@ void UserSource::choose_language(const std::optional<fs::path>& file) {
 
 void UserSource::choose_kernel(const std::vector<Token>& tokens) {
   std::vector<std::string> names;
+  names.reserve(outline_.kernels.size());
   for (const KernelDeclaration& kernel : outline_.kernels) names.push_back(kernel.name);
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());

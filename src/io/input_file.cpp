@@ -13,7 +13,7 @@ namespace kernlink::io {
 
 InputFile::InputFile(std::filesystem::path path) : path_(std::move(path)) {
   // The kind is tested before opening, since opening a pipe waits for a writer.
-  struct stat status {};
+  struct stat status{};
   if (stat(path_.c_str(), &status) != 0) refuse_with_errno();
   if (S_ISDIR(status.st_mode)) refuse("it is a folder");
   if (!S_ISREG(status.st_mode)) refuse("it is not a regular file");

@@ -4,17 +4,16 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <charconv>
 #include <set>
 
+#include "base/convert.hpp"
 #include "base/text.hpp"
 
 namespace kernlink::io {
 namespace {
 
 constexpr std::int64_t max_header_bytes = 1 << 20;
-constexpr bool little_endian = std::endian::native == std::endian::little;
 constexpr std::array types{bool_,  int8,   int16,   int32,   int64,   uint8,     uint16,
                            uint32, uint64, float16, float32, float64, complex64, complex128};
 

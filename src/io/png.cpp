@@ -2,10 +2,10 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <bit>
 #include <new>
 #include <vector>
 
+#include "base/convert.hpp"
 #include "base/files.hpp"
 #include "io/error_trap.hpp"
 #include "io/formats.hpp"
@@ -16,7 +16,6 @@ namespace {
 
 /// Deflate spends at least two bits on a run of 258 bytes.
 constexpr std::int64_t max_deflate_ratio = 1032;
-constexpr bool little_endian = std::endian::native == std::endian::little;
 
 /// Owns libpng's state for one file.
 class Codec {

@@ -44,7 +44,9 @@ TEST_P(Process, ThreadsKeepTheirOwnResults) {
       if (mine.get<int>() != std::vector<int>(50, factor * factor)) ++wrong;
     }
   };
-  { const std::jthread second(work, 2), third(work, 3), fourth(work, 4); }
+  {
+    const std::jthread second(work, 2), third(work, 3), fourth(work, 4);
+  }
   EXPECT_EQ(wrong, 0);
 }
 

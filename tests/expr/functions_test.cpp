@@ -54,11 +54,10 @@ class Functions : public support::DeviceTest {
 };
 ON_EACH_DEVICE(Functions);
 
-#define ROW(name, value)                                                \
-  {                                                                     \
-#name, []([[maybe_unused]] auto a, [[maybe_unused]] auto b,         \
-              [[maybe_unused]] auto c) -> decltype(a) { return value; } \
-  }
+#define ROW(name, value)                                                                                 \
+  {#name, []([[maybe_unused]] auto a, [[maybe_unused]] auto b, [[maybe_unused]] auto c) -> decltype(a) { \
+     return value;                                                                                       \
+   }}
 
 double python_remainder(double a, double b) {
   const double rest = std::fmod(a, b);
@@ -154,7 +153,7 @@ const std::map<std::string, std::function<Wide(Wide, Wide, Wide)>> integers{
     ROW(bitwise_and, b& a),
     ROW(bitwise_or, a | b),
     ROW(bitwise_xor, a ^ b),
-    ROW(bitwise_left_shift, b<0 || b> 63 ? 0 : static_cast<std::uint64_t>(a) << b),
+    ROW(bitwise_left_shift, b < 0 || b > 63 ? 0 : static_cast<std::uint64_t>(a) << b),
     ROW(bitwise_right_shift, a >> (b < 0 || b > 64 ? 64 : b)),
     ROW(floor_divide, floor_quotient(a, b)),
     ROW(fmod, b == 0 ? 0 : a % b),

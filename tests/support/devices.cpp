@@ -77,8 +77,7 @@ enum { axis_x, axis_y, axis_z };
 
 std::string test_name(const testing::TestParamInfo<std::string>& info) {
   std::string name = info.param;
-  std::ranges::replace_if(
-      name, [](char c) { return !kl::is_name_character(c); }, '_');
+  std::ranges::replace_if(name, [](char c) { return !kl::is_name_character(c); }, '_');
   return name;
 }
 

@@ -7,7 +7,7 @@ namespace support {
 
 std::optional<std::filesystem::path> test_data(const std::filesystem::path& relative) {
   const char* root = std::getenv("KERNLINK_TEST_DATA");
-  const auto path = std::filesystem::absolute(root != nullptr ? root : "../shared/data") / relative;
+  auto path = std::filesystem::absolute(root != nullptr ? root : "../shared/data") / relative;
   if (!std::filesystem::exists(path)) return {};
   return path;
 }

@@ -84,7 +84,7 @@ __KL_HALF_CONVERSIONS(__ull2half, __half2ull, unsigned long long)
   inline __half name##_rn(__half __a, __half __b) { return name(__a, __b); }               \
   inline __half name##_sat(__half __a, __half __b) { return __saturatef(name(__a, __b)); } \
   inline __half operator sign(__half __a, __half __b) { return name(__a, __b); }           \
-  inline __half& operator sign##=(__half& __a, __half __b) { return __a = name(__a, __b); }
+  inline __half& operator sign##=(__half & __a, __half __b) { return __a = name(__a, __b); }
 __KL_HALF_ARITHMETIC(__hadd, +)
 __KL_HALF_ARITHMETIC(__hsub, -)
 __KL_HALF_ARITHMETIC(__hmul, *)

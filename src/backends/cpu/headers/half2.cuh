@@ -42,7 +42,7 @@ inline __half2 __highs2half2(__half2 __a, __half2 __b) { return {__a.y, __b.y}; 
   __KL_PAIRWISE2(name##2_rn, name)        \
   __KL_PAIRWISE2(name##2_sat, name##_sat) \
   __KL_PAIRWISE2(operator sign, name)     \
-  inline __half2& operator sign##=(__half2& __a, __half2 __b) { return __a = __a sign __b; }
+  inline __half2& operator sign##=(__half2 & __a, __half2 __b) { return __a = __a sign __b; }
 __KL_PAIR_ARITHMETIC(__hadd, +)
 __KL_PAIR_ARITHMETIC(__hsub, -)
 __KL_PAIR_ARITHMETIC(__hmul, *)

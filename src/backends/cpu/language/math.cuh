@@ -20,7 +20,7 @@ namespace __kl_cpu {
 template <class T>
 constexpr bool is_plain = !__is_class(T) && !__is_union(T) && !__is_enum(T);
 
-template <class A, class B, bool = is_plain<A>&& is_plain<B>, class = double>
+template <class A, class B, bool = is_plain<A> && is_plain<B>, class = double>
 struct Promotion {};
 template <class A, class B>
 struct Promotion<A, B, true, decltype(double(A()) * double(B()))> {

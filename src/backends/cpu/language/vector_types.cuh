@@ -7,15 +7,9 @@
   constexpr name make_##name(T x, T y, T z, T w) { return {x, y, z, w}; }
 
 #define __KL_VECTORS(name, T)                                           \
-  struct name##1 {                                                      \
-    T x;                                                                \
-  };                                                                    \
-  struct alignas(2 * sizeof(T)) name##2 {                               \
-    T x, y;                                                             \
-  };                                                                    \
-  struct name##3 {                                                      \
-    T x, y, z;                                                          \
-  };                                                                    \
+  struct name##1 { T x; };                                              \
+  struct alignas(2 * sizeof(T)) name##2 { T x, y; };                    \
+  struct name##3 { T x, y, z; };                                        \
   constexpr name##1 make_##name##1(T x) { return {x}; }                 \
   constexpr name##2 make_##name##2(T x, T y) { return {x, y}; }         \
   constexpr name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; } \

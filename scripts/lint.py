@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import sys
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,8 +12,6 @@ ROOT = Path(__file__).resolve().parent.parent
 # Each includes only itself and those before it.
 LAYERS = ["base", "device", "backends", "memory", "compile", "runtime", "expr", "ops", "io"]
 CLIENTS = ["include", "cli", "python", "bench", "examples"]
-# Each file of these is a program of its own.
-PROGRAMS = ["bench", "examples"]
 
 
 def may_include(path: Path, header: str) -> bool:
@@ -38,31 +35,30 @@ def layer_faults() -> list[str]:
     ]
 
 
-def tidy_groups(folders: list[str]) -> list[list[Path]]:
-    """A folder's files are checked as one, since the standard headers take most of each run's time."""
-    groups: dict[Path, list[Path]] = defaultdict(list)
-    for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
-        path = Path(entry["file"]).resolve()
-        if any(path.is_relative_to(ROOT / folder) for folder in folders):
-            groups[path if path.parent.name in PROGRAMS else path.parent].append(path)
-    return sorted(groups.values(), key=len, reverse=True)
+def tidy_units(folders: list[str]) -> list[str]:
+    """The files that CMake writes to include each folder's sources."""
+    units = [entry["file"] for entry in json.loads((ROOT / "build/compile_commands.json").read_text())]
+    return [
+        unit
+        for unit in units
+        if any(f'#include "{ROOT / folder}/' in Path(unit).read_text() for folder in folders)
+    ]
 
 
-def tidy_faults(program: str, files: list[Path]) -> list[str]:
-    includes = [f"--extra-arg=-include{path}" for path in files[:-1]]
-    command = [program, "--quiet", "-p", str(ROOT / "build"), *includes, str(files[-1])]
+def tidy_faults(program: str, unit: str) -> list[str]:
+    command = [program, "--quiet", f"--config-file={ROOT}/.clang-tidy", "-p", str(ROOT / "build"), unit]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     return [done.stdout + done.stderr] if done.returncode != 0 else []
 
 
 def main() -> int:
     program, *folders = sys.argv[1:]
-    faults = layer_faults()
+    units = tidy_units(folders or ["src", "tests", *CLIENTS])
+    faults = layer_faults() if units else ["lint: build/ compiles nothing in those folders"]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        groups = tidy_groups(folders or ["src", "tests", *CLIENTS])
-        for found in pool.map(lambda files: tidy_faults(program, files), groups):
+        for found in pool.map(lambda unit: tidy_faults(program, unit), units):
             faults += found
-    print("\n".join(faults) or f"lint: the layers hold, and {sum(map(len, groups))} files are tidy")
+    print("\n".join(faults) or f"lint: the layers hold, and {len(units)} units are tidy")
     return 1 if faults else 0
 
 

@@ -22,6 +22,7 @@ class Operand;
 /// The state of an array's host side or device side.
 enum class Status { uninitialized, synchronized, stale };
 std::string_view to_string(Status status);
+std::ostream& operator<<(std::ostream& stream, Status status);
 
 struct ArrayInfo {
   /// The same for an array and its views.
@@ -55,14 +56,20 @@ class Array {
  public:
   /// A handle to nothing, to be assigned later.
   Array() = default;
+  Array(const Array&) = default;
+  Array(Array&&) = default;
+  /// These rebind the handle. They refuse a temporary, as in `a.slice(0) = b`, which needs `assign`.
+  Array& operator=(const Array&) & = default;
+  Array& operator=(Array&&) & = default;
 
   DType dtype() const;
-  const Shape& shape() const;
+  const Shape& shape() const&;
+  Shape shape() && { return shape(); }
   int ndim() const { return static_cast<int>(shape().size()); }
   /// The number of elements.
   std::int64_t size() const;
   std::int64_t nbytes() const { return size() * dtype().size(); }
-  const std::optional<ImageProperties>& image() const;
+  std::optional<ImageProperties> image() const;
   /// Its home, or the default device if it was given none and has not reached one.
   Device device() const;
   /// Moves and computes nothing.
@@ -106,9 +113,10 @@ class Array {
 
   /// A view: `a.slice(0, Slice{1, -1})` is Python's `a[0, 1:-1]`.
   template <class... Indices>
-    requires(std::is_convertible_v<Indices, Index> && ...)
+    requires((std::is_integral_v<Indices> || std::is_convertible_v<Indices, Index>) && ...)
   Array slice(const Indices&... indices) const {
-    return slice(std::vector<Index>{indices...});
+    return slice(
+        std::vector<Index>{std::conditional_t<std::is_integral_v<Indices>, std::int64_t, Index>(indices)...});
   }
   Array slice(const std::vector<Index>& indices) const;
   /// A view where the elements are contiguous, otherwise a copy. One extent may be -1.

@@ -41,7 +41,8 @@ Array zeros(Shape shape, const ArrayOptions& options = {});
 Array ones(Shape shape, const ArrayOptions& options = {});
 Array full(Shape shape, Scalar value, const ArrayOptions& options = {});
 Array arange(Scalar stop, const ArrayOptions& options = {});
-Array arange(Scalar start, Scalar stop, Scalar step = 1, const ArrayOptions& options = {});
+Array arange(Scalar start, Scalar stop, const ArrayOptions& options = {});
+Array arange(Scalar start, Scalar stop, Scalar step, const ArrayOptions& options = {});
 
 struct LinspaceOptions {
   bool endpoint = true;

@@ -11,7 +11,7 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// A call was given something that it cannot take. Nothing has been changed.
+/// A call was given something that it cannot take.
 class ArgumentError : public Error {
  public:
   using Error::Error;

@@ -91,21 +91,26 @@ class HostArray {
   void* data() { return const_cast<void*>(view_.data()); }
   const void* data() const { return view_.data(); }
   DType dtype() const { return view_.dtype(); }
-  const Shape& shape() const { return view_.shape(); }
-  const std::optional<ImageProperties>& image() const { return view_.image(); }
+  const Shape& shape() const& { return view_.shape(); }
+  Shape shape() && { return view_.shape(); }
+  std::optional<ImageProperties> image() const { return view_.image(); }
   std::int64_t size() const { return view_.size(); }
   std::int64_t nbytes() const { return view_.nbytes(); }
 
-  const HostView& view() const { return view_; }
+  const HostView& view() const& { return view_; }
+  void view() const&& = delete;
   operator const HostView&() const { return view_; }
 
-  /// Every component, where it lies. Throws ArgumentError unless `T` is the components' type.
+  /// Every component, where it lies. Throws ArgumentError unless `T` is the components' type. A temporary has
+  /// only `get<T>()`, since its span would dangle.
   template <Element T>
-  std::span<T> values() {
+  void values() const&& = delete;
+  template <Element T>
+  std::span<T> values() & {
     return {static_cast<T*>(data()), components_of(dtype_of<T>)};
   }
   template <Element T>
-  std::span<const T> values() const {
+  std::span<const T> values() const& {
     return {static_cast<const T*>(data()), components_of(dtype_of<T>)};
   }
   /// A copy of every component, converted to `T`. Throws ArgumentError for a value that `T` cannot hold.

@@ -163,10 +163,10 @@ class Result {
   HostArray& host() &;
   const HostArray& host() const&;
   HostArray host() && { return std::move(host()); }
-  /// Every component, converted to `T`, whatever the argument was.
+  /// Every component of either, converted to `T`.
   template <Element T>
   std::vector<T> get() const {
-    return std::visit([](const auto& data) { return data.template get<T>(); }, value_);
+    return is_array() ? array().get<T>() : host().get<T>();
   }
 
  private:
@@ -176,13 +176,16 @@ class Result {
   Result(std::size_t parameter, Data&& data) : parameter_(parameter), value_(std::forward<Data>(data)) {}
 
   std::size_t parameter_;
-  std::variant<Array, HostArray, HostView> value_;
+  /// Nothing for data that was written in place, which may be gone by now.
+  std::variant<Array, HostArray, std::monostate> value_;
 };
 
 /// The buffers of a launch that are not `const`, in order and by parameter name.
 class Results {
  public:
   std::size_t size() const { return results_.size(); }
+  auto begin() const { return results_.begin(); }
+  auto end() const { return results_.end(); }
   const std::string& name(std::size_t position) const;
   /// These throw ArgumentError where there is no such result.
   Result& operator[](std::size_t position) & { return results_[find(position)]; }

@@ -42,5 +42,7 @@ class Scalar {
   Value value_;
 };
 
+std::ostream& operator<<(std::ostream& stream, const Scalar& number);
+
 }  // namespace kernlink
 #pragma GCC visibility pop

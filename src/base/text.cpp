@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ostream>
 
 namespace kernlink {
 
@@ -64,5 +65,7 @@ std::string scalar_text(const Scalar& number) {
       },
       number.value());
 }
+
+std::ostream& operator<<(std::ostream& stream, const Scalar& number) { return stream << scalar_text(number); }
 
 }  // namespace kernlink

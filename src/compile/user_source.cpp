@@ -78,6 +78,7 @@ std::string_view language_name(Language language) {
 UserSource::UserSource(std::string text, const std::optional<fs::path>& file, KernelOptions options)
     : text_(std::move(text)), file_name_(file ? file->string() : "<source>"), options_(std::move(options)) {
   if (text_.starts_with("\xEF\xBB\xBF")) text_.erase(0, 3);
+  if (text_.find('\n') == std::string::npos) std::ranges::replace(text_, '\r', '\n');
   if (text_.find('\0') != std::string::npos) {
     fail("Kernel: {} has zero bytes, so it is binary or UTF-16; it must be UTF-8 text", file_name_);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <ostream>
 
 #include "base/convert.hpp"
 #include "base/error.hpp"
@@ -65,10 +66,12 @@ std::string_view to_string(Status status) {
   return names.at(static_cast<std::size_t>(status));
 }
 
+std::ostream& operator<<(std::ostream& stream, Status status) { return stream << to_string(status); }
+
 DType Array::dtype() const { return View::of(*this, "dtype").dtype; }
-const Shape& Array::shape() const { return View::of(*this, "shape").shape; }
+const Shape& Array::shape() const& { return View::of(*this, "shape").shape; }
 std::int64_t Array::size() const { return View::of(*this, "size").size; }
-const std::optional<ImageProperties>& Array::image() const { return View::of(*this, "image").image; }
+std::optional<ImageProperties> Array::image() const { return View::of(*this, "image").image; }
 
 Device Array::device() const {
   Context* home = View::of(*this, "device").home();
@@ -105,7 +108,8 @@ void Array::get(void* out, DType type, std::int64_t count) const {
   if (type.component() == view.dtype.component() && type != bool_ && count * type.size() == view.nbytes()) {
     copy_out(*this, out, "get");
   } else {
-    get().view().get(out, type, count);
+    const HostArray own = get();
+    own.view().get(out, type, count);
   }
 }
 

@@ -138,7 +138,28 @@ void Launch::bind_host(std::size_t index, const HostView& data) {
   bound_.push_back(LaunchArgument::of_buffer(0));
 }
 
+bool Launch::same_memory(const StandIn& a, const StandIn& b) const {
+  if (a.host.has_value() != b.host.has_value()) return false;
+  if (is_padded(program_->parameters[a.index]) != is_padded(program_->parameters[b.index])) return false;
+  const Argument::Value &first = arguments_[a.index].value(), &second = arguments_[b.index].value();
+  if (!a.host)
+    return View::of(std::get<Array>(first), {}).same_elements(View::of(std::get<Array>(second), {}));
+  const auto &one = std::get<Argument::Host>(first), &other = std::get<Argument::Host>(second);
+  return one.in_place && other.in_place && one.data.data() == other.data.data() &&
+         one.data.dtype() == other.data.dtype() && a.host->dtype() == b.host->dtype() &&
+         a.host->shape() == b.host->shape();
+}
+
 void Launch::fill(StandIn& stand_in) {
+  // What is passed twice is one buffer, or the second copy back would undo the first.
+  const StandIn& first = *std::ranges::find_if(
+      stand_ins_, [&](const StandIn& each) { return &each == &stand_in || same_memory(each, stand_in); });
+  if (&first != &stand_in) {
+    stand_in.laid_out = first.laid_out;
+    stand_in.elements = first.elements;
+    return;
+  }
+
   Array source;
   if (stand_in.host) {
     const HostView& host = *stand_in.host;
@@ -190,7 +211,7 @@ Result Launch::collect(StandIn& stand_in) {
   void* const callers = const_cast<void*>(original.data());
   if (in_place && original.dtype() == layout.dtype()) {
     download(callers);
-    return {index, original};
+    return {index, std::monostate()};
   }
 
   const bool was_flat = original.shape().size() == 1 && original.dtype().width() == 1;
@@ -198,10 +219,9 @@ Result Launch::collect(StandIn& stand_in) {
   download(written.data());
   if (in_place) {
     // Converted whole first, so that a value which does not fit leaves the caller's data as it was.
-    converted(written, original.dtype(), label + ", written back")
-        .view()
-        .get(callers, original.dtype(), original.size());
-    return {index, original};
+    const HostArray fitting = converted(written, original.dtype(), label + ", written back");
+    fitting.view().get(callers, original.dtype(), original.size());
+    return {index, std::monostate()};
   }
   if (original.image() && written.dtype() != original.dtype().component()) {
     return {index, as_original_image(written, original, label)};

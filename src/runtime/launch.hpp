@@ -38,6 +38,7 @@ class Launch {
   void bind_array(std::size_t index, const Array& array);
   void bind_host(std::size_t index, const HostView& data);
   Extents extents_of(const Slot& slot, DType type, const Shape& shape, std::int64_t nbytes);
+  bool same_memory(const StandIn& a, const StandIn& b) const;
   void fill(StandIn& stand_in);
   Result collect(StandIn& stand_in);
 

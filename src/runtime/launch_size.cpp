@@ -29,8 +29,13 @@ std::int64_t blocks_for(std::int64_t threads, std::int64_t block) {
   return threads / block + (threads % block != 0 ? 1 : 0);
 }
 
-Dimensions default_block(int rank, std::int64_t max_threads) {
+/// No wider than the launch, so that a first try on a few elements has no threads past their end.
+Dimensions default_block(const Dimensions& threads, std::int64_t max_threads) {
+  const int rank = threads.rank;
   Dimensions block = rank == 3 ? Dimensions(8, 8, 4) : rank == 2 ? Dimensions(16, 16) : Dimensions(256);
+  block.x = std::clamp<std::int64_t>(threads.x, 1, block.x);
+  block.y = std::clamp<std::int64_t>(threads.y, 1, block.y);
+  block.z = std::clamp<std::int64_t>(threads.z, 1, block.z);
   while (block.x * block.y * block.z > max_threads)
     (block.z > 1 ? block.z : block.y > 1 ? block.y : block.x) /= 2;
   return block;
@@ -40,8 +45,7 @@ Dimensions threads_for(const std::string& kernel, Extents shape, const Dimension
   if (block.rank == 0 && shape.size() != 1) {
     fail(
         "{}: the largest array has shape {}, so the launch size cannot be told; give a `block` (1-D for one "
-        "thread "
-        "an element, 2-D for one a pixel), or `threads`",
+        "thread an element, 2-D for one a pixel), or `threads`",
         kernel, shape_text(shape));
   }
   if (block.rank <= 1) return {count_of(shape)};
@@ -121,7 +125,7 @@ Geometry launch_size(const Program& program, const DeviceInfo& device, const Lau
   const Dimensions size = has_grid                   ? options.grid
                           : options.threads.rank > 0 ? options.threads
                                                      : infer_threads(program.name, buffers, block);
-  if (block.rank == 0) block = default_block(size.rank, resources.max_block_threads);
+  if (block.rank == 0) block = default_block(size, resources.max_block_threads);
 
   Geometry geometry{triple(size), triple(block), std::max(size.rank, block.rank), options.shared};
   for (std::size_t axis = 0; axis < 3; ++axis) {

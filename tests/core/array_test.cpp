@@ -1,4 +1,5 @@
 #include <numeric>
+#include <sstream>
 
 #include "support/devices.hpp"
 
@@ -36,8 +37,22 @@ TEST_P(Arrays, LoadingTakesItsOwnCopy) {
   std::vector<float> data{1, 2};
   const kl::Array array = kl::load(data);
   data[0] = 9;
-  array.get().values<float>()[1] = 9;
+  kl::HostArray own = array.get();
+  own.values<float>()[1] = 9;
   EXPECT_THAT(array.get<float>(), ElementsAre(1, 2));
+}
+
+template <class Host>
+concept LendsItsValues = requires(Host host) { std::forward<Host>(host).template values<int>(); };
+
+TEST_P(Arrays, TemporariesLeaveNothingDangling) {
+  static_assert(LendsItsValues<kl::HostArray&> && !LendsItsValues<kl::HostArray>);
+  static_assert(std::is_assignable_v<kl::Array&, kl::Array> && !std::is_assignable_v<kl::Array, kl::Array>);
+  std::ostringstream text;
+  for (const std::int64_t extent : two_by_three().shape()) text << extent << ' ';
+  text << two_by_three().slice(std::size_t{1}, 0).item() << ' ' << Status::stale << ' '
+       << kl::arange(1, 3, {.dtype = kl::int8}).dtype();
+  EXPECT_EQ(text.str(), "2 3 4 stale int8");
 }
 
 TEST_P(Arrays, RealFollowsThePrecision) {

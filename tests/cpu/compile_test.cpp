@@ -39,6 +39,12 @@ TEST(CpuDiscovery, GivesAlignedMemoryOrNone) {
   backend->release(block, 16);
 }
 
+TEST_P(CpuCompile, RefusesAFunctionThatMayReturnNothing) {
+  const std::string source =
+      "__device__ int f(int x) { if (x) return 1; }\n__global__ void k(int* a) { *a = f(*a); }";
+  EXPECT_ERROR(kl::CompileError, backend->compile(request(source)), "user.cu:1", "return-type");
+}
+
 TEST_P(CpuCompile, ReadsASignatureThroughTemplatesAndTypedefs) {
   const kl::Binary binary = backend->compile(request(R"(
     #include <cuda_fp16.h>

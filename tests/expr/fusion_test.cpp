@@ -161,7 +161,7 @@ TEST_P(Fusion, ReductionsCarryNanAndKeepTheirBound) {
   EXPECT_TRUE(std::isnan(kl::max(a).item<float>()));
 
   EXPECT_EQ(kl::sum(kl::ones({4096}, {.dtype = kl::float16})).item<float>(), 4096);
-  EXPECT_EQ(kl::sum(kl::load({true, false, true})).get().values<std::int64_t>()[0], 2);
+  EXPECT_EQ(kl::sum(kl::load({true, false, true})).item<std::int64_t>(), 2);
   EXPECT_EQ(kl::min(kl::load({true, true})).item<bool>(), true);
   EXPECT_EQ(kl::max(kl::load<std::int64_t>({INT64_MIN})).item<std::int64_t>(), INT64_MIN);
   EXPECT_EQ(kl::min(kl::load<std::uint64_t>({UINT64_MAX})).item<std::uint64_t>(), UINT64_MAX);
@@ -182,7 +182,8 @@ TEST_P(Fusion, PositionsPast32BitsAreRight) {
   EXPECT_EQ(kl::sum(bytes.slice(Slice{1}).reshape({2, -1}) * kl::load<std::uint8_t>({3, 7}).reshape({2, 1}))
                 .item<int>(),
             7);
-  EXPECT_EQ(bytes.get().values<std::uint8_t>()[place], 1);
+  const kl::HostArray back = bytes.get();
+  EXPECT_EQ(back.values<std::uint8_t>()[place], 1);
 }
 
 }  // namespace

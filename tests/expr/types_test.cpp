@@ -99,7 +99,7 @@ TEST_P(Types, VectorsWorkByComponent) {
 
 TEST_P(Types, ConstructorsAreNumPys) {
   EXPECT_EQ(kl::zeros({2}).dtype(), widest_float());
-  EXPECT_THAT(kl::full({2}, 7).get().values<std::int64_t>().size(), 2);
+  EXPECT_EQ(kl::full({2}, 7).get().dtype(), kl::int64);
   EXPECT_THAT(kl::arange(4).get<int>(), ElementsAre(0, 1, 2, 3));
   EXPECT_THAT(kl::arange(10, 0, -4).get<int>(), ElementsAre(10, 6, 2));
   EXPECT_THAT(kl::arange(INT64_MIN, INT64_MAX, INT64_MAX).get<std::int64_t>(),

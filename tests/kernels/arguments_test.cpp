@@ -77,7 +77,8 @@ TEST_P(Arguments, AVectorOrSpanIsWrittenInPlace) {
   scale()(same, 2, 3);
   const kl::Results results = scale()(std::span(same).subspan(1), 10, 2);
   EXPECT_THAT(same, ElementsAre(2, 40, 60));
-  EXPECT_THAT(results[0].get<float>(), ElementsAre(40, 60));
+  EXPECT_ERROR(kl::ArgumentError, results[0].get<float>(), "in place");
+  EXPECT_EQ(std::ranges::distance(results), 1);
   EXPECT_ERROR(kl::ArgumentError, results[0].host(), "in place");
 
   std::vector<std::uint8_t> narrow{1, 252};
@@ -85,6 +86,18 @@ TEST_P(Arguments, AVectorOrSpanIsWrittenInPlace) {
   EXPECT_THAT(narrow, ElementsAre(3, 254));
   EXPECT_ERROR(kl::ArgumentError, add_two()(narrow, 2), "written back", "256");
   EXPECT_THAT(narrow, ElementsAre(3, 254));
+}
+
+TEST_P(Arguments, WhatIsPassedTwiceIsOneBuffer) {
+  const kl::Kernel both =
+      kernel("KERNEL void both(GLOBAL int* a, GLOBAL int* b) { a[0] = 7; b[1] = a[0] + b[0]; }");
+  std::vector<int> host{1, 2};
+  both.with({.threads = 1})(host, host);
+  EXPECT_THAT(host, ElementsAre(7, 14));
+
+  const kl::Array array = kl::load({1, 2, 3, 4}), odd = array.slice(kl::Slice{.step = 2});
+  both.with({.threads = 1})(odd, odd);
+  EXPECT_THAT(array.get<int>(), ElementsAre(7, 2, 14, 4));
 }
 
 TEST_P(Arguments, AHostImageComesBackAtItsOwnDepth) {

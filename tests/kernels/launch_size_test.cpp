@@ -28,6 +28,8 @@ ON_EACH_DEVICE(LaunchSize);
 
 TEST_P(LaunchSize, TheLargestArrayDecides) {
   EXPECT_THAT(sizes({}, {1000}), ElementsAre(4, 1, 1, 256, 1, 1));
+  EXPECT_THAT(sizes({}, {100}), ElementsAre(1, 1, 1, 100, 1, 1));
+  EXPECT_THAT(sizes({.threads = {3, 40}}, {1}), ElementsAre(1, 3, 1, 3, 16, 1));
   EXPECT_THAT(sizes({}, {2, 2}, {1025}), ElementsAre(5, 1, 1, 256, 1, 1));
   EXPECT_THAT(sizes({.block = 256}, {30, 40}, {40, 30}), ElementsAre(5, 1, 1, 256, 1, 1));
   EXPECT_THAT(sizes({.block = {16, 16}}, {17, 49, 3}), ElementsAre(4, 2, 1, 16, 16, 1));

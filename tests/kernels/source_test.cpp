@@ -154,6 +154,10 @@ TEST_P(OpenclSource, ARequiredBlockIsTheDefault) {
   EXPECT_ERROR(kl::ArgumentError, fixed.get_global("x"), "OpenCL C has no global variables");
 }
 
+TEST(SourceText, LinesMayEndWithACarriageReturn) {
+  EXPECT_EQ(kl::Kernel("// One.\r#define T int\r__global__ void k(T* a) {}\r").info("cpu").name, "k");
+}
+
 TEST(SourceText, SaysWhatCannotBeTold) {
   const std::string two = "__global__ void first() {}\n__global__ void second() {}";
   EXPECT_ERROR(kl::ArgumentError, kl::Kernel(two), "first, second");

@@ -22,7 +22,7 @@ using Subject = CompileRequest::Subject;
 using Arguments = std::vector<std::string>;
 
 /// Raise it with any change to the generated code or assembly, which the disk cache cannot otherwise see.
-constexpr int generator_version = 1;
+constexpr int generator_version = 2;
 constexpr std::string_view entry_symbol = "__kl_entry";
 constexpr std::string_view variable_section = "__kl_variable";
 
@@ -94,6 +94,8 @@ std::vector<std::string> Compiler::flags(Subject subject) const {
                 "-fdiagnostics-color=never"};
   // CUDA sources cast pointers freely. A fault is an exception that passes through the kernel's frames.
   append(all, {"-fno-strict-aliasing", "-fno-exceptions", "-fasynchronous-unwind-tables"});
+  // On a GPU a missing return gives an unspecified value. Here the function would run into the next one.
+  all.emplace_back("-Werror=return-type");
   all.emplace_back(subject == Subject::builtin ? "-ffp-contract=off" : "-ffp-contract=fast");
   append(all, is_x86 ? Arguments{"-march=native", "-mprefer-vector-width=512", "-fstack-clash-protection"}
                      : Arguments{"-mcpu=native"});

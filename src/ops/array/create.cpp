@@ -76,6 +76,10 @@ Array ones(Shape shape, const ArrayOptions& options) { return full(std::move(sha
 
 Array arange(Scalar stop, const ArrayOptions& options) { return arange(0, stop, 1, options); }
 
+Array arange(Scalar start, Scalar stop, const ArrayOptions& options) {
+  return arange(start, stop, 1, options);
+}
+
 Array arange(Scalar start, Scalar stop, Scalar step, const ArrayOptions& options) {
   const double first = finite_real(start, "arange"), end = finite_real(stop, "arange");
   const double stride = finite_real(step, "arange");

@@ -31,7 +31,9 @@ struct ArrayInfo {
   Status device_status;
   /// Whether it is an expression that has not been computed yet. Both sides are then uninitialized.
   bool pending;
+  /// "device_host", or "device_only" if it is borrowed.
   std::string_view residence;
+  /// "cloned", or "shared" if it is borrowed or lent.
   std::string_view sharing;
   DType dtype;
   std::int64_t nbytes;
@@ -47,8 +49,11 @@ struct Slice {
   std::int64_t step = 1;
 };
 
+/// Python's `None`, which adds an axis of one entry.
+struct NewAxis {};
+
 /// What picks from one axis: a position, which drops the axis, or a slice. Negative ones count from the end.
-using Index = std::variant<std::int64_t, Slice>;
+using Index = std::variant<std::int64_t, Slice, NewAxis>;
 
 /// A handle to data with a host side and a device side. Copies of the handle share the data, and the last one
 /// frees it. Any thread may call anything. Using an array that was unloaded throws ArgumentError.
@@ -108,8 +113,16 @@ class Array {
   /// A plain array of another type. Nothing is rescaled: integers wrap, and a float that becomes an integer
   /// is truncated and held to that type's range, with NaN as 0.
   Array astype(DType type) const;
-  /// Frees the data now, for every handle and view. Results made from it stay right.
+  /// Frees the data now, or with its last `Loan`, for every handle and view. Results made from it stay right.
   void unload() const;
+  /// Its device memory, which then stays in place until it is unloaded or its last handle is gone. Otherwise
+  /// as `lend`. Throws ArgumentError unless it is contiguous, and of `T` if that is a number.
+  template <class T = void>
+  T* device_pointer() const {
+    std::optional<DType> type;
+    if constexpr (Element<std::remove_const_t<T>>) type = dtype_of<std::remove_const_t<T>>;
+    return static_cast<T*>(device_pointer(type, !std::is_const_v<T>));
+  }
 
   /// A view: `a.slice(0, Slice{1, -1})` is Python's `a[0, 1:-1]`.
   template <class... Indices>
@@ -129,6 +142,7 @@ class Array {
  private:
   friend struct View;
   void item(void* out, DType type) const;
+  void* device_pointer(std::optional<DType> type, bool writable) const;
 
   std::shared_ptr<const View> view_;
 };

@@ -85,6 +85,10 @@ std::vector<AbsentDevice> absent_devices();
 /// failed.
 void synchronize(std::optional<Device> device = {});
 
+/// Has `check` called about 50 times a second by any thread that waits for a GPU or an OpenCL device. What it
+/// throws ends the wait and reaches the caller; the queued work goes on. Null removes it.
+void set_interrupt_check(void (*check)());
+
 struct MemoryStats {
   /// Device memory that arrays hold, in whole blocks.
   std::int64_t live_bytes = 0;

@@ -41,5 +41,11 @@ class FileError : public Error {
   using Error::Error;
 };
 
+/// A checked launch found a fault in a kernel.
+class CheckError : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace kernlink
 #pragma GCC visibility pop

@@ -155,6 +155,8 @@ class Argument {
 /// A buffer that a kernel may have written.
 class Result {
  public:
+  /// Which argument it was, from 0.
+  std::size_t position() const { return parameter_; }
   /// Whether the argument was an `Array` rather than host data.
   bool is_array() const { return std::holds_alternative<Array>(value_); }
   /// The argument itself. Throws ArgumentError if it was host data.

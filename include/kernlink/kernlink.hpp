@@ -10,3 +10,4 @@
 #include "kernlink/io.hpp"
 #include "kernlink/kernel.hpp"
 #include "kernlink/scalar.hpp"
+#include "kernlink/sharing.hpp"

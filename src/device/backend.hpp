@@ -17,6 +17,22 @@ namespace kernlink {
 /// Device memory: a pointer, or a handle that cannot be offset. Zero is none.
 using Address = std::uintptr_t;
 
+/// An in-order queue of a device: its own, or an application's by its handle.
+using Stream = std::uintptr_t;
+inline constexpr Stream own_stream = 0;
+/// The one that applications use unless they choose another. The device's own is always in order with it.
+inline constexpr Stream default_stream = 1;
+
+/// The work that was on a stream at one moment.
+class Event {
+ public:
+  virtual ~Event() = default;
+  /// True also where that work has failed.
+  virtual bool done() = 0;
+  /// Holds back what is queued on `later` from now on, without waiting.
+  virtual void precede(Stream later) = 0;
+};
+
 struct Capabilities {
   /// An `Address` is a block from `allocate_host`, so that one block can be both sides of an array.
   bool host_memory = false;
@@ -24,6 +40,8 @@ struct Capabilities {
   bool pointer_offsets = false;
   /// The device and its compiled code still work in a forked child.
   bool survives_fork = false;
+  /// Work can be queued on an application's streams.
+  bool streams = false;
 };
 
 struct CompileRequest {
@@ -109,9 +127,9 @@ class Module {
   virtual std::optional<Address> variable(const std::string& symbol) = 0;
 };
 
-/// One device with one in-order queue. Making one is cheap: the device is opened by the first call that needs
-/// it. `compile`, `load`, `release` and `wait` may be called from any thread at any time; the other calls,
-/// and `Module::launch`, come one at a time. Failures are DeviceError.
+/// One device. Making one is cheap: the device is opened by the first call that needs it. `allocate`,
+/// `select`, the transfers and `Module::launch` come one at a time; any thread may call the rest. Failures
+/// are DeviceError.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -138,8 +156,16 @@ class Backend {
   virtual std::unique_ptr<Module> load(const CompileRequest& request, const Binary& binary,
                                        const std::string& name) = 0;
 
-  /// Waits for everything that was queued.
-  virtual void wait() = 0;
+  /// Waits for what is on `stream`, if `interruptible` through `poll_until`.
+  virtual void wait(Stream stream, bool interruptible) = 0;
+
+  /// Whether a kernel can reach `address`, as far as the device can tell.
+  virtual bool owns(Address /*address*/) { return true; }
+  // For a device with `Capabilities::streams`.
+  /// Chooses the stream of the transfers and launches that follow.
+  virtual void select(Stream /*stream*/) {}
+  virtual std::shared_ptr<Event> record(Stream /*stream*/) { return nullptr; }
+  virtual void wait_for_every_stream() {}
 
  protected:
   DeviceInfo info_;

@@ -18,11 +18,13 @@ DType type_of(const Operand& operand, std::string_view operation) {
 }
 
 /// NumPy 2's rule: a number changes the type of arrays only if it is of a higher category.
-DType promoted(std::span<const Operand* const> operands, std::string_view operation) {
+DType promoted(std::span<const Operand* const> operands, Rule rule, std::string_view operation) {
+  // int8 and uint8 each fit float16, though the int16 that holds both does not.
+  const bool each_as_float = rule == Rule::inexact && std::ranges::all_of(operands, &Operand::array);
   std::optional<DType> arrays, numbers;
   for (const Operand* operand : operands) {
     std::optional<DType>& so_far = operand->array() != nullptr ? arrays : numbers;
-    const DType type = type_of(*operand, operation);
+    const DType own = type_of(*operand, operation), type = each_as_float ? result_type(own, float16) : own;
     so_far = so_far ? result_type(*so_far, type) : type;
   }
   if (!arrays || !numbers) return arrays ? *arrays : numbers.value();
@@ -126,7 +128,7 @@ Array apply_operator(const Operator& function, const Operands& operands) {
   const std::string_view name = function.name;
   const auto given = std::span(operands).first(function.arity);
   const bool has_condition = function.rule == Rule::choice;
-  const DType common = promoted(given.subspan(has_condition ? 1 : 0), name);
+  const DType common = promoted(given.subspan(has_condition ? 1 : 0), function.rule, name);
   const bool gives_bool = function.rule == Rule::predicate || function.rule == Rule::logical;
   if ((gives_bool && common.width() > 1) || (has_condition && type_of(*given[0], name).width() > 1)) {
     fail("{}: there are no vectors of bool; use components()", name);

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "expr/lazy.hpp"
 #include "expr/operators.hpp"
 #include "kernlink/create.hpp"
 
@@ -216,10 +217,11 @@ Array map(std::string_view formula, const Variables& variables) {
       fail("map: the variable `{}` is given twice", variable->first);
     }
   }
+  const OneStatement statement;
   const Operand result = Parser(formula, variables).whole();
   // A formula that is one variable still gives a new array.
-  return result.array() != nullptr ? result.array()->astype(result.array()->dtype())
-                                   : full({}, *result.scalar());
+  return statement.finish(result.array() != nullptr ? result.array()->astype(result.array()->dtype())
+                                                    : full({}, *result.scalar()));
 }
 
 }  // namespace kernlink

@@ -1,6 +1,7 @@
 #include "expr/lazy.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/shape.hpp"
@@ -11,6 +12,14 @@
 
 namespace kernlink {
 namespace {
+
+thread_local bool in_one_statement = false;
+
+bool reads_shared(const Graph& graph) {
+  return std::ranges::any_of(graph.steps, [](const Graph::Step& step) {
+    return step.node->view && step.node->view->storage->shared();
+  });
+}
 
 class Expression final : public Producer {
  public:
@@ -45,7 +54,8 @@ bool write(const Array& target, Term term, Context* home, std::string_view opera
   // An element may be replaced by a function of itself. Any other overlap needs all to be read first.
   const auto overlaps = [&](const Graph::Step& step) {
     const auto& view = step.node->view;
-    return view && view->storage == out.storage && !view->same_elements(out);
+    return view &&
+           (view->storage == out.storage ? !view->same_elements(out) : view->storage->aliases(*out.storage));
   };
   if (std::ranges::any_of(Graph(*value).steps, overlaps)) value = stored(context, value);
   const bool covers_all = out.nbytes() == out.storage->nbytes();
@@ -70,6 +80,17 @@ Term cast_of(const Array& array, DType type, std::string_view operation) {
 }
 
 }  // namespace
+
+OneStatement::OneStatement() : nested_(std::exchange(in_one_statement, true)) {}
+
+OneStatement::~OneStatement() { in_one_statement = nested_; }
+
+Array OneStatement::finish(const Array& result) const {
+  const auto producer = View::of(result, {}).storage->producer();
+  const auto* expression = dynamic_cast<const Expression*>(producer.get());
+  if (!nested_ && expression != nullptr && reads_shared(Graph(*expression->root))) evaluate(result);
+  return result;
+}
 
 Term term_of(const Array& array, std::string_view operation) {
   const std::shared_ptr<const View>& view = View::shared(array, operation);
@@ -100,6 +121,7 @@ Array pending_array(NodePtr root, const Graph& graph, Context* home,
   Array array = View::fresh(root->dtype, root->shape, home, image);
   auto expression = std::make_shared<Expression>(std::move(root), count == 0 && graph.operations <= 4);
   View::of(array, {}).storage->defer(std::move(expression), std::span(inputs).first(count));
+  if (reads_shared(graph) && !in_one_statement) evaluate(array);
   return array;
 }
 
@@ -159,6 +181,7 @@ void Array::assign(const Operand& value) const {
 void update(const Array& target, std::string_view name, const Operand& other) {
   const DType type = View::of(target, name).dtype;
   evaluate(target);
+  const OneStatement statement;
   while (true) {
     const Storage* premise = other.array() != nullptr ? term_of(*other.array(), name).premise : nullptr;
     Array result = call(name, std::array{Operand(target), other});

@@ -12,6 +12,23 @@ namespace kernlink {
 /// Throws ArgumentError if the array has no values.
 Term term_of(const Array& array, std::string_view operation);
 
+/// An expression on shared storage runs at once, since others may change that storage before the next
+/// statement. While one of these lives, none of the caller's code runs, so this thread's expressions may
+/// still fuse.
+class OneStatement {
+ public:
+  OneStatement();
+  OneStatement(const OneStatement&) = delete;
+  OneStatement& operator=(const OneStatement&) = delete;
+  ~OneStatement();
+
+  /// `result`, computed if it reads shared storage. It must be all that outlives the statement.
+  Array finish(const Array& result) const;
+
+ private:
+  const bool nested_;
+};
+
 /// An array that `root` will compute when it is needed. `graph` is that of `root`.
 Array pending_array(NodePtr root, const Graph& graph, Context* home,
                     const std::optional<ImageProperties>& image = {});

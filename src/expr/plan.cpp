@@ -135,7 +135,10 @@ void Plan::choose_accesses() {
 std::string Plan::key() const {
   std::string key;
   key.reserve(128);
-  const auto put = [&](auto... small) { (key.push_back(static_cast<char>(small)), ...); };
+  const auto put = [&](auto... small) {
+    const std::array bytes{static_cast<char>(small)...};
+    key.append(bytes.data(), bytes.size());
+  };
   put(extents.size(), streams.size(), vector, items, narrow);
   key += combine != nullptr ? combine->name : "store";
   for (const Stream& stream : streams) {

@@ -14,7 +14,7 @@ std::optional<Block> BlockCache::take(std::int64_t bytes) {
   // The last of equal blocks is the one most lately used, and so the likeliest to be in a cache.
   auto fitting = by_capacity_.upper_bound(size_class(bytes));
   if (fitting != by_capacity_.begin() && (--fitting)->first >= bytes) {
-    const Block block = *fitting->second;
+    Block block = std::move(*fitting->second);
     by_age_.erase(fitting->second);
     by_capacity_.erase(fitting);
     stats_.cached_bytes -= block.capacity;
@@ -39,7 +39,8 @@ void BlockCache::give(Block block) {
   Lock lock(mutex_);
   stats_.live_bytes -= block.capacity;
   stats_.cached_bytes += block.capacity;
-  by_capacity_.emplace(block.capacity, by_age_.insert(by_age_.end(), block));
+  const auto newest = by_age_.insert(by_age_.end(), std::move(block));
+  by_capacity_.emplace(newest->capacity, newest);
   // Other programs need memory too, and the host's more than a GPU's.
   const std::int64_t share = backend_.info().memory_bytes / (backend_.info().gpu ? 2 : 8);
   shrink_to(std::min(share, stats_.limit_bytes - stats_.live_bytes), lock);
@@ -53,7 +54,7 @@ std::optional<Block> BlockCache::adopt(Address address, std::int64_t bytes) {
   return Block{address, *capacity};
 }
 
-void BlockCache::disown(Block block) {
+void BlockCache::disown(const Block& block) {
   const Lock lock(mutex_);
   stats_.live_bytes -= block.capacity;
 }

@@ -11,14 +11,22 @@
 
 namespace kernlink {
 
+struct Lane;
+
+/// Stands for a stream that is not known, or for several.
+inline constexpr Stream any_stream = ~Stream{0};
+
 struct Block {
   Address address = 0;
   std::int64_t capacity = 0;
+  /// Where the library last used it, and where others may have. `Streams` keeps these.
+  std::shared_ptr<Lane> lane = {};
+  Stream lent_to = own_stream;
 };
 
-/// One device's blocks, live and free, under a byte budget. A free block can be reused at once, since the
-/// queue is in order. `give` may be called from any thread; the calls that raise the count come one at a
-/// time.
+/// One device's blocks, live and free, under a byte budget. A free block can be reused at once, since
+/// `Streams` keeps its uses in order. `give` may be called from any thread; the calls that raise the count
+/// come one at a time.
 class BlockCache {
  public:
   explicit BlockCache(Backend& backend);
@@ -29,7 +37,7 @@ class BlockCache {
   /// Counts host memory as a live block, where host memory is the device's. None if the budget has no room.
   std::optional<Block> adopt(Address address, std::int64_t bytes);
   /// Stops counting a live block, which the caller now owns.
-  void disown(Block block);
+  void disown(const Block& block);
 
   void trim();
   /// Live blocks may exceed the new limit, until the caller has given enough back and reset the peak.

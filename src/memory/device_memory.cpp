@@ -14,7 +14,8 @@ DeviceMemory::DeviceMemory(std::unique_ptr<Backend> backend)
     : backend_(std::move(backend)),
       shares_blocks_(capabilities().host_memory && !settings::emulates("separate-memory")),
       poisons_(capabilities().host_memory && !shares_blocks_),
-      cache_(*backend_) {}
+      cache_(*backend_),
+      streams_(*backend_) {}
 
 Backend& DeviceMemory::backend() const {
   if (generation_ != fork_generation() && !capabilities().survives_fork) {
@@ -29,9 +30,16 @@ Backend& DeviceMemory::backend() const {
   return *backend_;
 }
 
-void DeviceMemory::wait() {
-  const bool ours = generation_ == fork_generation() || capabilities().survives_fork;
-  if (ours) backend().wait();
+void DeviceMemory::wait(bool all) {
+  if (generation_ != fork_generation() && !capabilities().survives_fork) return;
+  backend();
+  streams_.wait(all);
+}
+
+void DeviceMemory::wait_for_trace() {
+  if (!settings::trace()) return;
+  const auto scope = streams_.of_this_thread();
+  backend().wait(scope ? scope->stream : own_stream, false);
 }
 
 void DeviceMemory::upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes,
@@ -40,7 +48,7 @@ void DeviceMemory::upload(Address to, std::int64_t offset, const void* from, std
   const auto describe = [&] { return fmt::format("upload {} for {}", bytes_text(bytes), cause); };
   traced(info().name, describe, [&] {
     backend().upload(to, offset, from, bytes);
-    if (settings::trace()) wait();
+    wait_for_trace();
   });
   ++uploads_;
 }
@@ -91,15 +99,16 @@ void DeviceMemory::prepare_device_side(Storage& storage, bool keep_values, std::
     } while (!block && spill_one());
     if (!block) {
       const MemoryStats stats = cache_.stats();
-      fail<OutOfMemory>("{}: {} has no room for {}, with {} in use by this call and a limit of {}", operation,
-                        info().name, bytes_text(bytes), bytes_text(stats.live_bytes),
+      fail<OutOfMemory>("{}: {} has no room for {}, with {} in use by this call or lent, and a limit of {}",
+                        operation, info().name, bytes_text(bytes), bytes_text(stats.live_bytes),
                         bytes_text(stats.limit_bytes));
     }
-    storage.device_ = *block;
+    storage.device_ = std::move(*block);
     if (adopts) storage.host_ = nullptr;
-    if (poisons_) std::memset(reinterpret_cast<void*>(block->address), 0xa5, bytes);
+    if (poisons_) std::memset(reinterpret_cast<void*>(storage.device_.address), 0xa5, bytes);
     mark_used(storage);
   }
+  streams_.claim(storage.device_, storage.shared());
   if (keep_values && storage.host_status_ == Status::synchronized &&
       storage.device_status_ != Status::synchronized) {
     if (shares_blocks_) {
@@ -117,6 +126,7 @@ void DeviceMemory::make_host_current(Storage& storage, std::string_view cause) {
     ++downloads_;
   } else {
     if (storage.host_ == nullptr) storage.host_ = allocate_host(storage.nbytes_);
+    streams_.claim(storage.device_);
     download(storage.host_, storage.device_.address, 0, storage.nbytes_, cause);
   }
   storage.host_status_ = Status::synchronized;
@@ -129,6 +139,7 @@ const std::byte* DeviceMemory::host_side(const Storage& storage) const {
 }
 
 void DeviceMemory::mark_used(Storage& storage) {
+  if (storage.borrowed_) return;
   auto& list = storage.host_status_ == Status::synchronized ? clean_ : dirty_;
   const Lock lock(residents_);
   if (storage.resident_in_ == nullptr) {
@@ -146,7 +157,7 @@ bool DeviceMemory::spill_one() {
     const Lock lock(residents_);
     for (const auto* list : {&clean_, &dirty_}) {
       for (auto at = list->begin(); !victim && at != list->end(); ++at) {
-        if ((*at)->pins_ > 0) continue;
+        if ((*at)->pins_ > 0 || (*at)->shared()) continue;
         victim = (*at)->weak_from_this().lock();
         dying = dying || !victim;
       }

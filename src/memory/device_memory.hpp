@@ -8,6 +8,7 @@
 
 #include "memory/block_cache.hpp"
 #include "memory/storage.hpp"
+#include "memory/streams.hpp"
 
 namespace kernlink {
 
@@ -22,9 +23,18 @@ class DeviceMemory {
   Backend& backend() const;
 
   /// Held to queue work, and to touch the sides of any storage that lives here.
-  [[nodiscard]] Lock lock_queue() { return Lock(queue_); }
-  /// Waits for queued work. No lock is needed.
-  void wait();
+  /// No other lock may be held.
+  [[nodiscard]] Lock lock_queue() {
+    streams_.release_retired();
+    Lock lock(queue_);
+    streams_.enter();
+    return lock;
+  }
+  /// Waits for the work on this thread's stream, or for all that was queued here. No lock may be held.
+  void wait(bool all = false);
+  /// Under the queue lock, waits if launches are being traced.
+  void wait_for_trace();
+  Streams& streams() { return streams_; }
 
   // Counted and traced transfers, under the queue lock.
   void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes, std::string_view cause);
@@ -58,6 +68,7 @@ class DeviceMemory {
   const bool poisons_;
   Mutex queue_;
   BlockCache cache_;
+  Streams streams_;
   std::atomic<std::int64_t> uploads_ = 0;
   std::atomic<std::int64_t> downloads_ = 0;
   std::atomic<std::int64_t> spills_ = 0;

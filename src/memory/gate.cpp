@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/host_memory.hpp"
+#include "base/interrupt.hpp"
 
 namespace kernlink {
 
@@ -63,14 +64,21 @@ void Gate::settle_and_lock(std::string_view operation) {
   const auto blocked = [](const Use& use) {
     return use.access != Access::read && use.storage->has_readers();
   };
-  while (true) {
+  const auto needs_upload = [](const Use& use) {
+    return use.storage->host_ != nullptr && use.storage->device_status_ != Status::synchronized;
+  };
+  for (bool waited = !waits_are_interruptible();;) {
     for (const Use& use : uses_) {
       if (use.access != Access::produce && use.storage->pending()) use.storage->evaluate();
       if (blocked(use)) use.storage->evaluate_readers();
     }
     lock_ = memory_.lock_queue();
-    if (std::ranges::none_of(uses_, blocked)) return;
+    const bool must_wait = !waited && std::ranges::any_of(uses_, needs_upload);
+    if (!must_wait && std::ranges::none_of(uses_, blocked)) return;
     lock_.unlock();
+    // An upload waits for the work before it, and under the lock that could not be interrupted.
+    if (must_wait) memory_.wait();
+    waited = waited || must_wait;
   }
 }
 
@@ -81,6 +89,7 @@ void Gate::check(std::string_view operation) const {
       storage->require_values(operation);
     } else {
       storage->require_loaded(operation);
+      storage->require_writable(operation);
     }
     resident = resident && storage->device_.address != 0;
   }
@@ -88,7 +97,8 @@ void Gate::check(std::string_view operation) const {
   // A call that can never fit is refused before it pushes anything else off the device.
   std::int64_t total = 0, largest = 0;
   for (auto use = uses_.begin(); use != uses_.end(); ++use) {
-    if (std::ranges::find(uses_.begin(), use, use->storage, &Use::storage) != use) continue;
+    if (use->storage->borrowed_ || std::ranges::find(uses_.begin(), use, use->storage, &Use::storage) != use)
+      continue;
     total += use->storage->nbytes_;
     largest = std::max(largest, use->storage->nbytes_);
   }
@@ -105,9 +115,10 @@ HostGate::HostGate(Storage& storage, std::string_view operation) : storage_(stor
   lock_ = storage_.lock_sides();
   if (storage_.device_status_ == Status::synchronized && !host_is_current()) {
     // Other threads may queue work while this one waits for what came before.
+    storage_.home()->streams().claim(storage_.device_, storage_.shared());
     lock_.unlock();
     storage_.home()->wait();
-    lock_.lock();
+    lock_ = storage_.lock_sides();
   }
   storage_.require_values(operation);
 }
@@ -123,6 +134,7 @@ void HostGate::copy(void* to, std::int64_t offset, std::int64_t bytes) {
   if (host_is_current()) {
     copy_host(to, host_side() + offset, bytes);
   } else {
+    storage_.home()->streams().claim(storage_.device_, storage_.shared());
     storage_.home()->download(to, storage_.device_.address, offset, bytes, operation_);
   }
 }

@@ -41,6 +41,8 @@ class Gate {
   /// Whether the premise was computed or unloaded first. Nothing may then be launched.
   bool superseded() const { return superseded_; }
   Address address(const Storage& storage) const { return storage.device_.address; }
+  /// Makes `stream` wait for the work on `storage`, which others will use there.
+  void lend(Storage& storage, Stream stream) { memory_.streams().lend(storage.device_, stream); }
   /// Says that the writes are queued. Without it, a host side that was current stays so.
   void commit();
 
@@ -63,7 +65,7 @@ class HostGate {
   HostGate(Storage& storage, std::string_view operation);
 
   bool host_is_current() const { return storage_.host_status_ == Status::synchronized; }
-  /// Makes the host side current.
+  /// Makes the host side current. The storage is not shared.
   const std::byte* host_side();
   /// Copies a part from whichever side is current, and changes no status.
   void copy(void* to, std::int64_t offset, std::int64_t bytes);

@@ -35,7 +35,19 @@ Storage::Storage(HostArray&& data, DeviceMemory* home) : Storage(data.nbytes(), 
   initialized_ = true;
 }
 
+Storage::Storage(Block borrowed, DeviceMemory& home, std::shared_ptr<void> owner, bool read_only)
+    : id_(next_id()),
+      nbytes_(borrowed.capacity),
+      home_(&home),
+      initialized_(true),
+      borrowed_(true),
+      read_only_(read_only),
+      device_(std::move(borrowed)),
+      owner_(std::move(owner)),
+      device_status_(Status::synchronized) {}
+
 Storage::~Storage() {
+  if (owner_) home()->streams().retire(device_, std::move(owner_));
   try {
     free_sides();
   } catch (const Error&) {
@@ -111,6 +123,29 @@ void Storage::require_values(std::string_view operation) const {
   }
 }
 
+void Storage::require_writable(std::string_view operation) const {
+  if (read_only_)
+    fail("{}: the array is borrowed read-only; clone it for one that can be written", operation);
+}
+
+std::shared_ptr<Storage> Storage::begin_loan() {
+  ++loans_;
+  return {this, [self = shared_from_this()](Storage*) {
+            try {
+              if (--self->loans_ == 0 && self->unloaded()) self->free_unless_lent();
+            } catch (const Error&) {
+              // As in the destructor.
+            }
+          }};
+}
+
+bool Storage::aliases(const Storage& other) const {
+  if (this == &other || !shared() || !other.shared()) return false;
+  const Lock lock = lock_sides();
+  return device_.address < other.device_.address + other.nbytes_ &&
+         other.device_.address < device_.address + nbytes_;
+}
+
 std::pair<Status, Status> Storage::statuses() const {
   const Lock lock = lock_sides();
   return {host_status_, device_status_};
@@ -118,11 +153,22 @@ std::pair<Status, Status> Storage::statuses() const {
 
 void Storage::unload() {
   evaluate_readers();
-  const Lock lock = lock_sides();
-  unloaded_ = true;
-  stop_pending();
+  {
+    const Lock lock = lock_sides();
+    unloaded_ = true;
+    stop_pending();
+  }
+  free_unless_lent();
+}
+
+void Storage::free_unless_lent() {
+  Lock lock = lock_sides();
+  if (loans_ > 0) return;
   free_sides();
   host_status_ = device_status_ = Status::uninitialized;
+  auto owner = std::move(owner_);
+  lock.unlock();
+  if (owner) home()->streams().retire(device_, std::move(owner));
 }
 
 Lock Storage::lock_sides() const {
@@ -135,7 +181,7 @@ Lock Storage::lock_sides() const {
 
 void Storage::free_sides() {
   free_host(std::exchange(host_, nullptr), nbytes_);
-  if (device_.address != 0) home()->free_device_side(*this);
+  if (device_.address != 0 && !borrowed_) home()->free_device_side(*this);
 }
 
 }  // namespace kernlink

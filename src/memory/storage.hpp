@@ -14,6 +14,7 @@
 
 // Locks are taken in this order: a device's queue lock, the lock on pending work, the locks of the cache and
 // of the lists of residents. A `Storage` may die under the first two, and takes only the last.
+// Borrowed storage, whose owner may run any code, never does: no expression is left pending on it.
 namespace kernlink {
 
 class DeviceMemory;
@@ -34,6 +35,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
   Storage(std::int64_t nbytes, DeviceMemory* home);
   /// Takes over `data` as its host side.
   Storage(HostArray&& data, DeviceMemory* home);
+  /// Over a block that `owner` keeps, or that outlives it.
+  Storage(Block borrowed, DeviceMemory& home, std::shared_ptr<void> owner, bool read_only);
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
   ~Storage();
@@ -54,12 +57,23 @@ class Storage : public std::enable_shared_from_this<Storage> {
   /// Computes it if it is pending.
   void evaluate();
 
-  bool unloaded() const { return unloaded_.load(std::memory_order_relaxed); }
+  bool unloaded() const { return unloaded_; }
   /// Whether it has values, or will have.
   bool initialized() const { return initialized_.load(std::memory_order_relaxed); }
   // These throw ArgumentError, naming `operation`.
   void require_loaded(std::string_view operation) const;
   void require_values(std::string_view operation) const;
+  void require_writable(std::string_view operation) const;
+
+  bool borrowed() const { return borrowed_; }
+  bool read_only() const { return read_only_; }
+  /// Whether others may change it unseen. It then never moves, and its host side is never current.
+  bool shared() const { return borrowed_ || loans_ > 0 || shared_for_good_; }
+  /// It is shared, and its block outlasts `unload`, until the last copy of the result is gone.
+  std::shared_ptr<Storage> begin_loan();
+  void share_for_good() { shared_for_good_ = true; }
+  /// Whether the two are different storage over some of the same memory.
+  bool aliases(const Storage& other) const;
 
   /// The host's, then the device's.
   std::pair<Status, Status> statuses() const;
@@ -77,17 +91,23 @@ class Storage : public std::enable_shared_from_this<Storage> {
   void evaluate_readers();
   void stop_pending();
   void free_sides();
+  void free_unless_lent();
 
   const std::uint64_t id_;
   const std::int64_t nbytes_;
   std::atomic<DeviceMemory*> home_;
   std::atomic<bool> initialized_ = false;
   std::atomic<bool> unloaded_ = false;
+  const bool borrowed_ = false;
+  const bool read_only_ = false;
+  std::atomic<bool> shared_for_good_ = false;
+  std::atomic<int> loans_ = 0;
 
   // Under `lock_sides`. The host side is freed as soon as it is stale. Where one block is both sides, `host_`
   // is null while there is a `device_`.
   std::byte* host_ = nullptr;
   Block device_;
+  std::shared_ptr<void> owner_;
   Status host_status_ = Status::uninitialized;
   Status device_status_ = Status::uninitialized;
   int pins_ = 0;

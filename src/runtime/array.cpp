@@ -48,8 +48,8 @@ void copy_out(const Array& array, void* out, std::string_view operation) {
   if (view.size == 0) return;
   {
     HostGate gate(*view.storage, operation);
-    const bool covers_all = view.nbytes() == view.storage->nbytes();
-    if (view.whole()) return copy_host(out, gate.host_side(), view.nbytes());
+    const bool covers_all = view.nbytes() == view.storage->nbytes() && !view.storage->shared();
+    if (covers_all && view.contiguous) return copy_host(out, gate.host_side(), view.nbytes());
     if (view.contiguous) return gate.copy(out, view.byte_offset(), view.nbytes());
     if (gate.host_is_current() || (covers_all && view.size <= 65536)) {
       return gather(view, gate.host_side(), static_cast<std::byte*>(out));
@@ -85,8 +85,8 @@ ArrayInfo Array::info() const {
           .host_status = host_status,
           .device_status = device_status,
           .pending = view.storage->pending(),
-          .residence = "device_host",
-          .sharing = "cloned",
+          .residence = view.storage->borrowed() ? "device_only" : "device_host",
+          .sharing = view.storage->shared() ? "shared" : "cloned",
           .dtype = view.dtype,
           .nbytes = view.nbytes(),
           .shape = view.shape,
@@ -140,7 +140,9 @@ const Array& Array::copy_to_device() const {
 }
 
 const Array& Array::copy_to_host() const {
-  HostGate(*View::of(*this, "copy_to_host").storage, "copy_to_host").host_side();
+  Storage& storage = *View::of(*this, "copy_to_host").storage;
+  HostGate gate(storage, "copy_to_host");
+  if (!storage.shared()) gate.host_side();
   return *this;
 }
 

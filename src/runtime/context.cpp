@@ -21,7 +21,7 @@ void Context::launch(Gate& gate, const Program& program, const Geometry& geometr
   };
   traced(info_.name, describe, [&] {
     program.module->launch(geometry, arguments);
-    if (settings::trace()) wait();
+    wait_for_trace();
   });
   gate.commit();
   // The queue lock is held, so this need not be one atomic step.

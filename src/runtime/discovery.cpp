@@ -186,10 +186,10 @@ std::vector<AbsentDevice> absent_devices() {
 }
 
 void synchronize(std::optional<Device> device) {
-  if (device) return Context::of(device).wait();
+  if (device) return Context::of(device).wait(true);
   for (Family* family : immortal<Registry>().families) {
     if (!family->searched()) continue;
-    for (const auto& context : family->contexts()) context->wait();
+    for (const auto& context : family->contexts()) context->wait(true);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/convert.hpp"
 #include "base/error.hpp"
+#include "base/interrupt.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
 #include "kernlink/create.hpp"
@@ -110,6 +111,9 @@ void Launch::bind_array(std::size_t index, const Array& array) {
   const View& view = View::of(array, program_->name);
   extents_.push_back(extents_of(slot(index), view.dtype, view.shape, view.nbytes()));
   if (!parameter.writable && !view.storage->initialized()) view.storage->require_values(slot(index).label());
+  if (parameter.writable && view.storage->read_only()) {
+    slot(index).refuse("borrowed read-only", "declare the pointer const, or pass a clone");
+  }
 
   const std::int64_t offset = view.offset == 0 ? 0 : view.byte_offset();
   const bool addressable =
@@ -163,6 +167,8 @@ void Launch::fill(StandIn& stand_in) {
   Array source;
   if (stand_in.host) {
     const HostView& host = *stand_in.host;
+    // The upload would wait too, where it could not be interrupted.
+    if (waits_are_interruptible()) context_.wait();
     source = View::fresh(host.dtype(), host.shape(), &context_, host.image());
     const Use use{View::of(source, program_->name).storage.get(), Access::overwrite};
     Gate gate(context_, {&use, 1}, program_->name);

@@ -91,12 +91,20 @@ Array View::fresh(DType dtype, Shape shape, Context* home, const std::optional<I
 
 Array Array::slice(const std::vector<Index>& indices) const {
   const View& from = View::of(*this, "slice");
-  if (indices.size() > from.shape.size()) {
-    fail("slice: {} indices are too many for shape {}", indices.size(), shape_text(from.shape));
+  const auto picks = [](const Index& index) { return !std::holds_alternative<NewAxis>(index); };
+  if (const auto count = std::ranges::count_if(indices, picks); count > std::ssize(from.shape)) {
+    fail("slice: {} indices are too many for shape {}", count, shape_text(from.shape));
   }
   View view{from.storage, from.dtype, {}, {}, from.offset, from.image};
-  for (std::size_t axis = 0; axis < from.shape.size(); ++axis) {
-    const Index index = axis < indices.size() ? indices[axis] : Slice{};
+  for (std::size_t next = 0, taken = 0; next < indices.size() || taken < from.shape.size(); ++next) {
+    const Index index = next < indices.size() ? indices[next] : Slice{};
+    if (!picks(index)) {
+      view.shape.push_back(1);
+      view.strides.push_back(0);
+      view.image.reset();
+      continue;
+    }
+    const std::size_t axis = taken++;
     const std::int64_t extent = from.shape[axis], stride = from.strides[axis];
     if (const auto* position = std::get_if<std::int64_t>(&index)) {
       if (*position < -extent || *position >= extent) {
@@ -112,6 +120,7 @@ Array Array::slice(const std::vector<Index>& indices) const {
     view.shape.push_back(count);
     view.strides.push_back(count > 1 ? stride * slice.step : stride);
   }
+  checked_size(view.shape, view.dtype);
   return derived(from, std::move(view));
 }
 

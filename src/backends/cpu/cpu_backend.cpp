@@ -65,7 +65,7 @@ class CpuBackend final : public Backend {
     return load_module(binary, request.subject, name, stacks_);
   }
 
-  void wait() override {}
+  void wait(Stream /*stream*/, bool /*interruptible*/) override {}
 
  private:
   const Compiler compiler_;

@@ -50,7 +50,8 @@ class CudaChunk final : public PinnedChunk {
 class CudaBackend final : public Backend {
  public:
   CudaBackend(const Driver& driver, const Compiler& compiler, CUdevice device, int ordinal, int version)
-      : compiler_(compiler),
+      : ordinal_(ordinal),
+        compiler_(compiler),
         queue_(driver, device, fmt::format("cuda:{}", ordinal)),
         staging_([this](std::int64_t bytes) { return std::make_unique<CudaChunk>(queue_, bytes); }) {
     const auto attribute = [&](CUdevice_attribute which) {
@@ -66,7 +67,7 @@ class CudaBackend final : public Backend {
     const int minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     architecture_ = major * 10 + minor;
 
-    capabilities_ = {.pointer_offsets = true};
+    capabilities_ = {.pointer_offsets = true, .streams = true};
     info_ = {.name = fmt::format("cuda:{}", ordinal),
              .model = model.data(),
              .vendor = "NVIDIA",
@@ -109,7 +110,9 @@ class CudaBackend final : public Backend {
   }
 
   void release(Address block, std::int64_t /*bytes*/) noexcept override {
-    queue_.when_idle([&] { queue_.driver.cuMemFree(block); });
+    queue_.quietly([&] {
+      if (queue_.driver.cuCtxSynchronize() == CUDA_SUCCESS) queue_.driver.cuMemFree(block);
+    });
   }
 
   void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) override {
@@ -117,14 +120,14 @@ class CudaBackend final : public Backend {
     const Queue::Scope scope(queue_);
     queue_.check(queue_.driver.cuMemcpyHtoDAsync(to + offset, from, bytes, queue_.stream()), "upload");
     // The caller may have pinned `from`, and then the driver has not read it yet.
-    queue_.wait();
+    queue_.wait(queue_.selected());
   }
 
   void download(void* to, Address from, std::int64_t offset, std::int64_t bytes) override {
     if (bytes >= Staging::threshold) return staging_.download(to, from, offset, bytes);
     const Queue::Scope scope(queue_);
     queue_.check(queue_.driver.cuMemcpyDtoHAsync(to, from + offset, bytes, queue_.stream()), "download");
-    queue_.wait();
+    queue_.wait(queue_.selected());
   }
 
   std::string compiler_identity() const override {
@@ -138,9 +141,24 @@ class CudaBackend final : public Backend {
     return load_module(queue_, binary, name, request.subject != CompileRequest::Subject::variable);
   }
 
-  void wait() override { queue_.wait(); }
+  void wait(Stream stream, bool interruptible) override { queue_.wait(stream, interruptible); }
+
+  bool owns(Address address) override {
+    const Queue::Scope scope(queue_);
+    int ordinal = -1;
+    const CUresult result =
+        queue_.driver.cuPointerGetAttribute(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address);
+    return result == CUDA_SUCCESS && ordinal == ordinal_;
+  }
+  void select(Stream stream) override { queue_.select(stream); }
+  std::shared_ptr<Event> record(Stream stream) override { return queue_.record(stream); }
+  void wait_for_every_stream() override {
+    const Queue::Scope scope(queue_);
+    queue_.check(queue_.driver.cuCtxSynchronize(), "finish its work");
+  }
 
  private:
+  const int ordinal_;
   const Compiler& compiler_;
   Queue queue_;
   Staging staging_;

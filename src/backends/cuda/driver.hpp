@@ -24,11 +24,17 @@ struct Driver {
   KERNLINK_IMPORT(cuDevicePrimaryCtxRetain);
   KERNLINK_IMPORT(cuCtxGetCurrent);
   KERNLINK_IMPORT(cuCtxSetCurrent);
+  KERNLINK_IMPORT(cuCtxSynchronize);
   KERNLINK_IMPORT(cuStreamCreate);
+  KERNLINK_IMPORT(cuStreamQuery);
+  KERNLINK_IMPORT(cuStreamWaitEvent);
   KERNLINK_IMPORT(cuStreamSynchronize);
   KERNLINK_IMPORT(cuEventCreate);
+  KERNLINK_IMPORT(cuEventDestroy);
+  KERNLINK_IMPORT(cuEventQuery);
   KERNLINK_IMPORT(cuEventRecord);
   KERNLINK_IMPORT(cuEventSynchronize);
+  KERNLINK_IMPORT(cuPointerGetAttribute);
   KERNLINK_IMPORT(cuMemAlloc);
   KERNLINK_IMPORT(cuMemFree);
   KERNLINK_IMPORT(cuMemHostAlloc);

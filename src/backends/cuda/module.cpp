@@ -9,11 +9,10 @@ class CudaModule final : public Module {
  public:
   CudaModule(Queue& queue, const Binary& binary, std::string name) : queue_(queue), name_(std::move(name)) {
     const Queue::Scope scope(queue_);
+    queue_.unload_discarded();
     queue_.check(queue_.driver.cuModuleLoadData(&module_, binary.image.data()), "load a kernel");
   }
-  ~CudaModule() override {
-    queue_.when_idle([&] { queue_.driver.cuModuleUnload(module_); });
-  }
+  ~CudaModule() override { queue_.discard(module_); }
 
   void find_kernel(const std::string& symbol) {
     const Queue::Scope scope(queue_);

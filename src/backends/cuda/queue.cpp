@@ -1,8 +1,39 @@
 #include "backends/cuda/queue.hpp"
 
+#include <utility>
+
 #include "base/error.hpp"
+#include "base/interrupt.hpp"
 
 namespace kernlink::cuda {
+namespace {
+
+class CudaEvent final : public Event {
+ public:
+  explicit CudaEvent(Queue& queue) : queue_(queue) {
+    queue_.check(queue_.driver.cuEventCreate(&handle, CU_EVENT_DISABLE_TIMING), "make an event");
+  }
+  ~CudaEvent() override {
+    queue_.quietly([&] { queue_.driver.cuEventDestroy(handle); });
+  }
+
+  bool done() override {
+    bool done = true;
+    queue_.quietly([&] { done = queue_.driver.cuEventQuery(handle) != CUDA_ERROR_NOT_READY; });
+    return done;
+  }
+  void precede(Stream later) override {
+    const Queue::Scope scope(queue_);
+    queue_.check(queue_.driver.cuStreamWaitEvent(queue_.handle(later), handle, 0), "order two streams");
+  }
+
+  CUevent handle = nullptr;
+
+ private:
+  Queue& queue_;
+};
+
+}  // namespace
 
 Queue::Scope::Scope(Queue& queue) : driver_(queue.driver) {
   queue.faults.require_healthy();
@@ -11,6 +42,8 @@ Queue::Scope::Scope(Queue& queue) : driver_(queue.driver) {
   if (!queue.open_.load(std::memory_order_acquire)) queue.open();
   if (current == queue.context_) return;
   queue.check(driver_.cuCtxSetCurrent(queue.context_), "use its context");
+  // With no context, CUDA's runtime uses the first device, so only that one's may stay current.
+  restores_ = current != nullptr || queue.device_ != 0;
   previous_ = current;
 }
 
@@ -19,23 +52,48 @@ void Queue::open() {
   if (open_) return;
   check(driver.cuDevicePrimaryCtxRetain(&context_, device_), "open");
   check(driver.cuCtxSetCurrent(context_), "use its context");
-  check(driver.cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "make a stream");
+  // This kind is in order with the legacy default stream, which PyTorch and CuPy use unless told otherwise.
+  check(driver.cuStreamCreate(&own_, CU_STREAM_DEFAULT), "make a stream");
   watch_for_exit();
   open_ = true;
 }
 
-void Queue::wait() {
+void Queue::wait(Stream stream, bool interruptible) {
   if (!open_) return;
   const Scope scope(*this);
   const std::uint64_t round = faults.begin_wait();
-  check(driver.cuStreamSynchronize(stream_), "finish its work");
-  faults.acquit(round);
+  if (interruptible)
+    poll_until([&] { return driver.cuStreamQuery(handle(stream)) != CUDA_ERROR_NOT_READY; }, true);
+  check(driver.cuStreamSynchronize(handle(stream)), "finish its work");
+  if (!has_selected_) faults.acquit(round);
+}
+
+std::shared_ptr<Event> Queue::record(Stream stream) {
+  const Scope scope(*this);
+  auto event = std::make_shared<CudaEvent>(*this);
+  check(driver.cuEventRecord(event->handle, handle(stream)), "record an event on the stream");
+  return event;
+}
+
+void Queue::discard(CUmodule module) {
+  quietly([&] {
+    const Lock lock(discarding_);
+    discarded_.push_back(module);
+  });
+}
+
+void Queue::unload_discarded() {
+  Lock lock(discarding_);
+  if (discarded_.size() < 16) return;
+  const std::vector<CUmodule> modules = std::exchange(discarded_, {});
+  lock.unlock();
+  check(driver.cuCtxSynchronize(), "finish its work");
+  for (CUmodule module : modules) driver.cuModuleUnload(module);
 }
 
 void Queue::raise(CUresult result, const char* action) {
   // After a kernel's fault every call fails, which tells it from an error of this call alone.
-  if (open_ && driver.cuStreamSynchronize(stream_) != CUDA_SUCCESS)
-    faults.raise(name_, driver.describe(result));
+  if (open_ && driver.cuStreamSynchronize(own_) != CUDA_SUCCESS) faults.raise(name_, driver.describe(result));
   if (result == CUDA_ERROR_OUT_OF_MEMORY) fail<OutOfMemory>("{} has no room to {}", name_, action);
   fail<DeviceError>("{} cannot {}: {}", name_, action, driver.describe(result));
 }

@@ -24,6 +24,8 @@ struct Api {
   KERNLINK_IMPORT(clCreateCommandQueue);
   KERNLINK_IMPORT(clFlush);
   KERNLINK_IMPORT(clFinish);
+  KERNLINK_IMPORT(clEnqueueMarkerWithWaitList);
+  KERNLINK_IMPORT(clGetEventInfo);
   KERNLINK_IMPORT(clWaitForEvents);
   KERNLINK_IMPORT(clReleaseEvent);
   KERNLINK_IMPORT(clCreateBuffer);

@@ -20,8 +20,8 @@ cl_mem buffer_at(Address address) { return reinterpret_cast<cl_mem>(address); }
 
 class OpenclModule final : public Module {
  public:
-  OpenclModule(Queue& queue, Owned<cl_kernel> kernel, std::string name)
-      : queue_(queue), kernel_(std::move(kernel)), name_(std::move(name)) {
+  OpenclModule(Queue& queue, Owned<cl_kernel> kernel, std::string name, bool on_gpu)
+      : queue_(queue), kernel_(std::move(kernel)), name_(std::move(name)), on_gpu_(on_gpu) {
     const auto fixed = about<std::array<std::size_t, 3>>(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
     resources_.max_block_threads = static_cast<std::int64_t>(about<std::size_t>(CL_KERNEL_WORK_GROUP_SIZE));
     resources_.static_shared_bytes = static_cast<std::int64_t>(about<cl_ulong>(CL_KERNEL_LOCAL_MEM_SIZE));
@@ -54,7 +54,7 @@ class OpenclModule final : public Module {
                                               global.data(), local.data(), 0, nullptr, nullptr),
                  "launch the kernel");
     queue_.faults.note_launch(name_, noted_);
-    queue_.drain_at_thread_exit();
+    if (!on_gpu_) queue_.drain_at_thread_exit();
     queue_.check(api().clFlush(queue_.handle()), "launch the kernel");
   }
 
@@ -69,6 +69,7 @@ class OpenclModule final : public Module {
   Queue& queue_;
   Owned<cl_kernel> kernel_;
   const std::string name_;
+  const bool on_gpu_;
   Resources resources_;
   std::uint64_t noted_ = 0;
 };
@@ -196,10 +197,13 @@ class OpenclBackend final : public Backend {
 
   std::unique_ptr<Module> load(const CompileRequest& request, const Binary& binary,
                                const std::string& name) override {
-    return std::make_unique<OpenclModule>(queue_, load_kernel(queue_, request, binary), name);
+    return std::make_unique<OpenclModule>(queue_, load_kernel(queue_, request, binary), name, info_.gpu);
   }
 
-  void wait() override { queue_.wait(); }
+  void wait(Stream /*stream*/, bool interruptible) override {
+    if (interruptible) queue_.poll(info_.gpu);
+    queue_.wait();
+  }
 
  private:
   template <class T>

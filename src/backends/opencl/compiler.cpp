@@ -163,6 +163,9 @@ std::vector<Parameter> read_parameters(Queue& queue, const CompileRequest& reque
 
     Parameter& parameter = parameters[index];
     parameter.name = query<std::string>(about, kernel, index, CL_KERNEL_ARG_NAME);
+    // PoCL renames its built-in functions with macros, which also reach a parameter called `length` or
+    // `step`.
+    if (parameter.name.starts_with("_cl_")) parameter.name.erase(0, 4);
     parameter.type = (is_pointer && constant ? "const " : "") + type;
     parameter.size = parameter.alignment = 1;
     if (opaque) {

@@ -5,6 +5,7 @@
 
 #include "backends/opencl/division_trap.hpp"
 #include "base/error.hpp"
+#include "base/interrupt.hpp"
 
 namespace kernlink::opencl {
 
@@ -45,6 +46,20 @@ void Queue::wait() {
   const std::uint64_t round = faults.begin_wait();
   if (const cl_int code = api().clFinish(handle()); code != CL_SUCCESS) faults.raise(name_, error_name(code));
   faults.acquit(round);
+}
+
+void Queue::poll(bool spare_core) {
+  cl_event marker = nullptr;
+  if (!open_ || api().clEnqueueMarkerWithWaitList(handle(), 0, nullptr, &marker) != CL_SUCCESS) return;
+  const Owned<cl_event> owner(marker);
+  api().clFlush(queue_);
+  poll_until(
+      [&] {
+        cl_int status = CL_COMPLETE;
+        api().clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+        return status <= CL_COMPLETE;
+      },
+      spare_core);
 }
 
 void Queue::drain_at_thread_exit() {

@@ -23,6 +23,8 @@ class Queue {
   /// Throws DeviceError unless `code`, from a call on the queue, is success.
   void check(cl_int code, const char* action);
   void wait();
+  /// Waits as `poll_until` does, and reports no failure.
+  void poll(bool spare_core);
   /// Has this thread wait for the queue before it ends. PoCL crashes if `exit` finds work still queued, and a
   /// thread's destructors are the only code that is sure to run before PoCL's own.
   void drain_at_thread_exit();

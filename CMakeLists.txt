@@ -3,6 +3,7 @@ project(kernlink VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KERNLINK_TESTS "Build the tests" OFF)
 option(KERNLINK_PROGRAMS "Build the command line, the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(KERNLINK_PYTHON "Build the Python package" OFF)
 option(KERNLINK_CUDA "Build the cuda device if CUDA's headers are found" ON)
 option(KERNLINK_OPENCL "Build the opencl device if OpenCL's headers are found" ON)
 
@@ -34,7 +35,7 @@ pkg_check_modules(xxhash REQUIRED libxxhash)
 
 # Drivers are opened at run time, so a back end needs only its headers.
 find_path(KERNLINK_CUDA_INCLUDE nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda /opt/cuda
-          PATH_SUFFIXES include)
+          PATH_SUFFIXES include nvidia/cu13/include)
 find_path(KERNLINK_OPENCL_INCLUDE CL/cl.h HINTS ${KERNLINK_CUDA_INCLUDE})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
@@ -82,7 +83,14 @@ target_link_options(kernlink PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functi
 target_compile_features(kernlink PUBLIC cxx_std_20)
 target_include_directories(kernlink PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-set_target_properties(kernlink PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+if(SKBUILD)
+  # A wheel holds no links. NVIDIA's packages lie beside it, where dlopen then looks.
+  set(nvidia cu13 cuda_nvrtc cublas cufft cusolver cusparse)
+  list(TRANSFORM nvidia REPLACE ".+" "$ORIGIN/../../nvidia/\\0/lib")
+  set_target_properties(kernlink PROPERTIES INSTALL_RPATH "${nvidia}")
+else()
+  set_target_properties(kernlink PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kernlink)
 write_basic_package_version_file(kernlink-config-version.cmake COMPATIBILITY AnyNewerVersion)
@@ -94,8 +102,13 @@ install(DIRECTORY include/kernlink TYPE INCLUDE)
 
 if(KERNLINK_PROGRAMS)
   add_subdirectory(cli)
+endif()
+if(KERNLINK_PROGRAMS AND NOT SKBUILD)
   add_subdirectory(examples)
   add_subdirectory(bench)
+endif()
+if(KERNLINK_PYTHON)
+  add_subdirectory(python)
 endif()
 if(KERNLINK_TESTS)
   enable_testing()

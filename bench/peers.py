@@ -1,4 +1,4 @@
-"""The Python peers: `peers.py LIBRARY ELEMENTS ROW...` prints a line of JSON a row, as timing.hpp does."""
+"""The peers and Kernlink in Python: `peers.py LIBRARY ELEMENTS ROW...` prints a line of JSON a row."""
 
 import json
 import statistics
@@ -17,6 +17,11 @@ FORMULAS: dict[str, tuple[int, Callable[..., Any]]] = {
     "distance": (2, lambda xp, a, b: xp.sum((a - b) ** 2)),
     "round-trip": (1, lambda xp, a: a + 2),
 }
+ADD_TWO = """extern "C" __global__ void add_two(float* a, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) a[i] += 2;
+}"""
+CALLS = 10000
 
 
 @dataclass
@@ -30,6 +35,10 @@ class Library:
 
 
 def open_library(name: str) -> Library:
+    if name == "Python":
+        import kernlink
+
+        return Library(kernlink, kernlink.load, np.asarray, lambda _: kernlink.synchronize(), lambda f: [f])
     if name == "CuPy":
         import cupy
 
@@ -104,6 +113,32 @@ def measure(library: Library, row: str, data: list[Any]) -> float:
     return min(time_of(form) for form in library.forms(function))
 
 
+def measure_calls(library: Library, row: str) -> float:
+    """The time of one of many small calls, which the host's work decides."""
+    a, xp = library.upload(np.zeros(100, np.float32)), library.module
+    ours = xp.__name__ == "kernlink"
+    if row == "launch":
+        kernel = xp.Kernel(ADD_TWO) if ours else xp.RawKernel(ADD_TWO, "add_two")
+        arguments = (a, 100) if ours else ((1,), (128,), (a, np.int32(100)))
+
+    def calls() -> Any:
+        result = a
+        if row == "launch":
+            for _ in range(CALLS):
+                kernel(*arguments)
+        elif ours:
+            for _ in range(CALLS):
+                xp.evaluate(result := a + 2)
+        else:
+            for _ in range(CALLS):
+                result = a + 2
+        library.wait(result)
+        return result
+
+    np.testing.assert_array_equal(library.download(calls()), 2 * CALLS if row == "launch" else 2)
+    return median_ms(calls) / CALLS
+
+
 def main() -> None:
     name, elements, *rows = sys.argv[1:]
     library = open_library(name)
@@ -111,9 +146,11 @@ def main() -> None:
         print(f"{library.download(library.upload(np.array([1, 2, 3], np.float32)) + 2)[2]:g}", flush=True)
         return
     generator = np.random.default_rng(0)
-    data = [generator.random(int(elements), np.float32) for _ in range(max(FORMULAS[row][0] for row in rows))]
+    inputs = max((FORMULAS[row][0] for row in rows if row in FORMULAS), default=0)
+    data = [generator.random(int(elements), np.float32) for _ in range(inputs)]
     for row in rows:
-        print(json.dumps({"row": row, "ms": measure(library, row, data)}), flush=True)
+        ms = measure(library, row, data) if row in FORMULAS else measure_calls(library, row)
+        print(json.dumps({"row": row, "ms": ms}), flush=True)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ELEMENTS = {"cuda": 2**28, "opencl": 2**28, "cpu": 2**24}
 FRAMEWORKS = ("CuPy", "PyTorch", "JAX")
-MODULES = {"CuPy": "cupy", "PyTorch": "torch", "JAX": "jax", "NumPy": "numpy"}
+MODULES = {"CuPy": "cupy", "PyTorch": "torch", "JAX": "jax", "NumPy": "numpy", "Python": "kernlink"}
 COMPILED = {
     "CUDA C++": ["nvcc", "-O3", "-arch=native", str(HERE / "peer_cuda.cu"), "-lcuda"],
     "OpenMP": ["c++", "-std=c++17", "-O3", "-march=native", "-fopenmp", str(HERE / "peer_openmp.cpp")],
@@ -26,7 +26,7 @@ COMPILED = {
 
 @dataclass(frozen=True)
 class Job:
-    """What one program measures. Kernlink's programs are named by their device."""
+    """What one program measures. Kernlink's C++ programs are named by their device."""
 
     program: str
     task: str
@@ -42,12 +42,14 @@ class Row:
     peers: tuple[str, ...]
     # The floor is so many times what the bare machine takes for a task.
     floor: tuple[float, str]
+    in_python: bool = False
 
     def own_job(self) -> Job:
-        return Job(self.device, self.name, ELEMENTS[self.device])
+        program = "Python" if self.in_python else self.device
+        return Job(program, self.name.removesuffix("-python"), ELEMENTS[self.device])
 
     def peer_jobs(self) -> list[Job]:
-        task = "round-trip" if self.name == "round-trip-handle" else self.name
+        task = self.name.removesuffix("-handle").removesuffix("-python")
         return [Job(peer, task, ELEMENTS[self.device]) for peer in self.peers]
 
     def floor_job(self) -> Job:
@@ -61,6 +63,9 @@ ROWS = [
     Row("cuda", "round-trip", 5, FRAMEWORKS, (1, "pinned")),
     Row("cuda", "round-trip-handle", 3, FRAMEWORKS, (1, "pinned")),
     Row("cuda", "launch", 0.85, ("CUDA C++",), (1, "launch")),
+    Row("cuda", "launch-python", 1.2, ("CuPy",), (1, "launch"), in_python=True),
+    Row("cuda", "tiny", 1.5, FRAMEWORKS, (1, "launch"), in_python=True),
+    Row("cuda", "start-python", 3, ("CuPy",), (1, "start"), in_python=True),
     Row("cuda", "start", 3, ("CuPy",), (1, "start")),
     Row("cuda", "start-cold", 4, ("CuPy",), (1, "start")),
     Row("opencl", "chain", 0.8, ("cuda",), (2, "copy")),
@@ -132,7 +137,9 @@ class Runner:
                 self.times[Job(program, task, elements)] = {"ms": self.time_start(command, task != "start")}
 
     def cells(self, row: Row) -> list[str]:
-        own = self.times[row.own_job()]
+        own = self.times.get(row.own_job())
+        if own is None:
+            return [f"`{row.device}/{row.name}`", "needs the Python package"]
         peers = sorted((self.times[job]["ms"], job.program) for job in row.peer_jobs() if job in self.times)
         floor = self.times.get(row.floor_job())
         ratio = peers[0][0] / own["ms"] if peers else None

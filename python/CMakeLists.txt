@@ -1,0 +1,26 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+# build/python is a whole package, made of links to the Python source, the module and its stubs.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/kernlink)
+file(MAKE_DIRECTORY ${package})
+file(GLOB modules CONFIGURE_DEPENDS kernlink/*.py kernlink/py.typed)
+foreach(module IN LISTS modules)
+  cmake_path(GET module FILENAME name)
+  file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN kernlink ${sources})
+target_link_libraries(_core PRIVATE kernlink::kernlink fmt::fmt)
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN/lib")
+nanobind_add_stub(kernlink_stubs MODULE kernlink._core OUTPUT ${package}/_core.pyi INCLUDE_PRIVATE
+                  PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} DEPENDS _core)
+
+if(SKBUILD)
+  install(TARGETS _core DESTINATION .)
+  install(FILES ${package}/_core.pyi DESTINATION .)
+  install(FILES _kernlink_command.py DESTINATION ${SKBUILD_PLATLIB_DIR})
+endif()

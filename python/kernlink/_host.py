@@ -1,0 +1,96 @@
+"""Turns whatever a user passes as data into an Array, or a NumPy array that the library can read."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from . import _core, _pictures, _sharing
+from ._errors import ArgumentError
+from ._records import ImageProperties
+
+HostData = tuple[np.ndarray[Any, Any], ImageProperties | None]
+_PROTOCOLS = ("__array__", "__array_interface__", "__dlpack__", "__cuda_array_interface__")
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """`isinstance`, without importing a module that the user has not."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def is_data(value: object) -> bool:
+    """Whether an operator should try `value`, rather than leave it to the other operand."""
+    if getattr(value, "__array_ufunc__", True) is None:
+        return False
+    return isinstance(value, list | tuple | range | int | float | complex) or any(
+        hasattr(type(value), protocol) for protocol in _PROTOCOLS
+    )
+
+
+def take(value: Any, operation: str) -> _core.Array | HostData:
+    """Another library's GPU array is borrowed. The rest is host data in row-major order."""
+    if type(value) is not np.ndarray and not isinstance(value, list | tuple | np.generic):
+        if is_instance(value, "matplotlib.figure", "Figure"):
+            value = _pictures.rasterize(value)
+        if is_instance(value, "PIL.Image", "Image"):
+            return _pictures.from_pillow(value)
+        if is_instance(value, "numpy.ma", "MaskedArray") and np.ma.is_masked(value):
+            raise ArgumentError(f"{operation}: a masked array's mask would be lost; pass its filled(value)")
+        if _sharing.is_on_a_gpu(value):
+            return _sharing.borrow(value)
+        if isinstance(value, bytes):
+            value = memoryview(value)
+        elif hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+            value = np.from_dlpack(value)
+    return as_numbers(value, operation), None
+
+
+def as_numbers(value: Any, operation: str) -> np.ndarray[Any, Any]:
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        problem = "is ragged: its rows differ in length" if "inhomogeneous" in str(error) else "is no array"
+        raise ArgumentError(f"{operation}: the {type(value).__name__} {problem} ({error})") from None
+    kind, size = array.dtype.kind, array.dtype.itemsize
+    if kind not in "biufc" or size > (16 if kind == "c" else 8):
+        raise ArgumentError(f"{operation}: {_what_is_wrong(value, array)}")
+    return np.asarray(array, array.dtype.newbyteorder("="), order="C")
+
+
+def _what_is_wrong(value: object, array: np.ndarray[Any, Any]) -> str:
+    if isinstance(value, str) or hasattr(value, "__fspath__"):
+        return f"{str(value)[:80]!r} is text, not data; `read` opens a file"
+    if isinstance(value, np.ndarray) and array.dtype == object:
+        return "an object array holds Python objects; convert it with astype"
+    if array.dtype.kind in "OSU" and not isinstance(value, np.ndarray):
+        for item in np.asarray(value, object).flat:
+            if isinstance(item, int) and not -(2**63) <= item < 2**64:
+                return f"an integer of {item.bit_length()} bits is too large for any type; pass a float"
+            if not isinstance(item, int | float | complex | np.number):
+                return f"{repr(item)[:80]} (of type {type(item).__name__}) is not a number"
+    return f"no element type holds NumPy's {array.dtype}; convert it with astype"
+
+
+def take_argument(value: Any, operation: str) -> _core.Array | _core.Struct | HostData:
+    """As `take`, for a kernel, where NumPy's records stand for structs."""
+    if isinstance(value, np.void | np.ndarray) and value.dtype.names and not value.dtype.hasobject:
+        if value.ndim == 0:
+            return _core.Struct(value.tobytes())
+        return np.ascontiguousarray(value).view(np.uint8).reshape(*value.shape, value.itemsize), None
+    return take(value, operation)
+
+
+def give_argument(original: Any, written: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """What a kernel wrote for a NumPy array, as records again if it was given as records."""
+    if original.dtype.names and written.dtype == np.uint8:
+        written = written.view(original.dtype).reshape(original.shape)
+    return written
+
+
+def type_name(request: Any) -> str:
+    try:
+        return str(np.dtype(request).name)
+    except (TypeError, ValueError):
+        raise ArgumentError(f"{request!r} is not an element type; give one such as 'float32'") from None

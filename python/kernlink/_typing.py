@@ -1,0 +1,52 @@
+"""The names in the stubs' signatures. Only type checkers import this."""
+
+from collections.abc import Sequence
+from types import EllipsisType
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
+
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from ._core import Array, Device, DType, Local, Struct
+
+
+class Picture(Protocol):
+    """A Pillow image."""
+
+    def getbands(self) -> tuple[str, ...]: ...
+
+
+class Figure(Protocol):
+    """A Matplotlib figure."""
+
+    def get_dpi(self) -> float: ...
+
+
+class SupportsDLPack(Protocol):
+    def __dlpack_device__(self) -> tuple[int, int]: ...
+
+
+class SupportsCudaArrayInterface(Protocol):
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]: ...
+
+
+class Results(Protocol):
+    """A named tuple of the buffers that are not const."""
+
+    def __getattr__(self, name: str) -> Any: ...
+    def __getitem__(self, position: int) -> Any: ...
+    def __iter__(self) -> Any: ...
+    def __len__(self) -> int: ...
+
+
+Number: TypeAlias = bool | int | float | complex
+HostArray: TypeAlias = NDArray[Any]
+HostData: TypeAlias = ArrayLike | Picture | Figure
+Data: TypeAlias = Array | HostData | SupportsDLPack | SupportsCudaArrayInterface
+Argument: TypeAlias = Data | Local | Struct
+TypeLike: TypeAlias = DType | DTypeLike
+DeviceLike: TypeAlias = Device | str
+Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+Precision: TypeAlias = Literal["single", "double"]
+Pick: TypeAlias = SupportsIndex | slice | EllipsisType | None
+Key: TypeAlias = Pick | tuple[Pick, ...]

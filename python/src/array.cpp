@@ -1,0 +1,184 @@
+#include "host_data.hpp"
+
+namespace binding {
+namespace {
+
+using kl::Array;
+using Self = nb::pointer_and_handle<Array>;
+
+HostArray get(const Array& self) {
+  return to_numpy(unlocked([&] { return self.get(); }));
+}
+
+nb::object item(const Array& self) {
+  return from_number(unlocked([&] { return self.item(); }));
+}
+
+ArrayInfo info(const Array& self) {
+  const kl::ArrayInfo info = unlocked([&] { return self.info(); });
+  return nb::borrow<ArrayInfo>(python("_records", "ArrayInfo")(
+      info.id, kl::to_string(info.host_status), kl::to_string(info.device_status), info.pending,
+      info.residence, info.sharing, info.dtype, info.nbytes, tuple_of(info.shape), info.device,
+      from_image(info.image)));
+}
+
+void bind_properties(nb::class_<Array>& type) {
+  type.def_prop_ro("dtype", &Array::dtype, "The element type.")
+      .def_prop_ro(
+          "shape", [](const Array& self) { return tuple_of(self.shape()); },
+          "The extents. A vector's components are no part of them.")
+      .def_prop_ro("ndim", &Array::ndim, "The number of axes.")
+      .def_prop_ro("size", &Array::size, "The number of elements.")
+      .def_prop_ro("nbytes", &Array::nbytes, "The size of the elements in bytes.")
+      .def_prop_ro(
+          "device", [](const Array& self) { return unlocked([&] { return self.device(); }); },
+          "Its home, or the default device if it has not reached one.")
+      .def_prop_ro(
+          "image", [](const Array& self) { return from_image(self.image()); }, "None unless it is an image.")
+      .def_prop_ro(
+          "T", [](const Array& self) { return kl::transpose(self); }, "A view with the axes reversed.")
+      .def_prop_ro(
+          "real", [](const Array& self) { return unlocked([&] { return kl::real(self); }); },
+          "The real parts, as a new array.")
+      .def_prop_ro(
+          "imag", [](const Array& self) { return unlocked([&] { return kl::imag(self); }); },
+          "The imaginary parts, as a new array.")
+      .def("info", info, "Where the data is. This moves and computes nothing.");
+}
+
+void bind_copies(nb::class_<Array>& type) {
+  const auto same = [](auto move) {
+    return [move](Self self) {
+      unlocked([&] { (self.p->*move)(); });
+      return nb::borrow<nb::typed<nb::object, Array>>(self.h);
+    };
+  };
+  type.def("get", get, "A NumPy array of the values, which the caller owns.")
+      .def("item", item, nb::sig("def item(self) -> typing.Any"), "The value of an array of one element.")
+      .def(
+          "tolist", [](const Array& self) { return get(self).attr("tolist")(); },
+          nb::sig("def tolist(self) -> typing.Any"), "The values as nested lists.")
+      .def("copy_to_device", same(&Array::copy_to_device), nb::sig("def copy_to_device(self) -> Array"),
+           "Makes the device side current now, and returns the array.")
+      .def("copy_to_host", same(&Array::copy_to_host), nb::sig("def copy_to_host(self) -> Array"),
+           "Makes the host side current now, and returns the array.")
+      .def(
+          "to",
+          [](const Array& self, const DeviceLike& device) {
+            return unlocked([&, target = device_of(nb::handle(device))] { return self.to(target); });
+          },
+          "device"_a, "A copy on `device`, or the same data if that is its home.")
+      .def("clone", &Array::clone, Unlocked(), "A contiguous copy that keeps the image properties.")
+      .def("__copy__", &Array::clone, Unlocked())
+      .def("__deepcopy__",
+           [](const Array& self, nb::handle) { return unlocked([&] { return self.clone(); }); })
+      .def(
+          "astype",
+          [](const Array& self, const TypeLike& dtype) {
+            return unlocked([&, to = type_of(nb::handle(dtype))] { return self.astype(to); });
+          },
+          "dtype"_a, "A plain array of another type. Integers wrap; floats that become integers saturate.")
+      .def(
+          "reshape",
+          [](const Array& self, const nb::args& shape) {
+            const kl::Shape extents =
+                integers_of(shape.size() == 1 ? shape[0] : nb::handle(shape), "an extent");
+            return unlocked([&] { return self.reshape(extents); });
+          },
+          nb::sig("def reshape(self, *shape: kernlink._typing.Integers) -> Array"),
+          "A view where the elements are contiguous, otherwise a copy. One extent may be -1.")
+      .def("components", &Array::components, "A view of a vector type's components, as one more axis.")
+      .def("unload", &Array::unload, Unlocked(),
+           "Frees the data now, or with its last export. Leaving a `with` block does the same.")
+      .def(
+          "__enter__", [](Self self) { return nb::borrow(self.h); }, nb::sig("def __enter__(self) -> Array"))
+      .def(
+          "__exit__", [](const Array& self, const nb::args&) { unlocked([&] { self.unload(); }); },
+          nb::sig("def __exit__(self, *exception: object) -> None"))
+      .def(
+          "device_pointer",
+          [](const Array& self) {
+            return reinterpret_cast<std::uintptr_t>(self.device_pointer<const void>());
+          },
+          Unlocked(),
+          "The address of a contiguous array on cuda or cpu, good until it is unloaded or freed.");
+}
+
+void bind_protocols(nb::class_<Array>& type) {
+  const auto as = [](PyObject* (*convert)(PyObject*)) {
+    return [convert](const Array& self) {
+      PyObject* converted = convert(item(self).ptr());
+      if (converted == nullptr) throw nb::python_error();
+      return nb::steal(converted);
+    };
+  };
+  type.def("__float__", as(PyNumber_Float), nb::sig("def __float__(self) -> float"))
+      .def("__int__", as(PyNumber_Long), nb::sig("def __int__(self) -> int"))
+      .def(
+          "__complex__",
+          [](const Array& self) {
+            return nb::handle(reinterpret_cast<PyObject*>(&PyComplex_Type))(item(self));
+          },
+          nb::sig("def __complex__(self) -> complex"))
+      .def(
+          "__index__",
+          [](const Array& self) {
+            if (self.ndim() > 0 || !self.dtype().is_integer())
+              refuse("only an integer array of shape () is an index");
+            return item(self);
+          },
+          nb::sig("def __index__(self) -> int"))
+      .def("__bool__",
+           [](const Array& self) {
+             if (self.size() != 1) {
+               refuse("an array of {} elements is neither true nor false; use numpy.any or numpy.all",
+                      self.size());
+             }
+             return static_cast<bool>(nb::bool_(item(self)));
+           })
+      .def("__len__",
+           [](const Array& self) {
+             if (self.ndim() == 0) refuse("an array of shape () has no length");
+             return self.shape()[0];
+           })
+      .def("__format__", [](Self self, const nb::str& format) {
+        return nb::len(format) == 0 ? nb::str(self.h) : nb::str(get(*self.p).attr("__format__")(format));
+      });
+  def_python(type, "_protocols", "iterate", "__iter__", "(self) -> collections.abc.Iterator[Array]", "");
+  def_python(type, "_protocols", "describe", "__repr__", "(self) -> str", "");
+  def_python(type, "_protocols", "reduce_array", "__reduce__", "(self) -> tuple[typing.Any, ...]", "");
+  def_python(type, "_protocols", "to_numpy", "__array__",
+             "(self, dtype: typing.Any = None, copy: bool | None = None) -> kernlink._typing.HostArray", "");
+  def_python(
+      type, "_protocols", "array_ufunc", "__array_ufunc__",
+      "(self, ufunc: numpy.ufunc, method: str, *inputs: typing.Any, **options: typing.Any) -> typing.Any",
+      "");
+  def_python(type, "_pictures", "to_png", "_repr_png_", "(self) -> bytes | None", "");
+  def_python(type, "_pictures", "to_pillow", "to_pillow", "(self, *, clip: bool = False) -> typing.Any",
+             "A Pillow image at the image's own depth. A value out of its range is an error, unless `clip`.");
+  def_python(type, "_sharing", "dlpack_device", "__dlpack_device__", "(self) -> tuple[int, int]", "");
+  def_python(type, "_sharing", "dlpack", "__dlpack__",
+             "(self, *, stream: int | None = None, max_version: tuple[int, int] | None = None, "
+             "dl_device: tuple[int, int] | None = None, copy: bool | None = None) -> typing.Any",
+             "");
+  type.def_prop_ro(
+      "__cuda_array_interface__",
+      [](nb::handle self) { return python("_sharing", "cuda_array_interface")(self); },
+      nb::sig("def __cuda_array_interface__(self) -> dict[str, typing.Any]"));
+}
+
+}  // namespace
+
+void bind_array(nb::module_& module) {
+  nb::class_<Array> type(
+      module, "Array", nb::is_weak_referenceable(),
+      "Data with a host side and a device side, which moves only when it must.\n\n"
+      "Make one with `load`, `read`, `zeros` and the like. Operators and slices follow NumPy.");
+  bind_properties(type);
+  bind_copies(type);
+  bind_protocols(type);
+  bind_operators(type);
+  bind_indexing(type);
+}
+
+}  // namespace binding

@@ -1,0 +1,139 @@
+#include "binding.hpp"
+
+#include <nanobind/stl/complex.h>
+
+#include <limits>
+
+namespace binding {
+
+nb::object python(const char* module, const char* name) {
+  return nb::module_::import_(fmt::format("kernlink.{}", module).c_str()).attr(name);
+}
+
+void raise(const char* name, std::string_view message) {
+  PyErr_SetObject(python("_errors", name).ptr(), text(message).ptr());
+  throw nb::python_error();
+}
+
+std::string shown(nb::handle value) { return std::string(nb::repr(value).c_str()).substr(0, 80); }
+
+nb::object text(std::string_view bytes) {
+  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
+}
+
+std::int64_t integer_of(nb::handle value, std::string_view what) {
+  const long long integer = PyIndex_Check(value.ptr()) ? PyLong_AsLongLong(value.ptr()) : -1;
+  if (integer == -1 && (PyErr_Occurred() != nullptr || !PyIndex_Check(value.ptr()))) {
+    PyErr_Clear();
+    refuse("{} must be an integer of at most 64 bits, not {}", what, shown(value));
+  }
+  return integer;
+}
+
+kl::Shape integers_of(nb::handle value, std::string_view what) {
+  if (PyLong_Check(value.ptr()) || nb::isinstance<nb::str>(value)) return {integer_of(value, what)};
+  const Py_ssize_t count = PyObject_Length(value.ptr());
+  PyErr_Clear();
+  if (count < 0) return {integer_of(value, what)};
+  if (count > 64) refuse("{} has {} entries, which is too many", what, count);
+  kl::Shape integers;
+  for (const nb::handle item : value) integers.push_back(integer_of(item, what));
+  return integers;
+}
+
+std::vector<int> axes_of(const std::optional<Integers>& axes) {
+  std::vector<int> narrow;
+  for (const std::int64_t axis : axes ? integers_of(*axes, "an axis") : kl::Shape{}) {
+    if (!std::in_range<int>(axis)) refuse("there is no axis {}", axis);
+    narrow.push_back(static_cast<int>(axis));
+  }
+  return narrow;
+}
+
+nb::typed<nb::tuple, int, nb::ellipsis> tuple_of(std::span<const std::int64_t> values) {
+  nb::list items;
+  for (const std::int64_t value : values) items.append(value);
+  return nb::tuple(items);
+}
+
+std::optional<kl::Scalar> python_number(nb::handle value) {
+  PyObject* object = value.ptr();
+  if (PyFloat_CheckExact(object)) return PyFloat_AS_DOUBLE(object);
+  if (PyBool_Check(object)) return object == Py_True;
+  if (PyComplex_CheckExact(object)) return nb::cast<std::complex<double>>(value);
+  if (!PyLong_Check(object)) return {};
+  int overflow = 0;
+  const long long narrow = PyLong_AsLongLongAndOverflow(object, &overflow);
+  if (overflow == 0) return narrow;
+  const unsigned long long wide = PyLong_AsUnsignedLongLong(object);
+  if (PyErr_Occurred() == nullptr) return wide;
+  PyErr_Clear();
+  refuse("an integer of {} bits is too large for any type; pass a float", shown(value.attr("bit_length")()));
+}
+
+kl::Scalar number_of(nb::handle value, std::string_view operation) {
+  auto number = python_number(value);
+  if (!number && nb::hasattr(value, "item") && nb::getattr(value, "size", nb::int_(1)).equal(nb::int_(1))) {
+    number = python_number(value.attr("item")());
+  }
+  if (!number) refuse("{}: {} is not a number", operation, shown(value));
+  return *number;
+}
+
+nb::object from_number(const kl::Scalar& number) {
+  return std::visit([](auto value) { return nb::cast(value); }, number.value());
+}
+
+kl::DType type_of(nb::handle request) {
+  if (nb::isinstance<kl::DType>(request)) return nb::cast<kl::DType>(request);
+  if (nb::isinstance<nb::str>(request)) return nb::cast<std::string_view>(request);
+  if (request.is_none()) refuse("None is not an element type; give one such as 'float32'");
+  return nb::cast<std::string>(python("_host", "type_name")(request));
+}
+
+std::optional<kl::DType> type_of(const std::optional<TypeLike>& request) {
+  return request ? std::optional(type_of(nb::handle(*request))) : std::nullopt;
+}
+
+kl::Device device_of(nb::handle request) {
+  if (nb::isinstance<kl::Device>(request)) return nb::cast<kl::Device>(request);
+  if (!nb::isinstance<nb::str>(request))
+    refuse("{} is not a device; give a name such as 'cuda'", shown(request));
+  return unlocked([name = nb::cast<std::string_view>(request)] { return kl::Device(name); });
+}
+
+std::optional<kl::Device> device_of(const std::optional<DeviceLike>& request) {
+  return request ? std::optional(device_of(nb::handle(*request))) : std::nullopt;
+}
+
+kl::Precision precision_of(const std::optional<Precision>& request) {
+  if (!request) return kl::Precision::automatic;
+  const nb::object name = nb::str(nb::handle(*request)).attr("lower")();
+  if (name.equal(nb::str("single"))) return kl::Precision::single;
+  if (name.equal(nb::str("double"))) return kl::Precision::double_;
+  refuse("precision is 'single' or 'double', not {}", shown(*request));
+}
+
+const char* language_name(kl::Language language) {
+  return language == kl::Language::cuda ? "cuda" : "opencl";
+}
+
+std::optional<kl::ImageProperties> image_of(nb::handle properties) {
+  if (properties.is_none()) return {};
+  const bool rgb = properties.attr("color_space").equal(nb::str("rgb"));
+  return kl::ImageProperties{.page_axis = nb::cast<bool>(properties.attr("page_axis")),
+                             .channel_axis = nb::cast<bool>(properties.attr("channel_axis")),
+                             .color_space = rgb ? kl::ColorSpace::rgb : kl::ColorSpace::gray,
+                             .alpha = nb::cast<bool>(properties.attr("alpha")),
+                             .depth = nb::cast<int>(properties.attr("depth")),
+                             .range = nb::cast<double>(properties.attr("range"))};
+}
+
+std::optional<ImageProperties> from_image(const std::optional<kl::ImageProperties>& image) {
+  if (!image) return {};
+  return nb::borrow<ImageProperties>(python("_records", "ImageProperties")(
+      image->page_axis, image->channel_axis, image->color_space == kl::ColorSpace::rgb ? "rgb" : "gray",
+      image->alpha, image->depth, image->range));
+}
+
+}  // namespace binding

@@ -1,0 +1,56 @@
+#include "binding.hpp"
+
+namespace binding {
+
+void bind_types(nb::module_& module) {
+  nb::class_<kl::DType>(
+      module, "DType",
+      "An element type: a kind of number, or a packed vector of them.\n\n"
+      "Wherever one is taken, so are its name, CUDALink's name, and NumPy's and Python's types.")
+      .def(
+          "__init__",
+          [](kl::DType* self, const TypeLike& type) { new (self) kl::DType(type_of(nb::handle(type))); },
+          "type"_a)
+      .def_prop_ro("name", &kl::DType::name, "Such as 'float32' or 'uint8x4'.")
+      .def_prop_ro("width", &kl::DType::width, "The number of components: 1 unless it is a vector.")
+      .def_prop_ro("component", &kl::DType::component, "The type of one component.")
+      .def_prop_ro("itemsize", &kl::DType::size, "Bytes per element, with no padding.")
+      .def_prop_ro(
+          "dtype",
+          [](kl::DType self) {
+            const nb::object make = nb::module_::import_("numpy").attr("dtype");
+            const std::string component = self.component().name();
+            return self.width() > 1 ? make(nb::make_tuple(component, self.width())) : make(component);
+          },
+          nb::sig("def dtype(self) -> numpy.dtype[typing.Any]"),
+          "NumPy's type, by which NumPy accepts this one.")
+      .def("vector", &kl::DType::vector, "width"_a, "The vector of `width` such components.")
+      .def(
+          "__eq__",
+          [](kl::DType self, nb::handle other) {
+            try {
+              return self == type_of(other);
+            } catch (const std::exception&) {
+              return false;
+            }
+          },
+          "other"_a.none())
+      .def("__hash__", [](kl::DType self) { return nb::hash(nb::cast(self.name())); })
+      .def("__str__", &kl::DType::name)
+      .def("__repr__", [](kl::DType self) { return fmt::format("DType('{}')", self.name()); })
+      .def("__reduce__",
+           [](kl::DType self) { return nb::make_tuple(nb::type<kl::DType>(), nb::make_tuple(self.name())); });
+
+  for (int kind = 0; kind <= static_cast<int>(kl::DType::Kind::complex128); ++kind) {
+    const kl::DType type = static_cast<kl::DType::Kind>(kind);
+    module.attr(type == kl::bool_ ? "bool_" : type.name().c_str()) = type;
+  }
+  module.def(
+      "result_type",
+      [](const TypeLike& a, const TypeLike& b) {
+        return kl::result_type(type_of(nb::handle(a)), type_of(nb::handle(b)));
+      },
+      "a"_a, "b"_a, "The type in which two types are combined, as in NumPy 2.");
+}
+
+}  // namespace binding

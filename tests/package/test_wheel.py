@@ -1,0 +1,45 @@
+"""The Python package, installed in a clean virtual environment outside the checkout."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+FULL = pytest.mark.skipif(not os.environ.get("KERNLINK_TEST_FULL"), reason="it builds the library once more")
+
+
+@pytest.mark.parametrize(
+    "way", ["wheel", pytest.param("folder", marks=FULL), pytest.param("git", marks=FULL)]
+)
+def test_the_package_installs_and_works(way, tmp_path):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    environment["PATH"] = f"{tmp_path}/venv/bin:{os.defpath}"
+
+    def run(*words):
+        done = subprocess.run(
+            words, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=1200
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    run(sys.executable, "-m", "venv", "venv")
+    if way == "wheel":
+        run("pip", "wheel", "--no-deps", ROOT)
+        run("pip", "install", *tmp_path.glob("kernlink-*.whl"), "nvidia-cuda-nvrtc>=13,<14")
+    else:
+        run("pip", "install", ROOT if way == "folder" else f"git+{ROOT.as_uri()}")
+
+    total, place = run("python", "-c", "import kernlink as kl; print(kl.sum([1, 2, 3]), kl.__file__)").split()
+    package = Path(place).parent
+    assert total == "6" and package.is_relative_to(tmp_path)
+    assert (package / "py.typed").exists() and "def load(" in (package / "_core.pyi").read_text()
+    info = run("kernlink", "info")
+    assert "cpu" in info and "no CUDA support" not in info
+    if way == "wheel":
+        (search,) = re.findall(r"RUNPATH.*\[(.*)\]", run("readelf", "-d", package / "lib/libkernlink.so"))
+        folders = search.replace("$ORIGIN", str(package / "lib")).split(":")
+        assert any(Path(folder, "libnvrtc.so.13").exists() for folder in folders)

@@ -1,0 +1,77 @@
+import gc
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import hypothesis
+import kernlink as kl
+import pytest
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+DEVICES = os.environ.get("KERNLINK_TEST_DEVICES") or ",".join(map(str, kl.devices()))
+
+
+def use(name):
+    kl.set_default_device(name)
+    gc.collect()
+    before = kl.memory_stats().live_bytes
+    yield kl.Device(name)
+    kl.synchronize()
+    gc.collect()
+    assert kl.memory_stats(name).live_bytes <= before
+
+
+@pytest.fixture(params=DEVICES.split(","))
+def each_device(request):
+    yield from use(request.param)
+
+
+@pytest.fixture
+def cpu():
+    yield from use("cpu")
+
+
+@pytest.fixture
+def cuda():
+    if not kl.available("cuda"):
+        pytest.skip("there is no CUDA GPU")
+    yield from use("cuda")
+
+
+@pytest.fixture
+def kernel(each_device):
+    """Makes a kernel in the device's language, from source that says KERNEL, GLOBAL and INDEX(axis)."""
+    spellings = {
+        "cuda": ("__global__", "", "(blockIdx.axis * blockDim.axis + threadIdx.axis)"),
+        "opencl": ("__kernel", "__global", "get_global_id(axis_##axis)"),
+    }[each_device.info().language]
+    head = "#define KERNEL {}\n#define GLOBAL {}\n#define INDEX(axis) (int){}\nenum {{ axis_x, axis_y }};\n"
+    return lambda source, **options: kl.Kernel(head.format(*spellings) + source, **options)
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs a script in a new interpreter, and gives its output."""
+
+    def run(script):
+        environment = os.environ | {"PYTHONPATH": str(Path(kl.__file__).parent.parent)}
+        done = subprocess.run(
+            [sys.executable, "-c", script],
+            env=environment,
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    return run

@@ -1,0 +1,63 @@
+"""What a Python user reads: docstrings, stubs, the manual's examples and the notebook."""
+
+import inspect
+import re
+from pathlib import Path
+
+import kernlink as kl
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLES = {
+    f"{page.stem}-{number}": block
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for number, block in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
+}
+
+
+def public(owner):
+    for name, value in vars(owner).items():
+        if not name.startswith("_") and not isinstance(value, kl.DType):
+            yield name, value
+            if inspect.isclass(value) or inspect.ismodule(value):
+                assert getattr(value, "__module__", value.__name__).startswith("kernlink"), name
+                yield from public(value)
+
+
+def test_everything_public_has_a_docstring():
+    prose = {
+        name: re.sub(rf"(?m)^{name}\(.*$", "", value.__doc__ or "").strip() for name, value in public(kl)
+    }
+    assert len(prose) > 150 and [name for name, text in prose.items() if not text] == []
+
+
+def test_a_type_checker_follows_a_users_program(python, tmp_path):
+    pytest.importorskip("mypy")
+    (tmp_path / "user.py").write_text(
+        "import kernlink as kl\n"
+        "a = kl.load([1.0], kl.float32, device='cpu')\n"
+        "reveal_type(kl.sum(kl.add(2, a[::2] * 2)).info().shape)\n"
+        "kl.zeros(3, precision='half')\n"
+    )
+    report = python("import mypy.api; print(mypy.api.run(['--strict', 'user.py'])[0])")
+    assert re.search(r"user.py:3: note: .*tuple\[(builtins\.)?int, \.\.\.\]", report), report
+    assert "user.py:4: error" in report and "Found 1 error" in report, report
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_a_python_example_prints_what_it_says(python, name):
+    expected = re.findall(r"# prints (.*)", EXAMPLES[name])
+    assert expected and python(EXAMPLES[name]).splitlines() == expected
+
+
+def test_the_tour_runs_and_its_slider_blends(monkeypatch, tmp_path):
+    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
+    monkeypatch.setenv("PYTHONPATH", str(Path(kl.__file__).parent.parent))
+    notebook = nbformat.read(ROOT / "examples/tour.ipynb", 4)
+    check = """for t, end in ((0.0, rings), (1.0, fractal)):
+    slider.children[0].value = t
+    assert np.abs(slider.result.get() - end.get()).max() < 1e-6"""
+    notebook.cells.append(nbformat.v4.new_code_cell(check))
+    nbclient.execute(notebook, cwd=tmp_path, timeout=120)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert sum("image/png" in output.get("data", {}) for output in outputs) >= 2

@@ -1,0 +1,95 @@
+"""Users' kernels, from Python."""
+
+import ctypes
+import pickle
+
+import kernlink as kl
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from PIL import Image
+
+ADD_TWO = "KERNEL void add_two(GLOBAL mint* a, mint n) { if (INDEX(x) < n) a[INDEX(x)] += 2; }"
+
+
+def test_host_data_is_left_alone_and_comes_back(kernel):
+    values = np.arange(1, 101, dtype=np.int16)
+    (result,) = kernel(ADD_TWO, block=32)(values, 100)
+    assert_array_equal(result, np.arange(3, 103), strict=True)
+    assert values[0] == 1
+
+
+def test_an_array_is_changed_in_place_and_returned_by_name(kernel):
+    array, add_two = kl.load([1, 2, 3]), kernel(ADD_TWO)
+    assert add_two(array, np.int8(3)).a is array
+    add_two(array, 3, threads=1, block=(2,))
+    assert array.tolist() == [5, 6, 5]
+
+
+def test_an_image_comes_back_as_an_image(kernel):
+    negate = kernel(
+        """KERNEL void negate(GLOBAL mint* a, int width, int height, int channels) {
+          if (INDEX(x) >= width || INDEX(y) >= height) return;
+          for (int c = 0; c < channels; ++c) a[(INDEX(y) * width + INDEX(x)) * channels + c] ^= 255;
+        }""",
+        block=(16, 16),
+    )
+    pixels = np.random.default_rng(0).integers(0, 256, (20, 33, 3), np.uint8)
+    negative = negate(Image.fromarray(pixels), 33, 20, 3).a
+    assert negative.mode == "RGB"
+    assert_array_equal(negative, 255 - pixels)
+
+
+def test_vectors_and_structs(kernel):
+    move = kernel("""typedef struct { float x; int n; } Point;
+      KERNEL void move(GLOBAL Point* all, Point by, float2 scale) {
+        all[INDEX(x)].x = all[INDEX(x)].x * scale.y + by.x;
+        all[INDEX(x)].n += by.n;
+      }""")
+    points = np.array([(1, 2), (3, 4)], [("x", "f4"), ("n", "i4")])
+    assert move(points, points[0], (0, 10)).all.tolist() == [(11, 4), (31, 6)]
+
+    class Point(ctypes.Structure):
+        _fields_ = (("x", ctypes.c_float), ("n", ctypes.c_int))
+
+    assert move(points, kl.Struct(Point(0.5, 1)), [0, 1]).all.tolist() == [(1.5, 3), (3.5, 5)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "words"),
+    [
+        (([1], 1.5), {}, r"`n`\) is 1\.5"),
+        (([1], 2**80), {}, "81 bits"),
+        (([1],), {}, "takes 2 arguments"),
+        ((None, 1), {}, "argument 1: None"),
+        (([[1], [2, 3]], 1), {}, "ragged"),
+        (([0.5], 1), {}, r"0\.5"),
+        (([1], 1), {"block": (1, 1, 1, 1)}, "one to three"),
+        (([1], 1), {"threads": 1.5}, "threads must be an integer"),
+    ],
+)
+def test_bad_arguments_are_named(kernel, arguments, options, words):
+    with pytest.raises(kl.ArgumentError, match=words):
+        kernel(ADD_TWO)(*arguments, **options)
+
+
+def test_files_defines_info_and_pickle(cpu, tmp_path):
+    (tmp_path / "k.cu").write_text("__constant__ T by; __global__ void k(T* a) { *a = by + ON; }")
+    kernel = pickle.loads(
+        pickle.dumps(kl.Kernel.from_file(tmp_path / "k.cu", defines={"T": "short", "ON": True}))
+    )
+    kernel.set_global("by", 41)
+    assert kernel([0]).a.tolist() == [42] and kernel.get_global("by") == 41
+    (parameter,) = kernel.info().parameters
+    assert (parameter.name, parameter.dtype, parameter.writable) == ("a", "int16", True)
+
+
+def test_errors_are_also_the_builtin_ones(cpu):
+    with pytest.raises(RuntimeError, match="oops") as caught:
+        kl.Kernel("__global__ void k() { oops; }").compile()
+    assert type(caught.value) is kl.CompileError
+    with pytest.raises(MemoryError) as caught:
+        kl.allocate("uint8", 2**50).copy_to_device()
+    assert type(pickle.loads(pickle.dumps(caught.value))) is kl.OutOfMemory
+    with pytest.raises(kl.DeviceError, match="cuda"):
+        kl.Device("cuda:99")

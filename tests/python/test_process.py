@@ -1,0 +1,78 @@
+"""The package in its process: importing, threads, signals, forks and exit."""
+
+import threading
+import time
+
+import kernlink as kl
+import pytest
+
+SLOW = """KERNEL void slow(GLOBAL unsigned* a, long steps) {
+  unsigned x = a[0];
+  for (long i = 0; i < steps; ++i) x = x * x + 1;
+  a[0] = x;
+}"""
+
+
+def test_importing_starts_no_driver_and_no_other_package(python):
+    loaded = python("import kernlink, sys; print(open('/proc/self/maps').read(), *sys.modules)")
+    assert "kernlink._core" in loaded
+    assert not [name for name in ("libcuda", "libnvrtc", "libOpenCL", "PIL", "matplotlib") if name in loaded]
+
+
+def test_other_threads_run_during_compiles_and_waits(kernel):
+    array = kl.load([3], "uint32")
+    slow = kernel(SLOW + f"// {time.time()}")
+    for work in (slow.compile, lambda: slow(array, 10**8).a.get()):
+        ticks, worker = 0, threading.Thread(target=work)
+        worker.start()
+        while worker.is_alive():
+            time.sleep(0.001)
+            ticks += 1
+        assert ticks > 5
+
+
+@pytest.mark.parametrize("wait", ["kl.synchronize()", "a.get()", "kl.sqrt([1.0])"])
+def test_ctrl_c_ends_a_wait(each_device, python, wait):
+    if each_device == "cpu":
+        pytest.skip("a launch on cpu is no wait")
+    head = "__global__ void k(" if each_device.info().language == "cuda" else "__kernel void k(__global "
+    printed = python(f"""
+import os, signal, threading, kernlink as kl
+kl.set_default_device("{each_device}")
+a = kl.load([1], "int32")
+kl.sqrt([1.0])
+kl.Kernel("{head}volatile int* a) {{ while (*a) {{}} }}")(a)
+threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    {wait}
+except KeyboardInterrupt:
+    print("interrupted", flush=True)
+os._exit(0)
+""")
+    assert printed == "interrupted\n"
+
+
+def test_exit_with_arrays_loans_and_work_in_flight_is_quiet(each_device, python):
+    printed = python(f"""
+import threading, numpy as np, kernlink as kl
+a = kl.ones(1 << 22, device="{each_device}")
+kept = np.from_dlpack(kl.borrow(np.ones(3)) + 1)
+def work():
+    while True:
+        kl.evaluate(a + 1)
+kl.evaluate(a, a + 1)
+threading.Thread(target=work, daemon=True).start()
+print(kept[0])
+""")
+    assert printed == "2.0\n"
+
+
+def test_a_child_forked_before_first_use_works(each_device, python):
+    printed = python(f"""
+import multiprocessing, kernlink as kl
+def total(n):
+    return kl.sum(kl.arange(n, device="{each_device}")).item()
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(pool.map(total, [4, 5]))
+""")
+    assert printed == "[6, 10]\n"

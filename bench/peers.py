@@ -142,9 +142,6 @@ def measure_calls(library: Library, row: str) -> float:
 def main() -> None:
     name, elements, *rows = sys.argv[1:]
     library = open_library(name)
-    if rows == ["start"]:
-        print(f"{library.download(library.upload(np.array([1, 2, 3], np.float32)) + 2)[2]:g}", flush=True)
-        return
     generator = np.random.default_rng(0)
     inputs = max((FORMULAS[row][0] for row in rows if row in FORMULAS), default=0)
     data = [generator.random(int(elements), np.float32) for _ in range(inputs)]

@@ -18,6 +18,11 @@ HERE = Path(__file__).resolve().parent
 ELEMENTS = {"cuda": 2**28, "opencl": 2**28, "cpu": 2**24}
 FRAMEWORKS = ("CuPy", "PyTorch", "JAX")
 MODULES = {"CuPy": "cupy", "PyTorch": "torch", "JAX": "jax", "NumPy": "numpy", "Python": "kernlink"}
+# A whole program for each start from Python, where {0} is the library.
+STARTS = {
+    "start": "import {0} as xp; print((xp.arange(4) + 2)[3].item())",
+    "start-numpy": "import numpy, {0} as xp; print((xp.{1}(numpy.arange(4)) + 2).get()[3])",
+}
 COMPILED = {
     "CUDA C++": ["nvcc", "-O3", "-arch=native", str(HERE / "peer_cuda.cu"), "-lcuda"],
     "OpenMP": ["c++", "-std=c++17", "-O3", "-march=native", "-fopenmp", str(HERE / "peer_openmp.cpp")],
@@ -66,6 +71,7 @@ ROWS = [
     Row("cuda", "launch-python", 1.2, ("CuPy",), (1, "launch"), in_python=True),
     Row("cuda", "tiny", 1.5, FRAMEWORKS, (1, "launch"), in_python=True),
     Row("cuda", "start-python", 3, ("CuPy",), (1, "start"), in_python=True),
+    Row("cuda", "start-numpy-python", 3, ("CuPy",), (1, "start"), in_python=True),
     Row("cuda", "start", 3, ("CuPy",), (1, "start")),
     Row("cuda", "start-cold", 4, ("CuPy",), (1, "start")),
     Row("opencl", "chain", 0.8, ("cuda",), (2, "copy")),
@@ -108,7 +114,7 @@ class Runner:
         for _ in range(6):
             environment = self.empty_caches() if cold else environment
             begin = time.perf_counter()
-            with subprocess.Popen([*command, "start"], stdout=subprocess.PIPE, env=environment) as process:
+            with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
                 line = process.stdout.readline() if process.stdout else b""
                 times.append((time.perf_counter() - begin) * 1000)
             if line.strip() != b"5":
@@ -134,7 +140,17 @@ class Runner:
                 for result in map(json.loads, done.stdout.splitlines()):
                     self.times[Job(program, result.pop("row"), elements)] = result
             for task in (task for task in tasks if task.startswith("start")):
-                self.times[Job(program, task, elements)] = {"ms": self.time_start(command, task != "start")}
+                whole = [*command, "start"]
+                if module := MODULES.get(program):
+                    script = STARTS[task.removesuffix("-cold")]
+                    whole = [
+                        sys.executable,
+                        "-uc",
+                        script.format(module, "load" if program == "Python" else "asarray"),
+                    ]
+                self.times[Job(program, task, elements)] = {
+                    "ms": self.time_start(whole, task == "start-cold")
+                }
 
     def cells(self, row: Row) -> list[str]:
         own = self.times.get(row.own_job())

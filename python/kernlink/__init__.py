@@ -6,8 +6,29 @@ A call that is given only host data (lists, NumPy arrays, Pillow images) returns
 
 from ._core import *
 from ._errors import *
-from ._records import *
-from ._sharing import *
+
+# These two would take most of an import's time, as would `typing`, so they wait until they are used.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._records import *
+    from ._sharing import *
+else:
+
+    def __dir__() -> list[str]:
+        import importlib
+
+        for module in map(importlib.import_module, ("kernlink._records", "kernlink._sharing")):
+            globals().update({name: getattr(module, name) for name in module.__all__})
+        return sorted(globals())
+
+    def __getattr__(name: str) -> object:
+        if name == "__all__":
+            return [each for each in __dir__() if not each.startswith("_")]
+        if name.startswith("_") or name not in __dir__():
+            raise AttributeError(f"module 'kernlink' has no attribute {name!r}")
+        return globals()[name]
+
+    del TYPE_CHECKING
 
 bool = bool_
 __version__ = version()

@@ -6,8 +6,6 @@ import threading
 import weakref
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from . import _core
 from ._errors import ArgumentError, CannotShare
 
@@ -111,6 +109,8 @@ def borrow(
     `source` is a NumPy array, or has `__dlpack__` or `__cuda_array_interface__`, and is kept alive. Or it is
     an address, with its `dtype`, `shape` and `device`, any `strides` in bytes, and any `owner` to keep alive.
     """
+    import numpy as np
+
     if isinstance(source, int):
         if dtype is None or shape is None or device is None:
             raise ArgumentError("borrow: an address needs its dtype, shape and device")
@@ -134,6 +134,8 @@ def borrow(
 
 
 def _borrow_described(owner: object, interface: dict[str, Any], device: _core.Device) -> _core.Array:
+    import numpy as np
+
     dtype = np.dtype(interface["typestr"])
     if not dtype.isnative or interface.get("mask") is not None or np.ma.is_masked(owner):
         raise CannotShare("borrow: data with a mask or in the other byte order cannot be shared")
@@ -189,7 +191,7 @@ def cuda_array_interface(self: _core.Array) -> dict[str, Any]:
     return {
         "version": 3,
         "shape": array.shape,
-        "typestr": np.dtype(array.dtype).str,
+        "typestr": array.dtype.dtype.str,
         "data": (address if array.size else 0, read_only),
         "strides": strides,
         "stream": None,

@@ -6,6 +6,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
+#include <atomic>
 #include <kernlink/kernlink.hpp>
 
 namespace nb = nanobind;
@@ -53,10 +54,11 @@ template <class... Arguments>
 /// Releases the interpreter's lock while it lives.
 class Unlock {
  public:
-  Unlock() : state_(PyEval_SaveThread()) {}
+  Unlock() : state_((++calls, PyEval_SaveThread())) {}
   Unlock(const Unlock&) = delete;
   Unlock& operator=(const Unlock&) = delete;
   ~Unlock() {
+    --calls;
     try {
       PyEval_RestoreThread(state_);
     } catch (...) {
@@ -64,6 +66,9 @@ class Unlock {
       while (true) pause();
     }
   }
+
+  /// How many live, on all threads.
+  static inline std::atomic<int> calls = 0;
 
  private:
   PyThreadState* state_;

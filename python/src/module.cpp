@@ -22,13 +22,16 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
-unsigned long main_thread = 0;
-
 /// Python runs signal handlers on its main thread alone.
 void check_signals() {
-  if (PyThread_get_thread_ident() != main_thread || !nb::is_alive()) return;
+  if (gettid() != getpid() || !nb::is_alive()) return;
   const nb::gil_scoped_acquire lock;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+/// A driver may crash if it is torn down while a daemon thread is calling it.
+void finish_calls() {
+  for (int waited = 0; Unlock::calls > 0 && waited < 2000; ++waited) usleep(1000);
 }
 
 }  // namespace
@@ -40,8 +43,7 @@ NB_MODULE(_core, module) {
   // Arrays that live until the interpreter ends are no fault.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
-  main_thread =
-      nb::cast<unsigned long>(nb::module_::import_("threading").attr("main_thread")().attr("ident"));
+  Py_AtExit(finish_calls);
   kl::set_interrupt_check(check_signals);
 
   bind_types(module);

@@ -135,7 +135,9 @@ Array apply_operator(const Operator& function, const Operands& operands) {
   }
   Shape shape;
   for (const Operand* operand : given) {
-    if (operand->array() != nullptr) shape = broadcast_shapes(shape, operand->array()->shape(), name);
+    if (operand->array() != nullptr && operand->array()->shape() != shape) {
+      shape = broadcast_shapes(shape, operand->array()->shape(), name);
+    }
   }
   if (function.code_for(working_type(function.rule, common)).empty()) {
     fail("{} does not take {}; convert it with astype first", name, common.name());

@@ -42,15 +42,13 @@ bool launch(Context& context, const Plan& plan, std::int64_t span, const Use& ou
   Gate gate(context, std::span(uses).first(count), program->name, premise);
   if (gate.superseded()) return false;
 
-  const std::vector<std::int64_t> layout = plan.layout(span);
-  std::vector<LaunchArgument> arguments;
-  arguments.reserve(plan.graph.steps.size() + 3);
+  const Plan::Layout layout = plan.layout(span);
+  SmallVector<LaunchArgument, 16> arguments;
   const auto add_constant = [&](const Node& node) {
     arguments.push_back(LaunchArgument::of_value(node.value.data(), register_type(node.dtype).size()));
   };
   arguments.push_back(LaunchArgument::of_buffer(gate.address(*output.storage)));
-  arguments.push_back(
-      LaunchArgument::of_value(layout.data(), static_cast<std::int64_t>(std::span(layout).size_bytes())));
+  arguments.push_back(LaunchArgument::of_value(layout.data(), std::ssize(layout) * 8));
   for (const auto& [node, inputs] : plan.graph.steps) {
     if (node->view) arguments.push_back(LaunchArgument::of_buffer(gate.address(*node->view->storage)));
     if (node->kind == Node::Kind::constant) add_constant(*node);
@@ -58,7 +56,8 @@ bool launch(Context& context, const Plan& plan, std::int64_t span, const Use& ou
   }
   if (identity != nullptr) add_constant(*identity);
   context.launch(gate, *program,
-                 {.grid = {divide_up(plan.count, span), 1, 1}, .block = {plan.shape.group, 1, 1}}, arguments);
+                 {.grid = {divide_up(plan.count, span), 1, 1}, .block = {plan.shape.group, 1, 1}},
+                 {arguments.data(), arguments.size()});
   return true;
 }
 

@@ -75,10 +75,7 @@ NodePtr with_inputs(const Node& node, std::array<NodePtr, 3> inputs) {
   return copy;
 }
 
-Graph::Graph(const Node& root) {
-  steps.reserve(16);
-  add(root);
-}
+Graph::Graph(const Node& root) { add(root); }
 
 int Graph::add(const Node& node) {
   for (int index = static_cast<int>(steps.size()); index-- > 0;) {

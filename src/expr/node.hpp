@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/small_vector.hpp"
 #include "expr/operators.hpp"
 #include "runtime/view.hpp"
 
@@ -69,7 +70,7 @@ struct Graph {
 
   explicit Graph(const Node& root);
 
-  std::vector<Step> steps;
+  SmallVector<Step, 16> steps;
   int operations = 0;
   int buffers = 0;
 

@@ -14,9 +14,9 @@ namespace {
 using Walk = Plan::Stream::Walk;
 
 /// Strides over `space`, whose last axis holds a vector's components if `width` is more than 1.
-Shape broadcast_strides(const Shape& shape, const Shape& strides, int own_width, const Shape& space,
-                        int width) {
-  Shape result(space.size(), 0);
+Plan::Axes broadcast_strides(const Shape& shape, const Shape& strides, int own_width, const Plan::Axes& space,
+                             int width) {
+  Plan::Axes result(space.size(), 0);
   const std::size_t first = space.size() - (width > 1 ? 1 : 0) - shape.size();
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] != 1) result[first + axis] = strides[axis];
@@ -33,9 +33,10 @@ Plan::Plan(const Graph& graph, const View* out, const Operator* combine, const W
     : graph(graph), combine(combine), shape(shape) {
   const Node& root = *graph.steps.back().node;
   const int width = (out != nullptr ? out->dtype : root.dtype).width();
-  extents = out != nullptr ? out->shape : root.shape;
+  const Shape& space = out != nullptr ? out->shape : root.shape;
+  extents.assign(space.begin(), space.end());
   if (width > 1) extents.push_back(width);
-  count = element_count(extents);
+  count = element_count(space) * width;
 
   streams.reserve(graph.buffers + 1);
   const auto add = [&](const View* view, DType type, const Shape& own_shape, const Shape& strides) {
@@ -68,8 +69,8 @@ void Plan::order_axes() {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(),
                            [&](std::size_t axis) { return std::abs(leader->strides[axis]); });
-  const auto permute = [&](Shape& values) {
-    const Shape before = values;
+  const auto permute = [&](Axes& values) {
+    const Axes before = values;
     std::ranges::transform(order, values.begin(), [&](std::size_t axis) { return before[axis]; });
   };
   permute(extents);
@@ -93,7 +94,8 @@ void Plan::merge_axes() {
   }
   extents.resize(rank);
   extents.resize(std::max<std::size_t>(rank, 1), 1);
-  const Shape flat = contiguous_strides(extents, 1);
+  Axes flat(extents.size());
+  std::exclusive_scan(extents.rbegin(), extents.rend(), flat.rbegin(), std::int64_t{1}, std::multiplies());
   for (Stream& stream : streams) {
     stream.strides.resize(rank);
     stream.strides.resize(extents.size(), 1);
@@ -152,20 +154,19 @@ std::string Plan::key() const {
   return key;
 }
 
-std::vector<std::int64_t> Plan::layout(std::int64_t span) const {
-  std::vector<std::int64_t> words;
-  words.reserve(2 + 2 * extents.size() + (streams.size() + 1) * (1 + extents.size()));
-  words.insert(words.end(), {count, span});
+Plan::Layout Plan::layout(std::int64_t span) const {
+  Layout words{count, span};
   for (const std::int64_t extent : extents) {
     // n / extent is (high32(n * multiplier) + n) >> shift, for any n below 2^31.
     const auto divisor = static_cast<std::uint64_t>(narrow ? extent : 1);
     const std::uint64_t shift = std::bit_width(divisor - 1);
     const std::uint64_t multiplier = (((std::uint64_t{1} << shift) - divisor) << 32) / divisor + 1;
-    words.insert(words.end(), {extent, static_cast<std::int64_t>(shift << 32 | multiplier)});
+    words.push_back(extent);
+    words.push_back(static_cast<std::int64_t>(shift << 32 | multiplier));
   }
   for (const Stream& stream : streams) {
     words.push_back(stream.view != nullptr ? stream.view->offset : 0);
-    words.insert(words.end(), stream.strides.begin(), stream.strides.end());
+    for (const std::int64_t stride : stream.strides) words.push_back(stride);
   }
   // C has no empty arrays.
   if (streams.empty()) words.resize(words.size() + 1 + extents.size());

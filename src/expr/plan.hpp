@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "compile/dialect.hpp"
 #include "expr/node.hpp"
@@ -11,6 +10,9 @@ namespace kernlink {
 /// How one fused kernel walks its elements. The axes are as few as the layouts allow, and all that the
 /// kernel's source depends on is in `key()`: sizes, strides and numbers are arguments.
 struct Plan {
+  using Axes = SmallVector<std::int64_t, 4>;
+  using Layout = SmallVector<std::int64_t, 32>;
+
   /// The output, a buffer or a counter.
   struct Stream {
     /// Where element `i` is: at `i`, at 0, or where its coordinates and `strides` put it.
@@ -19,7 +21,7 @@ struct Plan {
     /// Null for a counter.
     const View* view;
     DType type;
-    Shape strides;
+    Axes strides;
     Walk walk = Walk::strided;
     /// Whether a lane's `vector` elements are one aligned access.
     bool packed = false;
@@ -30,7 +32,7 @@ struct Plan {
 
   std::string key() const;
   /// The kernel's `Layout`, for groups that each take `span` elements.
-  std::vector<std::int64_t> layout(std::int64_t span) const;
+  Layout layout(std::int64_t span) const;
   /// The elements that a group takes in one pass.
   std::int64_t tile() const { return std::int64_t{shape.group} * items * vector; }
 
@@ -38,8 +40,8 @@ struct Plan {
   const Operator* const combine;
   const WorkShape shape;
   /// The output's first if there is one, and then the graph's in order.
-  std::vector<Stream> streams;
-  Shape extents;
+  SmallVector<Stream, 4> streams;
+  Axes extents;
   std::int64_t count = 1;
   int vector = 1;
   int items = 1;

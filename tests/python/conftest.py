@@ -69,7 +69,7 @@ def python(tmp_path):
             cwd=tmp_path,
             capture_output=True,
             text=True,
-            timeout=120,
+            timeout=60,
         )
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout

@@ -16,7 +16,7 @@ EXAMPLES = {
 
 
 def public(owner):
-    for name, value in vars(owner).items():
+    for name, value in inspect.getmembers(owner) if inspect.ismodule(owner) else vars(owner).items():
         if not name.startswith("_") and not isinstance(value, kl.DType):
             yield name, value
             if inspect.isclass(value) or inspect.ismodule(value):

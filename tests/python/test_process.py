@@ -16,7 +16,7 @@ SLOW = """KERNEL void slow(GLOBAL unsigned* a, long steps) {
 def test_importing_starts_no_driver_and_no_other_package(python):
     loaded = python("import kernlink, sys; print(open('/proc/self/maps').read(), *sys.modules)")
     assert "kernlink._core" in loaded
-    assert not [name for name in ("libcuda", "libnvrtc", "libOpenCL", "PIL", "matplotlib") if name in loaded]
+    assert not [name for name in ("libcuda", "libnvrtc", "libOpenCL", "numpy", "PIL") if name in loaded]
 
 
 def test_other_threads_run_during_compiles_and_waits(kernel):

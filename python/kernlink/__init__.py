@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 else:
 
     def __dir__() -> list[str]:
-        import importlib
+        from . import _records, _sharing
 
-        for module in map(importlib.import_module, ("kernlink._records", "kernlink._sharing")):
+        for module in (_records, _sharing):
             globals().update({name: getattr(module, name) for name in module.__all__})
         return sorted(globals())
 

@@ -117,13 +117,4 @@ void check_format(const Output& output, const kl::Shape& shape, const kl::WriteO
       output.path.string(), fmt::join(shape, ", "));
 }
 
-void warn_of_scaling(const Output& output, const kl::HostView& data) {
-  const kl::DType type = data.dtype().component();
-  if (!is_picture(output.path) || data.image() || !type.is_integer() || type.size() < 4) return;
-  report(fmt::format(
-      "warning: in {}, white is the largest {}, since the result is a plain array; for a picture's own "
-      "range, pass a picture as that argument",
-      output.path.string(), type.name()));
-}
-
 }  // namespace cli

@@ -29,7 +29,4 @@ std::vector<std::size_t> match_outputs(const std::vector<Output>& outputs,
 /// values.
 void check_format(const Output& output, const kl::Shape& shape, const kl::WriteOptions& options);
 
-/// A plain array of wide integers has its type's maximum as white, so values up to 255 make a black picture.
-void warn_of_scaling(const Output& output, const kl::HostView& data);
-
 }  // namespace cli

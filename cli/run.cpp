@@ -58,7 +58,6 @@ void print_results(const kl::Results& results) {
 bool try_write(const Output& output, const kl::HostView& data, const kl::WriteOptions& options) {
   try {
     kl::write(output.path, data, options);
-    warn_of_scaling(output, data);
     return true;
   } catch (const kl::Error& error) {
     report(error.what());

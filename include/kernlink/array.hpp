@@ -134,7 +134,7 @@ class Array {
   Array slice(const std::vector<Index>& indices) const;
   /// A view where the elements are contiguous, otherwise a copy. One extent may be -1.
   Array reshape(Shape shape) const;
-  /// A view of a vector type's components, as one more axis.
+  /// A view of a vector's components, or of real and imaginary parts, as one more axis.
   Array components() const;
   /// Writes `value`, broadcast and converted as by `astype`, into this array or view. It may overlap `value`.
   void assign(const Operand& value) const;

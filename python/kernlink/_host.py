@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from typing import Any
 
@@ -29,8 +30,24 @@ def is_data(value: object) -> bool:
     )
 
 
+def _first_item(value: Any) -> object:
+    for _ in range(32):
+        value = value[0] if isinstance(value, list | tuple) and value else value
+    return value
+
+
+def _is_special(value: object) -> bool:
+    """Whether `numpy.asarray` would lose its palette or its mask."""
+    return is_instance(value, "PIL.Image", "Image") or is_instance(value, "numpy.ma", "MaskedArray")
+
+
 def take(value: Any, operation: str) -> _core.Array | HostData:
     """Another library's GPU array is borrowed. The rest is host data in row-major order."""
+    if isinstance(value, list | tuple) and value and _is_special(_first_item(value)):
+        parts = [take(item, operation) for item in value]
+        if any(isinstance(part, _core.Array) for part in parts):
+            raise ArgumentError(f"{operation}: a list mixes host data with arrays on a device")
+        return as_numbers([part[0] for part in parts], operation), None
     if type(value) is not np.ndarray and not isinstance(value, list | tuple | np.generic):
         if is_instance(value, "matplotlib.figure", "Figure"):
             value = _pictures.rasterize(value)
@@ -53,21 +70,40 @@ def as_numbers(value: Any, operation: str) -> np.ndarray[Any, Any]:
     except ValueError as error:
         problem = "is ragged: its rows differ in length" if "inhomogeneous" in str(error) else "is no array"
         raise ArgumentError(f"{operation}: the {type(value).__name__} {problem} ({error})") from None
+    if isinstance(value, list | tuple | range | int) and array.dtype in (np.float64, object):
+        array = _with_large_integers(value, array)
     kind, size = array.dtype.kind, array.dtype.itemsize
     if kind not in "biufc" or size > (16 if kind == "c" else 8):
         raise ArgumentError(f"{operation}: {_what_is_wrong(value, array)}")
     return np.asarray(array, array.dtype.newbyteorder("="), order="C")
 
 
+def _with_large_integers(value: Any, array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """NumPy rounds a list to float64 if it mixes signs, or floats, with integers of more than 53 bits."""
+    if array.dtype != object and not (np.abs(array) >= 2**53).any():
+        return array
+    items = np.asarray(value, object)
+    if not all(isinstance(item, int | float | np.integer) for item in items.flat):
+        return array
+    rounded = any(not isinstance(item, float) and 2**53 < abs(int(item)) < 2**64 for item in items.flat)
+    whole = rounded and all(item % 1 == 0 for item in items.flat)
+    for dtype in ("int64", "uint64", "float64") if whole else ("float64",):
+        with contextlib.suppress(OverflowError):
+            return items.astype(dtype)
+    return array
+
+
 def _what_is_wrong(value: object, array: np.ndarray[Any, Any]) -> str:
     if isinstance(value, str) or hasattr(value, "__fspath__"):
         return f"{str(value)[:80]!r} is text, not data; `read` opens a file"
+    if is_instance(value, "ctypes", "Structure"):
+        return "a ctypes structure is passed to a kernel as Struct(value)"
     if isinstance(value, np.ndarray) and array.dtype == object:
         return "an object array holds Python objects; convert it with astype"
     if array.dtype.kind in "OSU" and not isinstance(value, np.ndarray):
         for item in np.asarray(value, object).flat:
-            if isinstance(item, int) and not -(2**63) <= item < 2**64:
-                return f"an integer of {item.bit_length()} bits is too large for any type; pass a float"
+            if isinstance(item, int) and item.bit_length() > 1023:
+                return f"an integer of {item.bit_length()} bits is too large for any type"
             if not isinstance(item, int | float | complex | np.number):
                 return f"{repr(item)[:80]} (of type {type(item).__name__}) is not a number"
     return f"no element type holds NumPy's {array.dtype}; convert it with astype"
@@ -76,16 +112,30 @@ def _what_is_wrong(value: object, array: np.ndarray[Any, Any]) -> str:
 def take_argument(value: Any, operation: str) -> _core.Array | _core.Struct | HostData:
     """As `take`, for a kernel, where NumPy's records stand for structs."""
     if isinstance(value, np.void | np.ndarray) and value.dtype.names and not value.dtype.hasobject:
+        if hasattr(value, "mask"):
+            raise ArgumentError(f"{operation}: a masked array's mask would be lost; pass its filled(value)")
+        value = np.asarray(value, value.dtype.newbyteorder("="))
         if value.ndim == 0:
             return _core.Struct(value.tobytes())
         return np.ascontiguousarray(value).view(np.uint8).reshape(*value.shape, value.itemsize), None
     return take(value, operation)
 
 
+def check_records(value: Any, position: int, kernel: _core.Kernel, device: Any) -> None:
+    parameters = kernel.info(device).parameters
+    if position < len(parameters):
+        parameter = parameters[position]
+        if parameter.dtype is not None or parameter.size not in (1, value.itemsize):
+            raise ArgumentError(
+                f"argument {position + 1} has records of {value.itemsize} bytes, but the kernel takes "
+                f"`{parameter.type}`, whose elements are {parameter.dtype or f'{parameter.size} bytes'}"
+            )
+
+
 def give_argument(original: Any, written: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     """What a kernel wrote for a NumPy array, as records again if it was given as records."""
     if original.dtype.names and written.dtype == np.uint8:
-        written = written.view(original.dtype).reshape(original.shape)
+        written = written.view(original.dtype.newbyteorder("=")).reshape(original.shape)
     return written
 
 

@@ -43,7 +43,8 @@ def from_pillow(picture: Image) -> tuple[np.ndarray[Any, Any], ImageProperties]:
         color_space="rgb" if channels >= 3 else "gray",
         alpha=channels % 2 == 0,
         depth=1 if mode == "1" else 8 * values.itemsize,
-        range=1.0 if mode == "F" else float(np.iinfo(values.dtype.name).max),
+        # Pillow keeps 16-bit pictures in its 32-bit mode too.
+        range=1.0 if mode == "F" else 65535.0 if wide else 255.0,
     )
 
 
@@ -64,7 +65,9 @@ def as_pillow(values: np.ndarray[Any, Any], image: ImageProperties, clip: bool =
         raise ArgumentError(f"to_pillow: Pillow has no {image.depth}-bit colour; `write` makes a file of it")
     if image.depth > 16 and values.dtype.kind == "f":
         return PIL.Image.fromarray((values / image.range).astype(np.float32))
-    sample = np.dtype(np.int32 if image.depth > 16 else np.uint16 if image.depth > 8 else np.uint8)
+    if image.depth > 16 and values.dtype == np.int32:
+        return PIL.Image.fromarray(values)
+    sample = np.dtype(np.uint16 if image.depth > 8 else np.uint8)
     limits = np.iinfo(sample.name)
     if values.dtype != sample or image.range != limits.max:
         levels = np.rint(values.astype(np.float64) * limits.max / image.range)
@@ -73,6 +76,11 @@ def as_pillow(values: np.ndarray[Any, Any], image: ImageProperties, clip: bool =
             raise ArgumentError(
                 f"to_pillow: the value {values[misfits][0]} is outside 0 (black) to {image.range:g} (white); "
                 "`clip=True` holds it to that range"
+            )
+        if not clip and image.range > 65535 and values.any() and not levels.any():
+            raise ArgumentError(
+                f"to_pillow: it would be all black, since white is {image.range:.0f}; say what white is with "
+                "as_image(x, range=)"
             )
         values = np.nan_to_num(levels).clip(limits.min, limits.max).astype(sample)
     if image.depth == 1 and values.ndim == 2 and np.isin(values, (0, 255)).all():

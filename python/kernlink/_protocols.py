@@ -55,6 +55,14 @@ def _function_for(name: str) -> Callable[..., Any] | None:
     return getattr(_core, own) if own in _core.functions() else _COMPOSED.get(name)
 
 
+def _converted(value: Any, dtype: Any, name: str) -> _core.Array:
+    if not hasattr(value, "dtype"):
+        return _core.load(value, dtype)
+    if not np.can_cast(np.dtype(value.dtype), np.dtype(_core.DType(dtype)), "same_kind"):
+        raise ArgumentError(f"{name}: dtype={dtype} would lose part of {value.dtype}; convert it with astype")
+    return (value if isinstance(value, _core.Array) else _core.load(value)).astype(dtype)
+
+
 def array_ufunc(self: _core.Array, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
     name = ufunc.__name__
     (out, *_), dtype = options.pop("out", (None,)), options.pop("dtype", None)
@@ -69,9 +77,11 @@ def array_ufunc(self: _core.Array, ufunc: np.ufunc, method: str, *inputs: Any, *
         )
         raise ArgumentError(f"NumPy's {call} does not run on a device; call it on the array's get()")
 
-    if dtype is not None:
-        inputs = tuple((x if isinstance(x, _core.Array) else np.asarray(x)).astype(dtype) for x in inputs)
+    if dtype is not None and any(not types.endswith("?") for types in ufunc.types[:-1]):
+        inputs = tuple(_converted(x, dtype, name) for x in inputs)
     result = function(*inputs)
+    if dtype is not None and method == "reduce":
+        result = result.astype(dtype)
     if out is None:
         return result
     if not np.can_cast(np.dtype(result.dtype), np.dtype(out.dtype), "same_kind"):
@@ -84,6 +94,18 @@ def to_numpy(self: _core.Array, dtype: Any = None, copy: bool | None = None) -> 
     if copy is False:
         raise ArgumentError("an Array reaches NumPy by a copy; on cpu, numpy.from_dlpack shares its memory")
     return np.asarray(self.get(), dtype)
+
+
+def contains(self: _core.Array, value: Any) -> bool:
+    return bool(_REDUCTIONS["logical_or"](self == value))
+
+
+def divide_whole(self: _core.Array, other: Any) -> tuple[_core.Array, _core.Array]:
+    return self // other, self % other
+
+
+def rounded(self: _core.Array, digits: int | None = None) -> Any:
+    return round(self.item(), digits)
 
 
 def iterate(self: _core.Array) -> Iterator[_core.Array]:

@@ -83,6 +83,8 @@ def from_dlpack(
 def _import_dlpack(source: Any) -> _core.Array:
     if not hasattr(source, "__dlpack__"):
         raise ArgumentError(f"a {type(source).__name__} has no memory to share; `load` copies host data")
+    if getattr(source, "mask", None) is not None and hasattr(source, "filled"):
+        raise CannotShare("a masked array's mask would be lost; pass its filled(value)")
     kind, ordinal = source.__dlpack_device__()
     if kind not in (_CPU, _CUDA_HOST, _CUDA, _CUDA_MANAGED):
         raise CannotShare(f"only CUDA and host memory can be borrowed, not DLPack's device type {int(kind)}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
+from typing import Any, Literal, Protocol, SupportsComplex, SupportsFloat, SupportsIndex, TypeAlias
 
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
@@ -39,7 +39,7 @@ class Results(Protocol):
     def __len__(self) -> int: ...
 
 
-Number: TypeAlias = bool | int | float | complex
+Number: TypeAlias = SupportsComplex | SupportsFloat | complex
 HostArray: TypeAlias = NDArray[Any]
 HostData: TypeAlias = ArrayLike | Picture | Figure
 Data: TypeAlias = Array | HostData | SupportsDLPack | SupportsCudaArrayInterface

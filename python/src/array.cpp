@@ -22,6 +22,12 @@ ArrayInfo info(const Array& self) {
       from_image(info.image)));
 }
 
+Array part_of(const Array& complex, std::int64_t part) {
+  std::vector<kl::Index> indices(complex.ndim(), kl::Slice{});
+  indices.emplace_back(part);
+  return complex.components().slice(indices);
+}
+
 void bind_properties(nb::class_<Array>& type) {
   type.def_prop_ro("dtype", &Array::dtype, "The element type.")
       .def_prop_ro(
@@ -38,11 +44,14 @@ void bind_properties(nb::class_<Array>& type) {
       .def_prop_ro(
           "T", [](const Array& self) { return kl::transpose(self); }, "A view with the axes reversed.")
       .def_prop_ro(
-          "real", [](const Array& self) { return unlocked([&] { return kl::real(self); }); },
-          "The real parts, as a new array.")
+          "real", [](const Array& self) { return self.dtype().is_complex() ? part_of(self, 0) : self; },
+          "A view of the real parts.")
       .def_prop_ro(
-          "imag", [](const Array& self) { return unlocked([&] { return kl::imag(self); }); },
-          "The imaginary parts, as a new array.")
+          "imag",
+          [](const Array& self) {
+            return self.dtype().is_complex() ? part_of(self, 1) : unlocked([&] { return kl::imag(self); });
+          },
+          "A view of the imaginary parts, or zeros.")
       .def("info", info, "Where the data is. This moves and computes nothing.");
 }
 
@@ -87,7 +96,8 @@ void bind_copies(nb::class_<Array>& type) {
           },
           nb::sig("def reshape(self, *shape: kernlink._typing.Integers) -> Array"),
           "A view where the elements are contiguous, otherwise a copy. One extent may be -1.")
-      .def("components", &Array::components, "A view of a vector type's components, as one more axis.")
+      .def("components", &Array::components,
+           "A view of a vector or complex type's components, as one more axis.")
       .def("unload", &Array::unload, Unlocked(),
            "Frees the data now, or with its last export. Leaving a `with` block does the same.")
       .def(
@@ -145,6 +155,12 @@ void bind_protocols(nb::class_<Array>& type) {
         return nb::len(format) == 0 ? nb::str(self.h) : nb::str(get(*self.p).attr("__format__")(format));
       });
   def_python(type, "_protocols", "iterate", "__iter__", "(self) -> collections.abc.Iterator[Array]", "");
+  def_python(type, "_protocols", "contains", "__contains__", "(self, value: kernlink._typing.Data) -> bool",
+             "");
+  def_python(type, "_protocols", "divide_whole", "__divmod__",
+             "(self, other: kernlink._typing.Data) -> tuple[Array, Array]", "");
+  def_python(type, "_protocols", "rounded", "__round__", "(self, digits: int | None = None) -> typing.Any",
+             "");
   def_python(type, "_protocols", "describe", "__repr__", "(self) -> str", "");
   def_python(type, "_protocols", "reduce_array", "__reduce__", "(self) -> tuple[typing.Any, ...]", "");
   def_python(type, "_protocols", "to_numpy", "__array__",

@@ -68,7 +68,10 @@ std::optional<kl::Scalar> python_number(nb::handle value) {
   const unsigned long long wide = PyLong_AsUnsignedLongLong(object);
   if (PyErr_Occurred() == nullptr) return wide;
   PyErr_Clear();
-  refuse("an integer of {} bits is too large for any type; pass a float", shown(value.attr("bit_length")()));
+  const double real = PyLong_AsDouble(object);
+  if (PyErr_Occurred() == nullptr) return real;
+  PyErr_Clear();
+  refuse("an integer of {} bits is too large for any type", shown(value.attr("bit_length")()));
 }
 
 kl::Scalar number_of(nb::handle value, std::string_view operation) {
@@ -86,7 +89,14 @@ nb::object from_number(const kl::Scalar& number) {
 
 kl::DType type_of(nb::handle request) {
   if (nb::isinstance<kl::DType>(request)) return nb::cast<kl::DType>(request);
-  if (nb::isinstance<nb::str>(request)) return nb::cast<std::string_view>(request);
+  // NumPy's "float" is float64, while CUDALink's "Float" is float32.
+  if (nb::isinstance<nb::str>(request) && !request.equal(nb::str("float"))) {
+    try {
+      return nb::cast<std::string_view>(request);
+    } catch (const kl::ArgumentError&) {
+      // It may be one of NumPy's codes, such as "f4".
+    }
+  }
   if (request.is_none()) refuse("None is not an element type; give one such as 'float32'");
   return nb::cast<std::string>(python("_host", "type_name")(request));
 }

@@ -19,6 +19,8 @@ struct HostInput {
 
   nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu> values;
   kl::HostView view;
+  /// Which of a kernel's arguments it is, if it holds the bytes of NumPy's records.
+  std::optional<std::size_t> records;
 };
 
 /// What `_host.take` makes of any data.

@@ -92,7 +92,9 @@ kl::Argument argument_of(nb::handle value, std::size_t position, std::list<HostI
   if (nb::isinstance<kl::Struct>(value)) return nb::cast<kl::Struct>(value);
   const nb::object taken = python("_host", "take_argument")(value, fmt::format("argument {}", position + 1));
   if (!nb::isinstance<nb::tuple>(taken)) return argument_of(taken, position, hosts);
-  const HostInput& host = hosts.emplace_back(taken);
+  HostInput& host = hosts.emplace_back(taken);
+  if (!nb::getattr(nb::getattr(value, "dtype", nb::none()), "names", nb::none()).is_none())
+    host.records = position;
   if (host.view.shape().empty()) return number_of(taken[0], "a launch");
   return host.view;
 }
@@ -106,8 +108,7 @@ nb::handle results_type(PythonKernel& self, const kl::Results& results) {
   nb::list fields;
   for (std::size_t index = 0; index < results.size(); ++index)
     fields.append(names.emplace_back(results.name(index)));
-  self.results_type =
-      nb::module_::import_("collections").attr("namedtuple")("Results", fields, "rename"_a = true);
+  self.results_type = python("_results", "results_type")(nb::tuple(fields));
   self.result_names = std::move(names);
   return self.results_type;
 }
@@ -120,6 +121,10 @@ nb::object launch(PythonKernel& self, const nb::args& values, MaybeSize threads,
   std::list<HostInput> hosts;
   arguments.reserve(values.size());
   for (const nb::handle value : values) arguments.push_back(argument_of(value, arguments.size(), hosts));
+  for (const HostInput& host : hosts) {
+    if (host.records)
+      python("_host", "check_records")(values[*host.records], *host.records, nb::find(self), device);
+  }
   const bool plain = !threads && !grid && !block && shared == 0 && !device;
   const kl::LaunchOptions options{dimensions_of(threads, "threads"), dimensions_of(grid, "grid"),
                                   dimensions_of(block, "block"), shared, device_of(device)};
@@ -264,6 +269,10 @@ void bind_kernel(nb::module_& module) {
                 unlocked([&, on = device_of(device)] { return self.kernel.get_global(name, on); }));
           },
           "name"_a, none("device"), "The values of a `__constant__` or `__device__` variable.")
+      .def("__repr__",
+           [](const PythonKernel& self) {
+             return fmt::format("Kernel({})", shown(nb::object(self.recipe[0])));
+           })
       .def("__reduce__", [](const PythonKernel& self) {
         return nb::make_tuple(python("_protocols", "restore_kernel"), self.recipe);
       });

@@ -1,5 +1,8 @@
 #include "io/raster.hpp"
 
+#include <algorithm>
+#include <functional>
+
 #include "base/convert.hpp"
 #include "base/text.hpp"
 
@@ -66,6 +69,17 @@ Samples::Samples(const std::filesystem::path& path, const HostView& data, const 
          error.what(), raster.range);
   }
   first_ = static_cast<const std::uint8_t*>(out.data());
+  const auto is_blank = [](const HostView& bytes) {
+    return std::ranges::none_of(std::span(static_cast<const char*>(bytes.data()), bytes.nbytes()),
+                                std::identity());
+  };
+  if (!clip && raster.range > white && data.dtype().is_integer() && !data.image() && is_blank(out) &&
+      !is_blank(data)) {
+    fail(
+        "cannot write {}: it would be all black, since white is the largest {}; make it uint8, or give it a "
+        "range with as_image",
+        path.string(), data.dtype().component().name());
+  }
 }
 
 }  // namespace kernlink::io

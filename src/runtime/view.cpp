@@ -134,6 +134,11 @@ Array Array::reshape(Shape shape) const {
 
 Array Array::components() const {
   View view = View::of(*this, "components");
+  if (view.dtype.is_complex()) {
+    view.dtype = (view.dtype == complex64 ? float32 : float64).vector(2);
+    view.offset *= 2;
+    for (std::int64_t& stride : view.strides) stride *= 2;
+  }
   if (view.dtype.width() == 1) fail("components: {} is not a vector type", view.dtype.name());
   view.shape.push_back(view.dtype.width());
   view.strides.push_back(1);

@@ -47,12 +47,11 @@ def test_a_picture_needs_a_pictures_type(one_device, name, dtype):
     assert f"--dtype is {dtype}" in one_device.error(2, *SCALE, "-o", f"scaled={name}", "--dtype", dtype)
 
 
-def test_plain_wide_integers_in_a_picture_get_a_warning(kernlink, one_device, tmp_path):
+def test_plain_wide_integers_that_would_be_black_are_refused(kernlink, one_device, tmp_path):
     words = "--block", 2, "[[0,253]]", "@size", "-o", "a.png"
     result = kernlink.attempt(*one_device.command("add_two"), *words)
-    assert result.returncode == 0
-    assert "white is the largest int64" in result.stderr
-    np.testing.assert_array_equal(Image.open(tmp_path / "a.png"), [[0, 0]])
+    assert result.returncode == 1 and "white is the largest int64" in result.stderr
+    assert not (tmp_path / "a.png").exists()
 
 
 def test_a_refused_output_keeps_its_old_file_and_spares_the_others(one_device, tmp_path):

@@ -70,6 +70,8 @@ def test_conversions(cpu):
     assert f"{array[0, 0]:.2f}" == "1.50" and "abc"[kl.load(1)] == "b" and not kl.load([0])
     assert_array_equal(np.asarray(array, np.float32), np.float32([[1.5, 2], [3, 4]]), strict=True)
     assert (-array).T.tolist() == [[-1.5, -3], [-2, -4]] and abs(-array[1, 0]).item() == 3
+    assert 2 in array and 5 not in array and round(array[0, 0] / 7, 2) == 0.21
+    assert [part.item() for part in divmod(array[1, 0], 2)] == [1, 1]
     for convert, words in [
         (bool, "neither true nor false"),
         (float, "one number"),
@@ -117,6 +119,25 @@ def test_ufuncs_stay_on_the_device(each_device):
     assert float(total) == 2.75
     with pytest.raises(kl.ArgumentError, match="gcd does not run on a device"):
         np.gcd(array, array)
+
+
+def test_a_ufuncs_dtype_is_numpys(cpu):
+    values = kl.load([1.0, 2.0, 3.0])
+    assert np.less(values, 2.5, dtype=bool).tolist() == [True, True, False]
+    assert (
+        np.add(values, 1, dtype="f4").dtype == "float32"
+        and np.sum(kl.load(GRID), dtype="i4").dtype == "int32"
+    )
+    with pytest.raises(kl.ArgumentError, match="would lose"):
+        np.add(values, 1, dtype="int32")
+    with pytest.raises(kl.ArgumentError, match="300"):
+        np.add(kl.zeros(1, "uint8"), 300, dtype="uint8")
+
+
+def test_real_and_imag_are_views(cpu):
+    array = kl.load([1 + 2j, 3 + 4j])
+    array[1:].imag[:] = 0
+    assert array.tolist() == [1 + 2j, 3] and array[::-1].real.tolist() == [3, 1]
 
 
 def test_types_and_devices_meet_their_names():

@@ -58,7 +58,9 @@ def test_a_call_on_host_data_gives_host_data_and_keeps_nothing(each_device):
         ({"a": 1}, {}, "dict"),
         (None, {}, "None"),
         ("photo.png", {}, "`read` opens a file"),
-        ([2**70], {}, "71 bits"),
+        ([2**2000], {}, "2001 bits"),
+        ([2**70], {"dtype": "uint64"}, "uint64 cannot hold"),
+        ([np.ma.array([1, 2], mask=[0, 1])], {}, "mask"),
         (np.ma.array([1, 2], mask=[0, 1]), {}, "mask"),
         (np.zeros(2, "M8[s]"), {}, "datetime64"),
         (np.zeros(2, np.longdouble), {}, "float128"),
@@ -101,6 +103,24 @@ def test_to_pillow_refuses_values_out_of_range_unless_told_to_clip(cpu):
     assert np.asarray(kl.load([[0.5, 2.0]]).to_pillow(clip=True)).tolist() == [[128, 255]]
     with pytest.raises(kl.ArgumentError, match=r"2\.0 is outside"):
         kl.load([[0.5, 2.0]]).to_pillow()
+
+
+def test_large_integers_in_lists_are_exact():
+    for values in ([2**63 + 1, 1], [2**64 - 1, 0], [2**53 + 1, 1.0]):
+        assert kl.load(values, "uint64").tolist() == values
+    assert kl.load([10**30, 0.5], "f8").tolist() == [1e30, 0.5] and kl.DType("float") == "float64"
+
+
+def test_a_list_of_pictures_is_their_colours():
+    assert kl.load([Image.new("P", (1, 1), (255, 0, 0))]).tolist() == [[[[255, 0, 0]]]]
+
+
+def test_wide_integers_do_not_turn_black(tmp_path):
+    kl.write(tmp_path / "a.png", Image.fromarray(np.int32([[32768, 65535]])))
+    assert kl.read(tmp_path / "a.png").tolist() == [[32768, 65535]]
+    for show in (kl.Array.to_pillow, lambda array: kl.write(tmp_path / "a.png", array)):
+        with pytest.raises(kl.ArgumentError, match=r"all black.*as_image"):
+            show(kl.load([[0, 128, 255]]))
 
 
 def test_a_figure_loads_as_an_image():

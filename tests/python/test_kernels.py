@@ -49,6 +49,13 @@ def test_vectors_and_structs(kernel):
     points = np.array([(1, 2), (3, 4)], [("x", "f4"), ("n", "i4")])
     assert move(points, points[0], (0, 10)).all.tolist() == [(11, 4), (31, 6)]
 
+    assert move(points.astype([("x", ">f4"), ("n", ">i4")]), points[0], (0, 1)).all.tolist() == [
+        (2, 4),
+        (4, 6),
+    ]
+    with pytest.raises(kl.ArgumentError, match="records of 16 bytes"):
+        move(np.zeros(2, "f8,i8"), points[0], (0, 1))
+
     class Point(ctypes.Structure):
         _fields_ = (("x", ctypes.c_float), ("n", ctypes.c_int))
 
@@ -59,7 +66,8 @@ def test_vectors_and_structs(kernel):
     ("arguments", "options", "words"),
     [
         (([1], 1.5), {}, r"`n`\) is 1\.5"),
-        (([1], 2**80), {}, "81 bits"),
+        (([1], 2**80), {}, "does not fit"),
+        ((np.zeros(2, "f4,f4"), 1), {}, "records of 8 bytes"),
         (([1],), {}, "takes 2 arguments"),
         ((None, 1), {}, "argument 1: None"),
         (([[1], [2, 3]], 1), {}, "ragged"),
@@ -79,7 +87,7 @@ def test_files_defines_info_and_pickle(cpu, tmp_path):
         pickle.dumps(kl.Kernel.from_file(tmp_path / "k.cu", defines={"T": "short", "ON": True}))
     )
     kernel.set_global("by", 41)
-    assert kernel([0]).a.tolist() == [42] and kernel.get_global("by") == 41
+    assert pickle.loads(pickle.dumps(kernel([0]))).a.tolist() == [42] and kernel.get_global("by") == 41
     (parameter,) = kernel.info().parameters
     assert (parameter.name, parameter.dtype, parameter.writable) == ("a", "int16", True)
 

@@ -31,9 +31,7 @@ class OpenclModule final : public Module {
       resources_.required_block.rank = fixed[2] > 1 ? 3 : fixed[1] > 1 ? 2 : 1;
     }
   }
-  ~OpenclModule() override {
-    if (!queue_.alive()) static_cast<void>(kernel_.release());
-  }
+  ~OpenclModule() override { queue_.discard(kernel_.release()); }
 
   const Resources& resources() const override { return resources_; }
 

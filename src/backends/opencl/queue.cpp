@@ -46,6 +46,15 @@ void Queue::wait() {
   const std::uint64_t round = faults.begin_wait();
   if (const cl_int code = api().clFinish(handle()); code != CL_SUCCESS) faults.raise(name_, error_name(code));
   faults.acquit(round);
+  std::vector<Owned<cl_kernel>> finished;
+  const Lock lock(discarding_);
+  finished.swap(discarded_);
+}
+
+void Queue::discard(cl_kernel kernel) noexcept {
+  if (!alive()) return;
+  const Lock lock(discarding_);
+  discarded_.emplace_back(kernel);
 }
 
 void Queue::poll(bool spare_core) {

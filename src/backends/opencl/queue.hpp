@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <string>
+#include <vector>
 
 #include "backends/opencl/api.hpp"
 #include "base/process.hpp"
@@ -28,6 +29,8 @@ class Queue {
   /// Has this thread wait for the queue before it ends. PoCL crashes if `exit` finds work still queued, and a
   /// thread's destructors are the only code that is sure to run before PoCL's own.
   void drain_at_thread_exit();
+  /// NVIDIA's driver releases a kernel only once the queue is empty, so that is left to the next `wait`.
+  void discard(cl_kernel kernel) noexcept;
   /// Whether the driver may be called to release something.
   bool alive() const { return !process_exiting() && generation_ == fork_generation(); }
 
@@ -40,6 +43,8 @@ class Queue {
   std::atomic<bool> open_ = false;
   cl_context context_ = nullptr;
   cl_command_queue queue_ = nullptr;
+  Mutex discarding_;
+  std::vector<Owned<cl_kernel>> discarded_;
 };
 
 }  // namespace kernlink::opencl

@@ -29,6 +29,10 @@ find_package(nlohmann_json REQUIRED)
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
+find_library(KERNLINK_CSV csv REQUIRED)
+# These two are opened at run time.
+find_path(KERNLINK_TIFF_INCLUDE tiffio.h REQUIRED)
+find_path(KERNLINK_FFTW_INCLUDE fftw3.h REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
 pkg_check_modules(xxhash REQUIRED libxxhash)
@@ -67,13 +71,22 @@ foreach(source IN LISTS sources)
   cmake_path(GET folder FILENAME folder)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
+find_path(KERNLINK_VKFFT_INCLUDE vkFFT.h PATH_SUFFIXES vkFFT)
+if(KERNLINK_VKFFT_INCLUDE)
+  target_compile_definitions(kernlink_objects PUBLIC KERNLINK_WITH_VKFFT)
+  target_include_directories(kernlink_objects SYSTEM PRIVATE ${KERNLINK_VKFFT_INCLUDE})
+endif()
+# VkFFT is a header of 30,000 lines that write kernels' source, and takes minutes to optimise.
+set_source_files_properties(src/backends/opencl/vkfft.cpp PROPERTIES UNITY_GROUP vkfft
+                            COMPILE_OPTIONS "-O0;-fno-sanitize=all")
 set_target_properties(kernlink_objects PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                       VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(kernlink_objects PRIVATE -fno-semantic-interposition)
 target_compile_definitions(kernlink_objects PRIVATE KERNLINK_VERSION="${PROJECT_VERSION}")
-target_include_directories(kernlink_objects PUBLIC include src PRIVATE ${xxhash_INCLUDE_DIRS})
+target_include_directories(kernlink_objects PUBLIC include src PRIVATE ${xxhash_INCLUDE_DIRS}
+                           ${KERNLINK_TIFF_INCLUDE} ${KERNLINK_FFTW_INCLUDE})
 target_link_libraries(kernlink_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} fmt::fmt
-                      nlohmann_json::nlohmann_json Boost::context PNG::PNG JPEG::JPEG PkgConfig::exif)
+                      nlohmann_json::nlohmann_json Boost::context PNG::PNG JPEG::JPEG PkgConfig::exif ${KERNLINK_CSV})
 
 add_library(kernlink SHARED)
 add_library(kernlink::kernlink ALIAS kernlink)

@@ -16,11 +16,13 @@ file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN kernlink ${sources})
 target_link_libraries(_core PRIVATE kernlink::kernlink fmt::fmt)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN/lib")
-nanobind_add_stub(kernlink_stubs MODULE kernlink._core OUTPUT ${package}/_core.pyi INCLUDE_PRIVATE
-                  PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} DEPENDS _core)
+foreach(module _core image)
+  nanobind_add_stub(${module}_stub MODULE kernlink.${module} OUTPUT ${package}/${module}.pyi INCLUDE_PRIVATE
+                    PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} DEPENDS _core)
+endforeach()
 
 if(SKBUILD)
   install(TARGETS _core DESTINATION .)
-  install(FILES ${package}/_core.pyi DESTINATION .)
+  install(FILES ${package}/_core.pyi ${package}/image.pyi DESTINATION .)
   install(FILES _kernlink_command.py DESTINATION ${SKBUILD_PLATLIB_DIR})
 endif()

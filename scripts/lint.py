@@ -21,7 +21,7 @@ def may_include(path: Path, header: str) -> bool:
     if path.parts[0] != "src":
         return False
     if layer == "backends":
-        return path.parts[1:3] == (layer, rest[0])
+        return path.parts[1] == layer and rest[0] in (path.parts[2], "host")
     return LAYERS.index(layer) <= LAYERS.index(path.parts[1])
 
 

@@ -81,6 +81,16 @@ struct AbsentDevice {
 };
 std::vector<AbsentDevice> absent_devices();
 
+/// A kind of work that a device leaves to a vendor's library, such as "fft".
+struct Routine {
+  std::string name;
+  /// The library and its version, or else empty, with the cause and what to install in `reason`.
+  std::string provider;
+  std::string reason;
+};
+/// Opens those libraries.
+std::vector<Routine> routines(std::optional<Device> device = {});
+
 /// Waits for the work queued on one device, or on all that are in use. Throws DeviceError if any of it
 /// failed.
 void synchronize(std::optional<Device> device = {});
@@ -115,7 +125,7 @@ KernelStats kernel_stats(std::optional<Device> device = {});
 /// Bounds live and cached bytes together, moving arrays to the host if they exceed it. No value lifts the
 /// limit.
 void set_memory_limit(std::optional<std::int64_t> bytes, std::optional<Device> device = {});
-/// Gives cached blocks back to the system.
+/// Gives cached blocks and FFT plans back to the system.
 void trim(std::optional<Device> device = {});
 
 /// The library's version, as "MAJOR.MINOR.PATCH".

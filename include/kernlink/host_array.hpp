@@ -30,6 +30,8 @@ struct ImageProperties {
   int depth = 8;
   /// The value of white.
   double range = 255;
+  /// Whether that file's samples are signed integers.
+  bool signed_samples = false;
 
   friend bool operator==(const ImageProperties&, const ImageProperties&) = default;
 };

@@ -8,14 +8,15 @@
 #pragma GCC visibility push(default)
 namespace kernlink {
 
-/// Reads a PNG, JPEG or `.npy` file, and uploads nothing. Another type is reached as by `load`.
-/// Throws FileError for a file that is missing, damaged or too large.
+/// Reads a PNG, JPEG, TIFF, PNM, SVG, CSV or `.npy` file, and uploads nothing. Another type is reached as by
+/// `load`. Throws FileError for a file that is missing, damaged or too large.
 Array read(const std::filesystem::path& path, const ArrayOptions& options = {});
 /// The same as host data, in the file's own type.
 HostArray read_host(const std::filesystem::path& path);
 
 struct WriteOptions {
-  /// The type in the file. By default an image's own depth, and in `.npy` the data's type.
+  /// The type in the file. By default an image's own depth, and otherwise the data's own where the format has
+  /// it.
   std::optional<DType> dtype = {};
   /// Whether values that the file cannot hold are clipped rather than refused.
   bool clip = false;
@@ -27,6 +28,13 @@ struct WriteOptions {
 /// Throws ArgumentError for data that the format cannot hold, and FileError.
 void write(const std::filesystem::path& path, const Array& array, const WriteOptions& options = {});
 void write(const std::filesystem::path& path, const HostView& data, const WriteOptions& options = {});
+
+namespace detail {
+// For the command line alone.
+void require_writable_format(const std::filesystem::path& path);
+/// As safely as `write`.
+void write_text(const std::filesystem::path& path, std::string_view text);
+}  // namespace detail
 
 }  // namespace kernlink
 #pragma GCC visibility pop

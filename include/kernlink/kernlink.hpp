@@ -7,6 +7,7 @@
 #include "kernlink/error.hpp"
 #include "kernlink/functions.hpp"
 #include "kernlink/host_array.hpp"
+#include "kernlink/image.hpp"
 #include "kernlink/io.hpp"
 #include "kernlink/kernel.hpp"
 #include "kernlink/scalar.hpp"

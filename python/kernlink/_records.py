@@ -79,6 +79,7 @@ class ImageProperties:
     alpha: bool
     depth: int
     range: float
+    signed_samples: bool = False
 
 
 @dataclass(frozen=True)

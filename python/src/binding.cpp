@@ -41,15 +41,6 @@ kl::Shape integers_of(nb::handle value, std::string_view what) {
   return integers;
 }
 
-std::vector<int> axes_of(const std::optional<Integers>& axes) {
-  std::vector<int> narrow;
-  for (const std::int64_t axis : axes ? integers_of(*axes, "an axis") : kl::Shape{}) {
-    if (!std::in_range<int>(axis)) refuse("there is no axis {}", axis);
-    narrow.push_back(static_cast<int>(axis));
-  }
-  return narrow;
-}
-
 nb::typed<nb::tuple, int, nb::ellipsis> tuple_of(std::span<const std::int64_t> values) {
   nb::list items;
   for (const std::int64_t value : values) items.append(value);
@@ -136,14 +127,15 @@ std::optional<kl::ImageProperties> image_of(nb::handle properties) {
                              .color_space = rgb ? kl::ColorSpace::rgb : kl::ColorSpace::gray,
                              .alpha = nb::cast<bool>(properties.attr("alpha")),
                              .depth = nb::cast<int>(properties.attr("depth")),
-                             .range = nb::cast<double>(properties.attr("range"))};
+                             .range = nb::cast<double>(properties.attr("range")),
+                             .signed_samples = nb::cast<bool>(properties.attr("signed_samples"))};
 }
 
 std::optional<ImageProperties> from_image(const std::optional<kl::ImageProperties>& image) {
   if (!image) return {};
   return nb::borrow<ImageProperties>(python("_records", "ImageProperties")(
       image->page_axis, image->channel_axis, image->color_space == kl::ColorSpace::rgb ? "rgb" : "gray",
-      image->alpha, image->depth, image->range));
+      image->alpha, image->depth, image->range, image->signed_samples));
 }
 
 }  // namespace binding

@@ -94,7 +94,6 @@ nb::object text(std::string_view bytes);
 std::int64_t integer_of(nb::handle value, std::string_view what);
 /// One integer, or a sequence of them.
 kl::Shape integers_of(nb::handle value, std::string_view what);
-std::vector<int> axes_of(const std::optional<Integers>& axes);
 nb::typed<nb::tuple, int, nb::ellipsis> tuple_of(std::span<const std::int64_t> values);
 /// None unless it is exactly one of Python's own numbers, which have no width.
 std::optional<kl::Scalar> python_number(nb::handle value);
@@ -132,6 +131,8 @@ void bind_operators(nb::class_<kl::Array>& array);
 void bind_indexing(nb::class_<kl::Array>& array);
 void bind_creation(nb::module_& module);
 void bind_functions(nb::module_& module);
+/// Those of the table whose names start with `area`, such as "image.".
+void bind_operations(nb::module_& module, std::string_view area);
 void bind_kernel(nb::module_& module);
 void bind_sharing(nb::module_& module);
 

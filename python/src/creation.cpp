@@ -9,8 +9,7 @@ using MaybeType = const std::optional<TypeLike>&;
 using MaybeDevice = const std::optional<DeviceLike>&;
 using MaybePrecision = const std::optional<Precision>&;
 
-template <class Options = kl::ArrayOptions>
-Options options_of(MaybeType dtype, MaybeDevice device, MaybePrecision precision) {
+kl::ArrayOptions options_of(MaybeType dtype, MaybeDevice device, MaybePrecision precision) {
   return {.dtype = type_of(dtype), .device = device_of(device), .precision = precision_of(precision)};
 }
 
@@ -36,23 +35,6 @@ void write(const std::filesystem::path& path, const Data& data, MaybeType dtype,
     array != nullptr ? kl::write(path, *array, options)
                      : kl::write(path, std::get<HostInput>(taken).view, options);
   });
-}
-
-kl::Array full(const Integers& shape, const Number& value, MaybeType dtype, MaybeDevice device,
-               MaybePrecision precision) {
-  kl::ArrayOptions options = options_of(dtype, device, precision);
-  const kl::Scalar number = number_of(value, "full");
-  if (!options.dtype && nb::hasattr(value, "dtype")) options.dtype = type_of(nb::getattr(value, "dtype"));
-  return unlocked(
-      [&, extents = integers_of(shape, "an extent")] { return kl::full(extents, number, options); });
-}
-
-kl::Array arange(const Number& start, const std::optional<Number>& stop, const Number& step, MaybeType dtype,
-                 MaybeDevice device, MaybePrecision precision) {
-  const kl::ArrayOptions options = options_of(dtype, device, precision);
-  const kl::Scalar first = stop ? number_of(start, "arange") : 0,
-                   end = number_of(stop ? *stop : start, "arange");
-  return unlocked([&, by = number_of(step, "arange")] { return kl::arange(first, end, by, options); });
 }
 
 }  // namespace
@@ -83,43 +65,6 @@ void bind_creation(nb::module_& module) {
       "dtype"_a, "shape"_a, nb::kw_only(), device, precision,
       "An array with no values, for a kernel to write.");
 
-  const auto filled = [](auto make) {
-    return [make](const Integers& shape, MaybeType type, MaybeDevice on, MaybePrecision width) {
-      const kl::Shape extents = integers_of(shape, "an extent");
-      return unlocked([&, options = options_of(type, on, width)] { return make(extents, options); });
-    };
-  };
-  module.def("zeros", filled(kl::zeros), "shape"_a, dtype, nb::kw_only(), device, precision,
-             "An array of zeros, which takes no memory until it is needed.");
-  module.def("ones", filled(kl::ones), "shape"_a, dtype, nb::kw_only(), device, precision,
-             "An array of ones, which takes no memory until it is needed.");
-  module.def("full", full, "shape"_a, "fill_value"_a, dtype, nb::kw_only(), device, precision,
-             "An array of one value, which takes no memory until it is needed.");
-  module.def("arange", arange, "start"_a, "stop"_a = nb::none(), "step"_a = 1, dtype, nb::kw_only(), device,
-             precision,
-             "Evenly spaced values from `start` up to but not including `stop`, or from 0 up to `start`.");
-  module.def(
-      "linspace",
-      [](double start, double stop, std::int64_t count, bool endpoint, MaybeType type, MaybeDevice on,
-         MaybePrecision width) {
-        auto options = options_of<kl::LinspaceOptions>(type, on, width);
-        options.endpoint = endpoint;
-        return unlocked([&] { return kl::linspace(start, stop, count, options); });
-      },
-      "start"_a, "stop"_a, "num"_a = 50, nb::kw_only(), "endpoint"_a = true, dtype, device, precision,
-      "`num` evenly spaced values from `start` to `stop`.");
-  module.def(
-      "eye",
-      [](std::int64_t rows, std::optional<std::int64_t> columns, std::int64_t k, MaybeType type,
-         MaybeDevice on, MaybePrecision width) {
-        auto options = options_of<kl::EyeOptions>(type, on, width);
-        options.columns = columns;
-        options.k = k;
-        return unlocked([&] { return kl::eye(rows, options); });
-      },
-      "rows"_a, "columns"_a = nb::none(), "k"_a = 0, dtype, nb::kw_only(), device, precision,
-      "A matrix with ones on diagonal `k`, and zeros elsewhere.");
-
   module.def(
       "read",
       [](const std::filesystem::path& path, MaybeType type, MaybeDevice on, MaybePrecision width) {
@@ -131,14 +76,6 @@ void bind_creation(nb::module_& module) {
              "quality"_a = 95,
              "Writes the format that the extension names. If it fails, a file that was there stays whole.\n\n"
              "A value that the file cannot hold is an error, unless `clip`. `quality` is for JPEG.");
-  module.def(
-      "as_image",
-      [](const Data& data, std::optional<double> range) {
-        return kl::as_image(Inputs("as_image").array(data), {.range = range});
-      },
-      "data"_a, "range"_a = nb::none(),
-      "An Array with image properties. `range` is the value of white: by default 1, or an integer type's "
-      "maximum.");
 }
 
 }  // namespace binding

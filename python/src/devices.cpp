@@ -76,6 +76,16 @@ void bind_devices(nb::module_& module) {
       },
       Unlocked(), "For each kind of device of which there is none, the cause and what to install.");
   module.def(
+      "routines",
+      [](MaybeDevice request) {
+        std::map<std::string, std::string> providers;
+        for (const auto& [name, provider, reason] : on_device(request, kl::routines))
+          providers[name] = provider.empty() ? "absent: " + reason : provider;
+        return providers;
+      },
+      device,
+      "For each kind of work that a device leaves to a vendor's library, that library or why it is absent.");
+  module.def(
       "synchronize", [](MaybeDevice request) { on_device(request, kl::synchronize); }, device,
       "Waits for the work queued on one device, or on all that are in use. Ctrl-C ends the wait.");
   module.def(

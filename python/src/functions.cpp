@@ -42,21 +42,6 @@ void def_ternary(nb::module_& module, const char* name,
       nb::arg().none(), nb::arg().none(), nb::arg().none());
 }
 
-nb::object clip(nb::handle a, nb::handle min, nb::handle max) {
-  Inputs inputs("clip");
-  const kl::Operand x = inputs.operand(a);
-  // With one bound, the value stands in for the other. A lower one is applied twice, which changes nothing.
-  const kl::Operand low = min.is_none() ? x : inputs.operand(min),
-                    high = max.is_none() ? x : inputs.operand(max);
-  return inputs.result([&] {
-    if (!max.is_none() || min.is_none()) return kl::clip(x, low, high);
-    const kl::Scalar* bound = low.scalar();
-    const bool whole = bound != nullptr && bound->dtype().is_integer() && x.array() != nullptr &&
-                       x.array()->dtype().is_integer();
-    return whole ? kl::clip(x, low, UINT64_MAX) : kl::maximum(x, low);
-  });
-}
-
 nb::object map(std::string_view formula, const nb::kwargs& named) {
   Inputs inputs("map");
   std::vector<std::pair<std::string, kl::Operand>> variables;
@@ -72,19 +57,6 @@ void evaluate(const nb::args& arrays) {
   }
 }
 
-void def_view(nb::module_& module, const char* name, const char* keyword,
-              kl::Array (*view)(const kl::Array&, std::vector<int>), const char* doc) {
-  def_on_data(
-      module, name, fmt::format("a: {{}}, {}: kernlink._typing.Integers | None = None", keyword), doc,
-      [=](nb::handle a, const std::optional<Integers>& axes) {
-        Inputs inputs(name);
-        const std::vector<int> chosen = axes_of(axes);
-        return inputs.result(
-            [&, x = inputs.array(a)] { return axes && chosen.empty() ? x : view(x, chosen); });
-      },
-      "a"_a, nb::arg(keyword) = nb::none());
-}
-
 }  // namespace
 
 void bind_functions(nb::module_& module) {
@@ -92,10 +64,6 @@ void bind_functions(nb::module_& module) {
 #define KERNLINK_BINARY(name, rule, doc, ...) def_binary(module, #name, kl::name, doc);
 #define KERNLINK_TERNARY(name, rule, doc, ...) def_ternary(module, #name, kl::name, doc);
 #include <kernlink/functions.def>
-  def_on_data(module, "clip",
-              "a: {}, min: kernlink._typing.Data | None = None, max: kernlink._typing.Data | None = None",
-              "a, held between the bounds that are given.", clip, "a"_a, "min"_a = nb::none(),
-              "max"_a = nb::none());
   module.def(
       "functions",
       [] {
@@ -108,24 +76,6 @@ void bind_functions(nb::module_& module) {
       "map", map, nb::sig("def map(formula: str, /, **variables: kernlink._typing.Data) -> typing.Any"),
       "A formula as one kernel, such as `map('a * exp(-b)', a=x, b=y)`.\n\n"
       "It has C's operators, `**`, `//` and the element-wise functions, and means what those calls would.");
-
-  def_unary(module, "sum", kl::sum, "The sum of all elements. Integers and bool are summed in 64 bits.");
-  def_unary(module, "min", kl::min, "The least element, or NaN if any is.");
-  def_unary(module, "max", kl::max, "The greatest element, or NaN if any is.");
-
-  def_view(module, "transpose", "axes", kl::transpose,
-           "A view with its axes in the order given, or reversed.");
-  def_view(module, "flip", "axis", kl::flip,
-           "A view that runs backwards along the axes given, or along all.");
-  def_on_data(
-      module, "reshape", "a: {}, shape: kernlink._typing.Integers",
-      "A view where the elements are contiguous, otherwise a copy. One extent may be -1.",
-      [](nb::handle a, nb::handle shape) {
-        Inputs inputs("reshape");
-        return inputs.result(
-            [x = inputs.array(a), extents = integers_of(shape, "an extent")] { return x.reshape(extents); });
-      },
-      "a"_a, "shape"_a);
 
   module.def("evaluate", evaluate, nb::sig("def evaluate(*arrays: Array) -> None"),
              "Queues the computing of pending expressions, without waiting for it.");

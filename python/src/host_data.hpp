@@ -38,6 +38,7 @@ class Inputs {
 
   kl::Operand operand(nb::handle value);
   kl::Array array(nb::handle value);
+  bool on_device() const { return on_device_; }
   /// Runs `compute` without the interpreter's lock.
   template <class Compute>
   nb::object result(const Compute& compute) const {

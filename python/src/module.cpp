@@ -51,6 +51,11 @@ NB_MODULE(_core, module) {
   bind_array(module);
   bind_creation(module);
   bind_functions(module);
+  bind_operations(module, "");
+  module.def("_define_operations", [](const std::string& name) {
+    nb::module_ area = nb::module_::import_(name.c_str());
+    bind_operations(area, name.substr(name.find('.') + 1) + '.');
+  });
   bind_kernel(module);
   bind_sharing(module);
 }

@@ -204,6 +204,12 @@ Scalar decode(const void* component, DType type) {
   return with_type(type, [&]<class T>(T) { return Scalar(widened<T>(component, 0)); });
 }
 
+Scalar nearest(double number, DType type) {
+  std::array<std::byte, 16> bytes{};
+  convert(&number, float64, bytes.data(), type, 1, {.round = true, .clip = true});
+  return decode(bytes.data(), type);
+}
+
 HostArray converted(const HostView& data, DType type, std::string_view operation) {
   auto [shape, image] = regrouped(data, type, operation);
   Conversion conversion{.operation = operation};
@@ -247,7 +253,8 @@ ImageProperties plain_image_properties(const Shape& shape, DType type, std::stri
           .color_space = channels >= 3 ? ColorSpace::rgb : ColorSpace::gray,
           .alpha = channels % 2 == 0,
           .depth = depth,
-          .range = natural_range(type)};
+          .range = natural_range(type),
+          .signed_samples = type.is_signed_integer() && type.component().size() <= 2};
 }
 
 }  // namespace kernlink

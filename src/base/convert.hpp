@@ -35,6 +35,8 @@ void convert(const void* from, DType from_type, void* to, DType to_type, std::in
 /// Writes `number` as one component of `type`, or returns false if it does not fit.
 bool encode(const Scalar& number, DType type, void* out);
 Scalar decode(const void* component, DType type);
+/// The value of `type` that is nearest to `number`.
+Scalar nearest(double number, DType type);
 
 /// `data` as `load` would take it in `type`: a vector's components come from, or become, the last axis, and
 /// an image is scaled where it changes between integers and floats.

@@ -58,7 +58,7 @@ void replace_file(const std::filesystem::path& path, Durability durability,
 
   std::random_device random;
   const auto partial = target.parent_path() / fmt::format(".kernlink-{:08x}{:08x}", random(), random());
-  const File file(std::fopen(partial.c_str(), "wbxe"));
+  const File file(std::fopen(partial.c_str(), "w+bxe"));
   if (!file) fail_system("write", path);
   try {
     if (exists) fchmod(fileno(file.get()), old.st_mode & 0777);

@@ -19,7 +19,7 @@ std::optional<std::int64_t> memory_limit();
 bool trace();
 
 /// Whether the comma-separated KERNLINK_EMULATE has `trait`. With it the tests make a CPU behave as other
-/// devices do: "gpu-shape", "separate-memory" or "no-float64".
+/// devices do: "gpu-shape", "separate-memory", "no-float64" or "vkfft".
 bool emulates(std::string_view trait);
 
 /// Reads "1048576", "64MiB", "1.5 GB" or "2g". Every unit is a power of 1024, except KB, MB, GB and TB.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <bit>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -66,6 +68,12 @@ Shape reshaped(const Shape& from, Shape to) {
     fail("reshape: shape {} has {} elements, which do not fill {}", shape_text(from), count, asked);
   }
   return to;
+}
+
+std::int64_t divisor_bits(std::uint64_t divisor) {
+  const std::uint64_t shift = std::bit_width(divisor - 1);
+  const std::uint64_t multiplier = (((std::uint64_t{1} << shift) - divisor) << 32) / divisor + 1;
+  return static_cast<std::int64_t>(shift << 32 | multiplier);
 }
 
 }  // namespace kernlink

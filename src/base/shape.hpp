@@ -22,4 +22,8 @@ Shape broadcast_shapes(const Shape& a, const Shape& b, std::string_view operatio
 /// `to`, with an extent of -1 worked out. Throws ArgumentError unless it has as many elements as `from`.
 Shape reshaped(const Shape& from, Shape to);
 
+/// How a kernel divides by `divisor`: a multiplier in the low half, and a shift in the high one. The quotient
+/// of any n below 2^31 is (high32(n * multiplier) + n) >> shift.
+std::int64_t divisor_bits(std::uint64_t divisor);
+
 }  // namespace kernlink

@@ -4,6 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "base/error.hpp"
+#include "base/process.hpp"
+
 namespace kernlink {
 
 /// A library that is opened at run time and stays for the life of the process.
@@ -19,6 +22,17 @@ class SharedLibrary {
  private:
   void* handle_ = nullptr;
 };
+
+/// The one `Functions`, a struct that imports from a library. Throws `E` with what to install if that is
+/// absent.
+template <class Functions, class E = DeviceError>
+Functions& opened(std::string_view name, std::string_view package) {
+  try {
+    return immortal<Functions>();
+  } catch (const DeviceError& error) {
+    fail<E>("{} does not load ({}); install {}", name, error.what(), package);
+  }
+}
 
 }  // namespace kernlink
 

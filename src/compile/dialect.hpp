@@ -9,7 +9,7 @@ namespace kernlink {
 
 /// How a built-in divides its work on one kind of device. A group of lanes owns a contiguous span.
 struct WorkShape {
-  /// Lanes in a group, which is a power of two. A group of one is a plain loop that the compiler vectorises.
+  /// Lanes in a group. A group of one is a plain loop that the compiler vectorises.
   int group;
   /// The widest load that a lane makes.
   int access_bytes;

@@ -39,6 +39,11 @@ class ProgramCache {
   std::shared_ptr<Program> builtin(Backend& backend, const std::string& key,
                                    const std::function<ProgramSource()>& generate);
 
+  bool has_builtin(const std::string& key) {
+    const Lock lock(mutex_);
+    return builtins_.contains(key);
+  }
+
   std::int64_t compiles() const { return compiles_; }
 
  private:

@@ -42,6 +42,8 @@ struct Capabilities {
   bool survives_fork = false;
   /// Work can be queued on an application's streams.
   bool streams = false;
+  /// What a kernel's arguments may take together, where passing a small table there saves an upload.
+  std::int64_t argument_bytes = 0;
 };
 
 struct CompileRequest {
@@ -127,6 +129,25 @@ class Module {
   virtual std::optional<Address> variable(const std::string& symbol) = 0;
 };
 
+/// `batch` complex arrays of one to three `extents`, which lie one after another.
+struct FftShape {
+  Shape extents;
+  std::int64_t batch;
+  DType dtype;
+
+  friend bool operator==(const FftShape&, const FftShape&) = default;
+};
+
+/// A vendor's Fourier transform of one shape.
+class FftPlan {
+ public:
+  virtual ~FftPlan() = default;
+  virtual std::int64_t work_bytes() const { return 0; }
+  /// Queues the unscaled transform of `data` in place, as `Module::launch` does. The forward one has the
+  /// negative exponent.
+  virtual void run(Address data, Address work, bool inverse) = 0;
+};
+
 /// One device. Making one is cheap: the device is opened by the first call that needs it. `allocate`,
 /// `select`, the transfers and `Module::launch` come one at a time; any thread may call the rest. Failures
 /// are DeviceError.
@@ -158,6 +179,10 @@ class Backend {
 
   /// Waits for what is on `stream`, if `interruptible` through `poll_until`.
   virtual void wait(Stream stream, bool interruptible) = 0;
+
+  /// Opens the library that does Fourier transforms, and names it. Throws DeviceError with what to install.
+  virtual std::string fft_provider() = 0;
+  virtual std::unique_ptr<FftPlan> plan_fft(const FftShape& shape) = 0;
 
   /// Whether a kernel can reach `address`, as far as the device can tell.
   virtual bool owns(Address /*address*/) { return true; }

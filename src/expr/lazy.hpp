@@ -40,4 +40,8 @@ Context& context_for(const Node& root, Context* home);
 Array converted_lazily(const Array& array, DType type, std::string_view operation,
                        const std::optional<ImageProperties>& image = {});
 
+/// `array[..., channel]`, or with none `array[..., None]`, to be read only. Unlike a view, it leaves a
+/// pending expression fusable.
+Array along_last_axis(const Array& array, std::optional<std::int64_t> channel);
+
 }  // namespace kernlink

@@ -68,8 +68,9 @@ NodePtr operation_node(const Operator& function, DType type, Shape shape, std::a
   return node;
 }
 
-NodePtr with_inputs(const Node& node, std::array<NodePtr, 3> inputs) {
-  auto copy = make_node(node.kind, node.dtype, node.shape);
+NodePtr with_inputs(const Node& node, std::array<NodePtr, 3> inputs, const std::optional<Shape>& shape) {
+  auto copy = make_node(node.kind, node.dtype, shape.value_or(node.shape));
+  copy->value = node.value;
   copy->function = node.function;
   copy->inputs = std::move(inputs);
   return copy;

@@ -57,8 +57,8 @@ NodePtr constant_node(const Scalar& number, DType type, Shape shape = {});
 /// `input` with components of `type`'s kind. Its width stays.
 NodePtr cast_node(NodePtr input, DType type);
 NodePtr operation_node(const Operator& function, DType type, Shape shape, std::array<NodePtr, 3> inputs);
-/// The same step on other inputs.
-NodePtr with_inputs(const Node& node, std::array<NodePtr, 3> inputs);
+/// The same step or constant on other inputs, and perhaps in another shape.
+NodePtr with_inputs(const Node& node, std::array<NodePtr, 3> inputs, const std::optional<Shape>& shape = {});
 
 /// An expression's nodes, each after its inputs. Buffers of the same elements are one.
 struct Graph {

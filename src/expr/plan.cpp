@@ -157,12 +157,8 @@ std::string Plan::key() const {
 Plan::Layout Plan::layout(std::int64_t span) const {
   Layout words{count, span};
   for (const std::int64_t extent : extents) {
-    // n / extent is (high32(n * multiplier) + n) >> shift, for any n below 2^31.
-    const auto divisor = static_cast<std::uint64_t>(narrow ? extent : 1);
-    const std::uint64_t shift = std::bit_width(divisor - 1);
-    const std::uint64_t multiplier = (((std::uint64_t{1} << shift) - divisor) << 32) / divisor + 1;
     words.push_back(extent);
-    words.push_back(static_cast<std::int64_t>(shift << 32 | multiplier));
+    words.push_back(divisor_bits(narrow ? extent : 1));
   }
   for (const Stream& stream : streams) {
     words.push_back(stream.view != nullptr ? stream.view->offset : 0);

@@ -12,11 +12,18 @@ namespace kernlink::io {
 HostArray read_png(const InputFile& file);
 HostArray read_jpeg(const InputFile& file);
 HostArray read_npy(const InputFile& file);
+HostArray read_tiff(const InputFile& file);
+HostArray read_pnm(const InputFile& file);
+HostArray read_csv(const InputFile& file);
+HostArray read_svg(const InputFile& file);
 
 using Writer = void(const std::filesystem::path& path, const HostView& data, const WriteOptions& options);
 Writer write_png;
 Writer write_jpeg;
 Writer write_npy;
+Writer write_tiff;
+Writer write_pnm;
+Writer write_csv;
 
 /// Throws ArgumentError for an extension that names no format.
 Writer& writer_for(const std::filesystem::path& path);

@@ -32,8 +32,10 @@ Raster::Raster(const std::filesystem::path& path, const HostView& data, const Wr
   const std::int64_t count = (image.channel_axis ? shape.back() : 1) * data.dtype().width();
   if (count > 4) fail("{}: an image has 1 to 4 channels, not {}", operation, count);
   if (image.page_axis && shape[0] != 1) {
-    fail("{}: shape {} is {} pages, but the file holds one picture of 1 to 4 channels; write .npy instead",
-         operation, shape_text(shape), shape[0]);
+    fail(
+        "{}: shape {} is {} pages, but the file holds one picture of 1 to 4 channels; write .tif or .npy "
+        "instead",
+        operation, shape_text(shape), shape[0]);
   }
   height = shape[image.page_axis ? 1 : 0];
   width = shape[image.page_axis ? 2 : 1];

@@ -28,6 +28,30 @@ void Context::launch(Gate& gate, const Program& program, const Geometry& geometr
   launches_.store(launches_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
 }
 
+std::shared_ptr<FftPlan> Context::fft_plan(const FftShape& shape) {
+  // Destroying a plan may wait for the device, so those that go outlive the lock.
+  decltype(plans_) evicted;
+  Lock lock(plans_mutex_);
+  const auto found = std::ranges::find(plans_, shape, &decltype(plans_)::value_type::first);
+  if (found != plans_.end()) {
+    plans_.splice(plans_.begin(), plans_, found);
+    return found->second;
+  }
+  lock.unlock();
+  std::shared_ptr<FftPlan> plan = backend().plan_fft(shape);
+  lock.lock();
+  plans_.emplace_front(shape, plan);
+  if (plans_.size() > 16) evicted.splice(evicted.end(), plans_, std::prev(plans_.end()));
+  return plan;
+}
+
+void Context::trim() {
+  DeviceMemory::trim();
+  decltype(plans_) evicted;
+  const Lock lock(plans_mutex_);
+  evicted.swap(plans_);
+}
+
 bool needs_float64(DType type) { return type.component() == float64 || type == complex128; }
 
 DType supported_type(DType type, Context* home) {

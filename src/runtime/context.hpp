@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <list>
 #include <memory>
 #include <optional>
 #include <span>
@@ -32,9 +33,15 @@ class Context : public DeviceMemory {
     return programs_.builtin(backend(), key, generate);
   }
 
+  bool has_builtin(const std::string& key) { return programs_.has_builtin(key); }
+
   /// The one way that a kernel is queued. It commits `gate`, from which the arguments' addresses come.
   void launch(Gate& gate, const Program& program, const Geometry& geometry,
               std::span<const LaunchArgument> arguments);
+
+  /// The last few are kept until `trim`. Throws DeviceError where the device's library is absent.
+  std::shared_ptr<FftPlan> fft_plan(const FftShape& shape);
+  void trim();
 
   KernelStats kernel_stats() const { return {launches_, programs_.compiles()}; }
 
@@ -42,6 +49,9 @@ class Context : public DeviceMemory {
   DeviceInfo info_;
   const WorkShape work_shape_;
   ProgramCache programs_;
+  Mutex plans_mutex_;
+  /// The most lately used first.
+  std::list<std::pair<FftShape, std::shared_ptr<FftPlan>>> plans_;
   std::atomic<std::int64_t> launches_ = 0;
 };
 

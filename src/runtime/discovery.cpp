@@ -185,6 +185,15 @@ std::vector<AbsentDevice> absent_devices() {
   return absent;
 }
 
+std::vector<Routine> routines(std::optional<Device> device) {
+  Backend& backend = Context::of(device).backend();
+  try {
+    return {{.name = "fft", .provider = backend.fft_provider()}};
+  } catch (const DeviceError& error) {
+    return {{.name = "fft", .reason = error.what()}};
+  }
+}
+
 void synchronize(std::optional<Device> device) {
   if (device) return Context::of(device).wait(true);
   for (Family* family : immortal<Registry>().families) {

@@ -25,7 +25,8 @@ std::pair<std::int64_t, std::int64_t> resolve_slice(const Slice& slice, std::int
   return {start, (stop - start + (backwards ? 1 : -1)) / slice.step + 1};
 }
 
-/// `axes` counted from the front, or all of them.
+}  // namespace
+
 std::vector<int> resolve_axes(std::vector<int> axes, const Shape& shape, std::string_view operation) {
   const int rank = static_cast<int>(shape.size());
   if (axes.empty()) {
@@ -41,6 +42,8 @@ std::vector<int> resolve_axes(std::vector<int> axes, const Shape& shape, std::st
   }
   return axes;
 }
+
+namespace {
 
 /// A crop or a mirror image is still an image; a choice of channels is not.
 Array derived(const View& from, View view) {

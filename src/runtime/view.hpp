@@ -36,6 +36,8 @@ struct View {
   static const std::shared_ptr<const View>& shared(const Array& array, std::string_view operation);
   static const View& of(const Array& array, std::string_view operation) { return *shared(array, operation); }
 
+  static bool is_empty_handle(const Array& array) { return !array.view_; }
+
   static Array wrap(View view);
   /// All of `storage`, in row-major order.
   static Array over(std::shared_ptr<Storage> storage, DType dtype, Shape shape,
@@ -44,6 +46,10 @@ struct View {
   static Array fresh(DType dtype, Shape shape, Context* home,
                      const std::optional<ImageProperties>& image = {});
 };
+
+/// `axes` counted from the front, or all of them in reverse. Throws ArgumentError for one that is absent or
+/// repeated.
+std::vector<int> resolve_axes(std::vector<int> axes, const Shape& shape, std::string_view operation);
 
 /// The context of a device that may not have been given.
 inline Context* home_on(const std::optional<Device>& device) {

@@ -58,6 +58,9 @@ def test_the_tour_runs_and_its_slider_blends(monkeypatch, tmp_path):
     slider.children[0].value = t
     assert np.abs(slider.result.get() - end.get()).max() < 1e-6"""
     notebook.cells.append(nbformat.v4.new_code_cell(check))
-    nbclient.execute(notebook, cwd=tmp_path, timeout=30)
+    client = nbclient.NotebookClient(notebook, timeout=120)
+    # Its stand-in for a front end's output widget stalls the kernel until the timeout.
+    client.widget_registry = {}
+    client.execute(cwd=tmp_path)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("image/png" in output.get("data", {}) for output in outputs) >= 2

@@ -2,6 +2,7 @@
 #include "backends/cpu/compiler.hpp"
 #include "backends/cpu/cpu_module.hpp"
 #include "backends/cpu/processor.hpp"
+#include "backends/host/fftw.hpp"
 #include "base/error.hpp"
 #include "base/host_memory.hpp"
 #include "base/settings.hpp"
@@ -66,6 +67,9 @@ class CpuBackend final : public Backend {
   }
 
   void wait(Stream /*stream*/, bool /*interruptible*/) override {}
+
+  std::string fft_provider() override { return host::fftw_version(); }
+  std::unique_ptr<FftPlan> plan_fft(const FftShape& shape) override { return host::plan_fftw(shape); }
 
  private:
   const Compiler compiler_;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "backends/cuda/compiler.hpp"
+#include "backends/cuda/fft.hpp"
 #include "backends/cuda/module.hpp"
 #include "backends/cuda/queue.hpp"
 #include "base/error.hpp"
@@ -67,7 +68,7 @@ class CudaBackend final : public Backend {
     const int minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     architecture_ = major * 10 + minor;
 
-    capabilities_ = {.pointer_offsets = true, .streams = true};
+    capabilities_ = {.pointer_offsets = true, .streams = true, .argument_bytes = 4096};
     info_ = {.name = fmt::format("cuda:{}", ordinal),
              .model = model.data(),
              .vendor = "NVIDIA",
@@ -142,6 +143,9 @@ class CudaBackend final : public Backend {
   }
 
   void wait(Stream stream, bool interruptible) override { queue_.wait(stream, interruptible); }
+
+  std::string fft_provider() override { return cufft_version(); }
+  std::unique_ptr<FftPlan> plan_fft(const FftShape& shape) override { return plan_cufft(queue_, shape); }
 
   bool owns(Address address) override {
     const Queue::Scope scope(queue_);

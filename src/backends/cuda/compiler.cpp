@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "backends/cuda/toolkit.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/settings.hpp"
@@ -16,18 +17,11 @@ namespace kernlink::cuda {
 namespace {
 
 std::vector<std::string> library_names(int newest_major) {
-  std::vector<std::string> folders{""};
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const auto root = settings::variable(variable)) folders.push_back(*root + "/lib64/");
-  }
-  folders.insert(folders.end(), {"/usr/local/cuda/lib64/", "/opt/cuda/lib64/"});
   std::vector<std::string> names;
   for (int major = std::max(newest_major, 11); major >= 11; --major) {
-    for (const std::string& folder : folders) {
-      names.push_back(fmt::format("{}libnvrtc.so.{}{}", folder, major, major == 11 ? ".2" : ""));
-    }
+    names.push_back(fmt::format("libnvrtc.so.{}{}", major, major == 11 ? ".2" : ""));
   }
-  return names;
+  return toolkit_paths(names);
 }
 
 bool has_option(const CompileRequest& request, std::initializer_list<std::string_view> prefixes) {

@@ -32,6 +32,8 @@ struct Api {
   KERNLINK_IMPORT(clReleaseMemObject);
   KERNLINK_IMPORT(clEnqueueMigrateMemObjects);
   KERNLINK_IMPORT(clEnqueueMapBuffer);
+  KERNLINK_IMPORT(clEnqueueUnmapMemObject);
+  KERNLINK_IMPORT(clReleaseCommandQueue);
   KERNLINK_IMPORT(clEnqueueWriteBuffer);
   KERNLINK_IMPORT(clEnqueueReadBuffer);
   KERNLINK_IMPORT(clCreateProgramWithSource);

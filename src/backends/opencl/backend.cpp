@@ -7,6 +7,7 @@
 
 #include "backends/opencl/compiler.hpp"
 #include "backends/opencl/division_trap.hpp"
+#include "backends/opencl/fft.hpp"
 #include "backends/opencl/queue.hpp"
 #include "base/error.hpp"
 #include "base/settings.hpp"
@@ -149,6 +150,9 @@ class OpenclBackend final : public Backend {
                     {"clock_mhz", std::to_string(about<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY))},
                     {"constant_memory_bytes", std::to_string(bytes(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE))},
                     {"extensions", text(CL_DEVICE_EXTENSIONS)}}};
+    if (info_.gpu)
+      capabilities_.argument_bytes =
+          static_cast<std::int64_t>(about<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE));
   }
 
   Address allocate(std::int64_t bytes) override {
@@ -201,6 +205,11 @@ class OpenclBackend final : public Backend {
   void wait(Stream /*stream*/, bool interruptible) override {
     if (interruptible) queue_.poll(info_.gpu);
     queue_.wait();
+  }
+
+  std::string fft_provider() override { return opencl::fft_provider(info_); }
+  std::unique_ptr<FftPlan> plan_fft(const FftShape& shape) override {
+    return opencl::plan_fft(queue_, info_, shape);
   }
 
  private:

@@ -9,13 +9,6 @@
 namespace kernlink {
 namespace {
 
-/// The value of `type` that is nearest to `limit`.
-Scalar nearest(double limit, DType type) {
-  std::array<std::byte, 16> bytes{};
-  convert(&limit, float64, bytes.data(), type, 1, {.clip = true});
-  return decode(bytes.data(), type);
-}
-
 /// Combines the elements of `array` into one of `type`. Nothing changes a value by being combined with
 /// `identity`.
 Array reduce_all(const Array& array, std::string_view name, const Operator& combine, double identity,

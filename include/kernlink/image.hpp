@@ -1,0 +1,131 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "kernlink/array.hpp"
+
+// These take images and plain arrays of real numbers, and keep the size and the image properties. An integer
+// result is rounded to nearest, ties to even, and clipped to its range. They throw ArgumentError for anything
+// that does not fit.
+#pragma GCC visibility push(default)
+namespace kernlink::image {
+
+struct Options {
+  /// Where to write the result, which has its shape and type. It may be an input.
+  std::optional<Array> out = {};
+};
+
+// These are lazy, and fuse with each other. The result has the type and the alpha of `a`. A second image,
+// which may have one channel, is matched by range. A number, or one for each channel, is in the units of `a`,
+// or is a plain factor.
+Array add(const Array& a, const Operand& b, const Options& options = {});
+Array subtract(const Array& a, const Operand& b, const Options& options = {});
+Array multiply(const Array& a, const Operand& b, const Options& options = {});
+/// For integers, x / 0 is white and 0 / 0 is 0.
+Array divide(const Array& a, const Operand& b, const Options& options = {});
+/// (1 - t) a + t b. `t` may be an image, whose white is 1. Two images' alphas are blended too.
+Array blend(const Array& a, const Operand& b, const Operand& t, const Options& options = {});
+/// White minus each value. Alpha stays.
+Array negate(const Array& image, const Options& options = {});
+/// Rec. 601 luma. Alpha stays.
+Array grayscale(const Array& image, const Options& options = {});
+
+/// With neither bound they are 0 and white. With one, the other side is open.
+struct ClampOptions {
+  std::optional<Scalar> low = {};
+  std::optional<Scalar> high = {};
+  std::optional<Array> out = {};
+};
+Array clamp(const Array& image, const ClampOptions& options = {});
+
+/// Whether each value is above `level`, or with none above `otsu_level`.
+Array threshold(const Array& image, std::optional<Scalar> level = {}, const Options& options = {});
+/// The level that best splits the finite values, less alpha, into two classes.
+Scalar otsu_level(const Array& image);
+
+/// What lies beyond the edges: "edge", "reflect", "symmetric", "wrap" or a number, as `numpy.pad` means them.
+class Padding {
+ public:
+  enum class Mode { edge, reflect, symmetric, wrap, constant };
+
+  Padding() = default;
+  Padding(std::string_view name);
+  Padding(const char* name) : Padding(std::string_view(name)) {}
+  Padding(const std::string& name) : Padding(std::string_view(name)) {}
+  Padding(Scalar value) : mode_(Mode::constant), value_(value) {}
+  template <Element T>
+  Padding(T value) : Padding(Scalar(value)) {}
+
+  Mode mode() const { return mode_; }
+  const Scalar& value() const { return value_; }
+
+ private:
+  Mode mode_ = Mode::edge;
+  Scalar value_ = 0;
+};
+
+/// One number for all axes, or one for each.
+struct PerAxis {
+  PerAxis(double all) : values{all} {}
+  PerAxis(std::initializer_list<double> each) : values(each) {}
+  PerAxis(std::vector<double> each) : values(std::move(each)) {}
+
+  std::vector<double> values;
+};
+
+// A filter's `axes` are by default an image's height and width. For a plain array they are all axes at rank 1
+// or 2, and the first two where a third has at most 4 entries.
+struct MorphologyOptions {
+  /// In place of a radius: the places, of any shape, that are not zero. It has one axis for each of `axes`.
+  std::optional<Array> mask = {};
+  std::vector<int> axes = {};
+  Padding padding = {};
+  std::optional<Array> out = {};
+};
+
+/// The least value in a window of 2 radius + 1 a side, or under a mask. NaN is carried.
+Array erode(const Array& image, const PerAxis& radius, const MorphologyOptions& options = {});
+Array erode(const Array& image, const MorphologyOptions& options);
+/// The greatest, under the mirrored mask.
+Array dilate(const Array& image, const PerAxis& radius, const MorphologyOptions& options = {});
+Array dilate(const Array& image, const MorphologyOptions& options);
+/// The dilation of the erosion.
+Array opening(const Array& image, const PerAxis& radius, const MorphologyOptions& options = {});
+Array opening(const Array& image, const MorphologyOptions& options);
+/// The erosion of the dilation.
+Array closing(const Array& image, const PerAxis& radius, const MorphologyOptions& options = {});
+Array closing(const Array& image, const MorphologyOptions& options);
+
+enum class Method { automatic, direct, fft };
+
+struct ConvolveOptions {
+  std::vector<int> axes = {};
+  Padding padding = {};
+  /// Another type for the result, which is then clipped only to that type. Nothing is rescaled, and another
+  /// integer type gives a plain array.
+  std::optional<DType> dtype = {};
+  Method method = Method::automatic;
+  std::optional<Array> out = {};
+};
+/// True convolution, not normalised, with `kernel[n / 2]` over each value. The kernel has one axis for each
+/// of `axes`.
+Array convolve(const Array& image, const Array& kernel, const ConvolveOptions& options = {});
+/// The kernel reaches 4 sigma, and its sum is 1.
+Array gaussian(const Array& image, const PerAxis& sigma, const ConvolveOptions& options = {});
+
+struct BoxOptions {
+  /// False gives a plain array of sums, in a type that holds them.
+  bool normalize = true;
+  std::vector<int> axes = {};
+  Padding padding = {};
+  std::optional<DType> dtype = {};
+  std::optional<Array> out = {};
+};
+/// The mean of a window of 2 radius + 1 a side.
+Array box_filter(const Array& image, const PerAxis& radius, const BoxOptions& options = {});
+
+}  // namespace kernlink::image
+#pragma GCC visibility pop

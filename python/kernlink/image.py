@@ -1,0 +1,14 @@
+"""Arithmetic, morphology and linear filters, on images and on plain arrays.
+
+Each keeps the size and the image properties, and takes `out`, an Array to write, which may be an input. An
+integer result is rounded to nearest and clipped to its range.
+
+A filter runs along `axes`, with one radius or sigma, or one for each. They are by default an image's height
+and width; for a plain array, all axes at rank 1 or 2, and the first two where a third has at most 4 entries.
+`padding` is 'edge', 'reflect', 'symmetric', 'wrap' or a number, as `numpy.pad` means them. `dtype` asks for
+another type of result, with no rescaling.
+"""
+
+from ._core import _define_operations
+
+_define_operations(__name__)

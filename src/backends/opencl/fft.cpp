@@ -1,0 +1,47 @@
+#include "backends/opencl/fft.hpp"
+
+#include "backends/host/fftw.hpp"
+#include "base/settings.hpp"
+#include "base/shape.hpp"
+
+namespace kernlink::opencl {
+namespace {
+
+class MappedPlan final : public FftPlan {
+ public:
+  MappedPlan(Queue& queue, const FftShape& shape)
+      : queue_(queue),
+        host_(host::plan_fftw(shape)),
+        bytes_(element_count(shape.extents) * shape.batch * shape.dtype.size()) {}
+
+  void run(Address data, Address /*work*/, bool inverse) override {
+    auto* buffer = reinterpret_cast<cl_mem>(data);
+    cl_int code = CL_SUCCESS;
+    void* mapped = api().clEnqueueMapBuffer(queue_.handle(), buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                            bytes_, 0, nullptr, nullptr, &code);
+    queue_.check(code, "map a buffer");
+    host_->run(reinterpret_cast<Address>(mapped), 0, inverse);
+    queue_.check(api().clEnqueueUnmapMemObject(queue_.handle(), buffer, mapped, 0, nullptr, nullptr),
+                 "unmap a buffer");
+  }
+
+ private:
+  Queue& queue_;
+  const std::unique_ptr<FftPlan> host_;
+  const std::int64_t bytes_;
+};
+
+bool uses_vkfft(const DeviceInfo& device) { return device.gpu || settings::emulates("vkfft"); }
+
+}  // namespace
+
+std::string fft_provider(const DeviceInfo& device) {
+  return uses_vkfft(device) ? vkfft_version() : host::fftw_version();
+}
+
+std::unique_ptr<FftPlan> plan_fft(Queue& queue, const DeviceInfo& device, const FftShape& shape) {
+  if (uses_vkfft(device)) return plan_vkfft(queue, shape);
+  return std::make_unique<MappedPlan>(queue, shape);
+}
+
+}  // namespace kernlink::opencl

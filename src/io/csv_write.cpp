@@ -1,0 +1,36 @@
+#include <fmt/format.h>
+
+#include "base/convert.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "io/formats.hpp"
+
+namespace kernlink::io {
+
+void write_csv(const std::filesystem::path& path, const HostView& data, const WriteOptions& options) {
+  const std::string operation = "cannot write " + path.string();
+  const HostView own = *reinterpreted(data, data.dtype().component(), operation);
+  const DType type = options.dtype ? options.dtype->component() : own.dtype();
+  if (own.shape().size() > 2 || own.size() == 0 || type.is_complex() || type.kind() == DType::Kind::real) {
+    fail("{}: CSV holds rows and columns of real numbers, not {} of shape {}; .npy holds any array",
+         operation, type.name(), shape_text(own.shape()));
+  }
+  HostArray values(type, own.shape());
+  convert(own.data(), own.dtype(), values.data(), type, own.size(),
+          {.operation = operation, .round = options.clip, .clip = options.clip});
+  const std::int64_t columns = own.shape().size() == 2 ? own.shape()[1] : 1;
+  const char separator = lowercase(path.extension().string()) == ".tsv" ? '\t' : ',';
+  replace_file(path, Durability::synced, [&](std::FILE* stream) {
+    for (std::int64_t index = 0; index < values.size(); ++index) {
+      const void* value = static_cast<const std::byte*>(values.data()) + index * type.size();
+      // The fewest digits that read back as the same number of that type.
+      const std::string text = type == float32 ? fmt::to_string(*static_cast<const float*>(value))
+                               : type == bool_ ? fmt::to_string(int{*static_cast<const bool*>(value)})
+                                               : scalar_text(decode(value, type));
+      std::fputs(text.c_str(), stream);
+      std::fputc((index + 1) % columns == 0 ? '\n' : separator, stream);
+    }
+  });
+}
+
+}  // namespace kernlink::io

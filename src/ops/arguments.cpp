@@ -1,0 +1,132 @@
+#include "ops/arguments.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/convert.hpp"
+#include "base/text.hpp"
+#include "kernlink/create.hpp"
+#include "ops/table.hpp"
+
+namespace kernlink::detail {
+
+std::vector<std::size_t> Operation::match(std::size_t count, std::span<const std::string> keywords) const {
+  const std::size_t positional = count - keywords.size();
+  const auto most = static_cast<std::size_t>(std::ranges::count(formals, false, &Formal::keyword_only));
+  std::vector<std::string> names;
+  names.reserve(formals.size());
+  for (const Formal& formal : formals) names.emplace_back(formal.name);
+  if (positional > most) {
+    fail("{} takes at most {} arguments by position, not {}; its parameters are {}", name, most, positional,
+         join(names, ", "));
+  }
+  std::vector<std::size_t> positions;
+  for (std::size_t index = 0; index < count; ++index) {
+    const std::size_t position =
+        index < positional ? index : std::ranges::find(names, keywords[index - positional]) - names.begin();
+    if (position == names.size()) {
+      fail("{} has no parameter `{}`; its parameters are {}", name, keywords[index - positional],
+           join(names, ", "));
+    }
+    if (std::ranges::count(positions, position) > 0) fail("{}: `{}` is given twice", name, names[position]);
+    positions.push_back(position);
+  }
+  return positions;
+}
+
+Value Operation::operator()(std::span<const Value> values) const {
+  const Arguments arguments(*this, values);
+  for (const Formal& formal : formals) {
+    if (formal.otherwise.empty() && !arguments.has(formal.name)) fail("{} needs `{}`", name, formal.name);
+  }
+  return run(arguments);
+}
+
+std::span<const Operation> operations() {
+  static const auto* const all = [] {
+    auto* rows = new std::vector<Operation>(array_operations());
+    std::ranges::move(image_operations(), std::back_inserter(*rows));
+    return rows;
+  }();
+  return *all;
+}
+
+const Value& Arguments::operator[](std::string_view name) const {
+  static const Value nothing;
+  const auto found = std::ranges::find(operation_.formals, name, &Formal::name);
+  return found != operation_.formals.end() ? values_[found - operation_.formals.begin()] : nothing;
+}
+
+void Arguments::refuse(std::string_view name, std::string_view wanted) const {
+  const Value& value = (*this)[name];
+  const auto* array = std::get_if<Array>(&value);
+  const auto* number = std::get_if<Scalar>(&value);
+  fail("{}: `{}` must be {}, not {}", operation_.name, name, wanted,
+       array != nullptr    ? fmt::format("{} of shape {}", array->dtype().name(), shape_text(array->shape()))
+       : number != nullptr ? scalar_text(*number)
+                           : fmt::format("'{}'", std::get<std::string>(value)));
+}
+
+template <class T>
+std::vector<T> Arguments::numbers(std::string_view name, std::string_view wanted) const {
+  const auto* array = std::get_if<Array>(&(*this)[name]);
+  const auto* number = std::get_if<Scalar>(&(*this)[name]);
+  if (T value{}; number != nullptr && encode(*number, dtype_of<T>, &value)) return {value};
+  if (array == nullptr || array->ndim() > 1 || array->size() > 64) refuse(name, wanted);
+  const HostArray values = array->get();
+  try {
+    return values.get<T>();
+  } catch (const ArgumentError&) {
+    refuse(name, wanted);
+  }
+}
+
+template <class T>
+T Arguments::get(std::string_view name) const {
+  const auto* array = std::get_if<Array>(&(*this)[name]);
+  const auto* number = std::get_if<Scalar>(&(*this)[name]);
+  if constexpr (std::is_same_v<T, std::string>) {
+    if (array != nullptr || number != nullptr) refuse(name, "a name");
+    return std::get<std::string>((*this)[name]);
+  } else if constexpr (std::is_same_v<T, Array> || std::is_same_v<T, Operand>) {
+    if (array == nullptr && number == nullptr) refuse(name, "an array");
+    if constexpr (std::is_same_v<T, Operand>) return array != nullptr ? Operand(*array) : Operand(*number);
+    return array != nullptr ? *array : full({}, *number);
+  } else if constexpr (std::is_same_v<T, Scalar>) {
+    if (number == nullptr && (array == nullptr || array->size() != 1)) refuse(name, "a number");
+    return number != nullptr ? *number : array->item();
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    T value{};
+    if (encode(get<Scalar>(name), dtype_of<T>, &value)) return value;
+    refuse(name, std::is_same_v<T, bool> ? "True or False"
+                 : std::is_integral_v<T> ? "an integer"
+                                         : "a real number");
+  } else {
+    using Each = typename T::value_type;
+    return numbers<Each>(
+        name, std::is_integral_v<Each> ? "an integer or a list of them" : "a number or a list of them");
+  }
+}
+
+template Array Arguments::get(std::string_view) const;
+template Operand Arguments::get(std::string_view) const;
+template Scalar Arguments::get(std::string_view) const;
+template std::string Arguments::get(std::string_view) const;
+template bool Arguments::get(std::string_view) const;
+template double Arguments::get(std::string_view) const;
+template std::int64_t Arguments::get(std::string_view) const;
+template std::vector<int> Arguments::get(std::string_view) const;
+template std::vector<double> Arguments::get(std::string_view) const;
+template std::vector<std::int64_t> Arguments::get(std::string_view) const;
+
+std::optional<std::size_t> Arguments::choice(std::string_view name,
+                                             std::initializer_list<std::string_view> choices) const {
+  if (!has(name)) return {};
+  const auto* text = std::get_if<std::string>(&(*this)[name]);
+  const auto* found = text != nullptr ? std::ranges::find(choices, lowercase(*text)) : choices.end();
+  if (found == choices.end()) refuse(name, fmt::format("'{}'", fmt::join(choices, "' or '")));
+  return found - choices.begin();
+}
+
+}  // namespace kernlink::detail

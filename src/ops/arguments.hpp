@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "base/error.hpp"
+#include "kernlink/detail/operations.hpp"
+
+namespace kernlink::detail {
+
+/// The values of one call, by name. Each reading throws ArgumentError for a value of another kind.
+class Arguments {
+ public:
+  Arguments(const Operation& operation, std::span<const Value> values)
+      : operation_(operation), values_(values) {}
+
+  bool has(std::string_view name) const { return !std::holds_alternative<std::monostate>((*this)[name]); }
+  const Value& operator[](std::string_view name) const;
+
+  /// `T` is Array, Operand, Scalar, std::string, bool, double, std::int64_t, or a vector of int or of those
+  /// two.
+  template <class T>
+  T get(std::string_view name) const;
+  template <class T>
+  std::optional<T> maybe(std::string_view name) const {
+    return has(name) ? std::optional<T>(get<T>(name)) : std::nullopt;
+  }
+  /// The position of a name among `choices`, in any letter case, or none.
+  std::optional<std::size_t> choice(std::string_view name,
+                                    std::initializer_list<std::string_view> choices) const;
+
+ private:
+  [[noreturn]] void refuse(std::string_view name, std::string_view wanted) const;
+  template <class T>
+  std::vector<T> numbers(std::string_view name, std::string_view wanted) const;
+
+  const Operation& operation_;
+  const std::span<const Value> values_;
+};
+
+}  // namespace kernlink::detail

@@ -1,0 +1,114 @@
+#include "ops/builtin.hpp"
+
+#include <cstring>
+
+#include "base/convert.hpp"
+#include "base/embedded.hpp"
+#include "base/error.hpp"
+#include "base/settings.hpp"
+#include "base/small_vector.hpp"
+#include "base/text.hpp"
+#include "kernlink/create.hpp"
+
+namespace kernlink {
+namespace {
+
+std::string with_includes(std::string_view file) {
+  constexpr std::string_view include = "#include \"";
+  std::string source;
+  for (const std::string_view line : split(embedded_file(file), '\n')) {
+    source += line.starts_with(include)
+                  ? with_includes(line.substr(include.size(), line.size() - include.size() - 1))
+                  : std::string(line) + '\n';
+  }
+  return source;
+}
+
+}  // namespace
+
+Builtin& Builtin::spell(std::string_view macro, std::string_view text) {
+  definitions_.append("#define ").append(macro).append(" ").append(text).append("\n");
+  return *this;
+}
+
+Builtin& Builtin::define(std::string_view alias, DType type) {
+  definitions_.append("typedef kl_").append(type.name()).append(" ").append(alias).append(";\n");
+  return define(std::string(alias) + "_BYTES", type.size());
+}
+
+Builtin& Builtin::table(HostArray values) {
+  const std::int64_t room = settings::emulates("gpu-shape") ? 1024 : context_.capabilities().argument_bytes;
+  if (values.nbytes() > room - 512) {
+    large_table_ = load(std::move(values), {.device = context_.device()});
+    spell("KL_TABLE(Type, name)", "KL_GLOBAL const Type* KL_RESTRICT name");
+    return spell("KL_VALUES(name)", "name").spell("KL_TABLE_SPACE", "KL_GLOBAL");
+  }
+  // NVIDIA's compilers copy a short struct to slow memory before they index it.
+  small_table_.assign(std::max<std::int64_t>(values.nbytes(), 256), {});
+  std::memcpy(small_table_.data(), values.data(), values.nbytes());
+  definitions_ += fmt::format("typedef struct {{ kl_{} values[{}]; }} Table;\n", values.dtype().name(),
+                              small_table_.size() / values.dtype().size());
+  return spell("KL_TABLE(Type, name)", "const Table name")
+      .spell("KL_VALUES(name)", "name.values")
+      .spell("KL_TABLE_SPACE", "");
+}
+
+std::string Builtin::key() const { return fmt::format("{} {} {}\n{}", name_, file_, group_, definitions_); }
+
+std::shared_ptr<Program> Builtin::program() const {
+  return context_.builtin(key(), [&] {
+    const std::string prelude = builtin_prelude(context_.info(), {.group = group_});
+    return ProgramSource{std::string(name_),
+                         {.source = prelude + definitions_ + with_includes(file_), .entry = "kl_main"}};
+  });
+}
+
+Builtin& Builtin::compile_ahead() {
+  if (!context_.has_builtin(key()))
+    compiling_ = std::async(std::launch::async, [copy = *this] { copy.program(); });
+  return *this;
+}
+
+void Builtin::launch(std::int64_t groups, std::initializer_list<Buffer> buffers, LaunchArgument fixed) const {
+  if (compiling_.valid()) compiling_.get();
+  const auto program = this->program();
+  if (groups > context_.info().max_grid[0]) fail("{}: the array's shape needs too large a launch", name_);
+  SmallVector<Use, 8> uses;
+  SmallVector<LaunchArgument, 8> arguments;
+  const auto add = [&](const Buffer& buffer) {
+    if (View::is_empty_handle(buffer.array)) return;
+    const View& view = View::of(buffer.array, name_);
+    uses.push_back({view.storage.get(),
+                    buffer.access == Access::overwrite && !view.whole() ? Access::write : buffer.access});
+    arguments.push_back(LaunchArgument::of_buffer(0, view.byte_offset()));
+  };
+  std::ranges::for_each(buffers, add);
+  arguments.push_back(fixed);
+  add({large_table_});
+  if (!small_table_.empty())
+    arguments.push_back(LaunchArgument::of_value(small_table_.data(), std::ssize(small_table_)));
+  Gate gate(context_, {uses.data(), uses.size()}, name_);
+  auto use = uses.begin();
+  for (LaunchArgument& argument : arguments) {
+    if (argument.kind == LaunchArgument::Kind::buffer) argument.block = gate.address(*use++->storage);
+  }
+  context_.launch(gate, *program, {.grid = {groups, 1, 1}, .block = {group_, 1, 1}},
+                  {arguments.data(), arguments.size()});
+}
+
+bool is_addressable(Context& context, const View& view) {
+  return view.contiguous &&
+         (view.offset == 0 || (context.capabilities().pointer_offsets && view.byte_offset() % 16 == 0));
+}
+
+Array addressable(Context& context, const Array& array) {
+  return is_addressable(context, View::of(array, {})) ? array : array.clone();
+}
+
+std::int64_t bits_of(const Scalar& number, DType type) {
+  std::int64_t bits = 0;
+  if (!encode(number, type, &bits)) fail("{} cannot hold the value {}", type.name(), scalar_text(number));
+  return bits;
+}
+
+}  // namespace kernlink

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <future>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "runtime/view.hpp"
+
+namespace kernlink {
+
+/// One of the library's kernel files, specialised by macros. Its kernel, `kl_main`, takes buffers and then
+/// one struct. A line `#include "PATH"` in it stands for that file of `src/`.
+class Builtin {
+ public:
+  struct Buffer {
+    /// One that `is_addressable`. A handle to nothing is left out.
+    Array array;
+    Access access = Access::read;
+  };
+
+  /// `name` is what traces and errors call it.
+  Builtin(Context& context, std::string_view name, std::string_view file, int group)
+      : context_(context), name_(name), file_(file), group_(group) {}
+
+  Builtin& define(std::string_view macro, std::int64_t value) { return spell(macro, std::to_string(value)); }
+  Builtin& spell(std::string_view macro, std::string_view text);
+  /// A typedef, with its size as the macro `alias`_BYTES.
+  Builtin& define(std::string_view alias, DType type);
+
+  /// Gives the kernel a table to read, as its last parameter, `KL_TABLE(Type, name)`, whose values are then
+  /// `KL_VALUES(name)`, in the space `KL_TABLE_SPACE`. A small one travels with the launch, and needs no
+  /// upload.
+  Builtin& table(HostArray values);
+  /// Once all is defined, starts compiling on another thread, for a method that has several kernels to wait
+  /// for.
+  Builtin& compile_ahead();
+
+  template <class Arguments>
+  void launch(std::int64_t groups, std::initializer_list<Buffer> buffers, const Arguments& arguments) const {
+    launch(groups, buffers, LaunchArgument::of_value(&arguments, sizeof arguments));
+  }
+
+ private:
+  std::string key() const;
+  std::shared_ptr<Program> program() const;
+  void launch(std::int64_t groups, std::initializer_list<Buffer> buffers, LaunchArgument fixed) const;
+
+  Context& context_;
+  const std::string_view name_;
+  const std::string_view file_;
+  const int group_;
+  std::string definitions_;
+  std::vector<std::byte> small_table_;
+  Array large_table_;
+  std::shared_future<void> compiling_;
+};
+
+/// Whether it is contiguous, and starts where a kernel can be pointed with the alignment of its widest
+/// access.
+bool is_addressable(Context& context, const View& view);
+/// `array`, or a copy of it that `is_addressable`.
+Array addressable(Context& context, const Array& array);
+
+/// A number in a kernel's struct, where it is `union { kl_int64 bits; TYPE value; }`. It must fit.
+std::int64_t bits_of(const Scalar& number, DType type);
+
+constexpr std::int64_t divided_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+constexpr std::int64_t rounded_up(std::int64_t a, std::int64_t b) { return divided_up(a, b) * b; }
+
+}  // namespace kernlink

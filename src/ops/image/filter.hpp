@@ -1,0 +1,92 @@
+#pragma once
+
+#include <array>
+
+#include "ops/image/subject.hpp"
+
+// The methods that filters run on. Each correlates: an output's first tap lies `before` places ahead of it.
+// Their inputs and targets are addressable, and are not empty.
+namespace kernlink::image {
+
+enum class Combine { sum, minimum, maximum };
+
+/// What all passes of one filter share.
+struct Job {
+  Context& context;
+  std::string_view name;
+  Combine combine;
+  /// The type that values are combined in.
+  DType sum;
+  Padding::Mode padding;
+  Scalar fill;
+  Method method = Method::automatic;
+};
+
+/// A filter along one axis. With no weights it is a window, in which every tap counts alike.
+struct Pass {
+  int axis;
+  std::int64_t taps;
+  std::int64_t before;
+  std::vector<double> weights = {};
+};
+
+/// A filter with a weight for each tap, in row-major order over ascending `axes`. For an extreme, a weight
+/// says whether its tap counts.
+struct Stencil {
+  std::vector<int> axes;
+  Shape taps;
+  Shape before;
+  std::vector<double> weights;
+
+  /// From a user's kernel or mask, which has an axis for each of `axes` in any order. Convolution mirrors it.
+  static Stencil of(const Array& kernel, const std::vector<int>& axes, bool mirrored,
+                    std::string_view operation, std::string_view what);
+};
+
+/// Passes of one kind, along different axes.
+void run_separable(Job job, Array input, std::vector<Pass> passes, const Finish& finish, const Array& target);
+void run_stencil(const Job& job, const Array& input, const Stencil& stencil, const Finish& finish,
+                 const Array& target);
+
+/// An array as [pages][depth][height][width][channels], and a filter over the three middle axes.
+struct Volume {
+  std::int64_t pages = 1;
+  std::array<std::int64_t, 3> extent{1, 1, 1};
+  std::int64_t channels = 1;
+  std::array<std::int64_t, 3> taps{1, 1, 1};
+  std::array<std::int64_t, 3> before{};
+
+  std::int64_t row_length() const { return extent[2] * channels; }
+};
+
+/// filter.kl's `Filter`.
+struct FilterArguments {
+  FilterArguments(const Job& job, const Volume& volume, DType staged, const Finish& finish);
+
+  std::array<std::int64_t, 3> extent, before, taps;
+  std::array<std::uint32_t, 3> tiles{1, 1, 1};
+  std::int32_t padding;
+  std::array<std::int64_t, 3> divisors{};
+  std::array<std::array<std::uint32_t, 2>, 2> interior{};
+  std::int64_t fill, start, scale, low, high;
+  std::array<std::uint32_t, 3> fft_step{}, fft_tiles{};
+  std::uint32_t fft_count = 0, fft_first = 0;
+  std::int64_t period = 0, repeats = 0;
+};
+
+/// A kernel file that includes filter.kl, with the macros of that set.
+Builtin filter_kernel(const Job& job, std::string_view file, int group, const Volume& volume, DType input,
+                      DType staged, const Finish& finish);
+
+/// The FFT's tiles, and what it found in each.
+struct Repair {
+  Array survey;
+  FilterArguments tiling;
+};
+/// Whether the FFT is likely to be the quicker for so many taps, and is installed.
+bool prefers_fft(const Job& job, std::int64_t taps, std::int64_t elements);
+/// It returns what the direct method must do again if the input is floating.
+Repair run_fft(const Job& job, const Array& input, const Volume& volume, const std::vector<double>& weights,
+               const Finish& finish, const Array& target);
+
+}  // namespace kernlink::image

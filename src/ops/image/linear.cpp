@@ -1,0 +1,203 @@
+// Convolution, and the Gaussian and box filters.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/convert.hpp"
+#include "base/error.hpp"
+#include "base/shape.hpp"
+#include "base/text.hpp"
+#include "kernlink/functions.hpp"
+#include "ops/image/filter.hpp"
+
+namespace kernlink::image {
+namespace {
+
+/// A linear filter, as passes or else as a stencil.
+struct Linear {
+  std::vector<Pass> passes;
+  std::optional<Stencil> stencil = {};
+  /// The sum of its weights' magnitudes.
+  double gain = 1;
+  /// What its sums are divided by.
+  double divisor = 1;
+  Method method = Method::automatic;
+
+  bool is_box() const { return !stencil && passes.front().weights.empty(); }
+
+  void run(const Job& job, const Array& input, const Finish& finish, const Array& target) const {
+    if (stencil) return run_stencil(job, input, *stencil, finish, target);
+    run_separable(job, input, passes, finish, target);
+  }
+};
+
+bool is_wide_integer(DType type) { return type.is_integer() && type.component().size() == 8; }
+
+/// One pass for each axis whose product is `stencil` within `tolerance` of each weight, or none.
+std::vector<Pass> factors_of(const Stencil& stencil, double tolerance) {
+  const std::vector<double>& weights = stencil.weights;
+  const auto pivot =
+      std::ranges::max_element(weights, {}, [](double weight) { return std::abs(weight); }) - weights.begin();
+  const Shape strides = contiguous_strides(stencil.taps, 1);
+  const auto place = [&](std::int64_t index, std::size_t axis) {
+    return index / strides[axis] % stencil.taps[axis];
+  };
+  const auto longest =
+      static_cast<std::size_t>(std::ranges::max_element(stencil.taps) - stencil.taps.begin());
+  std::vector<Pass> passes;
+  for (std::size_t axis = 0; axis < stencil.axes.size(); ++axis) {
+    Pass& pass = passes.emplace_back(Pass{stencil.axes[axis], stencil.taps[axis], stencil.before[axis]});
+    for (std::int64_t tap = 0; tap < pass.taps; ++tap) {
+      pass.weights.push_back(weights[pivot + (tap - place(pivot, axis)) * strides[axis]] /
+                             (axis == longest ? 1 : weights[pivot]));
+    }
+  }
+  for (std::int64_t index = 0; index < std::ssize(weights); ++index) {
+    double product = 1;
+    for (std::size_t axis = 0; axis < passes.size(); ++axis)
+      product *= passes[axis].weights[place(index, axis)];
+    if (!(std::abs(product - weights[index]) <= tolerance * std::abs(weights[index]))) return {};
+  }
+  return passes;
+}
+
+/// The narrowest type in which sums of up to `bound` are exact, or are good to a small part of a level.
+DType sum_type(Context& context, const Linear& filter, DType input, const Finish& finish, double bound) {
+  const DType wide = supported_type(float64, &context);
+  if (input.is_floating())
+    return input == float64 || finish.type == float64 || (finish.type.is_integer() && finish.type.size() > 2)
+               ? wide
+               : float32;
+  const bool bounded_by_type = finish.type.is_floating() || filter.divisor != 1 || bound <= finish.high;
+  if (filter.is_box() && bounded_by_type && bound < 0x1p62) return bound < 0x1p31 ? int32 : int64;
+  return finish.type != float64 && (bound <= 0x1p19 || (finish.type == float32 && input.size() <= 2))
+             ? float32
+             : wide;
+}
+
+/// No float holds a 64-bit integer, so its halves are filtered apart and their sums put together.
+Array filtered_by_halves(const Job& job, const Array& input, const Linear& filter, const Finish& finish) {
+  constexpr double base = 0x1p32;
+  const Array low_half = input.astype(int32);
+  const std::array halves{(input >> 32).astype(float64) + (low_half < 0), low_half.astype(float64)};
+  std::array<double, 2> fills{};
+  encode(job.fill, float64, &fills[1]);
+  if (job.fill.dtype().is_integer()) {
+    const std::int64_t bits = bits_of(job.fill, job.fill.dtype());
+    fills[0] = std::round((fills[1] - static_cast<std::int32_t>(bits)) / base);
+    fills[1] = static_cast<std::int32_t>(bits);
+  }
+  std::array<Array, 2> sums;
+  for (std::size_t half = 0; half < 2; ++half) {
+    sums[half] = View::fresh(float64, input.shape(), &job.context);
+    filter.run({job.context, job.name, Combine::sum, float64, job.padding, fills[half], job.method},
+               halves[half], Finish::of(float64), sums[half]);
+  }
+  const Array whole = floor(sums[0] / filter.divisor);
+  const Array rest = round(((sums[0] - whole * filter.divisor) * base + sums[1]) / filter.divisor);
+  const Array carry = floor(rest / base), high = whole + carry;
+  const Finish widest = Finish::of(finish.type == uint64 ? uint64 : int64);
+  const Array joined = (high.astype(widest.type) << 32) + (rest - carry * base).astype(widest.type);
+  return finished(where(high * base < widest.low || high * base >= widest.high,
+                        (high * base).astype(widest.type), joined),
+                  finish);
+}
+
+Array filtered(const Subject& own, const Linear& filter, const Padding& padding, Finish finish,
+               const std::optional<Array>& out) {
+  if (own.samples.size() == 0) return own.samples.astype(finish.type);
+  Context& context = own.context();
+  const DType given = own.dtype.component(), asked = finish.type;
+  double fill = 0;
+  std::array<std::byte, 8> fits{};
+  if (!encode(padding.value(), float64, &fill) || !encode(padding.value(), given, fits.data())) {
+    fail("{}: {} cannot hold the padding {}", own.operation, given.name(), scalar_text(padding.value()));
+  }
+  Job job{context, own.operation, Combine::sum, float64, padding.mode(), padding.value(), filter.method};
+  if (is_wide_integer(given) && !asked.is_floating() && context.info().float64) {
+    if (job.method == Method::automatic) job.method = Method::direct;
+    return filtered_by_halves(job, own.samples, filter, finish);
+  }
+  const Array input = addressable(context, given == float16 ? own.samples.astype(float32) : own.samples);
+  if (asked == float16) finish.type = float32;
+  finish.scale = 1 / filter.divisor;
+  job.sum = sum_type(context, filter, input.dtype(), finish,
+                     filter.gain * (natural_range(given) + (given.is_signed_integer() ? 1 : 0)));
+  // A weight that is not finite would spoil every output of a transform alike.
+  if (!std::isfinite(filter.gain)) job.method = Method::direct;
+  const Array target = own.target(finish.type, out, input);
+  filter.run(job, input, finish, target);
+  return asked == float16 ? target.astype(float16) : target;
+}
+
+/// In another integer type, white would not bound the values, and the next function would clip them to it.
+Array delivered(const Subject& own, const Array& result, const std::optional<Array>& out) {
+  const bool is_image = result.dtype() == own.dtype.component() || result.dtype().is_floating();
+  return own.deliver(result, out, is_image ? own.image : std::nullopt);
+}
+
+double magnitude_of(const std::vector<double>& weights) {
+  return std::transform_reduce(weights.begin(), weights.end(), 0.0, std::plus(),
+                               [](double weight) { return std::abs(weight); });
+}
+
+}  // namespace
+
+Array convolve(const Array& image, const Array& kernel, const ConvolveOptions& options) {
+  const Subject own(image, "convolve");
+  const Stencil stencil = Stencil::of(kernel, own.axes(options.axes), true, "convolve", "the kernel");
+  const Finish finish = own.finish(options.dtype);
+  Linear filter{.gain = magnitude_of(stencil.weights), .method = options.method};
+  // A kernel that was rounded to float32 is still separable, for results that have no more digits.
+  const auto is_coarse = [](DType type) { return type.size() <= 2 || type == float32; };
+  if (options.method == Method::automatic && !is_wide_integer(own.dtype)) {
+    filter.passes =
+        factors_of(stencil, is_coarse(own.dtype.component()) && is_coarse(finish.type) ? 0x1p-22 : 0x1p-50);
+  }
+  if (filter.passes.empty()) filter.stencil = stencil;
+  return delivered(own, filtered(own, filter, options.padding, finish, options.out), options.out);
+}
+
+Array gaussian(const Array& image, const PerAxis& sigma, const ConvolveOptions& options) {
+  const Subject own(image, "gaussian");
+  const std::vector<int> axes = own.axes(options.axes);
+  const std::vector<double> sigmas = own.per_axis(sigma, axes.size(), "sigma", 1e6);
+  Linear filter{.method = options.method};
+  for (std::size_t index = 0; index < axes.size(); ++index) {
+    const std::int64_t radius = std::lround(4 * sigmas[index]);
+    Pass& pass = filter.passes.emplace_back(Pass{axes[index], 2 * radius + 1, radius});
+    for (std::int64_t tap = -radius; tap <= radius; ++tap) {
+      pass.weights.push_back(
+          tap == 0 ? 1 : std::exp(-0.5 * std::pow(static_cast<double>(tap) / sigmas[index], 2)));
+    }
+    const double total = magnitude_of(pass.weights);
+    for (double& weight : pass.weights) weight /= total;
+  }
+  return delivered(own, filtered(own, filter, options.padding, own.finish(options.dtype), options.out),
+                   options.out);
+}
+
+Array box_filter(const Array& image, const PerAxis& radius, const BoxOptions& options) {
+  const Subject own(image, "box_filter");
+  const std::vector<int> axes = own.axes(options.axes);
+  const std::vector<std::int64_t> radii = own.radii(radius, axes.size());
+  Linear filter;
+  for (std::size_t index = 0; index < axes.size(); ++index) {
+    filter.passes.push_back({axes[index], 2 * radii[index] + 1, radii[index]});
+    filter.gain *= static_cast<double>(filter.passes.back().taps);
+  }
+  Finish finish = own.finish(options.dtype);
+  if (options.normalize) {
+    filter.divisor = filter.gain;
+    return delivered(own, filtered(own, filter, options.padding, finish, options.out), options.out);
+  }
+  const DType type = own.dtype.component();
+  const DType holds_sums = type.is_floating()                                  ? result_type(type, float32)
+                           : filter.gain * (natural_range(type) + 1) <= 0x1p31 ? int32
+                           : type == uint64                                    ? uint64
+                                                                               : int64;
+  finish = Finish::of(options.dtype ? finish.type : holds_sums);
+  return own.deliver(filtered(own, filter, options.padding, finish, options.out), options.out, {});
+}
+
+}  // namespace kernlink::image

@@ -1,0 +1,146 @@
+#include "ops/image/subject.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/convert.hpp"
+#include "base/error.hpp"
+#include "base/shape.hpp"
+#include "base/text.hpp"
+#include "expr/apply.hpp"
+
+namespace kernlink::image {
+namespace {
+
+Array plain_samples(const Array& array) {
+  View view = View::of(array.dtype().width() > 1 ? array.components() : array, {});
+  view.image.reset();
+  return View::wrap(std::move(view));
+}
+
+}  // namespace
+
+Padding::Padding(std::string_view name) {
+  constexpr std::array<std::string_view, 4> names{"edge", "reflect", "symmetric", "wrap"};
+  const auto* found = std::ranges::find(names, lowercase(name));
+  if (found == names.end())
+    fail("padding is 'edge', 'reflect', 'symmetric', 'wrap' or a number, not '{}'", name);
+  mode_ = static_cast<Mode>(found - names.begin());
+}
+
+Finish Finish::of(DType type) {
+  const double most = natural_range(type);
+  return {type, type.is_signed_integer() ? -most - 1 : 0, most};
+}
+
+Subject::Subject(const Array& array, std::string_view operation)
+    : operation(operation),
+      dtype(View::of(array, operation).dtype),
+      shape(array.shape()),
+      image(array.image()),
+      samples(plain_samples(array)),
+      white(image ? image->range : natural_range(dtype)) {
+  if (dtype.is_complex())
+    fail("{} does not take {}; pass its real and imaginary parts apart", operation, dtype.name());
+  if (array.size() > 0) View::of(array, operation).storage->require_values(operation);
+}
+
+bool Subject::has_channels() const {
+  return dtype.width() > 1 || (image ? image->channel_axis : shape.size() >= 3 && shape.back() <= 4);
+}
+
+Context& Subject::context() const {
+  Storage& storage = *View::of(samples, operation).storage;
+  storage.evaluate();
+  if (storage.home() == nullptr) storage.settle_on(Context::of(default_device()));
+  return *Context::home_of(storage);
+}
+
+std::vector<int> Subject::axes(const std::vector<int>& given) const {
+  if (!given.empty()) return resolve_axes(given, shape, operation);
+  if (image && image->page_axis) return {1, 2};
+  if (shape.size() == 1) return {0};
+  if (image || shape.size() == 2 || (shape.size() == 3 && shape[2] <= 4)) return {0, 1};
+  fail("{}: shape {} does not show which axes to filter; give `axes`", operation, shape_text(shape));
+}
+
+std::vector<double> Subject::per_axis(const PerAxis& given, std::size_t count, std::string_view what,
+                                      double most) const {
+  std::vector<double> values = given.values;
+  if (values.size() == 1) values.resize(count, values[0]);
+  if (values.size() != count)
+    fail("{}: {} has {} entries, but {} axes are filtered", operation, what, values.size(), count);
+  for (const double value : values) {
+    if (!(value >= 0 && value <= most))
+      fail("{}: {} must be from 0 to {:.0f}, not {}", operation, what, most, value);
+  }
+  return values;
+}
+
+std::vector<std::int64_t> Subject::radii(const PerAxis& given, std::size_t count) const {
+  const std::vector<double> values = per_axis(given, count, "the radius", 0x1p52);
+  for (const double value : values) {
+    if (value != std::floor(value)) fail("{}: the radius must be a whole number, not {}", operation, value);
+  }
+  return {values.begin(), values.end()};
+}
+
+Finish Subject::finish(const std::optional<DType>& asked) const {
+  if (asked && asked->component() != dtype.component()) {
+    if (asked->is_complex())
+      fail("{}: the result is real, so `dtype` cannot be {}", operation, asked->name());
+    Context* home = View::of(samples, operation).home();
+    return Finish::of(supported_type(resolve_type(asked->component(), Precision::automatic, home), home));
+  }
+  const Finish widest = Finish::of(dtype.component());
+  return white < widest.high ? Finish{widest.type, 0, std::floor(white)} : widest;
+}
+
+Array Subject::target(DType type, const std::optional<Array>& out, const Array& input) const {
+  if (out) {
+    const Array own = plain_samples(View::wrap(View::of(*out, operation)));
+    const View &view = View::of(own, operation), &read = View::of(input, operation);
+    if (view.dtype == type && view.shape == samples.shape() && is_addressable(context(), view) &&
+        view.storage != read.storage && !view.storage->aliases(*read.storage)) {
+      return own;
+    }
+  }
+  return View::fresh(type, samples.shape(), &context());
+}
+
+Array Subject::deliver(const Array& result, const std::optional<Array>& out,
+                       std::optional<ImageProperties> properties) const {
+  const bool vectors = dtype.width() > 1 && result.shape() == samples.shape() && result.dtype() != bool_;
+  if (properties && dtype.width() > 1 && !vectors)
+    properties->channel_axis = result.ndim() > std::ssize(shape);
+  View view = View::of(out.value_or(result), operation);
+  if (out) {
+    const Array own = plain_samples(*out);
+    if (own.dtype() != result.dtype() || own.shape() != result.shape()) {
+      fail("{}: the result is {} of shape {}, but `out` is {} of shape {}", operation, result.dtype().name(),
+           shape_text(result.shape()), own.dtype().name(), shape_text(own.shape()));
+    }
+    if (!View::of(own, operation).same_elements(View::of(result, operation))) own.assign(result);
+    view = View::of(own, operation);
+  }
+  if (vectors && view.strides.back() == 1) {
+    view.dtype = view.dtype.vector(dtype.width());
+    view.shape.pop_back();
+    view.strides.pop_back();
+  }
+  view.image = properties;
+  return View::wrap(std::move(view));
+}
+
+Array finished(const Array& values, const Finish& finish) {
+  if (finish.type.is_floating()) return values.dtype() == finish.type ? values : values.astype(finish.type);
+  const DType own = values.dtype();
+  if (own.is_floating()) {
+    // NaN is black in bool too.
+    if (finish.type == bool_) return values > 0.5;
+    return clip(round(values), finish.low, finish.high).astype(finish.type);
+  }
+  return clip(values, nearest(finish.low, own), nearest(finish.high, own)).astype(finish.type);
+}
+
+}  // namespace kernlink::image

@@ -1,0 +1,154 @@
+#include "ops/table.hpp"
+
+#include "kernlink/image.hpp"
+
+namespace kernlink::detail {
+namespace {
+
+using Given = const Arguments&;
+using Sizes = std::vector<double>;
+
+Array image_of(Given given) { return given.get<Array>("image"); }
+
+template <class Options>
+Options filtering(Given given) {
+  Options options{.out = given.maybe<Array>("out")};
+  if (given.has("axes")) options.axes = given.get<std::vector<int>>("axes");
+  if (given.has("axes") && options.axes.empty()) fail("`axes` is empty, so there is nothing to filter along");
+  if (const auto* name = std::get_if<std::string>(&given["padding"])) {
+    options.padding = *name;
+  } else if (given.has("padding")) {
+    options.padding = given.get<Scalar>("padding");
+  }
+  if constexpr (requires { options.dtype; }) options.dtype = dtype_of_call(given);
+  if constexpr (requires { options.mask; }) options.mask = given.maybe<Array>("mask");
+  if constexpr (requires { options.normalize; })
+    options.normalize = given.maybe<bool>("normalize").value_or(true);
+  if constexpr (requires { options.method; }) {
+    options.method =
+        static_cast<image::Method>(given.choice("method", {"auto", "direct", "fft"}).value_or(0));
+  }
+  return options;
+}
+
+template <Array (*function)(const Array&, const Operand&, const image::Options&)>
+Value run_arithmetic(Given given) {
+  return function(given.get<Array>("a"), given.get<Operand>("b"), {given.maybe<Array>("out")});
+}
+
+template <Array (*function)(const Array&, const image::Options&)>
+Value run_on_image(Given given) {
+  return function(image_of(given), {given.maybe<Array>("out")});
+}
+
+template <Array (*by_radius)(const Array&, const image::PerAxis&, const image::MorphologyOptions&),
+          Array (*by_mask)(const Array&, const image::MorphologyOptions&)>
+Value run_morphology(Given given) {
+  const auto options = filtering<image::MorphologyOptions>(given);
+  if (const auto* array = std::get_if<Array>(&given["radius"]); array != nullptr && array->ndim() > 1) {
+    fail("`radius` is a number, or one for each axis; a mask is given as mask=");
+  }
+  return given.has("radius") ? by_radius(image_of(given), given.get<Sizes>("radius"), options)
+                             : by_mask(image_of(given), options);
+}
+
+Value run_blend(Given given) {
+  return image::blend(given.get<Array>("a"), given.get<Operand>("b"), given.get<Operand>("t"),
+                      {given.maybe<Array>("out")});
+}
+
+Value run_clamp(Given given) {
+  return image::clamp(image_of(given),
+                      {given.maybe<Scalar>("low"), given.maybe<Scalar>("high"), given.maybe<Array>("out")});
+}
+
+Value run_threshold(Given given) {
+  return image::threshold(image_of(given), given.maybe<Scalar>("level"), {given.maybe<Array>("out")});
+}
+
+Value run_convolve(Given given) {
+  return image::convolve(image_of(given), given.get<Array>("kernel"),
+                         filtering<image::ConvolveOptions>(given));
+}
+
+Value run_gaussian(Given given) {
+  return image::gaussian(image_of(given), given.get<Sizes>("sigma"),
+                         filtering<image::ConvolveOptions>(given));
+}
+
+Value run_box(Given given) {
+  return image::box_filter(image_of(given), given.get<Sizes>("radius"), filtering<image::BoxOptions>(given));
+}
+
+}  // namespace
+
+std::vector<Operation> image_operations() {
+  constexpr Formal x{"image", Takes::data}, a{"a", Takes::data}, b{"b", Takes::operand},
+      out = keyword("out", Takes::target);
+  constexpr Formal axes = keyword("axes", Takes::integers),
+                   padding = keyword("padding", Takes::padding, "'edge'");
+  constexpr Formal dtype = keyword("dtype", Takes::type), method = keyword("method", Takes::text, "'auto'");
+  const std::vector<Formal> morphology{
+      x, {"radius", Takes::numbers, "None"}, keyword("mask", Takes::data), axes, padding, out};
+  return {
+      {"image.add",
+       {a, b, out},
+       "a + b in a's type. An image is matched by range, and a number is in a's units.",
+       run_arithmetic<image::add>},
+      {"image.subtract",
+       {a, b, out},
+       "a - b in a's type. An image is matched by range, and a number is in a's units.",
+       run_arithmetic<image::subtract>},
+      {"image.multiply",
+       {a, b, out},
+       "a * b in a's type. An image's white counts as 1, and a number is a factor.",
+       run_arithmetic<image::multiply>},
+      {"image.divide",
+       {a, b, out},
+       "a / b, as for multiply. For integers, x / 0 is white and 0 / 0 is 0.",
+       run_arithmetic<image::divide>},
+      {"image.blend",
+       {a, b, {"t", Takes::operand}, out},
+       "(1 - t) a + t b in a's type. t may be an image, whose white is 1.",
+       run_blend},
+      {"image.negate", {x, out}, "White minus each value. Alpha stays.", run_on_image<image::negate>},
+      {"image.grayscale", {x, out}, "Rec. 601 luma. Alpha stays.", run_on_image<image::grayscale>},
+      {"image.clamp",
+       {x, {"low", Takes::number, "None"}, {"high", Takes::number, "None"}, out},
+       "The values held to the bounds that are given, or else between 0 and white.",
+       run_clamp},
+      {"image.threshold",
+       {x, {"level", Takes::number, "None"}, out},
+       "Whether each value is above `level`, which is Otsu's by default.",
+       run_threshold},
+      {"image.otsu_level",
+       {x},
+       "The level that best splits the values into two classes.",
+       [](Given given) -> Value { return image::otsu_level(image_of(given)); },
+       false,
+       true},
+      {"image.erode", morphology, "The least value in a window of 2 radius + 1 a side, or under a mask.",
+       run_morphology<image::erode, image::erode>},
+      {"image.dilate", morphology,
+       "The greatest value in a window of 2 radius + 1 a side, or under the mirrored mask.",
+       run_morphology<image::dilate, image::dilate>},
+      {"image.opening", morphology, "The dilation of the erosion, which removes small bright details.",
+       run_morphology<image::opening, image::opening>},
+      {"image.closing", morphology, "The erosion of the dilation, which removes small dark details.",
+       run_morphology<image::closing, image::closing>},
+      {"image.convolve",
+       {x, {"kernel", Takes::data}, axes, padding, dtype, method, out},
+       "True convolution, not normalised. `method` is 'auto', 'direct' or 'fft'.",
+       run_convolve},
+      {"image.gaussian",
+       {x, {"sigma", Takes::numbers}, axes, padding, dtype, method, out},
+       "A Gaussian blur, whose kernel reaches 4 sigma.",
+       run_gaussian},
+      {"image.box_filter",
+       {x, {"radius", Takes::numbers}, {"normalize", Takes::flag, "True"}, axes, padding, dtype, out},
+       "The mean of a window of 2 radius + 1 a side, or without `normalize` its sum.",
+       run_box},
+  };
+}
+
+}  // namespace kernlink::detail

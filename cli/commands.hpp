@@ -32,4 +32,14 @@ struct RunOptions {
 };
 int run(const RunOptions& options, std::optional<kl::Device> device);
 
+struct EvalOptions {
+  std::optional<std::string> expression;
+  std::vector<std::string> bindings;
+  std::optional<std::string> output;
+  std::optional<std::string> dtype;
+  bool clip = false;
+  bool list = false;
+};
+int eval(const EvalOptions& options, std::optional<kl::Device> device);
+
 }  // namespace cli

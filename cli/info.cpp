@@ -31,6 +31,10 @@ Survey take_survey(std::optional<kl::Device> only) {
 Json to_json(const kl::DeviceInfo& info) {
   Json details = Json::object();
   for (const auto& [name, value] : info.details) details[name] = value;
+  Json routines = Json::array();
+  for (const auto& [name, provider, reason] : kl::routines(info.name)) {
+    routines.push_back({{"name", name}, {"provider", provider}, {"reason", reason}});
+  }
   return {{"name", info.name},
           {"model", info.model},
           {"vendor", info.vendor},
@@ -47,7 +51,8 @@ Json to_json(const kl::DeviceInfo& info) {
           {"max_block", info.max_block},
           {"max_grid", info.max_grid},
           {"shared_memory_bytes", info.shared_memory_bytes},
-          {"details", details}};
+          {"details", details},
+          {"routines", routines}};
 }
 
 void print_json(const Survey& survey) {
@@ -84,6 +89,9 @@ void print_device(const kl::DeviceInfo& info, bool is_default) {
        fmt::format("{} threads, within {}", info.max_block_threads, fmt::join(info.max_block, " x "))},
       {"largest grid", fmt::format("{}", fmt::join(info.max_grid, " x "))},
       {"shared memory", size_text(info.shared_memory_bytes) + " a block"}};
+  for (const auto& [name, provider, reason] : kl::routines(info.name)) {
+    rows.emplace_back(name, provider.empty() ? "absent: " + reason : provider);
+  }
   rows.insert(rows.end(), info.details.begin(), info.details.end());
   std::size_t width = 0;
   for (const auto& row : rows) width = std::max(width, row.first.size());

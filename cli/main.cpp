@@ -15,6 +15,7 @@ namespace {
 constexpr const char* program_footer = R"(Examples:
   kernlink info
   kernlink run add_two.cl 1..100 @size
+  kernlink eval 'image.closing(img, 7)' img=scan.png -o clean.png
   kernlink run --help
 
 The exit status is 0 for success, 2 for wrong usage and 1 for any other failure.)";
@@ -25,7 +26,7 @@ constexpr const char* info_footer = R"(Examples:
 
 constexpr const char* run_footer =
     R"(Give one argument for each of the kernel's parameters. It is converted to that parameter's type.
-  photo.png  data.npy     a PNG, JPEG or NumPy file, which is not changed
+  photo.png  data.npy     a picture, or a NumPy or CSV file, which is not changed
   3  -0.5  1e-3  true     a number
   [1,2,3]  [[1,2],[3,4]]  an array, or the components of a vector such as float3
   1..100                  the integers from 1 to 100, both included
@@ -41,6 +42,18 @@ Examples:
   kernlink run add_two.cl 1..100 @size
   kernlink run negate.cu --block 16x16 photo.png @width @height @channels -o negative.png
   kernlink run blas.cu --kernel saxpy -D UNROLL=4 -2.5 x.npy y.npy @size -o y=result.npy)";
+
+constexpr const char* eval_footer =
+    R"(The expression is Python's: operators, calls with keywords, lists, slices, and the library's functions.
+A variable is a file, a number, [1,2,3] or 1..100. With no -o, the result is printed.
+
+A quoted pattern runs the expression on each file that it matches, and a bad file does not stop the rest.
+{name} in -o is then that file's name without its extension. A result that is a number gives a row of CSV.
+
+Examples:
+  kernlink eval 'image.subtract(img, image.opening(img, 15))' img=photo.jpg -o tophat.png
+  kernlink eval 'image.closing(img, 3)' img='scans/*.png' -o 'clean/{name}.png'
+  kernlink eval 'sum(img > 200) / img.size' img='scans/*.tif' -o bright.csv)";
 
 void add_device(CLI::App& command, std::optional<std::string>& device, const std::string& help) {
   command.add_option("--device", device, help + ": cpu, cuda, cuda:1, opencl, opencl:0.1, ...")
@@ -76,9 +89,30 @@ void add_run(CLI::App& program, RunOptions& options, std::optional<std::string>&
   add("--precision", options.precision, "single|double", "Real_t; by default double where the device has it");
   add_device(*command, device, "Where to run");
   add_repeatable("-o,--output", options.outputs, "[NAME=]FILE",
-                 "Write the result with that parameter name as .png, .jpg or .npy");
+                 "Write the result with that parameter name as .png, .jpg, .tif, .npy, .csv, ...");
   add("--dtype", options.dtype, "TYPE", "The element type in the files written, such as uint8");
   command->add_flag("--clip", options.clip, "Clip values that a file cannot hold, rather than fail");
+}
+
+CLI::App* add_eval(CLI::App& program, EvalOptions& options, std::optional<std::string>& device) {
+  CLI::App* command =
+      program.add_subcommand("eval", "Compute an expression of array and image functions on files");
+  command->footer(eval_footer);
+  command->add_option("expression", options.expression, "Such as 'image.gaussian(img, 2)'")->type_name("");
+  command->add_option("variables", options.bindings, "The value of each name in it")->type_name("NAME=FILE");
+  command->add_option("-o,--output", options.output, "Write the result as .png, .jpg, .tif, .npy, .csv, ...")
+      ->type_name("FILE");
+  command->add_option("--dtype", options.dtype, "The element type in the files written, such as uint8")
+      ->type_name("TYPE");
+  command->add_flag("--clip", options.clip, "Clip values that a file cannot hold, rather than fail");
+  command->add_flag("--list", options.list, "List the functions");
+  add_device(*command, device, "Where to run");
+  return command;
+}
+
+/// Whether a word that starts with a dash is an expression such as `-x + 1`, which no option looks like.
+bool is_negation(std::string_view word) {
+  return !word.starts_with("--") && !word.starts_with("-o") && word != "-h";
 }
 
 /// Last word first, as CLI11 takes them. It would split `[1,2]` at its commas and take `-.5` or `-inf` for an
@@ -92,7 +126,8 @@ std::vector<std::string> words_for_parser(int count, char** arguments) {
     if (word == "--" && !options_ended) {
       options_ended = true;
     } else if ((word.starts_with('[') && word.ends_with(']')) ||
-               (dashed && (parse_number(word) || parse_range(word)))) {
+               (dashed && (parse_number(word) || parse_range(word) ||
+                           (!words.empty() && words.back() == "eval" && is_negation(word))))) {
       words.push_back(' ' + word);
     } else {
       words.push_back(dashed && options_ended ? "./" + word : word);
@@ -103,7 +138,7 @@ std::vector<std::string> words_for_parser(int count, char** arguments) {
 }
 
 int execute(int count, char** arguments) {
-  CLI::App program("Runs kernels on GPUs and CPUs.", "kernlink");
+  CLI::App program("Runs kernels and array expressions on GPUs and CPUs.", "kernlink");
   program.footer(program_footer);
   program.get_formatter()->column_width(34);
   program.set_version_flag("--version", fmt::format("kernlink {}", kl::version()));
@@ -112,8 +147,10 @@ int execute(int count, char** arguments) {
   add_device(program, device_name, "The device to use");
   InfoOptions info_options;
   RunOptions run_options;
+  EvalOptions eval_options;
   const CLI::App* info_command = add_info(program, info_options, device_name);
   add_run(program, run_options, device_name);
+  const CLI::App* eval_command = add_eval(program, eval_options, device_name);
 
   try {
     program.parse(words_for_parser(count, arguments));
@@ -128,6 +165,7 @@ int execute(int count, char** arguments) {
 
   std::optional<kl::Device> device;
   if (device_name) device = kl::Device(*device_name);
+  if (eval_command->parsed()) return eval(eval_options, device);
   return info_command->parsed() ? info(info_options, device) : run(run_options, device);
 }
 

@@ -14,12 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string extension_of(const fs::path& path) {
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
-}
-
 bool is_picture(const fs::path& path) {
   const std::string extension = extension_of(path);
   return extension == ".png" || extension == ".jpg" || extension == ".jpeg";
@@ -49,15 +43,18 @@ void check_writable(const fs::path& path, const fs::path& target) {
 
 }  // namespace
 
+std::string extension_of(const fs::path& path) {
+  std::string extension = path.extension().string();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return extension;
+}
+
 std::vector<Output> parse_outputs(const std::vector<std::string>& words) {
   std::vector<Output> outputs;
   std::set<fs::path> targets;
   for (const std::string& word : words) {
     const fs::path& path = outputs.emplace_back(parse_output(word)).path;
-    if (!is_picture(path) && extension_of(path) != ".npy") {
-      wrong_usage("-o {}: the extension chooses the format, and must be one of .png, .jpg, .jpeg, .npy",
-                  word);
-    }
+    kl::detail::require_writable_format(path);
     std::error_code error;
     const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
     if (error) throw kl::FileError(fmt::format("cannot write {}: {}", path.string(), error.message()));

@@ -16,6 +16,9 @@ struct Output {
   std::filesystem::path path;
 };
 
+/// In lower case, with its dot.
+std::string extension_of(const std::filesystem::path& path);
+
 /// Reads each `[NAME=]FILE`. Throws ArgumentError for an unknown extension or a file named twice, and
 /// FileError for a place that cannot be written.
 std::vector<Output> parse_outputs(const std::vector<std::string>& words);

@@ -11,15 +11,17 @@ namespace {
 template <class T>
 class Printer {
  public:
-  Printer(std::string_view label, const kl::HostView& data)
-      : shape_(data.shape()), values_(data.get<T>()), text_(label), indent_(label.size()) {
+  Printer(std::string_view label, const kl::HostView& data, std::FILE* stream)
+      : stream_(stream), shape_(data.shape()), values_(data.get<T>()), text_(label), indent_(label.size()) {
     if (data.dtype().width() > 1) shape_.push_back(data.dtype().width());
   }
 
-  void print() {
+  /// With no stream, it returns the text.
+  std::string print() {
     item(0);
     text_ += '\n';
     flush();
+    return text_;
   }
 
  private:
@@ -55,10 +57,12 @@ class Printer {
 
   /// `main` reports a stream that has failed.
   void flush() {
-    std::fwrite(text_.data(), 1, text_.size(), stdout);
+    if (stream_ == nullptr) return;
+    std::fwrite(text_.data(), 1, text_.size(), stream_);
     text_.clear();
   }
 
+  std::FILE* stream_;
   kl::Shape shape_;
   std::vector<T> values_;
   std::string text_;
@@ -66,17 +70,21 @@ class Printer {
   std::size_t next_ = 0;
 };
 
+std::string print_to(std::FILE* stream, std::string_view label, const kl::HostView& data) {
+  const kl::DType type = data.dtype().component();
+  if (type == kl::bool_) return Printer<bool>(label, data, stream).print();
+  if (type.is_signed_integer()) return Printer<std::int64_t>(label, data, stream).print();
+  if (type.is_unsigned_integer()) return Printer<std::uint64_t>(label, data, stream).print();
+  if (type == kl::float64) return Printer<double>(label, data, stream).print();
+  if (type.is_floating()) return Printer<float>(label, data, stream).print();
+  if (type == kl::complex64) return Printer<std::complex<float>>(label, data, stream).print();
+  return Printer<std::complex<double>>(label, data, stream).print();
+}
+
 }  // namespace
 
-void print(std::string_view label, const kl::HostView& data) {
-  const kl::DType type = data.dtype().component();
-  if (type == kl::bool_) return Printer<bool>(label, data).print();
-  if (type.is_signed_integer()) return Printer<std::int64_t>(label, data).print();
-  if (type.is_unsigned_integer()) return Printer<std::uint64_t>(label, data).print();
-  if (type == kl::float64) return Printer<double>(label, data).print();
-  if (type.is_floating()) return Printer<float>(label, data).print();
-  if (type == kl::complex64) return Printer<std::complex<float>>(label, data).print();
-  Printer<std::complex<double>>(label, data).print();
-}
+void print(std::string_view label, const kl::HostView& data) { print_to(stdout, label, data); }
+
+std::string text_of(const kl::HostView& data) { return print_to(nullptr, "", data); }
 
 }  // namespace cli

@@ -11,4 +11,7 @@ namespace cli {
 /// read back as the same number.
 void print(std::string_view label, const kl::HostView& data);
 
+/// The same, as a string.
+std::string text_of(const kl::HostView& data);
+
 }  // namespace cli

@@ -22,7 +22,7 @@ def test_results_are_picked_by_name_or_in_order(one_device, tmp_path, outputs):
     [
         (2, ["a.npy"], "-o negated=a.npy"),
         (2, ["in=a.npy"], "the results are `scaled`, `negated`"),
-        (2, ["scaled=a.npy", "negated=b.bmp"], ".png, .jpg, .jpeg, .npy"),
+        (2, ["scaled=a.npy", "negated=b.bmp"], ".png, .jpg, .jpeg, .npy, .tif"),
         (2, ["scaled=a.npy", "negated=./a.npy"], "twice"),
         (1, ["scaled=a.npy", "negated=absent/b.npy"], "no folder"),
     ],

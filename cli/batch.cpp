@@ -1,0 +1,114 @@
+#include "batch.hpp"
+
+#include <glob.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <thread>
+#include <utility>
+
+#include "errors.hpp"
+
+namespace cli {
+namespace {
+
+std::vector<std::filesystem::path> matches_of(const std::string& pattern) {
+  glob_t found{};
+  glob(pattern.c_str(), GLOB_BRACE | GLOB_TILDE, nullptr, &found);
+  std::vector<std::filesystem::path> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  std::error_code ignored;
+  std::erase_if(paths, [&](const auto& path) { return std::filesystem::is_directory(path, ignored); });
+  if (paths.empty()) throw kl::FileError(fmt::format("no file matches {}", pattern));
+  std::ranges::sort(paths);
+  paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
+  return paths;
+}
+
+/// A line on a terminal that is drawn over, and is gone while anything else is printed.
+class Progress {
+ public:
+  explicit Progress(std::size_t total) : total_(total) {}
+
+  void clear() const {
+    if (shown_) std::fputs("\r\033[K", stderr);
+  }
+  void draw(std::size_t done) const {
+    const std::size_t filled = 30 * done / total_;
+    if (shown_)
+      fmt::print(stderr, "\r[{}{}] {}/{}", std::string(filled, '#'), std::string(30 - filled, '.'), done,
+                 total_);
+  }
+
+ private:
+  const std::size_t total_;
+  const bool shown_ = isatty(STDERR_FILENO) != 0;
+};
+
+}  // namespace
+
+bool is_pattern(const std::string& word) {
+  std::error_code ignored;
+  return word.find_first_of("*?[{") != word.npos && !std::filesystem::exists(word, ignored);
+}
+
+std::vector<Item> match_files(const std::vector<std::pair<std::string, std::string>>& patterns) {
+  std::vector<Item> items;
+  for (const auto& path : matches_of(patterns[0].second))
+    items.push_back({path.stem(), {{patterns[0].first, path}}});
+  for (const auto& [variable, pattern] : std::span(patterns).subspan(1)) {
+    std::multimap<std::string, std::filesystem::path> by_name;
+    for (const auto& path : matches_of(pattern)) by_name.emplace(path.stem(), path);
+    for (Item& item : items) {
+      const std::size_t count = by_name.count(item.name);
+      if (count == 1) item.files.emplace_back(variable, by_name.find(item.name)->second);
+      if (count != 1)
+        item.problem = fmt::format("{} has {} files called {}, not one", pattern, count, item.name);
+    }
+  }
+  return items;
+}
+
+std::size_t run_batch(const std::vector<Item>& items, const std::function<std::string(const Item&)>& work,
+                      const std::function<void(const std::string&)>& emit) {
+  const Progress progress(items.size());
+  std::vector<std::optional<std::string>> results(items.size());
+  std::atomic<std::size_t> next = 0;
+  std::size_t done = 0, emitted = 0, failures = 0;
+  std::mutex mutex;
+  const auto worker = [&] {
+    for (std::size_t index = 0; (index = next++) < items.size();) {
+      std::string result, problem = items[index].problem;
+      try {
+        if (problem.empty()) result = work(items[index]);
+      } catch (const std::exception& error) {
+        problem = error.what();
+      }
+      const std::lock_guard lock(mutex);
+      progress.clear();
+      const std::string path = items[index].files[0].second;
+      if (!problem.empty())
+        report(problem.find(path) != problem.npos ? problem : fmt::format("{}: {}", path, problem));
+      failures += problem.empty() ? 0 : 1;
+      results[index] = std::move(result);
+      for (; emitted < items.size() && results[emitted]; ++emitted)
+        emit(std::exchange(*results[emitted], {}));
+      progress.draw(++done);
+    }
+  };
+  progress.draw(0);
+  {
+    // Each holds one item's pictures, which bounds the memory.
+    std::vector<std::jthread> workers(
+        std::min<std::size_t>(std::clamp(std::thread::hardware_concurrency(), 3U, 16U), items.size()));
+    for (std::jthread& each : workers) each = std::jthread(worker);
+  }
+  progress.clear();
+  return failures;
+}
+
+}  // namespace cli

@@ -1,0 +1,184 @@
+#include <algorithm>
+#include <iomanip>
+#include <kernlink/kernlink.hpp>
+#include <sstream>
+
+#include "batch.hpp"
+#include "commands.hpp"
+#include "evaluator.hpp"
+#include "literals.hpp"
+#include "outputs.hpp"
+#include "print.hpp"
+
+namespace cli {
+namespace {
+
+constexpr std::string_view placeholder = "{name}";
+
+/// The `NAME=VALUE` words, before any file is read.
+struct Bindings {
+  std::vector<std::string> names;
+  std::vector<std::pair<std::string, std::string>> single, patterns;
+};
+
+bool is_list(const std::string& value) { return value.starts_with('[') && value.ends_with(']'); }
+
+Bindings bindings_of(const std::vector<std::string>& words) {
+  Bindings bindings;
+  for (const std::string& word : words) {
+    const std::size_t equals = word.find('=');
+    const std::string name = word.substr(0, equals);
+    const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+    if (equals == word.npos || name.empty() || !std::ranges::all_of(name, fits) ||
+        equals + 1 == word.size()) {
+      wrong_usage("`{}` is not NAME=FILE; a pattern needs quotes, as in img='scans/*.png'", word);
+    }
+    if (std::ranges::count(bindings.names, name) > 0)
+      wrong_usage("`{}` is given twice; for many files, give a pattern such as {}='scans/*.png'", name, name);
+    bindings.names.push_back(name);
+    const std::string value = word.substr(equals + 1);
+    (is_pattern(value) && !is_list(value) ? bindings.patterns : bindings.single).emplace_back(name, value);
+  }
+  return bindings;
+}
+
+kl::detail::Value value_of(const std::string& word) {
+  std::error_code ignored;
+  if (std::filesystem::exists(word, ignored)) return kl::read(word);
+  if (const auto number = parse_number(word)) return *number;
+  if (const auto range = parse_range(word); range && range->last < INT64_MAX)
+    return kl::arange(range->first, range->last + 1);
+  if (is_list(word)) return Expression(word, {}).evaluate({});
+  return kl::read(word);
+}
+
+kl::HostArray result_of(const kl::detail::Value& value) {
+  if (const auto* array = std::get_if<kl::Array>(&value)) return array->get();
+  const auto* number = std::get_if<kl::Scalar>(&value);
+  if (number == nullptr) wrong_usage("the result is not an array or a number");
+  return std::visit([]<class T>(T each) { return kl::HostArray(kl::HostView(&each, kl::dtype_of<T>, {})); },
+                    number->value());
+}
+
+std::filesystem::path path_for(std::string pattern, const std::string& name) {
+  for (std::size_t at = 0; (at = pattern.find(placeholder, at)) != pattern.npos; at += name.size()) {
+    pattern.replace(at, placeholder.size(), name);
+  }
+  return pattern;
+}
+
+/// A spreadsheet would run a cell that starts like a formula, and `./` leaves it the same file.
+std::string csv_cell(const std::filesystem::path& path) {
+  std::string text =
+      (std::string_view("=+-@\t\r ").find(path.native()[0]) != std::string_view::npos ? "./" : "") +
+      path.native();
+  if (text.find_first_of(",;\"\r\n\t") == text.npos) return text;
+  std::ostringstream quoted;
+  quoted << std::quoted(text, '"', '"');
+  return quoted.str();
+}
+
+/// Refuses outputs that would overwrite each other, or another item's input, and makes their folders.
+void prepare_outputs(const std::vector<Item>& items, const std::string& pattern) {
+  kl::detail::require_writable_format(pattern);
+  const auto place = [](const std::filesystem::path& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  };
+  std::map<std::filesystem::path, const Item*> readers, writers;
+  for (const Item& item : items) {
+    for (const auto& [variable, path] : item.files) readers.emplace(place(path), &item);
+  }
+  for (const Item& item : items) {
+    const std::filesystem::path output = path_for(pattern, item.name);
+    const auto [writer, is_new] = writers.emplace(place(output), &item);
+    const auto reader = readers.find(writer->first);
+    if (!is_new)
+      wrong_usage("{} and {} would both be written to {}", writer->second->files[0].second.string(),
+                  item.files[0].second.string(), output.string());
+    if (reader != readers.end() && reader->second != &item)
+      wrong_usage("the result of {} would replace the input {}", item.files[0].second.string(),
+                  output.string());
+  }
+  for (const auto& [output, item] : writers) std::filesystem::create_directories(output.parent_path());
+}
+
+int eval_many(const Expression& expression, const Variables& shared, const std::vector<Item>& items,
+              const EvalOptions& options) {
+  const bool to_files = options.output && options.output->find(placeholder) != std::string::npos;
+  const bool to_table = options.output && !to_files;
+  if (to_table && extension_of(*options.output) != ".csv") {
+    wrong_usage("with a pattern, -o needs {} in it, or is a .csv file for a number from each", placeholder);
+  }
+  if (to_table) parse_outputs({"./" / std::filesystem::path(*options.output)});
+  const auto is_table = [&](const auto& file) {
+    std::error_code absent;
+    return to_table && std::filesystem::equivalent(file.second, *options.output, absent);
+  };
+  if (std::ranges::any_of(items,
+                          [&](const Item& item) { return std::ranges::any_of(item.files, is_table); })) {
+    wrong_usage("the table would replace the input {}", *options.output);
+  }
+  if (to_files) check_format({.path = *options.output}, {1, 1}, {options.dtype});
+  if (to_files) prepare_outputs(items, *options.output);
+  const auto work = [&](const Item& item) -> std::string {
+    Variables variables = shared;
+    for (const auto& [variable, path] : item.files) variables[variable] = kl::read(path);
+    const kl::HostArray result = result_of(expression.evaluate(variables));
+    if (to_files)
+      return kl::write(path_for(*options.output, item.name), result, {options.dtype, options.clip}), "";
+    if (result.size() != 1)
+      wrong_usage("the result is not one number; to write each to a file, give -o 'FOLDER/{}.png'",
+                  placeholder);
+    return fmt::format("{},{}", csv_cell(item.files[0].second), text_of(result.view().reshape({})));
+  };
+  std::string table = "file,value\n";
+  const std::size_t failures = run_batch(items, work, [&](const std::string& row) {
+    if (row.empty()) return;
+    table += row;
+    if (!to_table) std::fputs(std::exchange(table, {}).c_str(), stdout);
+    std::fflush(stdout);
+  });
+  if (to_table && failures < items.size()) kl::detail::write_text(*options.output, table);
+  if (failures > 0) report(fmt::format("{} of {} files failed", failures, items.size()));
+  return failures > 0 ? failure_status : 0;
+}
+
+}  // namespace
+
+int eval(const EvalOptions& options, std::optional<kl::Device> device) {
+  if (options.list) return std::fputs(function_list().c_str(), stdout), 0;
+  if (!options.expression) wrong_usage("an expression is needed\nSee `kernlink eval --help`.");
+  const Bindings bindings = bindings_of(options.bindings);
+  const Expression expression(std::string(trimmed(*options.expression)), bindings.names);
+  if (device) kl::set_default_device(*device);
+  std::optional<std::filesystem::path> output = options.output;
+  if (bindings.patterns.empty() && output) {
+    const auto is_file = [](const auto& binding) {
+      return !parse_number(binding.second) && !is_list(binding.second);
+    };
+    const auto first = std::ranges::find_if(bindings.single, is_file);
+    if (first != bindings.single.end())
+      output = path_for(*output, std::filesystem::path(first->second).stem());
+    if (*output != *options.output)
+      std::filesystem::create_directories(std::filesystem::absolute(*output).parent_path());
+    parse_outputs({"./" / *output});
+  }
+  Variables variables;
+  for (const auto& [name, word] : bindings.single) variables[name] = value_of(word);
+  if (!bindings.patterns.empty())
+    return eval_many(expression, variables, match_files(bindings.patterns), options);
+
+  const kl::detail::Value value = expression.evaluate(variables);
+  if (const auto* word = std::get_if<std::string>(&value); word != nullptr && !output)
+    return std::puts(word->c_str()), 0;
+  const kl::HostArray result = result_of(value);
+  if (!output) return print("", result), 0;
+  try {
+    kl::write(*output, result, {options.dtype, options.clip});
+  } catch (const kl::ArgumentError& error) {
+    throw kl::FileError(error.what());
+  }
+  return 0;
+}
+
+}  // namespace cli

@@ -4,7 +4,7 @@
 #include <kernlink/kernlink.hpp>
 #include <map>
 
-#include "timing.hpp"
+#include "images.hpp"
 
 namespace {
 
@@ -121,6 +121,25 @@ void user_kernel(const std::string& row, std::int64_t count) {
       has_elements([](std::int64_t at) { return 0.5 * random_at(at, 0) + random_at(at, 1); }));
 }
 
+template <class T>
+void filter_of(const std::string& name, const bench::ImageRow& row) {
+  kl::HostArray pixels(kl::dtype_of<T>, {row.side, row.side, row.channels});
+  row.fill(pixels.values<T>().data());
+  const kl::Array in = kl::load(std::move(pixels)).copy_to_device(),
+                  weights = kl::load({row.weights, {row.taps, row.taps}});
+  const int radius = row.taps / 2;
+  const auto compute = [&] {
+    if (row.operation == "convolve") return kl::image::convolve(in, weights);
+    return row.operation == "box" ? kl::image::box_filter(in, radius) : kl::image::erode(in, radius);
+  };
+  measure_array(name, compute, [&](const kl::HostArray& got) { row.check(got.values<T>().data()); });
+}
+
+void filter(const std::string& name, std::int64_t pixels) {
+  const bench::ImageRow row(name, pixels);
+  row.channels == 1 ? filter_of<float>(name, row) : filter_of<std::uint8_t>(name, row);
+}
+
 /// The runner times this one from outside, up to its line.
 void start(const std::string& /*row*/, std::int64_t /*count*/) {
   std::cout << (kl::load({1.0F, 2.0F, 3.0F}) + 2).get<float>()[2] << std::endl;
@@ -144,8 +163,9 @@ int main(int count, char** arguments) {
   }
   try {
     kl::set_default_device(arguments[1]);
-    for (int index = 3; index < count; ++index)
-      rows.at(arguments[index])(arguments[index], std::stoll(arguments[2]));
+    for (const std::string row : std::span(arguments, count).subspan(3)) {
+      (rows.contains(row) ? rows.at(row) : filter)(row, std::stoll(arguments[2]));
+    }
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

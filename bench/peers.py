@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from image_peers import ImageRow
 
 # Each takes the library's module first, so that one formula serves every peer and the float64 reference.
 FORMULAS: dict[str, tuple[int, Callable[..., Any]]] = {
@@ -113,6 +114,16 @@ def measure(library: Library, row: str, data: list[Any]) -> float:
     return min(time_of(form) for form in library.forms(function))
 
 
+def measure_image(name: str, library: Library, row: ImageRow) -> float:
+    image = library.upload(row.image)
+
+    def time_of(form: Callable[[Any], Any]) -> float:
+        row.check(library.download(form(image)))
+        return median_ms(lambda: library.wait(form(image)))
+
+    return min(map(time_of, row.forms(name)))
+
+
 def measure_calls(library: Library, row: str) -> float:
     """The time of one of many small calls, which the host's work decides."""
     a, xp = library.upload(np.zeros(100, np.float32)), library.module
@@ -146,7 +157,12 @@ def main() -> None:
     inputs = max((FORMULAS[row][0] for row in rows if row in FORMULAS), default=0)
     data = [generator.random(int(elements), np.float32) for _ in range(inputs)]
     for row in rows:
-        ms = measure(library, row, data) if row in FORMULAS else measure_calls(library, row)
+        if row in FORMULAS:
+            ms = measure(library, row, data)
+        elif row in ("launch", "tiny"):
+            ms = measure_calls(library, row)
+        else:
+            ms = measure_image(name, library, ImageRow(row, int(elements)))
         print(json.dumps({"row": row, "ms": ms}), flush=True)
 
 

@@ -16,8 +16,16 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ELEMENTS = {"cuda": 2**28, "opencl": 2**28, "cpu": 2**24}
+PIXELS = {"cuda": 8192**2, "opencl": 8192**2, "cpu": 4096**2}
 FRAMEWORKS = ("CuPy", "PyTorch", "JAX")
-MODULES = {"CuPy": "cupy", "PyTorch": "torch", "JAX": "jax", "NumPy": "numpy", "Python": "kernlink"}
+MODULES = {
+    "CuPy": "cupy",
+    "PyTorch": "torch",
+    "JAX": "jax",
+    "NumPy": "numpy",
+    "OpenCV": "cv2",
+    "Python": "kernlink",
+}
 # A whole program for each start from Python, where {0} is the library.
 STARTS = {
     "start": "import {0} as xp; print((xp.arange(4) + 2)[3].item())",
@@ -25,6 +33,7 @@ STARTS = {
 }
 COMPILED = {
     "CUDA C++": ["nvcc", "-O3", "-arch=native", str(HERE / "peer_cuda.cu"), "-lcuda"],
+    "NPP": ["nvcc", "-O3", str(HERE / "peer_npp.cu"), "-lnppim", "-lnppif", "-lnppc"],
     "OpenMP": ["c++", "-std=c++17", "-O3", "-march=native", "-fopenmp", str(HERE / "peer_openmp.cpp")],
 }
 
@@ -49,13 +58,16 @@ class Row:
     floor: tuple[float, str]
     in_python: bool = False
 
+    def elements(self) -> int:
+        return (PIXELS if self.name.startswith(("erode", "box", "convolve")) else ELEMENTS)[self.device]
+
     def own_job(self) -> Job:
         program = "Python" if self.in_python else self.device
-        return Job(program, self.name.removesuffix("-python"), ELEMENTS[self.device])
+        return Job(program, self.name.removesuffix("-python"), self.elements())
 
     def peer_jobs(self) -> list[Job]:
         task = self.name.removesuffix("-handle").removesuffix("-python")
-        return [Job(peer, task, ELEMENTS[self.device]) for peer in self.peers]
+        return [Job(peer, task, self.elements()) for peer in self.peers]
 
     def floor_job(self) -> Job:
         return Job("OpenMP" if self.device == "cpu" else "CUDA C++", self.floor[1], ELEMENTS[self.device])
@@ -74,11 +86,27 @@ ROWS = [
     Row("cuda", "start-numpy-python", 3, ("CuPy",), (1, "start"), in_python=True),
     Row("cuda", "start", 3, ("CuPy",), (1, "start")),
     Row("cuda", "start-cold", 4, ("CuPy",), (1, "start")),
+    Row("cuda", "erode-1", 1.2, ("NPP", "PyTorch", "CuPy"), (3 / 16, "copy")),
+    Row("cuda", "erode-7", 6, ("NPP", "JAX", "CuPy"), (3 / 16, "copy")),
+    Row("cuda", "erode-31", 20, ("NPP", "JAX", "CuPy"), (3 / 16, "copy")),
+    Row("cuda", "box-15", 15, ("NPP", "CuPy"), (3 / 16, "copy")),
+    Row("cuda", "convolve-5", 1.15, ("NPP", "PyTorch", "CuPy"), (1 / 4, "copy")),
+    Row("cuda", "convolve-15", 6, ("NPP", "CuPy"), (1 / 4, "copy")),
+    Row("cuda", "convolve-63", 2, ("NPP", "CuPy"), (1 / 4, "copy")),
+    Row("cuda", "convolve-5-rgb", 1.5, ("NPP", "CuPy"), (3 / 16, "copy")),
+    Row("opencl", "erode-7", 0.8, ("cuda",), (3 / 16, "copy")),
+    Row("opencl", "convolve-15", 0.8, ("cuda",), (1 / 4, "copy")),
     Row("opencl", "chain", 0.8, ("cuda",), (2, "copy")),
     Row("opencl", "sum", 0.8, ("cuda",), (0.5, "copy")),
     Row("cpu", "chain", 8, ("NumPy",), (2, "copy")),
     Row("cpu", "distance", 4, ("NumPy",), (1, "copy")),
     Row("cpu", "sum", 1, ("NumPy",), (0.5, "copy")),
+    Row("cpu", "erode-1", 1, ("OpenCV",), (3 / 4, "copy")),
+    Row("cpu", "erode-7", 1, ("OpenCV",), (3 / 4, "copy")),
+    Row("cpu", "erode-31", 2, ("OpenCV",), (3 / 4, "copy")),
+    Row("cpu", "box-15", 1, ("OpenCV",), (3 / 4, "copy")),
+    Row("cpu", "convolve-5", 1, ("OpenCV",), (1, "copy")),
+    Row("cpu", "convolve-15", 1, ("OpenCV",), (1, "copy")),
     Row("cpu", "kernel", 0.8, ("OpenMP",), (1.5, "copy")),
 ]
 
@@ -98,9 +126,12 @@ class Runner:
             return [str(self.programs / "kernlink_bench"), program]
         if not shutil.which(COMPILED[program][0]):
             return None
-        built = self.scratch / COMPILED[program][0]
-        subprocess.run([*COMPILED[program], "-o", str(built)], check=True)
-        return [str(built)]
+        built = self.scratch / program
+        compiled = (
+            built.exists()
+            or subprocess.run([*COMPILED[program], "-o", str(built)], check=False).returncode == 0
+        )
+        return [str(built)] if compiled else None
 
     def empty_caches(self) -> dict[str, str]:
         folder = tempfile.mkdtemp(dir=self.scratch)
@@ -121,6 +152,21 @@ class Runner:
                 raise SystemExit(f"{command[0]} gave {line!r}, not 5")
         return statistics.median(times[1:])
 
+    def run_tasks(self, program: str, elements: int, command: list[str], tasks: list[str]) -> None:
+        """A task that a peer fails is left out, and the peer goes on with the next."""
+        while tasks:
+            done = subprocess.run(
+                [*command, *tasks],
+                stdout=subprocess.PIPE,
+                env=self.empty_caches(),
+                check=program in (*ELEMENTS, "Python"),
+            )
+            results = [json.loads(line) for line in done.stdout.splitlines()]
+            for result in results:
+                print(f"  {result['row']}: {result['ms']:.4g} ms", file=sys.stderr, flush=True)
+                self.times[Job(program, result.pop("row"), elements)] = result
+            tasks = tasks[len(results) + 1 :]
+
     def run(self, jobs: list[Job]) -> None:
         for program, elements in dict.fromkeys((job.program, job.elements) for job in jobs):
             tasks = list(
@@ -134,11 +180,7 @@ class Runner:
                 continue
             command.append(str(elements))
             if steady := [task for task in tasks if not task.startswith("start")]:
-                done = subprocess.run(
-                    [*command, *steady], stdout=subprocess.PIPE, env=self.empty_caches(), check=True
-                )
-                for result in map(json.loads, done.stdout.splitlines()):
-                    self.times[Job(program, result.pop("row"), elements)] = result
+                self.run_tasks(program, elements, command, steady)
             for task in (task for task in tasks if task.startswith("start")):
                 whole = [*command, "start"]
                 if module := MODULES.get(program):

@@ -1,5 +1,5 @@
-// Sharpens a picture: a kernel of our own blurs it, and a fused expression adds back what the blur took away.
-// Usage: kernlink_demo OUTPUT [IMAGE]
+// Restores a picture. A closing fills its dark specks, a convolution smooths it, a kernel of our own blurs
+// that, and a fused expression adds back what the blur took away. Usage: kernlink_demo OUTPUT [IMAGE]
 #include <chrono>
 #include <cstdio>
 #include <kernlink/kernlink.hpp>
@@ -39,7 +39,9 @@ kl::Array draw_picture() {
   return kl::as_image(0.5 + 0.3 * kl::sin(12 * (x * x + y * y) + phase));
 }
 
-kl::Array sharpen(const kl::Kernel& blur, const kl::Array& picture) {
+kl::Array restore(const kl::Kernel& blur, const kl::Array& original) {
+  const kl::Array smoothing = kl::load({0.0, 0.125, 0.0, 0.125, 0.5, 0.125, 0.0, 0.125, 0.0}).reshape({3, 3});
+  const kl::Array picture = kl::image::convolve(kl::image::closing(original, 1), smoothing);
   const kl::Shape& shape = picture.shape();
   const kl::Array blurred = kl::allocate(kl::float32, shape);
   blur(blurred, picture, shape[1], shape[0], shape.size() > 2 ? shape[2] : 1);
@@ -54,7 +56,7 @@ void timed(const char* name, const Step& step) {
   step();
   kl::synchronize();
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-  std::printf("%-42s %9.3f ms\n", name, time.count());
+  std::printf("%-48s %9.3f ms\n", name, time.count());
 }
 
 }  // namespace
@@ -73,8 +75,8 @@ int main(int count, char** arguments) {
       picture = count > 2 ? kl::as_image(kl::read(arguments[2], {.dtype = kl::float32})) : draw_picture();
     });
     timed("open the device and upload", [&] { picture.copy_to_device(); });
-    timed("kernel and expression, with compiling", [&] { result = sharpen(blur, picture); });
-    timed("kernel and expression, again", [&] { result = sharpen(blur, picture); });
+    timed("filters, kernel and expression, with compiling", [&] { result = restore(blur, picture); });
+    timed("filters, kernel and expression, again", [&] { result = restore(blur, picture); });
     timed("download and write", [&] { kl::write(arguments[1], result); });
     const kl::MemoryStats stats = kl::memory_stats();
     std::printf("wrote %s, %ld x %ld (uploads: %ld, downloads: %ld)\n", arguments[1], result.shape()[1],

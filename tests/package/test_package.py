@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.ndimage
 from PIL import Image, ImageOps
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -77,15 +78,18 @@ def test_the_installed_program_finds_its_library(prefix):
     assert "cpu" in run(prefix / "bin/kernlink", "info")
 
 
-def sharpened(picture):
-    values = picture / 255
+def restored(picture):
+    closed = scipy.ndimage.grey_closing(picture / 255, (3, 3, 1), mode="nearest")
+    values = scipy.ndimage.convolve(
+        closed, np.array([[0, 1, 0], [1, 4, 1], [0, 1, 0]])[..., None] / 8, mode="nearest"
+    )
     padded = np.pad(values, ((1, 1), (1, 1), (0, 0)), mode="edge")
     rows = padded[:-2] + 2 * padded[1:-1] + padded[2:]
     blurred = (rows[:, :-2] + 2 * rows[:, 1:-1] + rows[:, 2:]) / 16
     return np.clip(values + 1.5 * (values - blurred), 0, 1) * 255
 
 
-def test_the_demo_sharpens_a_photograph_alike_on_every_device(tmp_path):
+def test_the_demo_restores_a_photograph_alike_on_every_device(tmp_path):
     photograph = DATA / "exif-orientation/Portrait_6.jpg"
     if not photograph.exists():
         pytest.skip("the photograph is not in KERNLINK_TEST_DATA")
@@ -95,7 +99,7 @@ def test_the_demo_sharpens_a_photograph_alike_on_every_device(tmp_path):
         printed = run(PROGRAMS / "kernlink_demo", tmp_path / "out.png", photograph, env=environment)
         assert device["name"] in printed and "uploads: 1, downloads: 1" in printed
         results.append(np.asarray(Image.open(tmp_path / "out.png")))
-    expected = sharpened(np.asarray(ImageOps.exif_transpose(Image.open(photograph))))
+    expected = restored(np.asarray(ImageOps.exif_transpose(Image.open(photograph))))
     assert np.abs(results[0] - expected).max() <= 0.501
     assert all(np.array_equal(result, results[0]) for result in results)
 

@@ -97,7 +97,8 @@ def test_the_demo_restores_a_photograph_alike_on_every_device(tmp_path):
     for device in json.loads(run(PROGRAMS / "kernlink", "info", "--json"))["devices"]:
         environment = os.environ | {"KERNLINK_DEVICE": device["name"]}
         printed = run(PROGRAMS / "kernlink_demo", tmp_path / "out.png", photograph, env=environment)
-        assert device["name"] in printed and "uploads: 1, downloads: 1" in printed
+        # Beside the picture go the weights of two convolutions, unless they can travel with the launch.
+        assert device["name"] in printed and re.search(r"uploads: [13], downloads: 1\)", printed)
         results.append(np.asarray(Image.open(tmp_path / "out.png")))
     expected = restored(np.asarray(ImageOps.exif_transpose(Image.open(photograph))))
     assert np.abs(results[0] - expected).max() <= 0.501

@@ -5,6 +5,7 @@
 #include "kernlink/device.hpp"
 #include "kernlink/dtype.hpp"
 #include "kernlink/error.hpp"
+#include "kernlink/fft.hpp"
 #include "kernlink/functions.hpp"
 #include "kernlink/host_array.hpp"
 #include "kernlink/image.hpp"

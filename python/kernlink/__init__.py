@@ -4,6 +4,7 @@ Load data once with `load` or `read`, run your own `Kernel` or the built-ins on 
 A call that is given only host data (lists, NumPy arrays, Pillow images) returns host data.
 """
 
+from . import fft as fft
 from . import image as image
 from ._core import *
 from ._errors import *

@@ -46,6 +46,7 @@ Value Operation::operator()(std::span<const Value> values) const {
 std::span<const Operation> operations() {
   static const auto* const all = [] {
     auto* rows = new std::vector<Operation>(array_operations());
+    std::ranges::move(fourier_operations(), std::back_inserter(*rows));
     std::ranges::move(image_operations(), std::back_inserter(*rows));
     return rows;
   }();

@@ -63,11 +63,6 @@ Value run_view(const Arguments& given) {
                                : view(given.get<Array>("a"), axes.value_or(std::vector<int>()));
 }
 
-template <Array (*function)(const Array&)>
-Value run_unary(const Arguments& given) {
-  return function(given.get<Array>("a"));
-}
-
 }  // namespace
 
 std::vector<Operation> array_operations() {

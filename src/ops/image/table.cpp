@@ -13,8 +13,7 @@ Array image_of(Given given) { return given.get<Array>("image"); }
 template <class Options>
 Options filtering(Given given) {
   Options options{.out = given.maybe<Array>("out")};
-  if (given.has("axes")) options.axes = given.get<std::vector<int>>("axes");
-  if (given.has("axes") && options.axes.empty()) fail("`axes` is empty, so there is nothing to filter along");
+  options.axes = axes_of_call(given);
   if (const auto* name = std::get_if<std::string>(&given["padding"])) {
     options.padding = *name;
   } else if (given.has("padding")) {

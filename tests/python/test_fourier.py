@@ -1,0 +1,79 @@
+"""Fourier transforms, beside NumPy's."""
+
+import kernlink as kl
+import numpy as np
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from windows import FULL, noise
+
+few = settings(max_examples=30 if FULL else 8, phases=[Phase.generate])
+NORMS = st.sampled_from(["backward", "ortho", "forward"])
+
+
+@st.composite
+def signals(draw):
+    shape = draw(st.lists(st.sampled_from([8, 1, 2, 3, 13, 20]), min_size=1, max_size=4))
+    dtype = draw(st.sampled_from(["float32", "complex128", "int16", "complex64"]))
+    if not dtype.startswith("complex"):
+        return noise(shape, dtype)
+    return (noise(shape, "float64") + 1j * noise(shape, "float64", 1)).astype(dtype)
+
+
+def assert_transform(got, expected):
+    assert got.dtype == expected.dtype
+    assert_allclose(got, expected, rtol=0, atol=200 * np.finfo(got.dtype).eps * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "irfft"])
+@few
+@given(signals(), st.sampled_from([None, 1, 7, 16, 101]), NORMS, st.data())
+def test_along_one_axis(each_device, name, values, n, norm, data):
+    axis = data.draw(st.integers(-values.ndim, values.ndim - 1))
+    values = values.real if name == "rfft" else values
+    n = 5 if (name, n, values.shape[axis]) == ("irfft", None, 1) else n
+    array = kl.load(values)
+    assert_transform(
+        getattr(kl.fft, name)(array, n, axis, norm).get(), getattr(np.fft, name)(values, n, axis, norm)
+    )
+    assert_array_equal(array.get(), values)
+
+
+@few
+@given(signals(), st.sampled_from(["fftn", "ifftn"]), NORMS, st.data())
+def test_over_several_axes(each_device, values, name, norm, data):
+    axes = data.draw(st.permutations(range(values.ndim)))[data.draw(st.integers(0, values.ndim - 1)) :]
+    s = data.draw(st.sampled_from([None, [5] * len(axes)]))
+    assert_transform(
+        getattr(kl.fft, name)(values, s, axes, norm), getattr(np.fft, name)(values, s, axes, norm)
+    )
+
+
+def test_fourier_is_cudalinks(each_device):
+    assert_allclose(kl.fourier([1, 3, 2, 4]), [5, -0.5 - 0.5j, -2, -0.5 + 0.5j], atol=1e-15)
+    values = noise((3, 2, 17, 4), "float32")
+    assert_transform(kl.fourier(values), np.fft.ifftn(values, norm="ortho"))
+    assert_transform(kl.inverse_fourier(kl.fourier(kl.load(values) * 2)).get(), np.complex64(2 * values))
+
+
+@pytest.mark.parametrize("name", ["fftshift", "ifftshift"])
+def test_shifts(cpu, name):
+    values = noise((5, 1, 4), "int16")
+    for axes in (None, 0, (-1, 1)):
+        assert_array_equal(
+            getattr(kl.fft, name)(values, axes), getattr(np.fft, name)(values, axes), strict=True
+        )
+
+
+def test_an_empty_batch_and_bad_input(cpu):
+    assert kl.fft.fft(np.zeros((0, 4))).shape == (0, 4)
+    for call, words in [
+        (lambda: kl.fourier([]), "at least 1"),
+        (lambda: kl.fft.fft([1], axis=1), "no axis 1"),
+        (lambda: kl.fft.rfft([1j]), "real data"),
+        (lambda: kl.fft.fftn([[1]], (1,), (0, 1)), "1 lengths, but there are 2 axes"),
+        (lambda: kl.fft.fft([1], norm="none"), "'backward' or"),
+    ]:
+        with pytest.raises(kl.ArgumentError, match=words):
+            call()

@@ -52,14 +52,6 @@ kl::detail::Value value_of(const std::string& word) {
   return kl::read(word);
 }
 
-kl::HostArray result_of(const kl::detail::Value& value) {
-  if (const auto* array = std::get_if<kl::Array>(&value)) return array->get();
-  const auto* number = std::get_if<kl::Scalar>(&value);
-  if (number == nullptr) wrong_usage("the result is not an array or a number");
-  return std::visit([]<class T>(T each) { return kl::HostArray(kl::HostView(&each, kl::dtype_of<T>, {})); },
-                    number->value());
-}
-
 std::filesystem::path path_for(std::string pattern, const std::string& name) {
   for (std::size_t at = 0; (at = pattern.find(placeholder, at)) != pattern.npos; at += name.size()) {
     pattern.replace(at, placeholder.size(), name);
@@ -123,7 +115,7 @@ int eval_many(const Expression& expression, const Variables& shared, const std::
   const auto work = [&](const Item& item) -> std::string {
     Variables variables = shared;
     for (const auto& [variable, path] : item.files) variables[variable] = kl::read(path);
-    const kl::HostArray result = result_of(expression.evaluate(variables));
+    const kl::HostArray result = array_in(expression.evaluate(variables)).get();
     if (to_files)
       return kl::write(path_for(*options.output, item.name), result, {options.dtype, options.clip}), "";
     if (result.size() != 1)
@@ -171,7 +163,11 @@ int eval(const EvalOptions& options, std::optional<kl::Device> device) {
   const kl::detail::Value value = expression.evaluate(variables);
   if (const auto* word = std::get_if<std::string>(&value); word != nullptr && !output)
     return std::puts(word->c_str()), 0;
-  const kl::HostArray result = result_of(value);
+  if (const auto* several = std::get_if<std::vector<kl::Array>>(&value); several != nullptr && !output) {
+    for (const kl::Array& each : *several) print("", each.get());
+    return 0;
+  }
+  const kl::HostArray result = array_in(value).get();
   if (!output) return print("", result), 0;
   try {
     kl::write(*output, result, {options.dtype, options.clip});

@@ -14,9 +14,12 @@ using kl::detail::Operation;
 using Datum = kl::detail::Value;
 using Node = Syntax::Kind;
 
+/// A generator's methods are called by their last names.
 const Operation* find_operation(std::string_view name) {
   const auto all = kl::detail::operations();
-  const auto found = std::ranges::find(all, name, &Operation::name);
+  auto found = std::ranges::find(all, name, &Operation::name);
+  if (found == all.end())
+    found = std::ranges::find(all, fmt::format("random.Generator.{}", name), &Operation::name);
   return found != all.end() ? &*found : nullptr;
 }
 
@@ -39,10 +42,11 @@ void check_call(const Syntax& node) {
   const auto all = kl::functions();
   const auto function = std::ranges::find(all, node.name, &kl::Function::name);
   if (function == all.end()) {
-    wrong_usage("there is no function `{}`; {}", node.name,
-                find_operation("image." + node.name) != nullptr
-                    ? fmt::format("there is `image.{}`", node.name)
-                    : "`kernlink eval --list` shows them");
+    for (const Operation& operation : kl::detail::operations()) {
+      if (operation.name.ends_with("." + node.name))
+        wrong_usage("there is no function `{}`; there is `{}`", node.name, operation.name);
+    }
+    wrong_usage("there is no function `{}`; `kernlink eval --list` shows them", node.name);
   }
   if (std::ssize(node.parts) != function->arity || !node.keywords.empty()) {
     wrong_usage("{} takes {} argument{}, with no names", node.name, function->arity,
@@ -53,23 +57,21 @@ void check_call(const Syntax& node) {
 kl::Operand operand_of(const Datum& value) {
   if (const auto* array = std::get_if<kl::Array>(&value)) return *array;
   if (const auto* number = std::get_if<kl::Scalar>(&value)) return *number;
+  if (const auto* sparse = std::get_if<kl::sparse::CsrArray>(&value)) return sparse->to_dense();
+  if (const auto* several = std::get_if<std::vector<kl::Array>>(&value))
+    wrong_usage("there are {} results where one is needed; pick one, as in (...)[0]", several->size());
   const auto* text = std::get_if<std::string>(&value);
-  wrong_usage("an array or a number is needed, not {}",
-              text != nullptr ? fmt::format("'{}'", *text) : "None");
-}
-
-kl::Array array_in(const Datum& value) {
-  const kl::Operand operand = operand_of(value);
-  if (operand.array() != nullptr) return *operand.array();
-  return std::visit([]<class T>(T number) { return kl::load({&number, kl::dtype_of<T>, {}}); },
-                    operand.scalar()->value());
+  wrong_usage("an array or a number is needed, not {}", text != nullptr ? fmt::format("'{}'", *text)
+                                                        : std::holds_alternative<std::monostate>(value)
+                                                            ? "None"
+                                                            : "a generator");
 }
 
 Datum call_of(const Syntax& node, std::vector<Datum> given) {
   if (node.name == "reshape" && given.size() > 2 && node.keywords.empty())
     wrong_usage("reshape takes its shape as one tuple");
   if (const Operation* operation = find_operation(node.name)) {
-    std::vector<Datum> values(operation->formals.size());
+    std::vector<std::optional<Datum>> values(operation->formals.size());
     const auto positions = operation->match(given.size(), node.keywords);
     for (std::size_t index = 0; index < given.size(); ++index)
       values[positions[index]] = std::move(given[index]);
@@ -107,23 +109,73 @@ kl::Array list_of(const std::vector<Datum>& items) {
   return kl::load(std::move(all));
 }
 
-Datum property_of(const kl::Array& array, const std::string& name) {
+Datum property_of(const Datum& value, const std::string& name) {
+  if (const auto* sparse = std::get_if<kl::sparse::CsrArray>(&value); sparse != nullptr && name == "T")
+    return kl::transpose(*sparse);
+  const kl::Array array = array_in(value);
+  if (name == "mT") return kl::matrix_transpose(array);
   if (name == "T") return kl::transpose(array);
   if (name == "shape") return kl::load(array.shape());
   if (name == "dtype") return array.dtype().name();
   if (name == "size" || name == "ndim") return name == "size" ? array.size() : array.ndim();
-  wrong_usage("there is no property `{}`; there are T, shape, size, ndim and dtype", name);
+  wrong_usage("there is no property `{}`; there are T, mT, shape, size, ndim and dtype", name);
 }
 
 std::optional<std::int64_t> position_of(const Datum& value) {
   if (std::holds_alternative<std::monostate>(value)) return {};
   const kl::Array number = array_in(value);
-  if (number.ndim() > 0 || !number.dtype().is_integer())
-    wrong_usage("an index is an integer, a slice, None or ...");
+  if (number.ndim() > 0 || !number.dtype().is_integer()) wrong_usage("a position must be one integer");
   return number.item<std::int64_t>();
 }
 
+kl::Pick pick_of(const Datum& value) {
+  if (std::holds_alternative<std::monostate>(value)) return kl::NewAxis{};
+  const kl::Array array = array_in(value);
+  return array.ndim() > 0 || array.dtype() == kl::bool_ ? kl::Pick(array) : *position_of(value);
+}
+
+/// `values` are those of the node's parts, with three for each slice.
+Datum picked_from(const Syntax& node, const std::vector<Datum>& values) {
+  if (const auto* several = std::get_if<std::vector<kl::Array>>(values.data())) {
+    const std::int64_t count = std::ssize(*several),
+                       at = values.size() == 2 ? position_of(values[1]).value_or(count) : count;
+    if (at < -count || at >= count)
+      wrong_usage("there are {} results; pick one by its position from 0", count);
+    return several->at((at + count) % count);
+  }
+  const kl::Array array = array_in(values[0]);
+  std::vector<kl::Pick> picks;
+  std::optional<std::size_t> ellipsis;
+  auto value = values.begin() + 1;
+  for (const Syntax& part : std::span(node.parts).subspan(1)) {
+    if (part.kind == Node::ellipsis) {
+      if (std::exchange(ellipsis, picks.size())) wrong_usage("an index has at most one ellipsis");
+    } else if (part.kind == Node::slice) {
+      picks.emplace_back(
+          kl::Slice{position_of(value[0]), position_of(value[1]), position_of(value[2]).value_or(1)});
+    } else {
+      picks.push_back(pick_of(*value));
+    }
+    value += part.kind == Node::slice ? 3 : 1;
+  }
+  return kl::gather(array, kl::detail::with_ellipsis(std::move(picks), ellipsis, array.ndim()));
+}
+
+/// Whether `part` is a list of arrays that `call` joins, rather than one array of numbers.
+bool is_joined(const Syntax& call, const Syntax& part) {
+  const Operation* operation =
+      call.kind == Node::call && part.kind == Node::list ? find_operation(call.name) : nullptr;
+  return operation != nullptr && operation->formals[0].takes == kl::detail::Takes::arrays;
+}
+
 }  // namespace
+
+kl::Array array_in(const kl::detail::Value& value) {
+  const kl::Operand operand = operand_of(value);
+  if (operand.array() != nullptr) return *operand.array();
+  return std::visit([]<class T>(T number) { return kl::load({&number, kl::dtype_of<T>, {}}); },
+                    operand.scalar()->value());
+}
 
 Expression::Expression(std::string text, const std::vector<std::string>& variables)
     : text_(std::move(text)), root_(parse_expression(text_)) {
@@ -149,36 +201,21 @@ Datum Expression::evaluate(const Syntax& node, const Variables& variables) const
   // A slice's three bounds stand in its place.
   std::vector<Datum> values;
   for (const Syntax& part : node.parts) {
+    if (is_joined(node, part)) {
+      std::vector<kl::Array> arrays;
+      arrays.reserve(part.parts.size());
+      for (const Syntax& each : part.parts) arrays.push_back(array_in(evaluate(each, variables)));
+      values.emplace_back(std::move(arrays));
+      continue;
+    }
     for (const Syntax& each : part.kind == Node::slice ? std::span(part.parts) : std::span(&part, 1))
       values.push_back(evaluate(each, variables));
   }
   try {
     if (node.kind == Node::call) return call_of(node, std::move(values));
     if (node.kind == Node::list) return list_of(values);
-    if (node.kind == Node::property) return property_of(array_in(values[0]), node.name);
-    if (node.kind != Node::index) return node.value;
-
-    const kl::Array array = array_in(values[0]);
-    std::vector<kl::Index> indices;
-    std::optional<std::size_t> ellipsis;
-    auto value = values.begin() + 1;
-    for (const Syntax& pick : std::span(node.parts).subspan(1)) {
-      const auto first = position_of(*value++);
-      if (pick.kind == Node::ellipsis) {
-        if (std::exchange(ellipsis, indices.size())) wrong_usage("an index has at most one ellipsis");
-      } else if (pick.kind == Node::slice) {
-        indices.emplace_back(kl::Slice{first, position_of(value[0]), position_of(value[1]).value_or(1)});
-        value += 2;
-      } else {
-        indices.push_back(first ? kl::Index(*first) : kl::NewAxis{});
-      }
-    }
-    const auto named = std::ranges::count_if(
-        indices, [](const kl::Index& index) { return !std::holds_alternative<kl::NewAxis>(index); });
-    if (ellipsis)
-      indices.insert(indices.begin() + *ellipsis, std::max<std::int64_t>(array.ndim() - named, 0),
-                     kl::Slice{});
-    return array.slice(indices);
+    if (node.kind == Node::property) return property_of(values[0], node.name);
+    return node.kind == Node::index ? picked_from(node, values) : node.value;
   } catch (const kl::ArgumentError& error) {
     throw kl::ArgumentError(pointing_at(text_, node.at, error.what()));
   }
@@ -194,7 +231,7 @@ std::string function_list() {
   for (const Operation& operation : kl::detail::operations()) {
     std::vector<std::string> parameters;
     for (const auto& formal : operation.formals) {
-      if (formal.name != "out")
+      if (formal.name != "out" && formal.name != "self")
         parameters.push_back(
             fmt::format("{}{}{}", formal.name, formal.otherwise.empty() ? "" : "=", formal.otherwise));
     }

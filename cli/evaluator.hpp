@@ -25,6 +25,9 @@ class Expression {
   Syntax root_;
 };
 
+/// A number or a sparse array as a dense one. Throws ArgumentError for what is none of those.
+kl::Array array_in(const kl::detail::Value& value);
+
 /// Every function, a line each, with its parameters and what it does.
 std::string function_list();
 

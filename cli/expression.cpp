@@ -35,6 +35,7 @@ constexpr auto infixes = std::to_array<Infix>({{"<<", 5, "bitwise_left_shift"},
                                                {"+", 6, "add"},
                                                {"-", 6, "subtract"},
                                                {"*", 7, "multiply"},
+                                               {"@", 7, "matmul"},
                                                {"//", 7, "floor_divide"},
                                                {"/", 7, "divide"},
                                                {"%", 7, "remainder"}});

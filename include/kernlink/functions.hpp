@@ -83,13 +83,5 @@ Array map(std::string_view formula, const std::vector<std::pair<std::string, Ope
 /// The kernel that would compute `array` on its device, in that device's language.
 std::string kernel_source(const Array& array);
 
-// These reduce a whole array to one of shape (), in the kernel that computes its elements.
-
-/// Integers and bool are summed in 64 bits. The sum of nothing is 0.
-Array sum(const Array& array);
-/// These give NaN if any element is. They throw ArgumentError for an empty or complex array.
-Array min(const Array& array);
-Array max(const Array& array);
-
 }  // namespace kernlink
 #pragma GCC visibility pop

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernlink/arrange.hpp"
 #include "kernlink/array.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/device.hpp"
@@ -11,5 +12,10 @@
 #include "kernlink/image.hpp"
 #include "kernlink/io.hpp"
 #include "kernlink/kernel.hpp"
+#include "kernlink/linalg.hpp"
+#include "kernlink/random.hpp"
+#include "kernlink/reduce.hpp"
 #include "kernlink/scalar.hpp"
 #include "kernlink/sharing.hpp"
+#include "kernlink/sparse.hpp"
+#include "kernlink/statistics.hpp"

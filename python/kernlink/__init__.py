@@ -6,6 +6,9 @@ A call that is given only host data (lists, NumPy arrays, Pillow images) returns
 
 from . import fft as fft
 from . import image as image
+from . import linalg as linalg
+from . import random as random
+from . import sparse as sparse
 from ._core import *
 from ._errors import *
 

@@ -30,6 +30,14 @@ def is_data(value: object) -> bool:
     )
 
 
+def is_scipy_sparse(value: object) -> bool:
+    return is_instance(value, "scipy.sparse", "sparray") or is_instance(value, "scipy.sparse", "spmatrix")
+
+
+def is_factor(value: object) -> bool:
+    return isinstance(value, _core.CsrArray) or is_scipy_sparse(value) or is_data(value)
+
+
 def _first_item(value: Any) -> object:
     for _ in range(32):
         value = value[0] if isinstance(value, list | tuple) and value else value
@@ -55,6 +63,8 @@ def take(value: Any, operation: str) -> _core.Array | HostData:
             return _pictures.from_pillow(value)
         if is_instance(value, "numpy.ma", "MaskedArray") and np.ma.is_masked(value):
             raise ArgumentError(f"{operation}: a masked array's mask would be lost; pass its filled(value)")
+        if isinstance(value, _core.CsrArray) or is_scipy_sparse(value):
+            raise ArgumentError(f"{operation} takes no sparse array; see `sparse.load`, `dot` and `to_dense`")
         if _sharing.is_on_a_gpu(value):
             return _sharing.borrow(value)
         if isinstance(value, bytes):

@@ -37,15 +37,19 @@ _COMPOSED: dict[str, Callable[..., Any]] = {
     "divmod": lambda a, b: (_core.floor_divide(a, b), _core.remainder(a, b)),
     "fmax": lambda a, b: _core.map("a != a ? b : b != b ? a : max(a, b)", a=a, b=b),
     "fmin": lambda a, b: _core.map("a != a ? b : b != b ? a : min(a, b)", a=a, b=b),
+    "matmul": _core.matmul,
     "rad2deg": lambda a: a * (180 / np.pi),
     "radians": lambda a: a * (np.pi / 180),
 }
-_REDUCTIONS: dict[str, Callable[[_core.Array], _core.Array]] = {
-    "add": _core.sum,
-    "logical_and": lambda a: _core.min(a.astype(bool)) if a.size else _core.full((), True, device=a.device),
-    "logical_or": lambda a: _core.max(a.astype(bool)) if a.size else _core.full((), False, device=a.device),
-    "maximum": _core.max,
-    "minimum": _core.min,
+_REDUCTIONS: dict[tuple[str, str], Callable[..., Any]] = {
+    ("add", "accumulate"): _core.cumsum,
+    ("add", "reduce"): _core.sum,
+    ("logical_and", "reduce"): _core.all,
+    ("logical_or", "reduce"): _core.any,
+    ("maximum", "reduce"): _core.max,
+    ("minimum", "reduce"): _core.min,
+    ("multiply", "accumulate"): _core.cumprod,
+    ("multiply", "reduce"): _core.prod,
 }
 
 
@@ -67,8 +71,9 @@ def array_ufunc(self: _core.Array, ufunc: np.ufunc, method: str, *inputs: Any, *
     name = ufunc.__name__
     (out, *_), dtype = options.pop("out", (None,)), options.pop("dtype", None)
     function = _function_for(name) if method == "__call__" else None
-    if method == "reduce" and options.pop("axis", 0) in ((None, 0, -1) if self.ndim == 1 else (None,)):
-        function = _REDUCTIONS.get(name)
+    if (name, method) in _REDUCTIONS:
+        kept = {"keepdims": options.pop("keepdims")} if "keepdims" in options else {}
+        function = functools.partial(_REDUCTIONS[name, method], axis=options.pop("axis", 0), **kept)
     if function is None or options or (out is not None and ufunc.nout > 1):
         call = (
             name
@@ -80,7 +85,7 @@ def array_ufunc(self: _core.Array, ufunc: np.ufunc, method: str, *inputs: Any, *
     if dtype is not None and any(not types.endswith("?") for types in ufunc.types[:-1]):
         inputs = tuple(_converted(x, dtype, name) for x in inputs)
     result = function(*inputs)
-    if dtype is not None and method == "reduce":
+    if dtype is not None and method != "__call__":
         result = result.astype(dtype)
     if out is None:
         return result
@@ -97,7 +102,7 @@ def to_numpy(self: _core.Array, dtype: Any = None, copy: bool | None = None) -> 
 
 
 def contains(self: _core.Array, value: Any) -> bool:
-    return bool(_REDUCTIONS["logical_or"](self == value))
+    return bool((self == value).any())
 
 
 def divide_whole(self: _core.Array, other: Any) -> tuple[_core.Array, _core.Array]:

@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol, SupportsComplex, SupportsFloat, Suppo
 
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._core import Array, Device, DType, Local, Struct
+from ._core import Array, CsrArray, Device, DType, Local, Struct
 
 
 class Picture(Protocol):
@@ -30,6 +30,10 @@ class SupportsCudaArrayInterface(Protocol):
     def __cuda_array_interface__(self) -> dict[str, Any]: ...
 
 
+class ScipySparse(Protocol):
+    def tocsr(self) -> Any: ...
+
+
 class Results(Protocol):
     """A named tuple of the buffers that are not const."""
 
@@ -43,6 +47,7 @@ Number: TypeAlias = SupportsComplex | SupportsFloat | complex
 HostArray: TypeAlias = NDArray[Any]
 HostData: TypeAlias = ArrayLike | Picture | Figure
 Data: TypeAlias = Array | HostData | SupportsDLPack | SupportsCudaArrayInterface
+Factor: TypeAlias = Data | CsrArray | ScipySparse
 Argument: TypeAlias = Data | Local | Struct
 TypeLike: TypeAlias = DType | DTypeLike
 DeviceLike: TypeAlias = Device | str
@@ -50,5 +55,5 @@ Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Numbers: TypeAlias = Number | Sequence[Number]
 Padding: TypeAlias = Literal["edge", "reflect", "symmetric", "wrap"] | Number
 Precision: TypeAlias = Literal["single", "double"]
-Pick: TypeAlias = SupportsIndex | slice | EllipsisType | None
+Pick: TypeAlias = SupportsIndex | slice | EllipsisType | Data | None
 Key: TypeAlias = Pick | tuple[Pick, ...]

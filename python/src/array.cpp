@@ -1,4 +1,5 @@
 #include "host_data.hpp"
+#include "operations.hpp"
 
 namespace binding {
 namespace {
@@ -43,6 +44,7 @@ void bind_properties(nb::class_<Array>& type) {
           "image", [](const Array& self) { return from_image(self.image()); }, "None unless it is an image.")
       .def_prop_ro(
           "T", [](const Array& self) { return kl::transpose(self); }, "A view with the axes reversed.")
+      .def_prop_ro("mT", kl::matrix_transpose, "A view with the last two axes exchanged.")
       .def_prop_ro(
           "real", [](const Array& self) { return self.dtype().is_complex() ? part_of(self, 0) : self; },
           "A view of the real parts.")
@@ -141,8 +143,7 @@ void bind_protocols(nb::class_<Array>& type) {
       .def("__bool__",
            [](const Array& self) {
              if (self.size() != 1) {
-               refuse("an array of {} elements is neither true nor false; use numpy.any or numpy.all",
-                      self.size());
+               refuse("an array of {} elements is neither true nor false; use any() or all()", self.size());
              }
              return static_cast<bool>(nb::bool_(item(self)));
            })
@@ -195,6 +196,10 @@ void bind_array(nb::module_& module) {
   bind_protocols(type);
   bind_operators(type);
   bind_indexing(type);
+  bind_matmul(type, "Array");
+  for (const char* method : {"sum", "prod", "mean", "min", "max", "argmin", "argmax", "any", "all", "var",
+                             "std", "cumsum", "cumprod", "argsort", "squeeze", "dot"})
+    bind_method(type, method);
 }
 
 }  // namespace binding

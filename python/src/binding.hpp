@@ -131,8 +131,8 @@ void bind_operators(nb::class_<kl::Array>& array);
 void bind_indexing(nb::class_<kl::Array>& array);
 void bind_creation(nb::module_& module);
 void bind_functions(nb::module_& module);
-/// Those of the table whose names start with `area`, such as "image.".
-void bind_operations(nb::module_& module, std::string_view area);
+void bind_random(nb::module_& module);
+void bind_sparse(nb::module_& module);
 void bind_kernel(nb::module_& module);
 void bind_sharing(nb::module_& module);
 

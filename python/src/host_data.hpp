@@ -38,6 +38,10 @@ class Inputs {
 
   kl::Operand operand(nb::handle value);
   kl::Array array(nb::handle value);
+  kl::sparse::CsrArray sparse(nb::handle value) {
+    on_device_ = true;
+    return nb::cast<kl::sparse::CsrArray>(value);
+  }
   bool on_device() const { return on_device_; }
   /// Runs `compute` without the interpreter's lock.
   template <class Compute>

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <kernlink/detail/operations.hpp>
 
 #include "host_data.hpp"
 
@@ -14,63 +15,70 @@ std::optional<std::int64_t> bound_of(nb::handle bound) {
   return std::max(value, -PY_SSIZE_T_MAX);
 }
 
-kl::Index index_of(nb::handle pick) {
+kl::Pick pick_of(nb::handle pick) {
   if (pick.is_none()) return kl::NewAxis{};
   if (PySlice_Check(pick.ptr())) {
     return kl::Slice{bound_of(pick.attr("start")), bound_of(pick.attr("stop")),
                      bound_of(pick.attr("step")).value_or(1)};
   }
-  const bool has_axes =
-      !PyLong_Check(pick.ptr()) && !nb::getattr(pick, "ndim", nb::int_(0)).equal(nb::int_(0));
-  if (PyBool_Check(pick.ptr()) || !PyIndex_Check(pick.ptr()) || has_axes) {
-    refuse("an index is an integer, a slice, None or ..., not a {}", nb::inst_name(pick).c_str());
+  if (PyLong_Check(pick.ptr()) && !PyBool_Check(pick.ptr())) return integer_of(pick, "an index");
+  if (PyFloat_Check(pick.ptr()) ||
+      !(PyIndex_Check(pick.ptr()) || nb::bool_(python("_host", "is_data")(pick)))) {
+    refuse("an index is an integer, a slice, None, ... or an array of integers or bool, not a {}",
+           nb::inst_name(pick).c_str());
   }
-  return integer_of(pick, "an index");
+  if (PyIndex_Check(pick.ptr()) && !PyBool_Check(pick.ptr()) && !nb::hasattr(pick, "dtype"))
+    return integer_of(pick, "an index");
+  const kl::Array array = Inputs("an index").array(pick);
+  return array.ndim() == 0 && array.dtype().is_integer() ? kl::Pick(integer_of(pick, "an index")) : array;
 }
 
-kl::Array view_of(const kl::Array& array, nb::handle key) {
-  const int rank = array.ndim();
+std::vector<kl::Pick> picks_of(const kl::Array& array, nb::handle key) {
+  std::vector<kl::Pick> picks;
+  std::optional<std::size_t> ellipsis;
+  for (const nb::handle pick :
+       nb::isinstance<nb::tuple>(key) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key)) {
+    if (!pick.is(Py_Ellipsis)) {
+      picks.push_back(pick_of(pick));
+    } else if (std::exchange(ellipsis, picks.size())) {
+      refuse("an index has at most one ellipsis");
+    }
+  }
+  return kl::detail::with_ellipsis(std::move(picks), ellipsis, array.ndim());
+}
+
+template <class Work>
+auto indexing(const Work& work) {
   try {
-    const nb::tuple picks = nb::isinstance<nb::tuple>(key) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key);
-    int named = 0, ellipses = 0;
-    for (const nb::handle pick : picks) {
-      ellipses += pick.is(Py_Ellipsis) ? 1 : 0;
-      named += pick.is(Py_Ellipsis) || pick.is_none() ? 0 : 1;
-    }
-    if (ellipses > 1) refuse("an index has at most one ellipsis");
-    std::vector<kl::Index> indices;
-    for (const nb::handle pick : picks) {
-      if (pick.is(Py_Ellipsis)) {
-        indices.insert(indices.end(), std::max(rank - named, 0), kl::Slice{});
-      } else {
-        indices.push_back(index_of(pick));
-      }
-    }
-    return array.slice(indices);
+    return work();
   } catch (const kl::ArgumentError& error) {
     raise("BadIndex", error.what());
   }
 }
 
+kl::Array gather(const kl::Array& array, const Key& key) {
+  return indexing(
+      [&] { return unlocked([&, picks = picks_of(array, key)] { return kl::gather(array, picks); }); });
+}
+
 void assign(const kl::Array& array, const Key& key, const Data& value) {
-  kl::Array target = view_of(array, key);
-  if (const auto number = python_number(value)) return unlocked([&] { target.assign(*number); });
+  const std::vector<kl::Pick> picks = indexing([&] { return picks_of(array, key); });
+  const auto write = [&](const kl::Array& target, const kl::Operand& operand) {
+    indexing([&] { unlocked([&] { kl::scatter(target, picks, operand); }); });
+  };
+  if (const auto number = python_number(value)) return write(array, *number);
   const auto taken = take(value, "assign");
-  unlocked([&] {
-    if (const auto* source = std::get_if<kl::Array>(&taken)) return target.assign(*source);
-    // Host data is converted as `load` would, so that a value which does not fit is an error.
-    if (target.dtype().width() > 1) target = target.components();
-    target.assign(kl::load(std::get<HostInput>(taken).view.reshape(std::get<HostInput>(taken).view.shape()),
-                           {.dtype = target.dtype()}));
-  });
+  if (const auto* source = std::get_if<kl::Array>(&taken)) return write(array, *source);
+  // Host data is converted as `load` would, so that a value which does not fit is an error.
+  const kl::HostView& host = std::get<HostInput>(taken).view;
+  const kl::Array target = array.dtype().width() > 1 ? array.components() : array;
+  write(target, unlocked([&] { return kl::load(host.reshape(host.shape()), {.dtype = target.dtype()}); }));
 }
 
 }  // namespace
 
 void bind_indexing(nb::class_<kl::Array>& type) {
-  type.def(
-          "__getitem__", [](const kl::Array& self, const Key& key) { return view_of(self, key); },
-          "key"_a.none())
+  type.def("__getitem__", gather, "key"_a.none())
       .def("__setitem__", assign, "key"_a.none(), "value"_a.none());
 }
 

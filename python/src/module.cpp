@@ -1,4 +1,4 @@
-#include "binding.hpp"
+#include "operations.hpp"
 
 namespace binding {
 namespace {
@@ -51,6 +51,8 @@ NB_MODULE(_core, module) {
   bind_array(module);
   bind_creation(module);
   bind_functions(module);
+  bind_random(module);
+  bind_sparse(module);
   bind_operations(module, "");
   module.def("_define_operations", [](const std::string& name) {
     nb::module_ area = nb::module_::import_(name.c_str());

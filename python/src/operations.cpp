@@ -1,6 +1,9 @@
 // The functions of the library's table, each with the signatures that its parameters give.
+#include "operations.hpp"
+
+#include <nanobind/stl/vector.h>
+
 #include <algorithm>
-#include <kernlink/detail/operations.hpp>
 
 #include "host_data.hpp"
 
@@ -8,13 +11,29 @@ namespace binding {
 namespace {
 
 using kl::detail::Formal;
+using kl::detail::Gives;
 using kl::detail::Operation;
 using kl::detail::Takes;
 using kl::detail::Value;
+using kl::sparse::CsrArray;
+
+Value factor_of(nb::handle given, Inputs& inputs) {
+  if (nb::isinstance<CsrArray>(given)) return inputs.sparse(given);
+  if (!nb::isinstance<kl::Array>(given) && nb::bool_(python("_host", "is_scipy_sparse")(given)))
+    return nb::cast<CsrArray>(python("sparse", "load")(given));
+  return inputs.array(given);
+}
 
 Value value_of(nb::handle given, const Formal& formal, std::string_view operation, Inputs& inputs) {
   if (given.is_none()) return {};
-  if (formal.takes == Takes::data) return inputs.array(given);
+  if (formal.takes == Takes::generator) return nb::cast<kl::random::Generator>(given);
+  if (formal.takes == Takes::arrays &&
+      (nb::isinstance<nb::list>(given) || nb::isinstance<nb::tuple>(given))) {
+    std::vector<kl::Array> arrays;
+    for (const nb::handle each : given) arrays.push_back(inputs.array(each));
+    return arrays;
+  }
+  if (formal.takes == Takes::data || formal.takes == Takes::arrays) return inputs.array(given);
   if (formal.takes == Takes::type) return type_of(given).name();
   if (formal.takes == Takes::device) return device_of(given).name();
   if (formal.takes == Takes::target) {
@@ -25,6 +44,7 @@ Value value_of(nb::handle given, const Formal& formal, std::string_view operatio
         operation);
   }
   if (const auto number = python_number(given)) return *number;
+  if (formal.takes == Takes::factor) return factor_of(given, inputs);
   if (formal.takes == Takes::operand) return inputs.array(given);
   if (nb::isinstance<nb::str>(given)) return nb::cast<std::string>(given);
   if (formal.takes == Takes::integers && !nb::isinstance<kl::Array>(given)) {
@@ -36,39 +56,67 @@ Value value_of(nb::handle given, const Formal& formal, std::string_view operatio
   return array != nullptr ? *array : unlocked([&] { return kl::load(std::get<HostInput>(taken).view); });
 }
 
-nb::object run(const Operation& operation, const nb::args& positional, const nb::kwargs& named) {
+nb::object result_of(const Value& result, const Operation& operation, const Inputs& inputs,
+                     const Value& first) {
+  if (const auto* number = std::get_if<kl::Scalar>(&result)) return from_number(*number);
+  if (const auto* generator = std::get_if<kl::random::Generator>(&result)) return nb::cast(*generator);
+  if (const auto* sparse = std::get_if<CsrArray>(&result))
+    return inputs.on_device() || operation.gives == Gives::sparse ? nb::cast(*sparse)
+                                                                  : nb::cast(*sparse).attr("to_scipy")();
+  if (const auto* several = std::get_if<std::vector<kl::Array>>(&result)) {
+    nb::list parts;
+    for (const kl::Array& part : *several) parts.append(inputs.result([&] { return part; }));
+    if (operation.fields.empty()) return nb::tuple(parts);
+    return python("_results", "results_type")(nb::tuple(nb::cast(operation.fields)))(*parts);
+  }
+  const auto& array = std::get<kl::Array>(result);
+  if (operation.gives == Gives::new_array) return nb::cast(array);
+  return inputs.result([&] {
+    // A Pillow image could not hold the values of a type that was asked for.
+    const auto* subject = std::get_if<kl::Array>(&first);
+    const bool keeps_type =
+        subject == nullptr || array.dtype() == subject->dtype() || array.dtype() == kl::bool_;
+    return keeps_type || inputs.on_device() || !array.image() ? array : array.reshape(array.shape());
+  });
+}
+
+/// NumPy's functions call a method with all their own settings, and None for those that were not given.
+nb::object run(const Operation& operation, nb::handle self, const nb::args& positional,
+               const nb::kwargs& named) {
   std::vector<nb::handle> given;
   std::vector<std::string> keywords;
+  if (self) given.push_back(self);
   for (const nb::handle value : positional) given.push_back(value);
   for (const auto& [name, value] : named) {
-    keywords.push_back(nb::cast<std::string>(name));
+    std::string keyword = nb::cast<std::string>(name);
+    if (self && value.is_none() && std::ranges::count(operation.formals, keyword, &Formal::name) == 0)
+      continue;
+    keywords.push_back(std::move(keyword));
     given.push_back(value);
   }
   Inputs inputs(operation.name);
-  std::vector<Value> values(operation.formals.size());
+  std::vector<std::optional<Value>> values(operation.formals.size());
   const std::vector<std::size_t> positions = operation.match(given.size(), keywords);
   for (std::size_t index = 0; index < given.size(); ++index) {
     values[positions[index]] =
         value_of(given[index], operation.formals[positions[index]], operation.name, inputs);
   }
-  const Value result = unlocked([&] { return operation(values); });
-  if (const auto* number = std::get_if<kl::Scalar>(&result)) return from_number(*number);
-  if (operation.creates) return nb::cast(std::get<kl::Array>(result));
-  return inputs.result([&] {
-    // A Pillow image could not hold the values of a type that was asked for.
-    const auto& array = std::get<kl::Array>(result);
-    const bool keeps_type =
-        array.dtype() == std::get<kl::Array>(values[0]).dtype() || array.dtype() == kl::bool_;
-    return keeps_type || inputs.on_device() ? array : array.reshape(array.shape());
-  });
+  return result_of(unlocked([&] { return operation(values); }), operation, inputs,
+                   values[0].value_or(Value()));
 }
 
-/// With `on_device`, the first parameter is an Array.
-std::string signature_of(const Operation& operation, std::string_view name, bool on_device) {
+/// What the first array is, in one of a function's signatures.
+enum class Subject { array, anything, self };
+
+std::string signature_of(const Operation& operation, std::string_view name, Subject subject) {
   constexpr std::array types{"kernlink._typing.Data",
                              "kernlink._typing.Data",
                              "kernlink._typing.Data",
+                             "kernlink._typing.Factor",
+                             "collections.abc.Sequence[kernlink._typing.Data]",
+                             "kernlink._core.Generator",
                              "kernlink._typing.Number",
+                             "typing.SupportsIndex",
                              "kernlink._typing.Integers",
                              "kernlink._typing.Numbers",
                              "bool",
@@ -78,38 +126,68 @@ std::string signature_of(const Operation& operation, std::string_view name, bool
                              "kernlink._typing.DeviceLike",
                              "kernlink._typing.Precision"};
   constexpr const char* array = "kernlink._core.Array";
+  const auto first = std::ranges::find_if(operation.formals,
+                                          [](const Formal& formal) { return formal.takes != Takes::text; });
   std::vector<std::string> parts;
   for (const Formal& formal : operation.formals) {
+    const bool is_array = subject == Subject::array && &formal == &*first;
     if (formal.keyword_only && std::ranges::count(parts, "*") == 0) parts.emplace_back("*");
-    parts.push_back(
-        fmt::format("{}: {}{}{}{}", formal.name,
-                    on_device && parts.empty() ? array : types.at(static_cast<std::size_t>(formal.takes)),
-                    formal.otherwise == "None" ? " | None" : "", formal.otherwise.empty() ? "" : " = ",
-                    formal.otherwise));
+    parts.push_back(fmt::format("{}: {}{}{}{}", formal.name,
+                                !is_array ? types.at(static_cast<std::size_t>(formal.takes))
+                                : formal.takes == Takes::arrays
+                                    ? "collections.abc.Sequence[kernlink._core.Array]"
+                                    : array,
+                                formal.otherwise == "None" || (formal.name == "axis") ? " | None" : "",
+                                formal.otherwise.empty() ? "" : " = ", formal.otherwise));
   }
+  if (subject == Subject::self) parts[0] = "self";
+  const bool gives_array = operation.gives == Gives::new_array ||
+                           (operation.gives == Gives::array && subject != Subject::anything);
   return fmt::format("def {}({}) -> {}", name, fmt::join(parts, ", "),
-                     on_device || operation.creates ? array : "typing.Any");
+                     gives_array                           ? array
+                     : operation.gives == Gives::generator ? "kernlink._core.Generator"
+                                                           : "typing.Any");
+}
+
+const Operation& operation_named(std::string_view name) {
+  return *std::ranges::find(kl::detail::operations(), name, &Operation::name);
 }
 
 }  // namespace
 
 void bind_operations(nb::module_& module, std::string_view area) {
   for (const Operation& operation : kl::detail::operations()) {
-    const std::size_t start = operation.name.find('.') + 1;
+    const std::size_t start = operation.name.rfind('.') + 1;
     if (operation.name.substr(0, start) != area) continue;
     const std::string name(operation.name.substr(start));
     const std::string doc =
         std::string(operation.description) + (area == "image." ? "\n\nSee `help(kernlink.image)`." : "");
-    for (const bool on_device : {true, false}) {
-      if (on_device && (operation.creates || operation.gives_number)) continue;
+    for (const Subject subject : {Subject::array, Subject::anything}) {
+      if (subject == Subject::array && operation.gives != Gives::array) continue;
       module.def(
           name.c_str(),
           [&operation](const nb::args& positional, const nb::kwargs& named) {
-            return run(operation, positional, named);
+            return run(operation, {}, positional, named);
           },
-          nb::sig(signature_of(operation, name, on_device).c_str()), doc.c_str());
+          nb::sig(signature_of(operation, name, subject).c_str()), doc.c_str());
     }
   }
+}
+
+void bind_method(nb::handle type, std::string_view row) {
+  const Operation& operation = operation_named(row);
+  const std::string name(row.substr(row.rfind('.') + 1));
+  nb::cpp_function_def(
+      [&operation](nb::handle self, const nb::args& positional, const nb::kwargs& named) {
+        return run(operation, self, positional, named);
+      },
+      nb::scope(type), nb::name(name.c_str()), nb::is_method(),
+      nb::sig(signature_of(operation, name, Subject::self).c_str()),
+      std::string(operation.description).c_str());
+}
+
+nb::object call_operation(std::string_view row, const nb::tuple& arguments, const nb::dict& named) {
+  return run(operation_named(row), {}, nb::borrow<nb::args>(arguments), nb::borrow<nb::kwargs>(named));
 }
 
 }  // namespace binding

@@ -54,6 +54,12 @@ Shape broadcast_shapes(const Shape& a, const Shape& b, std::string_view operatio
   return result;
 }
 
+bool stretches(const Shape& from, const Shape& to) {
+  return from.size() <= to.size() &&
+         std::equal(from.rbegin(), from.rend(), to.rbegin(),
+                    [](std::int64_t own, std::int64_t wanted) { return own == 1 || own == wanted; });
+}
+
 Shape reshaped(const Shape& from, Shape to) {
   const std::string asked = shape_text(to);
   const std::int64_t count = element_count(from);

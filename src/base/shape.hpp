@@ -11,6 +11,9 @@ inline constexpr std::size_t max_rank = 32;
 /// Beyond any machine's memory, and far enough below 2^63 that sums of sizes cannot wrap.
 inline constexpr std::int64_t max_bytes = std::int64_t{1} << 56;
 
+constexpr std::int64_t divided_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+constexpr std::int64_t rounded_up(std::int64_t a, std::int64_t b) { return divided_up(a, b) * b; }
+
 /// The number of elements. Throws ArgumentError for a negative extent, or a rank or size past its limit.
 std::int64_t checked_size(const Shape& shape, DType type);
 /// The number of elements of a shape that has been checked.
@@ -19,6 +22,8 @@ std::int64_t element_count(const Shape& shape);
 Shape contiguous_strides(const Shape& shape, int width);
 /// NumPy's broadcasting. Throws ArgumentError, naming `operation`, where the shapes do not fit.
 Shape broadcast_shapes(const Shape& a, const Shape& b, std::string_view operation);
+/// Whether `from` broadcasts to `to` itself.
+bool stretches(const Shape& from, const Shape& to);
 /// `to`, with an extent of -1 worked out. Throws ArgumentError unless it has as many elements as `from`.
 Shape reshaped(const Shape& from, Shape to);
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "device/dense.hpp"
 #include "kernlink/device.hpp"
 #include "kernlink/kernel.hpp"
 
@@ -42,6 +43,8 @@ struct Capabilities {
   bool survives_fork = false;
   /// Work can be queued on an application's streams.
   bool streams = false;
+  /// A block that has started keeps running, so another may wait for it.
+  bool blocks_progress = false;
   /// What a kernel's arguments may take together, where passing a small table there saves an upload.
   std::int64_t argument_bytes = 0;
 };
@@ -143,9 +146,10 @@ class FftPlan {
  public:
   virtual ~FftPlan() = default;
   virtual std::int64_t work_bytes() const { return 0; }
-  /// Queues the unscaled transform of `data` in place, as `Module::launch` does. The forward one has the
-  /// negative exponent.
-  virtual void run(Address data, Address work, bool inverse) = 0;
+  /// Whether `in` and `out` may differ. `in` is then left as it is.
+  virtual bool reads_elsewhere() const { return false; }
+  /// Queues the unscaled transform, as `Module::launch` does. The forward one has the negative exponent.
+  virtual void run(Address in, Address out, Address work, bool inverse) = 0;
 };
 
 /// One device. Making one is cheap: the device is opened by the first call that needs it. `allocate`,
@@ -183,6 +187,9 @@ class Backend {
   /// Opens the library that does Fourier transforms, and names it. Throws DeviceError with what to install.
   virtual std::string fft_provider() = 0;
   virtual std::unique_ptr<FftPlan> plan_fft(const FftShape& shape) = 0;
+
+  /// Opens the library for products, or else the one for factorings. Throws DeviceError with what to install.
+  virtual std::shared_ptr<DenseLibrary> open_dense(bool for_products) = 0;
 
   /// Whether a kernel can reach `address`, as far as the device can tell.
   virtual bool owns(Address /*address*/) { return true; }

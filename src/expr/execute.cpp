@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/shape.hpp"
 #include "expr/generate.hpp"
 #include "expr/lazy.hpp"
 #include "expr/plan.hpp"
@@ -12,8 +13,6 @@ namespace kernlink {
 namespace {
 
 constexpr std::string_view operation = "an expression";
-
-std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
 /// The elements that each group takes.
 std::int64_t span_for(const Plan& plan, const DeviceInfo& device) {
@@ -27,8 +26,12 @@ std::int64_t span_for(const Plan& plan, const DeviceInfo& device) {
   if (plan.combine == nullptr) return plan.tile();
   // Enough groups to even out the multiprocessors' loads, and few enough that one more group finishes the
   // job.
-  const std::int64_t tiles = divide_up(plan.count, plan.tile());
-  return plan.tile() * (tiles <= 16 ? tiles : std::clamp<std::int64_t>(divide_up(tiles, units * 32), 1, 32));
+  const std::int64_t tiles = divided_up(plan.count, plan.tile());
+  return plan.tile() * (tiles <= 16 ? tiles : std::clamp<std::int64_t>(divided_up(tiles, units * 32), 1, 32));
+}
+
+LaunchArgument argument_of(const Node& constant) {
+  return LaunchArgument::of_value(constant.value.data(), register_type(constant.dtype).size());
 }
 
 bool launch(Context& context, const Plan& plan, std::int64_t span, const Use& output, const Storage* premise,
@@ -43,20 +46,11 @@ bool launch(Context& context, const Plan& plan, std::int64_t span, const Use& ou
   if (gate.superseded()) return false;
 
   const Plan::Layout layout = plan.layout(span);
-  SmallVector<LaunchArgument, 16> arguments;
-  const auto add_constant = [&](const Node& node) {
-    arguments.push_back(LaunchArgument::of_value(node.value.data(), register_type(node.dtype).size()));
-  };
+  LaunchArguments arguments;
   arguments.push_back(LaunchArgument::of_buffer(gate.address(*output.storage)));
-  arguments.push_back(LaunchArgument::of_value(layout.data(), std::ssize(layout) * 8));
-  for (const auto& [node, inputs] : plan.graph.steps) {
-    if (node->view) arguments.push_back(LaunchArgument::of_buffer(gate.address(*node->view->storage)));
-    if (node->kind == Node::Kind::constant) add_constant(*node);
-    node->launched.store(true, std::memory_order_relaxed);
-  }
-  if (identity != nullptr) add_constant(*identity);
-  context.launch(gate, *program,
-                 {.grid = {divide_up(plan.count, span), 1, 1}, .block = {plan.shape.group, 1, 1}},
+  add_arguments(arguments, plan, layout, gate);
+  if (identity != nullptr) arguments.push_back(argument_of(*identity));
+  context.launch(gate, *program, {.grid = {plan.groups(span), 1, 1}, .block = {plan.shape.group, 1, 1}},
                  {arguments.data(), arguments.size()});
   return true;
 }
@@ -72,8 +66,20 @@ NodePtr rebuilt(const NodePtr& node, std::map<const Node*, NodePtr>& done, const
   return done[node.get()] = replace(node->is_leaf() ? node : with_inputs(*node, inputs));
 }
 
-/// Null if `context` can read all of `graph`. An array with no home may have followed a kernel elsewhere
-/// since the expression was built; nothing has written it, so it is uploaded from its host side here too.
+/// `value` with its inputs computed one step at a time, which needs room for only one step's arrays.
+NodePtr unfused(Context& context, const NodePtr& value) {
+  std::map<const Node*, NodePtr> done;
+  std::array<NodePtr, 3> inputs;
+  for (std::size_t index = 0; index < 3 && value->inputs[index]; ++index) {
+    inputs[index] = rebuilt(value->inputs[index], done, [&](const NodePtr& node) {
+      return node->is_leaf() ? node : stored(context, node);
+    });
+  }
+  return with_inputs(*value, inputs);
+}
+
+}  // namespace
+
 NodePtr brought_home(Context& context, const NodePtr& value, const Graph& graph) {
   bool strays = false;
   for (const auto& [node, inputs] : graph.steps) {
@@ -91,19 +97,15 @@ NodePtr brought_home(Context& context, const NodePtr& value, const Graph& graph)
   });
 }
 
-/// `value` with its inputs computed one step at a time, which needs room for only one step's arrays.
-NodePtr unfused(Context& context, const NodePtr& value) {
-  std::map<const Node*, NodePtr> done;
-  std::array<NodePtr, 3> inputs;
-  for (std::size_t index = 0; index < 3 && value->inputs[index]; ++index) {
-    inputs[index] = rebuilt(value->inputs[index], done, [&](const NodePtr& node) {
-      return node->is_leaf() ? node : stored(context, node);
-    });
+void add_arguments(LaunchArguments& arguments, const Plan& plan, const Plan::Layout& layout,
+                   const Gate& gate) {
+  arguments.push_back(LaunchArgument::of_value(layout.data(), std::ssize(layout) * 8));
+  for (const auto& [node, inputs] : plan.graph.steps) {
+    if (node->view) arguments.push_back(LaunchArgument::of_buffer(gate.address(*node->view->storage)));
+    if (node->kind == Node::Kind::constant) arguments.push_back(argument_of(*node));
+    node->launched.store(true, std::memory_order_relaxed);
   }
-  return with_inputs(*value, inputs);
 }
-
-}  // namespace
 
 bool store(Context& context, const View& out, Access access, const Term& value) {
   const Graph graph(*value.node);
@@ -134,7 +136,7 @@ std::optional<Array> reduce(Context& context, const Term& value, const Operator&
     return reduce(context, {local, value.premise}, combine, identity);
   }
   const Plan plan(graph, nullptr, &combine, context.work_shape());
-  const std::int64_t span = span_for(plan, context.info()), groups = divide_up(plan.count, span);
+  const std::int64_t span = span_for(plan, context.info()), groups = divided_up(plan.count, span);
   const Array totals = View::fresh(root->dtype, groups > 1 ? Shape{groups} : Shape{}, &context);
   const auto& view = View::shared(totals, operation);
   try {

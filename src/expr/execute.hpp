@@ -1,6 +1,6 @@
 #pragma once
 
-#include "expr/node.hpp"
+#include "expr/plan.hpp"
 
 // Runs expressions. One whose buffers do not fit on the device together is run a part at a time.
 // A term that has stopped holding launches nothing: the result is false or none, and the caller takes it
@@ -17,5 +17,14 @@ NodePtr stored(Context& context, const NodePtr& value);
 /// constant.
 std::optional<Array> reduce(Context& context, const Term& value, const Operator& combine,
                             const Node& identity);
+
+/// Null if `context` can read all of `graph`. An array with no home may have followed a kernel elsewhere
+/// since the expression was built; nothing has written it, so it is uploaded from its host side here too.
+NodePtr brought_home(Context& context, const NodePtr& value, const Graph& graph);
+
+using LaunchArguments = SmallVector<LaunchArgument, 16>;
+/// Adds `layout`, and the buffers and constants of `plan`, which then counts as launched.
+void add_arguments(LaunchArguments& arguments, const Plan& plan, const Plan::Layout& layout,
+                   const Gate& gate);
 
 }  // namespace kernlink

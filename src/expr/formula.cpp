@@ -1,3 +1,5 @@
+#include "expr/formula.hpp"
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -70,8 +72,8 @@ const Operator* function_named(std::string_view name) {
 
 class Parser {
  public:
-  Parser(std::string_view formula, const Variables& variables)
-      : formula_(formula), rest_(formula), variables_(variables) {}
+  Parser(std::string_view operation, std::string_view formula, const Variables& variables)
+      : operation_(operation), formula_(formula), rest_(formula), variables_(variables) {}
 
   Operand whole() {
     Operand result = conditional();
@@ -81,7 +83,7 @@ class Parser {
 
  private:
   [[noreturn]] void refuse(std::string_view problem) const {
-    fail("map: {} at column {} of `{}`", problem, formula_.size() - rest_.size() + 1,
+    fail("{}: {} at column {} of `{}`", operation_, problem, formula_.size() - rest_.size() + 1,
          formula_.substr(0, 200));
   }
 
@@ -200,6 +202,7 @@ class Parser {
     return real;
   }
 
+  const std::string_view operation_;
   const std::string_view formula_;
   std::string_view rest_;
   const Variables& variables_;
@@ -217,8 +220,12 @@ Array map(std::string_view formula, const Variables& variables) {
       fail("map: the variable `{}` is given twice", variable->first);
     }
   }
+  return formula_result("map", formula, variables);
+}
+
+Array formula_result(std::string_view operation, std::string_view formula, const Variables& variables) {
   const OneStatement statement;
-  const Operand result = Parser(formula, variables).whole();
+  const Operand result = Parser(operation, formula, variables).whole();
   // A formula that is one variable still gives a new array.
   return statement.finish(result.array() != nullptr ? result.array()->astype(result.array()->dtype())
                                                     : full({}, *result.scalar()));

@@ -3,95 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "base/embedded.hpp"
 #include "base/text.hpp"
 
 namespace kernlink {
 namespace {
-
-std::string stored_name(DType type) { return "kl_" + type.component().name(); }
-std::string register_name(DType type) { return stored_name(register_type(type)); }
-std::string_view suffix_of(DType type) { return needs_float64(type) ? "64" : "32"; }
-
-/// A cast that C leaves undefined is held to the type's range, so that every device agrees.
-std::string cast_code(DType from, DType to) {
-  if (to == bool_) return from.is_complex() ? "a.x != 0 || a.y != 0" : "a != 0";
-  if (to.is_complex()) {
-    return fmt::format("kl_pair{}({})", suffix_of(to), from.is_complex() ? "a.x, a.y" : "a, 0");
-  }
-  if (to == float16 && from == float64) return "kl_narrow_for_half(a)";
-  if (!to.is_integer() || !from.is_floating()) return "a";
-  const std::int64_t bits = to.size() * 8 - (to.is_signed_integer() ? 1 : 0);
-  const std::string highest = fmt::format("({})(~(kl_uint64)0 >> {})", stored_name(to), 64 - bits);
-  const std::string lowest =
-      to.is_signed_integer() ? fmt::format("a <= -0x1p{}f ? -{} - 1", bits, highest) : "a <= 0 ? 0";
-  return fmt::format("a != a ? 0 : {} : a >= 0x1p{}f ? {} : ({})a", lowest, bits, highest, stored_name(to));
-}
-
-/// The small functions that a kernel's steps call, each written once.
-class Functions {
- public:
-  /// These return the function's name.
-  std::string cast(DType from, DType to) {
-    return define(fmt::format("kl_{}_to_{}", from.name(), to.name()), to, {from}, cast_code(from, to));
-  }
-  std::string operation(const Operator& function, DType result, const std::vector<DType>& operands) {
-    const DType type = operands.back();
-    std::string code;
-    for (const char c : function.code_for(type)) code += c == '$' ? suffix_of(type) : std::string_view(&c, 1);
-    return define(fmt::format("kl_{}_{}", function.name, type.name()), result, operands, code);
-  }
-
-  /// Helpers are included only where they may be called, to keep compiles short.
-  std::string text() const {
-    std::string source;
-    if (has_helpers_) source += embedded_file("expr/integer_math.kl");
-    for (const auto& [bits, has_complex] : precisions_) {
-      source += fmt::format(
-          "#define REAL kl_float{0}\n#define COMPLEX kl_complex{1}\n#define SUFFIXED(name) name##{0}\n"
-          "#define LITERAL(digits) digits{2}\n{3}{4}"
-          "#undef REAL\n#undef COMPLEX\n#undef SUFFIXED\n#undef LITERAL\n",
-          bits, 2 * bits, bits == 32 ? "##f" : "", embedded_file("expr/real_math.kl"),
-          has_complex ? embedded_file("expr/complex_math.kl") : "");
-    }
-    for (const auto& [name, definition] : definitions_) source += definition;
-    return source;
-  }
-
- private:
-  std::string define(const std::string& name, DType result, const std::vector<DType>& operands,
-                     std::string code) {
-    const DType type = operands.back();
-    if (code.find("kl_") != std::string::npos) {
-      has_helpers_ = true;
-      for (const DType each : {type, result}) {
-        if (Operator::category(each) >= 2) precisions_[needs_float64(each) ? 64 : 32] |= each.is_complex();
-      }
-    }
-    std::vector<std::string> parameters;
-    parameters.reserve(operands.size());
-    for (const DType operand : operands) {
-      parameters.push_back(fmt::format("{} {}", register_name(operand), "abc"[parameters.size()]));
-    }
-    if (!result.is_complex()) code = fmt::format("({})({})", register_name(result), code);
-    if (result == float16) code = fmt::format("kl_round_half({})", code);
-    definitions_[name] = fmt::format(
-        "KL_FUNCTION {} {}({}) {{\n  typedef {} T;\n  typedef {} U;\n  enum {{ BITS = {}, SIGNED = {:d}, "
-        "HALF = {:d} }};\n"
-        "  return {};\n}}\n",
-        register_name(result), name, join(parameters, ", "), register_name(type),
-        type.size() == 8 ? "kl_uint64" : "kl_uint32", type.size() * 8, type.is_signed_integer(),
-        type == float16, code);
-    return name;
-  }
-
-  std::map<std::string, std::string> definitions_;
-  /// For float32 and float64, if they need helpers: whether the complex ones too.
-  std::map<int, bool> precisions_;
-  bool has_helpers_ = false;
-};
 
 /// The macros by which the walks reach stream `index`.
 std::string stream_macros(const Plan& plan, std::size_t index) {
@@ -100,7 +17,8 @@ std::string stream_macros(const Plan& plan, std::size_t index) {
   const std::int64_t step = stream.strides.back();
   return fmt::format(
       "typedef {1} Stored{0};\ntypedef {2} Pack{0};\n#define WALK_{0} {3}\n#define STEP_{0} {4}\n"
-      "#define PACKED_{0} {5:d}\n#define LOAD_{0} {6}\n#define AT_{0}(position) {7}\n",
+      "#define CROSSES_{0} {8:d}\n#define PACKED_{0} {5:d}\n#define LOAD_{0} {6}\n#define AT_{0}(position) "
+      "{7}\n",
       index, stored_name(stream.type),
       stream.packed ? fmt::format("kl_bytes{}", stream.type.size() * plan.vector) : stored_name(stream.type),
       walks.at(static_cast<std::size_t>(stream.walk)),
@@ -108,7 +26,8 @@ std::string stream_macros(const Plan& plan, std::size_t index) {
                              : fmt::format("layout.streams[{}].strides[RANK - 1]", index),
       stream.packed, stream.packed ? "LOAD_PACK" : "LOAD_EACH",
       stream.view != nullptr ? fmt::format("(stream{0} + layout.streams[{0}].offset)[position]", index)
-                             : "(position)");
+                             : "(position)",
+      stream.crosses);
 }
 
 /// "sum of multiply, subtract", which is what traces and faults call the kernel.
@@ -123,68 +42,91 @@ std::string describe(const Plan& plan) {
   return fmt::format("fused({})", join(names, ", "));
 }
 
+/// `x`, a stored value of `type`, as a kernel holds it.
+std::string loaded(const std::string& x, DType type) {
+  return type == float16 ? fmt::format("kl_from_half({})", x) : type == bool_ ? x + " != 0" : x;
+}
+
+/// A formula's numbers are part of its text, so unlike an expression's they are part of the source too.
+std::string combiner_source(ScalarCode& code, const Combiner& combiner, DType type) {
+  if (combiner.function != nullptr)
+    return fmt::format("#define COMBINE {}\n", code.operation(*combiner.function, type, {type, type}));
+  if (!combiner.formula) return {};
+  const Graph graph(*combiner.formula);
+  std::string constants;
+  const std::string body = code.steps(graph, [&](const Node& leaf, std::size_t index) -> std::string {
+    if (leaf.view) return loaded(leaf.view->storage.get() == combiner.left ? "a" : "b", type);
+    const auto words = std::bit_cast<std::array<std::uint32_t, 4>>(leaf.value);
+    constants += fmt::format("  const union {{ kl_uint32 words[4]; {} value; }} x{} = {{{{{}u}}}};\n",
+                             register_name(leaf.dtype), index, fmt::join(words, "u, "));
+    return fmt::format("x{}.value", index);
+  });
+  return fmt::format("KL_FUNCTION Value COMBINE(Value a, Value b) {{\n{}{}  return v{};\n}}\n", constants,
+                     body, graph.steps.size() - 1);
+}
+
+/// All that a walk over `plan` needs: `Value`, `kl_value`, `COMBINE`, the layout and the streams' macros.
+std::string expression_source(const Plan& plan, const Combiner& combiner) {
+  ScalarCode code;
+  std::string inputs, kernel_parameters, kernel_arguments;
+  std::vector<std::string> parameters, arguments;
+  std::size_t stream = plan.stores ? 1 : 0;
+  const std::string body = code.steps(plan.graph, [&](const Node& leaf, std::size_t index) {
+    const DType type = leaf.dtype.component();
+    const std::string name = fmt::format("x{}", index);
+    if (leaf.kind == Node::Kind::constant) {
+      parameters.push_back(fmt::format("{} {}", register_name(type), name));
+      arguments.push_back(name);
+      kernel_parameters += ", " + parameters.back();
+      kernel_arguments += ", " + name;
+      return arguments.back();
+    }
+    parameters.push_back(fmt::format("{} {}", stored_name(type), name));
+    arguments.push_back(fmt::format("ELEMENT({})", stream));
+    inputs += fmt::format(" X({})", stream);
+    if (leaf.view) {
+      kernel_parameters += fmt::format(", KL_GLOBAL const {}* stream{}", stored_name(type), stream);
+      kernel_arguments += fmt::format(", stream{}", stream);
+    }
+    ++stream;
+    return loaded(name, type);
+  });
+
+  const DType result = plan.graph.steps.back().node->dtype.component();
+  std::string macros = fmt::format(
+      "#define RANK {}\n#define STREAMS {}\n#define VEC {}\n#define NARROW {:d}\ntypedef {} Value;\n"
+      "#define INPUTS(X){}\n#define VALUE(ELEMENT) kl_value({})\n#define PARAMETERS {}\n#define ARGUMENTS "
+      "{}\n",
+      plan.extents.size(), std::max<std::size_t>(plan.streams.size(), 1), plan.vector, plan.narrow,
+      stored_name(result), inputs, join(arguments, ", "), kernel_parameters, kernel_arguments);
+  macros += combiner_source(code, combiner, result);
+  for (std::size_t index = 0; index < plan.streams.size(); ++index) macros += stream_macros(plan, index);
+  return fmt::format("{}{}KL_FUNCTION Value kl_value({}) {{\n{}  return {}(v{});\n}}\n{}", code.definitions(),
+                     macros, join(parameters, ", "), body, result == float16 ? "kl_to_half" : "",
+                     plan.graph.steps.size() - 1, embedded_file("expr/layout.kl"));
+}
+
 }  // namespace
 
+std::string Combiner::key() const {
+  if (!formula) return std::string(function != nullptr ? function->name : "");
+  ScalarCode code;
+  return combiner_source(code, *this, formula->dtype);
+}
+
 ProgramSource generate(const Plan& plan, const DeviceInfo& device) {
-  const bool reduces = plan.combine != nullptr;
-  Functions functions;
-  std::string body, inputs, kernel_parameters;
-  std::vector<std::string> parameters, arguments;
-  std::size_t stream = reduces ? 0 : 1;
-
-  const auto& steps = plan.graph.steps;
-  for (std::size_t index = 0; index < steps.size(); ++index) {
-    const Node& node = *steps[index].node;
-    const DType type = node.dtype.component();
-    std::string value = fmt::format("x{}", index);
-    if (node.kind == Node::Kind::constant) {
-      parameters.push_back(fmt::format("{} {}", register_name(type), value));
-      arguments.push_back(value);
-      kernel_parameters += ", " + parameters.back();
-    } else if (node.is_leaf()) {
-      parameters.push_back(fmt::format("{} {}", stored_name(type), value));
-      arguments.push_back(fmt::format("ELEMENT({})", stream));
-      inputs += fmt::format(" X({})", stream);
-      if (node.view)
-        kernel_parameters += fmt::format(", KL_GLOBAL const {}* stream{}", stored_name(type), stream);
-      ++stream;
-      if (type == float16) value = fmt::format("kl_from_half({})", value);
-      if (type == bool_) value += " != 0";
-    } else {
-      std::vector<DType> types;
-      std::vector<std::string> operands;
-      for (const int input : steps[index].inputs) {
-        if (input < 0) break;
-        types.push_back(steps[input].node->dtype.component());
-        operands.push_back(fmt::format("v{}", input));
-      }
-      const std::string name = node.function != nullptr ? functions.operation(*node.function, type, types)
-                                                        : functions.cast(types[0], type);
-      value = fmt::format("{}({})", name, join(operands, ", "));
-    }
-    body += fmt::format("  const {} v{} = {};\n", register_name(type), index, value);
-  }
-
-  const DType result = steps.back().node->dtype.component();
-  std::string macros = fmt::format(
-      "#define REDUCES {:d}\n#define RANK {}\n#define STREAMS {}\n#define VEC {}\n#define ITEMS {}\n#define "
-      "NARROW {:d}\n"
-      "typedef {} Value;\n#define INPUTS(X){}\n#define VALUE(ELEMENT) kl_value({})\n#define PARAMETERS "
-      "{}{}\n",
-      reduces, plan.extents.size(), std::max<std::size_t>(plan.streams.size(), 1), plan.vector, plan.items,
-      plan.narrow, stored_name(result), inputs, join(arguments, ", "), kernel_parameters,
-      reduces ? ", Value identity" : "");
-  if (reduces)
-    macros += "#define COMBINE " + functions.operation(*plan.combine, result, {result, result}) + "\n";
-  for (std::size_t index = 0; index < plan.streams.size(); ++index) macros += stream_macros(plan, index);
-
-  const std::string source =
-      fmt::format("{}{}{}KL_FUNCTION Value kl_value({}) {{\n{}  return {}(v{});\n}}\n{}{}",
-                  builtin_prelude(device, plan.shape), functions.text(), macros, join(parameters, ", "), body,
-                  result == float16 ? "kl_to_half" : "", steps.size() - 1, embedded_file("expr/layout.kl"),
-                  embedded_file(plan.shape.group > 1 ? "expr/tiles.kl" : "expr/runs.kl"));
+  const char* walk = plan.side > 0          ? "expr/squares.kl"
+                     : plan.shape.group > 1 ? "expr/tiles.kl"
+                                            : "expr/runs.kl";
+  const std::string source = fmt::format(
+      "{}#define REDUCES {:d}\n#define ITEMS {}\n#define SIDE {}\n{}{}", builtin_prelude(device, plan.shape),
+      !plan.stores, plan.items, plan.side, expression_source(plan, {plan.combine}), embedded_file(walk));
   return {describe(plan),
           {.subject = CompileRequest::Subject::builtin, .source = source, .entry = "kl_fused"}};
+}
+
+std::string feed_source(const Plan& plan, const Combiner& combiner) {
+  return expression_source(plan, combiner) + std::string(embedded_file("expr/feed.kl"));
 }
 
 }  // namespace kernlink

@@ -2,6 +2,7 @@
 
 #include "compile/program_cache.hpp"
 #include "expr/plan.hpp"
+#include "expr/scalar_code.hpp"
 
 namespace kernlink {
 
@@ -9,7 +10,17 @@ namespace kernlink {
 /// order, and for a reduction the identity.
 ProgramSource generate(const Plan& plan, const DeviceInfo& device);
 
-/// The type in which a kernel holds a component of `type`.
-inline DType register_type(DType type) { return type.component() == float16 ? float32 : type.component(); }
+/// What a reduction or a scan makes of two values, as the kernel's `COMBINE(a, b)`. It may be nothing.
+struct Combiner {
+  const Operator* function = nullptr;
+  /// Or else an expression of constants and two buffers, of which `left` stands for the earlier value.
+  NodePtr formula = {};
+  const Storage* left = nullptr;
+
+  std::string key() const;
+};
+
+/// The source by which another kernel reads `plan`'s elements. feed.kl says how.
+std::string feed_source(const Plan& plan, const Combiner& combiner);
 
 }  // namespace kernlink

@@ -50,6 +50,7 @@ bool write(const Array& target, Term term, Context* home, std::string_view opera
     fail("{}: a value of {} does not fit an array of {}", operation, value->dtype.name(), out.dtype.name());
   }
   if (out.size == 0) return true;
+  out.require_distinct(operation);
   Context& context = context_for(*value, home);
   // An element may be replaced by a function of itself. Any other overlap needs all to be read first.
   const auto overlaps = [&](const Graph::Step& step) {
@@ -67,16 +68,6 @@ void require_castable(DType from, DType to, std::string_view operation) {
     fail("{}: {} cannot become {} without losing its imaginary part; take real() or abs() first", operation,
          from.name(), to.name());
   }
-}
-
-/// The term of `array` with `type`'s components, within the bounds on a graph.
-Term cast_of(const Array& array, DType type, std::string_view operation) {
-  require_castable(array.dtype(), type, operation);
-  Term term = term_of(array, operation);
-  term.node = cast_node(term.node, type);
-  if (Graph(*term.node).operations <= max_operations) return term;
-  evaluate(array);
-  return cast_of(array, type, operation);
 }
 
 }  // namespace
@@ -107,6 +98,15 @@ Term term_of(const Array& array, std::string_view operation) {
   return {buffer_node(view)};
 }
 
+Term cast_of(const Array& array, DType type, std::string_view operation) {
+  require_castable(array.dtype(), type, operation);
+  Term term = term_of(array, operation);
+  term.node = cast_node(term.node, type);
+  if (Graph(*term.node).operations <= max_operations) return term;
+  evaluate(array);
+  return cast_of(array, type, operation);
+}
+
 Array pending_array(NodePtr root, const Graph& graph, Context* home,
                     const std::optional<ImageProperties>& image) {
   if (checked_size(root->shape, root->dtype) == 0) {
@@ -131,6 +131,27 @@ Context& context_for(const Node& root, Context* home) {
     if (step.node->view && step.node->view->home() != nullptr) return *step.node->view->home();
   }
   return Context::of(default_device());
+}
+
+Context& settled_home(const Array& array, std::string_view operation) {
+  const View& view = View::of(array, operation);
+  if (view.home() != nullptr) return *view.home();
+  const auto producer = view.storage->producer();
+  const auto* expression = dynamic_cast<const Expression*>(producer.get());
+  view.storage->settle_on(expression != nullptr ? context_for(*expression->root, nullptr)
+                                                : Context::of(default_device()));
+  return *view.home();
+}
+
+Context& settled_home(std::span<const Array> arrays, std::string_view operation) {
+  const auto has_home = [&](const Array& array) { return View::of(array, operation).home() != nullptr; };
+  const auto first = std::ranges::find_if(arrays, has_home);
+  Context& context = settled_home(first != arrays.end() ? *first : arrays.front(), operation);
+  for (const Array& array : arrays) {
+    const DeviceMemory& home = View::of(array, operation).storage->settle_on(context);
+    if (&home != &context) fail_mixed_devices(operation, context, home);
+  }
+  return context;
 }
 
 Array converted_lazily(const Array& array, DType type, std::string_view operation,

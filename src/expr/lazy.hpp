@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "expr/node.hpp"
@@ -11,6 +12,9 @@ namespace kernlink {
 /// The expression of a pending array if it can be fused, or else a buffer of the array's computed elements.
 /// Throws ArgumentError if the array has no values.
 Term term_of(const Array& array, std::string_view operation);
+
+/// The term of `array` with `type`'s components, within the bounds on a graph.
+Term cast_of(const Array& array, DType type, std::string_view operation);
 
 /// An expression on shared storage runs at once, since others may change that storage before the next
 /// statement. While one of these lives, none of the caller's code runs, so this thread's expressions may
@@ -35,6 +39,11 @@ Array pending_array(NodePtr root, const Graph& graph, Context* home,
 
 /// `home`, or else the home of one of `root`'s buffers, or else the default device.
 Context& context_for(const Node& root, Context* home);
+
+/// The home of an array, on which it settles if it had none.
+Context& settled_home(const Array& array, std::string_view operation);
+/// The same for at least one array. Throws ArgumentError if they have two homes.
+Context& settled_home(std::span<const Array> arrays, std::string_view operation);
 
 /// `array` converted to `type`, as `Array::astype` does once its arguments are checked.
 Array converted_lazily(const Array& array, DType type, std::string_view operation,

@@ -32,6 +32,8 @@ enum class Rule {
 struct Operator : Function {
   Rule rule;
   std::array<std::string_view, 4> code;
+  /// A kernel file with functions that the code calls. One expression can need only one such file.
+  std::string_view helpers = {};
 
   /// Empty if it does not take `type`.
   std::string_view code_for(DType type) const { return code[category(type)]; }

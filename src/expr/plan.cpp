@@ -30,7 +30,26 @@ bool repeats(const Plan::Stream& stream) { return std::ranges::count(stream.stri
 }  // namespace
 
 Plan::Plan(const Graph& graph, const View* out, const Operator* combine, const WorkShape& shape)
-    : graph(graph), combine(combine), shape(shape) {
+    : graph(graph), combine(combine), stores(out != nullptr), shape(shape) {
+  add_streams(out);
+  if (extents.size() > 1) order_axes();
+  merge_axes();
+  if (stores && extents.size() > 1) find_crossing();
+  if (shape.group > 1) choose_width();
+  if (shape.group > 1 && side == 0) choose_accesses();
+}
+
+Plan::Plan(const Graph& graph, std::span<const int> order, int vector, const WorkShape& shape)
+    : graph(graph), combine(nullptr), stores(false), shape(shape), vector(vector) {
+  add_streams(nullptr);
+  permute(order);
+  merge_axes();
+  if (shape.group > 1) choose_width();
+  for (Stream& stream : streams)
+    stream.packed = vector > 1 && stream.type.size() * vector <= shape.access_bytes && can_pack(stream);
+}
+
+void Plan::add_streams(const View* out) {
   const Node& root = *graph.steps.back().node;
   const int width = (out != nullptr ? out->dtype : root.dtype).width();
   const Shape& space = out != nullptr ? out->shape : root.shape;
@@ -49,9 +68,16 @@ Plan::Plan(const Graph& graph, const View* out, const Operator* combine, const W
       add(node->view.get(), node->dtype, node->shape, node->view->strides);
     if (node->kind == Node::Kind::counter) add(nullptr, int64, node->shape, node->steps);
   }
-  if (extents.size() > 1) order_axes();
-  merge_axes();
-  if (shape.group > 1) choose_accesses();
+}
+
+/// Axes past those of `order` stay where they are.
+void Plan::permute(std::span<const int> order) {
+  const auto reorder = [&](Axes& values) {
+    const Axes before = values;
+    std::ranges::transform(order, values.begin(), [&](int axis) { return before[axis]; });
+  };
+  reorder(extents);
+  for (Stream& stream : streams) reorder(stream.strides);
 }
 
 /// Follows the memory order of the first stream that has every axis, so that a transposed one is read in
@@ -65,16 +91,10 @@ void Plan::order_axes() {
   };
   const auto leader = std::ranges::find_if(streams, has_every_axis);
   if (leader == streams.end() || leader->view->contiguous) return;
-  std::vector<std::size_t> order(extents.size());
+  std::vector<int> order(extents.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(),
-                           [&](std::size_t axis) { return std::abs(leader->strides[axis]); });
-  const auto permute = [&](Axes& values) {
-    const Axes before = values;
-    std::ranges::transform(order, values.begin(), [&](std::size_t axis) { return before[axis]; });
-  };
-  permute(extents);
-  for (Stream& stream : streams) permute(stream.strides);
+  std::ranges::stable_sort(order, std::greater(), [&](int axis) { return std::abs(leader->strides[axis]); });
+  permute(order);
 }
 
 void Plan::merge_axes() {
@@ -104,27 +124,56 @@ void Plan::merge_axes() {
   }
 }
 
-void Plan::choose_accesses() {
+void Plan::find_crossing() {
+  constexpr std::int64_t least_extent = 16, square_bytes = 20 << 10;
+  const int rank = static_cast<int>(extents.size());
+  const auto crosses_along = [&](const Stream& stream, int axis) {
+    const std::int64_t across = std::abs(stream.strides[axis]);
+    return stream.view != nullptr && across > 0 && across <= 2 &&
+           std::abs(stream.strides.back()) >= least_extent;
+  };
+  for (int axis = rank - 2; axis >= 0 && extents.back() >= least_extent && count >= 4096; --axis) {
+    std::int64_t bytes = 0;
+    for (const Stream& stream : streams) bytes += crosses_along(stream, axis) ? stream.type.size() : 0;
+    if (bytes == 0 || bytes * 32 * 32 > square_bytes || extents[axis] < least_extent) continue;
+    side = bytes * 64 * 64 <= square_bytes && std::min(extents[axis], extents.back()) > 32 ? 64 : 32;
+    for (Stream& stream : streams) {
+      stream.crosses = crosses_along(stream, axis);
+      if (stream.walk == Walk::flat) stream.walk = Walk::strided;
+    }
+    std::vector<int> order(rank - 1);
+    std::iota(order.begin(), order.end(), 0);
+    std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end());
+    return permute(order);
+  }
+}
+
+void Plan::choose_width() {
   constexpr std::int64_t narrow_limit = (std::int64_t{1} << 31) - (1 << 24);
-  std::int64_t widest = 1;
   narrow = extents.size() > 1 && count < narrow_limit;
   for (const Stream& stream : streams) {
-    if (stream.view == nullptr) continue;
-    if (stream.walk != Walk::fixed) widest = std::max(widest, stream.type.size());
-    narrow = narrow && stream.view->storage->nbytes() / stream.type.size() < narrow_limit;
+    if (stream.view != nullptr)
+      narrow = narrow && stream.view->storage->nbytes() / stream.type.size() < narrow_limit;
+  }
+}
+
+bool Plan::can_pack(const Stream& stream) const {
+  const auto aligned = [&](std::int64_t value) { return value % vector == 0; };
+  if (stream.view == nullptr || stream.strides.back() != 1 || !aligned(stream.view->offset)) return false;
+  return stream.walk == Walk::flat ||
+         (aligned(extents.back()) && std::all_of(stream.strides.begin(), stream.strides.end() - 1, aligned));
+}
+
+void Plan::choose_accesses() {
+  std::int64_t widest = 1;
+  for (const Stream& stream : streams) {
+    if (stream.view != nullptr && stream.walk != Walk::fixed) widest = std::max(widest, stream.type.size());
   }
   // The expression's code is repeated for each element that a lane holds, so a long one holds few.
   const int most_elements =
       static_cast<int>(std::bit_floor(std::clamp(256U / (graph.operations + 1), 4U, 32U)));
   vector = std::clamp(static_cast<int>(shape.access_bytes / widest), 1, most_elements);
 
-  const auto can_pack = [&](const Stream& stream) {
-    const auto aligned = [&](std::int64_t value) { return value % vector == 0; };
-    if (stream.view == nullptr || stream.strides.back() != 1 || !aligned(stream.view->offset)) return false;
-    return stream.walk == Walk::flat ||
-           (aligned(extents.back()) &&
-            std::all_of(stream.strides.begin(), stream.strides.end() - 1, aligned));
-  };
   // Where a whole array cannot be read in packs, neighbouring lanes had better take neighbouring elements.
   const auto is_hindered = [&](const Stream& stream) {
     return stream.view && !repeats(stream) && !can_pack(stream);
@@ -141,17 +190,23 @@ std::string Plan::key() const {
     const std::array bytes{static_cast<char>(small)...};
     key.append(bytes.data(), bytes.size());
   };
-  put(extents.size(), streams.size(), vector, items, narrow);
+  put(extents.size(), streams.size(), vector, items, narrow, side, stores);
   key += combine != nullptr ? combine->name : "store";
   for (const Stream& stream : streams) {
     const std::int64_t step = stream.strides.back();
-    put(0, stream.type.kind(), stream.walk, stream.packed, step == 0 || step == 1 ? step : 2);
+    put(0, stream.type.kind(), stream.walk, stream.packed, stream.crosses, step == 0 || step == 1 ? step : 2);
   }
   for (const auto& [node, inputs] : graph.steps) {
     put(0, node->kind, node->dtype.kind(), inputs[0], inputs[1], inputs[2]);
     if (node->function != nullptr) key += node->function->name;
   }
   return key;
+}
+
+std::int64_t Plan::groups(std::int64_t span) const {
+  if (side == 0) return divided_up(count, span);
+  const std::int64_t rows = extents[extents.size() - 2], columns = extents.back();
+  return count / (rows * columns) * divided_up(rows, side) * divided_up(columns, side);
 }
 
 Plan::Layout Plan::layout(std::int64_t span) const {

@@ -35,7 +35,7 @@ std::vector<std::size_t> Operation::match(std::size_t count, std::span<const std
   return positions;
 }
 
-Value Operation::operator()(std::span<const Value> values) const {
+Value Operation::operator()(std::span<const std::optional<Value>> values) const {
   const Arguments arguments(*this, values);
   for (const Formal& formal : formals) {
     if (formal.otherwise.empty() && !arguments.has(formal.name)) fail("{} needs `{}`", name, formal.name);
@@ -45,16 +45,24 @@ Value Operation::operator()(std::span<const Value> values) const {
 
 std::span<const Operation> operations() {
   static const auto* const all = [] {
-    auto* rows = new std::vector<Operation>(array_operations());
-    std::ranges::move(fourier_operations(), std::back_inserter(*rows));
-    std::ranges::move(image_operations(), std::back_inserter(*rows));
+    auto* rows = new std::vector<Operation>;
+    for (const auto area : {array_operations, arrange_operations, reduce_operations, linalg_operations,
+                            random_operations, fourier_operations, image_operations})
+      std::ranges::move(area(), std::back_inserter(*rows));
     return rows;
   }();
   return *all;
 }
 
 const Value& Arguments::operator[](std::string_view name) const {
-  static const Value nothing;
+  static const Value none;
+  return entry(name) ? *entry(name) : none;
+}
+
+bool Arguments::is_none(std::string_view name) const { return entry(name) && !has(name); }
+
+const std::optional<Value>& Arguments::entry(std::string_view name) const {
+  static const std::optional<Value> nothing;
   const auto found = std::ranges::find(operation_.formals, name, &Formal::name);
   return found != operation_.formals.end() ? values_[found - operation_.formals.begin()] : nothing;
 }
@@ -63,10 +71,14 @@ void Arguments::refuse(std::string_view name, std::string_view wanted) const {
   const Value& value = (*this)[name];
   const auto* array = std::get_if<Array>(&value);
   const auto* number = std::get_if<Scalar>(&value);
+  const auto* text = std::get_if<std::string>(&value);
   fail("{}: `{}` must be {}, not {}", operation_.name, name, wanted,
        array != nullptr    ? fmt::format("{} of shape {}", array->dtype().name(), shape_text(array->shape()))
        : number != nullptr ? scalar_text(*number)
-                           : fmt::format("'{}'", std::get<std::string>(value)));
+       : text != nullptr   ? fmt::format("'{}'", *text)
+       : std::holds_alternative<sparse::CsrArray>(value)  ? "a sparse array"
+       : std::holds_alternative<random::Generator>(value) ? "a generator"
+                                                          : "several arrays");
 }
 
 template <class T>
@@ -87,9 +99,16 @@ template <class T>
 T Arguments::get(std::string_view name) const {
   const auto* array = std::get_if<Array>(&(*this)[name]);
   const auto* number = std::get_if<Scalar>(&(*this)[name]);
-  if constexpr (std::is_same_v<T, std::string>) {
-    if (array != nullptr || number != nullptr) refuse(name, "a name");
-    return std::get<std::string>((*this)[name]);
+  if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, random::Generator>) {
+    if (!std::holds_alternative<T>((*this)[name]))
+      refuse(name, std::is_same_v<T, std::string> ? "a name" : "a generator");
+    return std::get<T>((*this)[name]);
+  } else if constexpr (std::is_same_v<T, std::vector<Array>>) {
+    if (const auto* several = std::get_if<T>(&(*this)[name])) return *several;
+    if (array == nullptr || array->ndim() == 0) refuse(name, "a list of arrays");
+    T rows;
+    for (std::int64_t row = 0; row < array->shape()[0]; ++row) rows.push_back(array->slice(row));
+    return rows;
   } else if constexpr (std::is_same_v<T, Array> || std::is_same_v<T, Operand>) {
     if (array == nullptr && number == nullptr) refuse(name, "an array");
     if constexpr (std::is_same_v<T, Operand>) return array != nullptr ? Operand(*array) : Operand(*number);
@@ -101,6 +120,7 @@ T Arguments::get(std::string_view name) const {
     T value{};
     if (encode(get<Scalar>(name), dtype_of<T>, &value)) return value;
     refuse(name, std::is_same_v<T, bool> ? "True or False"
+                 : std::is_unsigned_v<T> ? "an integer from 0 to 2**64 - 1"
                  : std::is_integral_v<T> ? "an integer"
                                          : "a real number");
   } else {
@@ -114,6 +134,10 @@ template Array Arguments::get(std::string_view) const;
 template Operand Arguments::get(std::string_view) const;
 template Scalar Arguments::get(std::string_view) const;
 template std::string Arguments::get(std::string_view) const;
+template random::Generator Arguments::get(std::string_view) const;
+template std::vector<Array> Arguments::get(std::string_view) const;
+template int Arguments::get(std::string_view) const;
+template std::uint64_t Arguments::get(std::string_view) const;
 template bool Arguments::get(std::string_view) const;
 template double Arguments::get(std::string_view) const;
 template std::int64_t Arguments::get(std::string_view) const;

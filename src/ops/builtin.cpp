@@ -8,6 +8,7 @@
 #include "base/settings.hpp"
 #include "base/small_vector.hpp"
 #include "base/text.hpp"
+#include "expr/execute.hpp"
 #include "kernlink/create.hpp"
 
 namespace kernlink {
@@ -55,9 +56,17 @@ Builtin& Builtin::table(HostArray values) {
 
 std::string Builtin::key() const { return fmt::format("{} {} {}\n{}", name_, file_, group_, definitions_); }
 
-std::shared_ptr<Program> Builtin::program() const {
-  return context_.builtin(key(), [&] {
-    const std::string prelude = builtin_prelude(context_.info(), {.group = group_});
+Builtin& Builtin::feed(Feed& feed, int vector, Combiner combiner) {
+  feed_ = &feed;
+  vector_ = vector;
+  combiner_ = std::move(combiner);
+  return define("VALUE_BYTES", feed.type().component().size());
+}
+
+std::shared_ptr<Program> Builtin::program(const Plan* plan) const {
+  return context_.builtin(plan != nullptr ? key() + combiner_.key() + plan->key() : key(), [&] {
+    std::string prelude = builtin_prelude(context_.info(), {.group = group_});
+    if (plan != nullptr) prelude += feed_source(*plan, combiner_);
     return ProgramSource{std::string(name_),
                          {.source = prelude + definitions_ + with_includes(file_), .entry = "kl_main"}};
   });
@@ -65,16 +74,24 @@ std::shared_ptr<Program> Builtin::program() const {
 
 Builtin& Builtin::compile_ahead() {
   if (!context_.has_builtin(key()))
-    compiling_ = std::async(std::launch::async, [copy = *this] { copy.program(); });
+    compiling_ = std::async(std::launch::async, [copy = *this] { copy.program(nullptr); });
   return *this;
 }
 
 void Builtin::launch(std::int64_t groups, std::initializer_list<Buffer> buffers, LaunchArgument fixed) const {
+  if (feed_ != nullptr)
+    return feed_->read(group_, vector_,
+                       [&](const Plan& plan) { return launch(groups, buffers, fixed, &plan); });
+  launch(groups, buffers, fixed, nullptr);
+}
+
+bool Builtin::launch(std::int64_t groups, std::initializer_list<Buffer> buffers, LaunchArgument fixed,
+                     const Plan* plan) const {
   if (compiling_.valid()) compiling_.get();
-  const auto program = this->program();
+  const auto program = this->program(plan);
   if (groups > context_.info().max_grid[0]) fail("{}: the array's shape needs too large a launch", name_);
   SmallVector<Use, 8> uses;
-  SmallVector<LaunchArgument, 8> arguments;
+  LaunchArguments arguments;
   const auto add = [&](const Buffer& buffer) {
     if (View::is_empty_handle(buffer.array)) return;
     const View& view = View::of(buffer.array, name_);
@@ -87,13 +104,22 @@ void Builtin::launch(std::int64_t groups, std::initializer_list<Buffer> buffers,
   add({large_table_});
   if (!small_table_.empty())
     arguments.push_back(LaunchArgument::of_value(small_table_.data(), std::ssize(small_table_)));
-  Gate gate(context_, {uses.data(), uses.size()}, name_);
+  if (plan != nullptr) {
+    for (const Plan::Stream& stream : plan->streams) {
+      if (stream.view != nullptr) uses.push_back({stream.view->storage.get(), Access::read});
+    }
+  }
+  Gate gate(context_, {uses.data(), uses.size()}, name_, plan != nullptr ? feed_->premise() : nullptr);
+  if (gate.superseded()) return false;
   auto use = uses.begin();
   for (LaunchArgument& argument : arguments) {
     if (argument.kind == LaunchArgument::Kind::buffer) argument.block = gate.address(*use++->storage);
   }
+  const Plan::Layout layout = plan != nullptr ? plan->layout(0) : Plan::Layout();
+  if (plan != nullptr) add_arguments(arguments, *plan, layout, gate);
   context_.launch(gate, *program, {.grid = {groups, 1, 1}, .block = {group_, 1, 1}},
                   {arguments.data(), arguments.size()});
+  return true;
 }
 
 bool is_addressable(Context& context, const View& view) {
@@ -103,6 +129,11 @@ bool is_addressable(Context& context, const View& view) {
 
 Array addressable(Context& context, const Array& array) {
   return is_addressable(context, View::of(array, {})) ? array : array.clone();
+}
+
+Array storage_of(const Array& array) {
+  const auto& storage = View::of(array, {}).storage;
+  return View::over(storage, uint8, {storage->nbytes()});
 }
 
 std::int64_t bits_of(const Scalar& number, DType type) {

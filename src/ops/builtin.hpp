@@ -5,7 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/view.hpp"
+#include "base/shape.hpp"
+#include "expr/feed.hpp"
 
 namespace kernlink {
 
@@ -32,6 +33,8 @@ class Builtin {
   /// `KL_VALUES(name)`, in the space `KL_TABLE_SPACE`. A small one travels with the launch, and needs no
   /// upload.
   Builtin& table(HostArray values);
+  /// Lets the kernel read `feed`, through the parameters `FEED`, which come last.
+  Builtin& feed(Feed& feed, int vector, Combiner combiner = {});
   /// Once all is defined, starts compiling on another thread, for a method that has several kernels to wait
   /// for.
   Builtin& compile_ahead();
@@ -43,8 +46,11 @@ class Builtin {
 
  private:
   std::string key() const;
-  std::shared_ptr<Program> program() const;
+  std::shared_ptr<Program> program(const Plan* plan) const;
   void launch(std::int64_t groups, std::initializer_list<Buffer> buffers, LaunchArgument fixed) const;
+  /// False if the feed's term has stopped holding.
+  bool launch(std::int64_t groups, std::initializer_list<Buffer> buffers, LaunchArgument fixed,
+              const Plan* plan) const;
 
   Context& context_;
   const std::string_view name_;
@@ -53,6 +59,9 @@ class Builtin {
   std::string definitions_;
   std::vector<std::byte> small_table_;
   Array large_table_;
+  Feed* feed_ = nullptr;
+  int vector_ = 1;
+  Combiner combiner_;
   std::shared_future<void> compiling_;
 };
 
@@ -62,10 +71,10 @@ bool is_addressable(Context& context, const View& view);
 /// `array`, or a copy of it that `is_addressable`.
 Array addressable(Context& context, const Array& array);
 
+/// All the bytes behind `array`, for a kernel that is told its offset and strides.
+Array storage_of(const Array& array);
+
 /// A number in a kernel's struct, where it is `union { kl_int64 bits; TYPE value; }`. It must fit.
 std::int64_t bits_of(const Scalar& number, DType type);
-
-constexpr std::int64_t divided_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
-constexpr std::int64_t rounded_up(std::int64_t a, std::int64_t b) { return divided_up(a, b) * b; }
 
 }  // namespace kernlink

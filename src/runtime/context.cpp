@@ -45,6 +45,13 @@ std::shared_ptr<FftPlan> Context::fft_plan(const FftShape& shape) {
   return plan;
 }
 
+DenseLibrary& Context::dense_library(bool for_products) {
+  const Lock lock(plans_mutex_);
+  auto& library = dense_libraries_[for_products ? 0 : 1];
+  if (!library) library = backend().open_dense(for_products);
+  return *library;
+}
+
 void Context::trim() {
   DeviceMemory::trim();
   decltype(plans_) evicted;

@@ -41,6 +41,8 @@ class Context : public DeviceMemory {
 
   /// The last few are kept until `trim`. Throws DeviceError where the device's library is absent.
   std::shared_ptr<FftPlan> fft_plan(const FftShape& shape);
+  /// The library for products, or else the one for factorings. Throws DeviceError where that is absent.
+  DenseLibrary& dense_library(bool for_products);
   void trim();
 
   KernelStats kernel_stats() const { return {launches_, programs_.compiles()}; }
@@ -52,6 +54,7 @@ class Context : public DeviceMemory {
   Mutex plans_mutex_;
   /// The most lately used first.
   std::list<std::pair<FftShape, std::shared_ptr<FftPlan>>> plans_;
+  std::array<std::shared_ptr<DenseLibrary>, 2> dense_libraries_;
   std::atomic<std::int64_t> launches_ = 0;
 };
 

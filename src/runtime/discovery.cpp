@@ -186,12 +186,17 @@ std::vector<AbsentDevice> absent_devices() {
 }
 
 std::vector<Routine> routines(std::optional<Device> device) {
-  Backend& backend = Context::of(device).backend();
-  try {
-    return {{.name = "fft", .provider = backend.fft_provider()}};
-  } catch (const DeviceError& error) {
-    return {{.name = "fft", .reason = error.what()}};
-  }
+  Context& context = Context::of(device);
+  const auto routine = [](const char* name, const auto& provider) -> Routine {
+    try {
+      return {.name = name, .provider = provider()};
+    } catch (const DeviceError& error) {
+      return {.name = name, .reason = error.what()};
+    }
+  };
+  return {routine("fft", [&] { return context.backend().fft_provider(); }),
+          routine("matmul", [&] { return context.dense_library(true).name(); }),
+          routine("linalg", [&] { return context.dense_library(false).name(); })};
 }
 
 void synchronize(std::optional<Device> device) {

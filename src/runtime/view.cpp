@@ -61,6 +61,13 @@ bool View::same_elements(const View& other) const {
          strides == other.strides;
 }
 
+void View::require_distinct(std::string_view operation) const {
+  for (std::size_t axis = 0; axis < shape.size() && size > 0; ++axis) {
+    if (strides[axis] == 0 && shape[axis] > 1)
+      fail("{}: a broadcast view repeats its elements, so it cannot be written; clone it first", operation);
+  }
+}
+
 const std::shared_ptr<const View>& View::shared(const Array& array, std::string_view operation) {
   if (!array.view_) fail("{}: the Array holds nothing; it was never assigned, or was moved from", operation);
   array.view_->storage->require_loaded(operation);

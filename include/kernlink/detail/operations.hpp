@@ -6,22 +6,29 @@
 #include <variant>
 #include <vector>
 
-#include "kernlink/array.hpp"
+#include "kernlink/arrange.hpp"
+#include "kernlink/random.hpp"
+#include "kernlink/sparse.hpp"
 
 // The one table from which the Python package and `kernlink eval` get the functions that are not
 // element-wise. It is theirs alone, and may change in any release.
 #pragma GCC visibility push(default)
 namespace kernlink::detail {
 
-/// Nothing, an array, a number or a name. A list of numbers is an array.
-using Value = std::variant<std::monostate, Array, Scalar, std::string>;
+/// The first is Python's None. A list of numbers is an array.
+using Value = std::variant<std::monostate, Array, Scalar, std::string, std::vector<Array>, sparse::CsrArray,
+                           random::Generator>;
 
 /// What a parameter takes, by the name of its type in Python's stubs.
 enum class Takes {
   data,
   operand,
   target,
+  factor,
+  arrays,
+  generator,
   number,
+  integer,
   integers,
   numbers,
   flag,
@@ -31,6 +38,9 @@ enum class Takes {
   device,
   precision
 };
+
+/// An `array`, or `several`, come as host data where all that was given is. A `new_array` never does.
+enum class Gives { array, new_array, several, number, sparse, generator };
 
 struct Formal {
   std::string_view name;
@@ -48,18 +58,21 @@ struct Operation {
   std::vector<Formal> formals;
   std::string_view description;
   Value (*run)(const Arguments&);
-  /// Whether it gives an Array even for host data.
-  bool creates = false;
-  bool gives_number = false;
+  Gives gives = Gives::array;
+  /// The names of several results, if they have any.
+  std::vector<std::string_view> fields = {};
 
   /// The position among `formals` of each argument, where the last of them have these `keywords`. Throws
   /// ArgumentError.
   std::vector<std::size_t> match(std::size_t count, std::span<const std::string> keywords) const;
-  /// Takes a value for each of `formals`, where nothing stands for the default.
-  Value operator()(std::span<const Value> values) const;
+  /// Takes an entry for each of `formals`, which is empty where none was given.
+  Value operator()(std::span<const std::optional<Value>> values) const;
 };
 
 std::span<const Operation> operations();
+
+/// `picks` with the slices that Python's `...` stands for, if it came at that place.
+std::vector<Pick> with_ellipsis(std::vector<Pick> picks, std::optional<std::size_t> place, int rank);
 
 }  // namespace kernlink::detail
 #pragma GCC visibility pop

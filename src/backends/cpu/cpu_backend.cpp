@@ -3,6 +3,7 @@
 #include "backends/cpu/cpu_module.hpp"
 #include "backends/cpu/processor.hpp"
 #include "backends/host/fftw.hpp"
+#include "backends/host/openblas.hpp"
 #include "base/error.hpp"
 #include "base/host_memory.hpp"
 #include "base/settings.hpp"
@@ -31,7 +32,8 @@ class CpuBackend final : public Backend {
              .shared_memory_bytes = shared_memory_bytes,
              .details = {{"compiler program", compiler_.program()},
                          {"vector bytes", std::to_string(vector_math_bytes())}}};
-    capabilities_ = {.host_memory = true, .pointer_offsets = true, .survives_fork = true};
+    capabilities_ = {
+        .host_memory = true, .pointer_offsets = true, .survives_fork = true, .blocks_progress = true};
   }
 
   Address allocate(std::int64_t bytes) override {
@@ -70,6 +72,9 @@ class CpuBackend final : public Backend {
 
   std::string fft_provider() override { return host::fftw_version(); }
   std::unique_ptr<FftPlan> plan_fft(const FftShape& shape) override { return host::plan_fftw(shape); }
+  std::shared_ptr<DenseLibrary> open_dense(bool /*for_products*/) override {
+    return {std::shared_ptr<void>(), &host::openblas()};
+  }
 
  private:
   const Compiler compiler_;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "backends/cuda/compiler.hpp"
+#include "backends/cuda/dense.hpp"
 #include "backends/cuda/fft.hpp"
 #include "backends/cuda/module.hpp"
 #include "backends/cuda/queue.hpp"
@@ -68,7 +69,8 @@ class CudaBackend final : public Backend {
     const int minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     architecture_ = major * 10 + minor;
 
-    capabilities_ = {.pointer_offsets = true, .streams = true, .argument_bytes = 4096};
+    capabilities_ = {
+        .pointer_offsets = true, .streams = true, .blocks_progress = true, .argument_bytes = 4096};
     info_ = {.name = fmt::format("cuda:{}", ordinal),
              .model = model.data(),
              .vendor = "NVIDIA",
@@ -146,6 +148,10 @@ class CudaBackend final : public Backend {
 
   std::string fft_provider() override { return cufft_version(); }
   std::unique_ptr<FftPlan> plan_fft(const FftShape& shape) override { return plan_cufft(queue_, shape); }
+
+  std::shared_ptr<DenseLibrary> open_dense(bool for_products) override {
+    return for_products ? open_cublas(queue_) : open_cusolver(queue_);
+  }
 
   bool owns(Address address) override {
     const Queue::Scope scope(queue_);

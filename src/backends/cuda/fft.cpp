@@ -63,11 +63,13 @@ class CufftPlan final : public FftPlan {
 
   std::int64_t work_bytes() const override { return static_cast<std::int64_t>(work_bytes_); }
 
-  void run(Address data, Address work, bool inverse) override {
+  bool reads_elsewhere() const override { return true; }
+
+  void run(Address in, Address out, Address work, bool inverse) override {
     const Queue::Scope scope(queue_);
     check_cufft(cufft().cufftSetStream(plan_, queue_.stream()));
     check_cufft(cufft().cufftSetWorkArea(plan_, work));
-    check_cufft((wide_ ? cufft().cufftExecZ2Z : cufft().cufftExecC2C)(plan_, data, data, inverse ? 1 : -1));
+    check_cufft((wide_ ? cufft().cufftExecZ2Z : cufft().cufftExecC2C)(plan_, in, out, inverse ? 1 : -1));
   }
 
  private:

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <list>
+#include <utility>
 
 #include "base/shape.hpp"
 #include "base/shared_library.hpp"
@@ -69,8 +70,8 @@ class Axis {
     for (fftw_plan plan : plans_) functions_.destroy(plan);
   }
 
-  /// `data` has `count` elements in all.
-  void run(std::byte* data, std::int64_t count, bool inverse) const {
+  /// Each has `count` elements in all. Only for the last axis may they differ.
+  void run(const std::byte* in, std::byte* data, std::int64_t count, bool inverse) const {
     const std::int64_t size = type_.size(), blocks = (stride_ + lanes - 1) / lanes;
     const auto execute = [&](void* values) {
       functions_.execute(plans_[inverse ? 1 : 0], static_cast<fftw_complex*>(values),
@@ -78,7 +79,11 @@ class Axis {
     };
     const std::int64_t grain = std::max<std::int64_t>(1, 65536 / (length_ * std::min(stride_, lanes)));
     parallel_spans(count / (length_ * stride_) * blocks, grain, [&](std::int64_t begin, std::int64_t end) {
-      for (; stride_ == 1 && begin < end; ++begin) execute(data + begin * length_ * size);
+      for (; stride_ == 1 && begin < end; ++begin) {
+        if (in != data)
+          std::memcpy(data + begin * length_ * size, in + begin * length_ * size, length_ * size);
+        execute(data + begin * length_ * size);
+      }
       if (begin == end) return;
       HostArray buffer(type_, {length_, lanes});
       auto* held = static_cast<std::byte*>(buffer.data());
@@ -108,11 +113,15 @@ class FftwPlan final : public FftPlan {
   explicit FftwPlan(const FftShape& shape) : count_(element_count(shape.extents) * shape.batch) {
     const Shape strides = contiguous_strides(shape.extents, 1);
     for (std::size_t axis = 0; axis < strides.size(); ++axis)
-      axes_.emplace_back(shape.dtype, shape.extents[axis], strides[axis]);
+      axes_.emplace_front(shape.dtype, shape.extents[axis], strides[axis]);
   }
 
-  void run(Address data, Address /*work*/, bool inverse) override {
-    for (const Axis& axis : axes_) axis.run(reinterpret_cast<std::byte*>(data), count_, inverse);
+  bool reads_elsewhere() const override { return true; }
+
+  void run(Address in, Address out, Address /*work*/, bool inverse) override {
+    for (const Axis& axis : axes_)
+      axis.run(reinterpret_cast<const std::byte*>(std::exchange(in, out)), reinterpret_cast<std::byte*>(out),
+               count_, inverse);
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "backends/opencl/compiler.hpp"
+#include "backends/opencl/dense.hpp"
 #include "backends/opencl/division_trap.hpp"
 #include "backends/opencl/fft.hpp"
 #include "backends/opencl/queue.hpp"
@@ -207,6 +208,9 @@ class OpenclBackend final : public Backend {
     queue_.wait();
   }
 
+  std::shared_ptr<DenseLibrary> open_dense(bool for_products) override {
+    return opencl::open_dense(queue_, info_, for_products);
+  }
   std::string fft_provider() override { return opencl::fft_provider(info_); }
   std::unique_ptr<FftPlan> plan_fft(const FftShape& shape) override {
     return opencl::plan_fft(queue_, info_, shape);

@@ -1,6 +1,7 @@
 #include "backends/opencl/fft.hpp"
 
 #include "backends/host/fftw.hpp"
+#include "backends/opencl/mapping.hpp"
 #include "base/settings.hpp"
 #include "base/shape.hpp"
 
@@ -14,15 +15,9 @@ class MappedPlan final : public FftPlan {
         host_(host::plan_fftw(shape)),
         bytes_(element_count(shape.extents) * shape.batch * shape.dtype.size()) {}
 
-  void run(Address data, Address /*work*/, bool inverse) override {
-    auto* buffer = reinterpret_cast<cl_mem>(data);
-    cl_int code = CL_SUCCESS;
-    void* mapped = api().clEnqueueMapBuffer(queue_.handle(), buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                            bytes_, 0, nullptr, nullptr, &code);
-    queue_.check(code, "map a buffer");
-    host_->run(reinterpret_cast<Address>(mapped), 0, inverse);
-    queue_.check(api().clEnqueueUnmapMemObject(queue_.handle(), buffer, mapped, 0, nullptr, nullptr),
-                 "unmap a buffer");
+  void run(Address /*in*/, Address data, Address /*work*/, bool inverse) override {
+    const Mapping mapping(queue_, data, bytes_, true);
+    host_->run(mapping.address(), mapping.address(), 0, inverse);
   }
 
  private:

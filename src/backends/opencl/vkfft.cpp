@@ -60,7 +60,7 @@ class VkfftPlan final : public FftPlan {
     if (queue_.alive()) deleteVkFFT(&application_);
   }
 
-  void run(Address data, Address /*work*/, bool inverse) override {
+  void run(Address /*in*/, Address data, Address /*work*/, bool inverse) override {
     cl_command_queue queue = queue_.handle();
     buffer_ = reinterpret_cast<cl_mem>(data);
     VkFFTLaunchParams launch{};

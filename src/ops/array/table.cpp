@@ -55,14 +55,6 @@ Value run_clip(const Arguments& given) {
   return whole ? clip(x, *low, UINT64_MAX) : maximum(x, *low);
 }
 
-/// Where no axes are given it takes them all, and an empty list is none.
-template <Array (*view)(const Array&, std::vector<int>)>
-Value run_view(const Arguments& given) {
-  const auto axes = given.maybe<std::vector<int>>(given.has("axis") ? "axis" : "axes");
-  return axes && axes->empty() ? given.get<Array>("a")
-                               : view(given.get<Array>("a"), axes.value_or(std::vector<int>()));
-}
-
 }  // namespace
 
 std::vector<Operation> array_operations() {
@@ -76,22 +68,22 @@ std::vector<Operation> array_operations() {
        {shape, dtype, device, precision},
        "An array of zeros, which takes no memory until it is needed.",
        [](Given given) -> Value { return zeros(given.get<Shape>("shape"), making(given)); },
-       true},
+       Gives::new_array},
       {"ones",
        {shape, dtype, device, precision},
        "An array of ones, which takes no memory until it is needed.",
        [](Given given) -> Value { return ones(given.get<Shape>("shape"), making(given)); },
-       true},
+       Gives::new_array},
       {"full",
        {shape, {"fill_value", Takes::number}, dtype, device, precision},
        "An array of one value, which takes no memory until it is needed.",
        run_full,
-       true},
+       Gives::new_array},
       {"arange",
        {start, {"stop", Takes::number, "None"}, {"step", Takes::number, "1"}, dtype, device, precision},
        "Evenly spaced values from `start` up to but not including `stop`, or from 0 up to `start`.",
        run_arange,
-       true},
+       Gives::new_array},
       {"linspace",
        {start,
         {"stop", Takes::number},
@@ -102,7 +94,7 @@ std::vector<Operation> array_operations() {
         precision},
        "`num` evenly spaced values from `start` to `stop`.",
        run_linspace,
-       true},
+       Gives::new_array},
       {"eye",
        {{"rows", Takes::number},
         {"columns", Takes::number, "None"},
@@ -112,7 +104,7 @@ std::vector<Operation> array_operations() {
         precision},
        "A matrix with ones on diagonal `k`, and zeros elsewhere.",
        run_eye,
-       true},
+       Gives::new_array},
       {"as_image",
        {{"data", Takes::data}, {"range", Takes::number, "None"}},
        "An Array with image properties. `range` is the value of white: by default 1, or an integer type's "
@@ -120,7 +112,7 @@ std::vector<Operation> array_operations() {
        [](Given given) -> Value {
          return as_image(given.get<Array>("data"), {given.maybe<double>("range")});
        },
-       true},
+       Gives::new_array},
       {"astype",
        {a, {"dtype", Takes::type}},
        "A plain array of another type. Integers wrap; floats that become integers saturate.",
@@ -129,9 +121,6 @@ std::vector<Operation> array_operations() {
        {a, {"min", Takes::operand, "None"}, {"max", Takes::operand, "None"}},
        "a, held between the bounds that are given.",
        run_clip},
-      {"sum", {a}, "The sum of all elements. Integers and bool are summed in 64 bits.", run_unary<sum>},
-      {"min", {a}, "The least element, or NaN if any is.", run_unary<min>},
-      {"max", {a}, "The greatest element, or NaN if any is.", run_unary<max>},
       {"transpose",
        {a, {"axes", Takes::integers, "None"}},
        "A view with its axes in the order given, or reversed.",

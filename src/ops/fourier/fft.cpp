@@ -7,56 +7,46 @@
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
+#include "expr/lazy.hpp"
+#include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/functions.hpp"
+#include "ops/axes.hpp"
 #include "ops/fourier/transform.hpp"
 
 namespace kernlink {
 namespace {
 
-Array part_along(const Array& array, int axis, Slice part) {
-  std::vector<Index> indices(axis, Slice{});
-  indices.emplace_back(part);
-  return array.slice(indices);
-}
-
-Context& home_of(const Array& array) {
-  Context& context = Context::of(array.device());
-  return static_cast<Context&>(View::of(array, {}).storage->settle_on(context));
-}
-
 DType spectrum_type(const Array& array, std::string_view name) {
   const View& view = View::of(array, name);
-  if (view.dtype.width() > 1) fail("{} does not take {}; pass its components()", name, view.dtype.name());
+  require_numbers(array, name);
   const bool single = view.dtype == float16 || view.dtype == float32 || view.dtype == complex64;
   return single ? complex64 : supported_type(complex128, view.home());
 }
 
-/// Up to three ascending axes at once. The copy that a transform in place needs also converts, pads and
-/// scales.
+/// Up to three ascending axes at once. Where the input must be copied, that also converts, pads and scales.
+/// Otherwise the scale is left pending, to fuse with what comes next.
 Array transformed_along(const Array& array, DType type, const Shape& shape, std::span<const int> axes,
                         bool inverse, double scale) {
-  Context& context = home_of(array);
+  Context& context = settled_home(array, {});
   if (checked_size(shape, type) == 0) return zeros(shape, {.dtype = type, .device = context.device()});
-  std::vector<int> order, back(shape.size());
-  for (int axis = 0; axis < std::ssize(shape); ++axis) {
-    if (std::ranges::count(axes, axis) == 0) order.push_back(axis);
+  Shape moved = reduced_shape(shape, axes, false), batch{-1};
+  for (const int axis : axes) moved.push_back(shape[axis]), batch.push_back(shape[axis]);
+  const Array buffer = View::fresh(type, moved, &context), result = moved_back(buffer, axes);
+
+  const View source = View::of(moved_last(array, axes), {});
+  if (!axes.empty() && source.whole() && source.dtype == type && source.shape == moved &&
+      !source.storage->pending() && transforms_elsewhere(context, buffer.reshape(batch))) {
+    transform_each(context, View::wrap(source).reshape(batch), buffer, inverse);
+    return scale == 1 ? result : result * scale;
   }
-  order.insert(order.end(), axes.begin(), axes.end());
-  Shape moved, batch{-1};
   std::vector<Index> kept;
-  for (const int axis : order) {
-    back[axis] = static_cast<int>(moved.size());
-    moved.push_back(shape[axis]);
-  }
-  for (const int axis : axes) batch.push_back(shape[axis]);
   for (int axis = 0; axis < std::ssize(shape); ++axis)
     kept.emplace_back(Slice{0, std::min(shape[axis], array.shape()[axis])});
-
-  const Array buffer = View::fresh(type, moved, &context), result = transpose(buffer, back);
-  const Array source = (shape == array.shape() ? array : array.slice(kept)).astype(type);
-  if (source.size() < result.size()) buffer.assign(0);
-  result.slice(kept).assign(scale == 1 ? source : source * scale);
+  const OneStatement statement;
+  const Array values = (shape == array.shape() ? array : array.slice(kept)).astype(type);
+  if (values.size() < result.size()) buffer.assign(0);
+  result.slice(kept).assign(scale == 1 ? values : values * scale);
   if (!axes.empty()) transform_each(context, buffer.reshape(batch), inverse);
   return result;
 }
@@ -102,15 +92,10 @@ fft::AxesOptions along_one(const fft::Options& options) {
 
 /// Each axis is rolled by its half, rounded down or `up`.
 Array shifted(const Array& array, const std::vector<int>& axes, bool up, std::string_view name) {
-  const View& view = View::of(array, name);
-  Array result = array;
-  for (const int axis : resolve_axes(axes, view.shape, name)) {
-    const std::int64_t length = view.shape[axis], by = (length + (up ? 1 : 0)) / 2;
-    const Array source = std::exchange(result, View::fresh(view.dtype, view.shape, &home_of(array)));
-    part_along(result, axis, {by}).assign(part_along(source, axis, {0, length - by}));
-    part_along(result, axis, {0, by}).assign(part_along(source, axis, {length - by}));
-  }
-  return view.shape.empty() || view.size == 0 ? array.clone() : result;
+  const std::vector<int> along = resolve_axes(axes, View::of(array, name).shape, name);
+  Shape shift;
+  for (const int axis : along) shift.push_back((array.shape()[axis] + (up ? 1 : 0)) / 2);
+  return along.empty() ? array.clone() : roll(array, shift, along);
 }
 
 }  // namespace
@@ -137,18 +122,18 @@ Array fft::rfft(const Array& array, const Options& options) {
   if (const DType own = View::of(array, "rfft").dtype; own.is_complex())
     fail("rfft takes real data, not {}; use fft", own.name());
   const Array whole = transformed(array, along_one(options), false, "rfft");
-  const int axis = resolve_axes({options.axis}, whole.shape(), "rfft")[0];
-  return part_along(whole, axis, {0, whole.shape()[axis] / 2 + 1}).clone();
+  const int axis = resolve_axis(options.axis, whole.shape(), "rfft");
+  return part_along(whole, axis, Slice{0, whole.shape()[axis] / 2 + 1}).clone();
 }
 
 Array fft::irfft(const Array& array, const Options& options) {
   const DType type = spectrum_type(array, "irfft");
-  const int axis = resolve_axes({options.axis}, array.shape(), "irfft")[0];
+  const int axis = resolve_axis(options.axis, array.shape(), "irfft");
   const std::int64_t length = options.n.value_or(2 * (array.shape()[axis] - 1));
   if (length < 1) fail("irfft: the length along axis {} must be at least 1, not {}", axis, length);
   // The negative frequencies add the conjugates of the positive ones, which doubles the real parts of those.
-  const Array half = part_along(array, axis, {0, length / 2 + 1}).astype(type);
-  part_along(half, axis, {1, (length + 1) / 2}) *= 2;
+  const Array half = part_along(array, axis, Slice{0, length / 2 + 1}).astype(type);
+  part_along(half, axis, Slice{1, (length + 1) / 2}) *= 2;
   return real(transformed(half, {{length}, {axis}, options.norm}, true, "irfft"));
 }
 

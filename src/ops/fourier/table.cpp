@@ -11,9 +11,8 @@ fft::Norm norm_of(const Arguments& given) {
 
 template <Array (*function)(const Array&, const fft::Options&)>
 Value run_along_one(const Arguments& given) {
-  const std::vector<int> axis = given.maybe<std::vector<int>>("axis").value_or(std::vector{-1});
-  if (axis.size() != 1) fail("`axis` is one axis; fftn and ifftn take several");
-  return function(given.get<Array>("a"), {given.maybe<std::int64_t>("n"), axis[0], norm_of(given)});
+  return function(given.get<Array>("a"),
+                  {given.maybe<std::int64_t>("n"), given.maybe<int>("axis").value_or(-1), norm_of(given)});
 }
 
 template <Array (*function)(const Array&, const fft::AxesOptions&)>
@@ -32,7 +31,7 @@ Value run_shift(const Arguments& given) {
 std::vector<Operation> fourier_operations() {
   constexpr Formal a{"a", Takes::data}, axes{"axes", Takes::integers, "None"},
       norm{"norm", Takes::text, "'backward'"};
-  const std::vector<Formal> one{a, {"n", Takes::number, "None"}, {"axis", Takes::integers, "-1"}, norm};
+  const std::vector<Formal> one{a, {"n", Takes::integer, "None"}, {"axis", Takes::integer, "-1"}, norm};
   const std::vector<Formal> many{a, {"s", Takes::integers, "None"}, axes, norm};
   return {
       {"fourier",

@@ -1,24 +1,43 @@
 #include "ops/fourier/transform.hpp"
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/trace.hpp"
 
 namespace kernlink {
+namespace {
 
-bool has_fft(Context& context) { return !routines(context.device()).front().provider.empty(); }
+std::shared_ptr<FftPlan> plan_for(Context& context, const View& batch) {
+  return context.fft_plan({Shape(batch.shape.begin() + 1, batch.shape.end()), batch.shape[0], batch.dtype});
+}
 
-void transform_each(Context& context, const Array& batch, bool inverse) {
+}  // namespace
+
+bool has_fft(Context& context) {
+  try {
+    return !context.backend().fft_provider().empty();
+  } catch (const DeviceError&) {
+    return false;
+  }
+}
+
+bool transforms_elsewhere(Context& context, const Array& batch) {
+  return plan_for(context, View::of(batch, {}))->reads_elsewhere();
+}
+
+void transform_each(Context& context, const Array& batch, const Array& out, bool inverse) {
   constexpr std::string_view operation = "a Fourier transform";
   const View& view = View::of(batch, operation);
-  const auto plan =
-      context.fft_plan({Shape(view.shape.begin() + 1, view.shape.end()), view.shape[0], view.dtype});
+  const auto plan = plan_for(context, view);
   const Array work = View::fresh(uint8, {plan->work_bytes()}, &context);
-  const std::array<Use, 2> uses{
-      {{view.storage.get(), Access::write}, {View::of(work, operation).storage.get(), Access::overwrite}}};
+  Storage* const target = View::of(out, operation).storage.get();
+  const std::array<Use, 3> uses{{{view.storage.get(), Access::read},
+                                 {target, target == view.storage.get() ? Access::write : Access::overwrite},
+                                 {View::of(work, operation).storage.get(), Access::overwrite}}};
   Gate gate(context, uses, operation);
   const auto describe = [&] { return fmt::format("transform {}", shape_text(view.shape)); };
   traced(context.info().name, describe, [&] {
-    plan->run(gate.address(*uses[0].storage), gate.address(*uses[1].storage), inverse);
+    plan->run(gate.address(*view.storage), gate.address(*target), gate.address(*uses[2].storage), inverse);
     context.wait_for_trace();
   });
   gate.commit();

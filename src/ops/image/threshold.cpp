@@ -6,7 +6,9 @@
 #include "base/error.hpp"
 #include "expr/lazy.hpp"
 #include "kernlink/create.hpp"
+#include "kernlink/reduce.hpp"
 #include "ops/image/subject.hpp"
+#include "ops/reduce/segments.hpp"
 
 namespace kernlink::image {
 namespace {
@@ -15,23 +17,10 @@ namespace {
 std::vector<double> count_levels(Context& context, const Array& values, double low, double high, double scale,
                                  std::int64_t bins) {
   const DType real = values.dtype().size() <= 2 ? float32 : supported_type(float64, &context);
-  const std::int64_t count = values.size(), span = 1 << 16;
-  const Array counts =
-      zeros({divided_up(count, std::int64_t{1} << 31), bins}, {.dtype = uint32, .device = context.device()});
-  const std::array arguments{
-      count, span, bins, bits_of(low, real), bits_of(high, real), bits_of(scale, real)};
-  const int group = context.work_shape().group;
-  Builtin(context, "otsu_level", "ops/image/levels.kl", group)
-      .define("In", values.dtype())
-      .define("Real", real)
-      .define("OWN_BINS", bins <= 256 ? 256
-                          : group > 1 ? 4096
-                                      : 65536)
-      .launch(divided_up(count, span), {{counts, Access::write}, {addressable(context, values)}}, arguments);
-  std::vector<double> totals = counts.get<double>();
-  for (std::int64_t index = bins; index < std::ssize(totals); ++index) totals[index % bins] += totals[index];
-  totals.resize(bins);
-  return totals;
+  const OneStatement statement;
+  const Array value = values.astype(real), bin = minimum((value - low) * scale, bins - 1).astype(int32);
+  const Array counts = counts_of(where(value >= low && value <= high, bin, bins), bins + 1, "otsu_level");
+  return counts.slice(Slice{0, bins}).get<double>();
 }
 
 /// The last bin of the lower class, where the variance between the classes is greatest.

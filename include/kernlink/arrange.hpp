@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "kernlink/array.hpp"
+
+// Views, joins, gathers and sorting, as NumPy has them. They throw ArgumentError for an axis that is absent
+// and for shapes that do not fit.
+#pragma GCC visibility push(default)
+namespace kernlink {
+
+/// A view that repeats the elements, and so cannot be written.
+Array broadcast_to(const Array& array, const Shape& shape);
+/// A view with axes of one entry at these places of the result.
+Array expand_dims(const Array& array, std::vector<int> axes = {0});
+/// A view without these axes of one entry, or without all of them.
+Array squeeze(const Array& array, std::vector<int> axes = {});
+/// A view with the last two axes exchanged.
+Array matrix_transpose(const Array& array);
+
+struct JoinOptions {
+  int axis = 0;
+};
+/// Joins along an axis that the arrays have, or along a new one. Their types are promoted.
+Array concat(const std::vector<Array>& arrays, const JoinOptions& options = {});
+Array stack(const std::vector<Array>& arrays, const JoinOptions& options = {});
+/// A copy moved along each axis by its shift, wrapping round. With no axes the array is moved as one row.
+Array roll(const Array& array, Shape shift, std::vector<int> axes = {});
+
+/// An `Index`, an array of positions along one axis, or a bool mask over as many axes as it has.
+using Pick = std::variant<std::int64_t, Slice, NewAxis, Array>;
+
+// These wait for the device, to count a mask or to check positions. One outside its axis is an ArgumentError.
+
+/// NumPy's `array[picks]`. It is a copy if any pick is an array, and otherwise a view.
+Array gather(const Array& array, const std::vector<Pick>& picks);
+/// NumPy's `array[picks] = value`. Where a position is repeated, any one of its values may be kept.
+void scatter(const Array& array, const std::vector<Pick>& picks, const Operand& value);
+
+struct TakeOptions {
+  /// With none, `take` reads the array as one row, and `take_along_axis` takes the last axis.
+  std::optional<int> axis = {};
+};
+Array take(const Array& array, const Array& indices, const TakeOptions& options = {});
+/// `indices` has the array's rank, as `argsort`'s result does, and its other axes broadcast.
+Array take_along_axis(const Array& array, const Array& indices, const TakeOptions& options = {});
+/// For each axis, the positions of the elements that are not zero.
+std::vector<Array> nonzero(const Array& array);
+
+struct SortOptions {
+  int axis = -1;
+  bool descending = false;
+};
+/// Equal elements keep their order and NaN comes last, in both directions. Vectors and complex numbers are
+/// ordered by their first component, then by the next.
+Array sort(const Array& array, const SortOptions& options = {});
+Array argsort(const Array& array, const SortOptions& options = {});
+
+}  // namespace kernlink
+#pragma GCC visibility pop

@@ -1,0 +1,30 @@
+#include "operations.hpp"
+
+namespace binding {
+
+void bind_random(nb::module_& module) {
+  using kl::random::Generator;
+  nb::class_<Generator> type(
+      module, "Generator",
+      "A stream of random numbers in which each is a function of the seed and its position.\n\n"
+      "Its arrays are lazy, fuse into expressions, and have the same bits on every device.");
+  type.def(nb::init<std::uint64_t, std::uint64_t>(), "seed"_a, "position"_a = 0,
+           "A stream that has given `position` numbers already.")
+      .def_prop_ro("seed", &Generator::seed, "The seed, which the system gave if the caller did not.")
+      .def_prop_ro("position", &Generator::position, "How many numbers have been drawn.")
+      .def("__repr__",
+           [](const Generator& self) {
+             return fmt::format("Generator(seed={}, position={})", self.seed(), self.position());
+           })
+      .def(
+          "__reduce__",
+          [](const Generator& self) {
+            return nb::make_tuple(nb::type<Generator>(), nb::make_tuple(self.seed(), self.position()));
+          },
+          nb::sig("def __reduce__(self) -> tuple[typing.Any, ...]"));
+  for (const kl::detail::Operation& operation : kl::detail::operations()) {
+    if (operation.name.starts_with("random.Generator.")) bind_method(type, operation.name);
+  }
+}
+
+}  // namespace binding

@@ -1,0 +1,92 @@
+#include <algorithm>
+#include <complex>
+
+#include "backends/cuda/dense.hpp"
+#include "backends/cuda/toolkit.hpp"
+#include "base/error.hpp"
+
+extern "C" {
+int cublasGetProperty(int property, int* value);
+int cublasCreate_v2(void** handle);
+int cublasSetStream_v2(void* handle, CUstream stream);
+int cublasSetWorkspace_v2(void* handle, CUdeviceptr work, std::size_t bytes);
+int cublasGemmStridedBatchedEx(void* handle, int a_transposed, int b_transposed, int m, int n, int k,
+                               const void* alpha, CUdeviceptr a, int a_type, int a_leading, long long a_step,
+                               CUdeviceptr b, int b_type, int b_leading, long long b_step, const void* beta,
+                               CUdeviceptr c, int c_type, int c_leading, long long c_step, int batch,
+                               int arithmetic, int algorithm);
+}
+
+namespace kernlink::cuda {
+namespace {
+
+struct CublasFunctions {
+  static constexpr int allocation_failed = 3, single = 68, wide = 70, tf32 = 77, any_algorithm = -1;
+  SharedLibrary library{toolkit_paths({"libcublas.so.13", "libcublas.so.12", "libcublas.so.11"})};
+
+  KERNLINK_IMPORT(cublasGetProperty);
+  KERNLINK_IMPORT(cublasCreate_v2);
+  KERNLINK_IMPORT(cublasSetStream_v2);
+  KERNLINK_IMPORT(cublasSetWorkspace_v2);
+  KERNLINK_IMPORT(cublasGemmStridedBatchedEx);
+};
+
+void check_cublas(int status) {
+  if (status == CublasFunctions::allocation_failed) fail<OutOfMemory>("cuBLAS has no room for its own data");
+  if (status != 0) fail<DeviceError>("cuBLAS failed with status {}", status);
+}
+
+/// It lasts as long as its device, which is never destroyed.
+class Cublas final : public DenseLibrary {
+ public:
+  explicit Cublas(Queue& queue) : queue_(queue) {}
+
+  std::string name() const override {
+    int major = 0, minor = 0;
+    check_cublas(api_.cublasGetProperty(0, &major));
+    check_cublas(api_.cublasGetProperty(1, &minor));
+    return fmt::format("cuBLAS {}.{}", major, minor);
+  }
+
+  /// Room to split the sums of a small product, up to what NVIDIA advises for its largest GPUs.
+  std::int64_t work_bytes(const DenseCall& call) override {
+    return std::clamp<std::int64_t>(std::min<std::int64_t>(call.m * call.n, 1 << 20) * call.dtype.size() *
+                                        std::min<std::int64_t>(call.k / 128, 64),
+                                    1 << 16, 32 << 20);
+  }
+
+  void run(const DenseCall& call, Address work, std::int64_t work_bytes) override {
+    const Queue::Scope scope(queue_);
+    if (handle_ == nullptr) check_cublas(api_.cublasCreate_v2(&handle_));
+    // Choosing a stream forgets the workspace.
+    check_cublas(api_.cublasSetStream_v2(handle_, queue_.stream()));
+    check_cublas(api_.cublasSetWorkspace_v2(handle_, work, work_bytes));
+    const bool is_wide = call.dtype == float64 || call.dtype == complex128;
+    const std::complex<float> single_one = 1;
+    const std::complex<double> wide_one = 1, zero = 0;
+    const auto &a = call.operands[0], &b = call.operands[1];
+    const int type = data_type(call.dtype);
+    const auto narrow = [](std::int64_t extent) { return static_cast<int>(extent); };
+    check_cublas(api_.cublasGemmStridedBatchedEx(
+        handle_, a.transposed ? 1 : 0, b.transposed ? 1 : 0, narrow(call.m), narrow(call.n), narrow(call.k),
+        is_wide ? static_cast<const void*>(&wide_one) : &single_one, a.block + a.offset * call.dtype.size(),
+        type, narrow(a.leading), a.step, b.block + b.offset * call.dtype.size(), type, narrow(b.leading),
+        b.step, &zero, call.operands[2].block, type, narrow(call.m), call.m * call.n, narrow(call.batch),
+        is_wide           ? CublasFunctions::wide
+        : call.allow_tf32 ? CublasFunctions::tf32
+                          : CublasFunctions::single,
+        CublasFunctions::any_algorithm));
+  }
+
+ private:
+  Queue& queue_;
+  const CublasFunctions& api_ =
+      opened<CublasFunctions>("cuBLAS", "the CUDA toolkit, or Python's kernlink[cuda]");
+  void* handle_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<DenseLibrary> open_cublas(Queue& queue) { return std::make_unique<Cublas>(queue); }
+
+}  // namespace kernlink::cuda

@@ -1,0 +1,128 @@
+#include "backends/host/openblas.hpp"
+
+#include <algorithm>
+#include <complex>
+#include <vector>
+
+#include "base/shared_library.hpp"
+#include "base/text.hpp"
+#include "base/thread_pool.hpp"
+#include "kernlink/host_array.hpp"
+
+namespace kernlink::host {
+namespace {
+
+/// One type's routines, by their Fortran names, which take everything by address and then the lengths of
+/// strings.
+template <class T>
+class Routines {
+ public:
+  Routines(const SharedLibrary& library, const DenseCall& call) : library_(library), call_(call) {}
+
+  void run() const {
+    if (call_.kind == DenseCall::Kind::multiply) return multiply();
+    for (std::int64_t index = 0; index < call_.batch; ++index) {
+      if (call_.kind == DenseCall::Kind::solve) solve(index);
+      if (call_.kind == DenseCall::Kind::cholesky)
+        invoke(named("potrf"), "L", &m_, at<T>(0, index * m_ * m_), &m_, at<int>(1, index), one);
+      if (call_.kind == DenseCall::Kind::svd) decompose(index);
+    }
+  }
+
+ private:
+  using Real = decltype(std::abs(T()));
+  static constexpr bool is_complex = !std::is_same_v<T, Real>;
+  static constexpr std::size_t one = 1;
+
+  void* named(const char* name) const {
+    return library_.symbol(fmt::format("{}{}_", "sdcz"[2 * is_complex + (sizeof(Real) == 8)], name).c_str());
+  }
+  template <class... Arguments>
+  static void invoke(void* routine, Arguments... arguments) {
+    reinterpret_cast<void (*)(Arguments...)>(routine)(arguments...);
+  }
+  template <class Each>
+  Each* at(int operand, std::int64_t offset) const {
+    return reinterpret_cast<Each*>(call_.operands[operand].block) + offset;
+  }
+
+  /// The library shares a large product among the cores, and we share a batch of small ones.
+  void multiply() const {
+    const auto &a = call_.operands[0], &b = call_.operands[1];
+    const int a_leading = static_cast<int>(a.leading), b_leading = static_cast<int>(b.leading);
+    const T unit = 1, zero = 0;
+    const double each = static_cast<double>(m_) * n_ * k_;
+    void* gemm = named("gemm");
+    parallel_spans(call_.batch, each > 32768 ? call_.batch : static_cast<std::int64_t>(1e6 / (each + 1000)),
+                   [&](std::int64_t index, std::int64_t end) {
+                     for (; index < end; ++index) {
+                       invoke(gemm, a.transposed ? "T" : "N", b.transposed ? "T" : "N", &m_, &n_, &k_, &unit,
+                              at<T>(0, a.offset + index * a.step), &a_leading,
+                              at<T>(1, b.offset + index * b.step), &b_leading, &zero,
+                              at<T>(2, index * m_ * n_), &m_, one, one);
+                     }
+                   });
+  }
+
+  void solve(std::int64_t index) const {
+    std::vector<int> pivots(m_);
+    invoke(named("gesv"), &m_, &n_, at<T>(0, index * m_ * m_), &m_, pivots.data(), at<T>(1, index * m_ * n_),
+           &m_, at<int>(2, index));
+  }
+
+  void decompose(std::int64_t index) const {
+    const std::int64_t m = m_, n = n_;
+    std::vector<int> integers(8 * n);
+    HostArray reals(dtype_of<Real>, {!is_complex ? 0
+                                     : k_ == 0   ? 7 * n
+                                                 : std::max(5 * n * n + 5 * n, 2 * m * n + 2 * n * n + n)});
+    const auto gesdd = [&](void* work, int size) {
+      const auto with = [&](auto... more) {
+        invoke(named("gesdd"),
+               k_ == 0    ? "N"
+               : k_ == m_ ? "A"
+                          : "S",
+               &m_, &n_, at<T>(0, index * m * n), &m_, at<Real>(1, index * n), at<T>(3, index * m * k_), &m_,
+               at<T>(4, k_ == 0 ? 0 : index * n * n), &n_, work, &size, more..., integers.data(),
+               at<int>(2, index), one);
+      };
+      is_complex ? with(reals.data()) : with();
+    };
+    T wanted = 0;
+    gesdd(&wanted, -1);
+    // A float32 may hold the size rounded down.
+    const double size = std::real(wanted) * 1.000001 + 1;
+    if (size > INT32_MAX || (k_ > 0 && 4 * n * n > INT32_MAX))
+      fail("svd: {} by {} is too large for OpenBLAS's 32-bit sizes", m, n);
+    gesdd(HostArray(dtype_of<T>, {static_cast<std::int64_t>(size)}).data(), static_cast<int>(size));
+  }
+
+  const SharedLibrary& library_;
+  const DenseCall& call_;
+  const int m_ = static_cast<int>(call_.m), n_ = static_cast<int>(call_.n), k_ = static_cast<int>(call_.k);
+};
+
+class OpenBlas final : public DenseLibrary {
+ public:
+  std::string name() const override {
+    const auto words =
+        split(reinterpret_cast<const char* (*)()>(library_.symbol("openblas_get_config"))(), ' ');
+    return fmt::format("OpenBLAS {}", words.at(1));
+  }
+
+  void run(const DenseCall& call, std::uintptr_t /*work*/, std::int64_t /*work_bytes*/) override {
+    if (call.dtype == float32) Routines<float>(library_, call).run();
+    if (call.dtype == float64) Routines<double>(library_, call).run();
+    if (call.dtype == complex64) Routines<std::complex<float>>(library_, call).run();
+    if (call.dtype == complex128) Routines<std::complex<double>>(library_, call).run();
+  }
+
+ private:
+  const SharedLibrary library_{{"libopenblas.so.0"}};
+};
+
+}  // namespace
+
+DenseLibrary& openblas() { return opened<OpenBlas>("OpenBLAS", "libopenblas0"); }
+
+}  // namespace kernlink::host

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "kernlink/dtype.hpp"
+
+// The part of the seam for a vendor's dense linear algebra.
+namespace kernlink {
+
+/// One call on a batch of column-major matrices of floats or complex numbers, whose extents are from 1 to
+/// 2^31 - 1.
+struct DenseCall {
+  /// Each names its operands. Those of a factoring lie one after another with no gaps, and the first is
+  /// destroyed.
+  enum class Kind {
+    /// a (m, k), b (k, n), and their product (m, n), which has no gaps.
+    multiply,
+    /// a (m, m), which becomes its LU factors; b (m, n), which becomes the solution; a status for each
+    /// matrix.
+    solve,
+    /// a (m, m), whose lower triangle becomes its factor; a status for each, which is 0 if it was positive
+    /// definite.
+    cholesky,
+    /// a (m, n) with m >= n; its n real singular values; a status for each; and unless k is 0, u (m, k) and
+    /// vh (n, n).
+    svd
+  };
+
+  struct Operand {
+    std::uintptr_t block = 0;
+    std::int64_t block_bytes = 0;
+    bool written = false;
+    /// For a factor of a product, in elements: where it starts, and how far apart its columns and its
+    /// matrices lie.
+    std::int64_t offset = 0, leading = 0, step = 0;
+    bool transposed = false;
+  };
+
+  Kind kind;
+  DType dtype;
+  std::int64_t batch, m, n, k;
+  bool allow_tf32 = false;
+  std::array<Operand, 5> operands = {};
+};
+
+class DenseLibrary {
+ public:
+  virtual ~DenseLibrary() = default;
+
+  /// With its version.
+  virtual std::string name() const = 0;
+  /// The operands have no blocks yet.
+  virtual std::int64_t work_bytes(const DenseCall& /*call*/) { return 0; }
+  /// Queues the call, as `Module::launch` does.
+  virtual void run(const DenseCall& call, std::uintptr_t work, std::int64_t work_bytes) = 0;
+};
+
+}  // namespace kernlink

@@ -1,0 +1,182 @@
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/shape.hpp"
+#include "base/text.hpp"
+#include "expr/lazy.hpp"
+#include "kernlink/arrange.hpp"
+#include "kernlink/create.hpp"
+#include "kernlink/detail/operations.hpp"
+#include "ops/arrange/selection.hpp"
+#include "ops/reduce/scan.hpp"
+
+namespace kernlink {
+namespace {
+
+/// `indices` counted from the front. Throws ArgumentError for one that is outside the axis.
+Array checked_positions(const Array& indices, const Shape& shape, int axis, std::string_view name) {
+  const DType type = indices.dtype();
+  if (indices.size() == 0) return indices.astype(int64);
+  if (!type.is_integer() || type.width() > 1)
+    fail("{}: an array of indices must hold integers, not {}", name, type.name());
+  const std::int64_t length = shape[axis];
+  if (any(indices < -length || indices >= length).item<bool>()) {
+    const Array highest = max(indices);
+    fail("{}: index {} is outside axis {} of shape {}", name,
+         scalar_text(((highest >= length).item<bool>() ? highest : min(indices)).item()), axis,
+         shape_text(shape));
+  }
+  const Array wide = indices.astype(int64);
+  return type.is_signed_integer() ? where(wide < 0, wide + length, wide) : wide;
+}
+
+/// The coordinates of row-major positions.
+std::vector<Array> unravelled(const Array& positions, const Shape& shape) {
+  std::vector<Array> coordinates;
+  const Shape strides = contiguous_strides(shape, 1);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const Array outer = axis + 1 < shape.size() ? floor_divide(positions, strides[axis]) : positions;
+    coordinates.push_back(axis > 0 ? outer % shape[axis] : outer);
+  }
+  return coordinates;
+}
+
+int axes_taken(const Pick& pick) {
+  const auto* array = std::get_if<Array>(&pick);
+  return array != nullptr && array->dtype() == bool_ ? array->ndim()
+         : std::holds_alternative<NewAxis>(pick)     ? 0
+                                                     : 1;
+}
+
+std::vector<Index> plain_indices(const std::vector<Pick>& picks) {
+  std::vector<Index> indices;
+  for (const Pick& pick : picks) {
+    std::visit(
+        [&]<class T>(const T& each) {
+          if constexpr (std::is_same_v<T, Array>) {
+            indices.insert(indices.end(), axes_taken(pick), Slice{});
+          } else {
+            indices.emplace_back(each);
+          }
+        },
+        pick);
+  }
+  return indices;
+}
+
+void add_mask(std::vector<Selection::Positions>& positions, const Array& mask, const View& from, int axis,
+              std::string_view name) {
+  const int rank = mask.ndim();
+  if (!std::equal(mask.shape().begin(), mask.shape().end(), from.shape.begin() + axis)) {
+    fail("{}: a mask of shape {} does not fit shape {} from axis {}", name, shape_text(mask.shape()),
+         shape_text(from.shape), axis);
+  }
+  const Array flat = positions_of(mask, name);
+  bool even = true;
+  for (int each = axis; each + 1 < axis + rank; ++each)
+    even = even && from.strides[each] == from.strides[each + 1] * from.shape[each + 1];
+  if (even) return positions.push_back({flat, rank > 0 ? from.strides[axis + rank - 1] : 0});
+  for (const Array& coordinate : unravelled(flat, mask.shape()))
+    positions.push_back({coordinate, from.strides[axis++]});
+}
+
+/// The arrays' broadcast axes stand in their place if they and the integers are all together, and else come
+/// first.
+Selection selected(const Array& array, const std::vector<Pick>& picks, std::string_view name) {
+  std::vector<Array> arrays{array};
+  for (const Pick& pick : picks) {
+    if (const auto* each = std::get_if<Array>(&pick)) arrays.push_back(*each);
+  }
+  settled_home(arrays, name);
+  const View& from = View::of(array, name);
+  const View sliced = View::of(array.slice(plain_indices(picks)), name);
+  View base{sliced.storage, sliced.dtype, {}, {}, sliced.offset};
+  std::vector<Selection::Positions> positions;
+  std::optional<std::size_t> place;
+  int from_axis = 0;
+  std::size_t sliced_axis = 0;
+  const auto keep_axis = [&] {
+    base.shape.push_back(sliced.shape[sliced_axis]);
+    base.strides.push_back(sliced.strides[sliced_axis++]);
+  };
+  for (const Pick& pick : picks) {
+    const auto* indices = std::get_if<Array>(&pick);
+    if (indices != nullptr || std::holds_alternative<std::int64_t>(pick)) {
+      place = !place || *place == base.shape.size() ? base.shape.size() : 0;
+    } else {
+      keep_axis();
+    }
+    if (indices != nullptr) {
+      if (indices->dtype() == bool_) {
+        add_mask(positions, *indices, from, from_axis, name);
+      } else {
+        positions.push_back(
+            {checked_positions(*indices, from.shape, from_axis, name), from.strides[from_axis]});
+      }
+      sliced_axis += axes_taken(pick);
+    }
+    from_axis += axes_taken(pick);
+  }
+  while (sliced_axis < sliced.shape.size()) keep_axis();
+
+  Shape common;
+  for (auto& [values, stride] : positions) {
+    common = broadcast_shapes(common, values.shape(), name);
+    for (std::size_t after = *place; after < base.shape.size(); ++after) values = along_last_axis(values, {});
+  }
+  base.shape.insert(base.shape.begin() + *place, common.begin(), common.end());
+  base.strides.insert(base.strides.begin() + *place, common.size(), 0);
+  checked_size(base.shape, base.dtype);
+  return {std::move(base), std::move(positions), name};
+}
+
+bool is_array(const Pick& pick) { return std::holds_alternative<Array>(pick); }
+
+}  // namespace
+
+std::vector<Pick> detail::with_ellipsis(std::vector<Pick> picks, std::optional<std::size_t> place, int rank) {
+  for (const Pick& pick : picks) rank -= axes_taken(pick);
+  if (place) picks.insert(picks.begin() + *place, std::max(rank, 0), Slice{});
+  return picks;
+}
+
+Array gather(const Array& array, const std::vector<Pick>& picks) {
+  if (std::ranges::none_of(picks, is_array)) return array.slice(plain_indices(picks));
+  return selected(array, picks, "gather").read();
+}
+
+void scatter(const Array& array, const std::vector<Pick>& picks, const Operand& value) {
+  if (std::ranges::none_of(picks, is_array)) return array.slice(plain_indices(picks)).assign(value);
+  View::of(array, "scatter").require_distinct("scatter");
+  // One value under one mask needs no positions, and so no wait.
+  const auto* mask = picks.size() == 1 ? std::get_if<Array>(picks.data()) : nullptr;
+  if (mask != nullptr && mask->dtype() == bool_ && mask->shape() == array.shape() &&
+      value.scalar() != nullptr && View::of(array, "scatter").storage->initialized()) {
+    return array.assign(where(*mask, full({}, *value.scalar(), {array.dtype()}), array));
+  }
+  selected(array, picks, "scatter").write(value);
+}
+
+Array take(const Array& array, const Array& indices, const TakeOptions& options) {
+  const Array source = options.axis ? array : array.reshape({array.size()});
+  std::vector<Pick> picks(resolve_axis(options.axis.value_or(0), source.shape(), "take"), Slice{});
+  picks.emplace_back(indices.dtype() == bool_ ? indices.astype(uint8) : indices);
+  return selected(source, picks, "take").read();
+}
+
+Array take_along_axis(const Array& array, const Array& indices, const TakeOptions& options) {
+  constexpr std::string_view name = "take_along_axis";
+  const int axis = resolve_axis(options.axis.value_or(-1), array.shape(), name);
+  if (indices.ndim() != array.ndim())
+    fail("{}: shapes {} and {} differ in rank", name, shape_text(array.shape()), shape_text(indices.shape()));
+  settled_home(std::array{array, indices}, name);
+  return along_axis(array, checked_positions(indices, array.shape(), axis, name), axis, name).read();
+}
+
+std::vector<Array> nonzero(const Array& array) {
+  require_numbers(array, "nonzero");
+  if (array.ndim() == 0) fail("nonzero: an array of shape () has no positions");
+  return unravelled(positions_of(as_type(array, bool_), "nonzero"), array.shape());
+}
+
+}  // namespace kernlink

@@ -1,0 +1,184 @@
+#include "ops/arrange/sort.hpp"
+
+#include <bit>
+
+#include "expr/lazy.hpp"
+#include "kernlink/arrange.hpp"
+#include "kernlink/create.hpp"
+#include "ops/arrange/selection.hpp"
+#include "ops/builtin.hpp"
+
+namespace kernlink {
+namespace {
+
+/// Sorts the last axis of real numbers, or with `places` finds the order that would.
+class RowSort {
+ public:
+  RowSort(const Array& array, bool descending, bool places, std::string_view name)
+      : context_(settled_home(array, name)),
+        in_(addressable(context_, array)),
+        type_(array.dtype()),
+        name_(name),
+        descending_(descending),
+        places_(places),
+        length_(array.shape().back()),
+        rows_(array.size() / length_),
+        place_type_(length_ <= INT32_MAX ? int32 : int64),
+        count_type_(length_ < 1 << 29 ? uint32 : uint64) {}
+
+  Array run(int passes) { return length_ <= room ? short_rows(passes) : radix(passes); }
+
+ private:
+  /// The elements that a group can sort by itself.
+  static constexpr std::int64_t room = 2048, digits = 256;
+  /// keys.kl's struct.
+  struct Arguments {
+    std::int64_t length, rows, span, tiles;
+    std::int32_t pass, passes;
+  };
+
+  Array fresh(DType type) const { return View::fresh(type, in_.shape(), &context_); }
+
+  Builtin kernel(std::string_view file, int group) const {
+    Builtin kernel(context_, name_, file, group);
+    kernel.define("Bits", DType(fmt::format("uint{}", 8 * type_.size())))
+        .define("Place", place_type_)
+        .define("Count", count_type_)
+        .define("CATEGORY", Operator::category(type_))
+        .define("IS_SIGNED", type_.is_signed_integer())
+        .define("DESCENDING", descending_);
+    return kernel;
+  }
+
+  Array short_rows(int passes) const {
+    const int group = context_.work_shape().group;
+    const std::int64_t span = group > 1 ? room / std::bit_ceil<std::uint64_t>(length_) : 4 * room / length_;
+    const Array result = fresh(places_ ? place_type_ : type_);
+    kernel("ops/arrange/sort_short.kl", group)
+        .define("ROOM", room)
+        .define(places_ ? "WRITES_PLACES" : "WRITES_BITS", 1)
+        .launch(divided_up(rows_, span), {{in_}, {result, Access::overwrite}},
+                Arguments{length_, rows_, span, 1, 0, passes});
+    return result;
+  }
+
+  /// The running sums of the digits' counts: of all passes for one sweep, and otherwise of one.
+  Array digit_ends(const Array& bits, Arguments arguments, int group, bool one_sweep) const {
+    if (one_sweep) {
+      arguments.span = rounded_up(
+          divided_up(length_ * rows_, std::int64_t{context_.info().compute_units} * 16), 8 * group);
+      arguments.tiles = divided_up(length_, arguments.span);
+    }
+    const Array counts = one_sweep
+                             ? zeros({rows_, arguments.passes, digits}, {count_type_, context_.device()})
+                             : View::fresh(count_type_, {rows_, digits * arguments.tiles}, &context_);
+    kernel("ops/arrange/sort_count.kl", group)
+        .define("ONE_SWEEP", one_sweep)
+        .launch(rows_ * arguments.tiles, {{bits}, {counts, one_sweep ? Access::write : Access::overwrite}},
+                arguments);
+    return cumsum(counts, {-1, count_type_});
+  }
+
+  Array radix(int passes) {
+    const DeviceInfo& device = context_.info();
+    const int group = context_.work_shape().group == digits ? digits : 1;
+    const bool has_warps = device.warp_size == 32,
+               one_sweep = group > 1 && has_warps && context_.capabilities().blocks_progress;
+    const std::int64_t item_bytes = type_.size() + (places_ ? place_type_.size() : 0);
+    const std::int64_t items =
+        has_warps ? std::min<std::int64_t>(20, 128 / item_bytes) : std::min<std::int64_t>(8, 64 / item_bytes);
+    const std::int64_t span =
+        group > 1
+            ? group * items
+            : std::clamp<std::int64_t>(divided_up(in_.size(), 4 * device.compute_units), 32768, 1 << 30);
+    Arguments arguments{length_, rows_, span, divided_up(length_, span), 0, passes};
+
+    Array bits = in_, places, ends;
+    for (; arguments.pass < passes; ++arguments.pass) {
+      if (!one_sweep || arguments.pass == 0) ends = digit_ends(bits, arguments, group, one_sweep);
+      const bool writes_bits = !places_ || arguments.pass + 1 < passes;
+      const Array next_bits = writes_bits ? fresh(type_) : Array(),
+                  next_places = places_ ? fresh(place_type_) : Array();
+      const Array board = one_sweep
+                              ? zeros({rows_ * arguments.tiles + 1, digits}, {count_type_, context_.device()})
+                              : Array();
+      kernel("ops/arrange/sort_pass.kl", group)
+          .define("ONE_SWEEP", one_sweep)
+          .define("HAS_WARPS", has_warps)
+          .define("ITEMS", items)
+          .define("WRITES_BITS", writes_bits)
+          .define("WRITES_PLACES", places_)
+          .define("READS_PLACES", places_ && arguments.pass > 0)
+          .launch(rows_ * arguments.tiles,
+                  {{bits},
+                   {next_bits, Access::overwrite},
+                   {next_places, Access::overwrite},
+                   {places},
+                   {ends},
+                   {board, Access::write}},
+                  arguments);
+      bits = next_bits;
+      places = next_places;
+    }
+    return places_ ? places : bits;
+  }
+
+  Context& context_;
+  const Array in_;
+  const DType type_;
+  const std::string_view name_;
+  const bool descending_;
+  const bool places_;
+  const std::int64_t length_;
+  const std::int64_t rows_;
+  const DType place_type_;
+  const DType count_type_;
+};
+
+Array sorted_rows(const Array& rows, bool descending, bool places, std::string_view name) {
+  return RowSort(rows, descending, places, name).run(static_cast<int>(rows.dtype().size()));
+}
+
+/// Stable sorts by each component, from the last to the first.
+Array order_by_components(const Array& rows, bool descending, std::string_view name) {
+  const Array components = rows.components();
+  const int last = rows.ndim() - 1;
+  Array order;
+  const auto refine = [&](const Array& key, bool backwards) {
+    const bool first = View::is_empty_handle(order);
+    const Array step =
+        sorted_rows(first ? key : along_axis(key, order, last, name).read(), backwards, true, name);
+    order = first ? step : along_axis(order, step, last, name).read();
+  };
+  for (std::int64_t part = components.shape().back(); part-- > 0;)
+    refine(part_along(components, last + 1, part), descending);
+  if (rows.dtype().is_complex()) refine(isnan(real(rows)).astype(uint8) * 2 + isnan(imag(rows)), false);
+  return order;
+}
+
+Array sorted(const Array& array, const SortOptions& options, bool places, std::string_view name) {
+  const std::array axis{resolve_axis(options.axis, View::of(array, name).shape, name)};
+  if (array.size() == 0) return zeros(array.shape(), {places ? int64 : array.dtype(), array.device()});
+  const Array rows = moved_last(plain(array), axis);
+  const bool simple = array.dtype().width() == 1 && !array.dtype().is_complex();
+  const Array result = simple ? sorted_rows(rows, options.descending, places, name)
+                              : order_by_components(rows, options.descending, name);
+  if (places) return as_type(moved_back(result, axis), int64);
+  return moved_back(simple ? result : along_axis(rows, result, rows.ndim() - 1, name).read(), axis);
+}
+
+}  // namespace
+
+Array order_of(const Array& row, std::int64_t limit, std::string_view operation) {
+  const auto bytes =
+      divided_up(std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(limit - 1, 1))), 8);
+  return RowSort(row.astype(bytes > 4 ? uint64 : uint32), false, true, operation)
+      .run(static_cast<int>(bytes));
+}
+
+Array sort(const Array& array, const SortOptions& options) { return sorted(array, options, false, "sort"); }
+Array argsort(const Array& array, const SortOptions& options) {
+  return sorted(array, options, true, "argsort");
+}
+
+}  // namespace kernlink

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ops/axes.hpp"
+
+namespace kernlink {
+
+/// `argsort` of a row of integers from 0 up to `limit`, which takes only the passes that those need. The
+/// result has as narrow a type as holds it.
+Array order_of(const Array& row, std::int64_t limit, std::string_view operation);
+
+}  // namespace kernlink

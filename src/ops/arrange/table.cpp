@@ -1,0 +1,91 @@
+#include "ops/table.hpp"
+
+#include "kernlink/arrange.hpp"
+
+namespace kernlink::detail {
+namespace {
+
+/// Where the default is an axis, None takes the array as one row.
+Array flat_if_asked(const Arguments& given, const Array& array) {
+  return given.is_none("axis") ? array.reshape({array.size()}) : array;
+}
+
+Value run_concat(const Arguments& given) {
+  auto arrays = given.get<std::vector<Array>>("arrays");
+  for (Array& array : arrays) array = flat_if_asked(given, array);
+  return concat(arrays, {given.maybe<int>("axis").value_or(0)});
+}
+
+Value run_take_along_axis(const Arguments& given) {
+  return take_along_axis(flat_if_asked(given, given.get<Array>("a")), given.get<Array>("indices"),
+                         {given.maybe<int>("axis")});
+}
+
+template <Array (*function)(const Array&, const SortOptions&)>
+Value run_sort(const Arguments& given) {
+  return function(flat_if_asked(given, given.get<Array>("a")),
+                  {given.maybe<int>("axis").value_or(-1), given.maybe<bool>("descending").value_or(false)});
+}
+
+}  // namespace
+
+std::vector<Operation> arrange_operations() {
+  using Given = const Arguments&;
+  constexpr Formal a{"a", Takes::data}, arrays{"arrays", Takes::arrays}, indices{"indices", Takes::data},
+      first{"axis", Takes::integer, "0"}, last{"axis", Takes::integer, "-1"},
+      axes{"axis", Takes::integers, "None"};
+  const std::vector<Formal> sorting{a, last, keyword("descending", Takes::flag, "False"),
+                                    keyword("stable", Takes::flag, "True")};
+  return {
+      {"broadcast_to",
+       {a, {"shape", Takes::integers}},
+       "A view that repeats the elements, and so cannot be written.",
+       [](Given given) -> Value { return broadcast_to(given.get<Array>("a"), given.get<Shape>("shape")); }},
+      {"expand_dims",
+       {a, {"axis", Takes::integers, "0"}},
+       "A view with axes of one entry at these places of the result.",
+       [](Given given) -> Value {
+         return expand_dims(given.get<Array>("a"),
+                            given.maybe<std::vector<int>>("axis").value_or(std::vector{0}));
+       }},
+      {"squeeze",
+       {a, axes},
+       "A view without these axes of one entry, or without all of them.",
+       run_view<squeeze>},
+      {"matrix_transpose", {a}, "A view with the last two axes exchanged.", run_unary<matrix_transpose>},
+      {"concat", {arrays, first}, "Joins arrays along an axis that they have.", run_concat},
+      {"stack",
+       {arrays, first},
+       "Joins arrays of one shape along a new axis.",
+       [](Given given) -> Value {
+         return stack(given.get<std::vector<Array>>("arrays"), {given.maybe<int>("axis").value_or(0)});
+       }},
+      {"roll",
+       {a, {"shift", Takes::integers}, axes},
+       "A copy moved along each axis by its shift, or as one row, wrapping round.",
+       [](Given given) -> Value {
+         return roll(given.get<Array>("a"), given.get<Shape>("shift"), axes_of_call(given, "axis"));
+       }},
+      {"take",
+       {a, indices, {"axis", Takes::integer, "None"}},
+       "The entries at `indices` along an axis, or of all as one row.",
+       [](Given given) -> Value {
+         return take(given.get<Array>("a"), given.get<Array>("indices"), {given.maybe<int>("axis")});
+       }},
+      {"take_along_axis",
+       {a, indices, last},
+       "The elements that `indices`, such as `argsort` gives, name along an axis.",
+       run_take_along_axis},
+      {.name = "nonzero",
+       .formals = {a},
+       .description = "For each axis, the positions of the elements that are not zero.",
+       .run = [](Given given) -> Value { return nonzero(given.get<Array>("a")); },
+       .gives = Gives::several},
+      {"sort", sorting,
+       "A sorted copy. It is always stable, and NaN comes last. Vectors go by each component in turn.",
+       run_sort<sort>},
+      {"argsort", sorting, "The positions that `sort` takes its elements from.", run_sort<argsort>},
+  };
+}
+
+}  // namespace kernlink::detail

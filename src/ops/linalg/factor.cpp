@@ -1,0 +1,189 @@
+#include <cfloat>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "expr/lazy.hpp"
+#include "kernlink/arrange.hpp"
+#include "kernlink/create.hpp"
+#include "kernlink/linalg.hpp"
+#include "ops/axes.hpp"
+#include "ops/linalg/dense.hpp"
+
+namespace kernlink::linalg {
+namespace {
+
+using Kind = DenseCall::Kind;
+
+/// One factoring's device, type and name.
+class Factoring {
+ public:
+  Factoring(const std::vector<Array>& arrays, std::string_view name)
+      : context(settled_home(arrays, name)), name(name) {
+    for (const Array& array : arrays) {
+      require_numbers(array, name);
+      type = result_type(type, inexact_type(array.dtype(), context));
+    }
+    if (arrays[0].ndim() < 2) fail("{}: shape {} is not a matrix's", name, shape_text(arrays[0].shape()));
+  }
+
+  DType real_type() const { return type == complex64 ? float32 : type == complex128 ? float64 : type; }
+  double epsilon() const { return real_type() == float32 ? FLT_EPSILON : DBL_EPSILON; }
+  Array blank(const Shape& shape) const { return zeros(shape, {type, context.device()}); }
+  Array identities(const Shape& batch, std::int64_t side) const {
+    return broadcast_to(eye(side, {.dtype = type, .device = context.device()}),
+                        with_matrix(batch, side, side));
+  }
+  /// Column-major matrices with no values.
+  Array columns(const Shape& batch, std::int64_t rows, std::int64_t count) const {
+    return matrix_transpose(View::fresh(type, with_matrix(batch, count, rows), &context));
+  }
+  Array copy(const Array& matrices, const Shape& batch) const {
+    const Array result = columns(batch, matrices.shape().rbegin()[1], matrices.shape().back());
+    result.assign(matrices);
+    return result;
+  }
+  /// Each element's column less its row.
+  Array diagonals(std::int64_t side) const {
+    const NodePtr counter = counter_node({side, side}, {-1, 1});
+    return pending_array(counter, Graph(*counter), &context);
+  }
+
+  std::int64_t square_side(const Array& a) const {
+    if (a.shape().back() != a.shape().rbegin()[1])
+      fail("{}: shape {} is not square", name, shape_text(a.shape()));
+    return a.shape().back();
+  }
+  /// `failed` has an element for each matrix.
+  void require_none(const Array& failed, std::string_view problem) const {
+    if (!any(failed).item<bool>()) return;
+    if (failed.ndim() == 0) fail("{}: the matrix {}", name, problem);
+    fail("{}: matrix {} of the batch {}", name, argmax(failed).item<std::int64_t>(), problem);
+  }
+
+  Context& context;
+  const std::string_view name;
+  DType type = float32;
+};
+
+/// A pivot is what is left of an element once products of the factors are taken from it. Comparing it with
+/// those, rather than with other pivots, accepts a matrix whose rows or columns differ greatly in scale.
+Array has_lost_pivot(const Factoring& job, const Array& factors) {
+  const OneStatement statement;
+  const Array diagonals = job.diagonals(factors.shape().back()), sizes = abs(factors);
+  const Array terms = where(diagonals < 0, sizes * abs(matrix_transpose(factors)) * (2 * job.epsilon()),
+                            where(diagonals == 0, -sizes, 0));
+  return any(sum(terms, {.axis = -1}) >= 0, {.axis = -1});
+}
+
+Array solved(const Factoring& job, const Array& a, const Array& b) {
+  const Shape batch = common_batch(a.shape(), b.shape(), job.name);
+  const std::int64_t side = a.shape().back(), count = b.shape().back();
+  if (element_count(batch) * side * count == 0) return job.blank(with_matrix(batch, side, count));
+  const Array factors = job.copy(a, batch), x = job.copy(b, batch);
+  run_dense(job.context, {Kind::solve, job.type, element_count(batch), side, count, 0},
+            {{factors, Access::write},
+             {x, Access::write},
+             {View::fresh(int32, batch, &job.context), Access::overwrite}},
+            job.name);
+  job.require_none(
+      has_lost_pivot(job, factors),
+      fmt::format("is singular, as far as {} can tell; lstsq takes such a one", job.real_type().name()));
+  return x;
+}
+
+enum class Vectors { none, thin, full };
+
+Svd decomposed(const Factoring& job, const Array& a, Vectors vectors) {
+  const Shape batch = batch_of(a.shape());
+  const std::int64_t m = a.shape().rbegin()[1], n = a.shape().back();
+  if (m < n) {
+    const auto [u, s, vh] = decomposed(job, matrix_transpose(a), vectors);
+    return vectors == Vectors::none ? Svd{{}, s, {}} : Svd{matrix_transpose(vh), s, matrix_transpose(u)};
+  }
+  const std::int64_t k = vectors == Vectors::none ? 0 : vectors == Vectors::full ? m : n;
+  Shape lengths = batch;
+  lengths.push_back(n);
+  if (a.size() == 0) {
+    return {k == m ? job.identities(batch, m).clone() : job.blank(with_matrix(batch, m, k)),
+            abs(job.blank(lengths)), job.blank(with_matrix(batch, n, n))};
+  }
+  const Array copy = job.copy(a, batch), status = View::fresh(int32, batch, &job.context);
+  job.require_none(!all(isfinite(copy), {.axis = {-2, -1}}), "holds NaN or infinity");
+  const Svd result{k > 0 ? job.columns(batch, m, k) : Array(),
+                   View::fresh(job.real_type(), lengths, &job.context),
+                   k > 0 ? job.columns(batch, n, n) : Array()};
+  run_dense(job.context, {Kind::svd, job.type, element_count(batch), m, n, k},
+            {{copy, Access::write},
+             {result.s, Access::overwrite},
+             {status, Access::overwrite},
+             {result.u, Access::overwrite},
+             {result.vh, Access::overwrite}},
+            job.name);
+  job.require_none(status != 0, "did not converge");
+  return result;
+}
+
+/// `b` as matrices with as many rows as `a` has.
+Array right_side(const Array& a, const Array& b, std::string_view name) {
+  if (b.ndim() == 0 || b.shape().rbegin()[b.ndim() > 1 ? 1 : 0] != a.shape().rbegin()[1])
+    fail("{}: shapes {} and {} do not have the same number of rows", name, shape_text(a.shape()),
+         shape_text(b.shape()));
+  return b.ndim() == 1 ? expand_dims(b, {1}) : b;
+}
+
+}  // namespace
+
+Array solve(const Array& a, const Array& b) {
+  const Factoring job({a, b}, "solve");
+  job.square_side(a);
+  const Array x = solved(job, a, right_side(a, b, job.name));
+  return b.ndim() == 1 ? squeeze(x, {-1}) : x;
+}
+
+Array inv(const Array& a) {
+  const Factoring job({a}, "inv");
+  return solved(job, a, eye(job.square_side(a), {.dtype = job.type, .device = job.context.device()}));
+}
+
+Array cholesky(const Array& a, const CholeskyOptions& options) {
+  const Factoring job({a}, "cholesky");
+  const std::int64_t side = job.square_side(a);
+  if (a.size() == 0) return job.blank(a.shape());
+  const Shape batch = batch_of(a.shape());
+  const Array factor = job.copy(options.upper ? matrix_transpose(a) : a, batch),
+              status = View::fresh(int32, batch, &job.context);
+  run_dense(job.context, {Kind::cholesky, job.type, element_count(batch), side, side, 0},
+            {{factor, Access::write}, {status, Access::overwrite}}, job.name);
+  job.require_none(status != 0, "is not positive definite");
+  return options.upper ? where(job.diagonals(side) >= 0, matrix_transpose(factor), 0)
+                       : where(job.diagonals(side) <= 0, factor, 0);
+}
+
+Svd svd(const Array& a, const SvdOptions& options) {
+  return decomposed(Factoring({a}, "svd"), a, options.full_matrices ? Vectors::full : Vectors::thin);
+}
+
+Array svdvals(const Array& a) { return decomposed(Factoring({a}, "svdvals"), a, Vectors::none).s; }
+
+Lstsq lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
+  const Factoring job({a, b}, "lstsq");
+  if (a.ndim() > 2 || b.ndim() > 2)
+    fail("lstsq takes no batches, such as shapes {} and {}", shape_text(a.shape()), shape_text(b.shape()));
+  const std::int64_t m = a.shape()[0], n = a.shape()[1];
+  const Array right = as_type(right_side(a, b, job.name), job.type);
+  const auto [u, s, vh] = decomposed(job, a, Vectors::thin);
+  const double share = options.rcond.value_or(job.epsilon() * static_cast<double>(std::max(m, n)));
+  const auto rank = sum(s > s.slice(Slice{0, 1}) * (share < 0 ? job.epsilon() : share)).item<std::int64_t>();
+
+  const Slice kept{0, rank};
+  const auto adjoint = [&](const Array& matrix) {
+    return job.type.is_complex() ? transpose(conj(matrix)) : transpose(matrix);
+  };
+  const Array x = matmul(adjoint(vh.slice(kept)),
+                         matmul(adjoint(u.slice(Slice{}, kept)), right) / s.slice(kept, NewAxis{}));
+  const Array residuals =
+      rank == n && m > n ? sum(square(abs(matmul(a, x) - right)), {.axis = 0}) : abs(job.blank({0}));
+  return {b.ndim() == 1 ? squeeze(x, {1}) : x, residuals, rank, s};
+}
+
+}  // namespace kernlink::linalg

@@ -1,0 +1,154 @@
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "expr/lazy.hpp"
+#include "kernlink/arrange.hpp"
+#include "kernlink/create.hpp"
+#include "kernlink/linalg.hpp"
+#include "ops/axes.hpp"
+#include "ops/linalg/dense.hpp"
+
+namespace kernlink {
+namespace {
+
+/// Matrices that lie at even steps. It is integers.kl's struct too.
+struct Factor {
+  std::int64_t offset, step, down, across;
+};
+
+/// None if the batch's axes do not make one stride.
+std::optional<Factor> factor_of(const Array& array, const Shape& batch) {
+  const std::size_t rank = batch.size();
+  const View view =
+      View::of(broadcast_to(array, with_matrix(batch, array.shape().rbegin()[1], array.shape().back())), {});
+  std::optional<std::int64_t> step;
+  std::int64_t count = 1;
+  for (std::size_t axis = rank; axis-- > 0; count *= batch[axis]) {
+    if (batch[axis] == 1) continue;
+    if (!step) step = view.strides[axis];
+    if (view.strides[axis] != *step * count || *step < 0) return {};
+  }
+  return Factor{view.offset, step.value_or(0), view.strides[rank], view.strides[rank + 1]};
+}
+
+/// The factor's transpose as a column-major matrix, if it is one or the transpose of one.
+std::optional<DenseCall::Operand> operand_of(const Factor& factor, std::int64_t rows, std::int64_t columns) {
+  const bool by_rows = (factor.across == 1 || columns == 1) && factor.down >= columns;
+  if (!by_rows && !(factor.down == 1 && factor.across >= rows)) return {};
+  const std::int64_t leading = by_rows ? factor.down : factor.across;
+  if (leading > INT32_MAX) return {};
+  return DenseCall::Operand{
+      .offset = factor.offset, .leading = leading, .step = factor.step, .transposed = !by_rows};
+}
+
+/// `array`, or a copy that the device's product can read.
+Array readable(const Array& array, const Shape& batch) {
+  const std::int64_t rows = array.shape().rbegin()[1], columns = array.shape().back();
+  const auto fits = [&](const Array& candidate) {
+    const auto factor = factor_of(candidate, batch);
+    return factor && (Operator::category(array.dtype()) <= 1 || operand_of(*factor, rows, columns));
+  };
+  if (fits(array)) return array;
+  const Array copy = array.clone();
+  return fits(copy) ? copy : broadcast_to(array, with_matrix(batch, rows, columns)).clone();
+}
+
+/// Two stacks of matrices of one type, which are not empty.
+Array multiplied(Context& context, Array a, Array b, const Shape& batch, const ProductOptions& options,
+                 std::string_view name) {
+  const std::int64_t m = a.shape().rbegin()[1], k = a.shape().back(), n = b.shape().back(),
+                     count = element_count(batch);
+  const DType type = a.dtype();
+  const bool exact = Operator::category(type) <= 1;
+  // With so little reuse, memory sets the pace, and a reduction is as quick as any library.
+  if (m == 1 || n == 1 || k == 1 || (exact && m * n <= 256)) {
+    const OneStatement statement;
+    return sum(expand_dims(a, {-1}) * expand_dims(b, {-3}), {.axis = -2, .dtype = type});
+  }
+  a = readable(a, batch);
+  b = readable(b, batch);
+  const Factor left = *factor_of(a, batch), right = *factor_of(b, batch);
+  const Array out = View::fresh(type, with_matrix(batch, m, n), &context);
+  if (exact) {
+    constexpr std::int64_t side = 64;
+    struct {
+      std::int64_t m, n, k;
+      Factor a, b;
+    } const arguments{m, n, k, left, right};
+    Builtin(context, name, "ops/linalg/integers.kl", context.work_shape().group)
+        .define("Stored", DType(fmt::format("uint{}", 8 * type.size())))
+        .define("Number", type.size() == 8 ? uint64 : uint32)
+        .define("IS_BOOL", type == bool_)
+        .define("SIDE", side)
+        .launch(count * divided_up(m, side) * divided_up(n, side),
+                {{out, Access::overwrite}, {storage_of(a)}, {storage_of(b)}}, arguments);
+    return out;
+  }
+  // Row-major a·b is column-major bᵀ·aᵀ. Rows that run on from matrix to matrix, against one b, are one
+  // product.
+  const bool as_one =
+      right.step == 0 && left.across == 1 && left.step == m * left.down && count * m <= INT32_MAX;
+  run_dense(context,
+            {DenseCall::Kind::multiply,
+             type,
+             as_one ? 1 : count,
+             n,
+             as_one ? count * m : m,
+             k,
+             options.allow_tf32,
+             {*operand_of(right, k, n), *operand_of(left, m, k)}},
+            {{b}, {a}, {out, Access::overwrite}}, name);
+  return out;
+}
+
+void require_aligned(const Shape& a, const Shape& b, std::string_view name) {
+  const std::int64_t depth = b.size() > 1 ? b.rbegin()[1] : b[0];
+  if (a.back() != depth)
+    fail("{}: shapes {} and {} do not fit, since {} is not {}", name, shape_text(a), shape_text(b), a.back(),
+         depth);
+}
+
+Array product(const Array& a, const Array& b, const ProductOptions& options, std::string_view name) {
+  require_numbers(a, name);
+  require_numbers(b, name);
+  if (a.ndim() == 0 || b.ndim() == 0)
+    fail("{}: shapes {} and {} are not both vectors or matrices; use *", name, shape_text(a.shape()),
+         shape_text(b.shape()));
+  require_aligned(a.shape(), b.shape(), name);
+  Context& context = settled_home(std::array{a, b}, name);
+  const DType type = supported_type(result_type(a.dtype(), b.dtype()), &context),
+              working = working_type_of(type);
+  if (a.ndim() == 1 && b.ndim() == 1) {
+    const OneStatement statement;
+    return as_type(sum(as_type(a, working) * as_type(b, working), {.dtype = working}), type);
+  }
+  const Array left = a.ndim() == 1 ? expand_dims(a, {0}) : a, right = b.ndim() == 1 ? expand_dims(b, {1}) : b;
+  Shape shape = common_batch(left.shape(), right.shape(), name);
+  const Shape batch = shape;
+  if (a.ndim() > 1) shape.push_back(a.shape().rbegin()[1]);
+  if (b.ndim() > 1) shape.push_back(b.shape().back());
+  if (checked_size(shape, type) == 0 || a.size() == 0) return zeros(shape, {type, context.device()});
+  return as_type(multiplied(context, as_type(left, working), as_type(right, working), batch, options, name)
+                     .reshape(shape),
+                 type);
+}
+
+}  // namespace
+
+Array matmul(const Array& a, const Array& b, const ProductOptions& options) {
+  return product(a, b, options, "matmul");
+}
+
+Array dot(const Array& a, const Array& b, const ProductOptions& options) {
+  if (View::of(a, "dot").shape.empty() || View::of(b, "dot").shape.empty()) return a * b;
+  if (b.ndim() <= 2 || a.ndim() == 1) return product(a, b, options, "dot");
+  require_aligned(a.shape(), b.shape(), "dot");
+  const std::array summed{b.ndim() - 2};
+  const Shape others = reduced_shape(b.shape(), summed, false);
+  Shape shape(a.shape().begin(), a.shape().end() - 1);
+  shape.insert(shape.end(), others.begin(), others.end());
+  return product(a, transpose(moved_last(b, summed).reshape({element_count(others), a.shape().back()})),
+                 options, "dot")
+      .reshape(shape);
+}
+
+}  // namespace kernlink

@@ -1,0 +1,138 @@
+#include "kernlink/random.hpp"
+
+#include <cmath>
+#include <random>
+
+#include "base/convert.hpp"
+#include "base/error.hpp"
+#include "base/shape.hpp"
+#include "base/text.hpp"
+#include "expr/apply.hpp"
+#include "expr/lazy.hpp"
+
+namespace kernlink::random {
+namespace {
+
+/// An element-wise function of a position and a seed, and perhaps a count.
+constexpr Operator drawing(std::string_view name, int arity, std::string_view code) {
+  return {{name, arity, {}}, Rule::same, {"", code, "", ""}, "ops/random/philox.kl"};
+}
+constexpr std::array units{drawing("random32", 2, "kl_unit32(kl_philox(a, b).first)"),
+                           drawing("random64", 2, "kl_unit64(kl_philox(a, b).first)")};
+constexpr std::array normals{drawing("normal32", 2, "kl_normal32(kl_philox(a, b))"),
+                             drawing("normal64", 2, "kl_normal64(kl_philox(a, b))")};
+constexpr Operator below = drawing("integers", 3, "kl_random_below(kl_philox(a, b), c)");
+
+Array drawn(const Operator& function, DType type, const Array& positions, std::uint64_t seed,
+            std::uint64_t count = 0) {
+  if (positions.size() == 0) return positions.astype(type);
+  const NodePtr root = operation_node(function, type, positions.shape(),
+                                      {term_of(positions, function.name).node, constant_node(seed, uint64),
+                                       function.arity > 2 ? constant_node(count, uint64) : nullptr});
+  return pending_array(root, Graph(*root), View::of(positions, function.name).home());
+}
+
+/// The shape, device and type of a draw of floats.
+struct Request {
+  Request(const Options& options, const Operands& parameters, std::string_view name)
+      : device(options.device) {
+    for (const Operand* parameter : parameters) {
+      if (parameter == nullptr) continue;
+      const DType own =
+          parameter->array() != nullptr ? parameter->array()->dtype() : parameter->scalar()->dtype();
+      if (own.is_complex() || own.width() > 1) fail("{} takes real numbers, not {}", name, own.name());
+      if (parameter->array() != nullptr) shape = broadcast_shapes(shape, parameter->array()->shape(), name);
+    }
+    if (options.size) {
+      checked_size(*options.size, float64);
+      if (!stretches(shape, *options.size))
+        fail("{}: parameters of shape {} do not stretch to the size {}", name, shape_text(shape),
+             shape_text(*options.size));
+      shape = *options.size;
+    }
+    if (Context* home = common_home(parameters, name); home != nullptr && !device) device = home->device();
+    type = resolve_type(options.dtype.value_or(DType::Kind::real), Precision::automatic, home_on(device));
+    if (type != float32 && type != float64)
+      fail("{}: the type must be float32 or float64, not {}", name, type.name());
+  }
+
+  Operand converted(const Operand& parameter) const {
+    return parameter.array() != nullptr ? parameter.array()->astype(type) : parameter;
+  }
+
+  Shape shape;
+  std::optional<Device> device;
+  DType type = float64;
+};
+
+double real_of(const Operand& parameter) {
+  double value = 0;
+  if (parameter.scalar() != nullptr) encode(*parameter.scalar(), float64, &value);
+  return value;
+}
+
+__extension__ using Wide = __int128;
+
+Wide whole_of(const Scalar& number) {
+  std::int64_t with_sign = 0;
+  std::uint64_t without = 0;
+  if (encode(number, int64, &with_sign)) return with_sign;
+  if (encode(number, uint64, &without)) return without;
+  if (number.value() == Scalar::Value(0x1p64)) return Wide{1} << 64;
+  fail("integers: the bound {} is not an integer of at most 64 bits", scalar_text(number));
+}
+
+}  // namespace
+
+Array Generator::advance(const Shape& shape, const std::optional<Device>& device) const {
+  const std::uint64_t first = position_->fetch_add(checked_size(shape, uint64));
+  const NodePtr counter = counter_node(shape, contiguous_strides(shape, 1));
+  return pending_array(counter, Graph(*counter), home_on(device)).astype(uint64) + first;
+}
+
+Array Generator::random(const Options& options) const {
+  const Request request(options, {}, "random");
+  return drawn(units[request.type == float64 ? 1 : 0], request.type, advance(request.shape, request.device),
+               seed_);
+}
+
+Array Generator::uniform(const Operand& low, const Operand& high, const Options& options) const {
+  const Request request(options, {&low, &high}, "uniform");
+  if (!std::isfinite(real_of(high) - real_of(low)))
+    fail("uniform: the range from {} to {} is not finite", real_of(low), real_of(high));
+  const Operand start = request.converted(low);
+  const Operand width = low.scalar() != nullptr && high.scalar() != nullptr
+                            ? Operand(real_of(high) - real_of(low))
+                            : subtract(request.converted(high), start);
+  return random({request.shape, request.type, request.device}) * width + start;
+}
+
+Array Generator::normal(const Operand& loc, const Operand& scale, const Options& options) const {
+  const Request request(options, {&loc, &scale}, "normal");
+  if (real_of(scale) < 0) fail("normal: the scale {} is negative", real_of(scale));
+  const Array standard = drawn(normals[request.type == float64 ? 1 : 0], request.type,
+                               advance(request.shape, request.device), seed_);
+  return standard * request.converted(scale) + request.converted(loc);
+}
+
+Array Generator::integers(const Scalar& low, const Scalar& high, const Options& options) const {
+  const DType type = options.dtype.value_or(int64);
+  if ((!type.is_integer() && type != bool_) || type.width() > 1)
+    fail("integers: {} is not an integer type", type.name());
+  const Wide first = whole_of(low), end = whole_of(high) + (options.endpoint ? 1 : 0);
+  const Wide limit = type == bool_ ? 2 : Wide{1} << (8 * type.size() - (type.is_signed_integer() ? 1 : 0));
+  if (first >= end) fail("integers: there are none from {} up to {}", scalar_text(low), scalar_text(high));
+  if (first < (type.is_signed_integer() ? -limit : 0) || end > limit)
+    fail("integers: {} cannot hold all from {} up to {}", type.name(), scalar_text(low), scalar_text(high));
+  const Array steps = drawn(below, uint64, advance(options.size.value_or(Shape()), options.device), seed_,
+                            static_cast<std::uint64_t>(end - first));
+  return (steps + static_cast<std::uint64_t>(first)).astype(type);
+}
+
+Generator default_rng(std::optional<std::uint64_t> seed) {
+  if (seed) return Generator(*seed);
+  std::random_device system;
+  return Generator(std::uniform_int_distribution<std::uint64_t>()(system));
+}
+
+}  // namespace kernlink::random

@@ -1,0 +1,69 @@
+// The values are swept from Python. These are the C++ spellings, and what needs threads or a memory limit.
+#include <numeric>
+#include <thread>
+
+#include "support/devices.hpp"
+
+namespace {
+
+using testing::DoubleNear;
+using testing::ElementsAre;
+using testing::Pointwise;
+
+class Arrays : public support::DeviceTest {
+ protected:
+  const kl::Array grid = kl::load({4.0, 1.0, 7.0, 2.0, 9.0, 3.0}).reshape({2, 3});
+};
+ON_EACH_DEVICE(Arrays);
+
+TEST_P(Arrays, OptionsNameAxesAsPythonDoes) {
+  EXPECT_THAT(kl::sum(grid, {.axis = 0}).get<int>(), ElementsAre(6, 10, 10));
+  EXPECT_EQ(kl::max(grid, {.axis = {0, -1}, .keepdims = true}).shape(), (kl::Shape{1, 1}));
+  EXPECT_THAT(kl::std(grid, {.axis = 0}).get<double>(), ElementsAre(1, 4, 2));
+  EXPECT_THAT(kl::sort(grid, {.descending = true}).get<int>(), ElementsAre(7, 4, 1, 9, 3, 2));
+  EXPECT_THAT(kl::fold_list("a + b", 0, grid).get<int>(), ElementsAre(0, 4, 5, 12, 14, 23));
+  kl::scatter(grid, {kl::Slice{}, kl::load({0})}, 5);
+  EXPECT_THAT(kl::gather(grid, {grid > 4}).get<int>(), ElementsAre(5, 7, 5, 9));
+}
+
+TEST_P(Arrays, ProductsAndSolutions) {
+  const kl::Array square = kl::matmul(grid, kl::transpose(grid));
+  EXPECT_THAT(square.get<int>(), ElementsAre(66, 38, 38, 94));
+  EXPECT_THAT(kl::linalg::solve(square, kl::load({142, 226})).get<double>(),
+              Pointwise(DoubleNear(1e-12), {1.0, 2.0}));
+  const auto sparse = kl::sparse::load(kl::load({5, 6}), kl::load({2, 0}), kl::load({0, 1, 2}), {2, 3});
+  EXPECT_THAT(kl::dot(sparse, grid.slice(0)).get<int>(), ElementsAre(35, 24));
+}
+
+TEST_P(Arrays, EachTypesProductIsTheLibrarys) {
+  for (const kl::DType type : {kl::float32, kl::complex64}) {
+    const kl::Array a = kl::load({4, 1, 7, 2, 9, 3}, {type}).reshape({2, 3});
+    EXPECT_THAT(kl::matmul(kl::transpose(a), a).slice(1).get<std::complex<float>>(),
+                ElementsAre(22.0F, 82.0F, 34.0F));
+    EXPECT_THAT(kl::matmul(a, kl::stack({kl::transpose(a), -kl::transpose(a)}))
+                    .slice(1, 0)
+                    .get<std::complex<float>>(),
+                ElementsAre(-66.0F, -38.0F));
+  }
+}
+
+TEST_P(Arrays, AFusedInputTooLargeForTheDeviceIsComputedInParts) {
+  constexpr std::int64_t rows = 1000, columns = 250;
+  std::vector<float> counting(rows * columns);
+  std::iota(counting.begin(), counting.end(), 0.0F);
+  kl::set_memory_limit(memory().live_bytes + (7 << 19));
+  kl::Array total = kl::load({counting, {rows, columns}});
+  for (int term = 0; term < 5; ++term) total = total + kl::load({counting, {rows, columns}});
+  EXPECT_THAT(kl::max(total, {.axis = 1}).slice(kl::Slice{0, 2}).get<int>(), ElementsAre(6 * 249, 6 * 499));
+  kl::set_memory_limit({});
+}
+
+TEST_P(Arrays, AnotherThreadMayComputeAnInputAndThenWriteItsSource) {
+  for (int turn = 0; turn < 200; ++turn) {
+    const kl::Array source = kl::load(std::vector<int>(64, 1)).reshape({8, 8}), doubled = source * 2;
+    const std::jthread writer([&] { source.assign(5); });
+    ASSERT_EQ(kl::sum(doubled, {.axis = 0}).get<int>(), std::vector(8, 16));
+  }
+}
+
+}  // namespace

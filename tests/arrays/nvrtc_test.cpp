@@ -1,0 +1,36 @@
+#ifdef KERNLINK_WITH_CUDA
+
+#include "support/idle_gpu.hpp"
+
+namespace {
+
+using NvrtcArrays = WithIdleGpu;
+
+TEST_F(NvrtcArrays, EveryMethodCompilesWithinAGroupsSharedMemory) {
+  for (const kl::DType type : {kl::float32, kl::int64, kl::complex128}) {
+    const kl::Array a = kl::ones({100, 20000}, {type, gpu->device()}).copy_to_device();
+    for (const int axis : {0, 1}) {
+      kl::sum(a, {axis});
+      kl::cumsum(a, {axis});
+      if (type.is_complex()) continue;
+      kl::argmax(a, {axis});
+      kl::sort(a, {axis});
+      kl::argsort(a, {axis, true});
+    }
+    kl::transpose(a).clone();
+    kl::gather(a, {a != 0});
+    kl::dot(kl::sparse::load(a), a.slice(0));
+  }
+  const kl::Array whole = kl::ones({300, 300}, {kl::int16, gpu->device()}).copy_to_device();
+  kl::matmul(whole, whole);
+  kl::fold_list("a * 0.5 + b", 0, whole);
+  kl::histogram(whole, {.range = {{0, 5}}, .weights = whole});
+  const kl::random::Generator rng(0);
+  kl::evaluate(rng.normal(0, 1, {.size = {{9}}, .device = gpu->device()}) +
+               rng.integers(0, 5, {.size = {{9}}}));
+  EXPECT_GT(gpu->kernel_stats().compiles, 60);
+}
+
+}  // namespace
+
+#endif

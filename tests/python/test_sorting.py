@@ -1,0 +1,139 @@
+import kernlink as kl
+import numpy as np
+import pytest
+from samples import TYPES, close, quick_or_all, same, scattered, values
+
+pytestmark = pytest.mark.usefixtures("each_device")
+
+
+def stable_order(host, axis=-1, descending=False):
+    """NaN comes last and ties keep their order, in both directions."""
+    ranks = np.unique(host, return_inverse=True, equal_nan=True)[1].reshape(host.shape)
+    return np.argsort(np.where(host != host, host.size, -ranks if descending else ranks), axis, stable=True)
+
+
+def require_sorted(host, axis=-1, descending=False, array=None):
+    array = kl.load(host) if array is None else array
+    order = stable_order(host, axis, descending)
+    same(kl.argsort(array, axis, descending=descending), order)
+    got = kl.sort(array, axis, descending=descending).get()
+    assert got.dtype == host.dtype and got.tobytes() == np.take_along_axis(host, order, axis).tobytes()
+
+
+def any_bits(rng, shape, dtype):
+    if dtype == "bool":
+        return values(rng, shape, dtype)
+    host = rng.integers(0, 256, (*shape, np.dtype(dtype).itemsize), "u1").view(dtype)[..., 0]
+    special = (
+        [0.0, -0.0, np.inf, -np.inf, np.nan, -np.nan]
+        if host.dtype.kind == "f"
+        else [0, 1, np.iinfo(dtype).max]
+    )
+    return np.where(rng.random(shape) < 0.2, rng.choice(np.array(special, dtype), shape), host)
+
+
+def test_rows_at_each_threshold():
+    rng = np.random.default_rng(0)
+    for length in (1, 2, 3, 127, 128, 129, 2047, 2048, 2049, 4096, 4097, 5119, 5120, 5121, 32768, 32769):
+        require_sorted(any_bits(rng, (3 if length < 6000 else 1, length), "float32"))
+    require_sorted(any_bits(rng, (3000, 5), "float32"))
+    require_sorted(any_bits(rng, (2, 40000), "float32"))
+
+
+@pytest.mark.parametrize("dtype", quick_or_all(["int8", "float64"], TYPES))
+def test_each_type_in_each_direction(dtype):
+    rng = np.random.default_rng(1)
+    for descending in quick_or_all([True], [False, True]):
+        for length in (300, 6000):
+            require_sorted(any_bits(rng, (2, length), dtype), descending=descending)
+
+
+@pytest.mark.parametrize("repeats", [1, 1000])
+def test_nan_comes_last(repeats):
+    got = kl.sort(np.tile(np.array([3, np.nan, -1, -np.nan, 2], "f4"), repeats))
+    same(got, np.repeat(np.array([-1, 2, 3, np.nan, np.nan], "f4"), repeats))
+
+
+def test_any_axis_of_a_view():
+    rng = np.random.default_rng(2)
+    host = values(rng, (7, 20, 5), "f4", 4)
+    array = scattered(rng, host)
+    for axis in range(3):
+        require_sorted(host, axis, array=array)
+    same(kl.sort(array, None), np.sort(host, None))
+    same(array, host)
+    same(kl.sort(np.zeros((0, 3))), np.zeros((0, 3)))
+    same(kl.argsort(np.zeros((2, 0))), np.zeros((2, 0), "i8"))
+
+
+def test_vectors_and_complex_numbers_are_lexicographic():
+    rng = np.random.default_rng(3)
+    host = values(rng, (3000, 3), "f4", 2)
+    array = kl.load(host, "float32x3")
+    same(kl.argsort(array), np.lexsort(host.T[::-1]))
+    assert kl.sort(array, descending=True).tolist() == sorted(host.tolist(), reverse=True)
+    waves = values(rng, 200, "c8", 2)
+    waves[:3] = complex(np.nan, 0), complex(-2, np.nan), complex(np.nan, np.nan)
+    same(kl.argsort(waves), np.argsort(waves, stable=True))
+
+
+@pytest.mark.parametrize("method", ["linear", "lower", "higher", "nearest", "midpoint"])
+def test_quantiles(method):
+    host = np.random.default_rng(4).normal(size=(6, 11, 5)).astype("f4")
+    host[1, 2, 3] = np.nan
+    for q, axis, keepdims in (([0, 0.25, 0.77, 1], 1, False), (0.35, (0, 2), True)):
+        expected = np.quantile(host, q, axis, method=method, keepdims=keepdims).astype("f4")
+        close(kl.quantile(host, q, axis, method=method, keepdims=keepdims), expected)
+
+
+def test_medians():
+    same(kl.median([5, 1, 2, 9]), np.float64(3.5))
+    assert kl.median([np.inf, np.inf, 1.0]) == kl.quantile([1.0, np.inf], 0.9) == np.inf
+    with pytest.raises(kl.ArgumentError, match="`q` must be from 0 to 1, not 50"):
+        kl.quantile([1, 2], 50)
+    with pytest.raises(kl.ArgumentError, match="no median of nothing"):
+        kl.median([])
+
+
+@pytest.mark.parametrize("bins", [1, 1024, 1025, 6145, 65538])
+def test_bincount(bins):
+    rng = np.random.default_rng(5)
+    host = np.append(rng.integers(0, bins, 70000), bins - 1)
+    weights = rng.normal(size=host.size)
+    same(kl.bincount(host), np.bincount(host))
+    close(kl.bincount(host, weights, bins + 2), np.bincount(host, weights, bins + 2))
+
+
+def test_histograms():
+    rng = np.random.default_rng(6)
+    host = np.round(rng.normal(size=(300, 200)), 1)
+    weights = rng.random(host.shape)
+    for options in ({}, {"bins": 20, "range": (-1, 1)}, {"bins": [-np.inf, -1, -1, 0.1, 2]}):
+        counts, edges = kl.histogram(host, **options)
+        same(counts, np.histogram(host, **options)[0])
+        same(edges, np.histogram(host, **options)[1])
+    options = {"bins": 7, "range": (-2, 1), "weights": weights, "density": True}
+    close(kl.histogram(host, **options).counts, np.histogram(host, **options)[0])
+    levels = values(rng, 5000, "u1", 255)
+    same(kl.histogram(levels, 256, (0, 256)).counts, np.bincount(levels, minlength=256))
+    same(kl.histogram([np.nan, 1.0, 1.0], 2, (0, 1)).counts, [0, 2])
+    for odd in ([], [3.0, 3.0]):
+        same(kl.histogram(odd).counts, np.histogram(odd)[0])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: kl.bincount([1, -2]), "but one is -2"),
+        (lambda: kl.bincount([1, 2**40]), "but one is 1099511627776"),
+        (lambda: kl.bincount([1.5]), "takes integers, not float64"),
+        (lambda: kl.bincount([1, 2], [1.0]), r"weights have shape \(1\), but the array has shape \(2\)"),
+        (lambda: kl.histogram([1.0, np.nan]), "give a `range`"),
+        (lambda: kl.histogram([1.0], 0), "`bins` must be a count"),
+        (lambda: kl.histogram([1.0], [2, 1]), "that rise"),
+        (lambda: kl.sort(3), r"shape \(\) has no axis -1"),
+    ],
+)
+def test_bad_input_names_its_cause(call, message):
+    with pytest.raises(kl.ArgumentError, match=message):
+        call()

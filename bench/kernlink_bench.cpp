@@ -4,6 +4,7 @@
 #include <kernlink/kernlink.hpp>
 #include <map>
 
+#include "arrays.hpp"
 #include "images.hpp"
 
 namespace {
@@ -72,6 +73,69 @@ void distance(const std::string& row, std::int64_t count) {
         const double difference = random_at(at, 0) - random_at(at, 1);
         return difference * difference;
       }));
+}
+
+void argmax(const std::string& row, std::int64_t count) {
+  const kl::Array a = random_array(count, 0);
+  std::int64_t first = 0;
+  for (std::int64_t at = 0; at < count; ++at) first = random_at(at, 0) > random_at(first, 0) ? at : first;
+  measure_array(
+      row, [&] { return kl::argmax(a); },
+      [&](const kl::HostArray& got) { bench::require_close(1 + got.values<std::int64_t>()[0] - first, 1); });
+}
+
+void scan_or_sort(const std::string& row, std::int64_t count) {
+  const kl::Array a = random_array(count, 0);
+  measure_array(
+      row, [&] { return row == "scan" ? kl::cumsum(a) : kl::sort(a); },
+      [&](const kl::HostArray& got) {
+        (row == "scan" ? bench::check_scan : bench::check_sort)(got.values<float>().data(), count);
+      });
+}
+
+std::int64_t side_of(std::int64_t count) { return std::llround(std::sqrt(count)); }
+
+void transpose(const std::string& row, std::int64_t count) {
+  const std::int64_t side = side_of(count);
+  const kl::Array a = random_array(count, 0).reshape({side, side});
+  measure_array(
+      row, [&] { return kl::transpose(a).clone(); },
+      has_elements([=](std::int64_t at) { return random_at(at % side * side + at / side, 0); }));
+}
+
+void dot(const std::string& row, std::int64_t count) {
+  const std::int64_t side = side_of(count);
+  const kl::Array a = random_array(count, 0)
+                          .astype(row == "dot-32" ? kl::float32 : kl::float64)
+                          .reshape({side, side})
+                          .copy_to_device();
+  measure_array(
+      row, [&] { return kl::dot(a, a); },
+      [&](const kl::HostArray& got) {
+        const std::vector<double> values = got.get<double>();
+        for (std::int64_t at = 0; at < count; at += count / 101) {
+          double expected = 0;
+          for (std::int64_t k = 0; k < side; ++k)
+            expected +=
+                static_cast<double>(random_at(at / side * side + k, 0)) * random_at(k * side + at % side, 0);
+          bench::require_close(values[at], expected);
+        }
+      });
+}
+
+void fourier(const std::string& row, std::int64_t count) {
+  const std::int64_t side = side_of(count);
+  const kl::Array a = (random_array(count, 0) + random_array(count, 1) * std::complex<float>(0, 1))
+                          .reshape({side, side})
+                          .copy_to_device();
+  const bool power = row == "spectrum";
+  measure_array(
+      row, [&] { return power ? kl::pow(kl::abs(kl::fourier(a)), 2) : kl::fourier(a); },
+      [&](const kl::HostArray& got) {
+        const std::complex<double> expected = bench::one_frequency(side),
+                                   value = got.get<std::complex<float>>()[side + 2];
+        bench::require_close(1 + 0.01 * std::abs(value - (power ? std::norm(expected) : expected)), 1);
+      });
 }
 
 kl::Kernel add_two() {
@@ -152,6 +216,14 @@ int main(int count, char** arguments) {
       {"chain", chain},
       {"sum", sum},
       {"distance", distance},
+      {"argmax", argmax},
+      {"scan", scan_or_sort},
+      {"sort", scan_or_sort},
+      {"transpose", transpose},
+      {"dot-32", dot},
+      {"dot-64", dot},
+      {"fourier", fourier},
+      {"spectrum", fourier},
       {"round-trip", round_trip},
       {"round-trip-handle", round_trip_handle},
       {"launch", launch},

@@ -1,10 +1,12 @@
 // The peers and floors that need nvcc: peer_cuda ELEMENTS ROW... prints one line of JSON a row.
 #include <cuda.h>
 
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
 #include <numeric>
 
-#include "timing.hpp"
+#include "arrays.hpp"
 
 namespace {
 
@@ -67,6 +69,22 @@ void on_random_data(const std::string& row, std::int64_t count) {
     };
     bench::measure(row, work,
                    [&] { bench::require_close(element(out, 0), std::accumulate(host, host + count, 0.0)); });
+  } else if (row == "scan" || row == "sort") {
+    std::size_t scratch_bytes = 0;
+    const auto run = [&, items = static_cast<int>(count)](void* scratch) {
+      check(row == "scan" ? cub::DeviceScan::InclusiveSum(scratch, scratch_bytes, a, out, items)
+                          : cub::DeviceRadixSort::SortKeys(scratch, scratch_bytes, a, out, items));
+      check(cudaDeviceSynchronize());
+    };
+    run(nullptr);
+    float* scratch = on_device(static_cast<std::int64_t>(scratch_bytes / sizeof(float)) + 1);
+    bench::measure(
+        row, [&] { run(scratch); },
+        [&] {
+          check(cudaMemcpy(host, out, bytes, cudaMemcpyDeviceToHost));
+          (row == "scan" ? bench::check_scan : bench::check_sort)(host, count);
+        });
+    check(cudaFree(scratch));
   } else if (row == "copy") {
     const auto work = [&] {
       check(cudaMemcpy(out, a, bytes, cudaMemcpyDeviceToDevice));

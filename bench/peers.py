@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from array_peers import ROWS, ArrayRow
 from image_peers import ImageRow
 
 # Each takes the library's module first, so that one formula serves every peer and the float64 reference.
@@ -124,6 +125,18 @@ def measure_image(name: str, library: Library, row: ImageRow) -> float:
     return min(map(time_of, row.forms(name)))
 
 
+def measure_array(name: str, library: Library, row: ArrayRow) -> float:
+    array = library.upload(row.data)
+
+    def time_of(form: Callable[[Any], Any]) -> float:
+        row.check(library.download(form(array)))
+        return median_ms(lambda: library.wait(form(array)))
+
+    # CuPy fuses none of these.
+    forms = library.forms(row.function(name, library.module))
+    return min(map(time_of, forms[:1] if name == "CuPy" else forms))
+
+
 def measure_calls(library: Library, row: str) -> float:
     """The time of one of many small calls, which the host's work decides."""
     a, xp = library.upload(np.zeros(100, np.float32)), library.module
@@ -159,6 +172,8 @@ def main() -> None:
     for row in rows:
         if row in FORMULAS:
             ms = measure(library, row, data)
+        elif row in ROWS:
+            ms = measure_array(name, library, ArrayRow(row, int(elements)))
         elif row in ("launch", "tiny"):
             ms = measure_calls(library, row)
         else:

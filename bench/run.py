@@ -32,7 +32,7 @@ STARTS = {
     "start-numpy": "import numpy, {0} as xp; print((xp.{1}(numpy.arange(4)) + 2).get()[3])",
 }
 COMPILED = {
-    "CUDA C++": ["nvcc", "-O3", "-arch=native", str(HERE / "peer_cuda.cu"), "-lcuda"],
+    "CUDA C++": ["nvcc", "-std=c++20", "-O3", "-arch=native", str(HERE / "peer_cuda.cu"), "-lcuda"],
     "NPP": ["nvcc", "-O3", str(HERE / "peer_npp.cu"), "-lnppim", "-lnppif", "-lnppc"],
     "OpenMP": ["c++", "-std=c++17", "-O3", "-march=native", "-fopenmp", str(HERE / "peer_openmp.cpp")],
 }
@@ -59,7 +59,8 @@ class Row:
     in_python: bool = False
 
     def elements(self) -> int:
-        return (PIXELS if self.name.startswith(("erode", "box", "convolve")) else ELEMENTS)[self.device]
+        square = self.name.startswith(("erode", "box", "convolve", "dot", "fourier", "spectrum"))
+        return (PIXELS if square else ELEMENTS)[self.device]
 
     def own_job(self) -> Job:
         program = "Python" if self.in_python else self.device
@@ -94,6 +95,15 @@ ROWS = [
     Row("cuda", "convolve-15", 6, ("NPP", "CuPy"), (1 / 4, "copy")),
     Row("cuda", "convolve-63", 2, ("NPP", "CuPy"), (1 / 4, "copy")),
     Row("cuda", "convolve-5-rgb", 1.5, ("NPP", "CuPy"), (3 / 16, "copy")),
+    Row("cuda", "argmax", 1.03, FRAMEWORKS, (0.5, "copy")),
+    Row("cuda", "scan", 1, ("CUDA C++", *FRAMEWORKS), (1, "copy")),
+    Row("cuda", "sort", 1, ("CUDA C++", *FRAMEWORKS), (1, "copy")),
+    Row("cuda", "transpose", 1, FRAMEWORKS, (1, "copy")),
+    # These two call cuBLAS at full precision. JAX's default is TF32.
+    Row("cuda", "dot-32", 1, ("CuPy", "PyTorch"), (3 / 8, "copy")),
+    Row("cuda", "dot-64", 1, ("CuPy", "PyTorch"), (3 / 4, "copy")),
+    Row("cuda", "fourier", 1, FRAMEWORKS, (1 / 2, "copy")),
+    Row("cuda", "spectrum", 1.03, FRAMEWORKS, (3 / 8, "copy")),
     Row("opencl", "erode-7", 0.8, ("cuda",), (3 / 16, "copy")),
     Row("opencl", "convolve-15", 0.8, ("cuda",), (1 / 4, "copy")),
     Row("opencl", "chain", 0.8, ("cuda",), (2, "copy")),
@@ -101,6 +111,11 @@ ROWS = [
     Row("cpu", "chain", 8, ("NumPy",), (2, "copy")),
     Row("cpu", "distance", 4, ("NumPy",), (1, "copy")),
     Row("cpu", "sum", 1, ("NumPy",), (0.5, "copy")),
+    Row("cpu", "scan", 1, ("NumPy",), (1, "copy")),
+    Row("cpu", "sort", 1, ("NumPy",), (1, "copy")),
+    Row("cpu", "dot-32", 1, ("NumPy",), (3 / 2, "copy")),
+    Row("cpu", "dot-64", 1, ("NumPy",), (3, "copy")),
+    Row("cpu", "fourier", 1, ("NumPy",), (2, "copy")),
     Row("cpu", "erode-1", 1, ("OpenCV",), (3 / 4, "copy")),
     Row("cpu", "erode-7", 1, ("OpenCV",), (3 / 4, "copy")),
     Row("cpu", "erode-31", 2, ("OpenCV",), (3 / 4, "copy")),

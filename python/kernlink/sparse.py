@@ -1,6 +1,4 @@
-"""Sparse vectors and matrices, in compressed rows. `dot` and `@` multiply them with each other and with arrays."""
-
-from __future__ import annotations
+"""Sparse vectors and matrices, in compressed rows. `dot` and `@` multiply them."""
 
 from ._core import CsrArray as CsrArray
 from ._core import _load_sparse
@@ -10,18 +8,19 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ._typing import DeviceLike, Integers, TypeLike
+del TYPE_CHECKING
 
 __all__ = ["CsrArray", "load"]
 
 
 def load(
-    data: Any,
-    indices: Any = None,
-    indptr: Any = None,
-    shape: Integers | None = None,
+    data: "Any",
+    indices: "Any" = None,
+    indptr: "Any" = None,
+    shape: "Integers | None" = None,
     *,
-    dtype: TypeLike | None = None,
-    device: DeviceLike | None = None,
+    dtype: "TypeLike | None" = None,
+    device: "DeviceLike | None" = None,
 ) -> CsrArray:
     """A sparse array from a dense one, from any of SciPy's, or from `data`, `indices`, `indptr` and `shape`.
 
@@ -36,15 +35,15 @@ def load(
     return _load_sparse(data, indices, indptr, shape, dtype=dtype, device=device)
 
 
-def _parts(array: CsrArray) -> tuple[Any, ...]:
+def _parts(array: CsrArray) -> "tuple[Any, ...]":
     return array.data.get(), array.indices.get(), array.indptr.get()
 
 
-def _to_scipy(array: CsrArray) -> Any:
+def _to_scipy(array: CsrArray) -> "Any":
     import scipy.sparse
 
     return scipy.sparse.csr_array(_parts(array), array.shape)
 
 
-def _reduce(array: CsrArray) -> tuple[Any, ...]:
+def _reduce(array: CsrArray) -> "tuple[Any, ...]":
     return load, (*_parts(array), array.shape)

@@ -10,13 +10,15 @@ using testing::DoubleNear;
 using testing::ElementsAre;
 using testing::Pointwise;
 
-class Arrays : public support::DeviceTest {
- protected:
-  const kl::Array grid = kl::load({4.0, 1.0, 7.0, 2.0, 9.0, 3.0}).reshape({2, 3});
-};
+class Arrays : public support::DeviceTest {};
 ON_EACH_DEVICE(Arrays);
 
+kl::Array make_grid(kl::DType type = kl::float64) {
+  return kl::load({4, 1, 7, 2, 9, 3}, {type}).reshape({2, 3});
+}
+
 TEST_P(Arrays, OptionsNameAxesAsPythonDoes) {
+  const kl::Array grid = make_grid();
   EXPECT_THAT(kl::sum(grid, {.axis = 0}).get<int>(), ElementsAre(6, 10, 10));
   EXPECT_EQ(kl::max(grid, {.axis = {0, -1}, .keepdims = true}).shape(), (kl::Shape{1, 1}));
   EXPECT_THAT(kl::std(grid, {.axis = 0}).get<double>(), ElementsAre(1, 4, 2));
@@ -27,6 +29,7 @@ TEST_P(Arrays, OptionsNameAxesAsPythonDoes) {
 }
 
 TEST_P(Arrays, ProductsAndSolutions) {
+  const kl::Array grid = make_grid();
   const kl::Array square = kl::matmul(grid, kl::transpose(grid));
   EXPECT_THAT(square.get<int>(), ElementsAre(66, 38, 38, 94));
   EXPECT_THAT(kl::linalg::solve(square, kl::load({142, 226})).get<double>(),
@@ -37,7 +40,9 @@ TEST_P(Arrays, ProductsAndSolutions) {
 
 TEST_P(Arrays, EachTypesProductIsTheLibrarys) {
   for (const kl::DType type : {kl::float32, kl::complex64}) {
-    const kl::Array a = kl::load({4, 1, 7, 2, 9, 3}, {type}).reshape({2, 3});
+    // CLBlast takes PoCL 20 s to compile for each type.
+    if (type.is_complex() && std::getenv("KERNLINK_TEST_FULL") == nullptr) break;
+    const kl::Array a = make_grid(type);
     EXPECT_THAT(kl::matmul(kl::transpose(a), a).slice(1).get<std::complex<float>>(),
                 ElementsAre(22.0F, 82.0F, 34.0F));
     EXPECT_THAT(kl::matmul(a, kl::stack({kl::transpose(a), -kl::transpose(a)}))

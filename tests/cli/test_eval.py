@@ -38,12 +38,28 @@ def test_a_tophat_on_each_device(kernlink, device, scans):
         "clip(x, max=4).astype(float32) / [1, 2, 4]",
         "sum(flip(reshape(x, (3, -1)), axis=0)[0]) + x.shape[1] * x.size",
         "linspace(0, 1, num=3) * arange(1, 4) + 2 ** -1.0",
+        "concat([x, x[:1, [2, 0, 1]]]).sum(axis=1) @ stack((x[0], x[x > 3]), 1)",
+        "sort(-x, axis=None).cumsum() + nonzero(x % 2)[1].max() + histogram(x, 3)[0][-1]",
+        "round(linalg.solve(x @ x.mT, [78, 186]) + linalg.svd(eye(2))[1]) + 0",
     ],
 )
 def test_it_means_what_python_does(kernlink, expression):
     expected = eval(expression, vars(np) | {"x": np.array([[1, 2, 3], [4, 5, 6]])})
     printed = kernlink("eval", expression, "x=[[1,2,3],[4,5,6]]", "--device", "cpu")
     np.testing.assert_array_equal(json.loads(printed), expected)
+
+
+def test_sparse_arrays_generators_folds_and_several_results(kernlink):
+    def value(expression):
+        return kernlink("eval", expression, "x=[[0,2],[3,0]]", "--device", "cpu")
+
+    assert json.loads(value("sparse.load(x).T @ sparse.load([5], [1], [0, 1, 1], (2, 2))")) == [
+        [0, 0],
+        [0, 10],
+    ]
+    assert value("random.default_rng(0).integers(256, size=1, dtype=uint8)") == f"[{0x66}]\n"
+    assert value("fold_list('a + b', 0, x)") == "[0, 0, 2, 5]\n"
+    assert value("nonzero(x)") == "[0, 1]\n[1, 0]\n"
 
 
 def test_keywords_words_and_a_variable_called_image(kernlink, tmp_path):

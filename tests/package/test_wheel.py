@@ -18,6 +18,9 @@ FULL = pytest.mark.skipif(not os.environ.get("KERNLINK_TEST_FULL"), reason="it b
 def test_the_package_installs_and_works(way, tmp_path):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     environment["PATH"] = f"{tmp_path}/venv/bin:{os.defpath}"
+    if not os.environ.get("KERNLINK_TEST_FULL"):
+        # Optimising takes most of a build's time.
+        environment["SKBUILD_CMAKE_BUILD_TYPE"] = "None"
 
     def run(*words):
         done = subprocess.run(

@@ -7,7 +7,20 @@ import numpy as np
 
 FULL = bool(os.environ.get("KERNLINK_TEST_FULL"))
 EMULATES_GPU = "gpu-shape" in os.environ.get("KERNLINK_EMULATE", "")
-TYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()
+TYPES = [
+    "bool",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "float16",
+    "float32",
+    "float64",
+]
 
 
 def quick_or_all(quick, everything=TYPES):

@@ -21,7 +21,12 @@ def noise(rng, shape, dtype):
 )
 def test_products_of_each_type(dtype):
     rng = np.random.default_rng(0)
-    for left, right in (((65, 17), (17, 63)), ((2, 1, 20, 70), (3, 70, 20)), ((9,), (9,))):
+    for left, right in (
+        ((65, 17), (17, 63)),
+        ((2, 1, 20, 70), (3, 70, 20)),
+        ((9,), (9,)),
+        ((700, 3, 2), (2, 4)),
+    ):
         a, b = values(rng, left, dtype, 4), values(rng, right, dtype, 4)
         same(kl.load(a) @ kl.load(b), a @ b)
 
@@ -100,6 +105,28 @@ def test_a_singular_matrix_is_an_error_but_a_badly_scaled_one_is_not():
         kl.linalg.solve([np.eye(2), np.ones((2, 2))], [1, 2])
     np.testing.assert_allclose(kl.linalg.solve([[1, 1], [1e-30, 2e-30]], [3, 5e-30]), [1, 2])
     assert kl.linalg.inv(np.zeros((0, 0))).shape == (0, 0)
+
+
+def test_the_trace_names_the_library(python, monkeypatch, each_device):
+    monkeypatch.setenv("KERNLINK_TRACE", "1")
+    trace = python(
+        f"import os, kernlink as kl; os.dup2(1, 2); kl.linalg.inv(kl.eye(2, device='{each_device}'))"
+    )
+    on_host = each_device.info().gpu and each_device.info().language == "opencl"
+    library = "cuSOLVER" if each_device.name.startswith("cuda") else "OpenBLAS"
+    assert f"inv of float64, by {library}" in trace and ("on the host" in trace) == on_host
+
+
+def test_a_missing_library_names_its_package(python, monkeypatch, tmp_path):
+    (tmp_path / "libopenblas.so.0").write_text("not a library")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+    script = """import kernlink as kl
+a = kl.eye(20, device="cpu")
+try:
+    a @ a
+except kl.DeviceError as error:
+    print(error)"""
+    assert "install libopenblas0" in python(script)
 
 
 def sparse_sample(rng, shape, dtype, density=0.1):

@@ -52,7 +52,8 @@ def test_types_follow_numpy(dtype):
     host = values(np.random.default_rng(3), (300, 5), dtype, 2)
     array = kl.load(host)
     for name in quick_or_all(
-        ["sum", "max", "argmin", "cumsum"], "sum prod min max argmin argmax any all cumsum".split()
+        ["sum", "max", "argmin", "cumsum"],
+        ["sum", "prod", "min", "max", "argmin", "argmax", "any", "all", "cumsum"],
     ):
         if name == "prod" and host.dtype.kind == "f":
             same(array[:9].prod(0), host[:9].prod(0))
@@ -154,7 +155,7 @@ def test_empty_arrays():
     host = np.zeros((0, 3), "f4")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for name in "sum prod any all mean var cumsum".split():
+        for name in ["sum", "prod", "any", "all", "mean", "var", "cumsum"]:
             for axis in (0, 1, None):
                 same(getattr(kl, name)(host, axis), getattr(np, name)(host, axis))
     same(kl.argmax(host, 1), host.argmax(1))

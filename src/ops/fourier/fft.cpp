@@ -12,17 +12,11 @@
 #include "kernlink/create.hpp"
 #include "kernlink/functions.hpp"
 #include "ops/axes.hpp"
+#include "ops/fourier/complex.hpp"
 #include "ops/fourier/transform.hpp"
 
 namespace kernlink {
 namespace {
-
-DType spectrum_type(const Array& array, std::string_view name) {
-  const View& view = View::of(array, name);
-  require_numbers(array, name);
-  const bool single = view.dtype == float16 || view.dtype == float32 || view.dtype == complex64;
-  return single ? complex64 : supported_type(complex128, view.home());
-}
 
 /// Up to three ascending axes at once. Where the input must be copied, that also converts, pads and scales.
 /// Otherwise the scale is left pending, to fuse with what comes next.
@@ -50,6 +44,8 @@ Array transformed_along(const Array& array, DType type, const Shape& shape, std:
   if (!axes.empty()) transform_each(context, buffer.reshape(batch), inverse);
   return result;
 }
+
+}  // namespace
 
 Array transformed(const Array& array, const fft::AxesOptions& options, bool inverse, std::string_view name) {
   const DType type = spectrum_type(array, name);
@@ -86,6 +82,8 @@ Array transformed(const Array& array, const fft::AxesOptions& options, bool inve
   return result;
 }
 
+namespace {
+
 fft::AxesOptions along_one(const fft::Options& options) {
   return {options.n ? Shape{*options.n} : Shape{}, {options.axis}, options.norm};
 }
@@ -99,6 +97,13 @@ Array shifted(const Array& array, const std::vector<int>& axes, bool up, std::st
 }
 
 }  // namespace
+
+DType spectrum_type(const Array& array, std::string_view name) {
+  const View& view = View::of(array, name);
+  require_numbers(array, name);
+  const bool single = view.dtype == float16 || view.dtype == float32 || view.dtype == complex64;
+  return single ? complex64 : supported_type(complex128, view.home());
+}
 
 Array fourier(const Array& array) { return transformed(array, {.norm = fft::Norm::ortho}, true, "fourier"); }
 Array inverse_fourier(const Array& array) {
@@ -116,25 +121,6 @@ Array fft::fftn(const Array& array, const AxesOptions& options) {
 }
 Array fft::ifftn(const Array& array, const AxesOptions& options) {
   return transformed(array, options, true, "ifftn");
-}
-
-Array fft::rfft(const Array& array, const Options& options) {
-  if (const DType own = View::of(array, "rfft").dtype; own.is_complex())
-    fail("rfft takes real data, not {}; use fft", own.name());
-  const Array whole = transformed(array, along_one(options), false, "rfft");
-  const int axis = resolve_axis(options.axis, whole.shape(), "rfft");
-  return part_along(whole, axis, Slice{0, whole.shape()[axis] / 2 + 1}).clone();
-}
-
-Array fft::irfft(const Array& array, const Options& options) {
-  const DType type = spectrum_type(array, "irfft");
-  const int axis = resolve_axis(options.axis, array.shape(), "irfft");
-  const std::int64_t length = options.n.value_or(2 * (array.shape()[axis] - 1));
-  if (length < 1) fail("irfft: the length along axis {} must be at least 1, not {}", axis, length);
-  // The negative frequencies add the conjugates of the positive ones, which doubles the real parts of those.
-  const Array half = part_along(array, axis, Slice{0, length / 2 + 1}).astype(type);
-  part_along(half, axis, Slice{1, (length + 1) / 2}) *= 2;
-  return real(transformed(half, {{length}, {axis}, options.norm}, true, "irfft"));
 }
 
 Array fft::fftshift(const Array& array, const std::vector<int>& axes) {

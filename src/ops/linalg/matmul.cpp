@@ -10,7 +10,7 @@
 namespace kernlink {
 namespace {
 
-/// Matrices that lie at even steps. It is integers.kl's struct too.
+/// Matrices that lie at even steps. It is factors.kl's struct too.
 struct Factor {
   std::int64_t offset, step, down, across;
 };
@@ -40,12 +40,12 @@ std::optional<DenseCall::Operand> operand_of(const Factor& factor, std::int64_t 
       .offset = factor.offset, .leading = leading, .step = factor.step, .transposed = !by_rows};
 }
 
-/// `array`, or a copy that the device's product can read.
-Array readable(const Array& array, const Shape& batch) {
+/// `array`, or a copy that our kernels, or else the device's library, can read.
+Array readable(const Array& array, const Shape& batch, bool by_library) {
   const std::int64_t rows = array.shape().rbegin()[1], columns = array.shape().back();
   const auto fits = [&](const Array& candidate) {
     const auto factor = factor_of(candidate, batch);
-    return factor && (Operator::category(array.dtype()) <= 1 || operand_of(*factor, rows, columns));
+    return factor && (!by_library || operand_of(*factor, rows, columns));
   };
   if (fits(array)) return array;
   const Array copy = array.clone();
@@ -59,21 +59,35 @@ Array multiplied(Context& context, Array a, Array b, const Shape& batch, const P
                      count = element_count(batch);
   const DType type = a.dtype();
   const bool exact = Operator::category(type) <= 1;
+  const bool small = !exact && count >= 64 && std::max({m, n, k}) <= 8;
   // With so little reuse, memory sets the pace, and a reduction is as quick as any library.
-  if (m == 1 || n == 1 || k == 1 || (exact && m * n <= 256)) {
+  if (!small && (m == 1 || n == 1 || k == 1 || (exact && m * n <= 256))) {
     const OneStatement statement;
     return sum(expand_dims(a, {-1}) * expand_dims(b, {-3}), {.axis = -2, .dtype = type});
   }
-  a = readable(a, batch);
-  b = readable(b, batch);
+  a = readable(a, batch, !exact && !small);
+  b = readable(b, batch, !exact && !small);
   const Factor left = *factor_of(a, batch), right = *factor_of(b, batch);
   const Array out = View::fresh(type, with_matrix(batch, m, n), &context);
+  struct {
+    std::int64_t count, m, n, k;
+    Factor a, b;
+  } const arguments{count, m, n, k, left, right};
+  if (small) {
+    const std::int64_t span = 4096 / (m * n);
+    Builtin(context, name, "ops/linalg/small.kl", context.work_shape().group)
+        .define("Number", type)
+        .define("IS_COMPLEX", type.is_complex())
+        .define("M", m)
+        .define("N", n)
+        .define("K", k)
+        .define("SPAN", span)
+        .launch(divided_up(count, span), {{out, Access::overwrite}, {storage_of(a)}, {storage_of(b)}},
+                arguments);
+    return out;
+  }
   if (exact) {
     constexpr std::int64_t side = 64;
-    struct {
-      std::int64_t m, n, k;
-      Factor a, b;
-    } const arguments{m, n, k, left, right};
     Builtin(context, name, "ops/linalg/integers.kl", context.work_shape().group)
         .define("Stored", DType(fmt::format("uint{}", 8 * type.size())))
         .define("Number", type.size() == 8 ? uint64 : uint32)

@@ -107,6 +107,7 @@ T Arguments::get(std::string_view name) const {
     if (const auto* several = std::get_if<T>(&(*this)[name])) return *several;
     if (array == nullptr || array->ndim() == 0) refuse(name, "a list of arrays");
     T rows;
+    rows.reserve(array->shape()[0]);
     for (std::int64_t row = 0; row < array->shape()[0]; ++row) rows.push_back(array->slice(row));
     return rows;
   } else if constexpr (std::is_same_v<T, Array> || std::is_same_v<T, Operand>) {

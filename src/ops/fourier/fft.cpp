@@ -26,7 +26,8 @@ Array transformed_along(const Array& array, DType type, const Shape& shape, std:
   if (checked_size(shape, type) == 0) return zeros(shape, {.dtype = type, .device = context.device()});
   Shape moved = reduced_shape(shape, axes, false), batch{-1};
   for (const int axis : axes) moved.push_back(shape[axis]), batch.push_back(shape[axis]);
-  const Array buffer = View::fresh(type, moved, &context), result = moved_back(buffer, axes);
+  const Array buffer = View::fresh(type, moved, &context);
+  Array result = moved_back(buffer, axes);
 
   const View source = View::of(moved_last(array, axes), {});
   if (!axes.empty() && source.whole() && source.dtype == type && source.shape == moved &&
@@ -35,6 +36,7 @@ Array transformed_along(const Array& array, DType type, const Shape& shape, std:
     return scale == 1 ? result : result * scale;
   }
   std::vector<Index> kept;
+  kept.reserve(shape.size());
   for (int axis = 0; axis < std::ssize(shape); ++axis)
     kept.emplace_back(Slice{0, std::min(shape[axis], array.shape()[axis])});
   const OneStatement statement;

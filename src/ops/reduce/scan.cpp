@@ -61,7 +61,7 @@ class Scan {
 
   /// Of shape (outer, 1, inner).
   Array last() {
-    const Array ends = chunk_totals();
+    Array ends = chunk_totals();
     if (arguments_.chunks == 1) return ends;
     Feed next(ends, type_, name_);
     return Scan(next, lines_of_totals(), combiner_, name_).last();

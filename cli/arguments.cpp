@@ -130,7 +130,7 @@ std::int64_t property(std::string_view name, const Subject& subject) {
 }
 
 Value parse_value(std::string_view text, const kl::Parameter& parameter, const Subject& subject) {
-  if (parameter.kind == Kind::other || !parameter.dtype) {
+  if (parameter.kind != Kind::value || !parameter.dtype) {
     wrong_usage("`{}` cannot be given on the command line", parameter.type);
   }
   const auto number = parse_number(text);

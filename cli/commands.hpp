@@ -6,6 +6,7 @@
 
 #include "errors.hpp"
 #include "kernlink/device.hpp"
+#include "kernlink/volume.hpp"
 
 // Each command takes its options as they were typed, and returns the exit status.
 namespace cli {
@@ -41,5 +42,22 @@ struct EvalOptions {
   bool list = false;
 };
 int eval(const EvalOptions& options, std::optional<kl::Device> device);
+
+struct RenderOptions {
+  std::string volume;
+  std::optional<std::string> shape;
+  std::optional<std::string> dtype;
+  std::int64_t offset = 0;
+  bool big_endian = false;
+  std::string output;
+  std::string size = "512x512";
+  int frames = 1;
+  std::optional<std::string> spacing;
+  std::optional<std::string> window;
+  std::string transfer = "gray";
+  /// Those of its options that need no reading.
+  kl::RenderOptions view;
+};
+int render(const RenderOptions& options, std::optional<kl::Device> device);
 
 }  // namespace cli

@@ -16,6 +16,7 @@ constexpr const char* program_footer = R"(Examples:
   kernlink info
   kernlink run add_two.cl 1..100 @size
   kernlink eval 'image.closing(img, 7)' img=scan.png -o clean.png
+  kernlink render head.raw --shape 174x512x512 -o head.png
   kernlink run --help
 
 The exit status is 0 for success, 2 for wrong usage and 1 for any other failure.)";
@@ -54,6 +55,15 @@ Examples:
   kernlink eval 'image.subtract(img, image.opening(img, 15))' img=photo.jpg -o tophat.png
   kernlink eval 'image.closing(img, 3)' img='scans/*.png' -o 'clean/{name}.png'
   kernlink eval 'sum(img > 200) / img.size' img='scans/*.tif' -o bright.csv)";
+
+constexpr const char* render_footer =
+    R"(A .npy file or a TIFF stack has its own shape and type. Any other file is raw voxels.
+The first page is on top. From --elevation 90 --azimuth 0, the pages lie as pictures do.
+
+Examples:
+  kernlink render head.raw --shape 174x512x512 -o head.png
+  kernlink render ct.raw --shape 200x512x512 --dtype int16 --spacing 2,1,1 --window -200,1200 --transfer bone -o ct.png
+  kernlink render cells.tif --mode maximum --frames 72 -o 'turn/{frame}.png')";
 
 void add_device(CLI::App& command, std::optional<std::string>& device, const std::string& help) {
   command.add_option("--device", device, help + ": cpu, cuda, cuda:1, opencl, opencl:0.1, ...")
@@ -110,6 +120,37 @@ CLI::App* add_eval(CLI::App& program, EvalOptions& options, std::optional<std::s
   return command;
 }
 
+CLI::App* add_render(CLI::App& program, RenderOptions& options, std::optional<std::string>& device) {
+  CLI::App* command = program.add_subcommand("render", "Draw a volume, or a turntable of it");
+  command->footer(render_footer);
+  const auto add = [&](const char* names, auto& value, const char* type, const char* help) {
+    return command->add_option(names, value, help)->type_name(type)->capture_default_str();
+  };
+  kl::RenderOptions& view = options.view;
+  add("volume", options.volume, "FILE", "The volume")->required();
+  add("-o,--output", options.output, "FILE", "The picture; {frame} stands for a frame's number")->required();
+  add("--shape", options.shape, "PAGESxHEIGHTxWIDTH", "A raw file's shape");
+  add("--dtype", options.dtype, "TYPE", "A raw file's element type; uint8 by default");
+  add("--offset", options.offset, "BYTES", "The length of a raw file's header");
+  command->add_flag("--big-endian", options.big_endian, "A raw file's most significant bytes come first");
+  add("--spacing", options.spacing, "Z,Y,X", "A voxel's size along each axis");
+  add("--size", options.size, "HEIGHTxWIDTH", "The picture's size");
+  add("--frames", options.frames, "COUNT", "Pictures in one turn")
+      ->check(CLI::Range(1, 100000).description(""));
+  add("--azimuth", view.azimuth, "DEGREES", "The camera's turn around the axis of the pages");
+  add("--elevation", view.elevation, "DEGREES", "Its height above them");
+  add("--zoom", view.zoom, "FACTOR", "At 1 the volume fits from every side");
+  add("--fov", view.fov, "DEGREES", "The field of view; 0 for parallel rays");
+  add("--mode", view.mode, "composite|maximum", "Blend each ray's values, or take the greatest");
+  add("--window", options.window, "LOW,HIGH", "The values at the transfer function's ends; by default all");
+  add("--transfer", options.transfer, "NAME|FILE", "gray, bone, fire, or rows of red, green, blue, opacity");
+  add("--density", view.density, "DEPTH", "The optical depth of the longest side at full opacity");
+  add("--brightness", view.brightness, "FACTOR", "Multiplies the colours");
+  add("--step", view.step, "VOXELS", "The distance between samples");
+  add_device(*command, device, "Where to run");
+  return command;
+}
+
 /// Whether a word that starts with a dash is an expression such as `-x + 1`, which no option looks like.
 bool is_negation(std::string_view word) {
   return !word.starts_with("--") && !word.starts_with("-o") && word != "-h";
@@ -148,9 +189,11 @@ int execute(int count, char** arguments) {
   InfoOptions info_options;
   RunOptions run_options;
   EvalOptions eval_options;
+  RenderOptions render_options;
   const CLI::App* info_command = add_info(program, info_options, device_name);
   add_run(program, run_options, device_name);
   const CLI::App* eval_command = add_eval(program, eval_options, device_name);
+  const CLI::App* render_command = add_render(program, render_options, device_name);
 
   try {
     program.parse(words_for_parser(count, arguments));
@@ -166,6 +209,7 @@ int execute(int count, char** arguments) {
   std::optional<kl::Device> device;
   if (device_name) device = kl::Device(*device_name);
   if (eval_command->parsed()) return eval(eval_options, device);
+  if (render_command->parsed()) return render(render_options, device);
   return info_command->parsed() ? info(info_options, device) : run(run_options, device);
 }
 

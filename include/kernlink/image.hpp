@@ -2,14 +2,15 @@
 
 #include <initializer_list>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "kernlink/array.hpp"
 
-// These take images and plain arrays of real numbers, and keep the size and the image properties. An integer
-// result is rounded to nearest, ties to even, and clipped to its range. They throw ArgumentError for anything
-// that does not fit.
+// These take images and plain arrays of real numbers, and keep the image properties, and the size unless they
+// are given one. An integer result is rounded to nearest, ties to even, and clipped to its range. They throw
+// ArgumentError for anything that does not fit.
 #pragma GCC visibility push(default)
 namespace kernlink::image {
 
@@ -126,6 +127,31 @@ struct BoxOptions {
 };
 /// The mean of a window of 2 radius + 1 a side.
 Array box_filter(const Array& image, const PerAxis& radius, const BoxOptions& options = {});
+
+struct WarpOptions {
+  /// "linear" or "nearest".
+  std::string filter = "linear";
+  Padding padding = {};
+  /// The result's extents along `axes`, which are the input's by default.
+  Shape shape = {};
+  /// Two of them, by default as a filter's.
+  std::vector<int> axes = {};
+  std::optional<Array> out = {};
+};
+/// Counterclockwise about the centre.
+Array rotate(const Array& image, double degrees, const WarpOptions& options = {});
+/// The result at (row, column) is the input at `matrix` times (row, column, 1), as in SciPy's
+/// `affine_transform`. The matrix is 2 x 2, 2 x 3, or 3 x 3 for a perspective.
+Array warp(const Array& image, const Array& matrix, const WarpOptions& options = {});
+
+struct ResizeOptions {
+  /// "linear", which along an axis that shrinks takes the mean of what a pixel covers, or "nearest".
+  std::string filter = "linear";
+  /// By default all, if `shape` has as many, and otherwise as a filter's.
+  std::vector<int> axes = {};
+  std::optional<Array> out = {};
+};
+Array resize(const Array& image, const Shape& shape, const ResizeOptions& options = {});
 
 }  // namespace kernlink::image
 #pragma GCC visibility pop

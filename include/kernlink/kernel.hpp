@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "kernlink/array.hpp"
+#include "kernlink/texture.hpp"
 
 #pragma GCC visibility push(default)
 namespace kernlink {
@@ -70,7 +71,13 @@ struct Parameter {
     /// An OpenCL `__local` pointer.
     local,
     /// Something that no argument fits, such as a pointer to a pointer.
-    other
+    other,
+    /// A `cudaTextureObject_t`, or an OpenCL image that is read.
+    texture,
+    /// A `cudaSurfaceObject_t`, or an OpenCL image that is written.
+    surface,
+    /// An OpenCL `sampler_t`.
+    sampler
   };
 
   /// Empty where the source does not show it.
@@ -123,7 +130,8 @@ class Argument {
     HostView data;
     bool in_place;
   };
-  using Value = std::variant<Array, Scalar, std::vector<Scalar>, Host, Local, Struct>;
+  using Value =
+      std::variant<Array, Scalar, std::vector<Scalar>, Host, Local, Struct, Texture, Surface, Sampler>;
 
   Argument(Array array) : value_(std::move(array)) {}
   Argument(Scalar number) : value_(number) {}
@@ -143,6 +151,9 @@ class Argument {
       : value_(Host{HostView(values),
                     std::ranges::borrowed_range<R> &&
                         !std::is_const_v<std::remove_reference_t<std::ranges::range_reference_t<R>>>}) {}
+  Argument(Texture texture) : value_(std::move(texture)) {}
+  Argument(Surface surface) : value_(std::move(surface)) {}
+  Argument(Sampler sampler) : value_(std::move(sampler)) {}
   Argument(Local local) : value_(local) {}
   Argument(Struct value) : value_(std::move(value)) {}
 
@@ -230,7 +241,8 @@ class Kernel {
   void compile(std::optional<Device> device = {}) const;
   KernelInfo info(std::optional<Device> device = {}) const;
   /// Sets a `__constant__` or `__device__` variable, or the start of one that is an array. The data is
-  /// converted as a kernel's argument would be.
+  /// converted as a kernel's argument would be. A texture or a surface binds a reference or an object, and is
+  /// kept.
   void set_global(const std::string& name, const Argument& data, std::optional<Device> device = {}) const;
   /// A variable's elements in one axis, or in none if it is not an array. A struct comes as bytes.
   HostArray get_global(const std::string& name, std::optional<Device> device = {}) const;

@@ -19,3 +19,5 @@
 #include "kernlink/sharing.hpp"
 #include "kernlink/sparse.hpp"
 #include "kernlink/statistics.hpp"
+#include "kernlink/texture.hpp"
+#include "kernlink/volume.hpp"

@@ -154,3 +154,7 @@ def type_name(request: Any) -> str:
         return str(np.dtype(request).name)
     except (TypeError, ValueError):
         raise ArgumentError(f"{request!r} is not an element type; give one such as 'float32'") from None
+
+
+def is_big_endian(request: Any) -> bool:
+    return str(getattr(request, "str", request)).startswith(">")

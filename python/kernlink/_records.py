@@ -105,7 +105,7 @@ class Parameter:
 
     name: str
     type: str
-    kind: Literal["value", "buffer", "local", "other"]
+    kind: Literal["value", "buffer", "local", "other", "texture", "surface", "sampler"]
     dtype: DType | None
     size: int
     alignment: int

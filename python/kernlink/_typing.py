@@ -6,7 +6,7 @@ from typing import Any, Literal, Protocol, SupportsComplex, SupportsFloat, Suppo
 
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._core import Array, CsrArray, Device, DType, Local, Struct
+from ._core import Array, CsrArray, Device, DType, Local, Sampler, Struct, Surface, Texture
 
 
 class Picture(Protocol):
@@ -48,11 +48,11 @@ HostArray: TypeAlias = NDArray[Any]
 HostData: TypeAlias = ArrayLike | Picture | Figure
 Data: TypeAlias = Array | HostData | SupportsDLPack | SupportsCudaArrayInterface
 Factor: TypeAlias = Data | CsrArray | ScipySparse
-Argument: TypeAlias = Data | Local | Struct
+Argument: TypeAlias = Data | Local | Struct | Texture | Surface | Sampler
 TypeLike: TypeAlias = DType | DTypeLike
 DeviceLike: TypeAlias = Device | str
 Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
-Numbers: TypeAlias = Number | Sequence[Number]
+Numbers: TypeAlias = Number | Data
 Padding: TypeAlias = Literal["edge", "reflect", "symmetric", "wrap"] | Number
 Precision: TypeAlias = Literal["single", "double"]
 Pick: TypeAlias = SupportsIndex | slice | EllipsisType | Data | None

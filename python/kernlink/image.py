@@ -1,6 +1,6 @@
-"""Arithmetic, morphology and linear filters, on images and on plain arrays.
+"""Arithmetic, morphology, linear filters and resampling, on images and on plain arrays.
 
-Each keeps the size and the image properties, and takes `out`, an Array to write, which may be an input. An
+Each keeps the image properties, and takes `out`, an Array to write, which may be an input. An
 integer result is rounded to nearest and clipped to its range.
 
 A filter runs along `axes`, with one radius or sigma, or one for each. They are by default an image's height

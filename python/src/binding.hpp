@@ -133,6 +133,7 @@ void bind_creation(nb::module_& module);
 void bind_functions(nb::module_& module);
 void bind_random(nb::module_& module);
 void bind_sparse(nb::module_& module);
+void bind_texture(nb::module_& module);
 void bind_kernel(nb::module_& module);
 void bind_sharing(nb::module_& module);
 

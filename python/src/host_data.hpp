@@ -38,9 +38,11 @@ class Inputs {
 
   kl::Operand operand(nb::handle value);
   kl::Array array(nb::handle value);
-  kl::sparse::CsrArray sparse(nb::handle value) {
+  /// Something besides an Array that lives on a device.
+  template <class T>
+  T resident(nb::handle value) {
     on_device_ = true;
-    return nb::cast<kl::sparse::CsrArray>(value);
+    return nb::cast<T>(value);
   }
   bool on_device() const { return on_device_; }
   /// Runs `compute` without the interpreter's lock.

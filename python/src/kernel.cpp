@@ -88,6 +88,9 @@ PythonKernel make_kernel(const std::string& source, bool from_file, const std::o
 kl::Argument argument_of(nb::handle value, std::size_t position, std::list<HostInput>& hosts) {
   if (nb::isinstance<kl::Array>(value)) return nb::cast<const kl::Array&>(value);
   if (const auto number = python_number(value)) return *number;
+  if (nb::isinstance<kl::Texture>(value)) return nb::cast<kl::Texture>(value);
+  if (nb::isinstance<kl::Surface>(value)) return nb::cast<kl::Surface>(value);
+  if (nb::isinstance<kl::Sampler>(value)) return nb::cast<kl::Sampler>(value);
   if (nb::isinstance<kl::Local>(value)) return nb::cast<kl::Local>(value);
   if (nb::isinstance<kl::Struct>(value)) return nb::cast<kl::Struct>(value);
   const nb::object taken = python("_host", "take_argument")(value, fmt::format("argument {}", position + 1));
@@ -149,7 +152,7 @@ nb::object launch(PythonKernel& self, const nb::args& values, MaybeSize threads,
 
 KernelInfo kernel_info(const PythonKernel& self, MaybeDevice device) {
   const kl::KernelInfo info = unlocked([&, on = device_of(device)] { return self.kernel.info(on); });
-  constexpr std::array kinds{"value", "buffer", "local", "other"};
+  constexpr std::array kinds{"value", "buffer", "local", "other", "texture", "surface", "sampler"};
   nb::list parameters;
   for (const kl::Parameter& each : info.parameters) {
     parameters.append(python("_records", "Parameter")(text(each.name), text(each.type),
@@ -261,7 +264,8 @@ void bind_kernel(nb::module_& module) {
             const kl::Argument argument = argument_of(data, 1, hosts);
             unlocked([&, on = device_of(device)] { self.kernel.set_global(name, argument, on); });
           },
-          "name"_a, "data"_a, none("device"), "Sets a `__constant__` or `__device__` variable.")
+          "name"_a, "data"_a, none("device"),
+          "Sets a `__constant__` or `__device__` variable, or binds a texture or surface reference.")
       .def(
           "get_global",
           [](const PythonKernel& self, const std::string& name, MaybeDevice device) {

@@ -53,6 +53,7 @@ NB_MODULE(_core, module) {
   bind_functions(module);
   bind_random(module);
   bind_sparse(module);
+  bind_texture(module);
   bind_operations(module, "");
   module.def("_define_operations", [](const std::string& name) {
     nb::module_ area = nb::module_::import_(name.c_str());

@@ -18,7 +18,7 @@ using kl::detail::Value;
 using kl::sparse::CsrArray;
 
 Value factor_of(nb::handle given, Inputs& inputs) {
-  if (nb::isinstance<CsrArray>(given)) return inputs.sparse(given);
+  if (nb::isinstance<CsrArray>(given)) return inputs.resident<CsrArray>(given);
   if (!nb::isinstance<kl::Array>(given) && nb::bool_(python("_host", "is_scipy_sparse")(given)))
     return nb::cast<CsrArray>(python("sparse", "load")(given));
   return inputs.array(given);
@@ -33,7 +33,10 @@ Value value_of(nb::handle given, const Formal& formal, std::string_view operatio
     for (const nb::handle each : given) arrays.push_back(inputs.array(each));
     return arrays;
   }
-  if (formal.takes == Takes::data || formal.takes == Takes::arrays) return inputs.array(given);
+  if (formal.takes == Takes::volume && nb::isinstance<kl::Texture>(given))
+    return inputs.resident<kl::Texture>(given);
+  if (formal.takes == Takes::data || formal.takes == Takes::arrays || formal.takes == Takes::volume)
+    return inputs.array(given);
   if (formal.takes == Takes::type) return type_of(given).name();
   if (formal.takes == Takes::device) return device_of(given).name();
   if (formal.takes == Takes::target) {
@@ -75,7 +78,8 @@ nb::object result_of(const Value& result, const Operation& operation, const Inpu
     // A Pillow image could not hold the values of a type that was asked for.
     const auto* subject = std::get_if<kl::Array>(&first);
     const bool keeps_type =
-        subject == nullptr || array.dtype() == subject->dtype() || array.dtype() == kl::bool_;
+        operation.formals[0].takes != Takes::volume &&
+        (subject == nullptr || array.dtype() == subject->dtype() || array.dtype() == kl::bool_);
     return keeps_type || inputs.on_device() || !array.image() ? array : array.reshape(array.shape());
   });
 }
@@ -124,7 +128,9 @@ std::string signature_of(const Operation& operation, std::string_view name, Subj
                              "kernlink._typing.Padding",
                              "kernlink._typing.TypeLike",
                              "kernlink._typing.DeviceLike",
-                             "kernlink._typing.Precision"};
+                             "kernlink._typing.Precision",
+                             "kernlink._typing.Data | kernlink._core.Texture",
+                             "kernlink._typing.Data | str"};
   constexpr const char* array = "kernlink._core.Array";
   const auto first = std::ranges::find_if(operation.formals,
                                           [](const Formal& formal) { return formal.takes != Takes::text; });

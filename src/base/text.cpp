@@ -6,6 +6,8 @@
 #include <array>
 #include <ostream>
 
+#include "base/error.hpp"
+
 namespace kernlink {
 
 std::string lowercase(std::string_view text) {
@@ -39,6 +41,13 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
 
 bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text.front()) && std::ranges::all_of(text, is_name_character);
+}
+
+std::size_t choice_of(std::string_view name, const std::vector<std::string_view>& choices,
+                      std::string_view what) {
+  const auto found = std::ranges::find(choices, lowercase(name));
+  if (found == choices.end()) fail("{} is '{}', not '{}'", what, fmt::join(choices, "' or '"), name);
+  return found - choices.begin();
 }
 
 std::string shape_text(std::span<const std::int64_t> shape) {

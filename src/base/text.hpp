@@ -21,6 +21,11 @@ constexpr bool is_name_character(char c) {
 }
 bool is_identifier(std::string_view text);
 
+/// The position of `name` among `choices`, in any letter case. Throws ArgumentError, which starts with
+/// `what`.
+std::size_t choice_of(std::string_view name, const std::vector<std::string_view>& choices,
+                      std::string_view what);
+
 /// "(2, 3)".
 std::string shape_text(std::span<const std::int64_t> shape);
 /// "512 bytes", or "40.0 MiB (41943040 bytes)".

@@ -33,8 +33,8 @@ std::optional<Language> marked_language(const std::vector<Token>& tokens, std::s
 }
 
 /// Reads the list that opens at `index`, and leaves `index` at its closing parenthesis.
-std::vector<std::string> read_parameters(const std::vector<Token>& tokens, std::size_t& index) {
-  std::vector<std::string> names;
+std::vector<ParameterDeclaration> read_parameters(const std::vector<Token>& tokens, std::size_t& index) {
+  std::vector<ParameterDeclaration> names;
   std::vector<std::string_view> words;
   bool in_default = false;
   for (int depth = 0; ++index < tokens.size();) {
@@ -42,7 +42,9 @@ std::vector<std::string> read_parameters(const std::vector<Token>& tokens, std::
     if (tokens[index].in_directive) continue;
     if (depth == 0 && (word == "," || word == ")")) {
       if (!words.empty() && words != std::vector<std::string_view>{"void"}) {
-        names.emplace_back(words.size() > 1 && !among(words.back(), type_words) ? words.back() : "");
+        names.push_back(
+            {std::string(words.size() > 1 && !among(words.back(), type_words) ? words.back() : ""),
+             std::string(words.front())});
       }
       if (word == ")") break;
       words.clear();
@@ -66,7 +68,7 @@ std::optional<KernelDeclaration> read_kernel(const std::vector<Token>& tokens, s
   while (++index < tokens.size() && !among(tokens[index].text, "; { }")) {
     const std::string_view word = tokens[index].text;
     if (tokens[index].in_directive || !is_identifier(word) || text_at(tokens, index + 1) != "(") continue;
-    std::vector<std::string> parameters = read_parameters(tokens, ++index);
+    auto parameters = read_parameters(tokens, ++index);
     // A macro that stands for an attribute is followed by the rest of the declaration.
     const std::string_view next = text_at(tokens, index + 1);
     if (among(word, attributes) || (is_identifier(next) && !among(next, "noexcept __attribute__"))) continue;
@@ -137,6 +139,19 @@ bool uses_without_declaring(const std::vector<Token>& tokens, std::string_view n
     }
   }
   return used;
+}
+
+bool declares_reference(const std::vector<Token>& tokens, std::string_view name) {
+  bool declared = false;
+  for (std::size_t index = 0; index < tokens.size(); ++index) {
+    if (tokens[index].text != name) continue;
+    const std::string_view before = text_at(tokens, index - 1);
+    if (among(before, "struct class using")) return false;
+    declared = declared || (text_at(tokens, index + 1) == "<" &&
+                            (index == 0 || tokens[index].in_directive || among(before, "; { } \n") ||
+                             among(before, qualifiers)));
+  }
+  return declared;
 }
 
 }  // namespace kernlink

@@ -8,15 +8,21 @@
 #include "compile/tokens.hpp"
 #include "kernlink/device.hpp"
 
-// What is read from a source's text: names, and never types, which only the compiler can know.
+// What is read from a source's text: names. Only the compiler can know what a type is.
 namespace kernlink {
+
+struct ParameterDeclaration {
+  /// Empty for one that has none.
+  std::string name;
+  /// The first word of its type.
+  std::string type_word;
+};
 
 struct KernelDeclaration {
   /// With its namespaces.
   std::string name;
   bool is_template = false;
-  /// Empty for one that has no name.
-  std::vector<std::string> parameters;
+  std::vector<ParameterDeclaration> parameters;
 };
 
 struct Outline {
@@ -29,5 +35,8 @@ Outline outline_of(const std::vector<Token>& tokens);
 
 /// Whether the source has `name` and gives it no meaning of its own, as a type, a variable or a macro.
 bool uses_without_declaring(const std::vector<Token>& tokens, std::string_view name);
+
+/// Whether a declaration starts with `name<`, and the source has no such template of its own.
+bool declares_reference(const std::vector<Token>& tokens, std::string_view name);
 
 }  // namespace kernlink

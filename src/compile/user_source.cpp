@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "compile/includes.hpp"
@@ -173,6 +174,12 @@ ProgramSource UserSource::kernel_for(const DeviceInfo& device) const {
   if (device.language == Language::opencl && device.float64) {
     source += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
   }
+  std::string references;
+  for (const std::string_view reference : {"texture", "surface"}) {
+    if (device.language == Language::cuda && declares_reference(tokens, reference))
+      references += fmt::format("#define __KL_WITH_{}\n", reference);
+  }
+  if (!references.empty()) source += references.append(embedded_file("compile/references.cuh"));
   for (const auto& [macro, value] : defines) source += fmt::format("#define {} {}\n", macro, value);
   source += fmt::format("#line 1 {}\n{}\n", c_string(file_name_), text_);
 
@@ -205,7 +212,16 @@ void UserSource::name_parameters(std::vector<Parameter>& parameters) const {
   for (const KernelDeclaration& kernel : outline_.kernels) {
     if (kernel.name != without_arguments(name()) || kernel.parameters.size() != parameters.size()) continue;
     for (std::size_t index = 0; index < parameters.size(); ++index) {
-      if (parameters[index].name.empty()) parameters[index].name = kernel.parameters[index];
+      Parameter& parameter = parameters[index];
+      const auto& [declared_name, type_word] = kernel.parameters[index];
+      if (parameter.name.empty()) parameter.name = declared_name;
+      // To the compiler these two are `unsigned long long`.
+      const bool is_surface = type_word == "cudaSurfaceObject_t";
+      if (parameter.kind == Parameter::Kind::value && (is_surface || type_word == "cudaTextureObject_t")) {
+        parameter.kind = is_surface ? Parameter::Kind::surface : Parameter::Kind::texture;
+        parameter.type = type_word;
+        parameter.dtype.reset();
+      }
     }
   }
 }

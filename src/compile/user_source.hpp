@@ -24,7 +24,7 @@ class UserSource {
 
   ProgramSource kernel_for(const DeviceInfo& device) const;
   ProgramSource variable_for(const DeviceInfo& device, const std::string& variable) const;
-  /// Fills in the names that the compiler left out.
+  /// Fills in the names that the compiler left out, and which parameters are textures and surfaces.
   void name_parameters(std::vector<Parameter>& parameters) const;
 
  private:

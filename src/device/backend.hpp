@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "device/dense.hpp"
+#include "device/texture.hpp"
 #include "kernlink/device.hpp"
 #include "kernlink/kernel.hpp"
 
@@ -190,6 +191,11 @@ class Backend {
 
   /// Opens the library for products, or else the one for factorings. Throws DeviceError with what to install.
   virtual std::shared_ptr<DenseLibrary> open_dense(bool for_products) = 0;
+
+  /// Its limits are zero where the device has no textures. Throws ArgumentError for what else it cannot do.
+  virtual TextureSupport texture_support(const TextureSpec& spec) = 0;
+  /// Null if there is no room. `over` is where the texels of one that is over a block start.
+  virtual std::unique_ptr<DeviceTexture> make_texture(const TextureSpec& spec, Address over) = 0;
 
   /// Whether a kernel can reach `address`, as far as the device can tell.
   virtual bool owns(Address /*address*/) { return true; }

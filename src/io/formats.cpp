@@ -76,6 +76,8 @@ const Format& format_of(const io::InputFile& file, const Format* named) {
 
 }  // namespace
 
+bool io::names_a_format(const std::filesystem::path& path) { return named_by_extension(path) != nullptr; }
+
 io::Writer& io::writer_for(const std::filesystem::path& path) {
   const Format* format = named_by_extension(path);
   if (format == nullptr || format->write == nullptr) {

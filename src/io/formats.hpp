@@ -25,6 +25,8 @@ Writer write_tiff;
 Writer write_pnm;
 Writer write_csv;
 
+/// Whether its extension does.
+bool names_a_format(const std::filesystem::path& path);
 /// Throws ArgumentError for an extension that names no format.
 Writer& writer_for(const std::filesystem::path& path);
 

@@ -7,29 +7,12 @@
 #include "base/shape.hpp"
 #include "base/text.hpp"
 #include "base/thread_pool.hpp"
+#include "io/byte_order.hpp"
 #include "io/formats.hpp"
 #include "io/npy_header.hpp"
 
 namespace kernlink::io {
 namespace {
-
-/// Applies `change` to every `Word` of the array's bytes.
-template <class Word, class Change>
-void change_words(HostArray& array, const Change& change) {
-  auto* words = static_cast<Word*>(array.data());
-  parallel_spans(array.nbytes() / sizeof(Word), 1 << 20, [&](std::int64_t begin, std::int64_t end) {
-    std::transform(words + begin, words + end, words + begin, change);
-  });
-}
-
-void swap_bytes(HostArray& array) {
-  switch (array.dtype().size() / (array.dtype().is_complex() ? 2 : 1)) {
-    case 2: return change_words<std::uint16_t>(array, [](auto word) { return __builtin_bswap16(word); });
-    case 4: return change_words<std::uint32_t>(array, [](auto word) { return __builtin_bswap32(word); });
-    case 8: return change_words<std::uint64_t>(array, [](auto word) { return __builtin_bswap64(word); });
-    default: return;
-  }
-}
 
 /// The first axis is contiguous in `from` and the last in `to`, so those two are walked in tiles.
 template <std::size_t size>
@@ -120,9 +103,7 @@ HostArray read_npy(const InputFile& file) {
   check_length(file, header);
   HostArray array(header.dtype, header.shape);
   file.read(header.data_offset, array.data(), array.nbytes());
-  if (header.swapped) swap_bytes(array);
-  // NumPy takes any byte as a bool, but in C++ only 0 and 1 are defined.
-  if (header.dtype == bool_) change_words<std::uint8_t>(array, [](auto byte) { return byte != 0; });
+  decode_in_place(array, header.swapped);
   if (header.fortran_order && header.shape.size() > 1 && array.size() > 0) return row_major(array);
   return array;
 }

@@ -89,6 +89,33 @@ void DeviceMemory::require_room(std::int64_t total, std::int64_t largest, std::s
   }
 }
 
+void DeviceMemory::fail_no_room(std::int64_t bytes, std::string_view operation) const {
+  const MemoryStats stats = cache_.stats();
+  fail<OutOfMemory>(
+      "{}: {} has no room for {}, with {} in use by this call or lent or in textures, and a limit of {}",
+      operation, info().name, bytes_text(bytes), bytes_text(stats.live_bytes), bytes_text(stats.limit_bytes));
+}
+
+std::shared_ptr<void> DeviceMemory::hold(std::int64_t bytes, std::string_view operation,
+                                         const std::function<bool()>& take) {
+  for (bool waited = false;; waited = true) {
+    Lock lock = lock_queue();
+    require_room(bytes, bytes, operation);
+    do {
+      if (const auto block = cache_.adopt(0, bytes)) {
+        std::shared_ptr<void> held(nullptr, [this, block = *block](void*) { cache_.disown(block); });
+        if (take()) return held;
+        cache_.trim();
+        if (take()) return held;
+      }
+    } while (waited && spill_one());
+    if (waited) fail_no_room(bytes, operation);
+    // What was let go is freed once the work on it is done.
+    lock.unlock();
+    wait(true);
+  }
+}
+
 void DeviceMemory::prepare_device_side(Storage& storage, bool keep_values, std::string_view operation) {
   if (storage.device_.address == 0) {
     const std::int64_t bytes = std::max<std::int64_t>(storage.nbytes_, 1);
@@ -97,12 +124,7 @@ void DeviceMemory::prepare_device_side(Storage& storage, bool keep_values, std::
     do {
       block = adopts ? cache_.adopt(reinterpret_cast<Address>(storage.host_), bytes) : cache_.take(bytes);
     } while (!block && spill_one());
-    if (!block) {
-      const MemoryStats stats = cache_.stats();
-      fail<OutOfMemory>("{}: {} has no room for {}, with {} in use by this call or lent, and a limit of {}",
-                        operation, info().name, bytes_text(bytes), bytes_text(stats.live_bytes),
-                        bytes_text(stats.limit_bytes));
-    }
+    if (!block) fail_no_room(bytes, operation);
     storage.device_ = std::move(*block);
     if (adopts) storage.host_ = nullptr;
     if (poisons_) std::memset(reinterpret_cast<void*>(storage.device_.address), 0xa5, bytes);

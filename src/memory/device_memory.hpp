@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <list>
 #include <memory>
 #include <optional>
@@ -40,6 +41,11 @@ class DeviceMemory {
   void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes, std::string_view cause);
   void download(void* to, Address from, std::int64_t offset, std::int64_t bytes, std::string_view cause);
 
+  /// Counts memory that is no block toward the limit, until the result is gone. `take` allocates it, and says
+  /// whether there was room. No lock may be held.
+  std::shared_ptr<void> hold(std::int64_t bytes, std::string_view operation,
+                             const std::function<bool()>& take);
+
   MemoryStats memory_stats() const;
   void set_limit(std::optional<std::int64_t> bytes);
   void trim() { cache_.trim(); }
@@ -51,6 +57,7 @@ class DeviceMemory {
 
   // Under the queue lock.
   void require_room(std::int64_t total, std::int64_t largest, std::string_view operation) const;
+  [[noreturn]] void fail_no_room(std::int64_t bytes, std::string_view operation) const;
   void prepare_device_side(Storage& storage, bool keep_values, std::string_view operation);
   void make_host_current(Storage& storage, std::string_view cause);
   const std::byte* host_side(const Storage& storage) const;

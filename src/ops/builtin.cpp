@@ -54,6 +54,17 @@ Builtin& Builtin::table(HostArray values) {
       .spell("KL_TABLE_SPACE", "");
 }
 
+Builtin& Builtin::texture(std::shared_ptr<ResidentTexture> texture) {
+  texture_ = std::move(texture);
+  const TextureSpec spec = texture_->layout().spec();
+  const bool is_signed = spec.texel.is_signed_integer();
+  spell("READS", spec.reads_floats() ? "float4" : is_signed ? "int4" : "uint4");
+  return spell("SUFFIX", spec.reads_floats() ? "f"
+                         : is_signed         ? "i"
+                                             : "ui")
+      .define("RANK", spec.over ? 0 : spec.rank);
+}
+
 std::string Builtin::key() const { return fmt::format("{} {} {}\n{}", name_, file_, group_, definitions_); }
 
 Builtin& Builtin::feed(Feed& feed, int vector, Combiner combiner) {
@@ -104,6 +115,12 @@ bool Builtin::launch(std::int64_t groups, std::initializer_list<Buffer> buffers,
   add({large_table_});
   if (!small_table_.empty())
     arguments.push_back(LaunchArgument::of_value(small_table_.data(), std::ssize(small_table_)));
+  if (texture_) {
+    arguments.push_back(texture_->argument(TextureRole::texture));
+    if (context_.info().language == Language::opencl)
+      arguments.push_back(texture_->argument(TextureRole::sampler));
+    std::ranges::copy(texture_->uses(TextureRole::texture), std::back_inserter(uses));
+  }
   if (plan != nullptr) {
     for (const Plan::Stream& stream : plan->streams) {
       if (stream.view != nullptr) uses.push_back({stream.view->storage.get(), Access::read});

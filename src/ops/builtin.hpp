@@ -7,6 +7,7 @@
 
 #include "base/shape.hpp"
 #include "expr/feed.hpp"
+#include "runtime/resident_texture.hpp"
 
 namespace kernlink {
 
@@ -33,6 +34,9 @@ class Builtin {
   /// `KL_VALUES(name)`, in the space `KL_TABLE_SPACE`. A small one travels with the launch, and needs no
   /// upload.
   Builtin& table(HostArray values);
+  /// Lets a kernel that includes texture.kl read it, through the parameters `TEXTURE`, which follow the
+  /// struct.
+  Builtin& texture(std::shared_ptr<ResidentTexture> texture);
   /// Lets the kernel read `feed`, through the parameters `FEED`, which come last.
   Builtin& feed(Feed& feed, int vector, Combiner combiner = {});
   /// Once all is defined, starts compiling on another thread, for a method that has several kernels to wait
@@ -59,6 +63,7 @@ class Builtin {
   std::string definitions_;
   std::vector<std::byte> small_table_;
   Array large_table_;
+  std::shared_ptr<ResidentTexture> texture_;
   Feed* feed_ = nullptr;
   int vector_ = 1;
   Combiner combiner_;

@@ -45,7 +45,18 @@ std::string describe(const Argument& argument) {
   }
   if (const auto* record = std::get_if<Struct>(&value))
     return fmt::format("a Struct of {} bytes", record->bytes.size());
-  return "a Local";
+  if (std::holds_alternative<Texture>(value)) return "a Texture";
+  if (std::holds_alternative<Surface>(value)) return "a surface";
+  return std::holds_alternative<Sampler>(value) ? "a sampler" : "a Local";
+}
+
+std::string_view texture_advice(const Parameter& parameter) {
+  switch (parameter.kind) {
+    case Parameter::Kind::texture: return "pass a Texture";
+    case Parameter::Kind::surface: return "pass a Texture's surface()";
+    case Parameter::Kind::sampler: return "pass a Texture's sampler()";
+    default: return {};
+  }
 }
 
 void encode_value(const Slot& slot, const Argument& argument, std::byte* out) {

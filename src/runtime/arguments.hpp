@@ -25,6 +25,9 @@ struct Slot {
 /// "a number", "an array of float32", and so on.
 std::string describe(const Argument& argument);
 
+/// What to pass for a texture, a surface or a sampler. Empty for any other parameter.
+std::string_view texture_advice(const Parameter& parameter);
+
 /// Writes a number, a vector or a struct as the `parameter.size` bytes that the kernel takes, which start as
 /// zeros.
 void encode_value(const Slot& slot, const Argument& argument, std::byte* out);

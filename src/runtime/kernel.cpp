@@ -1,6 +1,7 @@
 #include "kernlink/kernel.hpp"
 
 #include <atomic>
+#include <cstring>
 #include <list>
 #include <map>
 
@@ -36,10 +37,13 @@ class Kernel::State {
     for (const Argument& argument : arguments) {
       const auto* array = std::get_if<Array>(&argument.value());
       Context* home = array != nullptr ? View::of(*array, source.name()).home() : nullptr;
+      if (const auto use = chosen == nullptr ? TextureUse::of(argument) : std::nullopt)
+        home = TextureState::of(use->texture).home();
       if (home != nullptr && chosen != nullptr && home != chosen)
         fail_mixed_devices(source.name(), *chosen, *home);
       if (home != nullptr) chosen = home;
     }
+    if (chosen == nullptr) chosen = textures_home_;
     if (chosen != nullptr) return *chosen;
     if (Context& usual = Context::of(default_device()); source.runs_on(usual.info())) return usual;
     if (Context* best = best_context([&](const DeviceInfo& device) { return source.runs_on(device); }))
@@ -73,11 +77,31 @@ class Kernel::State {
     return built.variables.try_emplace(name, Variable{description, *address}).first->second;
   }
 
+  /// Keeps the texture in a variable, and has later launches with no device of their own follow it.
+  void bind(Context& context, const std::string& name, TextureUse texture) {
+    Built& built = built_on(context);
+    const Lock lock(mutex_);
+    std::swap(built.textures.try_emplace(name, texture).first->second, texture);
+    textures_home_ = &context;
+  }
+
+  void add_bound_textures(Context& context, Launch& launch) {
+    if (textures_home_ == nullptr) return;
+    Built& built = built_on(context);
+    Lock lock(mutex_);
+    const auto textures = built.textures;
+    lock.unlock();
+    for (const auto& [name, bound] : textures)
+      launch.use(TextureState::of(bound.texture).resident(fmt::format("{}: `{}`", source.name(), name)),
+                 bound.role);
+  }
+
  private:
   struct Built {
     Context* context;
     std::shared_ptr<Program> program;
     std::map<std::string, Variable> variables = {};
+    std::map<std::string, TextureUse> textures = {};
   };
 
   Built& built_on(Context& context) {
@@ -103,6 +127,7 @@ class Kernel::State {
   Mutex mutex_;
   std::list<Built> built_;
   std::atomic<const Built*> last_ = nullptr;
+  std::atomic<Context*> textures_home_ = nullptr;
 };
 
 Kernel::Kernel(std::shared_ptr<State> state, const LaunchOptions& options)
@@ -132,7 +157,9 @@ Kernel Kernel::with(const LaunchOptions& options) const {
 
 Results Kernel::launch(std::span<const Argument> arguments) const {
   Context& context = state_->context_for(options_.device, arguments);
-  return Launch(context, state_->program_on(context), arguments).run(options_);
+  Launch launch(context, state_->program_on(context), arguments);
+  state_->add_bound_textures(context, launch);
+  return launch.run(options_);
 }
 
 void Kernel::compile(std::optional<Device> device) const {
@@ -155,7 +182,8 @@ KernelInfo Kernel::info(std::optional<Device> device) const {
 }
 
 void Kernel::set_global(const std::string& name, const Argument& data, std::optional<Device> device) const {
-  Context& context = state_->context_for(device ? device : options_.device);
+  const auto texture = TextureUse::of(data);
+  Context& context = state_->context_for(device ? device : options_.device, {&data, texture ? 1U : 0U});
   if (const auto* array = std::get_if<Array>(&data.value()))
     return set_global(name, array->get(), context.device());
   const State::Variable variable = state_->variable_on(context, name);
@@ -166,7 +194,15 @@ void Kernel::set_global(const std::string& name, const Argument& data, std::opti
   std::vector<std::byte> bytes(element.size);
   const auto* host = std::get_if<Argument::Host>(&data.value());
   const auto* record = std::get_if<Struct>(&data.value());
-  if (host != nullptr) {
+  if (texture) {
+    const auto resident = TextureState::of(texture->texture).resident(slot.kernel, &context);
+    texture->check({slot.kernel, variable.whole(), 0}, resident->layout(), Language::cuda);
+    std::memcpy(bytes.data(), resident->argument(texture->role).bytes, bytes.size());
+    state_->bind(context, name, *texture);
+  } else if (element.type.starts_with("__kl::__")) {
+    fail("{} is {}, but a texture or surface reference takes a Texture or its surface()", slot.label(),
+         describe(data));
+  } else if (host != nullptr) {
     const DType type = host_type_for(element, host->data.dtype()).component();
     const HostArray values = converted(host->data, type, slot.label());
     const auto* first = static_cast<const std::byte*>(values.data());

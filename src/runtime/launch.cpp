@@ -43,7 +43,11 @@ Launch::Launch(Context& context, const std::shared_ptr<Program>& program, std::s
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     const Parameter& parameter = program->parameters[index];
     const Argument::Value& value = arguments[index].value();
-    if (parameter.kind == Parameter::Kind::value) {
+    if (const auto texture = TextureUse::of(arguments[index])) {
+      bind_texture(index, *texture);
+    } else if (const std::string_view advice = texture_advice(parameter); !advice.empty()) {
+      slot(index).refuse(describe(arguments[index]), advice);
+    } else if (parameter.kind == Parameter::Kind::value) {
       auto* bytes = static_cast<std::byte*>(arena_.allocate(parameter.size));
       std::memset(bytes, 0, parameter.size);
       encode_value(slot(index), arguments[index], bytes);
@@ -142,6 +146,33 @@ void Launch::bind_host(std::size_t index, const HostView& data) {
   bound_.push_back(LaunchArgument::of_buffer(0));
 }
 
+void Launch::bind_texture(std::size_t index, const TextureUse& given) {
+  auto texture = TextureState::of(given.texture).resident(program_->name, &context_);
+  const Language language = context_.info().language;
+  given.check(slot(index), texture->layout(), language);
+  const TextureRole opposite =
+      given.role == TextureRole::surface ? TextureRole::texture : TextureRole::surface;
+  if (language == Language::opencl && given.role != TextureRole::sampler &&
+      std::ranges::count(textures_, std::pair(texture, opposite)) > 0) {
+    fail("{} is both read and written, which an OpenCL image cannot be; use two textures",
+         slot(index).label());
+  }
+  bound_.push_back(texture->argument(given.role));
+  use(std::move(texture), given.role);
+}
+
+/// With no array, the surfaces decide the size of the launch, or else the textures.
+void Launch::add_textures() {
+  for (const TextureRole deciding : {TextureRole::surface, TextureRole::texture}) {
+    const bool decides = extents_.empty();
+    for (const auto& [texture, role] : textures_) {
+      if (role != deciding) continue;
+      if (decides) extents_.emplace_back(texture->layout().shape);
+      for (const Use& each : texture->uses(role)) uses_.push_back(each);
+    }
+  }
+}
+
 bool Launch::same_memory(const StandIn& a, const StandIn& b) const {
   if (a.host.has_value() != b.host.has_value()) return false;
   if (is_padded(program_->parameters[a.index]) != is_padded(program_->parameters[b.index])) return false;
@@ -237,6 +268,7 @@ Result Launch::collect(StandIn& stand_in) {
 
 Results Launch::run(const LaunchOptions& options) {
   const std::vector<Parameter>& parameters = program_->parameters;
+  add_textures();
   const Geometry geometry = launch_size(*program_, context_.info(), options, extents_, local_bytes_);
   for (StandIn& stand_in : stand_ins_) {
     fill(stand_in);

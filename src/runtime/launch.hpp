@@ -10,6 +10,7 @@
 #include "runtime/arguments.hpp"
 #include "runtime/context.hpp"
 #include "runtime/launch_size.hpp"
+#include "runtime/texture_state.hpp"
 #include "runtime/view.hpp"
 
 namespace kernlink {
@@ -19,6 +20,10 @@ class Launch {
  public:
   Launch(Context& context, const std::shared_ptr<Program>& program, std::span<const Argument> arguments);
 
+  /// Counts a texture that the kernel reaches in any way.
+  void use(std::shared_ptr<ResidentTexture> texture, TextureRole role) {
+    textures_.emplace_back(std::move(texture), role);
+  }
   Results run(const LaunchOptions& options);
 
  private:
@@ -36,6 +41,8 @@ class Launch {
   Slot slot(std::size_t index) const { return {program_->name, program_->parameters[index], index + 1}; }
   void check_count() const;
   void bind_array(std::size_t index, const Array& array);
+  void bind_texture(std::size_t index, const TextureUse& given);
+  void add_textures();
   void bind_host(std::size_t index, const HostView& data);
   Extents extents_of(const Slot& slot, DType type, const Shape& shape, std::int64_t nbytes);
   bool same_memory(const StandIn& a, const StandIn& b) const;
@@ -50,10 +57,11 @@ class Launch {
   std::array<std::byte, 2048> scratch_;
   std::pmr::monotonic_buffer_resource arena_{scratch_.data(), scratch_.size()};
   std::pmr::vector<LaunchArgument> bound_{&arena_};
-  /// For each buffer in order: its storage, and its shape.
+  /// For each buffer in order, and then for the textures: its storage, and its shape.
   std::pmr::vector<Use> uses_{&arena_};
   std::pmr::vector<Extents> extents_{&arena_};
   std::list<StandIn> stand_ins_;
+  std::vector<std::pair<std::shared_ptr<ResidentTexture>, TextureRole>> textures_;
   std::int64_t local_bytes_ = 0;
 };
 

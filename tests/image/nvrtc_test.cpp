@@ -24,6 +24,17 @@ TEST_F(NvrtcFilters, EveryMethodCompilesWithinAGroupsSharedMemory) {
   EXPECT_GT(gpu->kernel_stats().compiles, 30);
 }
 
+TEST_F(NvrtcFilters, GeometrySamplingAndRenderingCompile) {
+  for (const kl::DType type : {kl::uint8, kl::float32}) {
+    const kl::Array picture = kl::zeros({60, 60, 3}, {.dtype = type, .device = gpu->device()});
+    kl::image::rotate(picture, 30);
+    kl::image::resize(picture, {20, 100});
+    kl::render_volume(picture, {.window = {{0, 1}}, .mode = type == kl::uint8 ? "maximum" : "composite"});
+    kl::Texture(picture, {.channels = 3}).sample(kl::zeros({5, 2}));
+  }
+  EXPECT_GE(gpu->kernel_stats().compiles, 8);
+}
+
 }  // namespace
 
 #endif

@@ -82,6 +82,21 @@ TEST_F(Nvrtc, ReadsSignaturesAndVariables) {
                "`absent` does not name one variable");
 }
 
+TEST_F(Nvrtc, CompilesTextureAndSurfaceReferencesAsVariables) {
+  const kl::UserSource source(R"(
+    static texture<uchar4, cudaTextureType2D, cudaReadModeNormalizedFloat> picture;
+    texture<int> table;
+    surface<void, 2> target;
+    __global__ void k() { surf2Dwrite(tex2D(picture, 0, 0).x + tex1Dfetch(table, 0), target, 0, 0); })",
+                              {}, {});
+  const std::string image = compile(source.kernel_for(gpu)).image;
+  for (const char* name : {"picture", "table", "target"}) {
+    const kl::Binary variable = compile(source.variable_for(gpu, name));
+    EXPECT_EQ(variable.parameters.at(0).size, 8);
+    EXPECT_THAT(image, testing::HasSubstr(variable.symbol + '\0'));
+  }
+}
+
 TEST_F(Nvrtc, ShowsTheUsersFileAndLine) {
   const kl::UserSource source("__global__ void k(mint* a) {\n  a[0] = missing;\n}", "blur.cu", {});
   EXPECT_ERROR(kl::CompileError, compile(source.kernel_for(gpu)), "blur.cu(2)", "missing");

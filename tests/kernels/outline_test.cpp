@@ -17,9 +17,10 @@ TEST(Outline, FindsKernelsAndTheirParameters) {
     namespace a { namespace { template <class T> void __global__ second(Pair<T, T> pair); } }
     __global__ void third(void) { if (1) { } })cu"));
   EXPECT_THAT(outline.languages, ElementsAre(kl::Language::cuda));
-  EXPECT_THAT(outline.kernels, ElementsAre(FieldsAre("first", false, ElementsAre("in", "", "", "table", "n")),
-                                           FieldsAre("a::second", true, ElementsAre("pair")),
-                                           FieldsAre("third", false, ElementsAre())));
+  const auto named = [](auto... names) { return ElementsAre(FieldsAre(names, testing::_)...); };
+  EXPECT_THAT(outline.kernels,
+              ElementsAre(FieldsAre("first", false, named("in", "", "", "table", "n")),
+                          FieldsAre("a::second", true, named("pair")), FieldsAre("third", false, named())));
 }
 
 TEST(Outline, TellsAUseFromADeclaration) {

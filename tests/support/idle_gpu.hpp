@@ -48,9 +48,19 @@ class IdleGpu final : public kl::Backend {
   std::shared_ptr<kl::DenseLibrary> open_dense(bool /*for_products*/) override {
     throw kl::DeviceError("no library");
   }
+  kl::TextureSupport texture_support(const kl::TextureSpec& spec) override {
+    return {spec.texel.width(), {1 << 14, 1 << 14, 1 << 14}, 256};
+  }
+  std::unique_ptr<kl::DeviceTexture> make_texture(const kl::TextureSpec& /*spec*/,
+                                                  kl::Address /*over*/) override {
+    return std::make_unique<Idle>();
+  }
 
  private:
-  struct Idle final : kl::Module, kl::FftPlan {
+  struct Idle final : kl::Module, kl::FftPlan, kl::DeviceTexture {
+    std::uint64_t handle(kl::TextureRole /*role*/) const override { return 1; }
+    void copy(kl::Address /*block*/, bool /*into_texture*/, const kl::Texels& /*offset*/,
+              const kl::Texels& /*extent*/) override {}
     const kl::Resources& resources() const override { return none; }
     void launch(const kl::Geometry& /*geometry*/,
                 std::span<const kl::LaunchArgument> /*arguments*/) override {}

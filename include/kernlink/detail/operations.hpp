@@ -9,6 +9,7 @@
 #include "kernlink/arrange.hpp"
 #include "kernlink/random.hpp"
 #include "kernlink/sparse.hpp"
+#include "kernlink/texture.hpp"
 
 // The one table from which the Python package and `kernlink eval` get the functions that are not
 // element-wise. It is theirs alone, and may change in any release.
@@ -17,7 +18,7 @@ namespace kernlink::detail {
 
 /// The first is Python's None. A list of numbers is an array.
 using Value = std::variant<std::monostate, Array, Scalar, std::string, std::vector<Array>, sparse::CsrArray,
-                           random::Generator>;
+                           random::Generator, Texture>;
 
 /// What a parameter takes, by the name of its type in Python's stubs.
 enum class Takes {
@@ -36,7 +37,9 @@ enum class Takes {
   padding,
   type,
   device,
-  precision
+  precision,
+  volume,
+  transfer
 };
 
 /// An `array`, or `several`, come as host data where all that was given is. A `new_array` never does.

@@ -2,6 +2,7 @@
 #include "backends/cpu/compiler.hpp"
 #include "backends/cpu/cpu_module.hpp"
 #include "backends/cpu/processor.hpp"
+#include "backends/cpu/texture.hpp"
 #include "backends/host/fftw.hpp"
 #include "backends/host/openblas.hpp"
 #include "base/error.hpp"
@@ -69,6 +70,11 @@ class CpuBackend final : public Backend {
   }
 
   void wait(Stream /*stream*/, bool /*interruptible*/) override {}
+
+  TextureSupport texture_support(const TextureSpec& spec) override { return cpu::texture_support(spec); }
+  std::unique_ptr<DeviceTexture> make_texture(const TextureSpec& spec, Address over) override {
+    return cpu::make_texture(spec, over);
+  }
 
   std::string fft_provider() override { return host::fftw_version(); }
   std::unique_ptr<FftPlan> plan_fft(const FftShape& shape) override { return host::plan_fftw(shape); }

@@ -48,7 +48,9 @@ void forget_frames([[maybe_unused]] std::byte* stack) {
 [[noreturn]] void throw_fault(const Failure& failure) {
   const auto& [assertion, file, line, block, thread] = failure;
   fail<Fault>("{}{} in block ({}, {}, {}), thread ({}, {}, {})",
-              assertion != nullptr ? fmt::format("assertion `{}` failed", assertion) : "__trap() was called",
+              assertion == nullptr ? "__trap() was called"
+              : line < 0           ? assertion
+                                   : fmt::format("assertion `{}` failed", assertion),
               file != nullptr ? fmt::format(" at {}:{}", file, line) : "", block.x, block.y, block.z,
               thread.x, thread.y, thread.z);
 }

@@ -7,6 +7,7 @@
 #include "backends/cuda/fft.hpp"
 #include "backends/cuda/module.hpp"
 #include "backends/cuda/queue.hpp"
+#include "backends/cuda/texture.hpp"
 #include "base/error.hpp"
 #include "device/staging.hpp"
 
@@ -52,7 +53,8 @@ class CudaChunk final : public PinnedChunk {
 class CudaBackend final : public Backend {
  public:
   CudaBackend(const Driver& driver, const Compiler& compiler, CUdevice device, int ordinal, int version)
-      : ordinal_(ordinal),
+      : device_(device),
+        ordinal_(ordinal),
         compiler_(compiler),
         queue_(driver, device, fmt::format("cuda:{}", ordinal)),
         staging_([this](std::int64_t bytes) { return std::make_unique<CudaChunk>(queue_, bytes); }) {
@@ -153,6 +155,13 @@ class CudaBackend final : public Backend {
     return for_products ? open_cublas(queue_) : open_cusolver(queue_);
   }
 
+  TextureSupport texture_support(const TextureSpec& spec) override {
+    return cuda::texture_support(queue_, device_, spec);
+  }
+  std::unique_ptr<DeviceTexture> make_texture(const TextureSpec& spec, Address over) override {
+    return cuda::make_texture(queue_, spec, over);
+  }
+
   bool owns(Address address) override {
     const Queue::Scope scope(queue_);
     int ordinal = -1;
@@ -168,6 +177,7 @@ class CudaBackend final : public Backend {
   }
 
  private:
+  const CUdevice device_;
   const int ordinal_;
   const Compiler& compiler_;
   Queue queue_;

@@ -40,6 +40,14 @@ struct Driver {
   KERNLINK_IMPORT(cuMemHostAlloc);
   KERNLINK_IMPORT(cuMemcpyHtoDAsync);
   KERNLINK_IMPORT(cuMemcpyDtoHAsync);
+  KERNLINK_IMPORT(cuMemcpy3DAsync);
+  KERNLINK_IMPORT(cuArray3DCreate);
+  KERNLINK_IMPORT(cuArrayDestroy);
+  KERNLINK_IMPORT(cuTexObjectCreate);
+  KERNLINK_IMPORT(cuTexObjectDestroy);
+  KERNLINK_IMPORT(cuSurfObjectCreate);
+  KERNLINK_IMPORT(cuSurfObjectDestroy);
+  KERNLINK_IMPORT(cuDeviceGetTexture1DLinearMaxWidth);
   KERNLINK_IMPORT(cuModuleLoadData);
   KERNLINK_IMPORT(cuModuleUnload);
   KERNLINK_IMPORT(cuModuleGetFunction);

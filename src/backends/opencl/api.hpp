@@ -36,6 +36,12 @@ struct Api {
   KERNLINK_IMPORT(clReleaseCommandQueue);
   KERNLINK_IMPORT(clEnqueueWriteBuffer);
   KERNLINK_IMPORT(clEnqueueReadBuffer);
+  KERNLINK_IMPORT(clGetSupportedImageFormats);
+  KERNLINK_IMPORT(clCreateImage);
+  KERNLINK_IMPORT(clCreateSampler);
+  KERNLINK_IMPORT(clReleaseSampler);
+  KERNLINK_IMPORT(clEnqueueCopyBufferToImage);
+  KERNLINK_IMPORT(clEnqueueCopyImageToBuffer);
   KERNLINK_IMPORT(clCreateProgramWithSource);
   KERNLINK_IMPORT(clCreateProgramWithBinary);
   KERNLINK_IMPORT(clBuildProgram);

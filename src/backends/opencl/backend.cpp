@@ -10,6 +10,7 @@
 #include "backends/opencl/division_trap.hpp"
 #include "backends/opencl/fft.hpp"
 #include "backends/opencl/queue.hpp"
+#include "backends/opencl/texture.hpp"
 #include "base/error.hpp"
 #include "base/settings.hpp"
 #include "device/staging.hpp"
@@ -206,6 +207,13 @@ class OpenclBackend final : public Backend {
   void wait(Stream /*stream*/, bool interruptible) override {
     if (interruptible) queue_.poll(info_.gpu);
     queue_.wait();
+  }
+
+  TextureSupport texture_support(const TextureSpec& spec) override {
+    return opencl::texture_support(queue_, info_, spec);
+  }
+  std::unique_ptr<DeviceTexture> make_texture(const TextureSpec& spec, Address over) override {
+    return opencl::make_texture(queue_, spec, over);
   }
 
   std::shared_ptr<DenseLibrary> open_dense(bool for_products) override {

@@ -169,7 +169,13 @@ std::vector<Parameter> read_parameters(Queue& queue, const CompileRequest& reque
     parameter.type = (is_pointer && constant ? "const " : "") + type;
     parameter.size = parameter.alignment = 1;
     if (opaque) {
-      parameter.kind = Parameter::Kind::other;
+      parameter.kind =
+          type == "sampler_t" ? Parameter::Kind::sampler
+          : query<cl_kernel_arg_access_qualifier>(about, kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER) ==
+                  CL_KERNEL_ARG_ACCESS_READ_ONLY
+              ? Parameter::Kind::texture
+              : Parameter::Kind::surface;
+      parameter.type = (parameter.kind == Parameter::Kind::surface ? "__write_only " : "") + type;
       continue;
     }
     if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) {

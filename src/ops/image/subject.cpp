@@ -96,21 +96,23 @@ Finish Subject::finish(const std::optional<DType>& asked) const {
   return white < widest.high ? Finish{widest.type, 0, std::floor(white)} : widest;
 }
 
-Array Subject::target(DType type, const std::optional<Array>& out, const Array& input) const {
+Array Subject::target(DType type, const std::optional<Array>& out, const Array& input,
+                      const Shape& extents) const {
   if (out) {
     const Array own = plain_samples(View::wrap(View::of(*out, operation)));
     const View &view = View::of(own, operation), &read = View::of(input, operation);
-    if (view.dtype == type && view.shape == samples.shape() && is_addressable(context(), view) &&
+    if (view.dtype == type && view.shape == extents && is_addressable(context(), view) &&
         view.storage != read.storage && !view.storage->aliases(*read.storage)) {
       return own;
     }
   }
-  return View::fresh(type, samples.shape(), &context());
+  return View::fresh(type, extents, &context());
 }
 
 Array Subject::deliver(const Array& result, const std::optional<Array>& out,
                        std::optional<ImageProperties> properties) const {
-  const bool vectors = dtype.width() > 1 && result.shape() == samples.shape() && result.dtype() != bool_;
+  const bool vectors = dtype.width() > 1 && result.ndim() == samples.ndim() &&
+                       result.shape().back() == dtype.width() && result.dtype() != bool_;
   if (properties && dtype.width() > 1 && !vectors)
     properties->channel_axis = result.ndim() > std::ssize(shape);
   View view = View::of(out.value_or(result), operation);

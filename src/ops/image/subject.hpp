@@ -45,9 +45,11 @@ class Subject {
   /// Its own type and range, or only the bounds of another type that was asked for.
   Finish finish(const std::optional<DType>& asked = {}) const;
 
-  /// An array of `type`, shaped as `samples`, for a kernel that reads `input` to write: `out` itself where it
-  /// can be.
-  Array target(DType type, const std::optional<Array>& out, const Array& input) const;
+  /// An array of `type` and `extents` for a kernel that reads `input` to write: `out` itself where it can be.
+  Array target(DType type, const std::optional<Array>& out, const Array& input, const Shape& extents) const;
+  Array target(DType type, const std::optional<Array>& out, const Array& input) const {
+    return target(type, out, input, samples.shape());
+  }
   /// `result`, which is laid out as `samples`, with vectors again and with these properties, and written to
   /// any `out`.
   Array deliver(const Array& result, const std::optional<Array>& out,

@@ -19,6 +19,10 @@ Options filtering(Given given) {
   } else if (given.has("padding")) {
     options.padding = given.get<Scalar>("padding");
   }
+  if constexpr (requires { options.filter; }) {
+    options.filter = given.maybe<std::string>("filter").value_or(options.filter);
+    options.shape = given.maybe<Shape>("shape").value_or(Shape());
+  }
   if constexpr (requires { options.dtype; }) options.dtype = dtype_of_call(given);
   if constexpr (requires { options.mask; }) options.mask = given.maybe<Array>("mask");
   if constexpr (requires { options.normalize; })
@@ -79,6 +83,20 @@ Value run_box(Given given) {
   return image::box_filter(image_of(given), given.get<Sizes>("radius"), filtering<image::BoxOptions>(given));
 }
 
+Value run_rotate(Given given) {
+  return image::rotate(image_of(given), given.get<double>("degrees"), filtering<image::WarpOptions>(given));
+}
+
+Value run_warp(Given given) {
+  return image::warp(image_of(given), given.get<Array>("matrix"), filtering<image::WarpOptions>(given));
+}
+
+Value run_resize(Given given) {
+  return image::resize(image_of(given), given.get<Shape>("shape"),
+                       {given.maybe<std::string>("filter").value_or("linear"), axes_of_call(given),
+                        given.maybe<Array>("out")});
+}
+
 }  // namespace
 
 std::vector<Operation> image_operations() {
@@ -87,6 +105,8 @@ std::vector<Operation> image_operations() {
   constexpr Formal axes = keyword("axes", Takes::integers),
                    padding = keyword("padding", Takes::padding, "'edge'");
   constexpr Formal dtype = keyword("dtype", Takes::type), method = keyword("method", Takes::text, "'auto'");
+  constexpr Formal filter = keyword("filter", Takes::text, "'linear'"),
+                   shape = keyword("shape", Takes::integers);
   const std::vector<Formal> morphology{
       x, {"radius", Takes::numbers, "None"}, keyword("mask", Takes::data), axes, padding, out};
   return {
@@ -146,6 +166,19 @@ std::vector<Operation> image_operations() {
        {x, {"radius", Takes::numbers}, {"normalize", Takes::flag, "True"}, axes, padding, dtype, out},
        "The mean of a window of 2 radius + 1 a side, or without `normalize` its sum.",
        run_box},
+      {"image.rotate",
+       {x, {"degrees", Takes::number}, filter, padding, shape, axes, out},
+       "The image turned counterclockwise about its centre. `filter` is 'linear' or 'nearest'.",
+       run_rotate},
+      {"image.warp",
+       {x, {"matrix", Takes::numbers}, filter, padding, shape, axes, out},
+       "At (row, column), the image at matrix @ (row, column, 1). The matrix is 2x2, 2x3, or 3x3 for a "
+       "perspective.",
+       run_warp},
+      {"image.resize",
+       {x, {"shape", Takes::integers}, filter, axes, out},
+       "The image at another height and width. 'linear' averages where it shrinks; 'nearest' copies.",
+       run_resize},
   };
 }
 

@@ -34,9 +34,9 @@ struct Handover {
   void** slot;
 };
 
-/// A failed assertion or a trap.
+/// A failed assertion, a trap, or the misuse of a built-in function.
 struct Failure {
-  /// Null for a trap.
+  /// Null for a trap. For a misuse, it is the message and `line` is negative.
   const char* assertion;
   const char* file;
   int line;
@@ -54,6 +54,24 @@ struct Launch {
                    const Reply** reply);
   /// Does not return. `scheduler` is null where there are no fibers.
   void (*fault)(void* scheduler, const Failure& failure);
+};
+
+/// Four components, of which the texture says which kind holds.
+struct Texel {
+  float floats[4];
+  unsigned integers[4];
+};
+
+/// What a texture or surface object points to.
+struct Texture {
+  void* data;
+  long row_bytes, height, depth;
+  /// 0 for one that is over an array.
+  int rank;
+  bool floats;
+  bool is_surface;
+  Texel (*sample)(const Texture& texture, const float* coordinates);
+  Texel (*fetch)(const Texture& texture, int index);
 };
 
 /// The indices in x that `Entry::run_row` is given are less than this.

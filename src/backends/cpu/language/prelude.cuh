@@ -11,6 +11,7 @@
 #include "math.cuh"
 #include "special_functions.cuh"
 #include "synchronization.cuh"
+#include "textures.cuh"
 #include "vector_types.cuh"
 
 #ifdef __clang__

@@ -1,0 +1,195 @@
+// Samples as NVIDIA's texture units do, whose linear weights have 8 fractional bits.
+#include "backends/cpu/texture.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "backends/cpu/language/interface.cuh"
+#include "base/error.hpp"
+#include "base/half.hpp"
+#include "base/host_memory.hpp"
+
+namespace kernlink::cpu {
+namespace {
+
+using __kl_cpu::Texel;
+
+struct SampledTexture : __kl_cpu::Texture {
+  TextureSpec spec;
+};
+
+/// Any float, times an extent and 256, as an integer. NaN counts as 0.
+std::int64_t floor_of(double value) {
+  const double held = value > -0x1p60 ? std::min(value, 0x1p60) : std::isnan(value) ? 0 : -0x1p60;
+  const auto whole = static_cast<std::int64_t>(held);
+  return whole - (static_cast<double>(whole) > held ? 1 : 0);
+}
+
+/// The texel that stands at `index`, or -1 for the border.
+std::int64_t addressed(std::int64_t index, std::int64_t extent, AddressMode mode) {
+  if (index >= 0 && index < extent) return index;
+  if (mode == AddressMode::clamp) return index < 0 ? 0 : extent - 1;
+  if (mode == AddressMode::border) return -1;
+  const std::int64_t period = mode == AddressMode::wrap ? extent : 2 * extent;
+  index = (index % period + period) % period;
+  return index < extent ? index : period - 1 - index;
+}
+
+template <class T>
+float float_of(T stored) {
+  if constexpr (std::is_integral_v<T>) {
+    return std::max(static_cast<float>(stored) / static_cast<float>(std::numeric_limits<T>::max()), -1.0F);
+  } else {
+    return static_cast<float>(static_cast<double>(stored));
+  }
+}
+
+/// Null on the border.
+template <class T>
+const T* texel_at(const SampledTexture& texture, std::int64_t x, std::int64_t y, std::int64_t z) {
+  if ((x | y | z) < 0) return nullptr;
+  const Texels& extent = texture.spec.extent;
+  return static_cast<const T*>(texture.data) +
+         ((z * extent[1] + y) * extent[0] + x) * texture.spec.texel.width();
+}
+
+template <class T>
+Texel read_texel(const TextureSpec& spec, const T* stored) {
+  Texel texel{};
+  for (int channel = 0; stored != nullptr && channel < spec.texel.width(); ++channel) {
+    if constexpr (std::is_integral_v<T>) {
+      texel.integers[channel] = static_cast<unsigned>(std::int64_t{stored[channel]});
+      if (!spec.sampling.normalized_values) continue;
+    }
+    texel.floats[channel] = float_of(stored[channel]);
+  }
+  return texel;
+}
+
+template <class T>
+Texel fetch(const __kl_cpu::Texture& texture, int index) {
+  const auto& own = static_cast<const SampledTexture&>(texture);
+  return read_texel(own.spec,
+                    texel_at<T>(own, addressed(index, own.spec.extent[0], AddressMode::border), 0, 0));
+}
+
+double in_texels(const TextureSpec& spec, const float* coordinates, int axis) {
+  return double{coordinates[axis]} *
+         (spec.sampling.normalized_coordinates ? static_cast<double>(spec.extent[axis]) : 1);
+}
+
+template <class T>
+Texel sample_nearest(const __kl_cpu::Texture& texture, const float* coordinates) {
+  const auto& own = static_cast<const SampledTexture&>(texture);
+  const TextureSpec& spec = own.spec;
+  Texels at{};
+  for (int axis = 0; axis < spec.rank; ++axis)
+    at[axis] = addressed(floor_of(in_texels(spec, coordinates, axis)), spec.extent[axis],
+                         spec.sampling.address[axis]);
+  return read_texel(spec, texel_at<T>(own, at[0], at[1], at[2]));
+}
+
+template <class T>
+Texel sample_linear(const __kl_cpu::Texture& texture, const float* coordinates) {
+  const auto& own = static_cast<const SampledTexture&>(texture);
+  const TextureSpec& spec = own.spec;
+  std::array<Texels, 2> at{};
+  std::array<int, 3> fraction{};
+  for (int axis = 0; axis < spec.rank; ++axis) {
+    const std::int64_t fixed = floor_of((in_texels(spec, coordinates, axis) - 0.5) * 256 + 0.5);
+    fraction[axis] = static_cast<int>(fixed & 255);
+    for (const int side : {0, 1})
+      at[side][axis] = addressed((fixed >> 8) + side, spec.extent[axis], spec.sampling.address[axis]);
+  }
+  // The product of two weights is rounded to 8 bits too.
+  const auto [a, b, c] = fraction;
+  const int both = (a * b + 128) >> 8;
+  const std::array in_plane{256 - a - b + both, a - both, b - both, both};
+  Texel texel{};
+  for (int corner = 0; corner < 1 << spec.rank; ++corner) {
+    const int weight = in_plane[corner & 3] * (corner < 4 ? 256 - c : c);
+    const T* stored = texel_at<T>(own, at[corner & 1][0], at[corner >> 1 & 1][1], at[corner >> 2][2]);
+    for (int channel = 0; weight != 0 && stored != nullptr && channel < spec.texel.width(); ++channel)
+      texel.floats[channel] += static_cast<float>(weight) * 0x1p-16F * float_of(stored[channel]);
+  }
+  return texel;
+}
+
+class CpuTexture final : public DeviceTexture {
+ public:
+  CpuTexture(const TextureSpec& spec, Address over)
+      : bytes_(spec.extent[0] * spec.extent[1] * spec.extent[2] * spec.texel.size()),
+        texture_{{.data = spec.over ? reinterpret_cast<std::byte*>(over) : allocate_host(bytes_),
+                  .row_bytes = spec.extent[0] * spec.texel.size(),
+                  .height = spec.extent[1],
+                  .depth = spec.extent[2],
+                  .rank = spec.over ? 0 : spec.rank,
+                  .floats = spec.reads_floats()},
+                 spec},
+        surface_(static_cast<const __kl_cpu::Texture&>(texture_)) {
+    surface_.is_surface = true;
+    switch (spec.texel.kind()) {
+      case DType::Kind::int8: read_as<std::int8_t>(); break;
+      case DType::Kind::int16: read_as<std::int16_t>(); break;
+      case DType::Kind::int32: read_as<std::int32_t>(); break;
+      case DType::Kind::uint8: read_as<std::uint8_t>(); break;
+      case DType::Kind::uint16: read_as<std::uint16_t>(); break;
+      case DType::Kind::uint32: read_as<std::uint32_t>(); break;
+      case DType::Kind::float16: read_as<Half>(); break;
+      default: read_as<float>();
+    }
+  }
+  ~CpuTexture() override {
+    if (!texture_.spec.over) free_host(static_cast<std::byte*>(texture_.data), bytes_);
+  }
+
+  std::uint64_t handle(TextureRole role) const override {
+    return reinterpret_cast<Address>(role == TextureRole::surface ? &surface_ : &texture_);
+  }
+
+  void copy(Address block, bool into_texture, const Texels& offset, const Texels& extent) override {
+    const std::int64_t size = texture_.spec.texel.size();
+    const bool whole = extent == texture_.spec.extent;
+    const std::int64_t run = whole ? bytes_ : extent[0] * size;
+    for (std::int64_t row = 0; row < (whole ? 1 : extent[1] * extent[2]); ++row) {
+      const std::int64_t y = offset[1] + row % extent[1], z = offset[2] + row / extent[1];
+      std::byte* inside = static_cast<std::byte*>(texture_.data) +
+                          (z * texture_.height + y) * texture_.row_bytes + offset[0] * size;
+      std::byte* outside = reinterpret_cast<std::byte*>(block) + row * run;
+      into_texture ? copy_host(inside, outside, run) : copy_host(outside, inside, run);
+    }
+  }
+
+ private:
+  template <class T>
+  void read_as() {
+    texture_.sample = texture_.spec.sampling.linear ? sample_linear<T> : sample_nearest<T>;
+    texture_.fetch = fetch<T>;
+  }
+
+  const std::int64_t bytes_;
+  SampledTexture texture_;
+  __kl_cpu::Texture surface_;
+};
+
+}  // namespace
+
+/// A GPU's limits, so that what runs here runs there.
+TextureSupport texture_support(const TextureSpec& spec) {
+  const Texels limits = spec.over       ? Texels{1 << 28, 1, 1}
+                        : spec.rank < 3 ? Texels{131072, 65536, 1}
+                                        : Texels{16384, 16384, 16384};
+  return {spec.texel.width(), limits, spec.texel.component().size()};
+}
+
+std::unique_ptr<DeviceTexture> make_texture(const TextureSpec& spec, Address over) {
+  try {
+    return std::make_unique<CpuTexture>(spec, over);
+  } catch (const OutOfMemory&) {
+    return nullptr;
+  }
+}
+
+}  // namespace kernlink::cpu

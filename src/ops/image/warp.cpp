@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "base/convert.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "ops/axes.hpp"
+#include "ops/image/resample.hpp"
+
+namespace kernlink::image {
+namespace {
+
+using Matrix = std::array<std::array<double, 3>, 3>;
+
+/// warp.kl's `Warp`.
+struct WarpArguments {
+  FilterArguments filter;
+  std::array<std::array<std::int64_t, 3>, 3> matrix{};
+  std::int64_t rows, columns, depth;
+  std::array<std::array<float, 2>, 2> near{}, reach{};
+};
+
+/// Over `row_axis` and the next.
+Array warp_adjacent(const Subject& own, const Array& samples, int row_axis, const Matrix& matrix,
+                    const Shape& size, const WarpOptions& options, const std::optional<Array>& out) {
+  const Resampling pass(own, samples, row_axis + 1, false, is_linear(own, options.filter), options.padding);
+  Context& context = pass.job.context;
+  const Finish finish = resampled_finish(own);
+  const int group = context.work_shape().group;
+  const std::array tile{32, group == 1 ? 64 : std::min(32, group / 4)};
+  const std::int64_t down = divided_up(size[0], tile[0]), across = divided_up(size[1], tile[1]);
+  WarpArguments arguments{.filter = pass.arguments(finish, down, across),
+                          .rows = size[0],
+                          .columns = size[1],
+                          .depth = pass.depth};
+
+  // Floats are good for places within a tile where those lie close, and the sums are floats too.
+  const DType place = supported_type(float64, &context);
+  bool gentle = matrix[2] == std::array{0.0, 0.0, 1.0} && (!pass.linear || pass.job.sum == float32) &&
+                pass.volume.extent[2] * pass.depth < 1 << 22;
+  for (int line = 0; line < 3; ++line) {
+    for (int term = 0; term < 3; ++term)
+      arguments.matrix[line][term] = bits_of(nearest(matrix[line][term], place), place);
+  }
+  for (int line = 0; line < 2; ++line) {
+    gentle = gentle && std::abs(matrix[line][2]) < 0x1p40 &&
+             std::abs(matrix[line][0]) + std::abs(matrix[line][1]) <= 4;
+    if (!gentle) break;
+    arguments.reach[line] = {-0.01F, 0.01F};
+    for (int term = 0; term < 2; ++term) {
+      const float slope = arguments.near[line][term] = static_cast<float>(matrix[line][term]);
+      arguments.reach[line][slope < 0 ? 0 : 1] += slope * static_cast<float>(tile[term] - 1);
+    }
+  }
+
+  Shape shape = samples.shape();
+  std::ranges::copy(size, shape.begin() + row_axis);
+  const Array target = own.target(finish.type, out, pass.input, shape);
+  Builtin kernel = pass.kernel("ops/image/warp.kl", finish, tile[0], tile[1]);
+  kernel.define("Place", place).define("GENTLE", gentle);
+  kernel.define("ROW_STEP", std::max(group / tile[1], 1)).define("RUN", group == 1 ? tile[1] : 1);
+  kernel.launch(pass.volume.pages * down * across, {{pass.input}, {target, Access::overwrite}}, arguments);
+  return own.dtype.component() == float16 ? target.astype(float16) : target;
+}
+
+std::vector<int> plane_axes(const Subject& own, const WarpOptions& options) {
+  std::vector<int> axes = own.axes(options.axes);
+  if (axes.size() != 2) fail("{} works in a plane of two axes, not {}", own.operation, axes.size());
+  return axes;
+}
+
+Shape result_size(const Subject& own, const std::vector<int>& axes, const WarpOptions& options) {
+  Shape size = options.shape.empty() ? Shape{own.shape[axes[0]], own.shape[axes[1]]} : options.shape;
+  require_pixels(own, axes, own.samples.size() == 0 ? Shape{1, 1} : size);
+  return size;
+}
+
+Array warped(const Subject& own, const Matrix& matrix, const WarpOptions& options) {
+  const std::vector<int> axes = plane_axes(own, options);
+  const Shape size = result_size(own, axes, options);
+  if (axes[1] == axes[0] + 1)
+    return own.deliver(warp_adjacent(own, own.samples, axes[0], matrix, size, options, options.out),
+                       options.out);
+  const Array moved =
+      warp_adjacent(own, moved_last(own.samples, axes), own.samples.ndim() - 2, matrix, size, options, {});
+  return own.deliver(moved_back(moved, axes).clone(), options.out);
+}
+
+}  // namespace
+
+Array warp(const Array& image, const Array& matrix, const WarpOptions& options) {
+  const Subject own(image, "image.warp");
+  const Shape& shape = View::of(matrix, own.operation).shape;
+  if ((shape != Shape{2, 2} && shape != Shape{2, 3} && shape != Shape{3, 3}) || matrix.dtype().width() > 1)
+    fail("image.warp: the matrix has shape (2, 2), (2, 3) or (3, 3), not {}", shape_text(shape));
+  const std::vector<double> values = matrix.get<double>();
+  Matrix whole{{{}, {}, {0, 0, 1}}};
+  for (std::int64_t index = 0; index < std::ssize(values); ++index) {
+    if (!std::isfinite(values[index])) fail("image.warp: the matrix holds {}", values[index]);
+    whole[index / shape[1]][index % shape[1]] = values[index];
+  }
+  return warped(own, whole, options);
+}
+
+Array rotate(const Array& image, double degrees, const WarpOptions& options) {
+  const Subject own(image, "image.rotate");
+  if (!std::isfinite(degrees)) fail("image.rotate: the angle is {}", degrees);
+  // Quarter turns are exact.
+  const double rest = std::remainder(degrees, 90.0) * std::numbers::pi / 180;
+  double cosine = std::cos(rest), sine = std::sin(rest);
+  const auto quarters = std::lround((std::fmod(degrees, 360.0) - std::remainder(degrees, 90.0)) / 90);
+  for (long turn = 0; turn < (quarters + 4) % 4; ++turn) sine = std::exchange(cosine, -sine);
+
+  const std::vector<int> axes = plane_axes(own, options);
+  const Shape size = result_size(own, axes, options);
+  const auto centre = [](std::int64_t extent) { return static_cast<double>(extent - 1) / 2; };
+  Matrix matrix{{{cosine, sine}, {-sine, cosine}, {0, 0, 1}}};
+  for (int line = 0; line < 2; ++line)
+    matrix[line][2] =
+        centre(own.shape[axes[line]]) - matrix[line][0] * centre(size[0]) - matrix[line][1] * centre(size[1]);
+  return warped(own, matrix, options);
+}
+
+}  // namespace kernlink::image

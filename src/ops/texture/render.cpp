@@ -1,0 +1,180 @@
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "base/convert.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "kernlink/create.hpp"
+#include "kernlink/functions.hpp"
+#include "kernlink/reduce.hpp"
+#include "ops/builtin.hpp"
+#include "ops/texture/palette.hpp"
+#include "runtime/texture_state.hpp"
+
+namespace kernlink {
+namespace {
+
+constexpr std::string_view rendering = "render_volume";
+constexpr int picture_tile = 16;
+using Vector = std::array<double, 3>;
+
+/// render.kl's.
+struct Scene {
+  std::array<std::array<float, 3>, 3> start, direction;
+  std::array<float, 3> spacing;
+  float step, scale, shift;
+  std::array<float, 3> to_texture;
+  std::array<int, 3> extent;
+  int width, height, tiles;
+};
+
+void check_scene(const Shape& shape, DType type, const RenderOptions& options) {
+  if (shape.size() != 3 || std::ranges::min(shape) < 1 || std::ranges::max(shape) > 1 << 20 ||
+      type.width() > 1 || type.is_complex()) {
+    fail("{}: a volume is pages x height x width of real numbers, each from 1 to 2^20, not {} of shape {}",
+         rendering, type.name(), shape_text(shape));
+  }
+  if (options.shape.size() != 2 || std::ranges::min(options.shape) < 1 ||
+      std::ranges::max(options.shape) > 1 << 15)
+    fail("{}: the picture's `shape` is a height and a width from 1 to 32768, not {}", rendering,
+         shape_text(options.shape));
+  const auto require = [](std::string_view name, double value, double low, double high) {
+    if (!(value >= low && value <= high))
+      fail("{}: `{}` must be from {:g} to {:g}, not {}", rendering, name, low, high, value);
+  };
+  require("azimuth", options.azimuth, -1e9, 1e9);
+  require("elevation", options.elevation, -1e9, 1e9);
+  require("zoom", options.zoom, 1e-3, 1e3);
+  require("fov", options.fov, 0, 170);
+  require("density", options.density, 0, 1e9);
+  require("brightness", options.brightness, 0, 1e9);
+  require("step", options.step, 0.01, 100);
+  for (const double size : options.spacing) require("spacing", size, 1e-30, 1e30);
+  require("spacing, greatest over least,",
+          std::ranges::max(options.spacing) / std::ranges::min(options.spacing), 1, 100);
+  if (const auto& window = options.window;
+      window && !(std::isfinite((*window)[1] - (*window)[0]) && (*window)[0] < (*window)[1]))
+    fail("{}: `window` is a finite low and a greater high, not ({}, {})", rendering, (*window)[0],
+         (*window)[1]);
+}
+
+std::array<double, 2> finite_range(const Array& volume) {
+  const auto extreme = [&](double absent) {
+    return volume.dtype().is_floating() ? where(isfinite(volume), volume, absent) : volume;
+  };
+  const double low = min(extreme(INFINITY)).item<double>(), high = max(extreme(-INFINITY)).item<double>();
+  // A volume of one value is empty if that is not positive.
+  if (low >= high) return high > 0 ? std::array{0.0, high} : std::array{0.0, 1.0};
+  return {low, high};
+}
+
+/// Lengths are in the least spacing, and directions are x first.
+Scene scene_for(const Shape& shape, const RenderOptions& options) {
+  const double degree = std::numbers::pi / 180, unit = std::ranges::min(options.spacing);
+  const double sin_a = std::sin(options.azimuth * degree), cos_a = std::cos(options.azimuth * degree);
+  const double sin_e = std::sin(options.elevation * degree), cos_e = std::cos(options.elevation * degree);
+  const Vector right{cos_a, -sin_a, 0}, down{sin_a * sin_e, cos_a * sin_e, cos_e},
+      ahead{-sin_a * cos_e, -cos_a * cos_e, sin_e};
+  Vector spacing{}, size{};
+  for (int axis = 0; axis < 3; ++axis) {
+    spacing[axis] = options.spacing[2 - axis] / unit;
+    size[axis] = spacing[axis] * static_cast<double>(shape[2 - axis]);
+  }
+  // Rays start on the plane that touches the front of the sphere around the volume, which fills the view.
+  const double radius = std::hypot(size[0], size[1], size[2]) / 2, half_angle = options.fov * degree / 2;
+  const double pixel = 2 / (static_cast<double>(std::ranges::min(options.shape)) * options.zoom);
+  const double turn = pixel * std::tan(half_angle),
+               move = pixel * radius * (1 - std::sin(half_angle)) / std::cos(half_angle);
+  const double left = 0.5 - static_cast<double>(options.shape[1]) / 2,
+               top = 0.5 - static_cast<double>(options.shape[0]) / 2;
+
+  Scene scene{.step = static_cast<float>(options.step),
+              .width = static_cast<int>(options.shape[1]),
+              .height = static_cast<int>(options.shape[0]),
+              .tiles = static_cast<int>(divided_up(options.shape[1], picture_tile))};
+  for (int axis = 0; axis < 3; ++axis) {
+    const Vector across{left * right[axis] + top * down[axis], right[axis], down[axis]};
+    for (int term = 0; term < 3; ++term) {
+      const double start = move * across[term] + (term == 0 ? size[axis] / 2 - radius * ahead[axis] : 0);
+      scene.start[term][axis] = static_cast<float>(start / spacing[axis]);
+      scene.direction[term][axis] =
+          static_cast<float>((turn * across[term] + (term == 0 ? ahead[axis] : 0)) / spacing[axis]);
+    }
+    scene.spacing[axis] = static_cast<float>(spacing[axis]);
+    scene.extent[axis] = static_cast<int>(shape[2 - axis]);
+  }
+  return scene;
+}
+
+/// From `texture` if there is one, and otherwise from `voxels`.
+Array march(Context& context, const std::shared_ptr<ResidentTexture>& texture, const Array& voxels,
+            const std::array<double, 2>& window, const RenderOptions& options) {
+  const Shape& shape = texture ? texture->layout().shape : voxels.shape();
+  const bool maximum = choice_of(options.mode, {"composite", "maximum"}, "render_volume: `mode`") == 1;
+  Scene scene = scene_for(shape, options);
+  const double scale = (palette_entries - 1) / (window[1] - window[0]);
+  const bool scaled = texture && texture->layout().sampling.normalized_values;
+  scene.scale = static_cast<float>(scale * (scaled ? natural_range(texture->layout().format) : 1));
+  scene.shift = static_cast<float>(-window[0] * scale);
+  double longest = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto extent = static_cast<float>(scene.extent[axis]);
+    scene.to_texture[axis] = texture && texture->layout().sampling.normalized_coordinates ? 1 / extent : 1;
+    longest = std::max<double>(longest, extent * scene.spacing[axis]);
+  }
+  const Array palette = load(
+      palette_for(options, maximum ? std::nullopt : std::optional(options.density * options.step / longest)),
+      {.device = context.device()});
+
+  Array picture = View::fresh(uint8, {scene.height, scene.width, 3}, &context,
+                              ImageProperties{.channel_axis = true, .color_space = ColorSpace::rgb});
+  Builtin kernel(context, rendering, "ops/texture/render.kl", context.work_shape().group);
+  texture ? kernel.texture(texture) : kernel.define("Voxel", voxels.dtype());
+  kernel.define("HAS_TEXTURE", texture != nullptr)
+      .define("MAXIMUM", maximum)
+      .define("ENTRIES", palette_entries);
+  kernel.define("TILE", picture_tile).define("BATCH", 4);
+  kernel.launch(scene.tiles * divided_up(scene.height, picture_tile),
+                {{palette}, {picture, Access::overwrite}, {texture ? Array() : addressable(context, voxels)}},
+                scene);
+  return picture;
+}
+
+/// A CPU's textures are slower than its plain memory.
+bool samples_in_hardware(Context& context) { return context.work_shape().group > 1; }
+
+}  // namespace
+
+Array render_volume(const Array& volume, const RenderOptions& options) {
+  check_scene(View::of(volume, rendering).shape, volume.dtype(), options);
+  View::of(volume, rendering).storage->require_values(rendering);
+  std::array window = options.window ? *options.window : finite_range(volume);
+  Context& context = Context::of(volume.device());
+  const DType type = volume.dtype();
+  const bool narrow = type.is_integer() && type.size() <= 2;
+  Array voxels = narrow || type == float32 ? volume : volume.astype(float32);
+  if (type.size() > 4 || (type.is_integer() && !narrow)) {
+    // As float32, values that are far from 0 beside their spread would run together.
+    voxels = ((volume.astype(supported_type(float64, &context)) - window[0]) / (window[1] - window[0]))
+                 .astype(float32);
+    window = {0, 1};
+  }
+  const TextureLayout layout{voxels.dtype(), volume.shape(), {.linear = true, .normalized_values = narrow}};
+  if (!samples_in_hardware(context) || !fits_a_texture(context, layout))
+    return march(context, nullptr, voxels, window, options);
+  const Texture texture(voxels, {.filter = "linear", .read = "normalized", .device = context.device()});
+  return march(context, TextureState::of(texture).resident(rendering), {}, window, options);
+}
+
+Array render_volume(const Texture& volume, const RenderOptions& options) {
+  const auto texture = TextureState::of(volume).resident(rendering);
+  const TextureLayout& layout = texture->layout();
+  check_scene(layout.shape, layout.format, options);
+  if (!layout.sampling.linear || !samples_in_hardware(texture->context()))
+    return render_volume(volume.to_array(), options);
+  return march(texture->context(), texture, {},
+               options.window ? *options.window : finite_range(volume.to_array()), options);
+}
+
+}  // namespace kernlink

@@ -13,18 +13,27 @@ Form = Callable[[Any], Any]
 class ImageRow:
     def __init__(self, row: str, pixels: int) -> None:
         self.operation, number, *_ = row.split("-")
-        self.taps = int(number) if self.operation == "convolve" else 2 * int(number) + 1
+        self.number = int(number)
+        self.taps = self.number if self.operation == "convolve" else 2 * self.number + 1
         generator, side = np.random.default_rng(0), round(pixels**0.5)
         self.weights = generator.random((self.taps, self.taps), np.float32) * 2 / self.taps**2
         self.image: Any
-        if self.operation == "convolve" and not row.endswith("rgb"):
+        if self.operation in ("convolve", "rotate") and not row.endswith("rgb"):
             self.image = generator.random((side, side), np.float32)
         else:
             slope = (np.arange(side) // 64 % 128).astype(np.uint8)[:, None, None]
             self.image = generator.integers(0, 128, (side, side, 3), np.uint8) + slope
 
     def check(self, result: Any) -> None:
-        """Compares a corner with a plain window."""
+        """Compares a corner with a plain window, or the middle of a rotation with SciPy's."""
+        if self.operation == "rotate":
+            import scipy.ndimage
+
+            middle = (slice(len(result) // 2 - 50, len(result) // 2 + 50),) * 2
+            turned = scipy.ndimage.rotate(self.image[middle], self.number, reshape=False, order=1)
+            # OpenCV's weights have 5 bits.
+            np.testing.assert_allclose(result[middle][20:80, 20:80], turned[20:80, 20:80], atol=1 / 32)
+            return
         reach = self.taps // 2
         widths = [(reach, 0), (reach, 0), (0, 0)][: self.image.ndim]
         padded = np.pad(self.image[: 70 + reach, : 20 + reach], widths, mode="edge")
@@ -42,7 +51,9 @@ class ImageRow:
         import cv2
 
         edge, mirrored = cv2.BORDER_REPLICATE, self.weights[::-1, ::-1].copy()
+        turn = cv2.getRotationMatrix2D([(len(self.image) - 1) / 2] * 2, self.number, 1)
         forms: dict[str, Form] = {
+            "rotate": lambda a: cv2.warpAffine(a, turn, a.shape),
             "erode": lambda a: cv2.erode(a, np.ones(mirrored.shape, np.uint8), borderType=edge),
             "box": lambda a: cv2.blur(a, mirrored.shape, borderType=edge),
             "convolve": lambda a: cv2.filter2D(a, -1, mirrored, borderType=edge),
@@ -53,6 +64,8 @@ class ImageRow:
         import cupy
         from cupyx.scipy import ndimage, signal
 
+        if self.operation == "rotate":
+            return [lambda a: ndimage.rotate(a, self.number, reshape=False, order=1)]
         size = (self.taps, self.taps, 1)[: self.image.ndim]
         if self.operation != "convolve":
             function = ndimage.minimum_filter if self.operation == "erode" else ndimage.uniform_filter

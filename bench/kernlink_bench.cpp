@@ -194,6 +194,7 @@ void filter_of(const std::string& name, const bench::ImageRow& row) {
   const int radius = row.taps / 2;
   const auto compute = [&] {
     if (row.operation == "convolve") return kl::image::convolve(in, weights);
+    if (row.operation == "rotate") return kl::image::rotate(in, row.degrees, {.padding = 0});
     return row.operation == "box" ? kl::image::box_filter(in, radius) : kl::image::erode(in, radius);
   };
   measure_array(name, compute, [&](const kl::HostArray& got) { row.check(got.values<T>().data()); });
@@ -202,6 +203,29 @@ void filter_of(const std::string& name, const bench::ImageRow& row) {
 void filter(const std::string& name, std::int64_t pixels) {
   const bench::ImageRow row(name, pixels);
   row.channels == 1 ? filter_of<float>(name, row) : filter_of<std::uint8_t>(name, row);
+}
+
+/// Thin fog, so that no ray ends early.
+void render(const std::string& row, std::int64_t count) {
+  const std::int64_t side = std::llround(std::cbrt(count));
+  const kl::Array voxels =
+      kl::random::default_rng(0).integers(0, 256, {.size = kl::Shape{side, side, side}, .dtype = kl::uint8});
+  const kl::Texture volume(voxels, {.filter = "linear", .read = "normalized"});
+  const kl::RenderOptions view{.shape = {2 * side, 2 * side},
+                               .window = {{0, 255}},
+                               .transfer = kl::load({std::vector<float>{1, 1, 1, 0, 1, 1, 1, 1}, {2, 4}}),
+                               .density = 2};
+  const bool in_hardware = volume.device().info().gpu;
+  measure_array(
+      row, [&] { return in_hardware ? kl::render_volume(volume, view) : kl::render_volume(voxels, view); },
+      [&](const kl::HostArray& got) {
+        // The middle ray crosses so many sides, at a mean opacity of a half.
+        const double degree = std::acos(-1) / 180,
+                     depth = 1 / (std::cos(view.azimuth * degree) * std::cos(view.elevation * degree));
+        const double middle = got.values<std::uint8_t>()[(2 * side * side + side) * 3],
+                     expected = -255 * std::expm1(-depth);
+        if (std::abs(middle - expected) > 8) bench::require_close(middle, expected);
+      });
 }
 
 /// The runner times this one from outside, up to its line.
@@ -224,6 +248,7 @@ int main(int count, char** arguments) {
       {"dot-64", dot},
       {"fourier", fourier},
       {"spectrum", fourier},
+      {"render", render},
       {"round-trip", round_trip},
       {"round-trip-handle", round_trip_handle},
       {"launch", launch},

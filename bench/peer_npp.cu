@@ -49,7 +49,13 @@ void measure_row(const std::string& name, const bench::ImageRow& row) {
   };
   const auto work = [&] {
     if constexpr (sizeof(T) == 4) {
-      call(nppiFilterBorder_32f_C1R_Ctx, weights, taps, centre);
+      if (row.operation == "convolve") return call(nppiFilterBorder_32f_C1R_Ctx, weights, taps, centre);
+      const NppiRect whole{0, 0, row.side, row.side};
+      const auto [x, y] = row.rotation();
+      const double back[2][3]{{x[0], x[1], x[2]}, {y[0], y[1], y[2]}};
+      check(nppiWarpAffineBack_32f_C1R_Ctx(in, size, step, whole, out, step, whole, back, NPPI_INTER_LINEAR,
+                                           stream));
+      check(cudaDeviceSynchronize());
     } else if (row.operation == "convolve") {
       call(nppiFilterBorder32f_8u_C3R_Ctx, weights, taps, centre);
     } else if (row.operation == "box") {

@@ -18,6 +18,8 @@ HERE = Path(__file__).resolve().parent
 ELEMENTS = {"cuda": 2**28, "opencl": 2**28, "cpu": 2**24}
 PIXELS = {"cuda": 8192**2, "opencl": 8192**2, "cpu": 4096**2}
 FRAMEWORKS = ("CuPy", "PyTorch", "JAX")
+# Stands for a peer where a row has none.
+FRAME_RATE = "200 frames a second"
 MODULES = {
     "CuPy": "cupy",
     "PyTorch": "torch",
@@ -33,7 +35,7 @@ STARTS = {
 }
 COMPILED = {
     "CUDA C++": ["nvcc", "-std=c++20", "-O3", "-arch=native", str(HERE / "peer_cuda.cu"), "-lcuda"],
-    "NPP": ["nvcc", "-O3", str(HERE / "peer_npp.cu"), "-lnppim", "-lnppif", "-lnppc"],
+    "NPP": ["nvcc", "-O3", str(HERE / "peer_npp.cu"), "-lnppim", "-lnppif", "-lnppig", "-lnppc"],
     "OpenMP": ["c++", "-std=c++17", "-O3", "-march=native", "-fopenmp", str(HERE / "peer_openmp.cpp")],
 }
 
@@ -59,7 +61,9 @@ class Row:
     in_python: bool = False
 
     def elements(self) -> int:
-        square = self.name.startswith(("erode", "box", "convolve", "dot", "fourier", "spectrum"))
+        if self.name == "render":
+            return 512**3
+        square = self.name.startswith(("erode", "box", "convolve", "rotate", "dot", "fourier", "spectrum"))
         return (PIXELS if square else ELEMENTS)[self.device]
 
     def own_job(self) -> Job:
@@ -95,6 +99,8 @@ ROWS = [
     Row("cuda", "convolve-15", 6, ("NPP", "CuPy"), (1 / 4, "copy")),
     Row("cuda", "convolve-63", 2, ("NPP", "CuPy"), (1 / 4, "copy")),
     Row("cuda", "convolve-5-rgb", 1.5, ("NPP", "CuPy"), (3 / 16, "copy")),
+    Row("cuda", "rotate-30", 1.1, ("NPP", "CuPy"), (1 / 4, "copy")),
+    Row("cuda", "render", 1, (FRAME_RATE,), (1 / 16, "copy")),
     Row("cuda", "argmax", 1.03, FRAMEWORKS, (0.5, "copy")),
     Row("cuda", "scan", 1, ("CUDA C++", *FRAMEWORKS), (1, "copy")),
     Row("cuda", "sort", 1, ("CUDA C++", *FRAMEWORKS), (1, "copy")),
@@ -122,6 +128,7 @@ ROWS = [
     Row("cpu", "box-15", 1, ("OpenCV",), (3 / 4, "copy")),
     Row("cpu", "convolve-5", 1, ("OpenCV",), (1, "copy")),
     Row("cpu", "convolve-15", 1, ("OpenCV",), (1, "copy")),
+    Row("cpu", "rotate-30", 1, ("OpenCV",), (1, "copy")),
     Row("cpu", "kernel", 0.8, ("OpenMP",), (1.5, "copy")),
 ]
 
@@ -130,7 +137,7 @@ class Runner:
     def __init__(self, programs: Path, scratch: Path) -> None:
         self.programs = programs
         self.scratch = scratch
-        self.times: dict[Job, dict[str, float]] = {}
+        self.times: dict[Job, dict[str, float]] = {Job(FRAME_RATE, "render", 512**3): {"ms": 5}}
 
     def command(self, program: str) -> list[str] | None:
         """None where the peer is not installed."""
@@ -183,6 +190,7 @@ class Runner:
             tasks = tasks[len(results) + 1 :]
 
     def run(self, jobs: list[Job]) -> None:
+        jobs = [job for job in jobs if job not in self.times]
         for program, elements in dict.fromkeys((job.program, job.elements) for job in jobs):
             tasks = list(
                 dict.fromkeys(j.task for j in jobs if (j.program, j.elements) == (program, elements))

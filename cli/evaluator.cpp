@@ -36,7 +36,14 @@ std::optional<Datum> constant_named(const std::string& name) {
   }
 }
 
+/// Whether it is a call such as `x.reshape(3, 2)`, whose numbers stand for a tuple.
+bool spreads_a_tuple(const Syntax& node) {
+  return (node.name == "reshape" || node.name == "transpose") && node.parts.size() > 2 &&
+         node.keywords.empty();
+}
+
 void check_call(const Syntax& node) {
+  if (spreads_a_tuple(node)) return;
   if (const Operation* operation = find_operation(node.name))
     return static_cast<void>(operation->match(node.parts.size(), node.keywords));
   const auto all = kl::functions();
@@ -67,9 +74,27 @@ kl::Operand operand_of(const Datum& value) {
                                                             : "a generator");
 }
 
+kl::Array list_of(const std::vector<Datum>& items) {
+  std::vector<kl::HostArray> rows;
+  rows.reserve(items.size());
+  for (const Datum& item : items) rows.push_back(array_in(item).get());
+  kl::DType type = rows.empty() ? kl::int64 : rows[0].dtype();
+  kl::Shape shape = rows.empty() ? kl::Shape{} : rows[0].shape();
+  for (const kl::HostArray& row : rows) {
+    if (row.shape() != shape) wrong_usage("the list is ragged: its rows differ in length");
+    type = kl::result_type(type, row.dtype());
+  }
+  shape.insert(shape.begin(), std::ssize(rows));
+  kl::HostArray all(type, shape);
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    rows[index].view().get(static_cast<std::byte*>(all.data()) + index * rows[0].size() * type.size(), type,
+                           rows[0].size());
+  }
+  return kl::load(std::move(all));
+}
+
 Datum call_of(const Syntax& node, std::vector<Datum> given) {
-  if (node.name == "reshape" && given.size() > 2 && node.keywords.empty())
-    wrong_usage("reshape takes its shape as one tuple");
+  if (spreads_a_tuple(node)) given = {given[0], list_of({given.begin() + 1, given.end()})};
   if (const Operation* operation = find_operation(node.name)) {
     std::vector<std::optional<Datum>> values(operation->formals.size());
     const auto positions = operation->match(given.size(), node.keywords);
@@ -90,35 +115,23 @@ Datum call_of(const Syntax& node, std::vector<Datum> given) {
   return kl::call(node.name, operands).item();
 }
 
-kl::Array list_of(const std::vector<Datum>& items) {
-  std::vector<kl::HostArray> rows;
-  rows.reserve(items.size());
-  for (const Datum& item : items) rows.push_back(array_in(item).get());
-  kl::DType type = rows.empty() ? kl::int64 : rows[0].dtype();
-  kl::Shape shape = rows.empty() ? kl::Shape{} : rows[0].shape();
-  for (const kl::HostArray& row : rows) {
-    if (row.shape() != shape) wrong_usage("the list is ragged: its rows differ in length");
-    type = kl::result_type(type, row.dtype());
+Datum property_of(const Syntax& owner, const Datum& value, const std::string& name) {
+  const Operation* operation = owner.kind == Node::call ? find_operation(owner.name) : nullptr;
+  if (const auto* several = std::get_if<std::vector<kl::Array>>(&value);
+      several != nullptr && operation != nullptr) {
+    const auto field = std::ranges::find(operation->fields, name);
+    if (field != operation->fields.end()) return several->at(field - operation->fields.begin());
   }
-  shape.insert(shape.begin(), std::ssize(rows));
-  kl::HostArray all(type, shape);
-  for (std::size_t index = 0; index < rows.size(); ++index) {
-    rows[index].view().get(static_cast<std::byte*>(all.data()) + index * rows[0].size() * type.size(), type,
-                           rows[0].size());
-  }
-  return kl::load(std::move(all));
-}
-
-Datum property_of(const Datum& value, const std::string& name) {
   if (const auto* sparse = std::get_if<kl::sparse::CsrArray>(&value); sparse != nullptr && name == "T")
     return kl::transpose(*sparse);
   const kl::Array array = array_in(value);
+  if (name == "real" || name == "imag") return name == "real" ? kl::real(array) : kl::imag(array);
   if (name == "mT") return kl::matrix_transpose(array);
   if (name == "T") return kl::transpose(array);
   if (name == "shape") return kl::load(array.shape());
   if (name == "dtype") return array.dtype().name();
   if (name == "size" || name == "ndim") return name == "size" ? array.size() : array.ndim();
-  wrong_usage("there is no property `{}`; there are T, mT, shape, size, ndim and dtype", name);
+  wrong_usage("there is no property `{}`; there are T, mT, real, imag, shape, size, ndim and dtype", name);
 }
 
 std::optional<std::int64_t> position_of(const Datum& value) {
@@ -153,6 +166,8 @@ Datum picked_from(const Syntax& node, const std::vector<Datum>& values) {
     } else if (part.kind == Node::slice) {
       picks.emplace_back(
           kl::Slice{position_of(value[0]), position_of(value[1]), position_of(value[2]).value_or(1)});
+    } else if (const auto* several = std::get_if<std::vector<kl::Array>>(&*value)) {
+      picks.insert(picks.end(), several->begin(), several->end());
     } else {
       picks.push_back(pick_of(*value));
     }
@@ -214,7 +229,7 @@ Datum Expression::evaluate(const Syntax& node, const Variables& variables) const
   try {
     if (node.kind == Node::call) return call_of(node, std::move(values));
     if (node.kind == Node::list) return list_of(values);
-    if (node.kind == Node::property) return property_of(values[0], node.name);
+    if (node.kind == Node::property) return property_of(node.parts[0], values[0], node.name);
     return node.kind == Node::index ? picked_from(node, values) : node.value;
   } catch (const kl::ArgumentError& error) {
     throw kl::ArgumentError(pointing_at(text_, node.at, error.what()));

@@ -132,7 +132,7 @@ class Array {
         std::vector<Index>{std::conditional_t<std::is_integral_v<Indices>, std::int64_t, Index>(indices)...});
   }
   Array slice(const std::vector<Index>& indices) const;
-  /// A view where the elements are contiguous, otherwise a copy. One extent may be -1.
+  /// A view where the strides allow one, otherwise a copy. One extent may be -1.
   Array reshape(Shape shape) const;
   /// A view of a vector's components, or of real and imaginary parts, as one more axis.
   Array components() const;

@@ -30,7 +30,7 @@ def load(
         data = data.tocsr()
     if hasattr(data, "indptr"):
         data, indices, indptr, shape = data.data, data.indices, data.indptr, data.shape
-    elif isinstance(data, tuple) and len(data) == 3 and indices is None and shape is not None:
+    elif isinstance(data, tuple) and len(data) == 3 and indices is None and hasattr(data[2], "__len__"):
         data, indices, indptr = data
     return _load_sparse(data, indices, indptr, shape, dtype=dtype, device=device)
 

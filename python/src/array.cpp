@@ -97,7 +97,18 @@ void bind_copies(nb::class_<Array>& type) {
             return unlocked([&] { return self.reshape(extents); });
           },
           nb::sig("def reshape(self, *shape: kernlink._typing.Integers) -> Array"),
-          "A view where the elements are contiguous, otherwise a copy. One extent may be -1.")
+          "A view where the strides allow one, otherwise a copy. One extent may be -1.")
+      .def(
+          "transpose",
+          [](const Array& self, const nb::args& axes) {
+            return call_operation("transpose",
+                                  nb::make_tuple(self, axes.size() > 1    ? nb::handle(axes)
+                                                       : axes.size() == 1 ? axes[0]
+                                                                          : nb::handle(Py_None)),
+                                  {});
+          },
+          nb::sig("def transpose(self, *axes: kernlink._typing.Integers | None) -> Array"),
+          "A view with its axes in the order given, or reversed.")
       .def("components", &Array::components,
            "A view of a vector or complex type's components, as one more axis.")
       .def("unload", &Array::unload, Unlocked(),
@@ -198,7 +209,7 @@ void bind_array(nb::module_& module) {
   bind_indexing(type);
   bind_matmul(type, "Array");
   for (const char* method : {"sum", "prod", "mean", "min", "max", "argmin", "argmax", "any", "all", "var",
-                             "std", "cumsum", "cumprod", "argsort", "squeeze", "dot"})
+                             "std", "cumsum", "cumprod", "argsort", "squeeze", "ravel", "dot"})
     bind_method(type, method);
 }
 

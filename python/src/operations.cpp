@@ -50,6 +50,8 @@ Value value_of(nb::handle given, const Formal& formal, std::string_view operatio
   if (formal.takes == Takes::factor) return factor_of(given, inputs);
   if (formal.takes == Takes::operand) return inputs.array(given);
   if (nb::isinstance<nb::str>(given)) return nb::cast<std::string>(given);
+  if (formal.takes == Takes::text)
+    refuse("{}: `{}` must be text, not a {}", operation, formal.name, nb::inst_name(given).c_str());
   if (formal.takes == Takes::integers && !nb::isinstance<kl::Array>(given)) {
     return kl::load(integers_of(given, fmt::format("{}: `{}`", operation, formal.name)));
   }

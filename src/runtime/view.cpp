@@ -45,6 +45,26 @@ std::vector<int> resolve_axes(std::vector<int> axes, const Shape& shape, std::st
 
 namespace {
 
+/// The strides that walk the elements of `from` in the same order as `shape`, if there are any.
+std::optional<Shape> strides_for(const View& from, const Shape& shape) {
+  Shape strides(shape.size());
+  // What is left of the run of evenly spaced elements that the axes are being cut from.
+  std::int64_t length = 1, stride = 0;
+  std::size_t next = from.shape.size();
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    while (length % shape[axis] != 0) {
+      if (from.shape[--next] == 1) continue;
+      if (length == 1) stride = from.strides[next];
+      if (from.strides[next] != stride * length) return {};
+      length *= from.shape[next];
+    }
+    strides[axis] = stride;
+    stride *= shape[axis];
+    length /= shape[axis];
+  }
+  return strides;
+}
+
 /// A crop or a mirror image is still an image; a choice of channels is not.
 Array derived(const View& from, View view) {
   const bool same_channels = view.image && view.shape.size() == from.shape.size() &&
@@ -137,9 +157,9 @@ Array Array::slice(const std::vector<Index>& indices) const {
 Array Array::reshape(Shape shape) const {
   const View& from = View::of(*this, "reshape");
   shape = reshaped(from.shape, std::move(shape));
-  if (!from.contiguous) return clone().reshape(std::move(shape));
-  Shape strides = contiguous_strides(shape, from.dtype.width());
-  return View::wrap({from.storage, from.dtype, std::move(shape), std::move(strides), from.offset});
+  auto strides = from.contiguous ? contiguous_strides(shape, from.dtype.width()) : strides_for(from, shape);
+  if (!strides) return clone().reshape(std::move(shape));
+  return View::wrap({from.storage, from.dtype, std::move(shape), std::move(*strides), from.offset});
 }
 
 Array Array::components() const {

@@ -40,6 +40,7 @@ def test_a_tophat_on_each_device(kernlink, device, scans):
         "linspace(0, 1, num=3) * arange(1, 4) + 2 ** -1.0",
         "concat([x, x[:1, [2, 0, 1]]]).sum(axis=1) @ stack((x[0], x[x > 3]), 1)",
         "sort(-x, axis=None).cumsum() + nonzero(x % 2)[1].max() + histogram(x, 3)[0][-1]",
+        "x.reshape(3, 2).transpose(1, 0)[nonzero(x > 2)] + (x * 1j).imag.ravel()[2:] + linalg.svd(eye(4)).S",
         "round(linalg.solve(x @ x.mT, [78, 186]) + linalg.svd(eye(2))[1]) + 0",
     ],
 )

@@ -143,3 +143,30 @@ def test_bad_input_names_its_cause_and_changes_nothing(call, kind, message):
     with pytest.raises(kind, match=message):
         call(array)
     same(array, GRID)
+
+
+def test_reshape_is_a_view_where_numpys_is():
+    values = np.arange(96).reshape(4, 6, 4)
+    array = kl.load(values)
+    for view in [lambda x: x[::2], lambda x: x[:, ::-1, None], lambda x: x[..., ::2], lambda x: x[:2].T]:
+        for shape in [(-1,), (2, -1), (-1, 2), (2, 1, 3, -1), (2, -1, 3, 2, 2), (6, -1)]:
+            expected, got = view(values).reshape(shape), view(array).reshape(shape)
+            assert np.array_equal(got.get(), expected)
+            assert (got.info().id == array.info().id) == np.shares_memory(expected, values)
+
+
+def test_an_empty_ellipsis_parts_index_arrays():
+    values = np.arange(60).reshape(3, 4, 5)
+    for key in [np.s_[:, [0, 1], ..., [2, 3]], np.s_[:, 1, ..., [2, 3]], np.s_[:, ..., [0, 1], [2, 3]]]:
+        assert np.array_equal(kl.load(values)[key].get(), values[key])
+
+
+def test_numpys_other_spellings():
+    values = np.arange(24).reshape(2, 3, 4)
+    for call in [
+        lambda _, x: x.transpose(1, 0, 2).ravel(),
+        lambda _, x: x.transpose(),
+        lambda xp, x: xp.concatenate([xp.permute_dims(x, (0, 2, 1))] * 2),
+        lambda xp, x: xp.argsort(x % 3, kind="stable"),
+    ]:
+        assert np.array_equal(call(kl, kl.load(values)).get(), call(np, values))

@@ -191,3 +191,15 @@ def test_scipys_matrices():
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises(kl.ArgumentError, match=message):
         call(kl.ones((2, 3)))
+
+
+def test_a_long_float32_fit_keeps_its_intercept():
+    t = np.arange(3000, dtype="f4")
+    fit = kl.linalg.lstsq(np.stack([t, t * 0 + 1], 1), 2 * t + 5)
+    assert (fit.rank, fit[0].dtype) == (2, np.float32)
+    close(fit[0], np.array([2, 5], "f4"))
+
+
+def test_the_parts_of_a_sparse_matrix_are_not_taken_for_its_rows():
+    with pytest.raises(kl.ArgumentError, match="`shape`"):
+        kl.sparse.load(([1.0, 2, 3], [0, 1, 1], [0, 1, 3]))

@@ -137,3 +137,10 @@ def test_histograms():
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises(kl.ArgumentError, match=message):
         call()
+
+
+def test_integer_edges_are_exact(each_device):
+    times = 1_700_000_000 * 10**9 + np.arange(10)
+    for density in (False, True):
+        got, expected = (xp.histogram(times, times[::3], density=density) for xp in (kl, np))
+        assert np.allclose(got[0], expected[0]) and np.array_equal(got[1], expected[1])

@@ -136,7 +136,14 @@ bool is_array(const Pick& pick) { return std::holds_alternative<Array>(pick); }
 
 std::vector<Pick> detail::with_ellipsis(std::vector<Pick> picks, std::optional<std::size_t> place, int rank) {
   for (const Pick& pick : picks) rank -= axes_taken(pick);
-  if (place) picks.insert(picks.begin() + *place, std::max(rank, 0), Slice{});
+  if (!place) return picks;
+  picks.insert(picks.begin() + *place, std::max(rank, 0), Slice{});
+  // Standing for no axis, it still parts the arrays beside it, and so does a true index before them all.
+  const auto joins = [&](std::size_t at) {
+    return at < picks.size() && (is_array(picks[at]) || std::holds_alternative<std::int64_t>(picks[at]));
+  };
+  if (joins(*place - 1) && joins(*place) && std::ranges::any_of(picks, is_array))
+    picks.insert(picks.begin(), full({}, true));
   return picks;
 }
 

@@ -35,7 +35,7 @@ std::vector<Operation> arrange_operations() {
       first{"axis", Takes::integer, "0"}, last{"axis", Takes::integer, "-1"},
       axes{"axis", Takes::integers, "None"};
   const std::vector<Formal> sorting{a, last, keyword("descending", Takes::flag, "False"),
-                                    keyword("stable", Takes::flag, "True")};
+                                    keyword("stable", Takes::flag, "True"), keyword("kind", Takes::text)};
   return {
       {"broadcast_to",
        {a, {"shape", Takes::integers}},
@@ -54,6 +54,15 @@ std::vector<Operation> arrange_operations() {
        run_view<squeeze>},
       {"matrix_transpose", {a}, "A view with the last two axes exchanged.", run_unary<matrix_transpose>},
       {"concat", {arrays, first}, "Joins arrays along an axis that they have.", run_concat},
+      {"concatenate", {arrays, first}, "NumPy's name for `concat`.", run_concat},
+      {"permute_dims",
+       {a, {"axes", Takes::integers}},
+       "The array API's name for `transpose`.",
+       run_view<transpose>},
+      {"ravel",
+       {a},
+       "All the elements as one row, as `reshape` gives it.",
+       [](Given given) -> Value { return given.get<Array>("a").reshape({given.get<Array>("a").size()}); }},
       {"stack",
        {arrays, first},
        "Joins arrays of one shape along a new axis.",

@@ -131,7 +131,7 @@ std::vector<Operation> array_operations() {
        run_view<flip>},
       {"reshape",
        {a, shape},
-       "A view where the elements are contiguous, otherwise a copy. One extent may be -1.",
+       "A view where the strides allow one, otherwise a copy. One extent may be -1.",
        [](Given given) -> Value { return given.get<Array>("a").reshape(given.get<Shape>("shape")); }},
   };
 }

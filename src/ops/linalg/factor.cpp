@@ -166,13 +166,17 @@ Svd svd(const Array& a, const SvdOptions& options) {
 Array svdvals(const Array& a) { return decomposed(Factoring({a}, "svdvals"), a, Vectors::none).s; }
 
 Lstsq lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
-  const Factoring job({a, b}, "lstsq");
+  Factoring job({a, b}, "lstsq");
+  const DType type = job.type, real_type = job.real_type();
+  // As in NumPy. In float32 the usual cutoff would drop the intercept of a line through 3000 points.
+  job.type = supported_type(result_type(type, float64), &job.context);
   if (a.ndim() > 2 || b.ndim() > 2)
     fail("lstsq takes no batches, such as shapes {} and {}", shape_text(a.shape()), shape_text(b.shape()));
   const std::int64_t m = a.shape()[0], n = a.shape()[1];
   const Array right = as_type(right_side(a, b, job.name), job.type);
   const auto [u, s, vh] = decomposed(job, a, Vectors::thin);
-  const double share = options.rcond.value_or(job.epsilon() * static_cast<double>(std::max(m, n)));
+  const auto margin = static_cast<double>(job.real_type() == float64 ? std::max(m, n) : 2);
+  const double share = options.rcond.value_or(job.epsilon() * margin);
   const auto rank = sum(s > s.slice(Slice{0, 1}) * (share < 0 ? job.epsilon() : share)).item<std::int64_t>();
 
   const Slice kept{0, rank};
@@ -183,7 +187,8 @@ Lstsq lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
                          matmul(adjoint(u.slice(Slice{}, kept)), right) / s.slice(kept, NewAxis{}));
   const Array residuals =
       rank == n && m > n ? sum(square(abs(matmul(a, x) - right)), {.axis = 0}) : abs(job.blank({0}));
-  return {b.ndim() == 1 ? squeeze(x, {1}) : x, residuals, rank, s};
+  return {as_type(b.ndim() == 1 ? squeeze(x, {1}) : x, type), as_type(residuals, real_type), rank,
+          as_type(s, real_type)};
 }
 
 }  // namespace kernlink::linalg

@@ -35,6 +35,7 @@ Array binned(const Array& array, std::int64_t bins, const Array& edges, bool eac
   Builtin(context, name, "ops/reduce/count.kl", static_cast<int>(group))
       .feed(feed, feed.vector(4))
       .define("HAS_EDGES", has_edges)
+      .define("Guess", has_edges && edges.dtype() == float64 ? float64 : float32)
       .define("WRITES_BINS", each)
       .define("OWN_BINS", !each && bins <= room ? room : 0)
       .launch(divided_up(arguments.count, arguments.span),
@@ -122,7 +123,9 @@ Histogram histogram(const Array& array, const HistogramOptions& options) {
       fail("histogram: the edges, of shape {}, must be a row of at least two that rise",
            shape_text(given->shape()));
     }
-    edges = given->astype(supported_type(result_type(type, given->dtype()), &context));
+    // Floats would round large integers, such as times in nanoseconds.
+    const DType exact = result_type(array.dtype(), given->dtype());
+    edges = given->astype(exact.is_integer() ? exact : supported_type(result_type(type, exact), &context));
   } else {
     const Scalar number = given != nullptr ? given->item() : *options.bins.scalar();
     std::int64_t bins = 0;
@@ -132,7 +135,10 @@ Histogram histogram(const Array& array, const HistogramOptions& options) {
     edges = equal_edges(array, bins, options, type);
   }
   Array counts = counted(array, edges.size() - 1, edges, options.weights, "histogram");
-  if (options.density) counts = counts / (edges.slice(Slice{1}) - edges.slice(Slice{0, -1})) / sum(counts);
+  if (options.density) {
+    const Array wide = edges.dtype().is_integer() ? edges.astype(uint64) : edges;
+    counts = counts / (wide.slice(Slice{1}) - wide.slice(Slice{0, -1})) / sum(counts);
+  }
   return {counts, edges};
 }
 

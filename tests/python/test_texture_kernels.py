@@ -89,7 +89,8 @@ def test_surfaces_of_every_rank(cuda_language):
       __global__ void shift(cudaSurfaceObject_t line, cudaSurfaceObject_t plane, cudaSurfaceObject_t box) {
         int x = threadIdx.x;
         uchar4 texel = surf2Dread<uchar4>(plane, 4 * x, 7, cudaBoundaryModeClamp);
-        surf1Dwrite(make_float2(texel.x, surf3Dread<short>(box, 2 * x, 0, 0, cudaBoundaryModeZero)), line, 8 * x);
+        short voxel = surf3Dread<short>(box, 2 * x, 0, 0, cudaBoundaryModeZero);
+        surf1Dwrite(make_float2(texel.x, voxel), line, 8 * x);
         surf3Dwrite((short)-x, box, 2 * x, 0, 1, cudaBoundaryModeZero);
       }""")
     line = kl.Texture.allocate("float32x2", 3, writable=True)
@@ -127,8 +128,9 @@ def test_images_and_samplers_of_any_format(opencl_language):
     mirror = kl.Kernel(
         """__kernel void mirror(__read_only image2d_t from, sampler_t sampler, __write_only image2d_t to) {
           int2 at = (int2)(get_global_id(0), get_global_id(1));
+          float2 place = (float2)(get_image_width(to) - 0.5f - at.x, at.y + 0.5f);
           if (at.x < get_image_width(to) && at.y < get_image_height(to))
-            write_imagef(to, at, read_imagef(from, sampler, (float2)(get_image_width(to) - 0.5f - at.x, at.y + 0.5f)));
+            write_imagef(to, at, read_imagef(from, sampler, place));
         }""",
         block=(4, 4),
     )

@@ -143,7 +143,8 @@ CLI::App* add_render(CLI::App& program, RenderOptions& options, std::optional<st
   add("--fov", view.fov, "DEGREES", "The field of view; 0 for parallel rays");
   add("--mode", view.mode, "composite|maximum", "Blend each ray's values, or take the greatest");
   add("--window", options.window, "LOW,HIGH", "The values at the transfer function's ends; by default all");
-  add("--transfer", options.transfer, "NAME|FILE", "gray, bone, fire, or rows of red, green, blue, opacity");
+  add("--transfer", options.transfer, "NAME|FILE",
+      "gray, bone, fire, or a .csv or .npy of red, green, blue, opacity");
   add("--density", view.density, "DEPTH", "The optical depth of the longest side at full opacity");
   add("--brightness", view.brightness, "FACTOR", "Multiplies the colours");
   add("--step", view.step, "VOXELS", "The distance between samples");

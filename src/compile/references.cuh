@@ -1,8 +1,11 @@
 // Texture and surface references, which CUDA 12 removed, as variables that hold an object. It comes before
 // the user's macros.
+typedef unsigned int uint;
+typedef unsigned short ushort;
+
 namespace __kl {
 
-template <class _Texel, int __rank, int __normalized>
+template <class _Texel, int __rank, cudaTextureReadMode __normalized>
 struct __texture {
   cudaTextureObject_t __object;
   __device__ operator cudaTextureObject_t() const { return __object; }
@@ -46,7 +49,7 @@ __KL_READ_AS_FLOATS(4)
 }  // namespace __kl
 
 #define __KL_READ_REFERENCE(function, parameters, ...)                                                  \
-  template <class _Texel, int __normalized>                                                             \
+  template <class _Texel, cudaTextureReadMode __normalized>                                             \
   __device__ typename __kl::__read<_Texel, __normalized>::__type function parameters {                  \
     return function<typename __kl::__read<_Texel, __normalized>::__type>(__from.__object, __VA_ARGS__); \
   }

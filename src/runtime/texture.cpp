@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
@@ -190,7 +191,8 @@ void Texture::write(const Array& data, const Shape& offset) const {
 }
 
 void Texture::write(const HostView& data, const Shape& offset) const {
-  write(load(data, {.dtype = format().component().vector(data.dtype().width())}), offset);
+  const DType type = format().component().vector(data.dtype().width());
+  write(load(converted(data, type, "Texture.write"), {.dtype = type}), offset);
 }
 
 Array Texture::to_array() const {

@@ -15,7 +15,7 @@ bool check_reference(const Slot& slot, const TextureLayout& layout, TextureRole 
   const std::size_t start = type.find('<') + 1;
   const auto fields = split(type.substr(start, type.rfind('>') - start), ',');
   const std::string_view rank = trimmed(fields.at(is_surface ? 0 : 1));
-  const bool normalized = !is_surface && trimmed(fields.at(2)) == "1";
+  const bool normalized = !is_surface && trimmed(fields.at(2)).ends_with('1');
   const TextureSpec spec = layout.spec();
   bool fits = rank == std::to_string(spec.rank) && is_surface == (role == TextureRole::surface);
   if (!is_surface) {

@@ -61,18 +61,20 @@ def test_a_reference_loads_unchanged_and_keeps_its_texture(cuda_language):
 
 def test_references_of_every_rank_and_surfaces(cuda_language):
     old = kl.Kernel("""
-      static texture<int> table;
+      static texture<uint> table;
       texture<uchar4, 1, cudaReadModeNormalizedFloat> palette;
       texture<short, cudaTextureType3D> volume;
       surface<void, cudaSurfaceType2D> target;
+      template <class T, enum cudaTextureReadMode mode>
+      __device__ T back(texture<T, 3, mode> from, int x) { return tex3D(from, x, 0, 1); }
       __global__ void old() {
         int x = threadIdx.x;
-        float value = tex1Dfetch(table, x) + tex1D(palette, x).z + tex3D(volume, x, 0, 1), before;
+        float value = tex1Dfetch(table, x) + tex1D(palette, x).z + back(volume, x), before;
         surf2Dread(&before, target, 4 * x, 0);
         surf2Dwrite(value + before, target, 4 * x, 1);
       }""")
     target = kl.Texture([[1000.0, 2000], [0, 0]], writable=True)
-    old.set_global("table", kl.Texture.over(kl.load([10, 20], "int32")))
+    old.set_global("table", kl.Texture.over(kl.load([10, 20], "uint32")))
     old.set_global(
         "palette", kl.Texture([[0, 0, 51], [0, 0, 255]], read="normalized", channels=3, dtype="uint8")
     )

@@ -24,6 +24,14 @@ def test_a_projection_is_the_maximum_over_pages(each_device):
     assert_array_equal(got[..., 0], volume.max(0))
 
 
+def test_a_projection_keeps_thin_things_at_full_brightness(each_device):
+    sheet, speck = np.zeros((2, 16, 16, 16), np.uint8)
+    sheet[7], speck[5, 9, 3] = 255, 255
+    assert (kl.render_volume(sheet, (99, 99), mode="maximum", elevation=60)[40:60, 40:60] == 255).all()
+    for azimuth in range(0, 90, 10):
+        assert kl.render_volume(speck, (99, 99), mode="maximum", azimuth=azimuth).max() == 255
+
+
 def test_light_is_emitted_and_absorbed_from_the_front(each_device):
     volume = noise((9, 20, 18), "float32") / 1.01
     volume[4, 3, 3] = np.nan

@@ -51,7 +51,7 @@ void check_scene(const Shape& shape, DType type, const RenderOptions& options) {
   require("brightness", options.brightness, 0, 1e9);
   require("step", options.step, 0.01, 100);
   for (const double size : options.spacing) require("spacing", size, 1e-30, 1e30);
-  require("spacing, greatest over least,",
+  require("max(spacing) / min(spacing)",
           std::ranges::max(options.spacing) / std::ranges::min(options.spacing), 1, 100);
   if (const auto& window = options.window;
       window && !(std::isfinite((*window)[1] - (*window)[0]) && (*window)[0] < (*window)[1]))

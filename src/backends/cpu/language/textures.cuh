@@ -30,7 +30,8 @@ inline const Texture& opened(unsigned long long object, int rank, bool as_surfac
     misuse(as_surface ? "a surf function was given a texture, not its surface(),"
                       : "a tex function was given a surface");
   if ((texture->rank == 0) != (rank == 0))
-    misuse("only tex1Dfetch reads what Texture.over made, and it reads nothing else,");
+    misuse(rank == 0 ? "tex1Dfetch needs a texture from Texture.over(array),"
+                     : "a texture from Texture.over needs tex1Dfetch,");
   if (texture->rank != rank) misuse("the coordinates were not as many as the texture's axes");
   return *texture;
 }

@@ -19,6 +19,7 @@ TEST_P(Textures, AreFilledSampledAndReadBack) {
 
 TEST_P(Textures, OutliveTheirHandleWhileWorkIsQueued) {
   std::vector<kl::Array> samples;
+  samples.reserve(20);
   for (int turn = 0; turn < 20; ++turn) {
     samples.push_back(kl::Texture(kl::full({64, 64}, turn, {.dtype = kl::float32}))
                           .sample(kl::ones({10000, 2}, {.dtype = kl::float32})));

@@ -9,13 +9,18 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+FULL = pytest.mark.skipif(not os.environ.get("KERNLINK_TEST_FULL"), reason="it builds the library once more")
 
 
-@pytest.mark.skipif(not os.environ.get("KERNLINK_TEST_FULL"), reason="it builds the library once more")
-@pytest.mark.parametrize("way", ["wheel", "folder", "git"])
+@pytest.mark.parametrize(
+    "way", ["wheel", pytest.param("folder", marks=FULL), pytest.param("git", marks=FULL)]
+)
 def test_the_package_installs_and_works(way, tmp_path):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     environment["PATH"] = f"{tmp_path}/venv/bin:{os.defpath}"
+    if not os.environ.get("KERNLINK_TEST_FULL"):
+        # Optimising takes most of a build's time.
+        environment["SKBUILD_CMAKE_BUILD_TYPE"] = "None"
 
     def run(*words):
         done = subprocess.run(

@@ -34,7 +34,7 @@ def any_bits(rng, shape, dtype):
 
 def test_rows_at_each_threshold():
     rng = np.random.default_rng(0)
-    for length in (1, 2, 3, 127, 128, 129, 2047, 2048, 2049, 4096, 4097, 5119, 5120, 5121, 32768, 32769):
+    for length in (1, 2, 3, 127, 128, 129, 2047, 2048, 2049, 4096, 4097, 8191, 8192, 8193, 32768, 32769):
         require_sorted(any_bits(rng, (3 if length < 6000 else 1, length), "float32"))
     require_sorted(any_bits(rng, (3000, 5), "float32"))
     require_sorted(any_bits(rng, (2, 40000), "float32"))

@@ -86,7 +86,7 @@ class RowSort {
                one_sweep = group > 1 && has_warps && context_.capabilities().blocks_progress;
     const std::int64_t item_bytes = type_.size() + (places_ ? place_type_.size() : 0);
     const std::int64_t items =
-        has_warps ? std::min<std::int64_t>(20, 128 / item_bytes) : std::min<std::int64_t>(8, 64 / item_bytes);
+        has_warps ? std::min<std::int64_t>(32, 128 / item_bytes) : std::min<std::int64_t>(8, 64 / item_bytes);
     const std::int64_t span =
         group > 1
             ? group * items

@@ -53,6 +53,16 @@ TEST_F(Nvrtc, CompilesEveryFunctionForEveryCategory) {
   }
 }
 
+TEST_F(Nvrtc, FinishesChainsOfDivisionsAndPowers) {
+  for (const kl::DType type : {kl::int32, kl::int64}) {
+    const kl::Array a = kl::load({1, 1}, {.dtype = type});
+    for (const kl::Array& chain :
+         {kl::floor_divide(a, 6) % 5, kl::floor_divide(a % 6, 5),
+          kl::pow(kl::pow(kl::pow(kl::pow(3, a), 7) + 3, 5).astype(kl::float32).astype(type), 3)})
+      EXPECT_THAT(compile(chain).image, testing::StartsWith("\177ELF"));
+  }
+}
+
 TEST_F(Nvrtc, CompilesEveryWalk) {
   const kl::Array matrix = kl::load({std::vector<float>(64), {8, 8}});
   const kl::Array mixed =

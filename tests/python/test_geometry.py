@@ -45,6 +45,14 @@ def test_warps(each_device, case, padding, seed, reach):
     assert_result(got, expected, values.dtype, scale=2**8 if values.itemsize == 8 else 4)
 
 
+def test_sixteen_bits_of_noise_keep_their_last_level(each_device):
+    values, matrix = noise((259, 259), "int16"), [[1.9, 1.7, 0.3], [-0.4, 1.9, 40.1]]
+    expected = scipy.ndimage.affine_transform(
+        values.astype(float), matrix, output_shape=(70, 131), **scipy_options(0, "linear")
+    )
+    assert_result(kl.image.warp(values, matrix, shape=(70, 131), padding=0), expected, values.dtype)
+
+
 @pytest.mark.parametrize("how", FILTERS)
 def test_rotation_agrees_with_scipy(each_device, how):
     values = noise((211, 300), "float32")

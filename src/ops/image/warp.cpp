@@ -18,7 +18,8 @@ struct WarpArguments {
   FilterArguments filter;
   std::array<std::array<std::int64_t, 3>, 3> matrix{};
   std::int64_t rows, columns, depth;
-  std::array<std::array<float, 2>, 2> near{}, reach{};
+  std::array<std::array<std::int64_t, 2>, 2> near{};
+  std::array<std::array<float, 2>, 2> reach{};
 };
 
 /// Over `row_axis` and the next.
@@ -35,7 +36,7 @@ Array warp_adjacent(const Subject& own, const Array& samples, int row_axis, cons
                           .columns = size[1],
                           .depth = pass.depth};
 
-  // Floats are good for places within a tile where those lie close, and the sums are floats too.
+  // Fixed point is good for places within a tile where those lie close, and the sums are floats.
   const DType place = supported_type(float64, &context);
   bool gentle = matrix[2] == std::array{0.0, 0.0, 1.0} && (!pass.linear || pass.job.sum == float32) &&
                 pass.volume.extent[2] * pass.depth < 1 << 22;
@@ -49,7 +50,8 @@ Array warp_adjacent(const Subject& own, const Array& samples, int row_axis, cons
     if (!gentle) break;
     arguments.reach[line] = {-0.01F, 0.01F};
     for (int term = 0; term < 2; ++term) {
-      const float slope = arguments.near[line][term] = static_cast<float>(matrix[line][term]);
+      const auto slope = static_cast<float>(matrix[line][term]);
+      arguments.near[line][term] = std::llround(matrix[line][term] * 0x1p32);
       arguments.reach[line][slope < 0 ? 0 : 1] += slope * static_cast<float>(tile[term] - 1);
     }
   }

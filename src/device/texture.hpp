@@ -34,8 +34,8 @@ struct TextureSpec {
 };
 
 struct TextureSupport {
-  /// How many components the device must store, which may be more than were asked for.
-  int width;
+  /// What the device must store: perhaps more components, or int16 for a normalised int8.
+  DType texel;
   Texels max_extent;
   /// What the offset into a block that it is over must be a multiple of. Zero if there can be none.
   std::int64_t alignment;

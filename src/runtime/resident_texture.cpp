@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
+#include "kernlink/functions.hpp"
 
 namespace kernlink {
 namespace {
@@ -24,6 +25,14 @@ Array some_components(const Array& texels, std::int64_t first, std::int64_t end)
   std::vector<Index> picks(texels.ndim(), Slice{});
   picks.back() = Slice{first, end};
   return texels.slice(picks);
+}
+
+/// Between int8 and the int16 that has the same normalised value. The least of each stands for the other's.
+Array rescaled(const Array& values, DType type) {
+  if (values.dtype() == type) return values;
+  const Array wide = values.astype(float32);
+  return type == int16 ? round(wide * (32767.0 / 127)).astype(int16)
+                       : (round(wide * (127.0 / 32767)) - (wide == -32768)).astype(int8);
 }
 
 }  // namespace
@@ -62,8 +71,7 @@ ResidentTexture::ResidentTexture(Context& context, TextureLayout layout)
     fail("Texture: shape {} is past the limit of {} on {}{}", shape_text(layout_.shape), shape_text(most),
          context.info().name, spec.rank == 1 && !spec.over ? "; Texture.over takes longer arrays" : "");
   }
-  stored_width_ = support.width;
-  spec.texel = spec.texel.component().vector(support.width);
+  stored_ = spec.texel = support.texel;
   auto allocation = spec.over ? cover(spec, support.alignment) : allocate(spec);
   texture_ = allocation->texture.get();
   for (const TextureRole role : {TextureRole::texture, TextureRole::surface, TextureRole::sampler})
@@ -82,7 +90,7 @@ auto ResidentTexture::allocate(const TextureSpec& spec) -> std::shared_ptr<Alloc
 }
 
 auto ResidentTexture::cover(const TextureSpec& spec, std::int64_t alignment) -> std::shared_ptr<Allocation> {
-  if (stored_width_ != layout_.format.width()) {
+  if (stored_ != layout_.format) {
     fail(
         "Texture.over: {} has no texels of {}, and an array's own memory cannot be padded; Texture copies it",
         context_.info().name, layout_.format.name());
@@ -126,15 +134,16 @@ void ResidentTexture::write(const Array& components, const Shape& offset) const 
   if (view.size == 0) return;
   if (layout_.over)
     return layout_.over->slice(Slice{offset[0], offset[0] + view.shape[0]}).assign(components);
-  if (stored_width_ == width && view.contiguous && view.offset == 0) return copy(components, true, offset);
+  if (stored_ == layout_.format && view.contiguous && view.offset == 0) return copy(components, true, offset);
   Shape shape = view.shape;
-  shape.back() = stored_width_;
-  const Array staged = View::fresh(view.dtype, shape, &context_);
+  shape.back() = stored_.width();
+  const DType type = stored_.component();
+  const Array staged = View::fresh(type, shape, &context_);
   // What is missing reads as 0, but for a fourth component, which reads as 1.
-  if (stored_width_ > width) staged.assign(0);
-  if (stored_width_ == 4 && width < 4)
-    some_components(staged, 3, 4).assign(layout_.sampling.normalized_values ? natural_range(view.dtype) : 1);
-  some_components(staged, 0, width).assign(components);
+  if (stored_.width() > width) staged.assign(0);
+  if (stored_.width() == 4 && width < 4)
+    some_components(staged, 3, 4).assign(layout_.sampling.normalized_values ? natural_range(type) : 1);
+  some_components(staged, 0, width).assign(rescaled(components, type));
   copy(staged, true, offset);
 }
 
@@ -142,10 +151,12 @@ Array ResidentTexture::read() const {
   const int width = layout_.format.width();
   if (layout_.over) return layout_.over->clone();
   Shape shape = layout_.shape;
-  shape.push_back(stored_width_);
-  const Array staged = View::fresh(layout_.format.component(), shape, &context_);
+  shape.push_back(stored_.width());
+  const Array staged = View::fresh(stored_.component(), shape, &context_);
   copy(staged, false, {});
-  return stored_width_ == width ? staged : some_components(staged, 0, width).clone();
+  return stored_ == layout_.format
+             ? staged
+             : rescaled(some_components(staged, 0, width), layout_.format.component()).clone();
 }
 
 }  // namespace kernlink

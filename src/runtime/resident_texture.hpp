@@ -50,7 +50,7 @@ class ResidentTexture {
 
   Context& context_;
   const TextureLayout layout_;
-  int stored_width_ = 0;
+  DType stored_ = layout_.format;
   DeviceTexture* texture_ = nullptr;
   std::array<std::uint64_t, 3> handles_{};
   /// Borrows the texture, and so keeps its uses in order between streams and frees it after the last.

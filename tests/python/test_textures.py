@@ -23,6 +23,19 @@ ROW = {
     ("border", "nearest"): [0, 0, 10, 10, 20, 40, 80, 0, 0],
     ("border", "linear"): [0, 3.0078, 5, 8.9844, 16.9922, 30, 55.9375, 40, 0],
 }
+FRACTIONS = [[63, 225, 129], [231, 32, 193], [36, 192, 247], [214, 222, 159]]
+CUBES = {
+    "uint8": ([115, 169, 137, 69, 55, 1, 48, 181], [0.3866331, 0.22687113, 0.25096512, 0.47394523]),
+    "int8": ([-128, -2, 87, 92, 38, -120, 94, 40], [0.53315836, -0.50859094, 0.5314188, 0.37205115]),
+    "int16": (
+        [-32768, 578, -18647, 2042, -24780, 18634, -22606, -9047],
+        [-0.51258886, 0.2417066, -0.61400187, -0.17603077],
+    ),
+    "float16": (
+        [7.816, 18.02, -1.974, -29.12, -6.277, -30.7, 3.844, -13.69],
+        [-4.0664062, -16.921875, -1.4804688, -15.2734375],
+    ),
+}
 
 
 def centres(shape):
@@ -92,9 +105,28 @@ def test_each_coordinate_has_its_own_mode(each_device):
 def test_normalized_reads(each_device, dtype):
     limits = np.iinfo(dtype)
     values = np.array([[limits.min, limits.max], [0, 100]], dtype)
-    scaled = np.maximum(values / limits.max, -1)
     got = kl.Texture(values, filter="linear", read="normalized").sample([[0.5, 0.5], [1.5, 0.5], [1, 1]])
-    assert_allclose(got, [scaled[0, 0], 1, scaled.mean()], atol=1e-4)
+    # NVIDIA filters -128 as it is, and OpenCL as -127.
+    slack = 1e-4 if each_device.info().language == "cuda" else 1e-4 + 0.25 / limits.max
+    assert_allclose(got[:2], [max(limits.min / limits.max, -1), 1], atol=1e-6)
+    assert_allclose(got[2], values.mean() / limits.max, atol=slack)
+
+
+def test_a_platform_without_normalized_int8_stores_more_bits(each_device, monkeypatch):
+    monkeypatch.setenv("KERNLINK_EMULATE", "no-snorm8")
+    values = np.arange(-128, 130).astype(np.int8).reshape(2, 43, 3)
+    texture = kl.Texture(values, read="normalized", channels=3)
+    assert_array_equal(texture.get(), values, strict=True)
+    assert_allclose(texture.sample(centres((2, 43))), np.maximum(values / 127, -1), atol=2e-5)
+
+
+@pytest.mark.parametrize("dtype", CUBES)
+def test_a_cube_gives_the_hardwares_values(cpu, dtype):
+    values, expected = CUBES[dtype]
+    cube = kl.Texture(
+        np.array(values, dtype).reshape(2, 2, 2), filter="linear", read="normalized", channels=1
+    )
+    assert_array_equal(cube.sample(0.5 + np.array(FRACTIONS) / 256), np.float32(expected))
 
 
 def test_the_cpu_samples_as_the_gpu_does(cuda):
@@ -108,8 +140,7 @@ def test_the_cpu_samples_as_the_gpu_does(cuda):
         read = "normalized" if how == "linear" else "element"
         on = [kl.Texture(values, address, how, unit, read, channels, device=name) for name in ("cuda", "cpu")]
         got, expected = (texture.sample(places).astype(float) for texture in on)
-        # The hardware filters narrow types at their own precision.
-        slack = 0 if how == "nearest" else 1 / 128 if dtype != "float32" or len(shape) == 3 else 1e-6
+        slack = np.finfo(dtype).eps if how == "linear" and "float" in dtype else 0
         assert_allclose(got, expected, rtol=0, atol=slack, err_msg=f"{on[0]} {address} {how} {unit}")
 
 

@@ -49,7 +49,7 @@ class IdleGpu final : public kl::Backend {
     throw kl::DeviceError("no library");
   }
   kl::TextureSupport texture_support(const kl::TextureSpec& spec) override {
-    return {spec.texel.width(), {1 << 14, 1 << 14, 1 << 14}, 256};
+    return {spec.texel, {1 << 14, 1 << 14, 1 << 14}, 256};
   }
   std::unique_ptr<kl::DeviceTexture> make_texture(const kl::TextureSpec& /*spec*/,
                                                   kl::Address /*over*/) override {

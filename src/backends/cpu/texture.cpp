@@ -1,4 +1,4 @@
-// Samples as NVIDIA's texture units do, whose linear weights have 8 fractional bits.
+// Samples as a Hopper GPU's texture units do. Each rounding here is fitted to that hardware's values.
 #include "backends/cpu/texture.hpp"
 
 #include <algorithm>
@@ -75,9 +75,42 @@ Texel fetch(const __kl_cpu::Texture& texture, int index) {
                     texel_at<T>(own, addressed(index, own.spec.extent[0], AddressMode::border), 0, 0));
 }
 
+/// A normalised coordinate keeps 21 fractional bits.
 double in_texels(const TextureSpec& spec, const float* coordinates, int axis) {
-  return double{coordinates[axis]} *
-         (spec.sampling.normalized_coordinates ? static_cast<double>(spec.extent[axis]) : 1);
+  if (!spec.sampling.normalized_coordinates) return coordinates[axis];
+  return static_cast<double>(floor_of(coordinates[axis] * 0x1p21)) * 0x1p-21 *
+         static_cast<double>(spec.extent[axis]);
+}
+
+/// The corners' shares of 256, which is split along z, then x, then y, by fractions of 256.
+std::array<int, 8> corner_weights(const std::array<int, 3>& fraction) {
+  const auto share = [](int whole, int part) { return (whole * part + 128) >> 8; };
+  const auto [x, y, z] = fraction;
+  std::array<int, 8> weights{};
+  for (const int first : {0, 4}) {
+    const int plane = first == 0 ? 256 - z : z, right = share(plane, x), left = plane - right;
+    weights[first] = share(left, 256 - y);
+    weights[first + 3] = share(right, y);
+    weights[first + 1] = right - weights[first + 3];
+    weights[first + 2] = left - weights[first];
+  }
+  return weights;
+}
+
+/// From the sum of the stored values times their weights. Integers are filtered to 16 bits, and floats to
+/// their own type, with ties away from zero.
+template <class T>
+float filtered(double sum) {
+  if constexpr (std::is_integral_v<T>) {
+    const auto whole = static_cast<int>(sum);
+    const int wide = sizeof(T) == 2        ? (whole + 128) >> 8
+                     : std::is_signed_v<T> ? whole + (((whole >> 4) + (whole >> 12) + 4) >> 3)
+                                           : (whole * 257 + 128) >> 8;
+    return std::max(static_cast<float>(wide) / (std::is_signed_v<T> ? 32767.0F : 65535.0F), -1.0F);
+  } else {
+    const double mean = sum / 256 * (1 + 0x1p-50);
+    return std::is_same_v<T, Half> ? float_of(Half::from(mean)) : static_cast<float>(mean);
+  }
 }
 
 template <class T>
@@ -103,17 +136,17 @@ Texel sample_linear(const __kl_cpu::Texture& texture, const float* coordinates) 
     for (const int side : {0, 1})
       at[side][axis] = addressed((fixed >> 8) + side, spec.extent[axis], spec.sampling.address[axis]);
   }
-  // The product of two weights is rounded to 8 bits too.
-  const auto [a, b, c] = fraction;
-  const int both = (a * b + 128) >> 8;
-  const std::array in_plane{256 - a - b + both, a - both, b - both, both};
-  Texel texel{};
+  const std::array weights = corner_weights(fraction);
+  std::array<double, 4> sums{};
   for (int corner = 0; corner < 1 << spec.rank; ++corner) {
-    const int weight = in_plane[corner & 3] * (corner < 4 ? 256 - c : c);
     const T* stored = texel_at<T>(own, at[corner & 1][0], at[corner >> 1 & 1][1], at[corner >> 2][2]);
-    for (int channel = 0; weight != 0 && stored != nullptr && channel < spec.texel.width(); ++channel)
-      texel.floats[channel] += static_cast<float>(weight) * 0x1p-16F * float_of(stored[channel]);
+    for (int channel = 0; weights[corner] != 0 && stored != nullptr && channel < spec.texel.width();
+         ++channel)
+      sums[channel] += weights[corner] * static_cast<double>(stored[channel]);
   }
+  Texel texel{};
+  for (int channel = 0; channel < spec.texel.width(); ++channel)
+    texel.floats[channel] = filtered<T>(sums[channel]);
   return texel;
 }
 
@@ -181,7 +214,7 @@ TextureSupport texture_support(const TextureSpec& spec) {
   const Texels limits = spec.over       ? Texels{1 << 28, 1, 1}
                         : spec.rank < 3 ? Texels{131072, 65536, 1}
                                         : Texels{16384, 16384, 16384};
-  return {spec.texel.width(), limits, spec.texel.component().size()};
+  return {spec.texel, limits, spec.texel.component().size()};
 }
 
 std::unique_ptr<DeviceTexture> make_texture(const TextureSpec& spec, Address over) {

@@ -109,7 +109,7 @@ TextureSupport texture_support(Queue& queue, CUdevice device, const TextureSpec&
     queue.check(queue.driver.cuDeviceGetAttribute(&value, which, device), "describe itself");
     return std::int64_t{value};
   };
-  TextureSupport support{spec.texel.width(), {1, 1, 1}, attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT)};
+  TextureSupport support{spec.texel, {1, 1, 1}, attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT)};
   if (spec.over) {
     std::size_t most = 0;
     const Queue::Scope scope(queue);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/settings.hpp"
 
 namespace kernlink::opencl {
 namespace {
@@ -18,12 +19,13 @@ cl_mem_flags image_access(const TextureSpec& spec) {
   return spec.writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
 }
 
-cl_image_format image_format(const TextureSpec& spec, int width) {
+cl_image_format image_format(DType texel, const Sampling& sampling) {
+  const int width = texel.width();
   const cl_channel_order order = width == 1 ? CL_R : width == 2 ? CL_RG : CL_RGBA;
   const auto either = [&](cl_channel_type normalized, cl_channel_type raw) {
-    return cl_image_format{order, spec.sampling.normalized_values ? normalized : raw};
+    return cl_image_format{order, sampling.normalized_values ? normalized : raw};
   };
-  switch (spec.texel.kind()) {
+  switch (texel.kind()) {
     case DType::Kind::int8: return either(CL_SNORM_INT8, CL_SIGNED_INT8);
     case DType::Kind::int16: return either(CL_SNORM_INT16, CL_SIGNED_INT16);
     case DType::Kind::uint8: return either(CL_UNORM_INT8, CL_UNSIGNED_INT8);
@@ -35,8 +37,8 @@ cl_image_format image_format(const TextureSpec& spec, int width) {
   }
 }
 
-/// The fewest components that the platform has a format for, which it is spared if it gets them wrong.
-int stored_width(Queue& queue, const DeviceInfo& device, const TextureSpec& spec) {
+/// The smallest texel that the platform has a format for, which it is spared if it gets that wrong.
+DType stored_texel(Queue& queue, const DeviceInfo& device, const TextureSpec& spec) {
   cl_uint count = 0;
   const auto list = [&](cl_image_format* into) {
     check(api().clGetSupportedImageFormats(queue.context(), image_access(spec), image_type(spec), count, into,
@@ -47,13 +49,19 @@ int stored_width(Queue& queue, const DeviceInfo& device, const TextureSpec& spec
   std::vector<cl_image_format> formats(count);
   if (count > 0) list(formats.data());
   const bool misreads = spec.texel.component() == float16 && device.driver.starts_with("Portable Computing");
-  for (int width = misreads ? 4 : spec.texel.width(); width <= 4; width *= 2) {
-    const cl_image_format wanted = image_format(spec, width);
-    const auto matches = [&](const cl_image_format& format) {
-      return format.image_channel_order == wanted.image_channel_order &&
-             format.image_channel_data_type == wanted.image_channel_data_type;
-    };
-    if (std::ranges::any_of(formats, matches)) return width;
+  std::vector components{spec.texel.component()};
+  // NVIDIA has no CL_SNORM_INT8.
+  if (components[0] == int8 && spec.sampling.normalized_values)
+    components = {settings::emulates("no-snorm8") ? int16 : int8, int16};
+  for (const DType component : components) {
+    for (int width = misreads ? 4 : spec.texel.width(); width <= 4; width *= 2) {
+      const cl_image_format wanted = image_format(component.vector(width), spec.sampling);
+      const auto matches = [&](const cl_image_format& format) {
+        return format.image_channel_order == wanted.image_channel_order &&
+               format.image_channel_data_type == wanted.image_channel_data_type;
+      };
+      if (std::ranges::any_of(formats, matches)) return component.vector(width);
+    }
   }
   fail("Texture: {} has no image format for {}", device.name, spec.texel.name());
 }
@@ -70,7 +78,7 @@ class OpenclTexture final : public DeviceTexture {
 
   /// False if there is no room.
   bool create(const TextureSpec& spec, Address over) {
-    const cl_image_format format = image_format(spec, spec.texel.width());
+    const cl_image_format format = image_format(spec.texel, spec.sampling);
     cl_image_desc layout{};
     layout.image_type = image_type(spec);
     layout.image_width = spec.extent[0];
@@ -120,7 +128,7 @@ class OpenclTexture final : public DeviceTexture {
 
 TextureSupport texture_support(Queue& queue, const DeviceInfo& device, const TextureSpec& spec) {
   if (query<cl_bool>(api().clGetDeviceInfo, queue.device, CL_DEVICE_IMAGE_SUPPORT) == CL_FALSE)
-    return {spec.texel.width(), {}, 0};
+    return {spec.texel, {}, 0};
   const auto& address = spec.sampling.address;
   if (std::count(address.begin(), address.begin() + spec.rank, address[0]) != spec.rank) {
     fail("Texture: the address modes differ, but on {} a sampler has one for all axes, as OpenCL has it",
@@ -138,7 +146,7 @@ TextureSupport texture_support(Queue& queue, const DeviceInfo& device, const Tex
                             ? Texels{most(CL_DEVICE_IMAGE2D_MAX_WIDTH), most(CL_DEVICE_IMAGE2D_MAX_HEIGHT), 1}
                             : Texels{most(CL_DEVICE_IMAGE3D_MAX_WIDTH), most(CL_DEVICE_IMAGE3D_MAX_HEIGHT),
                                      most(CL_DEVICE_IMAGE3D_MAX_DEPTH)};
-  return {stored_width(queue, device, spec), limits, 0};
+  return {stored_texel(queue, device, spec), limits, 0};
 }
 
 std::unique_ptr<DeviceTexture> make_texture(Queue& queue, const TextureSpec& spec, Address over) {

@@ -6,7 +6,7 @@ from samples import FULL, quick_or_all, same, scattered, values
 pytestmark = pytest.mark.usefixtures("each_device")
 GRID = np.arange(120, dtype="i4").reshape(4, 5, 6)
 KEYS = [
-    [3, -1, 0],
+    [2, -1, 0],
     (slice(None), [[0, 4], [2, 1]]),
     ([0, 1], slice(None, None, -2), [5, -6]),
     (1, slice(None), [0, 2]),

@@ -52,7 +52,7 @@ def test_a_python_example_prints_what_it_says(python, name):
 
 def test_the_tour_runs_and_its_slider_blends(monkeypatch, tmp_path):
     nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
-    monkeypatch.setenv("PYTHONPATH", str(Path(kl.__file__).parent.parent))
+    monkeypatch.setenv("PYTHONPATH", str(Path(kl.__file__).parent.parent), prepend=":")
     notebook = nbformat.read(ROOT / "examples/tour.ipynb", 4)
     check = """for t, end in ((0.0, rings), (1.0, fractal)):
     slider.children[0].value = t

@@ -119,7 +119,7 @@ def test_the_trace_names_the_library(python, monkeypatch, each_device):
 
 def test_a_missing_library_names_its_package(python, monkeypatch, tmp_path):
     (tmp_path / "libopenblas.so.0").write_text("not a library")
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path), prepend=":")
     script = """import kernlink as kl
 a = kl.eye(20, device="cpu")
 try:

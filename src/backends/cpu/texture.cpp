@@ -131,7 +131,9 @@ Texel sample_linear(const __kl_cpu::Texture& texture, const float* coordinates) 
   std::array<Texels, 2> at{};
   std::array<int, 3> fraction{};
   for (int axis = 0; axis < spec.rank; ++axis) {
-    const std::int64_t fixed = floor_of((in_texels(spec, coordinates, axis) - 0.5) * 256 + 0.5);
+    std::int64_t fixed = floor_of((in_texels(spec, coordinates, axis) - 0.5) * 256 + 0.5);
+    if (spec.sampling.address[axis] == AddressMode::clamp)
+      fixed = std::clamp<std::int64_t>(fixed, 0, (spec.extent[axis] - 1) * 256);
     fraction[axis] = static_cast<int>(fixed & 255);
     for (const int side : {0, 1})
       at[side][axis] = addressed((fixed >> 8) + side, spec.extent[axis], spec.sampling.address[axis]);

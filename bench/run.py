@@ -177,17 +177,15 @@ class Runner:
     def run_tasks(self, program: str, elements: int, command: list[str], tasks: list[str]) -> None:
         """A task that a peer fails is left out, and the peer goes on with the next."""
         while tasks:
-            done = subprocess.run(
-                [*command, *tasks],
-                stdout=subprocess.PIPE,
-                env=self.empty_caches(),
-                check=program in (*ELEMENTS, "Python"),
-            )
-            results = [json.loads(line) for line in done.stdout.splitlines()]
-            for result in results:
-                print(f"  {result['row']}: {result['ms']:.4g} ms", file=sys.stderr, flush=True)
-                self.times[Job(program, result.pop("row"), elements)] = result
-            tasks = tasks[len(results) + 1 :]
+            words, done = [*command, *tasks], 0
+            with subprocess.Popen(words, stdout=subprocess.PIPE, env=self.empty_caches()) as process:
+                for result in map(json.loads, process.stdout or ()):
+                    print(f"  {result['row']}: {result['ms']:.4g} ms", file=sys.stderr, flush=True)
+                    self.times[Job(program, result.pop("row"), elements)] = result
+                    done += 1
+            if process.returncode != 0 and program in (*ELEMENTS, "Python"):
+                raise subprocess.CalledProcessError(process.returncode, words)
+            tasks = tasks[done + 1 :]
 
     def run(self, jobs: list[Job]) -> None:
         jobs = [job for job in jobs if job not in self.times]
@@ -220,7 +218,10 @@ class Runner:
     def cells(self, row: Row) -> list[str]:
         own = self.times.get(row.own_job())
         if own is None:
-            return [f"`{row.device}/{row.name}`", "needs the Python package"]
+            return [
+                f"`{row.device}/{row.name}`",
+                "needs the Python package" if row.in_python and not self.command("Python") else "not run",
+            ]
         peers = sorted((self.times[job]["ms"], job.program) for job in row.peer_jobs() if job in self.times)
         floor = self.times.get(row.floor_job())
         ratio = peers[0][0] / own["ms"] if peers else None
@@ -266,7 +267,10 @@ def main() -> None:
     jobs = [job for row in rows for job in (row.own_job(), *row.peer_jobs(), row.floor_job())]
     with tempfile.TemporaryDirectory() as scratch:
         runner = Runner(options.programs, Path(scratch))
-        runner.run([job for job in jobs if "cuda" in models or job.program not in ("cuda", "CUDA C++")])
+        try:
+            runner.run([job for job in jobs if "cuda" in models or job.program not in ("cuda", "CUDA C++")])
+        except KeyboardInterrupt:
+            print("Interrupted, so rows and peers are missing.")
     for name in dict.fromkeys(row.device for row in rows):
         print(f"{name}: {models[name]}")
     heads = [

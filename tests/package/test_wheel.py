@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -12,13 +13,22 @@ ROOT = Path(__file__).resolve().parents[2]
 FULL = pytest.mark.skipif(not os.environ.get("KERNLINK_TEST_FULL"), reason="it builds the library once more")
 
 
+@pytest.fixture
+def beside_build():
+    with tempfile.TemporaryDirectory(prefix="build-", dir=ROOT) as folder:
+        yield folder
+
+
 @pytest.mark.parametrize(
     "way", ["wheel", pytest.param("folder", marks=FULL), pytest.param("git", marks=FULL)]
 )
-def test_the_package_installs_and_works(way, tmp_path):
+def test_the_package_installs_and_works(way, tmp_path, request):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     environment["PATH"] = f"{tmp_path}/venv/bin:{os.defpath}"
-    if not os.environ.get("KERNLINK_TEST_FULL"):
+    if way == "wheel":
+        # Beside build/ and with its tools, the compiler's cache has every object.
+        environment["SKBUILD_BUILD_DIR"] = request.getfixturevalue("beside_build")
+    else:
         # Optimising takes most of a build's time.
         environment["SKBUILD_CMAKE_BUILD_TYPE"] = "None"
 
@@ -31,7 +41,7 @@ def test_the_package_installs_and_works(way, tmp_path):
 
     run(sys.executable, "-m", "venv", "venv")
     if way == "wheel":
-        run("pip", "wheel", "--no-deps", ROOT)
+        run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation", ROOT)
         run("pip", "install", *tmp_path.glob("kernlink-*.whl"), "nvidia-cuda-nvrtc>=13,<14")
     else:
         run("pip", "install", ROOT if way == "folder" else f"git+{ROOT.as_uri()}")

@@ -6,6 +6,7 @@
 
 #include "arrays.hpp"
 #include "images.hpp"
+#include "options.hpp"
 
 namespace {
 
@@ -138,6 +139,46 @@ void fourier(const std::string& row, std::int64_t count) {
       });
 }
 
+/// Puts, whose terms all differ but for the rate.
+void options(const std::string& row, std::int64_t count) {
+  const auto term = [&](int seed, double low, double high) {
+    return (random_array(count, seed).astype(kl::float64) * (high - low) + low).copy_to_device();
+  };
+  const bool american = row == "american";
+  kl::finance::Terms terms{.spot = term(0, 80, 120),
+                           .strike = term(1, 80, 120),
+                           .expiry = term(2, 0.25, 2),
+                           .rate = 0.05,
+                           .volatility = term(3, 0.1, 0.5)};
+  if (american) terms.steps = 1023;
+  measure_array(
+      row, [&] { return kl::finance::price(american ? "american" : "european", "put", terms).at("value"); },
+      [&](const kl::HostArray& got) {
+        for (std::int64_t at = 0; at < count; at += count / (american ? 3 : 1001)) {
+          const bench::Put put{80 + 40.0 * random_at(at, 0), 80 + 40.0 * random_at(at, 1),
+                               0.25 + 1.75 * random_at(at, 2), 0.05, 0.1 + 0.4 * random_at(at, 3)};
+          bench::require_close(100 + got.values<double>()[at],
+                               100 + (american ? put.american() : put.european()));
+        }
+      });
+}
+
+void asian(const std::string& row, std::int64_t count) {
+  const kl::finance::Terms terms{.spot = 100,
+                                 .strike = 100,
+                                 .expiry = 1,
+                                 .rate = 0.05,
+                                 .volatility = 0.2,
+                                 .fixings = 252,
+                                 .paths = count,
+                                 .dtype = kl::float32};
+  measure_array(
+      row, [&] { return kl::finance::price("asian_arithmetic", "call", terms).at("value"); },
+      [](const kl::HostArray& got) {
+        bench::require_close(10 + got.values<float>()[0], 10 + bench::asian_call);
+      });
+}
+
 kl::Kernel add_two() {
   return kl::Kernel(R"(__global__ void add_two(float* a, int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -248,6 +289,9 @@ int main(int count, char** arguments) {
       {"dot-64", dot},
       {"fourier", fourier},
       {"spectrum", fourier},
+      {"black-scholes", options},
+      {"american", options},
+      {"asian", asian},
       {"render", render},
       {"round-trip", round_trip},
       {"round-trip-handle", round_trip_handle},

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from array_peers import ROWS, ArrayRow
 from image_peers import ImageRow
+from option_peers import OPTION_ROWS, OptionRow
 
 # Each takes the library's module first, so that one formula serves every peer and the float64 reference.
 FORMULAS: dict[str, tuple[int, Callable[..., Any]]] = {
@@ -137,6 +138,18 @@ def measure_array(name: str, library: Library, row: ArrayRow) -> float:
     return min(map(time_of, forms[:1] if name == "CuPy" else forms))
 
 
+def measure_options(name: str, library: Library, row: OptionRow) -> float:
+    if name == "JAX":
+        sys.modules["jax"].config.update("jax_enable_x64", True)
+    terms = [library.upload(values) for values in row.terms]
+
+    def time_of(form: Callable[..., Any]) -> float:
+        row.check(library.download(form(*terms)))
+        return median_ms(lambda: library.wait(form(*terms)))
+
+    return min(map(time_of, library.forms(row.function(name, library.module))))
+
+
 def measure_calls(library: Library, row: str) -> float:
     """The time of one of many small calls, which the host's work decides."""
     a, xp = library.upload(np.zeros(100, np.float32)), library.module
@@ -174,6 +187,8 @@ def main() -> None:
             ms = measure(library, row, data)
         elif row in ROWS:
             ms = measure_array(name, library, ArrayRow(row, int(elements)))
+        elif row in OPTION_ROWS:
+            ms = measure_options(name, library, OptionRow(row, int(elements)))
         elif row in ("launch", "tiny"):
             ms = measure_calls(library, row)
         else:

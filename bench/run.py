@@ -17,6 +17,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ELEMENTS = {"cuda": 2**28, "opencl": 2**28, "cpu": 2**24}
 PIXELS = {"cuda": 8192**2, "opencl": 8192**2, "cpu": 4096**2}
+# Voxels, options and paths.
+COUNTS = {"render": 512**3, "black-scholes": 2**26, "american": 2**14, "asian": 2**24}
 FRAMEWORKS = ("CuPy", "PyTorch", "JAX")
 # Stands for a peer where a row has none.
 FRAME_RATE = "200 frames a second"
@@ -26,6 +28,7 @@ MODULES = {
     "JAX": "jax",
     "NumPy": "numpy",
     "OpenCV": "cv2",
+    "QuantLib": "QuantLib",
     "Python": "kernlink",
 }
 # A whole program for each start from Python, where {0} is the library.
@@ -61,8 +64,8 @@ class Row:
     in_python: bool = False
 
     def elements(self) -> int:
-        if self.name == "render":
-            return 512**3
+        if self.name in COUNTS:
+            return COUNTS[self.name] // (64 if self.device == "cpu" else 1)
         square = self.name.startswith(("erode", "box", "convolve", "rotate", "dot", "fourier", "spectrum"))
         return (PIXELS if square else ELEMENTS)[self.device]
 
@@ -110,6 +113,9 @@ ROWS = [
     Row("cuda", "dot-64", 1, ("CuPy", "PyTorch"), (3 / 4, "copy")),
     Row("cuda", "fourier", 1, FRAMEWORKS, (1 / 2, "copy")),
     Row("cuda", "spectrum", 1.03, FRAMEWORKS, (3 / 8, "copy")),
+    Row("cuda", "black-scholes", 1, FRAMEWORKS, (5 / 4, "copy")),
+    Row("cuda", "american", 40, ("JAX",), (0, "copy")),
+    Row("cuda", "asian", 3, ("JAX",), (0, "copy")),
     Row("opencl", "erode-7", 0.8, ("cuda",), (3 / 16, "copy")),
     Row("opencl", "convolve-15", 0.8, ("cuda",), (1 / 4, "copy")),
     Row("opencl", "chain", 0.8, ("cuda",), (2, "copy")),
@@ -129,6 +135,7 @@ ROWS = [
     Row("cpu", "convolve-5", 1, ("OpenCV",), (1, "copy")),
     Row("cpu", "convolve-15", 1, ("OpenCV",), (1, "copy")),
     Row("cpu", "rotate-30", 1, ("OpenCV",), (1, "copy")),
+    Row("cpu", "american", 10, ("QuantLib",), (0, "copy")),
     Row("cpu", "kernel", 0.8, ("OpenMP",), (1.5, "copy")),
 ]
 
@@ -231,7 +238,7 @@ class Runner:
             ", ".join(f"{name} {ms:.4g}" for ms, name in peers),
             f"{ratio:.2f}" if ratio else "",
             f"{row.target:g}" + (" (missed)" if ratio and ratio < 0.98 * row.target else ""),
-            f"{floor['ms'] * row.floor[0] / own['ms']:.0%}" if floor else "",
+            f"{floor['ms'] * row.floor[0] / own['ms']:.0%}" if floor and row.floor[0] else "",
             f"{own['first_ms']:.0f}" if "first_ms" in own else "",
         ]
 

@@ -60,4 +60,15 @@ struct RenderOptions {
 };
 int render(const RenderOptions& options, std::optional<kl::Device> device);
 
+struct PriceOptions {
+  std::string book;
+  std::vector<std::string> outputs{"value"};
+  std::optional<std::string> output;
+  bool json = false;
+  std::optional<std::string> today;
+  std::optional<std::string> dates;
+  std::optional<std::int64_t> steps, paths, seed;
+};
+int price(const PriceOptions& options, std::optional<kl::Device> device);
+
 }  // namespace cli

@@ -16,6 +16,7 @@ constexpr const char* program_footer = R"(Examples:
   kernlink info
   kernlink run add_two.cl 1..100 @size
   kernlink eval 'image.closing(img, 7)' img=scan.png -o clean.png
+  kernlink price book.csv --outputs value,delta -o priced.csv
   kernlink render head.raw --shape 174x512x512 -o head.png
   kernlink run --help
 
@@ -64,6 +65,21 @@ Examples:
   kernlink render head.raw --shape 174x512x512 -o head.png
   kernlink render ct.raw --shape 200x512x512 --dtype int16 --spacing 2,1,1 --window -200,1200 --transfer bone -o ct.png
   kernlink render cells.tif --mode maximum --frames 72 -o 'turn/{frame}.png')";
+
+constexpr const char* price_footer =
+    R"(Each row is an option, and an empty cell is a term that is not given. Other columns are kept.
+  always     contract, type, spot, strike, expiry, rate, volatility
+  optional   dividend, barrier, rebate, fixings, first_fixing, exercises, extreme, average_so_far, elapsed,
+             exchange_rate, exchange_volatility, foreign_rate, correlation, method, steps, paths, seed
+  contract   european, american, bermudan, asian_{arithmetic,geometric}, barrier_{down,up}_{in,out},
+             lookback_{fixed,floating}
+  outputs    value, delta, gamma, vega, rho, theta, vanna, charm, color, speed, zomma, error
+
+Rates are 0.05 or 5%. An expiry is years or a date. A bad row is reported, and the others are priced.
+
+Examples:
+  kernlink price book.csv --outputs value,delta -o priced.csv
+  kernlink price book.csv --today 2030-01-15 --json)";
 
 void add_device(CLI::App& command, std::optional<std::string>& device, const std::string& help) {
   command.add_option("--device", device, help + ": cpu, cuda, cuda:1, opencl, opencl:0.1, ...")
@@ -152,6 +168,28 @@ CLI::App* add_render(CLI::App& program, RenderOptions& options, std::optional<st
   return command;
 }
 
+CLI::App* add_price(CLI::App& program, PriceOptions& options, std::optional<std::string>& device) {
+  CLI::App* command = program.add_subcommand("price", "Price a CSV file of options, with their greeks");
+  command->footer(price_footer);
+  const auto add = [&](const char* names, auto& value, const char* type, const char* help) {
+    return command->add_option(names, value, help)->type_name(type);
+  };
+  add("book", options.book, "FILE", "The options, or - for standard input")->required();
+  add("--outputs", options.outputs, "NAME,...", "What to compute; value by default")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  add("-o,--output", options.output, "FILE", "Write .csv or .json there, rather than print");
+  command->add_flag("--json", options.json, "Give JSON");
+  add("--today", options.today, "DATE", "The day from which dates count, as Actual/365");
+  add("--dates", options.dates, "day-first|month-first", "The order in dates such as 01/02/2030")
+      ->check(CLI::IsMember({"day-first", "month-first"}).description(""));
+  add("--steps", options.steps, "COUNT", "Those of trees and simulations");
+  add("--paths", options.paths, "COUNT", "Those of simulations");
+  add("--seed", options.seed, "NUMBER", "That of simulations");
+  add_device(*command, device, "Where to run");
+  return command;
+}
+
 /// Whether a word that starts with a dash is an expression such as `-x + 1`, which no option looks like.
 bool is_negation(std::string_view word) {
   return !word.starts_with("--") && !word.starts_with("-o") && word != "-h";
@@ -190,10 +228,12 @@ int execute(int count, char** arguments) {
   InfoOptions info_options;
   RunOptions run_options;
   EvalOptions eval_options;
+  PriceOptions price_options;
   RenderOptions render_options;
   const CLI::App* info_command = add_info(program, info_options, device_name);
   add_run(program, run_options, device_name);
   const CLI::App* eval_command = add_eval(program, eval_options, device_name);
+  const CLI::App* price_command = add_price(program, price_options, device_name);
   const CLI::App* render_command = add_render(program, render_options, device_name);
 
   try {
@@ -210,6 +250,7 @@ int execute(int count, char** arguments) {
   std::optional<kl::Device> device;
   if (device_name) device = kl::Device(*device_name);
   if (eval_command->parsed()) return eval(eval_options, device);
+  if (price_command->parsed()) return price(price_options, device);
   if (render_command->parsed()) return render(render_options, device);
   return info_command->parsed() ? info(info_options, device) : run(run_options, device);
 }

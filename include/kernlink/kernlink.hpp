@@ -7,6 +7,7 @@
 #include "kernlink/dtype.hpp"
 #include "kernlink/error.hpp"
 #include "kernlink/fft.hpp"
+#include "kernlink/finance.hpp"
 #include "kernlink/functions.hpp"
 #include "kernlink/host_array.hpp"
 #include "kernlink/image.hpp"

@@ -5,6 +5,7 @@ A call that is given only host data (lists, NumPy arrays, Pillow images) returns
 """
 
 from . import fft as fft
+from . import finance as finance
 from . import image as image
 from . import linalg as linalg
 from . import random as random

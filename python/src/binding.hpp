@@ -131,6 +131,7 @@ void bind_operators(nb::class_<kl::Array>& array);
 void bind_indexing(nb::class_<kl::Array>& array);
 void bind_creation(nb::module_& module);
 void bind_functions(nb::module_& module);
+void bind_finance(nb::module_& module);
 void bind_random(nb::module_& module);
 void bind_sparse(nb::module_& module);
 void bind_texture(nb::module_& module);

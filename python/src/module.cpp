@@ -51,6 +51,7 @@ NB_MODULE(_core, module) {
   bind_array(module);
   bind_creation(module);
   bind_functions(module);
+  bind_finance(module);
   bind_random(module);
   bind_sparse(module);
   bind_texture(module);

@@ -47,7 +47,6 @@ std::string loaded(const std::string& x, DType type) {
   return type == float16 ? fmt::format("kl_from_half({})", x) : type == bool_ ? x + " != 0" : x;
 }
 
-/// A formula's numbers are part of its text, so unlike an expression's they are part of the source too.
 std::string combiner_source(ScalarCode& code, const Combiner& combiner, DType type) {
   if (combiner.function != nullptr)
     return fmt::format("#define COMBINE {}\n", code.operation(*combiner.function, type, {type, type}));
@@ -55,11 +54,8 @@ std::string combiner_source(ScalarCode& code, const Combiner& combiner, DType ty
   const Graph graph(*combiner.formula);
   std::string constants;
   const std::string body = code.steps(graph, [&](const Node& leaf, std::size_t index) -> std::string {
-    if (leaf.view) return loaded(leaf.view->storage.get() == combiner.left ? "a" : "b", type);
-    const auto words = std::bit_cast<std::array<std::uint32_t, 4>>(leaf.value);
-    constants += fmt::format("  const union {{ kl_uint32 words[4]; {} value; }} x{} = {{{{{}u}}}};\n",
-                             register_name(leaf.dtype), index, fmt::join(words, "u, "));
-    return fmt::format("x{}.value", index);
+    if (!leaf.view) return constant_code(leaf, index, constants);
+    return loaded(leaf.view->storage.get() == combiner.left ? "a" : "b", type);
   });
   return fmt::format("KL_FUNCTION Value COMBINE(Value a, Value b) {{\n{}{}  return v{};\n}}\n", constants,
                      body, graph.steps.size() - 1);

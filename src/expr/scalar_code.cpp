@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+
 #include "base/embedded.hpp"
 #include "base/text.hpp"
 
@@ -26,6 +28,13 @@ std::string cast_code(DType from, DType to) {
 }
 
 }  // namespace
+
+std::string constant_code(const Node& constant, std::size_t index, std::string& statements) {
+  const auto words = std::bit_cast<std::array<std::uint32_t, 4>>(constant.value);
+  statements += fmt::format("  const union {{ kl_uint32 words[4]; {} value; }} x{} = {{{{{}u}}}};\n",
+                            register_name(constant.dtype), index, fmt::join(words, "u, "));
+  return fmt::format("x{}.value", index);
+}
 
 std::string ScalarCode::steps(const Graph& graph,
                               const std::function<std::string(const Node&, std::size_t)>& leaf) {

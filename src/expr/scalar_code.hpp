@@ -13,6 +13,10 @@ inline DType register_type(DType type) { return type.component() == float16 ? fl
 inline std::string stored_name(DType type) { return "kl_" + type.component().name(); }
 inline std::string register_name(DType type) { return stored_name(register_type(type)); }
 
+/// The name of a constant, whose definition is added to `statements`. A formula's numbers are part of its
+/// text, so unlike an expression's they are part of the source too.
+std::string constant_code(const Node& constant, std::size_t index, std::string& statements);
+
 /// The code for single elements: a graph's steps, and the small functions that they call, each written once.
 class ScalarCode {
  public:

@@ -32,6 +32,11 @@ Builtin& Builtin::spell(std::string_view macro, std::string_view text) {
   return *this;
 }
 
+Builtin& Builtin::add(std::string_view source) {
+  definitions_.append(source);
+  return *this;
+}
+
 Builtin& Builtin::define(std::string_view alias, DType type) {
   definitions_.append("typedef kl_").append(type.name()).append(" ").append(alias).append(";\n");
   return define(std::string(alias) + "_BYTES", type.size());
@@ -89,14 +94,14 @@ Builtin& Builtin::compile_ahead() {
   return *this;
 }
 
-void Builtin::launch(std::int64_t groups, std::initializer_list<Buffer> buffers, LaunchArgument fixed) const {
+void Builtin::launch(std::int64_t groups, std::span<const Buffer> buffers, LaunchArgument fixed) const {
   if (feed_ != nullptr)
     return feed_->read(group_, vector_,
                        [&](const Plan& plan) { return launch(groups, buffers, fixed, &plan); });
   launch(groups, buffers, fixed, nullptr);
 }
 
-bool Builtin::launch(std::int64_t groups, std::initializer_list<Buffer> buffers, LaunchArgument fixed,
+bool Builtin::launch(std::int64_t groups, std::span<const Buffer> buffers, LaunchArgument fixed,
                      const Plan* plan) const {
   if (compiling_.valid()) compiling_.get();
   const auto program = this->program(plan);

@@ -27,6 +27,8 @@ class Builtin {
 
   Builtin& define(std::string_view macro, std::int64_t value) { return spell(macro, std::to_string(value)); }
   Builtin& spell(std::string_view macro, std::string_view text);
+  /// Whole lines of generated source.
+  Builtin& add(std::string_view source);
   /// A typedef, with its size as the macro `alias`_BYTES.
   Builtin& define(std::string_view alias, DType type);
 
@@ -45,15 +47,19 @@ class Builtin {
 
   template <class Arguments>
   void launch(std::int64_t groups, std::initializer_list<Buffer> buffers, const Arguments& arguments) const {
+    launch(groups, std::span(buffers), arguments);
+  }
+  template <class Arguments>
+  void launch(std::int64_t groups, std::span<const Buffer> buffers, const Arguments& arguments) const {
     launch(groups, buffers, LaunchArgument::of_value(&arguments, sizeof arguments));
   }
 
  private:
   std::string key() const;
   std::shared_ptr<Program> program(const Plan* plan) const;
-  void launch(std::int64_t groups, std::initializer_list<Buffer> buffers, LaunchArgument fixed) const;
+  void launch(std::int64_t groups, std::span<const Buffer> buffers, LaunchArgument fixed) const;
   /// False if the feed's term has stopped holding.
-  bool launch(std::int64_t groups, std::initializer_list<Buffer> buffers, LaunchArgument fixed,
+  bool launch(std::int64_t groups, std::span<const Buffer> buffers, LaunchArgument fixed,
               const Plan* plan) const;
 
   Context& context_;

@@ -31,6 +31,18 @@ TEST_F(NvrtcArrays, EveryMethodCompilesWithinAGroupsSharedMemory) {
   EXPECT_GT(gpu->kernel_stats().compiles, 60);
 }
 
+TEST_F(NvrtcArrays, EachWayOfPricingCompiles) {
+  const kl::finance::Terms terms{
+      .spot = 9, .strike = 9, .expiry = 1, .rate = 0.1, .volatility = 0.2, .device = gpu->device()};
+  kl::finance::price(std::vector<std::string>{"european", "american", "asian_arithmetic", "lookback_fixed"},
+                     "put", terms);
+  kl::finance::Terms dated = terms;
+  dated.barrier = 8;
+  dated.fixings = 3;
+  kl::finance::price("barrier_down_in", "put", dated);
+  EXPECT_EQ(gpu->kernel_stats().compiles, 5);
+}
+
 }  // namespace
 
 #endif

@@ -1,0 +1,202 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "book_reader.hpp"
+#include "kernlink/detail/book.hpp"
+#include "literals.hpp"
+#include "outputs.hpp"
+
+namespace cli {
+namespace {
+
+/// The sheet's own columns, and then the results.
+class PricedSheet {
+ public:
+  PricedSheet(const SheetBook& book, const kl::finance::Prices& prices) : book_(book), sheet_(book.sheet) {
+    for (std::size_t row = 0; row < sheet_.rows(); ++row) {
+      for (std::size_t column = own_; column < sheet_.cells_in(row); ++column)
+        own_ = sheet_.cell(row, column).empty() ? own_ : column + 1;
+    }
+    for (std::size_t column = 0; column < own_; ++column) add_key(sheet_.cell(0, column));
+    for (const std::string& output : book.terms.outputs) {
+      add_key(output);
+      results_.push_back(prices.at(output).get<double>());
+    }
+  }
+
+  /// With the sheet's own separator and decimal mark.
+  std::string csv() const {
+    std::string text = sheet_.had_byte_order_mark() ? "\xEF\xBB\xBF" : "";
+    for (std::size_t row = 0; row < sheet_.rows(); ++row) {
+      for (std::size_t column = 0; column < own_; ++column) add_cell(text, sheet_.cell(row, column));
+      for (std::size_t index = 0; index < results_.size(); ++index) {
+        std::string cell = row == 0 ? keys_[own_ + index] : number_text(index, row, "");
+        if (book_.numbers.has_decimal_comma()) std::ranges::replace(cell, '.', ',');
+        add_quoted(text, cell);
+      }
+      text.back() = '\n';
+    }
+    return text;
+  }
+
+  /// A list of objects. The sheet's cells stay text.
+  std::string json() const {
+    std::vector<std::string> keys(keys_.size());
+    for (std::size_t column = 0; column < keys.size(); ++column)
+      keys[column] = json_text(keys_[column], 0) + ": ";
+    std::string text = "[";
+    for (std::size_t row = 1; row < sheet_.rows(); ++row) {
+      text += row > 1 ? ",\n{" : "\n{";
+      for (std::size_t column = 0; column < keys.size(); ++column) {
+        text.append(column > 0 ? ", " : "").append(keys[column]);
+        text += column < own_ ? json_text(sheet_.cell(row, column), row)
+                              : number_text(column - own_, row, "null");
+      }
+      text += '}';
+    }
+    return text + "\n]\n";
+  }
+
+ private:
+  void add_key(std::string_view name) {
+    std::string key(name);
+    for (int copy = 2; std::ranges::count(keys_, key) > 0; ++copy) key = fmt::format("{}_{}", name, copy);
+    keys_.push_back(key);
+  }
+
+  std::string number_text(std::size_t index, std::size_t row, const char* none) const {
+    return std::isfinite(results_[index][row - 1]) ? fmt::to_string(results_[index][row - 1]) : none;
+  }
+
+  std::string json_text(std::string_view cell, std::size_t row) const {
+    if (std::ranges::all_of(cell, [](char c) { return c >= ' ' && c != '"' && c != '\\'; }))
+      return fmt::format("\"{}\"", cell);
+    try {
+      return nlohmann::json(cell).dump();
+    } catch (const nlohmann::json::type_error&) {
+      throw kl::FileError(fmt::format("JSON needs UTF-8, which line {} is not; save the book as CSV UTF-8",
+                                      sheet_.line_of(row)));
+    }
+  }
+
+  /// An apostrophe keeps a spreadsheet from running text as a formula.
+  void add_cell(std::string& text, std::string_view cell) const {
+    const bool formula =
+        cell.find_first_of("=+-@\t\r") == 0 && cell.find_first_not_of("0123456789.,%eE+- ", 1) != cell.npos;
+    add_quoted(text, formula || cell.starts_with('=') ? "'" + std::string(cell) : cell);
+  }
+
+  void add_quoted(std::string& text, std::string_view cell) const {
+    const auto is_special = [&](char c) {
+      return c == sheet_.separator() || c == '"' || c == '\n' || c == '\r';
+    };
+    if (std::ranges::none_of(cell, is_special) && !cell.starts_with(' ') && !cell.ends_with(' ')) {
+      text += cell;
+    } else {
+      text += '"';
+      for (const char c : cell) text.append(c == '"' ? 2 : 1, c);
+      text += '"';
+    }
+    text += sheet_.separator();
+  }
+
+  const SheetBook& book_;
+  const Sheet& sheet_;
+  std::size_t own_ = 0;
+  /// The headings, made distinct.
+  std::vector<std::string> keys_;
+  std::vector<std::vector<double>> results_;
+};
+
+void report_columns(const SheetBook& book) {
+  std::vector<std::string> used, passed, defaulted;
+  for (std::size_t column = 0; column < book.arguments.size(); ++column) {
+    const std::string_view heading = book.sheet.cell(0, column);
+    if (!book.arguments[column].empty()) used.emplace_back(book.arguments[column]);
+    if (book.arguments[column].empty() && !heading.empty()) passed.push_back(fmt::format("`{}`", heading));
+  }
+  struct Default {
+    std::string_view term, value;
+    /// How the names of the contracts that have it start.
+    std::vector<std::string_view> contracts;
+  };
+  for (const auto& [term, value, contracts] :
+       std::vector<Default>{{"dividend", "0", {""}},
+                            {"rebate", "0", {"barrier"}},
+                            {"fixings", "continuous", {"asian", "barrier", "lookback"}},
+                            {"extreme", "the spot", {"lookback"}},
+                            {"elapsed", "0", {"asian"}}}) {
+    const std::size_t column = std::ranges::find(book.arguments, term) - book.arguments.begin();
+    std::size_t rows = 0;
+    for (std::size_t row = 1; row < book.sheet.rows(); ++row) {
+      const std::string_view cell = column < book.arguments.size() ? book.sheet.cell(row, column) : "";
+      if (cell.find_first_of("0123456789") != cell.npos || book.faults.contains(row)) continue;
+      const std::string contract =
+          in_lower_case(std::string_view(book.contract.values[row - 1]).substr(0, 8));
+      rows +=
+          std::ranges::any_of(contracts, [&](std::string_view start) { return contract.starts_with(start); })
+              ? 1
+              : 0;
+    }
+    if (rows > 0)
+      defaulted.push_back(fmt::format("{} = {} in {} row{}", term, value, rows, rows > 1 ? "s" : ""));
+  }
+  for (const auto& [label, names] :
+       {std::pair("columns used", &used), {"defaulted", &defaulted}, {"passed through", &passed}})
+    report(fmt::format("{}: {}{}", label, fmt::join(*names, ", "), names->empty() ? "none" : ""));
+}
+
+void report_faults(const SheetBook& book, const std::string& path) {
+  for (const auto& [row, fault] : book.faults) {
+    const std::string column =
+        fault.column != std::string::npos ? fmt::format(", column {}", fault.column + 1) : "";
+    report(fmt::format("{}, line {}{}: {}", path, book.sheet.line_of(row), column, fault.problem));
+  }
+  if (!book.faults.empty())
+    report(fmt::format("{} of {} rows have no price", book.faults.size(), book.sheet.rows() - 1));
+}
+
+}  // namespace
+
+int price(const PriceOptions& options, std::optional<kl::Device> device) {
+  const std::string extension = options.output ? extension_of(*options.output) : "";
+  if (options.output && extension != ".csv" && extension != ".tsv" && extension != ".txt" &&
+      extension != ".json")
+    wrong_usage("-o takes a .csv or a .json file, not `{}`", *options.output);
+
+  SheetBook book(options);
+  book.terms.device = device;
+  book.terms.outputs.clear();
+  for (const std::string& output : options.outputs)
+    book.terms.outputs.push_back(in_lower_case(trimmed(output)));
+  if (options.steps) book.terms.steps = *options.steps;
+  if (options.paths) book.terms.paths = *options.paths;
+  if (options.seed) book.terms.seed = *options.seed;
+  for (const auto& [name, given] :
+       {std::pair("steps", options.steps), {"paths", options.paths}, {"seed", options.seed}}) {
+    if (given && std::ranges::count(book.arguments, name) > 0)
+      wrong_usage("`{0}` is a column, so --{0} cannot be given", name);
+  }
+
+  std::vector<kl::detail::BadTerm> bad;
+  const kl::finance::Prices prices = kl::detail::price_what_can_be(book.contract, book.type, book.terms, bad);
+  for (const auto& [element, term, problem] : bad) {
+    const auto found = std::ranges::find(book.arguments, term);
+    book.faults.try_emplace(
+        element + 1, found != book.arguments.end() ? found - book.arguments.begin() : std::string::npos,
+        fmt::format("`{}` {}", term, problem));
+  }
+  report_columns(book);
+  report_faults(book, options.book);
+
+  const PricedSheet priced(book, prices);
+  const std::string text = options.json || extension == ".json" ? priced.json() : priced.csv();
+  if (options.output) kl::detail::write_text(*options.output, text);
+  if (!options.output) std::fwrite(text.data(), 1, text.size(), stdout);
+  return book.faults.empty() ? 0 : failure_status;
+}
+
+}  // namespace cli

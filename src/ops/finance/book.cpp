@@ -1,0 +1,167 @@
+#include "ops/finance/book.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/convert.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "expr/lazy.hpp"
+#include "kernlink/create.hpp"
+
+namespace kernlink::finance {
+namespace {
+
+std::vector<Book::Extra> operands_of(const Terms& terms, std::span<const Book::Extra> extras) {
+  std::vector<Book::Extra> operands;
+  operands.reserve(given_terms.size() + extras.size());
+  for (const auto& [name, member] : detail::named_terms()) operands.emplace_back(name, terms.*member);
+  operands.insert(operands.end(), extras.begin(), extras.end());
+  return operands;
+}
+
+Job job_for(std::string_view name, const Terms& terms, std::span<const Book::Extra> operands) {
+  std::vector<Array> arrays;
+  std::int64_t widest_float = 0;
+  for (const auto& [term, operand] : operands) {
+    const Array* array = operand.array();
+    const DType type = array != nullptr ? View::of(*array, name).dtype : float64;
+    if (type.is_complex() || type.width() > 1 ||
+        (array == nullptr && std::holds_alternative<std::complex<double>>(operand.scalar()->value())))
+      fail("{}: `{}` must hold real numbers", name, term);
+    if (array == nullptr) continue;
+    arrays.push_back(*array);
+    if (type.is_floating()) widest_float = std::max(widest_float, type.size());
+  }
+  if (terms.device || arrays.empty()) arrays.push_back(View::fresh(uint8, {0}, &Context::of(terms.device)));
+  std::ranges::reverse(arrays);
+  Context& context = settled_home(arrays, name);
+
+  const DType type =
+      terms.dtype ? resolve_type(*terms.dtype, Precision::automatic, &context)
+                  : supported_type(widest_float == 2 || widest_float == 4 ? float32 : float64, &context);
+  if (type != float32 && type != supported_type(float64, &context))
+    fail("{}: `dtype` is {}, but must be float32 or, where the device has it, float64", name, type.name());
+  Job job{context, name, {}, type};
+  std::vector<std::string_view> names(all_outputs.size());
+  std::ranges::transform(all_outputs, names.begin(), &Output::name);
+  std::array<bool, all_outputs.size()> wanted{};
+  for (const std::string& output : terms.outputs)
+    wanted[choice_of(output, names, fmt::format("{}: each of `outputs`", name))] = true;
+  for (std::size_t index = 0; index < wanted.size(); ++index) {
+    if (wanted[index]) job.outputs.push_back(all_outputs[index]);
+  }
+  if (job.outputs.empty()) fail("{}: `outputs` is empty", name);
+  return job;
+}
+
+}  // namespace
+
+Array Job::table(std::span<const double> values, DType as) const {
+  HostArray host(as, {std::ssize(values)});
+  if (as == float64) std::ranges::copy(values, host.values<double>().begin());
+  if (as == float32) std::ranges::copy(values, host.values<float>().begin());
+  return load(std::move(host), {.device = context.device()});
+}
+
+Book::Book(std::string_view name, const Names* contract, const Names& type, const Terms& terms,
+           std::span<const Extra> extras)
+    : contract_(contract),
+      type_(type),
+      method_(terms.method),
+      operands_(operands_of(terms, extras)),
+      values_(operands_.size()),
+      job_(job_for(name, terms, operands_)) {
+  const auto include = [&](std::string_view term, const Shape& shape) {
+    if (!shape.empty()) shape_ = broadcast_shapes(shape_, shape, fmt::format("{}: with `{}`", name, term));
+  };
+  for (const auto& [term, names] : {std::pair("contract", contract), {"type", &type}, {"method", &method_}}) {
+    if (names == nullptr) continue;
+    if (checked_size(names->shape, uint8) != std::ssize(names->values))
+      fail("{}: `{}` has {} names, but shape {}", name, term, names->values.size(), shape_text(names->shape));
+    include(term, names->shape);
+  }
+  for (const auto& [term, operand] : operands_) {
+    if (operand.array() != nullptr) include(term, operand.array()->shape());
+  }
+  checked_size(shape_, float64);
+}
+
+std::int64_t Book::place_in(const Shape& own, std::int64_t element) const {
+  if (own.empty() || own == shape_) return own.empty() ? 0 : element;
+  std::int64_t place = 0, stride = 1;
+  for (auto extent = own.rbegin(), whole = shape_.rbegin(); extent != own.rend(); ++extent, ++whole) {
+    if (*extent > 1) place += element % *whole * stride;
+    element /= *whole;
+    stride *= *extent;
+  }
+  return place;
+}
+
+double Book::number(std::size_t column, std::int64_t element) const {
+  const Operand& operand = operands_[column].second;
+  std::vector<double>& values = values_[column];
+  if (values.empty() && operand.array() != nullptr) values = operand.array()->get<double>();
+  if (values.empty()) encode(*operand.scalar(), float64, &values.emplace_back());
+  return values[values.size() == 1             ? 0
+                : std::ssize(values) == size() ? element
+                                               : place_in(operand.array()->shape(), element)];
+}
+
+Given Book::given(std::int64_t element) const {
+  const auto name_in = [&](const Names& names) -> std::string_view {
+    return names.values[place_in(names.shape, element)];
+  };
+  Given given{contract_ != nullptr ? std::optional(name_in(*contract_)) : std::nullopt, name_in(type_),
+              name_in(method_)};
+  for (std::size_t column = 0; column < given_terms.size(); ++column)
+    given.*given_terms[column] = number(column, element);
+  return given;
+}
+
+std::optional<Option> Book::option(const Given& given, std::int64_t element,
+                                   std::vector<detail::BadTerm>* bad) const {
+  try {
+    Option option = option_of(given);
+    option.element = element;
+    return option;
+  } catch (const detail::BadTerm& fault) {
+    if (bad != nullptr) {
+      bad->push_back({element, fault.term, fault.problem});
+      return {};
+    }
+    Shape place = shape_;
+    for (auto extent = place.rbegin(); extent != place.rend(); ++extent)
+      *extent = std::exchange(element, element / *extent) % *extent;
+    fail("{}: {}`{}` {}", job_.name, place.empty() ? "" : fmt::format("at [{}], ", fmt::join(place, ", ")),
+         fault.term, fault.problem);
+  }
+}
+
+Prices Book::prices(const std::function<void(std::span<Option>)>& method,
+                    std::vector<detail::BadTerm>* bad) const {
+  constexpr std::int64_t block = 1 << 15;
+  std::vector<std::vector<double>> results(job_.outputs.size(), std::vector<double>(size(), not_given));
+  std::vector<Option> options;
+  options.reserve(std::min(block, size()));
+  for (std::int64_t first = 0; first < size(); first += block) {
+    options.clear();
+    for (std::int64_t element = first; element < std::min(first + block, size()); ++element) {
+      if (const auto each = option(given(element), element, bad)) options.push_back(*each);
+    }
+    method(options);
+    for (const Option& each : options) {
+      // Adding 0 takes the sign from a zero.
+      for (std::size_t index = 0; index < results.size(); ++index)
+        results[index][each.element] = job_.outputs[index].of(each) + 0.0;
+    }
+  }
+  Prices prices;
+  for (std::size_t index = 0; index < results.size(); ++index)
+    prices.emplace(job_.outputs[index].name,
+                   job_.table(std::exchange(results[index], {}), job_.type).reshape(shape_));
+  return prices;
+}
+
+}  // namespace kernlink::finance

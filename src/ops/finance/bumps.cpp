@@ -1,0 +1,63 @@
+#include <algorithm>
+
+#include "ops/finance/methods.hpp"
+
+namespace kernlink::finance {
+
+Jet jet_through(const std::array<double, 5>& spots, std::array<double, 5> values, double spot) {
+  for (int order = 1; order < 5; ++order) {
+    for (int at = 4; at >= order; --at)
+      values[at] = (values[at] - values[at - 1]) / (spots[at] - spots[at - order]);
+  }
+  Jet jet{};
+  for (int at = 4; at >= 0; --at) {
+    for (int order = 3; order >= 0; --order)
+      jet[order] = jet[order] * (spot - spots[at]) + (order > 0 ? order * jet[order - 1] : values[at]);
+  }
+  return jet;
+}
+
+void price_by_bumps(const Job& job, Options options, std::array<double, 4> (*bumps)(const Option&),
+                    const std::function<void(std::span<Scenario>)>& method) {
+  // The most derivatives in the spot that each axis needs, or -1.
+  std::array orders{0, -1, -1, -1};
+  for (const Output& output : job.outputs) orders[output.axis] = std::max(orders[output.axis], output.order);
+  orders[in_nothing] = std::max(orders[in_nothing], orders[in_time]);
+  // Time is only moved back, so that no date passes.
+  constexpr std::array<std::array<double, 2>, 4> moves{{{}, {-1, 1}, {-1, 1}, {-2, -1}}};
+  constexpr std::array<std::array<double, 3>, 4> weights{
+      {{}, {-0.5, 0.5, 0}, {-0.5, 0.5, 0}, {0.5, -2, 1.5}}};
+
+  std::vector<Scenario> scenarios;
+  scenarios.reserve(options.size() * (2 * (4 - std::ranges::count(orders, -1)) - 1));
+  for (const Option* option : options) {
+    scenarios.push_back({option, option->model, orders[in_nothing] > 0});
+    for (const Axis axis : {in_volatility, in_rate, in_time}) {
+      for (int side = 0; side < 2 && orders[axis] >= 0; ++side) {
+        const double by = moves[axis][side] * bumps(*option)[axis];
+        scenarios.push_back({option, option->model.moved(axis, by, option->contract == Contract::geometric),
+                             orders[axis] > 0});
+      }
+    }
+  }
+  method(scenarios);
+
+  auto next = scenarios.begin();
+  for (Option* option : options) {
+    const Scenario& base = *next++;
+    const double scale = option->model.scale;
+    option->error = scale * base.error;
+    for (int order = 0; order < 4; ++order) option->jets[in_nothing][order] = scale * base.jet[order];
+    for (const Axis axis : {in_volatility, in_rate, in_time}) {
+      if (orders[axis] < 0) continue;
+      for (int order = 0; order <= orders[axis]; ++order) {
+        const double change = weights[axis][0] * next[0].jet[order] + weights[axis][1] * next[1].jet[order] +
+                              weights[axis][2] * base.jet[order];
+        option->jets[axis][order] = scale * change / bumps(*option)[axis];
+      }
+      next += 2;
+    }
+  }
+}
+
+}  // namespace kernlink::finance

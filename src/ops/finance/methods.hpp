@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+
+#include "ops/builtin.hpp"
+#include "ops/finance/model.hpp"
+
+// The methods. Each takes options of one route, and sets the results that `outputs` names.
+namespace kernlink::finance {
+
+struct Job {
+  Context& context;
+  std::string_view name;
+  std::vector<Output> outputs;
+  /// That of the results and of simulations. The other methods work in the device's widest.
+  DType type;
+
+  DType widest() const { return supported_type(float64, &context); }
+  /// `values` on the device.
+  Array table(std::span<const double> values, DType as) const;
+};
+
+using Options = std::span<Option* const>;
+
+/// Options of any routes.
+void price_all(const Job& job, std::span<Option> options);
+
+void price_by_formula(const Job& job, Options options);
+void price_with_certainty(const Job& job, Options options);
+void price_by_tree(const Job& job, Options options);
+
+/// A user's payoff, as the macros of monte_carlo.kl.
+struct OwnPayoff {
+  std::string definitions;
+  /// Adds an element's variables to a table.
+  std::function<void(std::int64_t, std::vector<double>&)> add_variables;
+};
+void price_by_monte_carlo(const Job& job, Options options, const OwnPayoff* own = nullptr);
+/// Of shape (options, steps + 1, paths rounded up to even). They have the same steps, paths and seed.
+Array simulated_paths(const Job& job, Options options);
+
+/// European options whose terms stay on the device. Each is a number, or has `shape`. There are no results
+/// unless every option is an ordinary one.
+std::vector<Array> price_ordinary(const Job& job, const Model<std::variant<double, Array>>& terms,
+                                  const Shape& shape);
+
+/// An option's model with one term moved, and what a numerical method finds for it.
+struct Scenario {
+  const Option* option;
+  Model<double> model;
+  bool needs_slopes;
+  Jet jet{};
+  double error = 0;
+};
+/// Greeks by differences. `bumps` gives an option's step along each `Axis`.
+void price_by_bumps(const Job& job, Options options, std::array<double, 4> (*bumps)(const Option&),
+                    const std::function<void(std::span<Scenario>)>& method);
+/// The polynomial through five values, at `spot`.
+Jet jet_through(const std::array<double, 5>& spots, std::array<double, 5> values, double spot);
+
+}  // namespace kernlink::finance

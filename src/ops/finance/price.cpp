@@ -1,0 +1,98 @@
+#include <algorithm>
+
+#include "base/convert.hpp"
+#include "kernlink/arrange.hpp"
+#include "kernlink/create.hpp"
+#include "ops/axes.hpp"
+#include "ops/finance/book.hpp"
+
+namespace kernlink {
+namespace finance {
+namespace {
+
+double number_in(const Operand& operand) {
+  double value = 0;
+  encode(operand.array() != nullptr ? operand.array()->item() : *operand.scalar(), float64, &value);
+  return value;
+}
+
+/// A book of plain European options is priced where its terms lie, in one kernel that also checks them.
+std::optional<Prices> priced_in_place(const Book& book, const Names& contract, const Names& type,
+                                      const Terms& terms) {
+  const auto all_are = [](const Names& names, std::string_view one, std::string_view other) {
+    return std::ranges::all_of(
+        names.values, [&](const std::string& name) { return spells(name, one) || spells(name, other); });
+  };
+  const auto is_absent = [&](const detail::NamedTerm& term) {
+    return (terms.*term.member).scalar() != nullptr && std::isnan(number_in(terms.*term.member));
+  };
+  const auto named = detail::named_terms();
+  if (book.size() == 0 || !all_are(contract, "european", "european") ||
+      !all_are(terms.method, "auto", "closed_form") || !std::ranges::all_of(named.subspan(6), is_absent) ||
+      std::ranges::any_of(named.first(5), is_absent))
+    return {};
+  std::vector<double> signs;
+  signs.reserve(type.values.size());
+  for (const std::string& name : type.values) {
+    if (!sign_of(name)) return {};
+    signs.push_back(*sign_of(name));
+  }
+
+  const Job& job = book.job();
+  const auto column = [&](const Operand& operand) -> std::variant<double, Array> {
+    if (operand.array() == nullptr || (operand.array()->size() == 1 && book.size() > 1))
+      return number_in(operand);
+    return addressable(job.context, as_type(broadcast_to(*operand.array(), book.shape()), job.type));
+  };
+  const std::vector<Array> results = price_ordinary(
+      job,
+      {.sign = column(signs.size() == 1 ? Operand(signs[0]) : job.table(signs, job.type).reshape(type.shape)),
+       .spot = column(terms.spot),
+       .strike = column(terms.strike),
+       .expiry = column(terms.expiry),
+       .rate = column(terms.rate),
+       .yield = is_absent(named[5]) ? 0.0 : column(terms.dividend),
+       .volatility = column(terms.volatility),
+       .scale = 1.0},
+      book.shape());
+  if (results.empty()) return {};
+  Prices prices;
+  for (std::size_t index = 0; index < results.size(); ++index)
+    prices.emplace(job.outputs[index].name, results[index]);
+  return prices;
+}
+
+Prices priced(const Names& contract, const Names& type, const Terms& terms,
+              std::vector<detail::BadTerm>* bad) {
+  const Book book("finance.price", &contract, type, terms);
+  if (auto prices = priced_in_place(book, contract, type, terms)) return *std::move(prices);
+  return book.prices([&](std::span<Option> options) { price_all(book.job(), options); }, bad);
+}
+
+}  // namespace
+
+void price_all(const Job& job, std::span<Option> options) {
+  std::map<Route, std::vector<Option*>> routes;
+  for (Option& option : options) routes[option.route].push_back(&option);
+  for (const auto& [route, alike] : routes) {
+    switch (route) {
+      case Route::certain: price_with_certainty(job, alike); break;
+      case Route::tree: price_by_tree(job, alike); break;
+      case Route::monte_carlo: price_by_monte_carlo(job, alike); break;
+      default: price_by_formula(job, alike);
+    }
+  }
+}
+
+Prices price(const Names& contract, const Names& type, const Terms& terms) {
+  return priced(contract, type, terms, nullptr);
+}
+
+}  // namespace finance
+
+finance::Prices detail::price_what_can_be(const finance::Names& contract, const finance::Names& type,
+                                          const finance::Terms& terms, std::vector<BadTerm>& bad) {
+  return finance::priced(contract, type, terms, &bad);
+}
+
+}  // namespace kernlink

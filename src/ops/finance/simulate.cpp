@@ -1,0 +1,133 @@
+// A user's payoff. Its formulas are read into the graphs of expressions, so their text never reaches a
+// compiler.
+#include <algorithm>
+#include <bit>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "expr/formula.hpp"
+#include "expr/lazy.hpp"
+#include "expr/scalar_code.hpp"
+#include "kernlink/arrange.hpp"
+#include "kernlink/create.hpp"
+#include "ops/axes.hpp"
+#include "ops/finance/book.hpp"
+
+namespace kernlink::finance {
+namespace {
+
+class PayoffWriter {
+ public:
+  PayoffWriter(const Job& job, const Payoff& payoff) : job_(job) {
+    constexpr std::size_t most = 32;
+    if (payoff.state.size() > most || payoff.variables.size() > most)
+      fail("{}: there are more than the limit of {} states or variables", job.name, most);
+    for (const char* name : {"spot", "previous", "time", "step"}) declare(name, fmt::format("at_{}", name));
+    for (const char* name : {"steps", "expiry", "rate"}) declare(name, fmt::format("task.{}", name));
+    // The greeks move the spot, but not the start.
+    declare("start", "task.variables[0]");
+    for (std::size_t index = 0; index < payoff.variables.size(); ++index)
+      declare(payoff.variables[index].first, fmt::format("task.variables[{}]", index + 1));
+
+    std::string begin, update;
+    for (std::size_t index = 0; index < payoff.state.size(); ++index) {
+      begin += fmt::format("STATE({}) = {}; ", index, call(payoff.state[index].initial));
+      declare(payoff.state[index].name, fmt::format("STATE({})", index));
+    }
+    for (std::size_t index = 0; index < payoff.state.size(); ++index)
+      update += fmt::format("STATE({}) = {}; ", index, call(payoff.state[index].update));
+    macros_ = fmt::format(
+        "#define STATES {1}\n#define VARIABLES {2}\n#define BEGIN{0} {3}\n#define UPDATE{0} {4}\n#define "
+        "PAYMENT{0} {5}\n",
+        "(at_spot, at_previous, at_time, at_step)", payoff.state.size() + 1, payoff.variables.size() + 1,
+        begin, update, call(payoff.payment));
+  }
+
+  std::string definitions() const { return code_.definitions() + functions_ + macros_; }
+
+ private:
+  void declare(const std::string& name, std::string spelling) {
+    if (!is_identifier(name)) fail("{}: `{}` is not a name that a formula can use", job_.name, name);
+    if (std::ranges::count(names_, name, &Book::Extra::first) > 0)
+      fail("{}: the name `{}` is taken, and so cannot be another state's or variable's", job_.name, name);
+    names_.emplace_back(name, load(HostArray(job_.type, {}), {.device = job_.context.device()}));
+    spellings_.push_back(std::move(spelling));
+  }
+
+  /// Defines the formula's function, and gives a call of it.
+  std::string call(const std::string& formula) {
+    const Array result = formula_result(job_.name, formula, names_);
+    const NodePtr root = cast_of(result, job_.type, job_.name).node;
+    const Graph graph(*root);
+    std::vector<std::string> parameters{"int unused"}, arguments{"0"};
+    std::string constants;
+    const std::string body = code_.steps(graph, [&](const Node& leaf, std::size_t index) {
+      if (!leaf.view) return constant_code(leaf, index, constants);
+      const auto is_leaf = [&](const Book::Extra& each) {
+        return View::of(*each.second.array(), {}).storage == leaf.view->storage;
+      };
+      const auto found = std::ranges::find_if(names_, is_leaf);
+      if (found == names_.end()) {
+        fail("{}: `{}` is past the limit of {} operations on {} names; keep a part of it in a state",
+             job_.name, formula.substr(0, 60), max_operations, max_buffers);
+      }
+      parameters.push_back(fmt::format("Real x{}", index));
+      arguments.push_back(spellings_[found - names_.begin()]);
+      return fmt::format("x{}", index);
+    });
+    functions_ += fmt::format("KL_FUNCTION Real formula{}({}) {{\n{}{}  return v{};\n}}\n", ++count_,
+                              join(parameters, ", "), constants, body, graph.steps.size() - 1);
+    return fmt::format("formula{}({})", count_, join(arguments, ", "));
+  }
+
+  const Job& job_;
+  /// An array stands for each, and the kernel has a spelling for it.
+  std::vector<Book::Extra> names_;
+  std::vector<std::string> spellings_;
+  ScalarCode code_;
+  std::string functions_, macros_;
+  int count_ = 0;
+};
+
+std::vector<Option*> pointers_to(std::span<Option> options) {
+  std::vector<Option*> pointers(options.size());
+  std::ranges::transform(options, pointers.begin(), [](Option& option) { return &option; });
+  return pointers;
+}
+
+}  // namespace
+
+Prices simulate(const Payoff& payoff, const Terms& terms) {
+  const Names no_type = "";
+  const Book book("finance.simulate", nullptr, no_type, terms, payoff.variables);
+  const OwnPayoff own{PayoffWriter(book.job(), payoff).definitions(),
+                      [&](std::int64_t element, std::vector<double>& table) {
+                        table.push_back(book.given(element).spot);
+                        for (std::size_t index = 0; index < payoff.variables.size(); ++index)
+                          table.push_back(book.extra(index, element));
+                      }};
+  return book.prices(
+      [&](std::span<Option> options) { price_by_monte_carlo(book.job(), pointers_to(options), &own); });
+}
+
+Array paths(const Terms& terms) {
+  constexpr std::string_view name = "finance.paths";
+  for (const Operand* setting : {&terms.steps, &terms.paths, &terms.seed}) {
+    if (setting->array() != nullptr && setting->array()->ndim() > 0)
+      fail("{}: `steps`, `paths` and `seed` are each one number", name);
+  }
+  const Names no_type = "";
+  const Book book(name, nullptr, no_type, terms);
+  if (book.size() == 0) fail("{}: the terms have shape {}, which is empty", name, shape_text(book.shape()));
+  std::vector<Option> options;
+  options.reserve(book.size());
+  for (std::int64_t element = 0; element < book.size(); ++element)
+    options.push_back(*book.option(book.given(element), element));
+  Shape shape = book.shape();
+  shape.insert(shape.end(), {options[0].paths, options[0].steps + 1});
+  const Array steps_first =
+      part_along(simulated_paths(book.job(), pointers_to(options)), 2, Slice{0, options[0].paths});
+  return transpose(steps_first, {0, 2, 1}).reshape(shape);
+}
+
+}  // namespace kernlink::finance

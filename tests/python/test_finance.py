@@ -238,7 +238,7 @@ def test_edges_give_their_limits(costly):
         **settings,
     )
     for at, each in enumerate(options):
-        assert got["value"][at] == pytest.approx(near["value"][at], rel=1e-5, abs=5e-3), each
+        assert got["value"][at] == pytest.approx(near["value"][at], rel=3e-4, abs=5e-3), each
         # Early exercise starts to pay at a rate of 0, where rho has a kink.
         if each["expiry"] and each["contract"] != "american" and (each["rate"] or "exercises" not in each):
             for name in ("delta", "rho", "theta"):

@@ -71,7 +71,6 @@ Book::Book(std::string_view name, const Names* contract, const Names& type, cons
       type_(type),
       method_(terms.method),
       operands_(operands_of(terms, extras)),
-      values_(operands_.size()),
       job_(job_for(name, terms, operands_)) {
   const auto include = [&](std::string_view term, const Shape& shape) {
     if (!shape.empty()) shape_ = broadcast_shapes(shape_, shape, fmt::format("{}: with `{}`", name, term));
@@ -99,24 +98,32 @@ std::int64_t Book::place_in(const Shape& own, std::int64_t element) const {
   return place;
 }
 
+void Book::fetch() {
+  for (const auto& [term, operand] : operands_) {
+    const std::size_t column = values_.size();
+    auto& values =
+        values_.emplace_back(operand.array() != nullptr ? operand.array()->get<double>() : std::vector{0.0});
+    if (operand.array() == nullptr) encode(*operand.scalar(), float64, values.data());
+    if (column >= given_terms.size()) continue;
+    if (values.size() == 1) common_.*given_terms[column] = values[0];
+    if (values.size() != 1) varying_.push_back(column);
+  }
+}
+
 double Book::number(std::size_t column, std::int64_t element) const {
-  const Operand& operand = operands_[column].second;
-  std::vector<double>& values = values_[column];
-  if (values.empty() && operand.array() != nullptr) values = operand.array()->get<double>();
-  if (values.empty()) encode(*operand.scalar(), float64, &values.emplace_back());
-  return values[values.size() == 1             ? 0
-                : std::ssize(values) == size() ? element
-                                               : place_in(operand.array()->shape(), element)];
+  const std::vector<double>& values = values_[column];
+  return values[values.size() == 1 ? 0 : place_in(operands_[column].second.array()->shape(), element)];
 }
 
 Given Book::given(std::int64_t element) const {
   const auto name_in = [&](const Names& names) -> std::string_view {
     return names.values[place_in(names.shape, element)];
   };
-  Given given{contract_ != nullptr ? std::optional(name_in(*contract_)) : std::nullopt, name_in(type_),
-              name_in(method_)};
-  for (std::size_t column = 0; column < given_terms.size(); ++column)
-    given.*given_terms[column] = number(column, element);
+  Given given = common_;
+  if (contract_ != nullptr) given.contract = name_in(*contract_);
+  given.type = name_in(type_);
+  given.method = name_in(method_);
+  for (const std::size_t column : varying_) given.*given_terms[column] = number(column, element);
   return given;
 }
 
@@ -139,17 +146,34 @@ std::optional<Option> Book::option(const Given& given, std::int64_t element,
   }
 }
 
+void Book::read_block(std::vector<Option>& options, std::int64_t first,
+                      std::vector<detail::BadTerm>* bad) const {
+  std::atomic<bool> sound = true;
+  for_each_index(options.size(), [&](std::int64_t at) {
+    try {
+      options[at] = option_of(given(first + at));
+      options[at].element = first + at;
+    } catch (const detail::BadTerm&) {
+      sound = false;
+    }
+  });
+  if (sound) return;
+  // Faults are reported in order.
+  const std::int64_t end = first + std::ssize(options);
+  options.clear();
+  for (std::int64_t element = first; element < end; ++element) {
+    if (const auto each = option(given(element), element, bad)) options.push_back(*each);
+  }
+}
+
 Prices Book::prices(const std::function<void(std::span<Option>)>& method,
                     std::vector<detail::BadTerm>* bad) const {
   constexpr std::int64_t block = 1 << 15;
   std::vector<std::vector<double>> results(job_.outputs.size(), std::vector<double>(size(), not_given));
   std::vector<Option> options;
-  options.reserve(std::min(block, size()));
   for (std::int64_t first = 0; first < size(); first += block) {
-    options.clear();
-    for (std::int64_t element = first; element < std::min(first + block, size()); ++element) {
-      if (const auto each = option(given(element), element, bad)) options.push_back(*each);
-    }
+    options.resize(std::min(block, size() - first));
+    read_block(options, first, bad);
     method(options);
     for (const Option& each : options) {
       // Adding 0 takes the sign from a zero.

@@ -18,6 +18,8 @@ class Book {
   const Shape& shape() const { return shape_; }
   std::int64_t size() const { return element_count(shape_); }
 
+  /// Brings the terms to the host, which all that follows needs.
+  void fetch();
   Given given(std::int64_t element) const;
   double extra(std::size_t index, std::int64_t element) const {
     return number(given_terms.size() + index, element);
@@ -33,14 +35,17 @@ class Book {
   /// Where `element` lies in an argument of shape `own`.
   std::int64_t place_in(const Shape& own, std::int64_t element) const;
   double number(std::size_t column, std::int64_t element) const;
+  void read_block(std::vector<Option>& options, std::int64_t first, std::vector<detail::BadTerm>* bad) const;
 
   const Names* const contract_;
   const Names& type_;
   const Names& method_;
   /// The terms, and then the extras.
   std::vector<Extra> operands_;
-  /// Their values, once they are read.
-  mutable std::vector<std::vector<double>> values_;
+  std::vector<std::vector<double>> values_;
+  /// The terms that are the same throughout, and the positions of the others.
+  Given common_;
+  std::vector<std::size_t> varying_;
   Shape shape_;
   const Job job_;
 };

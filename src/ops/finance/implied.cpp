@@ -94,7 +94,8 @@ Array implied_volatility(const Names& contract, const Names& type, const Operand
   Terms still = terms;
   still.volatility = 0;
   still.outputs = {"value"};
-  const Book book(name, &contract, type, still, {{{"value", value}}});
+  Book book(name, &contract, type, still, {{{"value", value}}});
+  book.fetch();
   return book.prices([&](std::span<Option> options) { solve(book, options); }).at("value");
 }
 

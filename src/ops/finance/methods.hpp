@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "base/thread_pool.hpp"
 #include "ops/builtin.hpp"
 #include "ops/finance/model.hpp"
 
@@ -19,6 +20,14 @@ struct Job {
   /// `values` on the device.
   Array table(std::span<const double> values, DType as) const;
 };
+
+/// The host's work for each option is spread over its cores.
+template <class Work>
+void for_each_index(std::size_t count, const Work& work) {
+  parallel_spans(static_cast<std::int64_t>(count), 512, [&](std::int64_t begin, std::int64_t end) {
+    for (; begin < end; ++begin) work(begin);
+  });
+}
 
 using Options = std::span<Option* const>;
 

@@ -20,10 +20,11 @@ namespace kernlink::finance {
 //            `accrual` how fast that falls
 // bound      the barrier or extreme, or the strike where that lies on their live side
 // lean       the sign of the drift of the spot's logarithm
-#define KERNLINK_MODEL(X)                                                                                 \
-  X(sign)                                                                                                 \
-  X(spot) X(strike) X(expiry) X(rate) X(yield) X(volatility) X(scale) X(skew) X(foreign) X(count) X(lead) \
-      X(dated) X(level) X(side) X(other) X(rebate) X(past) X(share) X(accrual) X(bound) X(lean)
+#define KERNLINK_MODEL(X)                                                                                  \
+  X(sign)                                                                                                  \
+  X(spot)                                                                                                  \
+  X(strike) X(expiry) X(rate) X(yield) X(volatility) X(scale) X(skew) X(foreign) X(count) X(lead) X(dated) \
+      X(level) X(side) X(other) X(rebate) X(past) X(share) X(accrual) X(bound) X(lean)
 
 /// What a greek is a slope in, besides the spot.
 enum Axis { in_nothing, in_volatility, in_rate, in_time };
@@ -69,14 +70,18 @@ inline double spacing_of(const Model<double>& model) {
 
 /// The normal distribution's cumulative function.
 inline double ndtr(double x) { return 0.5 * std::erfc(-x / std::numbers::sqrt2); }
+/// The same, with exp(-x * x / 2), which a kernel would otherwise compute.
+inline double ndtr(double x, double /*bell*/) { return ndtr(x); }
 inline double rsqrt(double x) { return 1 / std::sqrt(x); }
 
 /// Black's formula, from the present values of the asset and of the strike.
 template <class T>
 T black(const T& sign, const T& asset, const T& cash, const T& variance) {
-  using std::log;
-  const T moneyness = log(asset / cash), half = 0.5 * variance, inverse = sign * rsqrt(variance);
-  return sign * (asset * ndtr((moneyness + half) * inverse) - cash * ndtr((moneyness - half) * inverse));
+  using std::exp, std::log;
+  const T ratio = asset / cash, moneyness = log(ratio), half = 0.5 * variance,
+          inverse = sign * rsqrt(variance);
+  const T upper = (moneyness + half) * inverse, bell = exp(-0.5 * (upper * upper));
+  return sign * (asset * ndtr(upper, bell) - cash * ndtr((moneyness - half) * inverse, bell * ratio));
 }
 
 template <class T>

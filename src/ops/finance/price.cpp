@@ -64,8 +64,9 @@ std::optional<Prices> priced_in_place(const Book& book, const Names& contract, c
 
 Prices priced(const Names& contract, const Names& type, const Terms& terms,
               std::vector<detail::BadTerm>* bad) {
-  const Book book("finance.price", &contract, type, terms);
+  Book book("finance.price", &contract, type, terms);
   if (auto prices = priced_in_place(book, contract, type, terms)) return *std::move(prices);
+  book.fetch();
   return book.prices([&](std::span<Option> options) { price_all(book.job(), options); }, bad);
 }
 

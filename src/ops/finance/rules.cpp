@@ -247,7 +247,7 @@ class Reader {
 
   void read_settings() {
     const bool tree = option_.route == Route::tree;
-    const double steps = whole(&Given::steps, tree ? 8 : 1, most_steps, tree ? 512 : 64);
+    const double steps = whole(&Given::steps, tree ? 8 : 1, most_steps, tree ? 1024 : 64);
     option_.steps = static_cast<std::int64_t>(tree                                     ? steps
                                               : m_.dated != 0                          ? m_.count
                                               : option_.contract == Contract::european ? 1

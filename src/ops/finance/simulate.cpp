@@ -99,7 +99,8 @@ std::vector<Option*> pointers_to(std::span<Option> options) {
 
 Prices simulate(const Payoff& payoff, const Terms& terms) {
   const Names no_type = "";
-  const Book book("finance.simulate", nullptr, no_type, terms, payoff.variables);
+  Book book("finance.simulate", nullptr, no_type, terms, payoff.variables);
+  book.fetch();
   const OwnPayoff own{PayoffWriter(book.job(), payoff).definitions(),
                       [&](std::int64_t element, std::vector<double>& table) {
                         table.push_back(book.given(element).spot);
@@ -117,7 +118,8 @@ Array paths(const Terms& terms) {
       fail("{}: `steps`, `paths` and `seed` are each one number", name);
   }
   const Names no_type = "";
-  const Book book(name, nullptr, no_type, terms);
+  Book book(name, nullptr, no_type, terms);
+  book.fetch();
   if (book.size() == 0) fail("{}: the terms have shape {}, which is empty", name, shape_text(book.shape()));
   std::vector<Option> options;
   options.reserve(book.size());

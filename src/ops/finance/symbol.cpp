@@ -8,6 +8,8 @@ namespace kernlink::finance {
 namespace {
 
 using Kind = Tape::Kind;
+/// The normal density at 0.
+constexpr double peak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
 
 double computed(Kind kind, double a, double b) {
   switch (kind) {
@@ -33,11 +35,10 @@ Symbol operator-(const Symbol& a) { return -1 * a; }
 Symbol exp(const Symbol& a) { return Tape::apply(Kind::exp, a); }
 Symbol log(const Symbol& a) { return Tape::apply(Kind::log, a); }
 Symbol rsqrt(const Symbol& a) { return Tape::apply(Kind::rsqrt, a); }
-Symbol ndtr(const Symbol& a) { return Tape::apply(Kind::ndtr, a); }
+Symbol ndtr(const Symbol& a) { return ndtr(a, exp(-0.5 * (a * a))); }
+Symbol ndtr(const Symbol& a, const Symbol& bell) { return Tape::apply(Kind::ndtr, a, bell); }
 Symbol exp_ndtr(const Symbol& a, const Symbol& b) { return Tape::apply(Kind::exp_ndtr, a, b); }
-Symbol exp_density(const Symbol& a, const Symbol& b) {
-  return std::numbers::inv_sqrtpi / std::numbers::sqrt2 * exp(a - 0.5 * (b * b));
-}
+Symbol exp_density(const Symbol& a, const Symbol& b) { return peak * exp(a - 0.5 * (b * b)); }
 
 Symbol Tape::leaf(Kind kind, std::string_view name) {
   steps_.push_back({kind, {}, {}, name});
@@ -71,7 +72,7 @@ Symbol Tape::slope(const Symbol& of, const Symbol& nudge) {
       case Kind::exp: return of * da;
       case Kind::log: return da / a;
       case Kind::rsqrt: return -0.5 * (da * of * of) * of;
-      case Kind::ndtr: return exp_density(0, a) * da;
+      case Kind::ndtr: return peak * b * da;
       case Kind::exp_ndtr: return of * da + exp_density(a, b) * db;
       default: return of.step == nudge.step ? 1 : 0;
     }
@@ -93,9 +94,9 @@ std::string Tape::written(const Symbol& symbol, std::vector<bool>& done, std::st
   const Step& step = steps_[symbol.step];
   if (step.kind == Kind::input) return std::string(step.name);
   if (!done[symbol.step]) {
-    constexpr std::array forms{"",           "",          "{0} + {1}",         "{0} - {1}",
-                               "{0} * {1}",  "1 / {0}",   "exp({0})",          "log({0})",
-                               "rsqrt({0})", "ndtr({0})", "exp_ndtr({0}, {1})"};
+    constexpr std::array forms{
+        "",         "",         "{0} + {1}",  "{0} - {1}",           "{0} * {1}",         "1 / {0}",
+        "exp({0})", "log({0})", "rsqrt({0})", "ndtr_with({0}, {1})", "exp_ndtr({0}, {1})"};
     const std::string a = written(step.a, done, code), b = written(step.b, done, code);
     code += fmt::format("const Real v{} = {}; ", symbol.step,
                         fmt::format(fmt::runtime(forms[static_cast<std::size_t>(step.kind)]), a, b));

@@ -32,6 +32,7 @@ Symbol exp(const Symbol& a);
 Symbol log(const Symbol& a);
 Symbol rsqrt(const Symbol& a);
 Symbol ndtr(const Symbol& a);
+Symbol ndtr(const Symbol& a, const Symbol& bell);
 /// exp(a) * ndtr(b), where the first may overflow and the second underflow.
 Symbol exp_ndtr(const Symbol& a, const Symbol& b);
 /// exp(a) times the normal density at b.

@@ -16,18 +16,25 @@ struct Tree {
 
 /// The fine tree has twice the coarse one's steps, or for an odd number of them one more. Those numbers are
 /// the option's own, so that they stay as they are in its scenarios.
-Tree tree_for(const Scenario& scenario, bool coarse) {
-  const Model<double>&m = scenario.model, &base = scenario.option->model;
-  const auto wanted = static_cast<double>(scenario.option->steps);
-  double lead_steps = coarse ? std::floor(wanted / 2) : wanted, period = 0, lead = m.expiry;
-  if (base.count > 1) {
-    const double half_period = std::ceil(wanted / 2 * spacing_of(base) / base.expiry - 1e-9),
+Tree steps_for(const Option& option, bool coarse) {
+  const Model<double>& m = option.model;
+  const auto wanted = static_cast<double>(option.steps);
+  Tree tree{.lead_steps = coarse ? std::floor(wanted / 2) : wanted};
+  if (m.count > 1) {
+    const double half_period = std::ceil(wanted / 2 * spacing_of(m) / m.expiry - 1e-9),
                  factor = coarse ? 1 : 2;
-    period = factor * half_period;
-    lead_steps = factor * std::max(std::ceil(half_period * base.lead / spacing_of(base) - 1e-9), 1.0);
-    lead = m.lead;
+    tree.period = factor * half_period;
+    tree.lead_steps = factor * std::max(std::ceil(half_period * m.lead / spacing_of(m) - 1e-9), 1.0);
   }
-  const double lead_time = lead / lead_steps, time = period > 0 ? spacing_of(m) / period : lead_time;
+  tree.steps = tree.lead_steps + tree.period * (m.count - 1);
+  return tree;
+}
+
+Tree tree_for(const Scenario& scenario, bool coarse) {
+  const Model<double>& m = scenario.model;
+  Tree tree = steps_for(*scenario.option, coarse);
+  const double lead_time = (m.count > 1 ? m.lead : m.expiry) / tree.lead_steps;
+  const double time = m.count > 1 ? spacing_of(m) / tree.period : lead_time;
   const bool put = m.sign < 0;
   const double rate = put ? m.rate : m.yield, drift = -m.sign * m.carry() - 0.5 * m.volatility * m.volatility;
   // With a chance of 1/6 on each side, a step has the normal distribution's first five moments.
@@ -35,14 +42,11 @@ Tree tree_for(const Scenario& scenario, bool coarse) {
     const double discount = std::exp(-rate * length), beside = length / time / 6;
     return std::array{discount * beside, discount * (1 - 2 * beside), std::exp(-drift * length)};
   };
-  const std::array rest = stride(time);
-  return {(put ? m.spot / m.strike : m.strike / m.spot) * std::exp(drift * m.expiry),
-          m.volatility * std::sqrt(3 * time),
-          lead_steps + period * std::max(base.count - 1, 0.0),
-          lead_steps,
-          period,
-          period > 0 ? stride(lead_time) : rest,
-          rest};
+  tree.median = (put ? m.spot / m.strike : m.strike / m.spot) * std::exp(drift * m.expiry);
+  tree.gap = m.volatility * std::sqrt(3 * time);
+  tree.rest = stride(time);
+  tree.lead = m.count > 1 ? stride(lead_time) : tree.rest;
+  return tree;
 }
 
 /// Enough for 6.5 deviations on each side.
@@ -53,7 +57,8 @@ int nodes_for(const Tree& tree, bool in_lanes) {
       2048));
 }
 
-void finish_tree(Scenario& scenario, const Tree& fine, const Tree& coarse, const double* values) {
+void finish_tree(Scenario& scenario, const Tree& fine, const Tree& coarse, const double* values,
+                 double coarse_value) {
   const Model<double>& m = scenario.model;
   const bool put = m.sign < 0;
   const double unit = put ? m.strike : m.spot, value = unit * values[2],
@@ -72,36 +77,38 @@ void finish_tree(Scenario& scenario, const Tree& fine, const Tree& coarse, const
     scenario.jet = jet_through(spots, worths, m.spot);
   }
   // Richardson's extrapolation, for an error that falls as the steps grow.
-  const double correction = (value - unit * values[7]) * coarse.steps / (fine.steps - coarse.steps);
+  const double correction = (value - unit * coarse_value) * coarse.steps / (fine.steps - coarse.steps);
   scenario.jet[0] = std::max({value + correction, american ? intrinsic : 0, 0.0});
   scenario.error = std::abs(correction);
 }
 
 void roll_back(const Job& job, std::span<Scenario> scenarios) {
   const bool in_lanes = job.context.work_shape().group >= 256;
-  struct Batch {
-    std::vector<Scenario*> scenarios;
-    std::vector<Tree> trees;
-  };
-  std::map<std::pair<bool, int>, Batch> batches;
+  std::map<std::pair<bool, int>, std::vector<Scenario*>> batches;
   for (Scenario& scenario : scenarios) {
-    const Tree fine = tree_for(scenario, false);
-    Batch& batch = batches[{scenario.option->contract == Contract::american, nodes_for(fine, in_lanes)}];
-    batch.scenarios.push_back(&scenario);
-    batch.trees.insert(batch.trees.end(), {fine, tree_for(scenario, true)});
+    const Option& option = *scenario.option;
+    batches[{option.contract == Contract::american, nodes_for(steps_for(option, false), in_lanes)}].push_back(
+        &scenario);
   }
-  for (const auto& [kind, batch] : batches) {
-    const auto [american, nodes] = kind;
-    const Array trees =
-        job.table({&batch.trees[0].median, batch.trees.size() * sizeof(Tree) / sizeof(double)}, job.widest());
-    const Array out = View::fresh(job.widest(), {std::ssize(batch.trees), 5}, &job.context);
+  for (const auto& each : batches) {
+    const auto [american, nodes] = each.first;
+    const std::vector<Scenario*>& batch = each.second;
+    // The fine trees go first, so that the short ones fill the end of the launch.
+    const std::int64_t count = std::ssize(batch);
+    HostArray table(float64, {2 * count, sizeof(Tree) / sizeof(double)});
+    auto* const trees = static_cast<Tree*>(table.data());
+    for_each_index(2 * count,
+                   [&](std::int64_t at) { trees[at] = tree_for(*batch[at % count], at >= count); });
+    const Array out = View::fresh(job.widest(), {2 * count, 5}, &job.context);
     Builtin(job.context, job.name, "ops/finance/tree.kl", in_lanes ? nodes / 8 : 1)
         .define("Real", job.widest())
         .define("AMERICAN", american)
-        .launch(std::ssize(batch.trees), {{trees}, {out, Access::overwrite}}, nodes);
+        .launch(2 * count, {{job.table(table.values<double>(), job.widest())}, {out, Access::overwrite}},
+                nodes);
     const std::vector<double> values = out.get<double>();
-    for (std::size_t at = 0; at < batch.scenarios.size(); ++at)
-      finish_tree(*batch.scenarios[at], batch.trees[2 * at], batch.trees[2 * at + 1], &values[10 * at]);
+    for_each_index(count, [&](std::int64_t at) {
+      finish_tree(*batch[at], trees[at], trees[count + at], &values[5 * at], values[5 * (count + at) + 2]);
+    });
   }
 }
 

@@ -58,7 +58,7 @@ std::vector<Array> evaluated(const Job& job, Route route, const Model<Column>& t
   struct {
     std::int64_t count, span;
     std::array<std::int64_t, field_count> numbers{};
-  } arguments{element_count(shape), group == 1 ? 2048 : 4 * group};
+  } arguments{element_count(shape), group == 1 ? 2048 : 8 * group};
   std::string sources, parameters, declarations;
   std::vector<Builtin::Buffer> buffers;
   for (const auto& [name, member] : model_fields<Column>) {

@@ -43,6 +43,8 @@ class TermReader {
       throw BadCell{is_time_ ? "which is neither years nor a date" : "which is not a number"};
     }
     if ((number->percent || in_percent_) && !takes_percent_) throw BadCell{"but cannot be a percentage"};
+    if (number->currency && (takes_percent_ || is_time_))
+      throw BadCell{is_time_ ? "but is a time" : "but is a rate, not an amount"};
     if (number->percent) return number->value;
     if (in_percent_) return number->value / 100;
     if (std::abs(number->value) > most_bare_) {
@@ -111,19 +113,28 @@ std::string_view argument_named(std::string_view heading) {
 
 SheetBook::SheetBook(const PriceOptions& options)
     : sheet(options.book, [](std::string_view cell) { return !argument_named(cell).empty(); }),
-      arguments(arguments_of(sheet, options.book)) {
+      arguments(arguments_of(sheet, options.book)),
+      numbers(sheet.separator() == ';') {
   DateStyle dates(options.dates ? std::optional(*options.dates == "day-first") : std::nullopt);
   const auto today = today_of(options, dates);
+  // Every row may end in a separator. One that is longer than the rest has had a cell split.
+  std::size_t usual = sheet.rows() > 2 ? SIZE_MAX : 0;
+  for (std::size_t row = 1; row < sheet.rows(); ++row) usual = std::min(usual, sheet.cells_in(row));
   for (std::size_t row = 1; row < sheet.rows(); ++row) {
     for (std::size_t column = 0; column < sheet.cells_in(row); ++column) {
       const std::string_view cell = sheet.cell(row, column);
-      if (column >= arguments.size() && !trimmed(cell).empty())
+      if (column >= arguments.size() && (column >= usual || !trimmed(cell).empty()))
         faults.try_emplace(row, column,
                            "is past the header's last column; a comma within a cell needs quotes");
       if (column >= arguments.size() || arguments[column].empty()) continue;
       numbers.learn(cell);
       if (arguments[column] == "expiry" || arguments[column] == "first_fixing") dates.learn(cell);
     }
+  }
+
+  // The user's own columns count only where the terms leave the decimal mark open.
+  for (std::size_t row = 1; row < sheet.rows() && !numbers.has_learned(); ++row) {
+    for (std::size_t column = 0; column < arguments.size(); ++column) numbers.learn(sheet.cell(row, column));
   }
 
   const auto count = static_cast<std::int64_t>(sheet.rows()) - 1;

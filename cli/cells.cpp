@@ -24,11 +24,13 @@ struct Digits {
     const auto skip = [&](std::string_view start) {
       return cell.starts_with(start) && (cell.remove_prefix(start.size()), true);
     };
-    constexpr auto currencies = std::to_array<std::string_view>({"$", "€", "£", "¥"});
+    constexpr auto currencies = std::to_array<std::string_view>({"$", "€", "£", "¥", "\x80", "\xA3"});
     constexpr auto blanks = std::to_array<std::string_view>({" ", "\u00A0", "\u202F", "\xA0", "'", "’"});
     while (!cell.empty()) {
       const bool after_figure = !text.empty() && is_figure(text.back());
-      if (std::ranges::any_of(currencies, skip) || std::ranges::any_of(blanks, skip)) {
+      const bool money = std::ranges::any_of(currencies, skip);
+      currency = currency || money;
+      if (money || std::ranges::any_of(blanks, skip)) {
         const std::size_t figures = std::ranges::find_if_not(cell, is_figure) - cell.begin();
         if (after_figure && figures > 0 && figures != 3) text += '?';
       } else if (cell == "%") {
@@ -78,13 +80,16 @@ struct Digits {
   }
 
   std::string text;
-  bool percent = false;
+  bool percent = false, currency = false;
 };
 
 /// A year, and the month and day in an order that may be open.
 struct DateParts {
   int year, first, second;
   std::optional<bool> day_first;
+  bool dotted = false;
+  /// Whether the year could as well be the first number.
+  bool short_year = false;
 };
 
 std::optional<DateParts> parts_of(std::string_view cell) {
@@ -126,7 +131,7 @@ std::optional<DateParts> parts_of(std::string_view cell) {
     return a > 31 ? DateParts{a, month, b, false} : DateParts{in_full(b), month, a, false};
   if (count != 3 || month > 0 || marks != 2) return {};
   if (a > 31) return DateParts{a, b, c, false};
-  return DateParts{in_full(c), a, b, cell.find('.') != cell.npos ? std::optional(true) : std::nullopt};
+  return DateParts{in_full(c), a, b, {}, cell.find('.') != cell.npos, c <= 31 && cell.find('-') != cell.npos};
 }
 
 }  // namespace
@@ -135,6 +140,10 @@ std::string in_lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
   return lower;
+}
+
+bool NumberStyle::is_number(std::string_view cell) {
+  return Digits(cell).value('.') || Digits(cell).value(',');
 }
 
 void NumberStyle::learn(std::string_view cell) {
@@ -146,14 +155,16 @@ void NumberStyle::learn(std::string_view cell) {
 std::optional<NumberStyle::Number> NumberStyle::read(std::string_view cell) const {
   const Digits digits(cell);
   char mark = digits.mark();
-  if (mark == 0 && !comma_ && !point_ && digits.text.find(',') != std::string::npos)
-    throw BadCell{"whose comma may mark decimals or thousands; save it with no thousands separator"};
-  if (mark == 0 && comma_ && point_ && digits.text.find_first_of(".,") != std::string::npos)
+  const char* const open = comma_ != point_ ? "" : comma_ || doubts_points_ ? ".," : ",";
+  if (const std::size_t at = digits.text.find_first_of(open); mark == 0 && at != std::string::npos) {
     throw BadCell{
-        "which may have decimals or thousands, since the file has both decimal points and decimal commas"};
+        fmt::format("whose {} may mark decimals or thousands; save it with no thousands separator, or with "
+                    "another number of decimals",
+                    digits.text[at] == ',' ? "comma" : "point")};
+  }
   if (mark == 0) mark = has_decimal_comma() ? ',' : '.';
   const auto value = digits.value(mark);
-  return value ? std::optional(Number{*value, digits.percent}) : std::nullopt;
+  return value ? std::optional(Number{*value, digits.percent, digits.currency}) : std::nullopt;
 }
 
 void DateStyle::learn(std::string_view cell) {
@@ -166,10 +177,13 @@ void DateStyle::learn(std::string_view cell) {
 std::optional<std::chrono::sys_days> DateStyle::read(std::string_view cell) const {
   const auto parts = parts_of(cell);
   if (!parts) return {};
-  const auto [year, first, second, own] = *parts;
+  const auto [year, first, second, own, dotted, short_year] = *parts;
+  if (short_year && !chosen_)
+    throw BadCell{"whose year could be at either end; write it in full, or give --dates"};
   std::optional<bool> day_first = own ? own : chosen_;
   if (!day_first && (first > 12 || second > 12 || first == second)) day_first = first > 12;
   if (!day_first && day_first_ != month_first_) day_first = day_first_;
+  if (!day_first && dotted) day_first = true;
   if (!day_first)
     throw BadCell{"whose day and month could be either; give --dates day-first or --dates month-first"};
   const std::chrono::year_month_day date{std::chrono::year(year),

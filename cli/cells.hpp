@@ -17,17 +17,23 @@ class NumberStyle {
  public:
   struct Number {
     double value;
-    bool percent;
+    bool percent, currency;
   };
 
+  /// Where decimal commas are likely, `1.250` is as open as `1,250` is.
+  explicit NumberStyle(bool doubts_points) : doubts_points_(doubts_points) {}
+
+  static bool is_number(std::string_view cell);
   void learn(std::string_view cell);
+  bool has_learned() const { return point_ || comma_; }
   bool has_decimal_comma() const { return comma_ && !point_; }
-  /// None for what is no number. Throws BadCell where its comma could mean two things.
+  /// None for what is no number. Throws BadCell where its mark could mean two things.
   std::optional<Number> read(std::string_view cell) const;
 
  private:
   /// Whether some cell has that mark where it can only be a decimal one.
   bool point_ = false, comma_ = false;
+  bool doubts_points_;
 };
 
 class DateStyle {

@@ -70,7 +70,8 @@ constexpr const char* price_footer =
     R"(Each row is an option, and an empty cell is a term that is not given. Other columns are kept.
   always     contract, type, spot, strike, expiry, rate, volatility
   optional   dividend, barrier, rebate, fixings, first_fixing, exercises, extreme, average_so_far, elapsed,
-             exchange_rate, exchange_volatility, foreign_rate, correlation, method, steps, paths, seed
+             past_fixings, exchange_rate, exchange_volatility, foreign_rate, correlation, method, steps,
+             paths, seed
   contract   european, american, bermudan, asian_{arithmetic,geometric}, barrier_{down,up}_{in,out},
              lookback_{fixed,floating}
   outputs    value, delta, gamma, vega, rho, theta, vanna, charm, color, speed, zomma, error
@@ -183,9 +184,12 @@ CLI::App* add_price(CLI::App& program, PriceOptions& options, std::optional<std:
   add("--today", options.today, "DATE", "The day from which dates count, as Actual/365");
   add("--dates", options.dates, "day-first|month-first", "The order in dates such as 01/02/2030")
       ->check(CLI::IsMember({"day-first", "month-first"}).description(""));
-  add("--steps", options.steps, "COUNT", "Those of trees and simulations");
-  add("--paths", options.paths, "COUNT", "Those of simulations");
-  add("--seed", options.seed, "NUMBER", "That of simulations");
+  add("--steps", options.steps, "COUNT", "Those of trees and simulations")
+      ->check(CLI::Range(1, 65536).description(""));
+  add("--paths", options.paths, "COUNT", "Those of simulations")
+      ->check(CLI::Range(4L, 1L << 40).description(""));
+  add("--seed", options.seed, "NUMBER", "That of simulations")
+      ->check(CLI::Range(0L, 1L << 53).description(""));
   add_device(*command, device, "Where to run");
   return command;
 }

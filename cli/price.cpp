@@ -15,7 +15,8 @@ namespace {
 /// The sheet's own columns, and then the results.
 class PricedSheet {
  public:
-  PricedSheet(const SheetBook& book, const kl::finance::Prices& prices) : book_(book), sheet_(book.sheet) {
+  PricedSheet(const SheetBook& book, const kl::finance::Prices& prices, char separator)
+      : book_(book), sheet_(book.sheet), separator_(separator) {
     for (std::size_t row = 0; row < sheet_.rows(); ++row) {
       for (std::size_t column = own_; column < sheet_.cells_in(row); ++column)
         own_ = sheet_.cell(row, column).empty() ? own_ : column + 1;
@@ -27,7 +28,7 @@ class PricedSheet {
     }
   }
 
-  /// With the sheet's own separator and decimal mark.
+  /// With the sheet's own decimal mark.
   std::string csv() const {
     std::string text = sheet_.had_byte_order_mark() ? "\xEF\xBB\xBF" : "";
     for (std::size_t row = 0; row < sheet_.rows(); ++row) {
@@ -84,15 +85,12 @@ class PricedSheet {
 
   /// An apostrophe keeps a spreadsheet from running text as a formula.
   void add_cell(std::string& text, std::string_view cell) const {
-    const bool formula =
-        cell.find_first_of("=+-@\t\r") == 0 && cell.find_first_not_of("0123456789.,%eE+- ", 1) != cell.npos;
-    add_quoted(text, formula || cell.starts_with('=') ? "'" + std::string(cell) : cell);
+    const bool formula = cell.find_first_of("=+-@\t\r") == 0 && cell != "-" && !NumberStyle::is_number(cell);
+    add_quoted(text, formula ? "'" + std::string(cell) : cell);
   }
 
   void add_quoted(std::string& text, std::string_view cell) const {
-    const auto is_special = [&](char c) {
-      return c == sheet_.separator() || c == '"' || c == '\n' || c == '\r';
-    };
+    const auto is_special = [&](char c) { return c == separator_ || c == '"' || c == '\n' || c == '\r'; };
     if (std::ranges::none_of(cell, is_special) && !cell.starts_with(' ') && !cell.ends_with(' ')) {
       text += cell;
     } else {
@@ -100,11 +98,12 @@ class PricedSheet {
       for (const char c : cell) text.append(c == '"' ? 2 : 1, c);
       text += '"';
     }
-    text += sheet_.separator();
+    text += separator_;
   }
 
   const SheetBook& book_;
   const Sheet& sheet_;
+  const char separator_;
   std::size_t own_ = 0;
   /// The headings, made distinct.
   std::vector<std::string> keys_;
@@ -115,7 +114,9 @@ void report_columns(const SheetBook& book) {
   std::vector<std::string> used, passed, defaulted;
   for (std::size_t column = 0; column < book.arguments.size(); ++column) {
     const std::string_view heading = book.sheet.cell(0, column);
-    if (!book.arguments[column].empty()) used.emplace_back(book.arguments[column]);
+    if (!book.arguments[column].empty())
+      used.push_back(std::string(book.arguments[column]) +
+                     (heading.find('%') != heading.npos ? " (in %)" : ""));
     if (book.arguments[column].empty() && !heading.empty()) passed.push_back(fmt::format("`{}`", heading));
   }
   struct Default {
@@ -128,7 +129,10 @@ void report_columns(const SheetBook& book) {
                             {"rebate", "0", {"barrier"}},
                             {"fixings", "continuous", {"asian", "barrier", "lookback"}},
                             {"extreme", "the spot", {"lookback"}},
-                            {"elapsed", "0", {"asian"}}}) {
+                            {"first_fixing", "one spacing", {"asian", "barrier", "lookback", "bermudan"}},
+                            {"average_so_far", "none", {"asian"}},
+                            {"exchange_rate", "1", {""}},
+                            {"correlation", "no quanto", {""}}}) {
     const std::size_t column = std::ranges::find(book.arguments, term) - book.arguments.begin();
     std::size_t rows = 0;
     for (std::size_t row = 1; row < book.sheet.rows(); ++row) {
@@ -192,7 +196,7 @@ int price(const PriceOptions& options, std::optional<kl::Device> device) {
   report_columns(book);
   report_faults(book, options.book);
 
-  const PricedSheet priced(book, prices);
+  const PricedSheet priced(book, prices, extension == ".tsv" ? '\t' : book.sheet.separator());
   const std::string text = options.json || extension == ".json" ? priced.json() : priced.csv();
   if (options.output) kl::detail::write_text(*options.output, text);
   if (!options.output) std::fwrite(text.data(), 1, text.size(), stdout);

@@ -40,6 +40,17 @@ std::string from_utf16(const std::string& path, std::string bytes) {
   return text.substr(0, text.size() - room);
 }
 
+/// A quote that never closes takes in lines up to the next one, which leaves a row that is not strictly CSV.
+bool is_strict(std::string_view row, char separator) {
+  csv_parser parser{};
+  csv_init(&parser, CSV_STRICT);
+  csv_set_delim(&parser, separator);
+  csv_set_space_func(&parser, [](unsigned char c) { return static_cast<int>(c == ' '); });
+  const bool strict = csv_parse(&parser, row.data(), row.size(), nullptr, nullptr, nullptr) == row.size();
+  csv_free(&parser);
+  return strict;
+}
+
 }  // namespace
 
 Sheet::Sheet(const std::string& path, const std::function<bool(std::string_view)>& is_heading) {
@@ -99,15 +110,20 @@ std::uint32_t Sheet::split(std::string_view text) {
   };
   const auto add_row = [](int /*end*/, void* sheet) noexcept { static_cast<Sheet*>(sheet)->end_row(); };
   const char end = text.find('\n') != text.npos ? '\n' : '\r';
+  const char* start = text.data();
+  std::uint32_t begun = 0;
   for (std::uint32_t number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find(end));
-    if (rows_.back().line == 0 && !trimmed(line).empty()) rows_.back().line = number;
+    if (begun == 0 && !trimmed(line).empty()) rows_.back().line = begun = number, start = line.data();
     csv_parse(&parser, line.data(), line.size(), add_cell, add_row, this);
     csv_parse(&parser, &end, 1, add_cell, add_row, this);
     text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (rows_.back().line != 0) continue;
+    if (begun != 0 && begun < number && !is_strict({start, line.data() + line.size()}, separator_)) break;
+    begun = 0;
   }
   csv_free(&parser);
-  return rows_.back().line;
+  return begun;
 }
 
 }  // namespace cli

@@ -46,6 +46,8 @@ struct Terms {
   Operand extreme = not_given;
   Operand average_so_far = not_given;
   Operand elapsed = not_given;
+  /// How many fixings `average_so_far` holds, in place of `elapsed`.
+  Operand past_fixings = not_given;
 
   Operand exchange_rate = not_given;
   Operand exchange_volatility = not_given;

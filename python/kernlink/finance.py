@@ -38,6 +38,7 @@ def price(
     extreme: "Data | None" = None,
     average_so_far: "Data | None" = None,
     elapsed: "Data | None" = None,
+    past_fixings: "Data | None" = None,
     exchange_rate: "Data | None" = None,
     exchange_volatility: "Data | None" = None,
     foreign_rate: "Data | None" = None,
@@ -72,9 +73,6 @@ def implied_volatility(
     exercises: "Data | None" = None,
     first_fixing: "Data | None" = None,
     exchange_rate: "Data | None" = None,
-    exchange_volatility: "Data | None" = None,
-    foreign_rate: "Data | None" = None,
-    correlation: "Data | None" = None,
     method: "str | ArrayLike" = "auto",
     steps: "Data | None" = None,
     dtype: "TypeLike | None" = None,
@@ -136,6 +134,18 @@ def paths(
 ) -> "Any":
     """The paths that `simulate` follows: the terms' shape, and then `paths` rows of `steps` + 1 prices."""
     return _paths(locals())
+
+
+def _numbers(name: str, values: "Any") -> "Any":
+    """Lists may hold None, which NumPy reads as NaN."""
+    if not isinstance(values, list | tuple) and str(getattr(values, "dtype", "")) != "object":
+        return values
+    import numpy
+
+    try:
+        return numpy.asarray(values, float)
+    except (TypeError, ValueError) as error:
+        raise _ArgumentError(f"finance: `{name}` is not an array of real numbers: {error}") from None
 
 
 def _names(names: "ArrayLike") -> "tuple[list[str], tuple[int, ...]]":

@@ -18,7 +18,8 @@ class FinanceCall {
   FinanceCall(std::string_view operation, const nb::dict& arguments)
       : inputs(operation), arguments_(arguments) {
     for (const auto& [name, member] : kl::detail::named_terms()) {
-      if (const nb::object value = given(name); !value.is_none()) terms.*member = inputs.operand(value);
+      if (const nb::object value = given(name); !value.is_none())
+        terms.*member = inputs.operand(python("finance", "_numbers")(name, value));
     }
     if (!given("method").is_none()) terms.method = names("method");
     if (!given("outputs").is_none()) terms.outputs = names("outputs").values;

@@ -57,7 +57,8 @@ def test_the_published_book(kernlink, public_data, device):
 def test_it_says_what_it_made_of_each_column(price):
     assert price(BOOK.replace("dividend", "div yield")).stderr.splitlines() == [
         "kernlink: columns used: contract, type, spot, strike, expiry, rate, volatility",
-        "kernlink: defaulted: dividend = 0 in 2 rows",
+        "kernlink: defaulted: dividend = 0 in 2 rows, exchange_rate = 1 in 2 rows, "
+        "correlation = no quanto in 2 rows",
         "kernlink: passed through: `div yield`",
     ]
 
@@ -82,6 +83,7 @@ def test_an_open_order_of_day_and_month_is_never_guessed(price):
     )
     assert values_of(price(book, *today, "--dates", "day-first")) == expected
     assert values_of(price(book + "european,put,100,95,25/03/2031,0.1,0.2,\n", *today))[:1] == expected
+    assert values_of(price(book.replace("04/03/", "03.04."), *today, "--dates", "month-first")) == expected
     assert "needs --today" in price(book, "--dates", "day-first", status=1).stderr
 
 
@@ -108,7 +110,7 @@ def test_bad_rows_are_named_and_the_others_priced(price):
 
 
 def test_text_stays_text_and_nothing_is_lost(price, kernlink):
-    notes = ["=1+1", "007", 'a "b", c\nd', "@x", "-5", "é"]
+    notes = ["=1+1", "007", 'a "b", c\nd', "@x", "-$1,200.00", "é"]
     book = io.StringIO()
     csv.writer(book).writerows(
         [[*HEADER.split(","), "value"], *(["european", "put", 9, 9, 1, 0, 0.2, "", note] for note in notes)]
@@ -121,6 +123,8 @@ def test_text_stays_text_and_nothing_is_lost(price, kernlink):
 
 
 def test_csv_keeps_the_books_separator_and_decimal_mark(price):
+    whole = HEADER.replace(",", ";") + ";lot\neuropean;put;1.000;950;1;0;0;;2,5\neuropean;put;1;2;0;0;0;25%;"
+    assert price(whole).stdout.splitlines()[1].endswith(";2,5;0")
     assert ";0,3;;2,133" in price(BOOK.replace(",", ";").replace(".", ",")).stdout
 
 
@@ -132,8 +136,15 @@ def test_csv_keeps_the_books_separator_and_decimal_mark(price):
         (BOOK.replace("dividend", "Spot"), "columns 3 and 8 are both `spot`"),
         (BOOK.replace("60", '"60'), "a quote in the row at line 2 never closes"),
         (f'{HEADER}\neuropean,put,"1,000",950,1,0,20%,', "comma may mark decimals or thousands"),
+        (
+            HEADER.replace(",", ";") + "\neuropean;put;1.050;950;1;0;20%;",
+            "point may mark decimals or thousands",
+        ),
+        (BOOK.replace("0.3,", '0.3,"a').replace("0.05", '"b"'), "a quote in the row at line 2 never closes"),
+        (BOOK.replace("60", "1,060"), "line 2, column 9: is past the header's last column"),
+        (BOOK.replace("0.05", "$0.75"), "`dividend` is `$0.75`, but is a rate"),
     ],
-    ids=range(5),
+    ids=range(9),
 )
 def test_what_cannot_be_read_is_named(price, book, message):
     assert message in price(book, status=1).stderr

@@ -37,9 +37,6 @@ def option(contract, type, **changes):
 def priced(options, outputs=("value", "error"), **settings):
     """One call for a list of options, whatever terms each has."""
     columns = {name: [each.get(name) for each in options] for name in set().union(*options)}
-    columns = {
-        name: [np.nan if value is None else value for value in values] for name, values in columns.items()
-    }
     return price(**columns, outputs=outputs, **settings)
 
 
@@ -160,6 +157,37 @@ def test_gamma_is_smooth_along_the_spot(each_device):
         assert abs(np.diff(gamma, 2)).max() < 0.01 * gamma.max()
     deep = price(**option("american", "put", spot=30), outputs=GREEKS)
     assert list(deep.values()) == [65, -1] + [0] * 9
+
+
+def test_greeks_beside_the_exercise_boundary(each_device):
+    options = [
+        option("american", "put", spot=spot, strike=100, rate=0.05, dividend=0, volatility=0.2)
+        for spot in (82, 83, 84, 86)
+    ]
+    got, expected = priced(options, GREEKS), [greeks_of(quantlib, each, 2e-3) for each in options]
+    for name, slack in {"value": 2e-3, "delta": 1e-3, "theta": 0.02, "vega": 0.3, "rho": 0.4}.items():
+        assert_allclose(got[name], [each[name] for each in expected], atol=slack, err_msg=name)
+
+
+def test_an_asians_last_fixing_keeps_its_weight(each_device):
+    terms = option(
+        "asian_arithmetic", "call", spot=130, strike=100, expiry=2 / 365, fixings=1, average_so_far=100
+    )
+    expected = quantlib(**option("european", "call", spot=130, strike=100, expiry=2 / 365)) / 12
+    assert price(**terms, past_fixings=11, paths=64)["value"] == pytest.approx(expected, rel=1e-12)
+    with pytest.raises(kl.ArgumentError, match="`past_fixings` is missing"):
+        price(**terms, elapsed=0.99)
+
+
+def test_greeks_with_no_time_or_no_volatility(first_device):
+    options = [
+        option("american", "put", spot=90, expiry=0),
+        option("european", "call", spot=95, expiry=0),
+        option("lookback_floating", "call", extreme=None, volatility=0, dividend=0),
+    ]
+    got = priced(options, GREEKS)
+    assert_allclose(got["delta"], [-1, 0.5, -np.expm1(-0.06)])
+    assert got["theta"][0] == 0 and not got["gamma"].any()
 
 
 def test_every_method_agrees_with_the_closed_forms(costly):
@@ -324,6 +352,7 @@ def test_implied_volatility(each_device):
         ("barrier_up_in", {"barrier": None}, "`barrier` is missing"),
         ("asian_geometric", {"first_fixing": 0.5}, "`first_fixing` needs `fixings`"),
         ("asian_geometric", {"elapsed": 0.5}, "`average_so_far` is missing"),
+        ("european", {"strike": [1, "x"]}, "`strike` is not an array of real numbers"),
     ],
 )
 def test_bad_terms_are_named(first_device, contract, changes, message):

@@ -26,7 +26,7 @@ struct KnownPath : Model<Stepped> {
 
   /// The first date from `time` on, or the last.
   Stepped date_from(const Stepped& time) const {
-    if (dated == 0.0) return time.real() >= expiry.real() ? expiry : time.real() > 0 ? time : 0;
+    if (dated == 0.0) return time.real() <= 0 ? 0 : time.real() < expiry.real() ? time : expiry;
     const double periods = spacing > 0 ? std::ceil((time - lead).real() / spacing) : 0;
     return lead + std::clamp(periods, 0.0, count.real() - 1) * spacing;
   }
@@ -36,7 +36,8 @@ struct KnownPath : Model<Stepped> {
     Stepped best = exercised(spot_at(expiry), expiry);
     for (const double time : {0.0, turn - spacing, turn}) {
       const Stepped date = date_from(std::isfinite(time) ? time : 0), value = exercised(spot_at(date), date);
-      if (value.real() > best.real()) best = value;
+      // At expiry they tie, and the better is that which was worth more a moment ago.
+      if (std::pair(value.real(), -value.imag()) > std::pair(best.real(), -best.imag())) best = value;
     }
     return best;
   }
@@ -59,7 +60,9 @@ struct KnownPath : Model<Stepped> {
 
   Stepped looking_back() const {
     const Stepped last = spot_at(expiry);
-    const Stepped extreme = side * greater_of(side * level, greater_of(side * spot_at(lead), side * last));
+    // An extreme that is being set moves with the spot.
+    const Stepped so_far = dated == 0.0 && level.real() == spot.real() ? spot : level;
+    const Stepped extreme = side * greater_of(side * so_far, greater_of(side * spot_at(lead), side * last));
     return other == 1.0 ? paid(side * (extreme - last), expiry) : exercised(extreme, expiry);
   }
 
@@ -95,9 +98,9 @@ void price_with_certainty(const Job& job, Options options) {
     };
     const auto slope_of_slope = [&](Axis axis) {
       const double low = value_after(axis, 1 - nudge).imag(), high = value_after(axis, 1 + nudge).imag();
-      const bool level = std::abs(high - low) <= 1e-14 * std::abs(high);
-      const bool knocked = option->contract == Contract::barrier && base.side * (base.spot - base.level) <= 0;
-      return level || knocked ? 0 : (high - low) / (2 * nudge * base.spot * tiny);
+      // Less is rounding, and more is a kink, where there is no slope to give.
+      const double change = std::abs(high - low) / std::max(std::abs(high), std::abs(low));
+      return change > 1e-14 && change < 1e-4 ? (high - low) / (2 * nudge * base.spot * tiny) : 0;
     };
     for (const auto& [name, axis, order] : job.outputs) {
       const int degree = order + (axis == in_nothing ? 0 : 1);

@@ -47,6 +47,8 @@ void solve(const Book& book, std::span<Option> floors) {
   std::vector<std::pair<Option*, Search>> open;
   for (Option& option : floors) {
     const Model<double>& m = option.model;
+    if (m.skew != 0)
+      fail("{}: a quanto's value may fall as the volatility rises, so no one volatility gives it", job.name);
     const double target = book.extra(0, option.element), floor = option.jets[in_nothing][0];
     const bool at_floor =
         std::abs(target - floor) <= (floor > 0 ? rounding * m.scale * (m.spot + m.strike) : 0);

@@ -60,6 +60,8 @@ struct Scenario {
   bool needs_slopes;
   Jet jet{};
   double error = 0;
+  /// What a tree finds of an American option.
+  bool exercised = false, beside_boundary = false;
 };
 /// Greeks by differences. `bumps` gives an option's step along each `Axis`.
 void price_by_bumps(const Job& job, Options options, std::array<double, 4> (*bumps)(const Option&),

@@ -20,11 +20,12 @@ namespace kernlink::finance {
 //            `accrual` how fast that falls
 // bound      the barrier or extreme, or the strike where that lies on their live side
 // lean       the sign of the drift of the spot's logarithm
-#define KERNLINK_MODEL(X)                                                                                  \
-  X(sign)                                                                                                  \
-  X(spot)                                                                                                  \
-  X(strike) X(expiry) X(rate) X(yield) X(volatility) X(scale) X(skew) X(foreign) X(count) X(lead) X(dated) \
-      X(level) X(side) X(other) X(rebate) X(past) X(share) X(accrual) X(bound) X(lean)
+#define KERNLINK_MODEL(X)                                                                                 \
+  X(sign)                                                                                                 \
+  X(spot)                                                                                                 \
+  X(strike)                                                                                               \
+  X(expiry) X(rate) X(yield) X(volatility) X(scale) X(skew) X(foreign) X(count) X(lead) X(dated) X(level) \
+      X(side) X(other) X(rebate) X(past) X(share) X(accrual) X(bound) X(lean)
 
 /// What a greek is a slope in, besides the spot.
 enum Axis { in_nothing, in_volatility, in_rate, in_time };
@@ -114,6 +115,8 @@ struct Option {
   Contract contract = Contract::european;
   Route route = Route::european;
   std::int64_t steps = 0;
+  /// Whether the user left `steps` to the method.
+  bool refines = false;
   std::int64_t paths = 0;
   std::uint64_t seed = 0;
   /// Its place in the book.

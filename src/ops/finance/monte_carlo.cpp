@@ -85,6 +85,8 @@ double add_task(std::vector<double>& tasks, const Option& option, const Model<do
   if (option.contract == Contract::arithmetic) {
     strike = (m.strike - m.past) / m.share;
     known = m.share * std::exp(-m.rate * m.expiry) * curran_bound(m, strike, option.steps, lead, spacing);
+  } else if (option.contract == Contract::lookback && m.other == 1 && m.sign > 0) {
+    known = m.spot * std::exp(-m.yield * m.expiry);
   } else if (option.contract == Contract::barrier) {
     // Of the knock-out and the knock-in, the likely smaller is simulated, and the other follows by parity.
     const Model<double>& base = option.model;

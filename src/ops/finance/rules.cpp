@@ -167,15 +167,20 @@ class Reader {
   }
 
   void read_average() {
-    double elapsed = not_negative(&Given::elapsed, 1000, 0);
-    if (elapsed == 0 && has(&Given::average_so_far)) refuse("average_so_far", "needs a positive `elapsed`");
-    const double average = elapsed > 0 ? amount(&Given::average_so_far) : 1;
-    if (elapsed + m_.expiry == 0) option_.contract = Contract::european;
-    double to_come = m_.expiry;
-    if (elapsed > 0 && m_.count > 1 && m_.expiry > 0) {
+    const bool counted = has(&Given::past_fixings);
+    if (counted && m_.dated == 0) refuse("past_fixings", "needs `fixings`");
+    double elapsed = not_negative(&Given::elapsed, 1000, 0), to_come = m_.dated != 0 ? m_.count : m_.expiry;
+    if (counted) {
+      elapsed = whole(&Given::past_fixings, 0, 1e9);
+    } else if (elapsed > 0 && m_.dated != 0) {
+      if (m_.count == 1 || m_.expiry == 0)
+        refuse("past_fixings", "is missing, and no spacing is left to tell it from `elapsed`");
       elapsed = std::max(std::round((elapsed + m_.lead) / spacing_of(m_)) - 1, 1.0);
-      to_come = m_.count;
     }
+    if (elapsed == 0 && has(&Given::average_so_far))
+      refuse("average_so_far", "needs a positive `elapsed` or `past_fixings`");
+    const double average = elapsed > 0 ? amount(&Given::average_so_far) : 1;
+    if (elapsed + to_come == 0) option_.contract = Contract::european;
     const double whole_time = elapsed + to_come > 0 ? elapsed + to_come : 1;
     m_.share = to_come / whole_time;
     m_.past = elapsed / whole_time * (kind_.contract == Contract::geometric ? std::log(average) : average);
@@ -247,6 +252,7 @@ class Reader {
 
   void read_settings() {
     const bool tree = option_.route == Route::tree;
+    option_.refines = !has(&Given::steps);
     const double steps = whole(&Given::steps, tree ? 8 : 1, most_steps, tree ? 1024 : 64);
     option_.steps = static_cast<std::int64_t>(tree                                     ? steps
                                               : m_.dated != 0                          ? m_.count

@@ -6,11 +6,12 @@
 // From what was given for one option to its model and its route.
 namespace kernlink::finance {
 
-#define KERNLINK_TERMS(X)                                                                                  \
-  X(spot)                                                                                                  \
-  X(strike)                                                                                                \
-  X(expiry) X(rate) X(volatility) X(dividend) X(barrier) X(rebate) X(fixings) X(first_fixing) X(exercises) \
-      X(extreme) X(average_so_far) X(elapsed) X(exchange_rate) X(exchange_volatility) X(foreign_rate)      \
+#define KERNLINK_TERMS(X)                                                                                   \
+  X(spot)                                                                                                   \
+  X(strike)                                                                                                 \
+  X(expiry)                                                                                                 \
+  X(rate) X(volatility) X(dividend) X(barrier) X(rebate) X(fixings) X(first_fixing) X(exercises) X(extreme) \
+      X(average_so_far) X(elapsed) X(past_fixings) X(exchange_rate) X(exchange_volatility) X(foreign_rate)  \
           X(correlation) X(steps) X(paths) X(seed)
 
 struct Given {

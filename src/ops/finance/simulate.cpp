@@ -104,8 +104,11 @@ Prices simulate(const Payoff& payoff, const Terms& terms) {
   const OwnPayoff own{PayoffWriter(book.job(), payoff).definitions(),
                       [&](std::int64_t element, std::vector<double>& table) {
                         table.push_back(book.given(element).spot);
-                        for (std::size_t index = 0; index < payoff.variables.size(); ++index)
+                        for (std::size_t index = 0; index < payoff.variables.size(); ++index) {
                           table.push_back(book.extra(index, element));
+                          if (std::isnan(table.back()))
+                            fail("finance.simulate: the variable `{}` is NaN", payoff.variables[index].first);
+                        }
                       }};
   return book.prices(
       [&](std::span<Option> options) { price_by_monte_carlo(book.job(), pointers_to(options), &own); });

@@ -57,14 +57,21 @@ int nodes_for(const Tree& tree, bool in_lanes) {
       2048));
 }
 
+/// `values` points at the middle node.
 void finish_tree(Scenario& scenario, const Tree& fine, const Tree& coarse, const double* values,
                  double coarse_value) {
   const Model<double>& m = scenario.model;
   const bool put = m.sign < 0;
-  const double unit = put ? m.strike : m.spot, value = unit * values[2],
+  const double unit = put ? m.strike : m.spot, value = unit * values[0],
                intrinsic = m.sign * (m.spot - m.strike);
   const bool american = scenario.option->contract == Contract::american;
-  if (american && intrinsic > 0 && value <= intrinsic + 1e-12 * unit) {
+  const auto exercised = [&](int node) {
+    const double gain = 1 - (put ? m.spot / m.strike : m.strike / m.spot) * std::exp(node * fine.gap);
+    return american && gain > 0 && values[node] <= gain + 1e-12;
+  };
+  scenario.beside_boundary = scenario.option->refines && exercised(-4) != exercised(1);
+  scenario.exercised = intrinsic > 0 && exercised(0);
+  if (scenario.exercised) {
     scenario.jet = {intrinsic, m.sign, 0, 0};
     return;
   }
@@ -72,7 +79,7 @@ void finish_tree(Scenario& scenario, const Tree& fine, const Tree& coarse, const
     std::array<double, 5> spots{}, worths{};
     for (int at = 0; at < 5; ++at) {
       spots[at] = m.spot * std::exp(-m.sign * (at - 2) * fine.gap);
-      worths[at] = values[at] * (put ? m.strike : spots[at]);
+      worths[at] = values[at - 2] * (put ? m.strike : spots[at]);
     }
     scenario.jet = jet_through(spots, worths, m.spot);
   }
@@ -99,7 +106,7 @@ void roll_back(const Job& job, std::span<Scenario> scenarios) {
     auto* const trees = static_cast<Tree*>(table.data());
     for_each_index(2 * count,
                    [&](std::int64_t at) { trees[at] = tree_for(*batch[at % count], at >= count); });
-    const Array out = View::fresh(job.widest(), {2 * count, 5}, &job.context);
+    const Array out = View::fresh(job.widest(), {2 * count, 9}, &job.context);
     Builtin(job.context, job.name, "ops/finance/tree.kl", in_lanes ? nodes / 8 : 1)
         .define("Real", job.widest())
         .define("AMERICAN", american)
@@ -107,7 +114,8 @@ void roll_back(const Job& job, std::span<Scenario> scenarios) {
                 nodes);
     const std::vector<double> values = out.get<double>();
     for_each_index(count, [&](std::int64_t at) {
-      finish_tree(*batch[at], trees[at], trees[count + at], &values[5 * at], values[5 * (count + at) + 2]);
+      finish_tree(*batch[at], trees[at], trees[count + at], &values[9 * at + 4],
+                  values[9 * (count + at) + 4]);
     });
   }
 }
@@ -121,7 +129,28 @@ std::array<double, 4> tree_bumps(const Option& option) {
 }  // namespace
 
 void price_by_tree(const Job& job, Options options) {
-  price_by_bumps(job, options, tree_bumps, [&](std::span<Scenario> scenarios) { roll_back(job, scenarios); });
+  std::vector<Scenario> bases;
+  price_by_bumps(job, options, tree_bumps, [&](std::span<Scenario> scenarios) {
+    roll_back(job, scenarios);
+    for (std::size_t at = 0; at < scenarios.size(); at += scenarios.size() / options.size()) {
+      if (scenarios[at].exercised || scenarios[at].beside_boundary) bases.push_back(scenarios[at]);
+    }
+  });
+  // A tree's error is uneven within a few nodes of the exercise boundary, so those options get a finer one.
+  std::vector<Option*> again;
+  auto base = bases.begin();
+  for (Option* option : options) {
+    if (option->contract == Contract::american)
+      option->jets[in_time][0] = std::min(option->jets[in_time][0], 0.0);
+    if (base == bases.end() || base->option != option) continue;
+    if (base->exercised) std::fill(option->jets.begin() + 1, option->jets.end(), Jet{});
+    if (base++->beside_boundary) {
+      option->steps *= 16;
+      option->refines = false;
+      again.push_back(option);
+    }
+  }
+  if (!again.empty()) price_by_tree(job, again);
 }
 
 }  // namespace kernlink::finance

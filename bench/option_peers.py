@@ -85,7 +85,12 @@ class OptionRow:
             from jax.lax import erf
         else:
             erf = xp.erf
-        return lambda spot, strike, expiry, volatility: european(xp, erf, spot, strike, expiry, volatility)
+
+        # CuPy names its fused kernel after the function.
+        def put(spot: Any, strike: Any, expiry: Any, volatility: Any) -> Any:
+            return european(xp, erf, spot, strike, expiry, volatility)
+
+        return put
 
     def check(self, result: Any) -> None:
         from scipy.special import erf

@@ -2,11 +2,13 @@ import gc
 import os
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import hypothesis
 import kernlink as kl
 import pytest
+from samples import EMULATES_GPU, FULL
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -31,6 +33,16 @@ def use(name):
 
 @pytest.fixture(params=DEVICES.split(","))
 def each_device(request):
+    info = kl.Device(request.param).info()
+    # These compile slowly, so the quick run takes a fixed third of the tests on them.
+    slow = not info.gpu and (info.language == "opencl" or EMULATES_GPU)
+    if (
+        slow
+        and not FULL
+        and not os.environ.get("KERNLINK_TEST_ALL")
+        and zlib.crc32(request.node.name.encode()) % 3
+    ):
+        pytest.skip("the full run covers this device")
     yield from use(request.param)
 
 

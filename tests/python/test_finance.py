@@ -141,7 +141,7 @@ def test_an_average_gathers_the_spot_as_time_passes(costly):
 
 
 @pytest.mark.parametrize("type", TYPES)
-def test_greeks_of_early_exercise(each_device, type):
+def test_greeks_of_early_exercise(costly, type):
     terms = option("american", type)
     got = priced([terms], GREEKS)
     for name, expected in greeks_of(quantlib, terms, 1e-2).items():
@@ -150,7 +150,7 @@ def test_greeks_of_early_exercise(each_device, type):
         )
 
 
-def test_gamma_is_smooth_along_the_spot(each_device):
+def test_gamma_is_smooth_along_the_spot(costly):
     spots = np.linspace(90, 120, 61)
     for contract in ("american", "bermudan"):
         gamma = price(**option(contract, "put", spot=spots), outputs=GREEKS)["gamma"]
@@ -159,7 +159,7 @@ def test_gamma_is_smooth_along_the_spot(each_device):
     assert list(deep.values()) == [65, -1] + [0] * 9
 
 
-def test_greeks_beside_the_exercise_boundary(each_device):
+def test_greeks_beside_the_exercise_boundary(costly):
     options = [
         option("american", "put", spot=spot, strike=100, rate=0.05, dividend=0, volatility=0.2)
         for spot in (82, 83, 84, 86)

@@ -12,7 +12,7 @@ using Column = std::variant<double, Array>;
 constexpr std::size_t field_count = model_fields<double>.size();
 
 /// How a kernel gets a field. Zeros and ones are built in, which spares a plain option most of the work.
-enum Source : char { as_zero = '0', as_one = '1', as_number = 'n', as_array = 'a' };
+constexpr char as_zero = '0', as_one = '1', as_number = 'n', as_array = 'a';
 
 std::string formula_code(Route route, const std::string& sources, std::span<const Output> outputs) {
   Tape tape;
@@ -71,7 +71,7 @@ std::vector<Array> evaluated(const Job& job, Route route, const Model<Column>& t
     } else {
       const double number = std::get<double>(terms.*member);
       // The market's terms are never built in, so that their values cause no compiles.
-      const bool folds = name == "yield" ? number == 0 : index >= 7;
+      const bool folds = name == "yield" ? number == 0 : index >= market_fields;
       sources += folds && number == 0 ? as_zero : folds && number == 1 ? as_one : as_number;
       arguments.numbers[index] = bits_of(nearest(number, type), type);
       declarations += fmt::format("const Real {} = args.numbers[{}].value; ", name, index);
@@ -103,7 +103,7 @@ std::vector<Array> evaluated(const Job& job, Route route, const Model<Column>& t
   return results;
 }
 
-/// The fields that a formula reads, beyond the first ten.
+/// The fields that a formula reads, beyond the common ones.
 std::string_view own_fields(Route route) {
   if (route == Route::european) return "";
   if (route == Route::geometric) return "count lead dated past share accrual";
@@ -125,7 +125,7 @@ void price_by_formula(const Job& job, Options options) {
   std::vector<double> values(options.size());
   for (std::size_t index = 0; index < field_count; ++index) {
     const auto& [name, member] = model_fields<double>[index];
-    if (index >= 10 && own_fields(route).find(name) == std::string_view::npos) continue;
+    if (index >= common_fields && own_fields(route).find(name) == std::string_view::npos) continue;
     std::ranges::transform(options, values.begin(),
                            [&](const Option* option) { return option->model.*member; });
     terms.*model_fields<Column>[index].member = job.table(values, job.widest());

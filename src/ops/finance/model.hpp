@@ -20,12 +20,13 @@ namespace kernlink::finance {
 //            `accrual` how fast that falls
 // bound      the barrier or extreme, or the strike where that lies on their live side
 // lean       the sign of the drift of the spot's logarithm
+// clang-format off
 #define KERNLINK_MODEL(X)                                                                                 \
-  X(sign)                                                                                                 \
-  X(spot)                                                                                                 \
-  X(strike)                                                                                               \
-  X(expiry) X(rate) X(yield) X(volatility) X(scale) X(skew) X(foreign) X(count) X(lead) X(dated) X(level) \
-      X(side) X(other) X(rebate) X(past) X(share) X(accrual) X(bound) X(lean)
+  X(sign) X(spot) X(strike) X(expiry) X(rate) X(yield) X(volatility) X(scale) X(skew) X(foreign) X(count) \
+  X(lead) X(dated) X(level) X(side) X(other) X(rebate) X(past) X(share) X(accrual) X(bound) X(lean)
+// clang-format on
+/// The fields up to `volatility`, and those up to `foreign`, which every formula reads.
+inline constexpr std::size_t market_fields = 7, common_fields = 10;
 
 /// What a greek is a slope in, besides the spot.
 enum Axis { in_nothing, in_volatility, in_rate, in_time };

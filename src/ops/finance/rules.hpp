@@ -6,13 +6,13 @@
 // From what was given for one option to its model and its route.
 namespace kernlink::finance {
 
+// The five that a European option needs come first, and then the dividend.
+// clang-format off
 #define KERNLINK_TERMS(X)                                                                                   \
-  X(spot)                                                                                                   \
-  X(strike)                                                                                                 \
-  X(expiry)                                                                                                 \
-  X(rate) X(volatility) X(dividend) X(barrier) X(rebate) X(fixings) X(first_fixing) X(exercises) X(extreme) \
-      X(average_so_far) X(elapsed) X(past_fixings) X(exchange_rate) X(exchange_volatility) X(foreign_rate)  \
-          X(correlation) X(steps) X(paths) X(seed)
+  X(spot) X(strike) X(expiry) X(rate) X(volatility) X(dividend) X(barrier) X(rebate) X(fixings)             \
+  X(first_fixing) X(exercises) X(extreme) X(average_so_far) X(elapsed) X(past_fixings) X(exchange_rate)     \
+  X(exchange_volatility) X(foreign_rate) X(correlation) X(steps) X(paths) X(seed)
+// clang-format on
 
 struct Given {
   /// An empty `contract` is a user's own payoff.

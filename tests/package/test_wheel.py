@@ -28,6 +28,7 @@ def test_the_package_installs_and_works(way, tmp_path, request):
     if way == "wheel":
         # Beside build/ and with its tools, the compiler's cache has every object.
         environment["SKBUILD_BUILD_DIR"] = request.getfixturevalue("beside_build")
+        environment.setdefault("CXX", "c++")
     else:
         # Optimising takes most of a build's time.
         environment["SKBUILD_CMAKE_BUILD_TYPE"] = "None"

@@ -71,7 +71,7 @@ std::int64_t size_class(std::int64_t bytes) {
 std::byte* allocate_host(std::int64_t bytes) {
   const std::int64_t capacity = size_class(bytes);
   std::byte* block = nullptr;
-  if (capacity < 2 * huge_page) {
+  if (capacity < least_kept_bytes) {
     block = static_cast<std::byte*>(std::aligned_alloc(block_alignment, capacity));
   } else if (bytes <= physical_memory_bytes()) {
     block = take_spare(capacity);
@@ -87,7 +87,7 @@ std::byte* allocate_host(std::int64_t bytes) {
 void free_host(std::byte* block, std::int64_t bytes) noexcept {
   if (block == nullptr) return;
   const std::int64_t capacity = size_class(bytes);
-  if (capacity < 2 * huge_page) {
+  if (capacity < least_kept_bytes) {
     std::free(block);
     return;
   }

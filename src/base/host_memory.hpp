@@ -1,12 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace kernlink {
 
 /// Every block starts at a multiple of this, as CUDA's do.
 inline constexpr std::int64_t block_alignment = 256;
+/// `free_host` keeps a few blocks of this size and more for reuse.
+inline constexpr std::int64_t least_kept_bytes = 4 << 20;
 
 /// `bytes` rounded up by at most an eighth, so that blocks of nearly one size can replace each other.
 std::int64_t size_class(std::int64_t bytes);
@@ -15,8 +19,26 @@ std::int64_t size_class(std::int64_t bytes);
 std::byte* allocate_host(std::int64_t bytes);
 /// Takes any `bytes` of the size class that the block was allocated with.
 void free_host(std::byte* block, std::int64_t bytes) noexcept;
-/// Unmaps the few large blocks that `free_host` keeps for reuse.
+/// Unmaps the blocks that `free_host` keeps.
 void trim_host();
+
+/// Room for `count` values of a plain type, which are not set. Unlike a large vector's, its pages are already
+/// mapped where a call before has used as many.
+template <class T>
+class Scratch : public std::span<T> {
+ public:
+  explicit Scratch(std::size_t count)
+      : std::span<T>(reinterpret_cast<T*>(allocate_host(room_for(count))), count) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() { free_host(reinterpret_cast<std::byte*>(this->data()), room_for(this->size())); }
+
+ private:
+  static std::int64_t room_for(std::size_t count) {
+    const auto bytes = static_cast<std::int64_t>(count * sizeof(T));
+    return bytes < least_kept_bytes / 8 ? bytes : std::max(bytes, least_kept_bytes);
+  }
+};
 
 std::int64_t physical_memory_bytes();
 

@@ -5,7 +5,6 @@
 
 #include "base/convert.hpp"
 #include "base/error.hpp"
-#include "base/interrupt.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
 #include "kernlink/create.hpp"
@@ -197,14 +196,7 @@ void Launch::fill(StandIn& stand_in) {
 
   Array source;
   if (stand_in.host) {
-    const HostView& host = *stand_in.host;
-    // The upload would wait too, where it could not be interrupted.
-    if (waits_are_interruptible()) context_.wait();
-    source = View::fresh(host.dtype(), host.shape(), &context_, host.image());
-    const Use use{View::of(source, program_->name).storage.get(), Access::overwrite};
-    Gate gate(context_, {&use, 1}, program_->name);
-    context_.upload(gate.address(*use.storage), 0, host.data(), host.nbytes(), program_->name);
-    gate.commit();
+    source = uploaded(context_, *stand_in.host, program_->name);
     stand_in.owned.reset();
   } else {
     source = std::get<Array>(arguments_[stand_in.index].value());

@@ -2,6 +2,7 @@
 
 #include "base/convert.hpp"
 #include "base/error.hpp"
+#include "base/interrupt.hpp"
 #include "base/text.hpp"
 #include "kernlink/create.hpp"
 #include "runtime/view.hpp"
@@ -51,6 +52,17 @@ Array allocate(DType dtype, Shape shape, const AllocateOptions& options) {
   }
   Context* home = home_on(options.device);
   return View::fresh(resolve_type(dtype, options.precision, home), std::move(shape), home);
+}
+
+Array uploaded(Context& context, const HostView& data, std::string_view operation) {
+  // The upload would wait too, where it could not be interrupted.
+  if (waits_are_interruptible()) context.wait();
+  Array array = View::fresh(data.dtype(), data.shape(), &context, data.image());
+  const Use use{View::of(array, operation).storage.get(), Access::overwrite};
+  Gate gate(context, {&use, 1}, operation);
+  context.upload(gate.address(*use.storage), 0, data.data(), data.nbytes(), operation);
+  gate.commit();
+  return array;
 }
 
 }  // namespace kernlink

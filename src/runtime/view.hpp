@@ -53,6 +53,9 @@ struct View {
 /// repeated.
 std::vector<int> resolve_axes(std::vector<int> axes, const Shape& shape, std::string_view operation);
 
+/// A copy of `data` on the device, made at once and with none on the host.
+Array uploaded(Context& context, const HostView& data, std::string_view operation);
+
 /// The context of a device that may not have been given.
 inline Context* home_on(const std::optional<Device>& device) {
   return device ? &Context::of(device) : nullptr;

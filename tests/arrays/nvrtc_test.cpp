@@ -40,7 +40,8 @@ TEST_F(NvrtcArrays, EachWayOfPricingCompiles) {
   dated.barrier = 8;
   dated.fixings = 3;
   kl::finance::price("barrier_down_in", "put", dated);
-  EXPECT_EQ(gpu->kernel_stats().compiles, 5);
+  // The American option has a finer tree too.
+  EXPECT_EQ(gpu->kernel_stats().compiles, 6);
 }
 
 }  // namespace

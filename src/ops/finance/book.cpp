@@ -59,10 +59,8 @@ Job job_for(std::string_view name, const Terms& terms, std::span<const Book::Ext
 }  // namespace
 
 Array Job::table(std::span<const double> values, DType as) const {
-  HostArray host(as, {std::ssize(values)});
-  if (as == float64) std::ranges::copy(values, host.values<double>().begin());
-  if (as == float32) std::ranges::copy(values, host.values<float>().begin());
-  return load(std::move(host), {.device = context.device()});
+  const std::vector<float> narrow(values.begin(), as == float32 ? values.end() : values.begin());
+  return uploaded(context, as == float32 ? HostView(narrow) : HostView(values), name);
 }
 
 Book::Book(std::string_view name, const Names* contract, const Names& type, const Terms& terms,
@@ -146,8 +144,8 @@ std::optional<Option> Book::option(const Given& given, std::int64_t element,
   }
 }
 
-void Book::read_block(std::vector<Option>& options, std::int64_t first,
-                      std::vector<detail::BadTerm>* bad) const {
+std::span<Option> Book::read_block(std::span<Option> options, std::int64_t first,
+                                   std::vector<detail::BadTerm>* bad) const {
   std::atomic<bool> sound = true;
   for_each_index(options.size(), [&](std::int64_t at) {
     try {
@@ -157,29 +155,28 @@ void Book::read_block(std::vector<Option>& options, std::int64_t first,
       sound = false;
     }
   });
-  if (sound) return;
+  if (sound) return options;
   // Faults are reported in order.
-  const std::int64_t end = first + std::ssize(options);
-  options.clear();
-  for (std::int64_t element = first; element < end; ++element) {
-    if (const auto each = option(given(element), element, bad)) options.push_back(*each);
+  std::size_t count = 0;
+  for (std::int64_t element = first; element < first + std::ssize(options); ++element) {
+    if (const auto each = option(given(element), element, bad)) options[count++] = *each;
   }
+  return options.first(count);
 }
 
 Prices Book::prices(const std::function<void(std::span<Option>)>& method,
                     std::vector<detail::BadTerm>* bad) const {
   constexpr std::int64_t block = 1 << 15;
   std::vector<std::vector<double>> results(job_.outputs.size(), std::vector<double>(size(), not_given));
-  std::vector<Option> options;
+  const Scratch<Option> room(std::min(block, size()));
   for (std::int64_t first = 0; first < size(); first += block) {
-    options.resize(std::min(block, size() - first));
-    read_block(options, first, bad);
+    const std::span<Option> options = read_block(room.first(std::min(block, size() - first)), first, bad);
     method(options);
-    for (const Option& each : options) {
+    for_each_index(options.size(), [&](std::int64_t at) {
       // Adding 0 takes the sign from a zero.
       for (std::size_t index = 0; index < results.size(); ++index)
-        results[index][each.element] = job_.outputs[index].of(each) + 0.0;
-    }
+        results[index][options[at].element] = job_.outputs[index].of(options[at]) + 0.0;
+    });
   }
   Prices prices;
   for (std::size_t index = 0; index < results.size(); ++index)

@@ -35,7 +35,9 @@ class Book {
   /// Where `element` lies in an argument of shape `own`.
   std::int64_t place_in(const Shape& own, std::int64_t element) const;
   double number(std::size_t column, std::int64_t element) const;
-  void read_block(std::vector<Option>& options, std::int64_t first, std::vector<detail::BadTerm>* bad) const;
+  /// Fills `options` from `first` on, and gives those that are sound.
+  std::span<Option> read_block(std::span<Option> options, std::int64_t first,
+                               std::vector<detail::BadTerm>* bad) const;
 
   const Names* const contract_;
   const Names& type_;

@@ -28,22 +28,25 @@ void price_by_bumps(const Job& job, Options options, std::array<double, 4> (*bum
   constexpr std::array<std::array<double, 3>, 4> weights{
       {{}, {-0.5, 0.5, 0}, {-0.5, 0.5, 0}, {0.5, -2, 1.5}}};
 
-  std::vector<Scenario> scenarios;
-  scenarios.reserve(options.size() * (2 * (4 - std::ranges::count(orders, -1)) - 1));
-  for (const Option* option : options) {
-    scenarios.push_back({option, option->model, orders[in_nothing] > 0});
+  const std::size_t each = 2 * (4 - std::ranges::count(orders, -1)) - 1;
+  const Scratch<Scenario> scenarios(options.size() * each);
+  for_each_index(options.size(), [&](std::int64_t at) {
+    const Option* option = options[at];
+    Scenario* next = &scenarios[at * each];
+    *next++ = {option, option->model, orders[in_nothing] > 0};
     for (const Axis axis : {in_volatility, in_rate, in_time}) {
       for (int side = 0; side < 2 && orders[axis] >= 0; ++side) {
         const double by = moves[axis][side] * bumps(*option)[axis];
-        scenarios.push_back({option, option->model.moved(axis, by, option->contract == Contract::geometric),
-                             orders[axis] > 0});
+        *next++ = {option, option->model.moved(axis, by, option->contract == Contract::geometric),
+                   orders[axis] > 0};
       }
     }
-  }
+  });
   method(scenarios);
 
-  auto next = scenarios.begin();
-  for (Option* option : options) {
+  for_each_index(options.size(), [&](std::int64_t at) {
+    Option* option = options[at];
+    const Scenario* next = &scenarios[at * each];
     const Scenario& base = *next++;
     const double scale = option->model.scale;
     option->error = scale * base.error;
@@ -57,7 +60,7 @@ void price_by_bumps(const Job& job, Options options, std::array<double, 4> (*bum
       }
       next += 2;
     }
-  }
+  });
 }
 
 }  // namespace kernlink::finance

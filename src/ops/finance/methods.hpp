@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "base/host_memory.hpp"
 #include "base/thread_pool.hpp"
 #include "ops/builtin.hpp"
 #include "ops/finance/model.hpp"

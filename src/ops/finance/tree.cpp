@@ -91,28 +91,29 @@ void finish_tree(Scenario& scenario, const Tree& fine, const Tree& coarse, const
 
 void roll_back(const Job& job, std::span<Scenario> scenarios) {
   const bool in_lanes = job.context.work_shape().group >= 256;
+  std::vector<std::pair<bool, int>> kinds(scenarios.size());
+  for_each_index(scenarios.size(), [&](std::int64_t at) {
+    const Option& option = *scenarios[at].option;
+    kinds[at] = {option.contract == Contract::american, nodes_for(steps_for(option, false), in_lanes)};
+  });
   std::map<std::pair<bool, int>, std::vector<Scenario*>> batches;
-  for (Scenario& scenario : scenarios) {
-    const Option& option = *scenario.option;
-    batches[{option.contract == Contract::american, nodes_for(steps_for(option, false), in_lanes)}].push_back(
-        &scenario);
-  }
+  for (std::size_t at = 0; at < kinds.size(); ++at) batches[kinds[at]].push_back(&scenarios[at]);
   for (const auto& each : batches) {
     const auto [american, nodes] = each.first;
     const std::vector<Scenario*>& batch = each.second;
     // The fine trees go first, so that the short ones fill the end of the launch.
     const std::int64_t count = std::ssize(batch);
-    HostArray table(float64, {2 * count, sizeof(Tree) / sizeof(double)});
-    auto* const trees = static_cast<Tree*>(table.data());
+    const Scratch<Tree> trees(2 * count);
     for_each_index(2 * count,
                    [&](std::int64_t at) { trees[at] = tree_for(*batch[at % count], at >= count); });
+    const std::span table(&trees[0].median, trees.size_bytes() / sizeof(double));
     const Array out = View::fresh(job.widest(), {2 * count, 9}, &job.context);
     Builtin(job.context, job.name, "ops/finance/tree.kl", in_lanes ? nodes / 8 : 1)
         .define("Real", job.widest())
         .define("AMERICAN", american)
-        .launch(2 * count, {{job.table(table.values<double>(), job.widest())}, {out, Access::overwrite}},
-                nodes);
-    const std::vector<double> values = out.get<double>();
+        .launch(2 * count, {{job.table(table, job.widest())}, {out, Access::overwrite}}, nodes);
+    const Scratch<double> values(out.size());
+    out.get(std::span<double>(values));
     for_each_index(count, [&](std::int64_t at) {
       finish_tree(*batch[at], trees[at], trees[count + at], &values[9 * at + 4],
                   values[9 * (count + at) + 4]);
@@ -129,26 +130,29 @@ std::array<double, 4> tree_bumps(const Option& option) {
 }  // namespace
 
 void price_by_tree(const Job& job, Options options) {
-  std::vector<Scenario> bases;
+  struct Finding {
+    bool exercised, beside_boundary;
+  };
+  std::vector<Finding> findings(options.size());
   price_by_bumps(job, options, tree_bumps, [&](std::span<Scenario> scenarios) {
     roll_back(job, scenarios);
-    for (std::size_t at = 0; at < scenarios.size(); at += scenarios.size() / options.size()) {
-      if (scenarios[at].exercised || scenarios[at].beside_boundary) bases.push_back(scenarios[at]);
-    }
+    for_each_index(options.size(), [&](std::int64_t at) {
+      const Scenario& base = scenarios[at * (scenarios.size() / options.size())];
+      findings[at] = {base.exercised, base.beside_boundary};
+    });
   });
   // A tree's error is uneven within a few nodes of the exercise boundary, so those options get a finer one.
   std::vector<Option*> again;
-  auto base = bases.begin();
-  for (Option* option : options) {
-    if (option->contract == Contract::american)
-      option->jets[in_time][0] = std::min(option->jets[in_time][0], 0.0);
-    if (base == bases.end() || base->option != option) continue;
-    if (base->exercised) std::fill(option->jets.begin() + 1, option->jets.end(), Jet{});
-    if (base++->beside_boundary) {
-      option->steps *= 16;
-      option->refines = false;
-      again.push_back(option);
-    }
+  for_each_index(options.size(), [&](std::int64_t at) {
+    auto& jets = options[at]->jets;
+    if (options[at]->contract == Contract::american) jets[in_time][0] = std::min(jets[in_time][0], 0.0);
+    if (findings[at].exercised) std::fill(jets.begin() + 1, jets.end(), Jet{});
+  });
+  for (std::size_t at = 0; at < options.size(); ++at) {
+    if (!findings[at].beside_boundary) continue;
+    options[at]->steps *= 16;
+    options[at]->refines = false;
+    again.push_back(options[at]);
   }
   if (!again.empty()) price_by_tree(job, again);
 }

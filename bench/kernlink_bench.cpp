@@ -216,10 +216,12 @@ void launch(const std::string& row, std::int64_t /*count*/) {
 }
 
 void user_kernel(const std::string& row, std::int64_t count) {
-  const kl::Kernel kernel(R"(__global__ void damp(float* out, const float* a, const float* b, int n) {
+  const kl::Kernel kernel =
+      kl::Kernel(R"(__global__ void damp(float* out, const float* a, const float* b, int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n) out[i] = 0.5f * a[i] + b[i];
-  })");
+  })")
+          .with({.check = row == "checked"});
   const kl::Array a = random_array(count, 0), b = random_array(count, 1),
                   out = kl::allocate(kl::float32, {count});
   measure_array(
@@ -298,6 +300,7 @@ int main(int count, char** arguments) {
       {"round-trip-handle", round_trip_handle},
       {"launch", launch},
       {"kernel", user_kernel},
+      {"checked", user_kernel},
       {"start", start}};
   if (count < 4) {
     std::cerr << "usage: kernlink_bench DEVICE ELEMENTS ROW...\nscripts/bench runs this beside its peers.\n";

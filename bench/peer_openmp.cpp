@@ -1,4 +1,5 @@
 // The peers and floors that need OpenMP: peer_openmp ELEMENTS ROW... prints one line of JSON a row.
+// Built without OpenMP, its loops are the plain ones that checked launches stand beside.
 #include <sys/mman.h>
 
 #include <cstdlib>

@@ -40,6 +40,7 @@ COMPILED = {
     "CUDA C++": ["nvcc", "-std=c++20", "-O3", "-arch=native", str(HERE / "peer_cuda.cu"), "-lcuda"],
     "NPP": ["nvcc", "-O3", str(HERE / "peer_npp.cu"), "-lnppim", "-lnppif", "-lnppig", "-lnppc"],
     "OpenMP": ["c++", "-std=c++17", "-O3", "-march=native", "-fopenmp", str(HERE / "peer_openmp.cpp")],
+    "scalar loop": ["c++", "-std=c++17", "-O2", "-fno-tree-vectorize", str(HERE / "peer_openmp.cpp")],
 }
 
 
@@ -137,6 +138,7 @@ ROWS = [
     Row("cpu", "rotate-30", 1, ("OpenCV",), (1, "copy")),
     Row("cpu", "american", 10, ("QuantLib",), (0, "copy")),
     Row("cpu", "kernel", 0.8, ("OpenMP",), (1.5, "copy")),
+    Row("cpu", "checked", 1 / 20, ("scalar loop",), (1.5, "copy")),
 ]
 
 

@@ -16,22 +16,48 @@ struct InfoOptions {
 };
 int info(const InfoOptions& options, std::optional<kl::Device> device);
 
-struct RunOptions {
-  std::string source;
-  std::vector<std::string> arguments;
+struct SourceOptions {
+  std::string file;
   std::string kernel;
+  std::vector<std::string> defines;
+  std::vector<std::string> include_dirs;
+  std::vector<std::string> compiler_options;
+  std::optional<std::string> precision;
+  std::optional<std::string> signature;
+};
+
+struct RunOptions {
+  SourceOptions source;
+  std::vector<std::string> arguments;
   std::optional<std::string> block;
   std::optional<std::string> threads;
   std::optional<std::string> grid;
   std::string shared = "0";
-  std::vector<std::string> defines;
-  std::vector<std::string> include_dirs;
-  std::optional<std::string> precision;
   std::vector<std::string> outputs;
   std::optional<std::string> dtype;
   bool clip = false;
+  bool check = false;
+  bool time = false;
+  std::vector<std::string> tune;
+  std::optional<double> timeout;
+  bool json = false;
 };
 int run(const RunOptions& options, std::optional<kl::Device> device);
+
+struct CompileOptions {
+  SourceOptions source;
+  std::optional<std::string> architecture;
+  std::optional<std::string> output;
+  bool json = false;
+};
+int compile(const CompileOptions& options, std::optional<kl::Device> device);
+
+struct CacheOptions {
+  std::string action = "show";
+  bool clear = false;
+  bool json = false;
+};
+int cache(const CacheOptions& options);
 
 struct EvalOptions {
   std::optional<std::string> expression;
@@ -40,6 +66,7 @@ struct EvalOptions {
   std::optional<std::string> dtype;
   bool clip = false;
   bool list = false;
+  bool source = false;
 };
 int eval(const EvalOptions& options, std::optional<kl::Device> device);
 

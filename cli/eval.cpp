@@ -155,12 +155,14 @@ int eval(const EvalOptions& options, std::optional<kl::Device> device) {
       std::filesystem::create_directories(std::filesystem::absolute(*output).parent_path());
     parse_outputs({"./" / *output});
   }
+  if (options.source && !bindings.patterns.empty()) wrong_usage("--source takes single files, not a pattern");
   Variables variables;
   for (const auto& [name, word] : bindings.single) variables[name] = value_of(word);
   if (!bindings.patterns.empty())
     return eval_many(expression, variables, match_files(bindings.patterns), options);
 
   const kl::detail::Value value = expression.evaluate(variables);
+  if (options.source) return fmt::print("{}\n", kl::kernel_source(array_in(value))), 0;
   if (const auto* word = std::get_if<std::string>(&value); word != nullptr && !output)
     return std::puts(word->c_str()), 0;
   if (const auto* several = std::get_if<std::vector<kl::Array>>(&value); several != nullptr && !output) {

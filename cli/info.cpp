@@ -1,14 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
-#include "commands.hpp"
+#include "kernel_report.hpp"
 
 namespace cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 struct Survey {
   std::vector<kl::Device> devices;
@@ -28,7 +25,7 @@ Survey take_survey(std::optional<kl::Device> only) {
   return survey;
 }
 
-Json to_json(const kl::DeviceInfo& info) {
+Json device_json(const kl::DeviceInfo& info) {
   Json details = Json::object();
   for (const auto& [name, value] : info.details) details[name] = value;
   Json routines = Json::array();
@@ -55,17 +52,16 @@ Json to_json(const kl::DeviceInfo& info) {
           {"routines", routines}};
 }
 
-void print_json(const Survey& survey) {
+void print_survey(const Survey& survey) {
   Json all{{"version", kl::version()},
            {"default", survey.default_device ? Json(survey.default_device->name()) : Json()},
            {"devices", Json::array()},
            {"absent_devices", Json::array()}};
-  for (const kl::Device device : survey.devices) all["devices"].push_back(to_json(device.info()));
+  for (const kl::Device device : survey.devices) all["devices"].push_back(device_json(device.info()));
   for (const auto& [name, reason] : survey.absent) {
     all["absent_devices"].push_back({{"name", name}, {"reason", reason}});
   }
-  // A driver's strings need not be UTF-8.
-  fmt::print("{}\n", all.dump(2, ' ', false, Json::error_handler_t::replace));
+  print_json(all);
 }
 
 std::string size_text(std::int64_t bytes) {
@@ -112,7 +108,7 @@ void print_text(const Survey& survey) {
 int info(const InfoOptions& options, std::optional<kl::Device> device) {
   const Survey survey = take_survey(device);
   if (options.json) {
-    print_json(survey);
+    print_survey(survey);
   } else {
     print_text(survey);
   }

@@ -15,6 +15,7 @@ namespace {
 constexpr const char* program_footer = R"(Examples:
   kernlink info
   kernlink run add_two.cl 1..100 @size
+  kernlink compile blur.cu --arch sm_90 -o blur.ptx
   kernlink eval 'image.closing(img, 7)' img=scan.png -o clean.png
   kernlink price book.csv --outputs value,delta -o priced.csv
   kernlink render head.raw --shape 174x512x512 -o head.png
@@ -43,7 +44,18 @@ With neither --threads nor --grid, the largest array decides the size of the lau
 Examples:
   kernlink run add_two.cl 1..100 @size
   kernlink run negate.cu --block 16x16 photo.png @width @height @channels -o negative.png
-  kernlink run blas.cu --kernel saxpy -D UNROLL=4 -2.5 x.npy y.npy @size -o y=result.npy)";
+  kernlink run blas.cu --kernel saxpy -D UNROLL=4 -2.5 x.npy y.npy @size -o y=result.npy
+  kernlink run blur.cu --check --timeout 10 x.npy zeros:4096 @size
+  kernlink run blur.cu --tune block=64,128,256 --tune UNROLL=1,4 x.npy zeros:4096 @size)";
+
+constexpr const char* compile_footer =
+    R"(With --arch it needs NVRTC, but no GPU. Without, it compiles for a device of this machine.
+With no --kernel it takes every kernel that is not a template.
+
+Examples:
+  kernlink compile blur.cu --arch sm_90 -o blur.cubin
+  kernlink compile scan.cu --kernel 'scan<float, 256>' --arch sm_80 --json
+  kernlink compile blur.cu --device cpu)";
 
 constexpr const char* eval_footer =
     R"(The expression is Python's: operators, calls with keywords, lists, slices, and the library's functions.
@@ -95,6 +107,44 @@ CLI::App* add_info(CLI::App& program, InfoOptions& options, std::optional<std::s
   return command;
 }
 
+void add_source(CLI::App& command, SourceOptions& options) {
+  const auto add = [&](const char* names, auto& value, const char* type, const char* help) {
+    return command.add_option(names, value, help)->type_name(type)->allow_extra_args(false);
+  };
+  add("source", options.file, "FILE", "The kernel's source, such as blur.cu or blur.cl, or PTX or a CUBIN")
+      ->required();
+  add("--kernel", options.kernel, "NAME", "Which kernel, where the source has several or a template");
+  add("-D,--define", options.defines, "NAME[=VALUE]", "Define a macro");
+  add("-I,--include", options.include_dirs, "FOLDER", "Look for headers there too");
+  add("--option", options.compiler_options, "OPTION",
+      "Pass one to the compiler, as --option=--use_fast_math");
+  add("--precision", options.precision, "single|double", "Real_t; by default double where the device has it");
+  add("--signature", options.signature, "PARAMETERS", "Those of PTX or a CUBIN, as 'float* a, int n'");
+}
+
+CLI::App* add_compile(CLI::App& program, CompileOptions& options, std::optional<std::string>& device) {
+  CLI::App* command =
+      program.add_subcommand("compile", "Show kernels' signatures and resources, and write PTX or a CUBIN");
+  command->footer(compile_footer);
+  add_source(*command, options.source);
+  command->add_option("--arch", options.architecture, "The GPU's architecture, such as sm_90")
+      ->type_name("NAME");
+  command->add_option("-o,--output", options.output, "Write .ptx or .cubin there")->type_name("FILE");
+  command->add_flag("--json", options.json, "Print JSON");
+  add_device(*command, device, "Compile for this device");
+  return command;
+}
+
+CLI::App* add_cache(CLI::App& program, CacheOptions& options) {
+  CLI::App* command = program.add_subcommand("cache", "Show or clear the disk cache of compiled kernels");
+  command->add_option("action", options.action, "The default is to show it")
+      ->type_name("show|clear")
+      ->check(CLI::IsMember({"show", "clear"}).description(""));
+  command->add_flag("--clear", options.clear, "The same as `clear`");
+  command->add_flag("--json", options.json, "Print JSON");
+  return command;
+}
+
 void add_run(CLI::App& program, RunOptions& options, std::optional<std::string>& device) {
   CLI::App* command = program.add_subcommand("run", "Run a CUDA C++ or OpenCL C kernel on files and numbers");
   command->footer(run_footer);
@@ -104,16 +154,18 @@ void add_run(CLI::App& program, RunOptions& options, std::optional<std::string>&
   const auto add_repeatable = [&](const char* names, auto& values, const char* type, const char* help) {
     add(names, values, type, help)->allow_extra_args(false);
   };
-  add("source", options.source, "FILE", "The kernel's source, such as blur.cu or blur.cl")->required();
+  add_source(*command, options.source);
   add("arguments", options.arguments, "", "The kernel's arguments; see below");
-  add("--kernel", options.kernel, "NAME", "Which kernel, where the source has several or a template");
   add("--block", options.block, "X[xY[xZ]]", "Threads in a block, such as 256 or 16x16");
   add("--threads", options.threads, "X[xY[xZ]]", "Threads in all, rounded up to whole blocks");
   add("--grid", options.grid, "X[xY[xZ]]", "Blocks in all")->excludes("--threads");
   add("--shared", options.shared, "BYTES", "CUDA's dynamic shared memory for each block");
-  add_repeatable("-D,--define", options.defines, "NAME[=VALUE]", "Define a macro");
-  add_repeatable("-I,--include", options.include_dirs, "FOLDER", "Look for headers there too");
-  add("--precision", options.precision, "single|double", "Real_t; by default double where the device has it");
+  command->add_flag("--check", options.check, "Look for overruns, races and the like; cpu finds the most");
+  command->add_flag("--time", options.time, "Print the time of a launch rather than the results");
+  add_repeatable("--tune", options.tune, "block=A,B|MACRO=A,B",
+                 "Time every combination, and write the best one's results");
+  add("--timeout", options.timeout, "SECONDS", "Fail if it runs longer, once compiled");
+  command->add_flag("--json", options.json, "Print results, times and faults as JSON");
   add_device(*command, device, "Where to run");
   add_repeatable("-o,--output", options.outputs, "[NAME=]FILE",
                  "Write the result with that parameter name as .png, .jpg, .tif, .npy, .csv, ...");
@@ -132,6 +184,8 @@ CLI::App* add_eval(CLI::App& program, EvalOptions& options, std::optional<std::s
   command->add_option("--dtype", options.dtype, "The element type in the files written, such as uint8")
       ->type_name("TYPE");
   command->add_flag("--clip", options.clip, "Clip values that a file cannot hold, rather than fail");
+  command->add_flag("--source", options.source, "Print the fused kernel's source rather than the result")
+      ->excludes("--output");
   command->add_flag("--list", options.list, "List the functions");
   add_device(*command, device, "Where to run");
   return command;
@@ -231,11 +285,15 @@ int execute(int count, char** arguments) {
   add_device(program, device_name, "The device to use");
   InfoOptions info_options;
   RunOptions run_options;
+  CompileOptions compile_options;
+  CacheOptions cache_options;
   EvalOptions eval_options;
   PriceOptions price_options;
   RenderOptions render_options;
   const CLI::App* info_command = add_info(program, info_options, device_name);
   add_run(program, run_options, device_name);
+  const CLI::App* compile_command = add_compile(program, compile_options, device_name);
+  const CLI::App* cache_command = add_cache(program, cache_options);
   const CLI::App* eval_command = add_eval(program, eval_options, device_name);
   const CLI::App* price_command = add_price(program, price_options, device_name);
   const CLI::App* render_command = add_render(program, render_options, device_name);
@@ -253,6 +311,8 @@ int execute(int count, char** arguments) {
 
   std::optional<kl::Device> device;
   if (device_name) device = kl::Device(*device_name);
+  if (compile_command->parsed()) return compile(compile_options, device);
+  if (cache_command->parsed()) return cache(cache_options);
   if (eval_command->parsed()) return eval(eval_options, device);
   if (price_command->parsed()) return price(price_options, device);
   if (render_command->parsed()) return render(render_options, device);

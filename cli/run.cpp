@@ -1,5 +1,9 @@
+#include <future>
+#include <sstream>
+#include <thread>
+
 #include "arguments.hpp"
-#include "commands.hpp"
+#include "kernel_report.hpp"
 #include "literals.hpp"
 #include "outputs.hpp"
 #include "print.hpp"
@@ -19,32 +23,73 @@ kl::Dimensions dimensions(std::string_view option, const std::optional<std::stri
   }
 }
 
-kl::LaunchOptions launch_options(const RunOptions& options, std::optional<kl::Device> device) {
-  const auto shared = parse_count(options.shared);
+/// A size may name a macro that is being tuned, as in `--block TILExTILE`.
+kl::LaunchOptions launch_options(const RunOptions& options, const kl::Defines& macros,
+                                 std::optional<kl::Device> device) {
+  const auto filled = [&](std::optional<std::string> text) {
+    // Of two names that start alike, the longer comes later.
+    for (auto macro = macros.rbegin(); text && macro != macros.rend(); ++macro) {
+      for (std::size_t at = 0; (at = text->find(macro->first, at)) != std::string::npos;
+           at += macro->second.size())
+        text->replace(at, macro->first.size(), macro->second);
+    }
+    return text;
+  };
+  const auto shared = parse_count(*filled(options.shared));
   if (!shared) wrong_usage("--shared takes a number of bytes, not `{}`", trimmed(options.shared));
-  return {.threads = dimensions("--threads", options.threads),
-          .grid = dimensions("--grid", options.grid),
-          .block = dimensions("--block", options.block),
+  return {.threads = dimensions("--threads", filled(options.threads)),
+          .grid = dimensions("--grid", filled(options.grid)),
+          .block = dimensions("--block", filled(options.block)),
           .shared = *shared,
-          .device = device};
+          .device = device,
+          .check = options.check ? std::optional(true) : std::nullopt};
 }
 
-kl::KernelOptions kernel_options(const RunOptions& options) {
-  kl::KernelOptions result{.name = options.kernel,
-                           .include_dirs = {options.include_dirs.begin(), options.include_dirs.end()}};
-  for (const std::string& define : options.defines) {
-    const std::size_t equals = define.find('=');
-    result.defines[define.substr(0, equals)] = equals == std::string::npos ? "1" : define.substr(equals + 1);
+kl::TuneOptions tune_options(const RunOptions& options, std::optional<kl::Device> device) {
+  kl::TuneOptions tune;
+  for (const std::string& word : options.tune) {
+    const std::size_t equals = word.find('=');
+    if (equals == 0 || equals == std::string::npos || equals + 1 == word.size())
+      wrong_usage("--tune takes block=64,128 or MACRO=1,2,4, not `{}`", word);
+    const std::string name = word.substr(0, equals);
+    std::istringstream values(word.substr(equals + 1));
+    for (std::string value; std::getline(values, value, ',');) {
+      if (name == "block") tune.block.push_back(dimensions("--tune block", value));
+      if (name != "block") tune.defines[name].emplace_back(trimmed(value));
+    }
   }
-  if (options.precision == "single") {
-    result.precision = kl::Precision::single;
-  } else if (options.precision == "double") {
-    result.precision = kl::Precision::double_;
-  } else if (options.precision) {
-    wrong_usage("--precision is single or double, not `{}`", *options.precision);
-  }
-  return result;
+  if (!tune.block.empty() && (options.block || options.grid))
+    wrong_usage("--tune block goes with --threads, not with --block or --grid");
+  tune.adjust = [&options, device](const kl::Defines& macros, kl::LaunchOptions& launch) {
+    const kl::Dimensions tried = launch.block;
+    launch = launch_options(options, macros, device);
+    if (!options.block) launch.block = tried;
+  };
+  return tune;
 }
+
+/// Ends the process if it lives too long, since nothing else can stop a kernel.
+class Deadline {
+ public:
+  Deadline(const RunOptions& options, const std::string& kernel) {
+    if (!options.timeout) return;
+    watcher_ = std::jthread([&options, kernel, done = finished_.get_future()] {
+      if (done.wait_for(std::chrono::duration<double>(*options.timeout)) == std::future_status::ready) return;
+      const std::string message =
+          fmt::format("{} was still running after {} s (--timeout)", kernel, *options.timeout);
+      if (options.json)
+        print_json({{"error", {{"kind", "timeout"}, {"message", message}, {"kernel", kernel}}}});
+      std::fflush(stdout);
+      report(message);
+      std::_Exit(failure_status);
+    });
+  }
+
+ private:
+  std::jthread watcher_;
+  /// Destroying it, which comes first, ends the wait.
+  std::promise<void> finished_;
+};
 
 void print_results(const kl::Results& results) {
   for (std::size_t position = 0; position < results.size(); ++position) {
@@ -65,15 +110,19 @@ bool try_write(const Output& output, const kl::HostView& data, const kl::WriteOp
   }
 }
 
-}  // namespace
-
-int run(const RunOptions& options, std::optional<kl::Device> device) {
-  const kl::LaunchOptions launch = launch_options(options, device);
+int run_kernel(const RunOptions& options, std::optional<kl::Device> device) {
+  const kl::TuneOptions tune = tune_options(options, device);
+  kl::KernelOptions chosen = kernel_options(options.source);
+  kl::Defines first;
+  for (const auto& [macro, choices] : tune.defines) chosen.defines[macro] = first[macro] = choices.front();
+  const kl::LaunchOptions launch = launch_options(options, first, device);
   const kl::WriteOptions writing{.dtype = options.dtype, .clip = options.clip};
   const std::vector<Output> outputs = parse_outputs(options.outputs);
 
-  const kl::Kernel kernel = kl::Kernel::from_file(options.source, kernel_options(options));
-  const kl::KernelInfo info = kernel.info(device);
+  kl::Kernel kernel = kl::Kernel::from_file(options.source.file, chosen).with(launch);
+  kernel.compile();
+  const kl::KernelInfo info = kernel.info();
+  report_log(info.build_log);
   const std::vector<Value> values = parse_arguments(options.arguments, info);
   std::vector<kl::Argument> arguments;
   std::vector<std::string> result_names;
@@ -89,15 +138,51 @@ int run(const RunOptions& options, std::optional<kl::Device> device) {
     check_format(outputs[index], result_shapes[positions[index]], writing);
   }
 
-  const kl::Results results = kernel.with(launch).launch(arguments);
+  Json summary{{"kernel", info.name}, {"device", info.device.name()}};
+  std::optional<Deadline> deadline(std::in_place, options, info.name);
+  if (!options.tune.empty()) {
+    const kl::Tuning tuning = kernel.tune(tune, std::span<const kl::Argument>(arguments));
+    for (const kl::Variant& variant : tuning.variants) summary["variants"].push_back(to_json(variant));
+    summary["best"] = to_json(tuning.best());
+    if (!options.json) fmt::print("{}", describe(tuning));
+    kernel = tuning.best().kernel;
+  } else if (options.time) {
+    const kl::Timing timing = kernel.time(std::span<const kl::Argument>(arguments));
+    summary["time"] = to_json(timing);
+    if (!options.json) fmt::print("{} on {}: {}\n", info.name, info.device.name(), describe(timing));
+  }
+  const bool prints = outputs.empty() && !options.time && options.tune.empty();
+  const kl::Results results = prints || !outputs.empty() ? kernel.launch(arguments) : kl::Results();
   // With nothing to come back the launch has not waited, so its faults and its printf are still to come.
   kl::synchronize(info.device);
-  if (outputs.empty()) print_results(results);
+  deadline.reset();
+
+  if (prints && !options.json) print_results(results);
+  if (prints && options.json) {
+    summary["results"] = Json::object();
+    for (std::size_t at = 0; at < results.size(); ++at)
+      summary["results"][results.name(at).empty() ? std::to_string(at + 1) : results.name(at)] =
+          to_json(results[at].host());
+  }
+  if (options.json) print_json(summary);
   int status = 0;
   for (std::size_t index = 0; index < outputs.size(); ++index) {
     if (!try_write(outputs[index], results[positions[index]].host(), writing)) status = failure_status;
   }
   return status;
+}
+
+}  // namespace
+
+int run(const RunOptions& options, std::optional<kl::Device> device) {
+  if (options.timeout && !(*options.timeout > 0 && *options.timeout <= 1e9))
+    wrong_usage("--timeout takes a positive number of seconds, not {}", *options.timeout);
+  try {
+    return run_kernel(options, device);
+  } catch (const kl::CheckError& error) {
+    if (options.json) print_json({{"error", to_json(error)}});
+    throw;
+  }
 }
 
 }  // namespace cli

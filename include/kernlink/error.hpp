@@ -1,6 +1,11 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
 #include <stdexcept>
+#include <string>
 
 #pragma GCC visibility push(default)
 namespace kernlink {
@@ -44,7 +49,31 @@ class FileError : public Error {
 /// A checked launch found a fault in a kernel.
 class CheckError : public Error {
  public:
-  using Error::Error;
+  /// A line of the source, and the thread that was there. Positions are x first.
+  struct Place {
+    std::string file;
+    int line = 0;
+    std::array<std::int64_t, 3> thread{}, block{};
+  };
+  struct Report {
+    /// "out_of_bounds", "misaligned", "read_only", "race", "uninitialized", "barrier" or "limit".
+    std::string kind;
+    std::string kernel;
+    /// The parameter, array or variable that was accessed, and which of its elements.
+    std::string parameter = {};
+    std::optional<std::int64_t> index = {};
+    /// None for a limit, or for what a guard zone caught.
+    std::optional<Place> place = {};
+    /// The other side of a race or of a divergent barrier.
+    std::optional<Place> other = {};
+  };
+
+  CheckError(const std::string& message, Report report)
+      : Error(message), report_(std::make_shared<const Report>(std::move(report))) {}
+  const Report& report() const { return *report_; }
+
+ private:
+  std::shared_ptr<const Report> report_;
 };
 
 }  // namespace kernlink

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -34,12 +35,16 @@ struct Dimensions {
   friend constexpr bool operator==(const Dimensions&, const Dimensions&) = default;
 };
 
+/// Each macro's name and value.
+using Defines = std::map<std::string, std::string>;
+
 struct KernelOptions {
-  /// May be left out where the source has one kernel, and may carry template arguments.
+  /// May be left out where the source has one kernel. It may carry template arguments, and for an overload
+  /// its parameters' types: "scale(float*, int)".
   std::string name = {};
   /// The block of launches that give none.
   Dimensions block = {};
-  std::map<std::string, std::string> defines = {};
+  Defines defines = {};
   std::vector<std::filesystem::path> include_dirs = {};
   /// For the device's compiler, one argument each.
   std::vector<std::string> options = {};
@@ -47,6 +52,9 @@ struct KernelOptions {
   Precision precision = Precision::automatic;
   /// Told from the source or the file's extension by default.
   std::optional<Language> language = {};
+  /// For PTX or a CUBIN, the parameters as CUDA C++ declares them: "const float* in, float* out, int n". Any
+  /// structs come first, each with its semicolon.
+  std::optional<std::string> signature = {};
 };
 
 struct LaunchOptions {
@@ -59,6 +67,8 @@ struct LaunchOptions {
   /// CUDA's dynamic shared memory, in bytes.
   std::int64_t shared = 0;
   std::optional<Device> device = {};
+  /// Whether to look for faults, and throw CheckError for the first. KERNLINK_CHECK gives the default.
+  std::optional<bool> check = {};
 };
 
 /// One of a kernel's parameters, as the compiler sees it.
@@ -106,6 +116,41 @@ struct KernelInfo {
   std::optional<std::int64_t> registers;
   std::optional<std::int64_t> private_bytes;
 };
+
+/// A kernel's code for a GPU that need not be there.
+struct CompiledKernel {
+  std::string name;
+  /// Its name in `ptx` and `cubin`.
+  std::string symbol;
+  std::string architecture;
+  std::vector<Parameter> parameters;
+  std::string build_log;
+  std::string ptx;
+  std::string cubin;
+  std::int64_t static_shared_bytes = 0;
+  /// Per thread.
+  std::int64_t registers = 0;
+  std::int64_t private_bytes = 0;
+  std::int64_t spilled_bytes = 0;
+};
+
+/// The times of a kernel's launches, without compiling or transfers.
+struct Timing {
+  double median_ms, min_ms, max_ms;
+  std::int64_t launches;
+};
+
+struct TuneOptions {
+  /// Every block is tried with every choice of the macros' values.
+  std::vector<Dimensions> block = {};
+  std::map<std::string, std::vector<std::string>> defines = {};
+  /// Sets those of a variant's launch options that depend on its macros or its block.
+  std::function<void(const Defines&, LaunchOptions&)> adjust = {};
+  /// How far a float may be from the first variant's, as a part of that plus the mean magnitude. By default
+  /// it is 1e-2, 1e-4 and 1e-9 for float16, float32 and float64.
+  std::optional<double> tolerance = {};
+};
+struct Tuning;
 
 /// The argument for an OpenCL `__local` pointer.
 struct Local {
@@ -223,7 +268,8 @@ class Kernel {
  public:
   /// Throws ArgumentError if the language, or which kernel is meant, cannot be told.
   explicit Kernel(std::string source, KernelOptions options = {});
-  /// Headers are also looked for beside the file. Throws FileError if it cannot be read.
+  /// It may also be PTX or a CUBIN. Headers are also looked for beside it. Throws FileError if it cannot be
+  /// read.
   static Kernel from_file(const std::filesystem::path& path, KernelOptions options = {});
 
   /// Queues the kernel, and waits for it only where host data has to come back. Throws CompileError, and
@@ -234,12 +280,30 @@ class Kernel {
     return launch(all);
   }
   Results launch(std::span<const Argument> arguments) const;
+
+  /// Launches it for about 0.1 s, each time on fresh copies of the buffers, so that the arguments stay as
+  /// they are.
+  template <class... Arguments>
+    requires(std::constructible_from<Argument, Arguments> && ...)
+  Timing time(Arguments&&... arguments) const {
+    return time(
+        std::span<const Argument>(std::vector<Argument>{Argument(std::forward<Arguments>(arguments))...}));
+  }
+  Timing time(std::span<const Argument> arguments) const;
+  /// Times each variant whose results are the first's. It throws what the first does.
+  template <class... Arguments>
+    requires(std::constructible_from<Argument, Arguments> && ...)
+  Tuning tune(const TuneOptions& options, Arguments&&... arguments) const;
+  Tuning tune(const TuneOptions& options, std::span<const Argument> arguments) const;
+
   /// This kernel with other launch options.
   [[nodiscard]] Kernel with(const LaunchOptions& options) const;
 
   // With no device, these take the one that a launch with host data would use.
   void compile(std::optional<Device> device = {}) const;
   KernelInfo info(std::optional<Device> device = {}) const;
+  /// Compiles CUDA C++ for an architecture such as "sm_90". It needs NVRTC, but no GPU or driver.
+  CompiledKernel compile_for(const std::string& architecture) const;
   /// Sets a `__constant__` or `__device__` variable, or the start of one that is an array. The data is
   /// converted as a kernel's argument would be. A texture or a surface binds a reference or an object, and is
   /// kept.
@@ -254,6 +318,45 @@ class Kernel {
   std::shared_ptr<State> state_;
   LaunchOptions options_;
 };
+
+struct Variant {
+  /// With this variant's macros and launch options.
+  Kernel kernel;
+  Dimensions block;
+  Defines defines;
+  /// None where it does not compile, cannot be launched, or gives other results. `failure` then says which.
+  std::optional<Timing> timing = {};
+  std::string failure = {};
+};
+
+struct Tuning {
+  /// In the order in which they were tried.
+  std::vector<Variant> variants;
+  const Variant& best() const;
+};
+
+template <class... Arguments>
+  requires(std::constructible_from<Argument, Arguments> && ...)
+Tuning Kernel::tune(const TuneOptions& options, Arguments&&... arguments) const {
+  return tune(options, std::span<const Argument>(
+                           std::vector<Argument>{Argument(std::forward<Arguments>(arguments))...}));
+}
+
+/// The kernels that a file and its headers show, each as `KernelOptions::name` takes it. Templates are left
+/// out.
+std::vector<std::string> kernel_names(const std::filesystem::path& path, KernelOptions options = {});
+
+/// The disk cache of compiled kernels.
+struct CacheInfo {
+  /// Empty where the user has no home, and nothing is kept.
+  std::filesystem::path folder = {};
+  std::int64_t entries = 0;
+  std::int64_t bytes = 0;
+  std::int64_t limit_bytes = 0;
+};
+CacheInfo cache_info();
+/// Removes its entries, and no other file. Throws FileError.
+void clear_cache();
 
 }  // namespace kernlink
 #pragma GCC visibility pop

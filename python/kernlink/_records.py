@@ -1,21 +1,29 @@
-"""What the `info` and `stats` calls return."""
+"""The records that calls such as `info`, `time` and `tune` return."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from ._core import Device, DType
+    from pathlib import Path
+
+    from ._core import Device, DType, Kernel
 
 __all__ = [
     "ArrayInfo",
+    "CacheInfo",
+    "CompiledKernel",
     "DeviceInfo",
     "ImageProperties",
     "KernelInfo",
     "KernelStats",
     "MemoryStats",
     "Parameter",
+    "Timing",
+    "Tuning",
+    "Variant",
 ]
 
 Language = Literal["cuda", "opencl"]
@@ -125,3 +133,82 @@ class KernelInfo:
     static_shared_bytes: int
     registers: int | None
     private_bytes: int | None
+
+
+@dataclass(frozen=True)
+class CompiledKernel:
+    """A kernel's code for one architecture. `registers`, `private_bytes` and `spilled_bytes` are per thread."""
+
+    name: str
+    symbol: str
+    architecture: str
+    parameters: tuple[Parameter, ...]
+    build_log: str
+    ptx: str = field(repr=False)
+    cubin: bytes = field(repr=False)
+    static_shared_bytes: int
+    registers: int
+    private_bytes: int
+    spilled_bytes: int
+
+
+@dataclass(frozen=True)
+class CacheInfo:
+    """The disk cache of compiled kernels. It has no `folder` where the user has no home."""
+
+    folder: Path | None
+    entries: int
+    bytes: int
+    limit_bytes: int
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The times of a kernel's launches, in milliseconds."""
+
+    median_ms: float
+    min_ms: float
+    max_ms: float
+    launches: int
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One choice of block and macros. `kernel` launches with them. With no `timing`, `failure` says why."""
+
+    block: int | tuple[int, ...] | None
+    defines: dict[str, object]
+    timing: Timing | None
+    failure: str | None
+    kernel: Kernel = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The variants that `Kernel.tune` tried, in order. It prints as a table."""
+
+    variants: tuple[Variant, ...]
+
+    @property
+    def best(self) -> Variant:
+        """The fastest of those whose results are the first's."""
+        return min(self.variants, key=lambda each: each.timing.median_ms if each.timing else math.inf)
+
+    def __str__(self) -> str:
+        best = self.best
+        rows = []
+        for each in self.variants:
+            choice = ({"block": each.block} if each.block else {}) | each.defines
+            outcome = (
+                f"{each.timing.median_ms:.4g} ms"
+                if each.timing
+                else " ".join(f"{each.failure}".split("\n")[:2])
+            )
+            rows.append(
+                (
+                    " ".join(f"{name}={value}" for name, value in choice.items()),
+                    outcome + "  best" * (each is best),
+                )
+            )
+        width = max(len(choice) for choice, _ in rows)
+        return "\n".join(f"{choice:{width}}  {outcome}" for choice, outcome in rows)

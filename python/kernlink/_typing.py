@@ -1,6 +1,6 @@
 """The names in the stubs' signatures. Only type checkers import this."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import EllipsisType
 from typing import Any, Literal, Protocol, SupportsComplex, SupportsFloat, SupportsIndex, TypeAlias
 
@@ -52,6 +52,7 @@ Argument: TypeAlias = Data | Local | Struct | Texture | Surface | Sampler
 TypeLike: TypeAlias = DType | DTypeLike
 DeviceLike: TypeAlias = Device | str
 Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+Sized: TypeAlias = Integers | Callable[[dict[str, Any]], Integers]
 Numbers: TypeAlias = Number | Data
 Padding: TypeAlias = Literal["edge", "reflect", "symmetric", "wrap"] | Number
 Precision: TypeAlias = Literal["single", "double"]

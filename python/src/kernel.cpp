@@ -1,24 +1,8 @@
+#include "kernel.hpp"
+
 #include <nanobind/stl/filesystem.h>
 
-#include <list>
-#include <memory_resource>
-
-#include "host_data.hpp"
-
 namespace binding {
-namespace {
-
-using MaybeSize = const std::optional<Integers>&;
-using MaybeDevice = const std::optional<DeviceLike>&;
-
-struct PythonKernel {
-  kl::Kernel kernel;
-  /// The arguments of `restore_kernel`.
-  nb::object recipe;
-  /// The named tuple of its results, and the names that it was made for.
-  nb::object results_type = {};
-  std::vector<std::string> result_names = {};
-};
 
 kl::Dimensions dimensions_of(MaybeSize size, const char* what) {
   if (!size) return {};
@@ -31,6 +15,33 @@ kl::Dimensions dimensions_of(MaybeSize size, const char* what) {
                             : kl::Dimensions(axes[0], axes[1], axes[2]);
 }
 
+kl::LaunchOptions launch_options(MaybeSize threads, MaybeSize grid, MaybeSize block, std::int64_t shared,
+                                 MaybeDevice device, std::optional<bool> check) {
+  return {dimensions_of(threads, "threads"),
+          dimensions_of(grid, "grid"),
+          dimensions_of(block, "block"),
+          shared,
+          device_of(device),
+          check};
+}
+
+nb::str macro_text(nb::handle value) {
+  return value.is_none() ? nb::str("") : nb::str(PyBool_Check(value.ptr()) ? nb::int_(value) : value);
+}
+
+nb::tuple parameters_of(const std::vector<kl::Parameter>& parameters) {
+  constexpr std::array kinds{"value", "buffer", "local", "other", "texture", "surface", "sampler"};
+  nb::list all;
+  for (const kl::Parameter& each : parameters) {
+    all.append(python("_records", "Parameter")(text(each.name), text(each.type),
+                                               kinds.at(static_cast<std::size_t>(each.kind)), each.dtype,
+                                               each.size, each.alignment, each.writable));
+  }
+  return nb::tuple(all);
+}
+
+namespace {
+
 /// The items of a list, or the one item that stands for a list of itself.
 nb::list items_of(nb::handle value) {
   if (value.is_none()) return {};
@@ -41,10 +52,12 @@ nb::list items_of(nb::handle value) {
 PythonKernel make_kernel(const std::string& source, bool from_file, const std::optional<std::string>& name,
                          MaybeSize block, nb::handle defines, nb::handle include_dirs, nb::handle arguments,
                          const std::optional<Precision>& precision,
-                         const std::optional<std::string>& language) {
+                         const std::optional<std::string>& language,
+                         const std::optional<std::string>& signature) {
   kl::KernelOptions options{.name = name.value_or(""),
                             .block = dimensions_of(block, "block"),
-                            .precision = precision_of(precision)};
+                            .precision = precision_of(precision),
+                            .signature = signature};
   nb::dict macros, recipe;
   nb::list folders;
   if (!defines.is_none() && !nb::hasattr(defines, "items"))
@@ -53,8 +66,7 @@ PythonKernel make_kernel(const std::string& source, bool from_file, const std::o
     const nb::object value = item[1];
     const nb::object name_given = item[0];
     const nb::str key(name_given);
-    const nb::str spelled =
-        value.is_none() ? nb::str("") : nb::str(PyBool_Check(value.ptr()) ? nb::int_(value) : value);
+    const nb::str spelled = macro_text(value);
     options.defines[key.c_str()] = spelled.c_str();
     macros[key] = spelled;
   }
@@ -77,6 +89,7 @@ PythonKernel make_kernel(const std::string& source, bool from_file, const std::o
   recipe["options"] = words;
   recipe["precision"] = precision;
   recipe["language"] = language;
+  recipe["signature"] = signature;
   kl::Kernel kernel = unlocked(
       [&] { return from_file ? kl::Kernel::from_file(source, options) : kl::Kernel(source, options); });
   return {std::move(kernel),
@@ -117,22 +130,13 @@ nb::handle results_type(PythonKernel& self, const kl::Results& results) {
 }
 
 nb::object launch(PythonKernel& self, const nb::args& values, MaybeSize threads, MaybeSize grid,
-                  MaybeSize block, std::int64_t shared, MaybeDevice device) {
-  std::array<std::byte, 8 * sizeof(kl::Argument)> scratch;
-  std::pmr::monotonic_buffer_resource arena(scratch.data(), scratch.size());
-  std::pmr::vector<kl::Argument> arguments(&arena);
-  std::list<HostInput> hosts;
-  arguments.reserve(values.size());
-  for (const nb::handle value : values) arguments.push_back(argument_of(value, arguments.size(), hosts));
-  for (const HostInput& host : hosts) {
-    if (host.records)
-      python("_host", "check_records")(values[*host.records], *host.records, nb::find(self), device);
-  }
-  const bool plain = !threads && !grid && !block && shared == 0 && !device;
-  const kl::LaunchOptions options{dimensions_of(threads, "threads"), dimensions_of(grid, "grid"),
-                                  dimensions_of(block, "block"), shared, device_of(device)};
-  kl::Results results = unlocked(
-      [&] { return plain ? self.kernel.launch(arguments) : self.kernel.with(options).launch(arguments); });
+                  MaybeSize block, std::int64_t shared, MaybeDevice device, std::optional<bool> check) {
+  const KernelArguments arguments(self, values, device);
+  const bool plain = !threads && !grid && !block && shared == 0 && !device && !check;
+  const kl::LaunchOptions options = launch_options(threads, grid, block, shared, device, check);
+  kl::Results results = unlocked([&] {
+    return plain ? self.kernel.launch(arguments.all()) : self.kernel.with(options).launch(arguments.all());
+  });
 
   // A named tuple's own constructor is Python code, which would take a tenth of a launch's time.
   auto* type = reinterpret_cast<PyTypeObject*>(results_type(self, results).ptr());
@@ -152,16 +156,10 @@ nb::object launch(PythonKernel& self, const nb::args& values, MaybeSize threads,
 
 KernelInfo kernel_info(const PythonKernel& self, MaybeDevice device) {
   const kl::KernelInfo info = unlocked([&, on = device_of(device)] { return self.kernel.info(on); });
-  constexpr std::array kinds{"value", "buffer", "local", "other", "texture", "surface", "sampler"};
-  nb::list parameters;
-  for (const kl::Parameter& each : info.parameters) {
-    parameters.append(python("_records", "Parameter")(text(each.name), text(each.type),
-                                                      kinds.at(static_cast<std::size_t>(each.kind)),
-                                                      each.dtype, each.size, each.alignment, each.writable));
-  }
   return nb::borrow<KernelInfo>(python("_records", "KernelInfo")(
-      info.name, language_name(info.language), info.device, nb::tuple(parameters), text(info.build_log),
-      info.max_block_threads, info.static_shared_bytes, info.registers, info.private_bytes));
+      info.name, language_name(info.language), info.device, parameters_of(info.parameters),
+      text(info.build_log), info.max_block_threads, info.static_shared_bytes, info.registers,
+      info.private_bytes));
 }
 
 /// Sends a call with no keywords straight to `launch`. Looking up `__call__` and matching its keywords would
@@ -170,7 +168,7 @@ void bypass_keywords(nb::handle kernel_type) {
   auto* type = reinterpret_cast<PyTypeObject*>(kernel_type.ptr());
   static const ternaryfunc general = type->tp_call;
   static const nb::handle plain = nb::cpp_function([](PythonKernel& self, const nb::tuple& values) {
-                                    return launch(self, nb::borrow<nb::args>(values), {}, {}, {}, 0, {});
+                                    return launch(self, nb::borrow<nb::args>(values), {}, {}, {}, 0, {}, {});
                                   }).release();
   type->tp_call = [](PyObject* self, PyObject* values, PyObject* keywords) {
     if (keywords != nullptr) return general(self, values, keywords);
@@ -198,6 +196,15 @@ void bind_special_arguments(nb::module_& module) {
 
 }  // namespace
 
+KernelArguments::KernelArguments(PythonKernel& self, const nb::args& values, MaybeDevice device) {
+  arguments_.reserve(values.size());
+  for (const nb::handle value : values) arguments_.push_back(argument_of(value, arguments_.size(), hosts_));
+  for (const HostInput& host : hosts_) {
+    if (host.records)
+      python("_host", "check_records")(values[*host.records], *host.records, nb::find(self), device);
+  }
+}
+
 void bind_kernel(nb::module_& module) {
   bind_special_arguments(module);
   using Text = const std::optional<std::string>&;
@@ -208,48 +215,55 @@ void bind_kernel(nb::module_& module) {
       "include_dirs: collections.abc.Iterable[str | os.PathLike[str]] | None = None, "
       "options: collections.abc.Iterable[str] | None = None, precision: kernlink._typing.Precision | None = "
       "None, "
-      "language: str | None = None";
+      "language: str | None = None, signature: str | None = None";
   const std::string init = fmt::format("def __init__(self, source: str, {}) -> None", options);
   const std::string from_file =
       fmt::format("def from_file(path: str | os.PathLike[str], {}) -> Kernel", options);
 
-  nb::class_<PythonKernel>(
+  nb::class_<PythonKernel> type(
       module, "Kernel",
       "A kernel in CUDA C++ or OpenCL C, compiled for each device on which it first runs.\n\n"
       "`name` picks one of several, with any template arguments. `block` is the default block.\n"
-      "`options` go to the compiler, and `precision` says what `Real_t` is.")
-      .def(
+      "`options` go to the compiler, and `precision` says what `Real_t` is. PTX and CUBIN take their "
+      "parameters\n"
+      "as a `signature`, such as 'float* a, int n'.");
+  type.def(
           "__init__",
           [](PythonKernel* self, nb::handle source, Text name, MaybeSize block, nb::handle defines,
-             nb::handle folders, nb::handle words, const std::optional<Precision>& precision, Text language) {
+             nb::handle folders, nb::handle words, const std::optional<Precision>& precision, Text language,
+             Text signature) {
             std::string code;
             if (!nb::try_cast(source, code))
               refuse("Kernel: {} is not source text; for a file, use Kernel.from_file", shown(source));
-            new (self) PythonKernel(
-                make_kernel(code, false, name, block, defines, folders, words, precision, language));
+            new (self) PythonKernel(make_kernel(code, false, name, block, defines, folders, words, precision,
+                                                language, signature));
           },
           "source"_a, none("name"), none("block"), nb::kw_only(), none("defines"), none("include_dirs"),
-          none("options"), none("precision"), none("language"), nb::sig(init.c_str()))
+          none("options"), none("precision"), none("language"), none("signature"), nb::sig(init.c_str()))
       .def_static(
           "from_file",
           [](const std::filesystem::path& path, Text name, MaybeSize block, nb::handle defines,
-             nb::handle folders, nb::handle words, const std::optional<Precision>& precision, Text language) {
-            return make_kernel(path, true, name, block, defines, folders, words, precision, language);
+             nb::handle folders, nb::handle words, const std::optional<Precision>& precision, Text language,
+             Text signature) {
+            return make_kernel(path, true, name, block, defines, folders, words, precision, language,
+                               signature);
           },
           "path"_a, none("name"), none("block"), nb::kw_only(), none("defines"), none("include_dirs"),
-          none("options"), none("precision"), none("language"), nb::sig(from_file.c_str()),
+          none("options"), none("precision"), none("language"), none("signature"), nb::sig(from_file.c_str()),
           "The kernel in a file. Headers are also looked for beside it.")
       .def("__call__", launch, "arguments"_a, none("threads"), none("grid"), none("block"), "shared"_a = 0,
-           none("device"),
+           none("device"), none("check"),
            nb::sig("def __call__(self, *arguments: kernlink._typing.Argument, "
                    "threads: kernlink._typing.Integers | None = None, grid: kernlink._typing.Integers | None "
                    "= None, "
                    "block: kernlink._typing.Integers | None = None, shared: int = 0, "
-                   "device: kernlink._typing.DeviceLike | None = None) -> kernlink._typing.Results"),
+                   "device: kernlink._typing.DeviceLike | None = None, check: bool | None = None) -> "
+                   "kernlink._typing.Results"),
            "Launches the kernel, and returns the buffers that are not const as a named tuple.\n\n"
            "An array on a device is changed in place. Host data stays as it is, and comes back as new host "
            "data.\n"
-           "Sizes are x first. With neither `threads` nor `grid`, the largest array decides.")
+           "Sizes are x first. With neither `threads` nor `grid`, the largest array decides.\n"
+           "With `check`, a fault in the kernel raises CheckError and changes no argument.")
       .def(
           "compile",
           [](const PythonKernel& self, MaybeDevice device) {
@@ -280,7 +294,8 @@ void bind_kernel(nb::module_& module) {
       .def("__reduce__", [](const PythonKernel& self) {
         return nb::make_tuple(python("_protocols", "restore_kernel"), self.recipe);
       });
-  bypass_keywords(nb::type<PythonKernel>());
+  bind_workbench(module, type);
+  bypass_keywords(type);
 }
 
 }  // namespace binding

@@ -13,12 +13,22 @@ bool set_error(const std::exception& error, const char* name) {
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
+  } catch (const kl::CheckError& error) {
+    const kl::CheckError::Report& report = error.report();
+    const auto fields = [](const std::optional<kl::CheckError::Place>& at) -> nb::object {
+      if (!at) return nb::none();
+      return nb::make_tuple(text(at->file), at->line, tuple_of(at->thread), tuple_of(at->block));
+    };
+    const nb::object raised = python("_errors", "check_error")(
+        text(error.what()), report.kind, text(report.kernel), text(report.parameter), report.index,
+        fields(report.place), fields(report.other));
+    PyErr_SetObject(raised.type().ptr(), raised.ptr());
   } catch (const kl::Error& error) {
     set_error<kl::ArgumentError>(error, "ArgumentError") ||
         set_error<kl::CompileError>(error, "CompileError") ||
         set_error<kl::OutOfMemory>(error, "OutOfMemory") ||
         set_error<kl::DeviceError>(error, "DeviceError") || set_error<kl::FileError>(error, "FileError") ||
-        set_error<kl::CheckError>(error, "CheckError") || set_error<std::runtime_error>(error, "Error");
+        set_error<std::runtime_error>(error, "Error");
   }
 }
 

@@ -10,6 +10,14 @@
 #include "base/text.hpp"
 
 namespace kernlink::settings {
+namespace {
+
+bool is_on(const char* name) {
+  const std::string value = lowercase(variable(name).value_or("0"));
+  return value != "0" && value != "off" && value != "false" && value != "no";
+}
+
+}  // namespace
 
 std::optional<std::string> variable(const char* name) {
   const char* value = std::getenv(name);
@@ -33,10 +41,12 @@ std::optional<std::int64_t> memory_limit() {
 }
 
 bool trace() {
-  static const bool on = [] {
-    const std::string value = lowercase(variable("KERNLINK_TRACE").value_or("0"));
-    return value != "0" && value != "off" && value != "false" && value != "no";
-  }();
+  static const bool on = is_on("KERNLINK_TRACE");
+  return on;
+}
+
+bool check() {
+  static const bool on = is_on("KERNLINK_CHECK");
   return on;
 }
 

@@ -17,9 +17,12 @@ std::optional<std::filesystem::path> cache_directory();
 std::optional<std::int64_t> memory_limit();
 /// KERNLINK_TRACE.
 bool trace();
+/// KERNLINK_CHECK.
+bool check();
 
 /// Whether the comma-separated KERNLINK_EMULATE has `trait`. With it the tests make a CPU behave as other
-/// devices do: "gpu-shape", "separate-memory", "no-float64" or "vkfft".
+/// devices do: "gpu-shape", "separate-memory", "no-float64" and the like. With "checked", built-ins run as
+/// checked launches do.
 bool emulates(std::string_view trait);
 
 /// Reads "1048576", "64MiB", "1.5 GB" or "2g". Every unit is a power of 1024, except KB, MB, GB and TB.

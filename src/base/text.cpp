@@ -1,9 +1,12 @@
 #include "base/text.hpp"
 
+#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <memory>
 #include <ostream>
 
 #include "base/error.hpp"
@@ -37,6 +40,14 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {
   return fmt::format("{}", fmt::join(parts, separator));
+}
+
+std::string demangled(std::string_view symbol) {
+  const std::string name(symbol);
+  const std::unique_ptr<char, void (*)(void*)> text(
+      symbol.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr) : nullptr,
+      std::free);
+  return text ? text.get() : name;
 }
 
 bool is_identifier(std::string_view text) {

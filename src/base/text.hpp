@@ -20,6 +20,8 @@ constexpr bool is_name_character(char c) {
   return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
 }
 bool is_identifier(std::string_view text);
+/// What a symbol stands for in C++, or the symbol itself if it is not mangled.
+std::string demangled(std::string_view symbol);
 
 /// The position of `name` among `choices`, in any letter case. Throws ArgumentError, which starts with
 /// `what`.

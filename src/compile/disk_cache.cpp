@@ -6,12 +6,12 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <tuple>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
-#include "kernlink/error.hpp"
+#include "base/settings.hpp"
 
 // An entry is the digest of its key and body, and then the body, which is CBOR.
 namespace kernlink {
@@ -29,7 +29,7 @@ std::string serialize(const Binary& binary) {
                           each.alignment, each.writable});
   }
   const json body{json::binary({binary.image.begin(), binary.image.end()}), binary.symbol, binary.log,
-                  parameters};
+                  parameters, binary.cooperative};
   std::string bytes;
   json::to_cbor(body, bytes);
   return bytes;
@@ -38,8 +38,11 @@ std::string serialize(const Binary& binary) {
 Binary deserialize(std::string_view bytes) {
   const json body = json::from_cbor(bytes);
   const auto& image = body.at(0).get_binary();
-  Binary binary{
-      .image = {image.begin(), image.end()}, .symbol = body.at(1), .parameters = {}, .log = body.at(2)};
+  Binary binary{.image = {image.begin(), image.end()},
+                .symbol = body.at(1),
+                .parameters = {},
+                .log = body.at(2),
+                .cooperative = body.at(4)};
   for (const json& each : body.at(3)) {
     const std::string dtype = each.at(3);
     binary.parameters.push_back({each.at(0), each.at(1), each.at(2),
@@ -86,24 +89,53 @@ void DiskCache::store(const std::string& key, const Binary& binary) const {
 
 fs::path DiskCache::entry(const std::string& key) const { return folder_ / (key + std::string(extension)); }
 
-void DiskCache::prune() const {
-  std::vector<std::tuple<std::int64_t, std::int64_t, fs::path>> entries;
-  std::int64_t total = 0;
+std::vector<DiskCache::Entry> DiskCache::entries() const {
+  std::vector<Entry> entries;
   std::error_code error;
   for (fs::directory_iterator at(folder_, error), end; !error && at != end; at.increment(error)) {
     struct stat status{};
     if (at->path().extension() != extension || stat(at->path().c_str(), &status) != 0) continue;
-    entries.emplace_back(status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec, status.st_size,
-                         at->path());
-    total += status.st_size;
+    entries.push_back(
+        {status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec, status.st_size, at->path()});
   }
+  return entries;
+}
+
+CacheInfo DiskCache::info() const {
+  CacheInfo info{.folder = folder_, .limit_bytes = max_bytes_};
+  for (const Entry& entry : entries()) ++info.entries, info.bytes += entry.bytes;
+  return info;
+}
+
+void DiskCache::clear() const {
+  for (const Entry& entry : entries()) {
+    std::error_code error;
+    fs::remove(entry.path, error);
+    if (error) fail<FileError>("cannot remove {}: {}", entry.path.string(), error.message());
+  }
+}
+
+void DiskCache::prune() const {
+  std::vector<Entry> entries = this->entries();
+  std::int64_t total = 0;
+  for (const Entry& entry : entries) total += entry.bytes;
+  std::error_code error;
   if (total <= max_bytes_) return;
-  std::ranges::sort(entries);
+  std::ranges::sort(entries, {}, &Entry::last_use);
   for (const auto& [time, size, path] : entries) {
     if (total <= max_bytes_ / 4 * 3) break;
     fs::remove(path, error);
     total -= size;
   }
+}
+
+CacheInfo cache_info() {
+  const auto folder = settings::cache_directory();
+  return folder ? DiskCache(*folder).info() : CacheInfo();
+}
+
+void clear_cache() {
+  if (const auto folder = settings::cache_directory()) DiskCache(*folder).clear();
 }
 
 }  // namespace kernlink

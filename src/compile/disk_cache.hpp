@@ -21,7 +21,16 @@ class DiskCache {
   /// Drops the entries that have gone longest unused if the folder is over its bound.
   void store(const std::string& key, const Binary& binary) const;
 
+  CacheInfo info() const;
+  /// Leaves every file that is no entry. This alone throws, with FileError.
+  void clear() const;
+
  private:
+  struct Entry {
+    std::int64_t last_use, bytes;
+    std::filesystem::path path;
+  };
+  std::vector<Entry> entries() const;
   std::filesystem::path entry(const std::string& key) const;
   void prune() const;
 

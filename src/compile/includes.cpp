@@ -1,5 +1,6 @@
 #include "compile/includes.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "base/files.hpp"
@@ -7,6 +8,12 @@
 #include "compile/tokens.hpp"
 
 namespace kernlink {
+
+std::string source_text(std::string text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  return text;
+}
 
 Includes find_includes(std::string_view source, const std::vector<std::filesystem::path>& folders) {
   namespace fs = std::filesystem;

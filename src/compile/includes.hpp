@@ -22,6 +22,9 @@ struct Includes {
 /// A header that is in none of `folders` is the compiler's own, or an error that the compiler will report.
 Includes find_includes(std::string_view source, const std::vector<std::filesystem::path>& folders);
 
+/// A file's text with no byte order mark, and with old Mac line ends made plain.
+std::string source_text(std::string text);
+
 /// The most that a source file or a header may hold.
 inline constexpr std::int64_t max_source_bytes = 64 << 20;
 

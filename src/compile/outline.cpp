@@ -8,11 +8,6 @@
 namespace kernlink {
 namespace {
 
-/// Whether `word` is one of the words that spaces separate in `list`.
-bool among(std::string_view word, std::string_view list) {
-  return std::ranges::count(split(list, ' '), word) > 0;
-}
-
 /// Words that can stand before a type, so that the name after them need not be the one being declared.
 constexpr std::string_view qualifiers =
     "const volatile restrict __restrict __restrict__ static extern inline typedef constexpr register return "
@@ -36,6 +31,7 @@ std::optional<Language> marked_language(const std::vector<Token>& tokens, std::s
 std::vector<ParameterDeclaration> read_parameters(const std::vector<Token>& tokens, std::size_t& index) {
   std::vector<ParameterDeclaration> names;
   std::vector<std::string_view> words;
+  std::vector<std::string_view> spelling;
   bool in_default = false;
   for (int depth = 0; ++index < tokens.size();) {
     const std::string_view word = tokens[index].text;
@@ -45,10 +41,18 @@ std::vector<ParameterDeclaration> read_parameters(const std::vector<Token>& toke
         names.push_back(
             {std::string(words.size() > 1 && !among(words.back(), type_words) ? words.back() : ""),
              std::string(words.front())});
+        for (const std::string_view each : spelling) {
+          std::string& type = names.back().type;
+          if (each == names.back().name || each.starts_with("__restrict")) continue;
+          if (!type.empty() && is_name_character(type.back()) && is_name_character(each.front())) type += ' ';
+          type += each;
+        }
       }
       if (word == ")") break;
       words.clear();
+      spelling.clear();
       in_default = false;
+      continue;
     } else if (word == "(" || word == "[" || word == "<") {
       ++depth;
     } else if (word == ")" || word == "]" || word == ">") {
@@ -59,6 +63,7 @@ std::vector<ParameterDeclaration> read_parameters(const std::vector<Token>& toke
                !among(word, attributes)) {
       words.push_back(word);
     }
+    if (!in_default) spelling.push_back(word);
   }
   return names;
 }
@@ -79,6 +84,15 @@ std::optional<KernelDeclaration> read_kernel(const std::vector<Token>& tokens, s
 }
 
 }  // namespace
+
+std::string_view without_arguments(std::string_view name) {
+  return trimmed(name.substr(0, name.find_first_of("<(")));
+}
+
+std::string_view bare_name(std::string_view name) {
+  name = without_arguments(name);
+  return name.substr(name.rfind(':') + 1);
+}
 
 Outline outline_of(const std::vector<Token>& tokens) {
   Outline outline;

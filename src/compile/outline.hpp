@@ -16,6 +16,8 @@ struct ParameterDeclaration {
   std::string name;
   /// The first word of its type.
   std::string type_word;
+  /// All of it but its name and default.
+  std::string type = {};
 };
 
 struct KernelDeclaration {
@@ -30,6 +32,11 @@ struct Outline {
   std::set<Language> languages;
   std::vector<KernelDeclaration> kernels;
 };
+
+/// "a::blur<float>(float*)" is "a::blur".
+std::string_view without_arguments(std::string_view name);
+/// The same is "blur".
+std::string_view bare_name(std::string_view name);
 
 Outline outline_of(const std::vector<Token>& tokens);
 

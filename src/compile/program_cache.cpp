@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/hash.hpp"
 #include "base/settings.hpp"
+#include "base/text.hpp"
 #include "base/trace.hpp"
 #include "compile/disk_cache.hpp"
 #include "kernlink/error.hpp"
@@ -15,22 +17,41 @@ namespace {
 
 constexpr std::size_t max_builtins = 1024;
 /// Changes with the layout of an entry, or the meaning of a request.
-constexpr int cache_format = 1;
+constexpr int cache_format = 2;
 
 std::string cache_key(const Backend& backend, const CompileRequest& request) {
   const std::string_view end("\0", 1);
-  return digest(fmt::format("{} {} {}\n{}\n{}\n{}\n{}\n{}", cache_format, KERNLINK_VERSION,
-                            static_cast<int>(request.subject), backend.compiler_identity(), request.entry,
-                            fmt::join(request.include_dirs, end), fmt::join(request.options, end),
-                            digest(request.source)));
+  std::string texts = digest(request.source) + digest(request.image) + request.symbol;
+  for (const auto& [name, text] : request.headers) texts += digest(text);
+  return digest(fmt::format("{} {} {} {}\n{}\n{}\n{}\n{}\n{}", cache_format, KERNLINK_VERSION,
+                            static_cast<int>(request.subject), request.checked, backend.compiler_identity(),
+                            request.entry, fmt::join(request.include_dirs, end),
+                            fmt::join(request.options, end), texts));
 }
 
 }  // namespace
 
+void ProgramSource::refuse(std::string_view target, std::string_view log) const {
+  std::string message = fmt::format("{} does not compile for {}:\n{}", name, target, log);
+  std::set<std::string_view> words;
+  for (const std::string_view line : split(log, '\n')) {
+    for (auto at = line.begin() + std::min(line.find("error"), line.size()); at != line.end();) {
+      const auto end = std::find_if_not(at, line.end(), is_name_character);
+      words.emplace(at, end);
+      at = std::find_if(end, line.end(), is_name_character);
+    }
+  }
+  for (const auto& [word, note] : notes) {
+    if (word.empty() || words.contains(word)) message += "\n" + note;
+  }
+  throw CompileError(message);
+}
+
 std::shared_ptr<Program> ProgramCache::build(Backend& backend, const ProgramSource& source) {
   const auto load = [&](const Binary& binary) {
     return std::make_shared<Program>(Program{source.name, binary.symbol, binary.parameters, binary.log,
-                                             backend.load(source.request, binary, source.name)});
+                                             backend.load(source.request, binary, source.name),
+                                             source.request.checked});
   };
   const auto step = [&](std::string_view verb, const auto& work) {
     traced(backend.info().name, [&] { return fmt::format("{} {}", verb, source.name); }, work);
@@ -51,8 +72,7 @@ std::shared_ptr<Program> ProgramCache::build(Backend& backend, const ProgramSour
     try {
       binary = backend.compile(source.request);
     } catch (const CompileError& error) {
-      throw CompileError(
-          fmt::format("{} does not compile for {}:\n{}", source.name, backend.info().name, error.what()));
+      source.refuse(backend.info().name, error.what());
     }
     ++compiles_;
     program = load(binary);
@@ -70,7 +90,9 @@ std::shared_ptr<Program> ProgramCache::builtin(Backend& backend, const std::stri
       return found->second.program;
     }
   }
-  auto program = build(backend, generate());
+  ProgramSource source = generate();
+  source.request.checked = backend.capabilities().checks_accesses && settings::emulates("checked");
+  auto program = build(backend, source);
   // Unloading waits for the device, so the evicted program outlives the lock.
   std::shared_ptr<Program> evicted;
   const Lock lock(mutex_);

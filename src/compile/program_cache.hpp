@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <unordered_map>
@@ -20,6 +21,7 @@ struct Program {
   std::vector<Parameter> parameters;
   std::string log;
   std::unique_ptr<Module> module;
+  bool checked = false;
 };
 
 struct ProgramSource {
@@ -27,6 +29,11 @@ struct ProgramSource {
   CompileRequest request;
   /// False where the source may include files that are not known, so that the disk cache could go stale.
   bool cacheable = true;
+  /// Each follows the errors of a failed compile, if its key is empty or is one of their words.
+  std::map<std::string, std::string> notes = {};
+
+  /// Throws CompileError.
+  [[noreturn]] void refuse(std::string_view target, std::string_view log) const;
 };
 
 /// Turns source into programs for one device, compiling as seldom as it can. No lock is held while it

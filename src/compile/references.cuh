@@ -1,7 +1,6 @@
 // Texture and surface references, which CUDA 12 removed, as variables that hold an object. It comes before
 // the user's macros.
-typedef unsigned int uint;
-typedef unsigned short ushort;
+#include <cuda_runtime.h>
 
 namespace __kl {
 

@@ -39,7 +39,10 @@ std::vector<Token> tokenize(std::string_view source) {
     }
     const char first = source.front();
     std::size_t length = 1;
-    if (is_name_character(first)) {
+    if (source.starts_with("R\"") && source.substr(0, 19).find('(') != source.npos) {
+      const std::string closing = ")" + std::string(source.substr(2, source.find('(') - 2)) + '"';
+      length = std::min(source.find(closing), source.size() - closing.size()) + closing.size();
+    } else if (is_name_character(first)) {
       // A number may have digit separators.
       const auto continues = [&](char c) { return is_name_character(c) || (c == '\'' && is_digit(first)); };
       length = std::ranges::find_if_not(source, continues) - source.begin();

@@ -1,5 +1,7 @@
 #include "compile/user_source.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/embedded.hpp"
@@ -19,7 +21,9 @@ bool has_only(std::string_view text, std::string_view marks) {
 
 /// Names go into generated source, so each may hold only what a name can.
 void require_name(std::string_view name, std::string_view what) {
-  if (name.empty() || is_digit(name.front()) || !has_only(name, ":<>,*-+. ")) {
+  const bool has_types =
+      name.ends_with(')') && std::ranges::count(name, '(') == 1 && std::ranges::count(name, ')') == 1;
+  if (name.empty() || is_digit(name.front()) || !has_only(name, has_types ? ":<>,*-+. ()[]" : ":<>,*-+. ")) {
     fail("`{}` is not the name of {}", name, what);
   }
 }
@@ -34,22 +38,18 @@ void require_define(std::string_view name, std::string_view value) {
   }
 }
 
-std::string c_string(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') quoted += '\\';
-    quoted += static_cast<unsigned char>(c) < ' ' ? '?' : c;
-  }
-  return quoted + '"';
+constexpr std::string_view signature_entry = "__kl_signature_of";
+
+std::string with_types(const KernelDeclaration& kernel) {
+  std::string name = kernel.name + "(";
+  for (const ParameterDeclaration& each : kernel.parameters)
+    name += (name.ends_with('(') ? "" : ", ") + each.type;
+  return name + ")";
 }
 
-/// "a::blur<float>" is "a::blur".
-std::string_view without_arguments(std::string_view name) { return trimmed(name.substr(0, name.find('<'))); }
-
-/// "a::blur<float>" is "blur".
-std::string_view bare_name(std::string_view name) {
-  name = without_arguments(name);
-  return name.substr(name.rfind(':') + 1);
+std::string without_blanks(std::string text) {
+  std::erase(text, ' ');
+  return text;
 }
 
 /// Takes `-I` out of the compiler's options, so that the headers in those folders are part of the cache's
@@ -77,9 +77,17 @@ std::string_view language_name(Language language) {
 }
 
 UserSource::UserSource(std::string text, const std::optional<fs::path>& file, KernelOptions options)
-    : text_(std::move(text)), file_name_(file ? file->string() : "<source>"), options_(std::move(options)) {
-  if (text_.starts_with("\xEF\xBB\xBF")) text_.erase(0, 3);
-  if (text_.find('\n') == std::string::npos) std::ranges::replace(text_, '\r', '\n');
+    : UserSource(std::move(text), file, std::move(options), {}) {
+  if (options_.signature && !is_prebuilt())
+    fail("Kernel: `signature` is for PTX and CUBIN files; the compiler reads that of {}", file_name_);
+  is_prebuilt() ? choose_prebuilt_kernel() : choose_kernel();
+}
+
+UserSource::UserSource(std::string text, const std::optional<fs::path>& file, KernelOptions options, Unchosen)
+    : file_name_(file ? file->string() : "<source>"), options_(std::move(options)) {
+  if (!text.starts_with("\177ELF")) text = source_text(std::move(text));
+  (kernlink::is_prebuilt(text) ? image_ : text_) = std::move(text);
+  if (is_prebuilt()) options_.language = Language::cuda;
   if (text_.find('\0') != std::string::npos) {
     fail("Kernel: {} has zero bytes, so it is binary or UTF-16; it must be UTF-8 text", file_name_);
   }
@@ -94,15 +102,80 @@ UserSource::UserSource(std::string text, const std::optional<fs::path>& file, Ke
     folders_.push_back(fs::absolute(folder.empty() ? "." : folder));
   if (std::error_code gone; !file && !fs::current_path(gone).empty()) folders_.push_back(fs::current_path());
 
-  const std::string whole = find_includes(text_, folders_).text + text_;
-  const std::vector<Token> tokens = tokenize(whole);
-  outline_ = outline_of(tokens);
+  read_outline();
   choose_language(file);
-  choose_kernel(tokens);
+}
+
+void UserSource::read_outline() {
+  const std::string whole = find_includes(text_, folders_).text + text_;
+  outline_ = outline_of(tokenize(whole));
+}
+
+std::vector<std::string> UserSource::names_in(std::string text, const fs::path& file, KernelOptions options) {
+  const UserSource source(std::move(text), file, std::move(options), {});
+  std::vector<std::string> names;
+  for (const PrebuiltKernel& kernel : kernels_in(source.image_, source.file_name_))
+    names.push_back(kernel.symbol);
+  for (const KernelDeclaration& kernel : source.outline_.kernels) {
+    const bool overloaded =
+        source.outline_.languages.contains(Language::cuda) && source.overloads_of(kernel.name).size() > 1;
+    const std::string name = overloaded ? with_types(kernel) : kernel.name;
+    if (!kernel.is_template && std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return names;
+}
+
+UserSource UserSource::with(const Defines& defines) const {
+  if (is_prebuilt()) fail("{}: {} is compiled already, so it has no macros to set", name(), language_name());
+  UserSource other = *this;
+  for (const auto& [macro, value] : defines) {
+    require_define(macro, value);
+    other.options_.defines[macro] = value;
+  }
+  return other;
+}
+
+std::set<std::string> UserSource::overloads_of(std::string_view name) const {
+  std::set<std::string> overloads;
+  for (const KernelDeclaration& kernel : outline_.kernels) {
+    if (kernel.name == name && !kernel.is_template) overloads.insert(with_types(kernel));
+  }
+  return overloads;
 }
 
 std::string_view UserSource::language_name() const {
+  if (is_prebuilt()) return image_.starts_with("\177ELF") ? "a CUBIN" : "PTX";
   return kernlink::language_name(*outline_.languages.begin());
+}
+
+void UserSource::choose_prebuilt_kernel() {
+  const std::vector<PrebuiltKernel> kernels = kernels_in(image_, file_name_);
+  std::vector<std::string> names;
+  int matches = 0;
+  for (const PrebuiltKernel& kernel : kernels) {
+    names.push_back(kernel.types().empty() ? kernel.name()
+                                           : fmt::format("{}({})", kernel.name(), kernel.types()));
+    const std::string wanted = without_blanks(name());
+    if (wanted.empty() || wanted == kernel.symbol || wanted == without_blanks(kernel.name()) ||
+        wanted == without_blanks(names.back()))
+      prebuilt_ = kernel, ++matches;
+  }
+  if (kernels.empty()) fail("Kernel: found no kernel in {}", file_name_);
+  if (matches != 1)
+    fail("Kernel: give the name of one of the kernels in {}: {}", file_name_, join(names, "; "));
+  options_.name = prebuilt_.name();
+  const std::string signature = options_.signature.value_or(prebuilt_.types());
+  if (!options_.signature && signature.empty() && !prebuilt_.sizes.empty()) {
+    fail("{}: {} has no types, so give its {} parameters as `signature`, such as \"float* a, int n\"", name(),
+         language_name(), prebuilt_.sizes.size());
+  }
+  const std::size_t start = signature.rfind(';') + 1;
+  text_ = fmt::format("{}{}__global__ void {}({}) {{}}",
+                      signature.find("half") != signature.npos ? "#include <cuda_fp16.h>\n" : "",
+                      signature.substr(0, start), signature_entry, signature.substr(start));
+  file_name_ = "<signature>";
+  read_outline();
+  outline_.languages = {Language::cuda};
 }
 
 void UserSource::choose_language(const std::optional<fs::path>& file) {
@@ -117,7 +190,9 @@ void UserSource::choose_language(const std::optional<fs::path>& file) {
   }
 }
 
-void UserSource::choose_kernel(const std::vector<Token>& tokens) {
+void UserSource::choose_kernel() {
+  const std::string whole = find_includes(text_, folders_).text + text_;
+  const std::vector<Token> tokens = tokenize(whole);
   std::vector<std::string> names;
   names.reserve(outline_.kernels.size());
   for (const KernelDeclaration& kernel : outline_.kernels) names.push_back(kernel.name);
@@ -148,7 +223,8 @@ void UserSource::choose_kernel(const std::vector<Token>& tokens) {
   }
 }
 
-ProgramSource UserSource::kernel_for(const DeviceInfo& device) const {
+ProgramSource UserSource::program_for(const Target& target, const std::string& entry) const {
+  const DeviceInfo& device = target.device;
   if (options_.precision == Precision::double_ && !device.float64) {
     fail("{}: double precision was asked for, but {} has no float64", name(), device.name);
   }
@@ -169,51 +245,96 @@ ProgramSource UserSource::kernel_for(const DeviceInfo& device) const {
   offer("mint", "long");
   offer("Real_t", is_double ? "double" : "float");
 
-  // Drivers keep caches of their own that do not look at headers, so the digest is part of the source.
-  std::string source = includes.any ? fmt::format("#define KL_HEADERS_{}\n", includes.digest) : "";
-  if (device.language == Language::opencl && device.float64) {
-    source += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
-  }
-  std::string references;
-  for (const std::string_view reference : {"texture", "surface"}) {
-    if (device.language == Language::cuda && declares_reference(tokens, reference))
-      references += fmt::format("#define __KL_WITH_{}\n", reference);
-  }
-  if (!references.empty()) source += references.append(embedded_file("compile/references.cuh"));
-  for (const auto& [macro, value] : defines) source += fmt::format("#define {} {}\n", macro, value);
-  source += fmt::format("#line 1 {}\n{}\n", c_string(file_name_), text_);
-
-  CompileRequest request{.subject = CompileRequest::Subject::kernel,
-                         .source = std::move(source),
-                         .entry = name(),
-                         .options = options_.options};
-  if (includes.any) request.include_dirs.assign(folders_.begin(), folders_.end());
+  std::string definitions;
+  for (const auto& [macro, value] : defines) definitions += fmt::format("#define {} {}\n", macro, value);
   const auto reads_files = [](const std::string& option) {
     return option.find("include") != option.npos || option.starts_with("-i");
   };
-  return {name(), std::move(request),
-          includes.complete && std::ranges::none_of(options_.options, reads_files)};
+  const bool known = includes.complete && std::ranges::none_of(options_.options, reads_files);
+  ProgramSource program{
+      name(),
+      {.subject = CompileRequest::Subject::kernel, .entry = entry, .options = options_.options},
+      known};
+  std::string& source = program.request.source;
+  if (!known || (includes.any && device.language == Language::opencl)) {
+    program.request.include_dirs.assign(folders_.begin(), folders_.end());
+    // Drivers keep caches of their own that do not look at headers, so the digest is part of the source.
+    source = fmt::format("#define KL_HEADERS_{}\n", includes.digest);
+  }
+  if (device.language == Language::opencl) {
+    if (device.float64) source += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+    source += fmt::format("{}{}{}\n", definitions, first_line_of(file_name_), text_);
+    return program;
+  }
+
+  // nvcc gives these to a file that does not ask, through the headers of its host code.
+  for (const auto& [header, names] :
+       {std::pair("stdint.h", "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t"),
+        {"sys/types.h", "uint ushort ulong"}}) {
+    const auto declares = [&](std::string_view type) {
+      return defines.contains(std::string(type)) ||
+             (std::ranges::count(tokens, type, &Token::text) > 0 && !uses_without_declaring(tokens, type));
+    };
+    const auto uses = [&](std::string_view type) { return uses_without_declaring(tokens, type); };
+    if (std::ranges::any_of(split(names, ' '), uses) && std::ranges::none_of(split(names, ' '), declares))
+      source += fmt::format("#include <{}>\n", header);
+  }
+  std::string references;
+  for (const std::string_view reference : {"texture", "surface"}) {
+    if (declares_reference(tokens, reference)) references += fmt::format("#define __KL_WITH_{}\n", reference);
+  }
+  if (!references.empty()) source += references.append(embedded_file("compile/references.cuh"));
+  add_device_code(program, {file_name_, text_, definitions, folders_}, target.has_header, !device.gpu);
+  return program;
 }
 
-ProgramSource UserSource::variable_for(const DeviceInfo& device, const std::string& variable) const {
+ProgramSource UserSource::kernel_for(const Target& target) const {
+  ProgramSource program = program_for(target, is_prebuilt() ? std::string(signature_entry) : name());
+  program.request.image = image_;
+  program.request.symbol = prebuilt_.symbol;
+  if (const auto overloads = overloads_of(name()); overloads.size() > 1) {
+    program.notes.emplace("", fmt::format("note: where `{}` is overloaded, name one of: {}", name(),
+                                          fmt::join(overloads, "; ")));
+  }
+  return program;
+}
+
+ProgramSource UserSource::variable_for(const Target& target, const std::string& variable) const {
+  const DeviceInfo& device = target.device;
   require_name(variable, "a variable");
+  if (is_prebuilt())
+    fail("{}: {} has no types for its variables; load the source to reach `{}`", name(), language_name(),
+         variable);
   if (device.language != Language::cuda) {
     fail("{}: OpenCL C has no global variables that the host can reach; pass `{}` as an argument", name(),
          variable);
   }
-  ProgramSource source = kernel_for(device);
+  ProgramSource source = program_for(target, variable);
   source.name = fmt::format("the variable `{}` of {}", variable, name());
   source.request.subject = CompileRequest::Subject::variable;
-  source.request.entry = variable;
   return source;
 }
 
-void UserSource::name_parameters(std::vector<Parameter>& parameters) const {
+void UserSource::complete(std::vector<Parameter>& parameters) const {
+  std::vector<std::int64_t> sizes;
+  sizes.reserve(parameters.size());
+  for (const Parameter& each : parameters)
+    sizes.push_back(each.kind == Parameter::Kind::value ? each.size : 8);
+  if (is_prebuilt() && sizes != prebuilt_.sizes) {
+    fail("{}: the signature's parameters have sizes ({}), but those in {} have ({})", name(),
+         fmt::join(sizes, ", "), language_name(), fmt::join(prebuilt_.sizes, ", "));
+  }
+  const auto is_spelled = [&](const KernelDeclaration& each) {
+    return without_blanks(with_types(each)) == without_blanks(name());
+  };
+  const bool any_spelled = std::ranges::any_of(outline_.kernels, is_spelled);
   for (const KernelDeclaration& kernel : outline_.kernels) {
-    if (kernel.name != without_arguments(name()) || kernel.parameters.size() != parameters.size()) continue;
+    if ((!is_prebuilt() && kernel.name != without_arguments(name())) ||
+        kernel.parameters.size() != parameters.size() || (any_spelled && !is_spelled(kernel)))
+      continue;
     for (std::size_t index = 0; index < parameters.size(); ++index) {
       Parameter& parameter = parameters[index];
-      const auto& [declared_name, type_word] = kernel.parameters[index];
+      const auto& [declared_name, type_word, spelling] = kernel.parameters[index];
       if (parameter.name.empty()) parameter.name = declared_name;
       // To the compiler these two are `unsigned long long`.
       const bool is_surface = type_word == "cudaSurfaceObject_t";

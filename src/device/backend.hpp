@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -9,6 +11,8 @@
 #include <vector>
 
 #include "device/dense.hpp"
+#include "device/inspection.hpp"
+#include "device/stand_ins.hpp"
 #include "device/texture.hpp"
 #include "kernlink/device.hpp"
 #include "kernlink/kernel.hpp"
@@ -48,6 +52,8 @@ struct Capabilities {
   bool blocks_progress = false;
   /// What a kernel's arguments may take together, where passing a small table there saves an upload.
   std::int64_t argument_bytes = 0;
+  /// It can compile a kernel so that each of its accesses is checked.
+  bool checks_accesses = false;
 };
 
 struct CompileRequest {
@@ -58,20 +64,34 @@ struct CompileRequest {
     /// A user's kernel.
     kernel,
     /// A global variable. `Binary::symbol` names it, and `Binary::parameters` describes it twice: as a buffer
-    /// of
-    /// its innermost elements, and as a value.
+    /// of its innermost elements, and as a value.
     variable
   };
 
   Subject subject = Subject::builtin;
   /// A whole program in the device's language. Its `#line` directives name the user's file.
   std::string source = {};
-  /// The kernel or variable, as the source would name it, with any namespaces and template arguments.
+  /// The kernel or variable, as the source would name it, with any namespaces and template arguments. An
+  /// overload is followed by its parameters' types, in parentheses.
   std::string entry = {};
   /// Absolute.
   std::vector<std::string> include_dirs = {};
   /// The user's, one argument each.
   std::vector<std::string> options = {};
+  /// What `source` includes besides the compiler's own headers and the files in `include_dirs`.
+  HeaderFiles headers = {};
+  /// Whether it is for `Module::launch_checked`.
+  bool checked = false;
+  /// PTX or a CUBIN that has the kernel's code, under `symbol`. `source` then gives only its signature.
+  std::string image = {};
+  std::string symbol = {};
+
+  /// A C++ expression for the entry's address.
+  std::string address() const {
+    const std::size_t types = entry.find('(');
+    if (types == entry.npos) return "&" + entry;
+    return "static_cast<void (*)" + entry.substr(types) + ">(&" + entry.substr(0, types) + ")";
+  }
 };
 
 /// Everything that compiling gives. It is what the disk cache stores.
@@ -82,6 +102,8 @@ struct Binary {
   /// Names are empty where the compiler does not give them.
   std::vector<Parameter> parameters;
   std::string log;
+  /// Whether all its blocks must run at once, since they wait for each other.
+  bool cooperative = false;
 };
 
 struct Geometry {
@@ -129,6 +151,11 @@ class Module {
   /// Queues the kernel. The caller has checked the geometry, which is not empty, and the arguments.
   /// A fault is a DeviceError that names the kernel, from this call or a later one.
   virtual void launch(const Geometry& geometry, std::span<const LaunchArgument> arguments) = 0;
+  /// The same for one that was compiled `checked`. It throws CheckError, and has then changed no buffer.
+  virtual void launch_checked(const Geometry& geometry, std::span<const LaunchArgument> arguments,
+                              Inspection& /*inspection*/) {
+    launch(geometry, arguments);
+  }
   /// Where a global variable lies, for `upload` and `download`. None if the compiler dropped it as unused.
   virtual std::optional<Address> variable(const std::string& symbol) = 0;
 };
@@ -176,6 +203,8 @@ class Backend {
   /// Everything besides the request that the compiler's output depends on: its version, the target, our
   /// headers.
   virtual std::string compiler_identity() const = 0;
+  /// Whether device code can include a header of this name that is not the user's.
+  virtual bool has_header(std::string_view /*name*/) const { return false; }
   /// Throws CompileError with the compiler's log.
   virtual Binary compile(const CompileRequest& request) = 0;
   /// `name` is what messages call the kernel. For a `variable` request the module cannot be launched.
@@ -184,6 +213,15 @@ class Backend {
 
   /// Waits for what is on `stream`, if `interruptible` through `poll_until`.
   virtual void wait(Stream stream, bool interruptible) = 0;
+
+  /// The seconds that the work takes which `queue` puts on `stream`, as nearly as the device can tell.
+  virtual double seconds_for(Stream stream, const std::function<void()>& queue) {
+    wait(stream, false);
+    const auto start = std::chrono::steady_clock::now();
+    queue();
+    wait(stream, false);
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
 
   /// Opens the library that does Fourier transforms, and names it. Throws DeviceError with what to install.
   virtual std::string fft_provider() = 0;
@@ -217,5 +255,17 @@ using Backends = std::vector<std::unique_ptr<Backend>>;
 Backends discover_cuda();
 Backends discover_opencl();
 Backends discover_cpu();
+
+/// CUDA's compiler, for a GPU that need not be there.
+class CrossCompiler {
+ public:
+  virtual ~CrossCompiler() = default;
+  virtual bool has_header(std::string_view name) const = 0;
+  /// Throws CompileError, and ArgumentError for an architecture that it does not know.
+  virtual CompiledKernel compile_for(const CompileRequest& request,
+                                     const std::string& architecture) const = 0;
+};
+/// Throws DeviceError with what to install.
+const CrossCompiler& cuda_compiler();
 
 }  // namespace kernlink

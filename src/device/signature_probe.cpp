@@ -1,10 +1,5 @@
 #include "device/signature_probe.hpp"
 
-#include <cxxabi.h>
-
-#include <cstdlib>
-#include <memory>
-
 #include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -57,15 +52,13 @@ std::string signature_probe_source() {
   return fmt::format("\n#line 1 \"<kernlink>\"\n{}", embedded_file("device/signature_probe.cuh"));
 }
 
-std::string signature_probe_type(std::string_view entry) {
-  return fmt::format("__kl::__probe<decltype(&{})>::__type", entry);
+std::string signature_probe_type(std::string_view address) {
+  return fmt::format("__kl::__probe<decltype({})>::__type", address);
 }
 
 std::vector<Parameter> parse_signature(const std::string& mangled) {
-  const std::unique_ptr<char, void (*)(void*)> demangled(
-      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);
   std::vector<Parameter> parameters;
-  for (const std::string& text : template_arguments(demangled ? demangled.get() : mangled, "__signature<")) {
+  for (const std::string& text : template_arguments(demangled(mangled), "__signature<")) {
     parameters.push_back(parse_parameter(text));
   }
   return parameters;

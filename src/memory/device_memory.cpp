@@ -61,6 +61,17 @@ void DeviceMemory::download(void* to, Address from, std::int64_t offset, std::in
   ++downloads_;
 }
 
+std::vector<std::pair<Address, std::int64_t>> DeviceMemory::lent_blocks() {
+  std::vector<std::pair<Address, std::int64_t>> blocks;
+  const Lock lock(residents_);
+  for (const auto* list : {&clean_, &dirty_}) {
+    for (const Storage* storage : *list) {
+      if (storage->shared()) blocks.emplace_back(storage->device_.address, storage->nbytes_);
+    }
+  }
+  return blocks;
+}
+
 MemoryStats DeviceMemory::memory_stats() const {
   MemoryStats stats = cache_.stats();
   stats.uploads = uploads_;

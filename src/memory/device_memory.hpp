@@ -46,6 +46,9 @@ class DeviceMemory {
   std::shared_ptr<void> hold(std::int64_t bytes, std::string_view operation,
                              const std::function<bool()>& take);
 
+  /// The address and size of each block that others may have a pointer to. Under the queue lock.
+  std::vector<std::pair<Address, std::int64_t>> lent_blocks();
+
   MemoryStats memory_stats() const;
   void set_limit(std::optional<std::int64_t> bytes);
   void trim() { cache_.trim(); }

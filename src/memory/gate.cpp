@@ -48,10 +48,18 @@ void Gate::commit() {
       if (storage->host_status_ == Status::synchronized) storage->host_status_ = Status::stale;
       if (storage->host_ != nullptr) free_host(std::exchange(storage->host_, nullptr), storage->nbytes_);
       storage->initialized_.store(true, std::memory_order_relaxed);
+      storage->unwritten_.clear();
     }
     if (access == Access::produce) storage->stop_pending();
     memory_.mark_used(*storage);
   }
+}
+
+ByteRanges Gate::unwritten(const Storage& storage) const {
+  const auto keeps = [&](const Use& use) { return use.storage == &storage && use.access <= Access::write; };
+  if (storage.shared()) return {};
+  return storage.initialized() && std::ranges::any_of(uses_, keeps) ? storage.unwritten_
+                                                                    : ByteRanges{{0, storage.nbytes()}};
 }
 
 /// Computing may compile, so it is done before the lock is taken, and again if a new reader came meanwhile.

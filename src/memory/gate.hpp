@@ -46,6 +46,12 @@ class Gate {
   /// Says that the writes are queued. Without it, a host side that was current stays so.
   void commit();
 
+  std::span<const Use> uses() const { return uses_; }
+  /// The bytes of `storage` that are known to have no values for this call.
+  ByteRanges unwritten(const Storage& storage) const;
+  /// After `commit`, which takes every byte to have been written.
+  void leave_unwritten(Storage& storage, ByteRanges ranges) { storage.unwritten_ = std::move(ranges); }
+
  private:
   void settle_and_lock(std::string_view operation);
   void check(std::string_view operation) const;

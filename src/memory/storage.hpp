@@ -111,6 +111,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
   Status host_status_ = Status::uninitialized;
   Status device_status_ = Status::uninitialized;
   int pins_ = 0;
+  /// What has no values, as long as only checked launches have written the rest.
+  ByteRanges unwritten_;
 
   // Under its home's lock on residents, while there is a `device_`.
   std::list<Storage*>* resident_in_ = nullptr;

@@ -1,8 +1,6 @@
 #include "runtime/context.hpp"
 
-#include <fmt/format.h>
-
-#include "base/trace.hpp"
+#include "runtime/checks.hpp"
 
 namespace kernlink {
 
@@ -15,17 +13,14 @@ Context::Context(std::unique_ptr<Backend> backend)
 
 void Context::launch(Gate& gate, const Program& program, const Geometry& geometry,
                      std::span<const LaunchArgument> arguments) {
-  const auto describe = [&] {
-    return fmt::format("launch {}, grid {}, block {}", program.name, fmt::join(geometry.grid, "x"),
-                       fmt::join(geometry.block, "x"));
-  };
-  traced(info_.name, describe, [&] {
-    program.module->launch(geometry, arguments);
-    wait_for_trace();
-  });
-  gate.commit();
-  // The queue lock is held, so this need not be one atomic step.
-  launches_.store(launches_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  if (program.checked) [[unlikely]]
+    return inspect(*this, gate, program, geometry, arguments);
+  queue(gate, program, geometry, [&] { program.module->launch(geometry, arguments); });
+}
+
+double Context::seconds_for(const std::function<void()>& work) {
+  const auto scope = streams().of_this_thread();
+  return backend().seconds_for(scope ? scope->stream : own_stream, work);
 }
 
 std::shared_ptr<FftPlan> Context::fft_plan(const FftShape& shape) {

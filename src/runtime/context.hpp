@@ -1,11 +1,14 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <atomic>
 #include <list>
 #include <memory>
 #include <optional>
 #include <span>
 
+#include "base/trace.hpp"
 #include "compile/dialect.hpp"
 #include "compile/program_cache.hpp"
 #include "memory/device_memory.hpp"
@@ -38,6 +41,23 @@ class Context : public DeviceMemory {
   /// The one way that a kernel is queued. It commits `gate`, from which the arguments' addresses come.
   void launch(Gate& gate, const Program& program, const Geometry& geometry,
               std::span<const LaunchArgument> arguments);
+  /// The same, where `start` gives it to the module.
+  template <class Start>
+  void queue(Gate& gate, const Program& program, const Geometry& geometry, const Start& start) {
+    const auto describe = [&] {
+      return fmt::format("launch {}, grid {}, block {}{}", program.name, fmt::join(geometry.grid, "x"),
+                         fmt::join(geometry.block, "x"), program.checked ? ", checked" : "");
+    };
+    traced(info_.name, describe, [&] {
+      start();
+      wait_for_trace();
+    });
+    gate.commit();
+    // The queue lock is held, so this need not be one atomic step.
+    launches_.store(launches_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
+  /// How long the device takes over what `work` queues, under the queue lock.
+  double seconds_for(const std::function<void()>& work);
 
   /// The last few are kept until `trim`. Throws DeviceError where the device's library is absent.
   std::shared_ptr<FftPlan> fft_plan(const FftShape& shape);

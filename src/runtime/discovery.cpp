@@ -15,6 +15,9 @@ namespace kernlink {
 Backends discover_cuda() {
   fail<DeviceError>("this build has no CUDA support; install the CUDA toolkit, and build Kernlink again");
 }
+const CrossCompiler& cuda_compiler() {
+  fail<DeviceError>("this build has no CUDA support; install the CUDA toolkit, and build Kernlink again");
+}
 #endif
 #ifndef KERNLINK_WITH_OPENCL
 Backends discover_opencl() {

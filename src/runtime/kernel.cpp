@@ -1,134 +1,16 @@
 #include "kernlink/kernel.hpp"
 
-#include <atomic>
 #include <cstring>
-#include <list>
-#include <map>
 
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/text.hpp"
+#include "base/settings.hpp"
 #include "compile/includes.hpp"
-#include "compile/user_source.hpp"
-#include "runtime/discovery.hpp"
-#include "runtime/launch.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/kernel_state.hpp"
 
 namespace kernlink {
-
-/// A source, and what has been built from it for each device.
-class Kernel::State {
- public:
-  /// A global variable: where it lies, its innermost element, and its whole.
-  struct Variable {
-    std::shared_ptr<Program> description;
-    Address address;
-    const Parameter& element() const { return description->parameters.at(0); }
-    const Parameter& whole() const { return description->parameters.at(1); }
-  };
-
-  explicit State(UserSource source) : source(std::move(source)) {}
-
-  const UserSource source;
-
-  /// The device that was asked for, or else that of the arrays, or else one that runs the language.
-  Context& context_for(const std::optional<Device>& asked, std::span<const Argument> arguments = {}) const {
-    Context* chosen = home_on(asked);
-    for (const Argument& argument : arguments) {
-      const auto* array = std::get_if<Array>(&argument.value());
-      Context* home = array != nullptr ? View::of(*array, source.name()).home() : nullptr;
-      if (const auto use = chosen == nullptr ? TextureUse::of(argument) : std::nullopt)
-        home = TextureState::of(use->texture).home();
-      if (home != nullptr && chosen != nullptr && home != chosen)
-        fail_mixed_devices(source.name(), *chosen, *home);
-      if (home != nullptr) chosen = home;
-    }
-    if (chosen == nullptr) chosen = textures_home_;
-    if (chosen != nullptr) return *chosen;
-    if (Context& usual = Context::of(default_device()); source.runs_on(usual.info())) return usual;
-    if (Context* best = best_context([&](const DeviceInfo& device) { return source.runs_on(device); }))
-      return *best;
-    const Language missing =
-        default_device().info().language == Language::cuda ? Language::opencl : Language::cuda;
-    fail<DeviceError>("{}: no device runs {}:\n{}", source.name(), source.language_name(),
-                      absence_of(missing));
-  }
-
-  const std::shared_ptr<Program>& program_on(Context& context) {
-    if (const Built* last = last_.load(std::memory_order_acquire);
-        last != nullptr && last->context == &context) {
-      return last->program;
-    }
-    return built_on(context).program;
-  }
-
-  Variable variable_on(Context& context, const std::string& name) {
-    Built& built = built_on(context);
-    Lock lock(mutex_);
-    if (const auto found = built.variables.find(name); found != built.variables.end()) return found->second;
-    lock.unlock();
-    const auto description = context.build(source.variable_for(context.info(), name));
-    description->parameters.at(0).name = description->parameters.at(1).name = name;
-    // One that the kernel never uses may be gone from its code, and then any copy will do.
-    auto address = built.program->module->variable(description->symbol);
-    if (!address) address = description->module->variable(description->symbol);
-    if (!address) fail("{}: `{}` is not a __constant__ or __device__ variable", source.name(), name);
-    lock.lock();
-    return built.variables.try_emplace(name, Variable{description, *address}).first->second;
-  }
-
-  /// Keeps the texture in a variable, and has later launches with no device of their own follow it.
-  void bind(Context& context, const std::string& name, TextureUse texture) {
-    Built& built = built_on(context);
-    const Lock lock(mutex_);
-    std::swap(built.textures.try_emplace(name, texture).first->second, texture);
-    textures_home_ = &context;
-  }
-
-  void add_bound_textures(Context& context, Launch& launch) {
-    if (textures_home_ == nullptr) return;
-    Built& built = built_on(context);
-    Lock lock(mutex_);
-    const auto textures = built.textures;
-    lock.unlock();
-    for (const auto& [name, bound] : textures)
-      launch.use(TextureState::of(bound.texture).resident(fmt::format("{}: `{}`", source.name(), name)),
-                 bound.role);
-  }
-
- private:
-  struct Built {
-    Context* context;
-    std::shared_ptr<Program> program;
-    std::map<std::string, Variable> variables = {};
-    std::map<std::string, TextureUse> textures = {};
-  };
-
-  Built& built_on(Context& context) {
-    const auto find = [&] { return std::ranges::find(built_, &context, &Built::context); };
-    std::shared_ptr<Program> program;
-    Lock lock(mutex_);
-    if (find() == built_.end()) {
-      lock.unlock();
-      if (!source.runs_on(context.info())) {
-        fail("{}: the kernel is {}, but {} runs {}; choose a device that runs it (an Array moves with to())",
-             source.name(), source.language_name(), context.info().name,
-             language_name(context.info().language));
-      }
-      program = context.build(source.kernel_for(context.info()));
-      source.name_parameters(program->parameters);
-      lock.lock();
-      if (find() == built_.end()) built_.push_back({&context, program});
-    }
-    last_.store(&*find(), std::memory_order_release);
-    return *find();
-  }
-
-  Mutex mutex_;
-  std::list<Built> built_;
-  std::atomic<const Built*> last_ = nullptr;
-  std::atomic<Context*> textures_home_ = nullptr;
-};
 
 Kernel::Kernel(std::shared_ptr<State> state, const LaunchOptions& options)
     : state_(std::move(state)), options_(options) {
@@ -152,6 +34,7 @@ Kernel Kernel::with(const LaunchOptions& options) const {
   if (options.block.rank == 0) merged.block = options_.block;
   if (options.shared == 0) merged.shared = options_.shared;
   if (!options.device) merged.device = options_.device;
+  if (!options.check) merged.check = options_.check;
   return Kernel(state_, merged);
 }
 
@@ -159,11 +42,38 @@ Results Kernel::launch(std::span<const Argument> arguments) const {
   Context& context = state_->context_for(options_.device, arguments);
   Launch launch(context, state_->program_on(context), arguments);
   state_->add_bound_textures(context, launch);
-  return launch.run(options_);
+  if (!options_.check.value_or(settings::check())) return launch.run(options_);
+  launch_checked(state_->prepare(launch, options_, true), state_->checked_on(context));
+  return launch.results();
+}
+
+std::vector<std::string> kernel_names(const std::filesystem::path& path, KernelOptions options) {
+  return UserSource::names_in(read_file(path, max_source_bytes), path, std::move(options));
+}
+
+CompiledKernel Kernel::compile_for(const std::string& architecture) const {
+  const UserSource& source = state_->source;
+  const DeviceInfo gpu{.name = architecture, .gpu = true, .language = Language::cuda, .float64 = true};
+  if (!source.runs_on(gpu) || source.is_prebuilt())
+    fail("{}: the kernel is {}, but only CUDA C++ compiles for an architecture", source.name(),
+         source.language_name());
+  const CrossCompiler& compiler = cuda_compiler();
+  const ProgramSource program =
+      source.kernel_for({gpu, [&](std::string_view name) { return compiler.has_header(name); }});
+  try {
+    CompiledKernel compiled = compiler.compile_for(program.request, architecture);
+    compiled.name = source.name();
+    source.complete(compiled.parameters);
+    return compiled;
+  } catch (const CompileError& error) {
+    program.refuse(architecture, error.what());
+  }
 }
 
 void Kernel::compile(std::optional<Device> device) const {
-  state_->program_on(state_->context_for(device ? device : options_.device));
+  Context& context = state_->context_for(device ? device : options_.device);
+  state_->program_on(context);
+  if (options_.check.value_or(settings::check())) state_->checked_on(context);
 }
 
 KernelInfo Kernel::info(std::optional<Device> device) const {

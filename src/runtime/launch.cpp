@@ -258,7 +258,7 @@ Result Launch::collect(StandIn& stand_in) {
   return {index, std::move(written)};
 }
 
-Results Launch::run(const LaunchOptions& options) {
+Geometry Launch::prepare(const LaunchOptions& options) {
   const std::vector<Parameter>& parameters = program_->parameters;
   add_textures();
   const Geometry geometry = launch_size(*program_, context_.info(), options, extents_, local_bytes_);
@@ -268,7 +268,27 @@ Results Launch::run(const LaunchOptions& options) {
     const auto position = std::ranges::count_if(std::span(parameters).first(stand_in.index), is_buffer);
     uses_[position].storage = View::of(stand_in.laid_out, program_->name).storage.get();
   }
+  return geometry;
+}
 
+Call Launch::call(const LaunchOptions& options) {
+  Call call{context_, program_, prepare(options), {bound_.begin(), bound_.end()}};
+  auto use = uses_.begin();
+  for (std::size_t index = 0; index < bound_.size(); ++index) {
+    if (bound_[index].kind != LaunchArgument::Kind::buffer) continue;
+    const auto storage = use++->storage->shared_from_this();
+    const bool stands_in = std::ranges::count(stand_ins_, index, &StandIn::index) > 0;
+    const std::int64_t bytes =
+        stands_in ? storage->nbytes() : std::get<Array>(arguments_[index].value()).nbytes();
+    call.buffers.push_back({index, View::wrap({storage, uint8, {bytes}, {1}, bound_[index].amount}),
+                            program_->parameters[index].writable});
+  }
+  call.textures.assign(use, uses_.end());
+  return call;
+}
+
+Results Launch::run(const LaunchOptions& options) {
+  const Geometry geometry = prepare(options);
   if (std::ranges::count(geometry.grid, 0) == 0) {
     Gate gate(context_, uses_, program_->name);
     auto use = uses_.begin();
@@ -277,7 +297,11 @@ Results Launch::run(const LaunchOptions& options) {
     }
     context_.launch(gate, *program_, geometry, bound_);
   }
+  return results();
+}
 
+Results Launch::results() {
+  const std::vector<Parameter>& parameters = program_->parameters;
   Results results;
   results.parameters_ = {program_, &parameters};
   results.results_.reserve(std::ranges::count(parameters, true, &Parameter::writable));

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "runtime/arguments.hpp"
-#include "runtime/context.hpp"
+#include "runtime/call.hpp"
 #include "runtime/launch_size.hpp"
 #include "runtime/texture_state.hpp"
 #include "runtime/view.hpp"
@@ -25,6 +25,9 @@ class Launch {
     textures_.emplace_back(std::move(texture), role);
   }
   Results run(const LaunchOptions& options);
+  /// The two halves of `run`, between which the caller launches.
+  Call call(const LaunchOptions& options);
+  Results results();
 
  private:
   /// What the kernel is given in place of host data, or of an array that it cannot address directly.
@@ -46,6 +49,7 @@ class Launch {
   void bind_host(std::size_t index, const HostView& data);
   Extents extents_of(const Slot& slot, DType type, const Shape& shape, std::int64_t nbytes);
   bool same_memory(const StandIn& a, const StandIn& b) const;
+  Geometry prepare(const LaunchOptions& options);
   void fill(StandIn& stand_in);
   Result collect(StandIn& stand_in);
 

@@ -83,13 +83,14 @@ void check_block(const Program& program, const DeviceInfo& device, const Dimensi
   const Resources& resources = program.module->resources();
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (triple(block)[axis] < 1 || triple(block)[axis] > device.max_block[axis]) {
-      fail("{}: block {} is outside what {} can run, which is 1 to {}", program.name, size_text(block),
-           device.name, fmt::join(device.max_block, "x"));
+      fail<BeyondLimits>("{}: block {} is outside what {} can run, which is 1 to {}", program.name,
+                         size_text(block), device.name, fmt::join(device.max_block, "x"));
     }
   }
   if (block.x * block.y * block.z > resources.max_block_threads) {
-    fail("{}: block {} has {} threads, but this kernel can have at most {} on {}", program.name,
-         size_text(block), block.x * block.y * block.z, resources.max_block_threads, device.name);
+    fail<BeyondLimits>("{}: block {} has {} threads, but this kernel can have at most {} on {}", program.name,
+                       size_text(block), block.x * block.y * block.z, resources.max_block_threads,
+                       device.name);
   }
   if (resources.required_block.rank > 0 && triple(block) != triple(resources.required_block)) {
     fail("{}: the block is {}, but the source requires {}", program.name, size_text(block),
@@ -105,8 +106,9 @@ void check_shared(const Program& program, const DeviceInfo& device, std::int64_t
   }
   const std::int64_t fixed = program.module->resources().static_shared_bytes;
   if (shared + local > device.shared_memory_bytes - fixed) {
-    fail("{}: a block needs {} of shared memory and {} more that it declares, but {} has {}", program.name,
-         bytes_text(shared + local), bytes_text(fixed), device.name, bytes_text(device.shared_memory_bytes));
+    fail<BeyondLimits>("{}: a block needs {} of shared memory and {} more that it declares, but {} has {}",
+                       program.name, bytes_text(shared + local), bytes_text(fixed), device.name,
+                       bytes_text(device.shared_memory_bytes));
   }
 }
 
@@ -133,8 +135,9 @@ Geometry launch_size(const Program& program, const DeviceInfo& device, const Lau
     if (blocks < 0) fail("{}: the launch size {} is negative", program.name, size_text(size));
     if (!has_grid) blocks = blocks_for(blocks, geometry.block[axis]);
     if (blocks > device.max_grid[axis]) {
-      fail("{}: the launch needs {} blocks along {}, but {} allows {}; use a larger block, or another axis",
-           program.name, blocks, "xyz"[axis], device.name, device.max_grid[axis]);
+      fail<BeyondLimits>(
+          "{}: the launch needs {} blocks along {}, but {} allows {}; use a larger block, or another axis",
+          program.name, blocks, "xyz"[axis], device.name, device.max_grid[axis]);
     }
   }
   return geometry;

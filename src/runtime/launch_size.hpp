@@ -6,6 +6,12 @@
 
 namespace kernlink {
 
+/// A launch that is more than the device, or the kernel, can take.
+class BeyondLimits : public ArgumentError {
+ public:
+  using ArgumentError::ArgumentError;
+};
+
 /// A buffer argument's shape, counted in the parameter's elements.
 using Extents = std::span<const std::int64_t>;
 

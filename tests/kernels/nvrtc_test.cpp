@@ -33,6 +33,7 @@ class Nvrtc : public testing::Test {
   }
 
   const kl::DeviceInfo gpu{.name = "cuda:0", .gpu = true, .max_block_threads = 1024};
+  const kl::Target target{gpu, [this](std::string_view name) { return compiler_->has_header(name); }};
 
  private:
   std::unique_ptr<kl::cuda::Compiler> compiler_;
@@ -79,16 +80,16 @@ TEST_F(Nvrtc, ReadsSignaturesAndVariables) {
     template <class T> __global__ void k(const T* in, half* out, Real_t x, float** nested) {})",
                               {}, {.name = "k<uchar4>"});
   using Kind = kl::Parameter::Kind;
-  EXPECT_THAT(compile(source.kernel_for(gpu)).parameters,
+  EXPECT_THAT(compile(source.kernel_for(target)).parameters,
               ElementsAre(FieldsAre("", "const uchar4*", Kind::buffer, kl::DType("uint8x4"), 4, 4, false),
                           FieldsAre("", "__half*", Kind::buffer, kl::float16, 2, 2, true),
                           FieldsAre("", "double", Kind::value, kl::float64, 8, 8, false),
                           FieldsAre("", "float**", Kind::other, kl::float32, 4, 4, false)));
-  const kl::Binary variable = compile(source.variable_for(gpu, "table"));
+  const kl::Binary variable = compile(source.variable_for(target, "table"));
   EXPECT_EQ(variable.symbol, "table");
   EXPECT_EQ(variable.parameters.at(0).dtype, kl::DType("float32x3"));
   EXPECT_EQ(variable.parameters.at(1).size, 60);
-  EXPECT_ERROR(kl::CompileError, compile(source.variable_for(gpu, "absent")),
+  EXPECT_ERROR(kl::CompileError, compile(source.variable_for(target, "absent")),
                "`absent` does not name one variable");
 }
 
@@ -99,9 +100,9 @@ TEST_F(Nvrtc, CompilesTextureAndSurfaceReferencesAsVariables) {
     surface<void, 2> target;
     __global__ void k() { surf2Dwrite(tex2D(picture, 0, 0).x + tex1Dfetch(table, 0), target, 0, 0); })",
                               {}, {});
-  const std::string image = compile(source.kernel_for(gpu)).image;
+  const std::string image = compile(source.kernel_for(target)).image;
   for (const char* name : {"picture", "table", "target"}) {
-    const kl::Binary variable = compile(source.variable_for(gpu, name));
+    const kl::Binary variable = compile(source.variable_for(target, name));
     EXPECT_EQ(variable.parameters.at(0).size, 8);
     EXPECT_THAT(image, testing::HasSubstr(variable.symbol + '\0'));
   }
@@ -109,7 +110,7 @@ TEST_F(Nvrtc, CompilesTextureAndSurfaceReferencesAsVariables) {
 
 TEST_F(Nvrtc, ShowsTheUsersFileAndLine) {
   const kl::UserSource source("__global__ void k(mint* a) {\n  a[0] = missing;\n}", "blur.cu", {});
-  EXPECT_ERROR(kl::CompileError, compile(source.kernel_for(gpu)), "blur.cu(2)", "missing");
+  EXPECT_ERROR(kl::CompileError, compile(source.kernel_for(target)), "blur.cu(2)", "missing");
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ TEST(Outline, FindsKernelsAndTheirParameters) {
     namespace a { namespace { template <class T> void __global__ second(Pair<T, T> pair); } }
     __global__ void third(void) { if (1) { } })cu"));
   EXPECT_THAT(outline.languages, ElementsAre(kl::Language::cuda));
-  const auto named = [](auto... names) { return ElementsAre(FieldsAre(names, testing::_)...); };
+  const auto named = [](auto... names) { return ElementsAre(FieldsAre(names, testing::_, testing::_)...); };
   EXPECT_THAT(outline.kernels,
               ElementsAre(FieldsAre("first", false, named("in", "", "", "table", "n")),
                           FieldsAre("a::second", true, named("pair")), FieldsAre("third", false, named())));

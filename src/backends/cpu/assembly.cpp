@@ -55,6 +55,14 @@ std::string prefetched_access(std::string_view line) {
   return fmt::format("\tprefetcht0 {}{}{}\n{}", distance, start == open ? "" : "+", address, line);
 }
 
+/// Empty unless `line` is an aligned vector move.
+std::string unaligned_move(std::string_view line) {
+  for (const std::string_view start : {"\tmovap", "\tvmovap", "\tmovdqa", "\tvmovdqa"}) {
+    if (line.starts_with(start)) return std::string(line).replace(start.rfind('a'), 1, "u");
+  }
+  return {};
+}
+
 struct VectorFunction {
   std::string_view name;
   /// The `vector_math_level` that has it.
@@ -101,25 +109,34 @@ std::string forwarder(const VectorFunction& function, int element_bytes, int fro
 
 }  // namespace
 
-std::string adapt_kernel(std::string_view assembly) {
+std::string adapt_kernel(std::string_view assembly, bool unaligned) {
   std::string adapted;
   for (const std::string_view line : split(assembly, '\n')) {
     std::string replacement = guarded_division(line, adapted.size());
     if (replacement.empty()) replacement = prefetched_access(line);
+    if (replacement.empty() && unaligned) replacement = unaligned_move(line);
     adapted.append(replacement.empty() ? line : replacement).append("\n");
   }
   return adapted;
 }
 
-std::string dynamic_shared_memory(const ElfFile& object) {
+std::string block_limit(const ElfFile& object) {
+  std::uint64_t limit = 0;
+  for (const Symbol& symbol : object.symbols()) {
+    if (symbol.name.find("10__kl_bound") != std::string_view::npos) limit = std::max(limit, symbol.size);
+  }
+  return limit == 0 ? "" : fmt::format("\t.globl {0}\n\t.set {0}, {1}\n", block_limit_symbol, limit);
+}
+
+std::string dynamic_shared_memory(const ElfFile& object, int alignment) {
   std::string labels;
   for (const Symbol& symbol : object.symbols()) {
     if (symbol.type != STT_TLS || symbol.defined()) continue;
     labels += fmt::format("\t.globl {0}\n\t.hidden {0}\n\t.type {0}, %tls_object\n{0}:\n", symbol.name);
   }
   if (labels.empty()) return {};
-  return fmt::format("\t.section .tbss.dynamic, \"awT\", %nobits\n\t.balign 1024\n{}\t.zero {}\n", labels,
-                     shared_memory_bytes);
+  return fmt::format("\t.section .tbss.dynamic, \"awT\", %nobits\n\t.balign {}\n{}\t.zero {}\n", alignment,
+                     labels, shared_memory_bytes);
 }
 
 std::string uniform_math(const ElfFile& object, int vector_bytes) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "backends/cpu/elf.hpp"
+#include "device/elf.hpp"
 
 // What a kernel needs that cannot be said in C++.
 namespace kernlink::cpu {
@@ -15,10 +15,16 @@ inline constexpr std::int64_t shared_memory_bytes = 227 << 10;
 /// Makes two changes to the x86-64 assembly of a user's kernel. No division traps: x / 0 has all bits set,
 /// and INT_MIN / -1 wraps. And the masked accesses that a kernel's guard turns into are prefetched, since the
 /// processor follows a stream of those much less well than one of plain ones.
-std::string adapt_kernel(std::string_view assembly);
+/// With `unaligned`, no vector access needs alignment, so that a misaligned one cannot end the process.
+std::string adapt_kernel(std::string_view assembly, bool unaligned);
+
+/// The value of this symbol is the kernel's `__launch_bounds__`.
+inline constexpr std::string_view block_limit_symbol = "__kl_block_limit";
+/// Defines it, if `object` has bounds.
+std::string block_limit(const ElfFile& object);
 
 /// Defines each `extern __shared__` array that `object` uses, all at one address. Empty if it uses none.
-std::string dynamic_shared_memory(const ElfFile& object);
+std::string dynamic_shared_memory(const ElfFile& object, int alignment);
 
 /// Defines each scalar or narrow mathematical function that `object` uses as a call of libmvec's routine for
 /// vectors of `vector_bytes`. Each width has its own algorithm, so without this a result would depend on

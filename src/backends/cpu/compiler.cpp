@@ -6,13 +6,13 @@
 
 #include "backends/cpu/assembly.hpp"
 #include "backends/cpu/diagnostics.hpp"
-#include "backends/cpu/elf.hpp"
 #include "backends/cpu/options.hpp"
 #include "backends/cpu/processor.hpp"
 #include "backends/cpu/subprocess.hpp"
 #include "backends/cpu/workspace.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "device/elf.hpp"
 #include "device/signature_probe.hpp"
 
 namespace kernlink::cpu {
@@ -22,7 +22,7 @@ using Subject = CompileRequest::Subject;
 using Arguments = std::vector<std::string>;
 
 /// Raise it with any change to the generated code or assembly, which the disk cache cannot otherwise see.
-constexpr int generator_version = 2;
+constexpr int generator_version = 3;
 constexpr std::string_view entry_symbol = "__kl_entry";
 constexpr std::string_view variable_section = "__kl_variable";
 
@@ -68,9 +68,9 @@ Compiler::Compiler(std::string program) : program_(std::move(program)) {
 }
 
 std::string Compiler::identity() const {
-  return fmt::format("{}\n{}\n{}\n{}\n{} {}", version_, join(flags(Subject::builtin), " "),
-                     join(flags(Subject::kernel), " "), join(link_flags(), " "), Workspace::headers_digest(),
-                     generator_version);
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{} {}", version_, join(checking_flags(), " "),
+                     join(flags(Subject::builtin), " "), join(flags(Subject::kernel), " "),
+                     join(link_flags(), " "), Workspace::headers_digest(), generator_version);
 }
 
 std::vector<std::string> Compiler::flags(Subject subject) const {
@@ -120,6 +120,32 @@ std::vector<std::string> Compiler::flags(Subject subject) const {
   return all;
 }
 
+std::vector<std::string> Compiler::checking_flags() const {
+  // Below -O1 nothing is inlined, and accesses to the structs that functions take and give go unseen.
+  Arguments all{"-O1",
+                "-g1",
+                "-gdwarf-4",
+                "-D__KL_CHECKED",
+                "-fsanitize=thread",
+                "-fno-builtin-memcpy",
+                "-fno-builtin-memset",
+                "-fno-builtin-malloc",
+                "-fno-builtin-free"};
+  if (clang_) {
+    append(all, {"-fsanitize=array-bounds", "-mllvm", "-tsan-distinguish-volatile", "-mllvm",
+                 "-tsan-instrument-read-before-write", "-mllvm", "-tsan-instrument-func-entry-exit=0",
+                 "-mllvm", "-tsan-instrument-atomics=0", "-mllvm", "-enable-tail-merge=0", "-mllvm",
+                 "-simplifycfg-sink-common=0"});
+  } else {
+    append(all, {"-fsanitize=bounds-strict", "--param=tsan-distinguish-volatile=1",
+                 "--param=tsan-instrument-func-entry-exit=0", "-foptimize-sibling-calls", "-Wno-tsan"});
+    // Each access stays where it was written, and stays one instruction.
+    append(all, {"-fno-tree-loop-im", "-fno-tree-sink", "-fno-tree-dse", "-fno-thread-jumps",
+                 "-fno-tree-dominator-opts", "-fno-tree-ch", "-fno-ssa-phiopt"});
+  }
+  return all;
+}
+
 std::string Compiler::translation_unit(const CompileRequest& request, const std::string& directives) const {
   std::string text =
       fmt::format("#line 1 \"<options>\"\n{}#line 1 \"<source>\"\n{}\n\n", directives, request.source);
@@ -131,12 +157,12 @@ std::string Compiler::translation_unit(const CompileRequest& request, const std:
         fmt::format("__KL_EXPORT __attribute__((__section__(\"{}\"))) const volatile void* const {} = &{};\n",
                     variable_section, entry_symbol, request.entry);
   } else {
-    text += fmt::format("__KL_EXPORT const __kl_cpu::__Entry {0} = __kl_cpu::__entry<&{1}, {2}>(&{1});\n",
-                        entry_symbol, request.entry, request.subject == Subject::kernel);
+    text += fmt::format("__KL_EXPORT const __kl_cpu::__Entry {0} = __kl_cpu::__entry<{1}, {2}>({1});\n",
+                        entry_symbol, request.address(), request.subject == Subject::kernel);
   }
   if (request.subject != Subject::builtin) {
     text += fmt::format("__KL_EXPORT char* const __kl_signature = &__kl_cpu::__described<{}>;\n",
-                        signature_probe_type(request.entry));
+                        signature_probe_type(request.address()));
   }
   return text;
 }
@@ -149,6 +175,8 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
 
   Arguments command{program_};
   append(command, flags(request.subject));
+  if (request.checked) append(command, checking_flags());
+  for (const auto& [name, text] : request.headers) workspace.write(name, text);
   for (const std::string& folder : request.include_dirs) append(command, {"-I", folder});
   append(command, options.flags);
   append(command,
@@ -158,7 +186,13 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
   std::string log = readable_log(outcome.output, workspace.path(""));
   if (!produced(outcome, output)) {
     const std::string reason = entry_error(outcome.output);
-    if (reason.empty()) throw CompileError(log);
+    const bool has_ptx = std::ranges::any_of(split(log, '\n'), [](std::string_view line) {
+      const std::string_view error = line.substr(std::min(line.find("error: "), line.size()));
+      return error.find("asm") != error.npos || error.find("constraint") != error.npos ||
+             error.find("inline assembly") != error.npos;
+    });
+    if (reason.empty())
+      throw CompileError(log + (has_ptx ? "\nnote: the cpu device cannot run inline PTX" : ""));
     const bool variable = request.subject == Subject::variable;
     // Where the name exists but is of the wrong kind, the compiler speaks only of our templates.
     const bool ours = reason.find("__entry") != std::string::npos || reason.find("__kl") != std::string::npos;
@@ -169,7 +203,7 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
                    : "the name must be that of one __global__ function, with any template arguments");
   }
   if (adapted) {
-    const std::string assembly = adapt_kernel(workspace.read("compiled.s"));
+    const std::string assembly = adapt_kernel(workspace.read("compiled.s"), request.checked);
     outcome = run_program({program_, "-c", workspace.write("adapted.s", assembly), "-o", object});
     if (!produced(outcome, object)) {
       fail<CompileError>("the source's inline assembly is not the host's; the cpu device cannot run PTX\n{}",
@@ -194,12 +228,12 @@ std::string Compiler::link(const std::string& assembly, const Workspace& workspa
 }
 
 Binary Compiler::compile(const CompileRequest& request) const {
-  const Workspace workspace;
+  const Workspace workspace(request.subject != Subject::builtin);
   Binary binary{.symbol = std::string(entry_symbol), .log = compile_object(request, workspace)};
   const std::string bytes = workspace.read("kernel.o");
   const ElfFile object(bytes);
 
-  std::string assembly = dynamic_shared_memory(object);
+  std::string assembly = dynamic_shared_memory(object, request.checked ? 65536 : 1024) + block_limit(object);
   if (request.subject == Subject::builtin) {
     // Clang knows none of libmvec's AVX-512 routines.
     assembly += uniform_math(object, std::min(vector_math_bytes(), clang_ ? 32 : 64));

@@ -23,6 +23,7 @@ class Compiler {
 
  private:
   std::vector<std::string> flags(CompileRequest::Subject subject) const;
+  std::vector<std::string> checking_flags() const;
   std::string translation_unit(const CompileRequest& request, const std::string& directives) const;
   /// Leaves `kernel.o` in the workspace, and returns the warnings.
   std::string compile_object(const CompileRequest& request, const Workspace& workspace) const;

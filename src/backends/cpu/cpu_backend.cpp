@@ -3,6 +3,7 @@
 #include "backends/cpu/cpu_module.hpp"
 #include "backends/cpu/processor.hpp"
 #include "backends/cpu/texture.hpp"
+#include "backends/cpu/workspace.hpp"
 #include "backends/host/fftw.hpp"
 #include "backends/host/openblas.hpp"
 #include "base/error.hpp"
@@ -33,8 +34,11 @@ class CpuBackend final : public Backend {
              .shared_memory_bytes = shared_memory_bytes,
              .details = {{"compiler program", compiler_.program()},
                          {"vector bytes", std::to_string(vector_math_bytes())}}};
-    capabilities_ = {
-        .host_memory = true, .pointer_offsets = true, .survives_fork = true, .blocks_progress = true};
+    capabilities_ = {.host_memory = true,
+                     .pointer_offsets = true,
+                     .survives_fork = true,
+                     .blocks_progress = true,
+                     .checks_accesses = true};
   }
 
   Address allocate(std::int64_t bytes) override {
@@ -62,11 +66,12 @@ class CpuBackend final : public Backend {
                        processor_.features);
   }
 
+  bool has_header(std::string_view name) const override { return Workspace::has_header(name); }
   Binary compile(const CompileRequest& request) override { return compiler_.compile(request); }
 
   std::unique_ptr<Module> load(const CompileRequest& request, const Binary& binary,
                                const std::string& name) override {
-    return load_module(binary, request.subject, name, stacks_);
+    return load_module(request, binary, name, stacks_);
   }
 
   void wait(Stream /*stream*/, bool /*interruptible*/) override {}

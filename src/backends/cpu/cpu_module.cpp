@@ -8,10 +8,12 @@
 #include <limits>
 #include <map>
 
-#include "backends/cpu/elf.hpp"
+#include "backends/cpu/assembly.hpp"
+#include "backends/cpu/check/checker.hpp"
 #include "backends/cpu/shared_object.hpp"
 #include "base/error.hpp"
 #include "base/thread_pool.hpp"
+#include "device/elf.hpp"
 
 namespace kernlink::cpu {
 namespace {
@@ -74,10 +76,10 @@ class BlockQueue {
 
 class CpuModule final : public Module {
  public:
-  CpuModule(const Binary& binary, CompileRequest::Subject subject, std::string name, Stacks& stacks)
+  CpuModule(const CompileRequest& request, const Binary& binary, std::string name, Stacks& stacks)
       : object_(binary.image),
         name_(std::move(name)),
-        builtin_(subject == CompileRequest::Subject::builtin),
+        builtin_(request.subject == CompileRequest::Subject::builtin),
         stacks_(stacks) {
     resources_.max_block_threads = max_block_threads;
     const ElfFile file(binary.image);
@@ -87,13 +89,16 @@ class CpuModule final : public Module {
       } else if (symbol.type == STT_TLS && !is_built_in_variable(symbol.name)) {
         resources_.static_shared_bytes += static_cast<std::int64_t>(symbol.size);
       }
+      if (symbol.name == block_limit_symbol)
+        resources_.max_block_threads = std::min<std::int64_t>(symbol.value, max_block_threads);
       waits_ |= symbol.name.starts_with("_Z9__kl_wait");
       prints_ |= symbol.name == "printf" || symbol.name.starts_with("printf@");
     }
-    if (subject == CompileRequest::Subject::variable) return;
+    if (request.subject == CompileRequest::Subject::variable) return;
     const std::optional<Address> entry = CpuModule::variable(binary.symbol);
     if (!entry) fail<DeviceError>("{}: the compiled kernel has no entry point", name_);
     entry_ = *reinterpret_cast<const Entry*>(*entry);
+    if (request.checked) checked_.emplace(request, binary, object_.base());
   }
 
   const Resources& resources() const override { return resources_; }
@@ -104,15 +109,18 @@ class CpuModule final : public Module {
   }
 
   void launch(const Geometry& geometry, std::span<const LaunchArgument> arguments) override {
+    naming_faults([&] { run(geometry, arguments); });
+  }
+
+  void launch_checked(const Geometry& geometry, std::span<const LaunchArgument> arguments,
+                      Inspection& inspection) override {
+    // The kernel copies its arguments from where they are staged.
     stage(arguments);
-    try {
-      run({triple(geometry.grid), triple(geometry.block), arguments_.data(), BlockScheduler::wait,
-           BlockScheduler::fault});
-    } catch (const Fault& fault) {
-      flush_output();
-      fail<DeviceError>("{}: {}", name_, fault.what());
-    }
-    flush_output();
+    inspection.lent.emplace_back(reinterpret_cast<Address>(slots_.data()), slots_.size() * sizeof(Slot));
+    naming_faults([&] {
+      run_checked(*checked_, name_, geometry, arguments, inspection,
+                  [&](auto moved) { run(geometry, moved); });
+    });
   }
 
  private:
@@ -120,8 +128,14 @@ class CpuModule final : public Module {
     std::array<std::byte, 128> bytes;
   };
 
-  void flush_output() const {
-    if (prints_) std::fflush(stdout);
+  template <class Work>
+  void naming_faults(const Work& work) const {
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> flushes(prints_ ? stdout : nullptr, std::fflush);
+    try {
+      work();
+    } catch (const Fault& fault) {
+      fail<DeviceError>("{}: {}", name_, fault.what());
+    }
   }
 
   /// Copies the arguments to where each is aligned.
@@ -146,10 +160,13 @@ class CpuModule final : public Module {
     }
   }
 
-  void run(const Launch& launch) {
+  void run(const Geometry& geometry, std::span<const LaunchArgument> arguments) {
+    stage(arguments);
+    const Launch launch{triple(geometry.grid), triple(geometry.block), arguments_.data(),
+                        BlockScheduler::wait, BlockScheduler::fault};
     const std::int64_t block_threads = volume(launch.block);
     const double threads = static_cast<double>(volume(launch.grid)) * static_cast<double>(block_threads);
-    std::int64_t workers = std::min<std::int64_t>(core_count(), volume(launch.grid));
+    std::int64_t workers = std::min<std::int64_t>(checked_ ? 1 : core_count(), volume(launch.grid));
     if (waits_) workers = std::min<std::int64_t>(workers, Stacks::limit / block_threads);
     const bool timed = workers > 1 && !builtin_;
     if (timed && threads * seconds_per_thread_ < small_launch_seconds) workers = 1;
@@ -207,6 +224,7 @@ class CpuModule final : public Module {
   Resources resources_;
   std::map<std::string, Address, std::less<>> variables_;
   Entry entry_{};
+  std::optional<CheckedImage> checked_;
   bool waits_ = false;
   bool prints_ = false;
   /// What the last launch took, which tells whether the next is small.
@@ -217,9 +235,9 @@ class CpuModule final : public Module {
 
 }  // namespace
 
-std::unique_ptr<Module> load_module(const Binary& binary, CompileRequest::Subject subject, std::string name,
+std::unique_ptr<Module> load_module(const CompileRequest& request, const Binary& binary, std::string name,
                                     Stacks& stacks) {
-  return std::make_unique<CpuModule>(binary, subject, std::move(name), stacks);
+  return std::make_unique<CpuModule>(request, binary, std::move(name), stacks);
 }
 
 }  // namespace kernlink::cpu

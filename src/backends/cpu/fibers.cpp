@@ -237,7 +237,7 @@ void BlockScheduler::fail_deadlock() const {
   const auto warp = std::ranges::find_if(warps_, &Warp::at_mask);
   const std::size_t index = warp - warps_.begin();
   const Fiber& stuck = fibers_[index * warp_size + std::countr_zero(warp->at_mask)];
-  fail<Fault>(
+  fail<Deadlock>(
       "deadlock in block ({}, {}, {}): thread ({}, {}, {}) is in a warp function with the mask {:#010x}, but "
       "lanes {:#010x} wait at a barrier or with another mask",
       block_.x, block_.y, block_.z, stuck.thread.x, stuck.thread.y, stuck.thread.z, stuck.key,

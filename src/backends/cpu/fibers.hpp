@@ -29,6 +29,11 @@ class Fault : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+class Deadlock : public Fault {
+ public:
+  using Fault::Fault;
+};
+
 /// Stacks with guard pages, kept from one launch to the next.
 class Stacks {
  public:

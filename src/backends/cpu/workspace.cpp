@@ -12,61 +12,45 @@
 #include "base/hash.hpp"
 #include "base/settings.hpp"
 #include "base/shape.hpp"
+#include "device/stand_ins.hpp"
 
 namespace kernlink::cpu {
 namespace {
 
-constexpr std::string_view embedded_folder = "backends/cpu/";
+constexpr std::string_view embedded_folder = "backends/cpu/language/";
 
-/// Each header that a source may name, and the file in `headers/` that stands in for it. With none, the
-/// prelude has all that it would declare.
-constexpr auto stand_ins = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"cuda_fp16.h", "half2"},
-    {"math.h", "math"},
-    {"cmath", "math"},
-    {"stdint.h", "stdint"},
-    {"cstdint", "stdint"},
-    {"float.h", "limits"},
-    {"cfloat", "limits"},
-    {"limits.h", "limits"},
-    {"climits", "limits"},
-    {"stddef.h", "library"},
-    {"cstddef", "library"},
-    {"stdio.h", "library"},
-    {"cstdio", "library"},
-    {"stdlib.h", "library"},
-    {"cstdlib", "library"},
-    {"string.h", "library"},
-    {"cstring", "library"},
-    {"assert.h", ""},
-    {"cassert", ""},
-    {"cuda.h", ""},
-    {"cuda_runtime.h", ""},
-    {"cuda_runtime_api.h", ""},
-    {"device_launch_parameters.h", ""},
-    {"device_functions.h", ""},
-    {"vector_types.h", ""},
-    {"vector_functions.h", ""},
-});
+const HeaderFiles& stand_ins() {
+  static constexpr auto own = std::to_array<StandIn>({
+      {"__kl_half.h", "backends/cpu/headers/half.cuh"},
+      {"cuda_fp16.h", "backends/cpu/headers/half2.cuh"},
+      {"cuComplex.h", "backends/cpu/headers/complex.cuh"},
+      {"math_constants.h", "backends/cpu/headers/constants.cuh"},
+      {"cooperative_groups.h", "backends/cpu/headers/groups.cuh"},
+      {"cooperative_groups/reduce.h cooperative_groups/scan.h cooperative_groups/memcpy_async.h",
+       "backends/cpu/headers/collectives.cuh"},
+  });
+  static const auto* const files = new HeaderFiles(stand_in_headers(own));
+  return *files;
+}
 
-std::vector<std::pair<std::string, std::string>> header_files() {
-  std::vector<std::pair<std::string, std::string>> files;
-  for (const EmbeddedFile& file : embedded_files()) {
-    if (!file.path.starts_with(embedded_folder)) continue;
+HeaderFiles header_files(bool with_stand_ins) {
+  HeaderFiles files;
+  const auto add = [&](std::string name, std::string_view text) {
     // The pragma silences warnings.
-    files.emplace_back(file.path.substr(embedded_folder.size()),
-                       fmt::format("#pragma GCC system_header\n#line 1\n{}", file.text));
+    files.emplace_back(std::move(name), fmt::format("#pragma GCC system_header\n#line 1\n{}", text));
+  };
+  for (const auto& [path, text] : embedded_files()) {
+    if (path.starts_with(embedded_folder))
+      add(fmt::format("language/{}", path.substr(embedded_folder.size())), text);
   }
-  for (const auto& [name, file] : stand_ins) {
-    files.emplace_back(fmt::format("include/{}", name),
-                       file.empty() ? "" : fmt::format("#include \"../headers/{}.cuh\"\n", file));
-  }
+  if (!with_stand_ins) return files;
+  for (const auto& [name, text] : stand_ins()) add("include/" + name, text);
   return files;
 }
 
 }  // namespace
 
-Workspace::Workspace() {
+Workspace::Workspace(bool with_headers) {
   const std::filesystem::path parent = settings::variable("TMPDIR").value_or("/tmp");
   std::string pattern = absolute(parent) / "kernlink-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) {
@@ -77,8 +61,10 @@ Workspace::Workspace() {
   folder_ = pattern;
   std::error_code ignored;
   try {
-    for (const char* name : {"language", "headers", "include"}) create_directory(folder_ / name, ignored);
-    for (const auto& [name, contents] : header_files()) write(name, contents);
+    for (const auto& [name, contents] : header_files(with_headers)) {
+      create_directories((folder_ / name).parent_path(), ignored);
+      write(name, contents);
+    }
   } catch (...) {
     remove_all(folder_, ignored);
     throw;
@@ -107,9 +93,14 @@ std::string Workspace::read(std::string_view name) const {
   }
 }
 
+bool Workspace::has_header(std::string_view name) {
+  // These two of the system's own need nothing that the prelude declares otherwise.
+  return kernlink::has_header(stand_ins(), name) || name == "type_traits" || name == "limits";
+}
+
 std::string Workspace::headers_digest() {
   std::string all(embedded_file("device/signature_probe.cuh"));
-  for (const auto& [name, contents] : header_files()) all.append(name).append(contents);
+  for (const auto& [name, contents] : header_files(true)) all.append(name).append(contents);
   return digest(all);
 }
 

@@ -10,7 +10,8 @@ namespace kernlink::cpu {
 /// Failures are DeviceError.
 class Workspace {
  public:
-  Workspace();
+  /// The headers are for users' source alone.
+  explicit Workspace(bool with_headers);
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
   ~Workspace();
@@ -23,6 +24,7 @@ class Workspace {
   std::string write(std::string_view name, std::string_view contents) const;
   std::string read(std::string_view name) const;
 
+  static bool has_header(std::string_view name);
   /// Changes whenever the prelude or a header does.
   static std::string headers_digest();
 

@@ -139,6 +139,7 @@ class CudaBackend final : public Backend {
     return fmt::format("{} sm_{}", compiler_.identity(), architecture_);
   }
 
+  bool has_header(std::string_view name) const override { return compiler_.has_header(name); }
   Binary compile(const CompileRequest& request) override { return compiler_.compile(request, architecture_); }
 
   std::unique_ptr<Module> load(const CompileRequest& request, const Binary& binary,
@@ -147,6 +148,21 @@ class CudaBackend final : public Backend {
   }
 
   void wait(Stream stream, bool interruptible) override { queue_.wait(stream, interruptible); }
+
+  double seconds_for(Stream stream, const std::function<void()>& queue) override {
+    const Queue::Scope scope(queue_);
+    const Driver& driver = queue_.driver;
+    for (CUevent& mark : marks_) {
+      if (mark == nullptr) queue_.check(driver.cuEventCreate(&mark, CU_EVENT_DEFAULT), "make an event");
+    }
+    queue_.check(driver.cuEventRecord(marks_[0], queue_.handle(stream)), "record an event");
+    queue();
+    queue_.check(driver.cuEventRecord(marks_[1], queue_.handle(stream)), "record an event");
+    queue_.wait(stream);
+    float milliseconds = 0;
+    queue_.check(driver.cuEventElapsedTime_v1(&milliseconds, marks_[0], marks_[1]), "time a kernel");
+    return milliseconds / 1000.0;
+  }
 
   std::string fft_provider() override { return cufft_version(); }
   std::unique_ptr<FftPlan> plan_fft(const FftShape& shape) override { return plan_cufft(queue_, shape); }
@@ -183,6 +199,7 @@ class CudaBackend final : public Backend {
   Queue queue_;
   Staging staging_;
   int architecture_ = 0;
+  std::array<CUevent, 2> marks_{};
 };
 
 const Driver& open_driver() {

@@ -1,5 +1,7 @@
 #include "backends/cuda/compiler.hpp"
 
+#include <cuda.h>
+#include <fmt/format.h>
 #include <nvrtc.h>
 
 #include <algorithm>
@@ -28,6 +30,34 @@ bool has_option(const CompileRequest& request, std::initializer_list<std::string
   return std::ranges::any_of(request.options, [&](const std::string& option) {
     return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return option.starts_with(prefix); });
   });
+}
+
+constexpr auto nvrtc_stand_ins = std::to_array<StandIn>({{"type_traits", "device/headers/traits.cuh"},
+                                                         {"limits", "device/headers/numeric_limits.cuh"},
+                                                         {"cub/cub.cuh", "device/headers/cub.cuh"}});
+
+/// Whether a header of the toolkit is one that NVRTC can read.
+bool is_for_device_code(std::string_view name) {
+  if (name.starts_with("cub/")) return !name.starts_with("cub/device/") && name != "cub/util_allocator.cuh";
+  return std::ranges::any_of(
+      split("cooperative_groups cuda/ nv/ mma.h cuda_fp cuda_bf cuda_pipeline cuda_awbarrier curand_kernel.h "
+            "curand_normal.h curand_uniform.h curand_philox cuComplex.h math_constants.h thrust/complex.h",
+            ' '),
+      [&](std::string_view start) { return name.starts_with(start); });
+}
+
+/// Whether an entry reads the registers that say where a grid's barrier is.
+bool synchronizes_grid(std::string_view ptx, const std::string& symbol) {
+  const std::size_t start = std::min(ptx.find(".entry " + symbol + "("), ptx.size());
+  return ptx.substr(start, ptx.find(".entry ", start + 1) - start).find("%envreg2") != ptx.npos;
+}
+
+/// The number before `unit` in the assembler's account of `symbol`, or 0.
+std::int64_t resource_in(std::string_view log, const std::string& symbol, std::string_view unit) {
+  const std::size_t start = std::min(log.find("Function properties for " + symbol + "\n"), log.size());
+  const std::string_view account = log.substr(start, log.find("Compiling entry", start) - start);
+  const std::size_t end = account.find(unit);
+  return end == account.npos ? 0 : std::stoll(std::string(account.substr(account.rfind(' ', end - 1), 20)));
 }
 
 }  // namespace
@@ -70,12 +100,21 @@ struct Compiler::Nvrtc {
     return name;
   }
 
-  /// Machine code, or for a GPU that is newer than this NVRTC, PTX that the driver finishes.
-  std::string target(int architecture) const {
+  std::filesystem::path toolkit_headers() const {
+    return library.path().parent_path().parent_path() / "include";
+  }
+
+  std::vector<int> architectures() const {
     int count = 0;
     check(nvrtcGetNumSupportedArchs(&count));
     std::vector<int> known(count);
     check(nvrtcGetSupportedArchs(known.data()));
+    return known;
+  }
+
+  /// Machine code, or for a GPU that is newer than this NVRTC, PTX that the driver finishes.
+  std::string target(int architecture) const {
+    const std::vector<int> known = architectures();
     const auto later = std::ranges::upper_bound(known, architecture);
     if (later == known.begin()) {
       fail<DeviceError>("{} cannot compile for compute capability {}.{}; install an older CUDA toolkit",
@@ -94,7 +133,7 @@ struct Compiler::Nvrtc {
     }
     if (!has_option(request, {"-default-device", "--device-as-default"})) all.emplace_back("-default-device");
     for (const std::string& folder : request.include_dirs) all.push_back("--include-path=" + folder);
-    const std::filesystem::path toolkit = library.path().parent_path().parent_path() / "include";
+    const std::filesystem::path toolkit = toolkit_headers();
     if (std::filesystem::exists(toolkit / "cuda_fp16.h")) {
       all.push_back("--include-path=" + toolkit.string());
       all.push_back("--include-path=" + (toolkit / "cccl").string());
@@ -115,26 +154,86 @@ Compiler::Compiler(int newest_major) {
   int major = 0, minor = 0;
   nvrtc_->check(nvrtc_->nvrtcVersion(&major, &minor));
   name_ = fmt::format("NVRTC {}.{}", major, minor);
+  version_ = major * 100 + minor;
+  stand_ins_ = stand_in_headers(nvrtc_stand_ins);
 }
 
 Compiler::~Compiler() = default;
 
 std::string Compiler::identity() const {
+  std::string texts = signature_probe_source();
+  for (const auto& [name, text] : stand_ins_) texts += name + text;
   // The file's name carries the patch level.
-  return fmt::format("{} {} {}", name_, nvrtc_->library.path().string(), digest(signature_probe_source()));
+  return fmt::format("{} {} {}", name_, nvrtc_->library.path().string(), digest(texts));
+}
+
+bool Compiler::has_header(std::string_view name) const {
+  const auto in_toolkit = [&](std::string_view header) {
+    std::error_code ignored;
+    return exists(nvrtc_->toolkit_headers() / header, ignored) ||
+           exists(nvrtc_->toolkit_headers() / "cccl" / header, ignored);
+  };
+  if (std::ranges::count(nvrtc_stand_ins, name, &StandIn::names) > 0) return in_toolkit("cuda/std/limits");
+  if (name.starts_with("cufft")) return in_toolkit("cuComplex.h");
+  return kernlink::has_header(stand_ins_, name) || (is_for_device_code(name) && in_toolkit(name));
+}
+
+CompiledKernel Compiler::compile_for(const CompileRequest& request, const std::string& architecture) const {
+  std::string bare = lowercase(trimmed(architecture));
+  bare.erase(0, bare.starts_with("compute") ? 7 : bare.starts_with("sm") ? 2 : 0);
+  std::erase_if(bare, [](char c) { return c == '_' || c == '.'; });
+  const std::vector<int> known = nvrtc_->architectures();
+  const auto number = std::ranges::find_if(known, [&](int each) {
+    const std::string digits = std::to_string(each);
+    return bare == digits || bare == digits + 'a' || bare == digits + 'f';
+  });
+  if (number == known.end())
+    fail("`{}` is no architecture that {} knows; it has sm_{}", architecture, name_,
+         fmt::join(known, ", sm_"));
+
+  CompiledKernel compiled{.architecture = "sm_" + bare};
+  CompileRequest verbose = request;
+  verbose.options.insert(verbose.options.end(),
+                         {"--gpu-architecture=" + compiled.architecture, "--ptxas-options=-v"});
+  // What the driver's cache serves has no account of its resources.
+  if (version_ >= 1209) verbose.options.emplace_back("--no-cache");
+  Binary binary = compile(verbose, *number, &compiled.ptx);
+  compiled.symbol = binary.symbol;
+  compiled.parameters = std::move(binary.parameters);
+  compiled.cubin = std::move(binary.image);
+  compiled.static_shared_bytes = resource_in(binary.log, binary.symbol, " bytes smem");
+  compiled.registers = resource_in(binary.log, binary.symbol, " registers");
+  compiled.private_bytes = resource_in(binary.log, binary.symbol, " bytes stack frame");
+  compiled.spilled_bytes = resource_in(binary.log, binary.symbol, " bytes spill stores");
+  for (const std::string_view line : split(binary.log, '\n')) {
+    if (!line.starts_with("ptxas info") && !line.starts_with("ptxas  "))
+      compiled.build_log.append(line).append("\n");
+  }
+  compiled.build_log = std::string(trimmed(compiled.build_log));
+  return compiled;
 }
 
 Binary Compiler::compile(const CompileRequest& request, int architecture) const {
+  return compile(request, architecture, nullptr);
+}
+
+Binary Compiler::compile(const CompileRequest& request, int architecture, std::string* ptx) const {
   const Nvrtc& nvrtc = *nvrtc_;
   const bool builtin = request.subject == CompileRequest::Subject::builtin;
-  const std::string entry = "&" + request.entry;
-  const std::string probe = fmt::format("&__kl_witness<{}>", signature_probe_type(request.entry));
+  const std::string entry = request.address();
+  const std::string probe = fmt::format("&__kl_witness<{}>", signature_probe_type(entry));
   const std::string source = builtin ? request.source
                                      : request.source + signature_probe_source() +
                                            "template <class> __device__ char __kl_witness;\n";
 
+  std::vector<const char*> names, texts;
+  for (const HeaderFiles* headers : {&request.headers, builtin ? nullptr : &stand_ins_}) {
+    if (headers == nullptr) continue;
+    for (const auto& [name, text] : *headers) names.push_back(name.c_str()), texts.push_back(text.c_str());
+  }
   nvrtcProgram program = nullptr;
-  nvrtc.check(nvrtc.nvrtcCreateProgram(&program, source.c_str(), "kernlink.cu", 0, nullptr, nullptr));
+  nvrtc.check(nvrtc.nvrtcCreateProgram(&program, source.c_str(), "kernlink.cu",
+                                       static_cast<int>(names.size()), texts.data(), names.data()));
   const auto destroy = [&](nvrtcProgram* owned) { nvrtc.nvrtcDestroyProgram(owned); };
   const std::unique_ptr<nvrtcProgram, decltype(destroy)> owner(&program, destroy);
   if (!builtin) {
@@ -165,8 +264,19 @@ Binary Compiler::compile(const CompileRequest& request, int architecture) const 
   binary.image = nvrtc.output(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN);
   if (binary.image.empty()) binary.image = nvrtc.output(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX);
   binary.symbol = builtin ? request.entry : nvrtc.lowered(program, entry);
-  if (!builtin) binary.parameters = parse_signature(nvrtc.lowered(program, probe));
+  if (builtin) return binary;
+  binary.parameters = parse_signature(nvrtc.lowered(program, probe));
+  std::string text = nvrtc.output(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX);
+  if (!request.image.empty()) binary = {request.image, request.symbol, std::move(binary.parameters)};
+  binary.cooperative = synchronizes_grid(request.image.empty() ? text : request.image, binary.symbol);
+  if (ptx != nullptr) *ptx = text.substr(0, text.find('\0'));
   return binary;
 }
 
 }  // namespace kernlink::cuda
+
+const kernlink::CrossCompiler& kernlink::cuda_compiler() {
+  // With no driver to suit, any version will do.
+  static const auto* const compiler = new cuda::Compiler(CUDA_VERSION / 1000 + 1);
+  return *compiler;
+}

@@ -34,6 +34,9 @@ struct Driver {
   KERNLINK_IMPORT(cuEventQuery);
   KERNLINK_IMPORT(cuEventRecord);
   KERNLINK_IMPORT(cuEventSynchronize);
+  // The header's name for this is that of a later version, which older drivers lack.
+  decltype(&cuEventElapsedTime) cuEventElapsedTime_v1 =
+      reinterpret_cast<decltype(&cuEventElapsedTime)>(library.symbol("cuEventElapsedTime"));
   KERNLINK_IMPORT(cuPointerGetAttribute);
   KERNLINK_IMPORT(cuMemAlloc);
   KERNLINK_IMPORT(cuMemFree);
@@ -55,6 +58,7 @@ struct Driver {
   KERNLINK_IMPORT(cuFuncGetAttribute);
   KERNLINK_IMPORT(cuFuncSetAttribute);
   KERNLINK_IMPORT(cuLaunchKernel);
+  KERNLINK_IMPORT(cuLaunchCooperativeKernel);
 
   /// "an illegal memory access was encountered (CUDA_ERROR_ILLEGAL_ADDRESS)".
   std::string describe(CUresult result) const {

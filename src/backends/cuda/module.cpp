@@ -7,7 +7,8 @@ namespace {
 
 class CudaModule final : public Module {
  public:
-  CudaModule(Queue& queue, const Binary& binary, std::string name) : queue_(queue), name_(std::move(name)) {
+  CudaModule(Queue& queue, const Binary& binary, std::string name)
+      : queue_(queue), name_(std::move(name)), cooperative_(binary.cooperative) {
     const Queue::Scope scope(queue_);
     queue_.unload_discarded();
     queue_.check(queue_.driver.cuModuleLoadData(&module_, binary.image.data()), "load a kernel");
@@ -44,8 +45,12 @@ class CudaModule final : public Module {
                                                                      : const_cast<void*>(argument.bytes);
     }
     const auto& [grid, block] = std::tie(geometry.grid, geometry.block);
-    queue_.check(driver.cuLaunchKernel(function_, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                                       geometry.shared_bytes, queue_.stream(), values_.data(), nullptr),
+    queue_.check(cooperative_ ? driver.cuLaunchCooperativeKernel(
+                                    function_, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                    geometry.shared_bytes, queue_.stream(), values_.data())
+                              : driver.cuLaunchKernel(function_, grid[0], grid[1], grid[2], block[0],
+                                                      block[1], block[2], geometry.shared_bytes,
+                                                      queue_.stream(), values_.data(), nullptr),
                  "launch the kernel");
     queue_.faults.note_launch(name_, noted_);
   }
@@ -68,6 +73,7 @@ class CudaModule final : public Module {
 
   Queue& queue_;
   const std::string name_;
+  const bool cooperative_;
   CUmodule module_ = nullptr;
   CUfunction function_ = nullptr;
   Resources resources_;

@@ -29,6 +29,8 @@ struct Api {
   KERNLINK_IMPORT(clWaitForEvents);
   KERNLINK_IMPORT(clReleaseEvent);
   KERNLINK_IMPORT(clCreateBuffer);
+  KERNLINK_IMPORT(clCreateSubBuffer);
+  KERNLINK_IMPORT(clGetMemObjectInfo);
   KERNLINK_IMPORT(clReleaseMemObject);
   KERNLINK_IMPORT(clEnqueueMigrateMemObjects);
   KERNLINK_IMPORT(clEnqueueMapBuffer);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 #include <limits>
+#include <map>
 
 #include "backends/opencl/compiler.hpp"
 #include "backends/opencl/dense.hpp"
@@ -39,9 +40,11 @@ class OpenclModule final : public Module {
   const Resources& resources() const override { return resources_; }
 
   void launch(const Geometry& geometry, std::span<const LaunchArgument> arguments) override {
+    std::map<Address, Owned<cl_mem>> parts;
     for (cl_uint index = 0; index < arguments.size(); ++index) {
-      const LaunchArgument& argument = arguments[index];
+      LaunchArgument argument = arguments[index];
       const bool is_buffer = argument.kind == LaunchArgument::Kind::buffer;
+      if (is_buffer && argument.amount != 0) argument.block = part_of(argument, parts);
       check(api().clSetKernelArg(kernel_.get(), index, is_buffer ? sizeof(cl_mem) : argument.amount,
                                  is_buffer ? &argument.block : argument.bytes),
             "set an argument");
@@ -62,6 +65,21 @@ class OpenclModule final : public Module {
   std::optional<Address> variable(const std::string& /*symbol*/) override { return {}; }
 
  private:
+  /// The buffer that starts at an argument's offset, which is a guard zone's size. One that is passed twice
+  /// is one buffer, since two that overlap may not be used together.
+  static Address part_of(const LaunchArgument& argument, std::map<Address, Owned<cl_mem>>& parts) {
+    Owned<cl_mem>& part = parts[argument.block];
+    if (part) return reinterpret_cast<Address>(part.get());
+    const auto start = static_cast<std::size_t>(argument.amount);
+    const cl_buffer_region region{
+        start, query<std::size_t>(api().clGetMemObjectInfo, buffer_at(argument.block), CL_MEM_SIZE) - start};
+    cl_int code = CL_SUCCESS;
+    part.reset(
+        api().clCreateSubBuffer(buffer_at(argument.block), 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &code));
+    check(code, "take a part of a buffer");
+    return reinterpret_cast<Address>(part.get());
+  }
+
   template <class T>
   T about(cl_kernel_work_group_info property) const {
     return query<T>(api().clGetKernelWorkGroupInfo, kernel_.get(), queue_.device, property);

@@ -1,7 +1,7 @@
 // The rest of <cuda_fp16.h>: pairs of halves.
 #pragma once
 
-#include "half.cuh"
+#include <__kl_half.h>
 
 struct alignas(4) __half2 {
   __half x, y;

@@ -8,7 +8,7 @@ namespace __kl_cpu {
 
 /// Replaces `*address` with `change` of it, and returns what it was.
 template <class T, class Change>
-T update(T* address, Change change) {
+__KL_UNSEEN T update(T* address, Change change) {
   T old, next;
   __atomic_load(address, &old, __ATOMIC_RELAXED);
   do {
@@ -19,51 +19,54 @@ T update(T* address, Change change) {
 }
 
 template <class T>
-auto add(T* address, T value, int) -> decltype(T(value % value)) {
+__KL_UNSEEN auto add(T* address, T value, int) -> decltype(T(value % value)) {
   return __atomic_fetch_add(address, value, __ATOMIC_ACQ_REL);
 }
 template <class T>
-T add(T* address, T value, long) {
+__KL_UNSEEN T add(T* address, T value, long) {
   return update(address, [&](T old) { return old + value; });
 }
 
 template <class T>
-T exchange(T* address, T value) {
+__KL_UNSEEN T exchange(T* address, T value) {
   T old;
   __atomic_exchange(address, &value, &old, __ATOMIC_ACQ_REL);
   return old;
 }
 
 template <class T>
-T compare_and_swap(T* address, T expected, T value) {
+__KL_UNSEEN T compare_and_swap(T* address, T expected, T value) {
   __atomic_compare_exchange(address, &expected, &value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
   return expected;
 }
 
 }  // namespace __kl_cpu
 
-#define __KL_ATOMIC(name, ...)                     \
-  template <class T>                               \
-  T name(T* address, __kl_cpu::Exactly<T> value) { \
-    return __VA_ARGS__;                            \
+#define __KL_ATOMIC_AS(how, name, ...)                         \
+  template <class T>                                           \
+  __KL_NOTING T name(T* address, __kl_cpu::Exactly<T> value) { \
+    __KL_NOTE(how, address, sizeof(T));                        \
+    return __VA_ARGS__;                                        \
   }
+#define __KL_ATOMIC(name, ...) __KL_ATOMIC_AS(update, name, __VA_ARGS__)
 #define __KL_ATOMIC_UPDATE(name, result) \
   __KL_ATOMIC(name, __kl_cpu::update(address, [&](T old) -> T { return result; }))
 
-#define __KL_ATOMICS(scope)                                                                   \
-  __KL_ATOMIC(atomicAdd##scope, __kl_cpu::add(address, value, 0))                             \
-  __KL_ATOMIC(atomicSub##scope, __atomic_fetch_sub(address, value, __ATOMIC_ACQ_REL))         \
-  __KL_ATOMIC(atomicAnd##scope, __atomic_fetch_and(address, value, __ATOMIC_ACQ_REL))         \
-  __KL_ATOMIC(atomicOr##scope, __atomic_fetch_or(address, value, __ATOMIC_ACQ_REL))           \
-  __KL_ATOMIC(atomicXor##scope, __atomic_fetch_xor(address, value, __ATOMIC_ACQ_REL))         \
-  __KL_ATOMIC(atomicExch##scope, __kl_cpu::exchange(address, value))                          \
-  __KL_ATOMIC_UPDATE(atomicMin##scope, value < old ? value : old)                             \
-  __KL_ATOMIC_UPDATE(atomicMax##scope, old < value ? value : old)                             \
-  __KL_ATOMIC_UPDATE(atomicInc##scope, old >= value ? 0 : old + 1)                            \
-  __KL_ATOMIC_UPDATE(atomicDec##scope, old == 0 || old > value ? value : old - 1)             \
-  template <class T>                                                                          \
-  T atomicCAS##scope(T* address, __kl_cpu::Exactly<T> expected, __kl_cpu::Exactly<T> value) { \
-    return __kl_cpu::compare_and_swap(address, expected, value);                              \
+#define __KL_ATOMICS(scope)                                                                               \
+  __KL_ATOMIC(atomicAdd##scope, __kl_cpu::add(address, value, 0))                                         \
+  __KL_ATOMIC(atomicSub##scope, __atomic_fetch_sub(address, value, __ATOMIC_ACQ_REL))                     \
+  __KL_ATOMIC(atomicAnd##scope, __atomic_fetch_and(address, value, __ATOMIC_ACQ_REL))                     \
+  __KL_ATOMIC(atomicOr##scope, __atomic_fetch_or(address, value, __ATOMIC_ACQ_REL))                       \
+  __KL_ATOMIC(atomicXor##scope, __atomic_fetch_xor(address, value, __ATOMIC_ACQ_REL))                     \
+  __KL_ATOMIC_AS(exchange, atomicExch##scope, __kl_cpu::exchange(address, value))                         \
+  __KL_ATOMIC_UPDATE(atomicMin##scope, value < old ? value : old)                                         \
+  __KL_ATOMIC_UPDATE(atomicMax##scope, old < value ? value : old)                                         \
+  __KL_ATOMIC_UPDATE(atomicInc##scope, old >= value ? 0 : old + 1)                                        \
+  __KL_ATOMIC_UPDATE(atomicDec##scope, old == 0 || old > value ? value : old - 1)                         \
+  template <class T>                                                                                      \
+  __KL_NOTING T atomicCAS##scope(T* address, __kl_cpu::Exactly<T> expected, __kl_cpu::Exactly<T> value) { \
+    __KL_NOTE(update, address, sizeof(T));                                                                \
+    return __kl_cpu::compare_and_swap(address, expected, value);                                          \
   }
 
 __KL_ATOMICS()

@@ -15,11 +15,20 @@
 #define __managed__
 #define __grid_constant__
 // A block runs on one thread of the host, from start to end.
+#ifdef __KL_CHECKED
+// They lie far apart, so that an address tells which one an index has left.
+#define __shared__ thread_local __attribute__((__aligned__(65536)))
+#else
 #define __shared__ thread_local
+#endif
 #define __forceinline__ inline
 #define __inline_hint__
 #define __noinline__
 #define __launch_bounds__(...)
+// The library reads the limit from this array's size.
+#define __KL_BOUNDS(...) static char __kl_bound[::__kl_cpu::__first(__VA_ARGS__)] __attribute__((__used__))
+#define __cluster_dims__(...)
+#define __builtin_align__(bytes) __align__(bytes)
 #define __maxnreg__(...)
 #define __align__(bytes) __attribute__((__aligned__(bytes)))
 #ifdef __clang__
@@ -34,8 +43,36 @@ typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
 typedef long clock_t;
 
+#ifdef __KL_CHECKED
+// What has this mark is not instrumented, and so is not inlined into what is.
+#define __KL_UNSEEN __attribute__((no_sanitize("thread")))
+#define __KL_NOTE(how, address, size) \
+  __kl_watcher->touch(__kl_cpu::Touch::how, (const void*)(address), size, __builtin_return_address(0))
+#define __KL_WATCHED(call) __kl_watcher->call
+#define __KL_NOTING __attribute__((noinline)) __KL_UNSEEN
+// One thread of the host runs a checked kernel.
+#define __KL_OF_THREAD static
+__attribute__((used)) __kl_cpu::Watcher* __kl_watcher;
+
+// Reads of a constant are not instrumented, so only the prelude has these under names that it can write.
+#define __KL_BUILT_IN(name)                   \
+  extern const uint3 name asm("__kl_" #name); \
+  __attribute__((used)) uint3 __kl_##name;
+__KL_BUILT_IN(threadIdx)
+__KL_BUILT_IN(blockIdx)
+__KL_BUILT_IN(blockDim)
+__KL_BUILT_IN(gridDim)
+#define __KL_SET(name, value) __kl_##name.x = value.x, __kl_##name.y = value.y, __kl_##name.z = value.z
+#else
+#define __KL_UNSEEN
+#define __KL_NOTE(how, address, size) void()
+#define __KL_WATCHED(call) void()
+#define __KL_NOTING
+#define __KL_OF_THREAD static __thread
 // A dim3's constructor would take its address, after which any store of the kernel's might change it.
 static __thread uint3 threadIdx, blockIdx, blockDim, gridDim;
+#define __KL_SET(name, value) name.x = value.x, name.y = value.y, name.z = value.z
+#endif
 constexpr int warpSize = 32;
 
 extern "C" {
@@ -48,8 +85,13 @@ void* memset(void* to, int value, size_t bytes) noexcept;
 
 namespace __kl_cpu {
 
-static __thread const Launch* current_launch;
-static __thread void* current_scheduler;
+__KL_OF_THREAD const Launch* current_launch;
+__KL_OF_THREAD void* current_scheduler;
+
+template <class... Others>
+constexpr long __first(long first, Others...) {
+  return first;
+}
 
 template <class T>
 struct Identity {
@@ -59,7 +101,7 @@ struct Identity {
 template <class T>
 using Exactly = typename Identity<T>::type;
 
-[[noreturn]] inline void __fault(const char* assertion, const char* file, int line) {
+[[noreturn]] __KL_UNSEEN inline void __fault(const char* assertion, const char* file, int line) {
   current_launch->fault(
       current_scheduler,
       {assertion, file, line, {blockIdx.x, blockIdx.y, blockIdx.z}, {threadIdx.x, threadIdx.y, threadIdx.z}});
@@ -108,23 +150,25 @@ inline clock_t clock() { return clock64(); }
   T name(const T* address) { \
     return *address;         \
   }
-#define __KL_STORE(name)                              \
-  template <class T>                                  \
-  void name(T* address, __kl_cpu::Exactly<T> value) { \
-    *address = value;                                 \
+#define __KL_STORE(name, how)                                     \
+  template <class T>                                              \
+  __KL_NOTING void name(T* address, __kl_cpu::Exactly<T> value) { \
+    __KL_NOTE(how, address, sizeof(T));                           \
+    *address = value;                                             \
   }
 __KL_LOAD(__ldg)
 __KL_LOAD(__ldca)
 __KL_LOAD(__ldcs)
 __KL_LOAD(__ldlu)
-__KL_STORE(__stwb)
-__KL_STORE(__stcg)
-__KL_STORE(__stcs)
-__KL_STORE(__stwt)
+__KL_STORE(__stwb, write)
+__KL_STORE(__stcg, write)
+__KL_STORE(__stcs, write)
+__KL_STORE(__stwt, volatile_write)
 
 // These two are used to poll, so they read memory every time.
 template <class T>
-T __ldcv(const T* address) {
+__KL_NOTING T __ldcv(const T* address) {
+  __KL_NOTE(volatile_read, address, sizeof(T));
   asm volatile("" ::: "memory");
   return *address;
 }

@@ -14,12 +14,12 @@ struct PositionsBelow<0, positions...> {
   typedef Positions<positions...> type;
 };
 
-inline void enter(const Launch& launch, const Triple& block, const Triple& thread) {
+__KL_UNSEEN inline void enter(const Launch& launch, const Triple& block, const Triple& thread) {
   current_launch = &launch;
-  gridDim.x = launch.grid.x, gridDim.y = launch.grid.y, gridDim.z = launch.grid.z;
-  blockDim.x = launch.block.x, blockDim.y = launch.block.y, blockDim.z = launch.block.z;
-  blockIdx.x = block.x, blockIdx.y = block.y, blockIdx.z = block.z;
-  threadIdx.x = thread.x, threadIdx.y = thread.y, threadIdx.z = thread.z;
+  __KL_SET(gridDim, launch.grid);
+  __KL_SET(blockDim, launch.block);
+  __KL_SET(blockIdx, block);
+  __KL_SET(threadIdx, thread);
 }
 
 // Clang flattens one level only, and is given a high inlining threshold as well.
@@ -31,10 +31,25 @@ struct Caller;
 template <auto kernel, size_t... positions, class... Parameters>
 struct Caller<kernel, Positions<positions...>, Parameters...> {
   template <class T>
-  static T& argument(const Launch& launch, size_t position) {
+  __KL_UNSEEN static T& argument(const Launch& launch, size_t position) {
     return *static_cast<T*>(const_cast<void*>(launch.arguments[position]));
   }
 
+#ifdef __KL_CHECKED
+  __KL_WHOLE static void watched(Parameters... arguments) { kernel(arguments...); }
+
+  __KL_UNSEEN static void run_thread(const Launch& launch, const Triple& block, const Triple& thread,
+                                     void* scheduler) {
+    enter(launch, block, thread);
+    current_scheduler = scheduler;
+    __kl_watcher->begin(thread.x + launch.block.x * (thread.y + launch.block.y * thread.z), scheduler,
+                        __builtin_frame_address(0));
+    watched(argument<Parameters>(launch, positions)...);
+    __kl_watcher->finish();
+  }
+
+  static constexpr decltype(Entry::run_row) run_row = nullptr;
+#else
   __KL_WHOLE static void run_thread(const Launch& launch, const Triple& block, const Triple& thread,
                                     void* scheduler) {
     enter(launch, block, thread);
@@ -63,6 +78,7 @@ struct Caller<kernel, Positions<positions...>, Parameters...> {
       }
     }
   }
+#endif
 };
 
 template <auto kernel, bool rows, class... Parameters>

@@ -74,6 +74,48 @@ struct Texture {
   Texel (*fetch)(const Texture& texture, int index);
 };
 
+enum class Touch : unsigned { read, write, volatile_read, volatile_write, update, exchange };
+
+/// How the compilers describe an index into an array of known size.
+struct Subscript {
+  struct Type {
+    unsigned short kind, info;
+    /// In quotes.
+    const char* name() const { return reinterpret_cast<const char*>(this + 1); }
+    /// An integer of this type that was passed as a word.
+    long value_of(long word) const {
+      const int spare = info >> 1 < 6 ? 64 - (1 << (info >> 1)) : 0;
+      return (info & 1) != 0 ? long(static_cast<unsigned long>(word) << spare) >> spare : word;
+    }
+  };
+  const char* file;
+  unsigned line, column;
+  const Type *array, *index;
+};
+
+/// What a checked kernel tells of all that it does, before it does it. `code` is where the call returns to.
+class Watcher {
+ public:
+  /// These two are of aligned values.
+  virtual void read(const void* address, unsigned long size, const void* code) = 0;
+  virtual void write(const void* address, unsigned long size, const void* code) = 0;
+  virtual void touch(Touch how, const void* address, unsigned long size, const void* code) = 0;
+  virtual void outside(const Subscript& subscript, long index, const void* code) = 0;
+
+  /// `thread` counts within its block, and its local variables lie below `frame`.
+  virtual void begin(unsigned thread, void* scheduler, const void* frame) = 0;
+  virtual void finish() = 0;
+  virtual void arrive(Meeting meeting, unsigned key, const void* code) = 0;
+  virtual void resume(unsigned thread, Meeting meeting, unsigned members) = 0;
+  virtual void fence(bool for_device) = 0;
+
+  virtual void* allocate(unsigned long bytes) = 0;
+  virtual void release(void* block) = 0;
+
+ protected:
+  ~Watcher() = default;
+};
+
 /// The indices in x that `Entry::run_row` is given are less than this.
 constexpr unsigned row_limit = 0x7ffff800;
 

@@ -13,6 +13,9 @@
 #include "synchronization.cuh"
 #include "textures.cuh"
 #include "vector_types.cuh"
+#ifdef __KL_CHECKED
+#include "checking.cuh"
+#endif
 
 #ifdef __clang__
 // The host reads and writes global variables. The annotation takes each one's address, so that none is

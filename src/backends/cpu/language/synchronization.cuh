@@ -4,22 +4,33 @@
 #include "basics.cuh"
 
 /// The library gives a kernel fibers if this function is left after linking.
-__KL_OPAQUE inline __kl_cpu::Handover __kl_wait(void* scheduler, __kl_cpu::Meeting meeting, unsigned key,
-                                                unsigned long long value, const __kl_cpu::Reply** reply,
-                                                const __kl_cpu::Launch* launch) {
+__KL_OPAQUE __KL_UNSEEN inline __kl_cpu::Handover __kl_wait(void* scheduler, __kl_cpu::Meeting meeting,
+                                                            unsigned key, unsigned long long value,
+                                                            const __kl_cpu::Reply** reply,
+                                                            const __kl_cpu::Launch* launch) {
   return launch->wait(scheduler, meeting, key, value, reply);
 }
 
 namespace __kl_cpu {
 
-inline const Reply& meet(Meeting meeting, unsigned key, unsigned long long value) {
+__KL_NOTING inline const Reply& meet(Meeting meeting, unsigned key, unsigned long long value) {
   // The block's other threads run meanwhile, and share this variable.
-  const unsigned x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;
+  const Triple thread{threadIdx.x, threadIdx.y, threadIdx.z};
   const Reply* reply;
+  __KL_WATCHED(arrive(meeting, key, __builtin_return_address(0)));
   const Handover handover = __kl_wait(current_scheduler, meeting, key, value, &reply, current_launch);
   *handover.slot = handover.context;
-  threadIdx.x = x, threadIdx.y = y, threadIdx.z = z;
+  __KL_SET(threadIdx, thread);
+  __KL_WATCHED(resume(thread.x + blockDim.x * (thread.y + blockDim.y * thread.z), meeting, reply->members));
   return *reply;
+}
+
+__KL_UNSEEN inline unsigned members_of(const Reply& reply) { return reply.members; }
+__KL_UNSEEN inline unsigned votes_of(const Reply& reply) { return reply.votes; }
+__KL_UNSEEN inline unsigned long long value_of(const Reply& reply, int lane) { return reply.values[lane]; }
+__KL_UNSEEN inline void fence([[maybe_unused]] bool for_device) {
+  __KL_WATCHED(fence(for_device));
+  for_device ? __atomic_thread_fence(__ATOMIC_SEQ_CST) : __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
 inline int lane() { return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % 32; }
@@ -36,11 +47,12 @@ unsigned long long to_bits(T value) {
 template <class T>
 T shuffle(unsigned mask, T value, int source) {
   const Reply& reply = meet(Meeting::lanes, mask, to_bits(value));
-  if (reply.members >> source & 1) __builtin_memcpy(&value, &reply.values[source], sizeof value);
+  const unsigned long long bits = value_of(reply, source);
+  if (members_of(reply) >> source & 1) __builtin_memcpy(&value, &bits, sizeof value);
   return value;
 }
 
-inline unsigned lanes_with(const Reply& reply, unsigned long long value) {
+__KL_UNSEEN inline unsigned lanes_with(const Reply& reply, unsigned long long value) {
   unsigned found = 0;
   for (int other = 0; other < 32; ++other) found |= unsigned(reply.values[other] == value) << other;
   return found & reply.members;
@@ -49,28 +61,29 @@ inline unsigned lanes_with(const Reply& reply, unsigned long long value) {
 template <class T, class Combine>
 T reduce(unsigned mask, T value, Combine combine) {
   const Reply& reply = meet(Meeting::lanes, mask, value);
-  for (unsigned rest = reply.members & ~(1u << lane()); rest != 0; rest &= rest - 1) {
-    value = combine(value, T(reply.values[__builtin_ctz(rest)]));
+  for (unsigned rest = members_of(reply) & ~(1u << lane()); rest != 0; rest &= rest - 1) {
+    value = combine(value, T(value_of(reply, __builtin_ctz(rest))));
   }
   return value;
 }
 
-inline unsigned __lanes_at(unsigned place) { return meet(Meeting::place, place, 0).members; }
+inline unsigned __lanes_at(unsigned place) { return members_of(meet(Meeting::place, place, 0)); }
+/// `place` tells one barrier in the source from another.
+inline int __barrier(unsigned place, int vote) { return votes_of(meet(Meeting::block, place, vote != 0)); }
 
 }  // namespace __kl_cpu
 
-inline void __syncthreads() { __kl_cpu::meet(__kl_cpu::Meeting::block, 0, 0); }
-inline int __syncthreads_count(int predicate) {
-  return __kl_cpu::meet(__kl_cpu::Meeting::block, 0, predicate != 0).votes;
-}
-inline int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
-inline int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
+#define __syncthreads_count(...) ::__kl_cpu::__barrier(__COUNTER__, __VA_ARGS__)
+#define __syncthreads_and(...) int(__syncthreads_count(!int(__VA_ARGS__)) == 0)
+#define __syncthreads_or(...) int(__syncthreads_count(__VA_ARGS__) != 0)
+inline void __sync_at(unsigned place) { __kl_cpu::__barrier(place, 0); }
+#define __syncthreads() __sync_at(__COUNTER__)
 inline void __syncwarp(unsigned mask = ~0u) { __kl_cpu::meet(__kl_cpu::Meeting::lanes, mask, 0); }
 /// Lets the block's other threads run, since the caller may be waiting for one of them.
 inline void __nanosleep(unsigned) { __syncwarp(1u << __kl_cpu::lane()); }
 
-inline void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
-inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+inline void __threadfence_block() { __kl_cpu::fence(false); }
+inline void __threadfence() { __kl_cpu::fence(true); }
 inline void __threadfence_system() { __threadfence(); }
 
 #define __activemask() ::__kl_cpu::__lanes_at(__COUNTER__)
@@ -110,8 +123,8 @@ template <class T>
 unsigned __match_all_sync(unsigned mask, T value, int* same) {
   const unsigned long long bits = __kl_cpu::to_bits(value);
   const __kl_cpu::Reply& reply = __kl_cpu::meet(__kl_cpu::Meeting::lanes, mask, bits);
-  *same = __kl_cpu::lanes_with(reply, bits) == reply.members;
-  return *same ? reply.members : 0;
+  *same = __kl_cpu::lanes_with(reply, bits) == __kl_cpu::members_of(reply);
+  return *same ? __kl_cpu::members_of(reply) : 0;
 }
 inline int __uni_sync(unsigned mask, int predicate) {
   int same;

@@ -23,7 +23,7 @@ struct Component<T, decltype(void(T::x))> : Identity<decltype(T::x)> {};
 
 [[noreturn]] inline void misuse(const char* message) { __fault(message, nullptr, -1); }
 
-inline const Texture& opened(unsigned long long object, int rank, bool as_surface) {
+__KL_UNSEEN inline const Texture& opened(unsigned long long object, int rank, bool as_surface) {
   const Texture* texture = reinterpret_cast<const Texture*>(object);
   if (texture == nullptr) misuse("a texture or surface was used before set_global bound it");
   if (texture->is_surface != as_surface)
@@ -37,7 +37,7 @@ inline const Texture& opened(unsigned long long object, int rank, bool as_surfac
 }
 
 template <class T>
-T texel_as(const Texture& texture, const Texel& texel) {
+__KL_UNSEEN T texel_as(const Texture& texture, const Texel& texel) {
   typedef typename Component<T>::type Part;
   constexpr bool floats = Part(0.5) != Part(0);
   constexpr int count = sizeof(T) / sizeof(Part);
@@ -54,15 +54,15 @@ T texel_as(const Texture& texture, const Texel& texel) {
 }
 
 template <class T>
-T sampled(cudaTextureObject_t object, int rank, float x, float y, float z) {
+__KL_UNSEEN T sampled(cudaTextureObject_t object, int rank, float x, float y, float z) {
   const Texture& texture = opened(object, rank, false);
   const float coordinates[] = {x, y, z};
   return texel_as<T>(texture, texture.sample(texture, coordinates));
 }
 
 /// Null where an access outside the surface is to have no effect.
-inline char* surface_place(cudaSurfaceObject_t object, int rank, long size, long x, long y, long z,
-                           int mode) {
+__KL_UNSEEN inline char* surface_place(cudaSurfaceObject_t object, int rank, long size, long x, long y,
+                                       long z, int mode) {
   const Texture& surface = opened(object, rank, true);
   if (x % size != 0) misuse("a surface's x, which counts bytes, was no multiple of the value's size");
   const auto held = [](long at, long last) { return at < 0 ? 0 : at > last ? last : at; };
@@ -76,7 +76,7 @@ inline char* surface_place(cudaSurfaceObject_t object, int rank, long size, long
 }
 
 template <class T>
-T surface_read(cudaSurfaceObject_t object, int rank, int x, int y, int z, int mode) {
+__KL_UNSEEN T surface_read(cudaSurfaceObject_t object, int rank, int x, int y, int z, int mode) {
   T value{};
   if (const char* place = surface_place(object, rank, sizeof value, x, y, z, mode))
     __builtin_memcpy(&value, place, sizeof value);
@@ -84,7 +84,7 @@ T surface_read(cudaSurfaceObject_t object, int rank, int x, int y, int z, int mo
 }
 
 template <class T>
-void surface_write(T value, cudaSurfaceObject_t object, int rank, int x, int y, int z, int mode) {
+__KL_UNSEEN void surface_write(T value, cudaSurfaceObject_t object, int rank, int x, int y, int z, int mode) {
   if (char* place = surface_place(object, rank, sizeof value, x, y, z, mode))
     __builtin_memcpy(place, &value, sizeof value);
 }
@@ -92,7 +92,7 @@ void surface_write(T value, cudaSurfaceObject_t object, int rank, int x, int y, 
 }  // namespace __kl_cpu
 
 template <class T>
-T tex1Dfetch(cudaTextureObject_t object, int x) {
+__KL_UNSEEN T tex1Dfetch(cudaTextureObject_t object, int x) {
   const __kl_cpu::Texture& texture = __kl_cpu::opened(object, 0, false);
   return __kl_cpu::texel_as<T>(texture, texture.fetch(texture, x));
 }

@@ -1,10 +1,11 @@
-#include "backends/cpu/elf.hpp"
+#include "device/elf.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/error.hpp"
 
-namespace kernlink::cpu {
+namespace kernlink {
 namespace {
 
 void require(bool condition) {
@@ -39,9 +40,33 @@ ElfFile::ElfFile(std::string_view bytes) : bytes_(bytes) {
     for (std::uint64_t offset = 0; offset < section.sh_size; offset += sizeof(Elf64_Sym)) {
       const auto symbol = read<Elf64_Sym>(section.sh_offset + offset);
       symbols_.push_back({text(section.sh_link, symbol.st_name), symbol.st_value, symbol.st_size,
-                          ELF64_ST_TYPE(symbol.st_info), symbol.st_shndx});
+                          ELF64_ST_TYPE(symbol.st_info), symbol.st_shndx, symbol.st_other});
     }
   }
+}
+
+std::string_view ElfFile::section(std::string_view name) const {
+  for (const Elf64_Shdr& each : sections_) {
+    if (text(section_names_, each.sh_name) != name) continue;
+    require(each.sh_offset <= bytes_.size());
+    return bytes_.substr(each.sh_offset, each.sh_size);
+  }
+  return {};
+}
+
+bool ElfFile::is_writable(const Symbol& symbol) const {
+  if (static_cast<std::size_t>(symbol.section) >= sections_.size()) return false;
+  const std::string_view name = text(section_names_, sections_[symbol.section].sh_name);
+  return name == ".data" || name == ".bss";
+}
+
+std::uint64_t ElfFile::extent() const {
+  std::uint64_t end = 0;
+  for (const Elf64_Shdr& each : sections_) {
+    if ((each.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC)
+      end = std::max(end, each.sh_addr + each.sh_size);
+  }
+  return end;
 }
 
 const Symbol* ElfFile::pointee(std::string_view section) const {
@@ -62,4 +87,4 @@ const Symbol* ElfFile::pointee(std::string_view section) const {
   return nullptr;
 }
 
-}  // namespace kernlink::cpu
+}  // namespace kernlink

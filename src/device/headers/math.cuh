@@ -1,10 +1,15 @@
-// <math.h> and <cmath>. The prelude has their functions.
+// <math.h> and <cmath>. Their functions are built in.
 #pragma once
 
+#ifdef __CUDACC_RTC__
+#define INFINITY __builtin_bit_cast(float, 0x7f800000)
+#define NAN __builtin_bit_cast(float, 0x7fc00000)
+#else
 #define INFINITY __builtin_inff()
 #define NAN __builtin_nanf("")
-#define HUGE_VAL __builtin_inf()
-#define HUGE_VALF __builtin_inff()
+#endif
+#define HUGE_VAL ((double)INFINITY)
+#define HUGE_VALF INFINITY
 
 #define M_E 2.718281828459045
 #define M_LOG2E 1.4426950408889634
@@ -27,5 +32,7 @@ using ::abs, ::acos, ::acosh, ::asin, ::asinh, ::atan, ::atan2, ::atanh, ::cbrt,
     ::frexp, ::hypot, ::ilogb, ::isfinite, ::isinf, ::isnan, ::ldexp, ::lgamma, ::llrint, ::llround, ::log,
     ::log10, ::log1p, ::log2, ::logb, ::lrint, ::lround, ::modf, ::nearbyint, ::nextafter, ::pow, ::remainder,
     ::remquo, ::rint, ::round, ::scalbn, ::signbit, ::sin, ::sinh, ::sqrt, ::tan, ::tanh, ::tgamma, ::trunc;
+using ::acosf, ::asinf, ::atan2f, ::atanf, ::ceilf, ::cosf, ::expf, ::fabsf, ::floorf, ::fmaf, ::fmaxf,
+    ::fminf, ::fmodf, ::logf, ::powf, ::roundf, ::sinf, ::sqrtf, ::tanf, ::tanhf;
 
 }  // namespace std

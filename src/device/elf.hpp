@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace kernlink::cpu {
+namespace kernlink {
 
 struct Symbol {
   std::string_view name;
@@ -15,6 +15,8 @@ struct Symbol {
   /// STT_OBJECT, STT_TLS and so on.
   int type;
   int section;
+  /// Its `st_other`.
+  int other;
 
   bool defined() const { return section != SHN_UNDEF; }
 };
@@ -27,6 +29,12 @@ class ElfFile {
 
   /// Local ones too.
   const std::vector<Symbol>& symbols() const { return symbols_; }
+  /// Empty where there is none of that name.
+  std::string_view section(std::string_view name) const;
+  /// Whether a program may change it once it is loaded.
+  bool is_writable(const Symbol& symbol) const;
+  /// The bytes that a shared object takes in memory.
+  std::uint64_t extent() const;
   /// In an object file, the variable that the pointer in the section called `section` points to, or null.
   const Symbol* pointee(std::string_view section) const;
 
@@ -41,4 +49,4 @@ class ElfFile {
   std::vector<Symbol> symbols_;
 };
 
-}  // namespace kernlink::cpu
+}  // namespace kernlink

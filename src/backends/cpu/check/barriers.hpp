@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "backends/cpu/check/finding.hpp"
+
+namespace kernlink::cpu {
+
+/// Finds barriers that only some of a block's live threads reach. A thread that has returned is not waited
+/// for. It has skipped a barrier, rather than left early, if its last write is one that the others come to
+/// after that barrier.
+class BarrierWatch {
+ public:
+  explicit BarrierWatch(CheckedImage& image) : image_(image) {}
+
+  void begin_block() {
+    passed_.clear();
+    leaver_ = watched_ = {};
+  }
+
+  void note_write(Stamp access) {
+    last_write_ = access;
+    turn_writes_ |= bit_of(access);
+  }
+  bool watches(Stamp access) const { return access.code() == watched_.code() && watched_.code() != 0; }
+  /// At a write that it `watches`.
+  std::optional<Finding> skipped() {
+    const Stamp write = std::exchange(watched_, {});
+    const auto numbers = [&](Stamp stamp) {
+      std::vector<int> all;
+      for (const SourceMap::Line& line : image_.source.lines_of(stamp.code())) all.push_back(line.number);
+      return all;
+    };
+    if (numbers(write) >= numbers(skipped_))
+      return Finding{.kind = Finding::Kind::skipped_barrier, .access = skipped_, .other = write};
+    image_.exits.insert(write.code());
+    return {};
+  }
+
+  void begin_turn() { last_write_ = {}, turn_writes_ = 0; }
+  void leave() {
+    if (leaver_.bits == 0) leaver_ = last_write_;
+  }
+
+  std::optional<Finding> arrive(Stamp now, unsigned key) {
+    if (first_.bits == 0) first_ = now, key_ = key;
+    waiters_writes_ |= turn_writes_;
+    if (key == key_) return {};
+    return Finding{.kind = Finding::Kind::two_barriers, .access = now, .other = first_};
+  }
+
+  /// Whether this is the first thread to go on from a barrier.
+  bool opens() {
+    if (first_.bits == 0) return false;
+    if (passed_.insert(key_).second && leaver_.bits != 0 && (waiters_writes_ & bit_of(leaver_)) == 0 &&
+        !image_.exits.contains(leaver_.code()))
+      watched_ = leaver_, skipped_ = first_;
+    first_ = leaver_ = {};
+    waiters_writes_ = 0;
+    return true;
+  }
+
+ private:
+  static std::uint64_t bit_of(Stamp access) { return std::uint64_t{1} << access.code() % 61; }
+
+  CheckedImage& image_;
+  std::set<unsigned> passed_;
+  unsigned key_ = 0;
+  Stamp first_{}, last_write_{}, leaver_{}, watched_{}, skipped_{};
+  std::uint64_t turn_writes_ = 0, waiters_writes_ = 0;
+};
+
+}  // namespace kernlink::cpu

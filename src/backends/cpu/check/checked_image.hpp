@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "backends/cpu/check/region.hpp"
+#include "backends/cpu/check/source_map.hpp"
+#include "backends/cpu/language/interface.cuh"
+
+namespace kernlink::cpu {
+
+/// What is known of a loaded kernel that was compiled to be checked, from one launch to the next.
+class CheckedImage {
+ public:
+  CheckedImage(const CompileRequest& request, const Binary& binary, Address base);
+
+  const Address base;
+  std::uint64_t extent = 0;
+  const SourceMap source;
+  /// The blocks that its threads have taken with `malloc` and not yet freed.
+  std::map<Address, std::uint64_t> heap;
+  /// Code that threads may reach both with and without passing a barrier.
+  std::set<std::uint64_t> exits;
+
+  /// Has the kernel tell `watcher` what it does on this thread, and gives its shared arrays and its
+  /// variables.
+  std::vector<Region> watch(__kl_cpu::Watcher* watcher, std::int64_t dynamic_shared_bytes) const;
+  /// Copies the variables from the kernel's unchecked form, or else back to it.
+  void exchange_variables(Module& plain, bool from_plain) const;
+
+ private:
+  struct Variable {
+    std::string symbol;
+    std::uint64_t offset, bytes;
+    bool writable;
+    /// One that starts with pointers to this image's code or data would be wrong in another.
+    bool portable = true;
+  };
+  std::vector<Variable> variables_, shared_;
+  std::uint64_t anchor_ = 0;
+  void* (*watch_)(__kl_cpu::Watcher*) = nullptr;
+};
+
+}  // namespace kernlink::cpu

@@ -1,0 +1,354 @@
+#include "backends/cpu/check/checker.hpp"
+
+#include <cstdlib>
+#include <cstring>
+
+#include "backends/cpu/check/argument_copies.hpp"
+#include "backends/cpu/check/barriers.hpp"
+#include "backends/cpu/fibers.hpp"
+
+namespace kernlink::cpu {
+namespace {
+
+using __kl_cpu::Touch;
+using Found = Finding::Kind;
+
+/// Half the distance between shared arrays.
+constexpr std::int64_t blame_reach = 32 << 10;
+
+class Checker final : public __kl_cpu::Watcher {
+ public:
+  Checker(CheckedImage& image, const Geometry& geometry, ArgumentCopies& copies, const Inspection& inspection)
+      : image_(image),
+        copies_(copies),
+        barriers_(image),
+        threads_(geometry.block[0] * geometry.block[1] * geometry.block[2]) {
+    for (Region& region : image.watch(this, geometry.shared_bytes)) add(std::move(region));
+    for (const auto& [start, bytes] : inspection.lent) add_nameless(start, bytes, Region::Kind::lent);
+    for (const auto& [start, bytes] : image.heap) add_nameless(start, bytes, Region::Kind::allocation);
+  }
+
+  const Ordering& ordering() const { return ordering_; }
+  /// The fault to report, once the kernel has ended in any way.
+  std::optional<Finding> finding(bool deadlocked) const {
+    if (held_ || !deadlocked) return held_;
+    return Finding{Found::deadlock, *std::ranges::max_element(in_warp_function_, {}, &Stamp::bits)};
+  }
+
+  void read(const void* address, unsigned long size, const void* code) override {
+    access<false>(address, size, code, true);
+  }
+  void write(const void* address, unsigned long size, const void* code) override {
+    access<true>(address, size, code, true);
+  }
+
+  void touch(Touch how, const void* address, unsigned long size, const void* code) override {
+    if (size == 0) return;
+    const bool writes = how != Touch::read && how != Touch::volatile_read;
+    const bool is_volatile = how == Touch::volatile_read || how == Touch::volatile_write;
+    if (how != Touch::read && how != Touch::write) {
+      Finding it{Found::race, stamp_of(code, true), writes};
+      Region* region = locate(it, reinterpret_cast<Address>(address), size, !is_volatile);
+      if (region == nullptr) return;
+      // Lanes that pass values through volatile shared memory count on a lockstep that GPUs no longer keep.
+      if (!is_volatile || region->kind != Region::Kind::shared)
+        return access_atomically(it, *region, how == Touch::update || how == Touch::volatile_read,
+                                 !is_volatile);
+    }
+    writes ? access<true>(address, size, code, false) : access<false>(address, size, code, false);
+  }
+
+  void outside(const __kl_cpu::Subscript& subscript, long index, const void* code) override {
+    stop({.kind = Found::subscript,
+          .access = stamp_of(code),
+          .offset = subscript.index->value_of(index),
+          .subscript = &subscript});
+  }
+
+  void begin(unsigned thread, void* scheduler, const void* frame) override {
+    scheduler_ = scheduler;
+    frames_[thread] = reinterpret_cast<Address>(frame);
+    if (thread == 0) {
+      ordering_.begin_block();
+      barriers_.begin_block();
+      left_.fill(0);
+      running_ = threads_;
+    }
+    begin_turn(thread);
+  }
+
+  void finish() override {
+    end_turn();
+    barriers_.leave();
+    const unsigned thread = ordering_.now().thread();
+    left_[thread / warp_size] |= 1U << thread % warp_size;
+    // Another block may yet write what was read too early, which makes that a race.
+    if (--running_ == 0 && held_ &&
+        (held_->kind == Found::race || held_->region->kind == Region::Kind::shared))
+      stop(*held_);
+  }
+
+  void arrive(Meeting meeting, unsigned key, const void* code) override {
+    end_turn();
+    const Stamp now = stamp_of(code);
+    if (meeting == Meeting::lanes) in_warp_function_[now.thread()] = now;
+    if (const auto found = meeting == Meeting::block ? barriers_.arrive(now, key) : std::nullopt)
+      stop(*found);
+  }
+
+  void resume(unsigned thread, Meeting meeting, unsigned members) override {
+    if (meeting == Meeting::block && barriers_.opens()) ordering_.pass_barrier();
+    if (meeting == Meeting::lanes) {
+      const unsigned warp = thread / warp_size;
+      if ((joined_[warp] >> thread % warp_size & 1) == 0) {
+        joined_[warp] |= members;
+        ordering_.join_lanes(warp, members, (members | left_[warp]) == ~0U);
+      }
+      joined_[warp] &= ~(1U << thread % warp_size);
+      in_warp_function_[thread] = {};
+    }
+    begin_turn(thread);
+  }
+
+  void fence(bool for_device) override { ordering_.fence(for_device); }
+
+  void* allocate(unsigned long bytes) override {
+    // The room around it keeps an overrun from reaching another.
+    auto* const block =
+        bytes < 1UL << 40 ? static_cast<std::byte*>(std::malloc(bytes + 2 * margin)) : nullptr;
+    if (block == nullptr) return nullptr;
+    const auto start = reinterpret_cast<Address>(block + margin);
+    image_.heap[start] = bytes;
+    add_nameless(start, bytes, Region::Kind::allocation).unwritten = {{0, bytes}};
+    return block + margin;
+  }
+
+  void release(void* block) override {
+    const auto start = reinterpret_cast<Address>(block);
+    if (image_.heap.erase(start) == 0) return;
+    end_turn();
+    const auto region = others_.find(start);
+    if (held_ && held_->region == &region->second) stop(*held_);
+    others_.erase(region);
+    recent_.fill(nullptr);
+    std::free(static_cast<std::byte*>(block) - margin);
+  }
+
+ private:
+  static constexpr std::size_t margin = 256;
+  /// A write after another thread's, which does no harm if it leaves the bytes as they were.
+  struct Rewrite {
+    Finding finding;
+    std::array<std::byte, 16> before;
+  };
+
+  Region& add(Region region) {
+    return others_.insert_or_assign(region.start, std::move(region)).first->second;
+  }
+  Region& add_nameless(Address start, std::uint64_t bytes, Region::Kind kind) {
+    return add(
+        {.start = start, .bytes = bytes, .kind = kind, .names = {{"", 0, static_cast<std::int64_t>(bytes)}}});
+  }
+
+  Stamp stamp_of(const void* code, bool atomic = false) const {
+    return ordering_.now().from(reinterpret_cast<Address>(code) - image_.base, atomic);
+  }
+
+  /// A race or a read of what was never written lets the block run on, since a divergent barrier would
+  /// explain the first and a race the second.
+  [[gnu::cold]] void hold(const Finding& it) {
+    if (!held_ || (held_->kind == Found::unwritten && it.kind == Found::race && it.region == held_->region))
+      held_ = it;
+  }
+  [[noreturn, gnu::cold]] void stop(const Finding& it) {
+    if (!held_ || it.kind == Found::two_barriers || it.kind == Found::skipped_barrier) held_ = it;
+    BlockScheduler::fault(scheduler_, {});
+    std::abort();
+  }
+
+  void begin_turn(unsigned thread) {
+    ordering_.begin_turn(thread);
+    barriers_.begin_turn();
+    frame_ = frames_[thread];
+  }
+  void end_turn() {
+    if (!rewrites_.empty()) settle_rewrites();
+    if (!peeks_.empty()) hold(std::exchange(peeks_, {}).front());
+  }
+  void settle_rewrites() {
+    for (const auto& [it, before] : rewrites_) {
+      if (std::memcmp(before.data(), reinterpret_cast<void*>(it.region->start + it.offset), it.size) != 0)
+        hold(it);
+    }
+    rewrites_.clear();
+  }
+
+  /// For an address that is in no argument: the region that has it or is near it.
+  Region* search(Address address) {
+    const auto after = others_.upper_bound(address);
+    Region* const below = after == others_.begin() ? nullptr : &std::prev(after)->second;
+    const auto past =
+        below != nullptr ? static_cast<std::int64_t>(address - below->start - below->bytes) : blame_reach;
+    if (past < 0) return recent_[next_recent_++ % recent_.size()] = below;
+    const auto before =
+        after != others_.end() ? static_cast<std::int64_t>(after->first - address) : blame_reach;
+    return std::min(past, before) >= blame_reach ? nullptr : past <= before ? below : &after->second;
+  }
+
+  /// Completes `it`, and stops the kernel unless the access is allowed. Null where it needs no more checks.
+  [[gnu::always_inline]] Region* locate(Finding& it, Address address, std::uint64_t size, bool aligned) {
+    Region* region = copies_.around(address);
+    if (region == nullptr) {
+      const auto here = reinterpret_cast<Address>(__builtin_frame_address(0));
+      if (address >= here && address < frame_) return nullptr;
+      for (Region* each : recent_) {
+        if (each != nullptr && address - each->start < each->bytes) region = each;
+      }
+      if (region == nullptr) region = search(address);
+      // Literals and the compiler's tables have no symbols.
+      const bool inside = region != nullptr && address - region->start < region->bytes;
+      if (!inside && !it.writes && address - image_.base < image_.extent) return nullptr;
+    }
+    const std::uint64_t offset = region != nullptr ? address - region->start : 0;
+    it.region = region;
+    it.offset = static_cast<std::int64_t>(offset);
+    it.size = static_cast<std::int64_t>(size);
+    if (region == nullptr || offset >= region->bytes || size > region->bytes - offset)
+      stop_as(Found::outside, it);
+    // The compiler does not tell a type that is aligned to 16 bytes from one that is aligned to 8.
+    if (aligned && (address & (size - 1) & 7) != 0) stop_as(Found::misaligned, it);
+    if (region->writable) return region;
+    if (it.writes) stop_as(Found::read_only, it);
+    if (!region->unwritten.empty() && region->was_unwritten(offset, size)) hold_as(Found::unwritten, it);
+    return nullptr;
+  }
+
+  [[noreturn, gnu::always_inline]] void stop_as(Found kind, Finding it) {
+    it.kind = kind;
+    stop(it);
+  }
+  [[gnu::always_inline]] void hold_as(Found kind, Finding it) {
+    it.kind = kind;
+    hold(it);
+  }
+  [[gnu::always_inline]] static Finding with_other(Finding it, Stamp other, bool other_writes) {
+    it.other = other;
+    it.other_writes = other_writes;
+    return it;
+  }
+
+  /// Older stamps are none, or those of another block's shared memory.
+  std::uint64_t floor_of(const Region& region) const {
+    return region.kind == Region::Kind::shared ? ordering_.block_start() : 1;
+  }
+  [[gnu::always_inline]] void require_values(const Finding& it) {
+    if (it.region->kind == Region::Kind::shared ||
+        (!it.region->unwritten.empty() && it.region->was_unwritten(it.offset, it.size)))
+      hold_as(Found::unwritten, it);
+  }
+
+  template <bool writes>
+  void access(const void* address, std::uint64_t size, const void* code, bool aligned) {
+    if (writes && !rewrites_.empty()) settle_rewrites();
+    Finding it{Found::race, stamp_of(code), writes};
+    Region* const region = locate(it, reinterpret_cast<Address>(address), size, aligned);
+    if (region == nullptr) return;
+    const std::uint64_t floor = floor_of(*region);
+    bool any_written = false;
+    for (Cell& cell : region->cells_of(it.offset, size)) {
+      const bool written = cell.writer.time() >= floor;
+      const bool read_elsewhere = cell.reader.time() >= floor && !ordering_.follows(cell.reader);
+      any_written = any_written || written;
+      if (written && !ordering_.follows(cell.writer)) [[unlikely]]
+        meet_writer(with_other(it, cell.writer, true), &cell - region->cells);
+      if (writes && read_elsewhere) hold(with_other(it, cell.reader, false));
+      if (writes || !read_elsewhere) (writes ? cell.writer : cell.reader) = it.access;
+    }
+    if (!writes && !any_written) require_values(it);
+    if (writes) {
+      barriers_.note_write(it.access);
+      if (const auto found = barriers_.watches(it.access) ? barriers_.skipped() : std::nullopt) stop(*found);
+    }
+  }
+
+  [[gnu::cold]] void meet_writer(Finding it, std::int64_t cell) {
+    if (it.writes == it.other.atomic()) return hold(it);
+    if (!it.writes) return peeks_.push_back(it);
+    it.offset = cell << it.region->shift;
+    it.size = std::int64_t{1} << it.region->shift;
+    std::memcpy(rewrites_.emplace_back(Rewrite{it}).before.data(),
+                reinterpret_cast<void*>(it.region->start + it.offset), it.size);
+  }
+
+  void access_atomically(const Finding& it, Region& region, bool reads, bool is_update) {
+    if (it.writes && !rewrites_.empty()) settle_rewrites();
+    // A plain read is how a loop around atomicCAS gets its first guess.
+    if (is_update)
+      std::erase_if(peeks_,
+                    [&](const Finding& peek) { return peek.region == &region && peek.offset == it.offset; });
+    const std::uint64_t floor = floor_of(region);
+    bool any_written = false;
+    for (Cell& cell : region.cells_of(it.offset, it.size)) {
+      const bool written = cell.writer.time() >= floor;
+      const bool written_elsewhere = written && !ordering_.follows(cell.writer);
+      any_written = any_written || written;
+      if (written_elsewhere && !cell.writer.atomic()) hold(with_other(it, cell.writer, true));
+      if (written && cell.writer.atomic() && (reads || is_update)) ordering_.acquire();
+      if (!it.writes) continue;
+      if (cell.reader.time() >= floor && !ordering_.follows(cell.reader))
+        hold(with_other(it, cell.reader, false));
+      if (cell.reader.time() == it.access.time()) cell.reader = {};
+      if (!written_elsewhere) cell.writer = it.access;
+    }
+    if (reads && !any_written) require_values(it);
+  }
+
+  CheckedImage& image_;
+  ArgumentCopies& copies_;
+  std::map<Address, Region> others_;
+  std::array<Region*, 4> recent_{};
+  std::size_t next_recent_ = 0;
+
+  Ordering ordering_;
+  BarrierWatch barriers_;
+  const std::int64_t threads_;
+  std::int64_t running_ = 0;
+  void* scheduler_ = nullptr;
+  /// Where the running thread's local variables end, and each thread's.
+  Address frame_ = 0;
+  std::array<Address, 1024> frames_{};
+  std::array<Stamp, 1024> in_warp_function_{};
+  /// Each warp's lanes that have returned, and those that have met but not yet gone on.
+  std::array<unsigned, 32> left_{}, joined_{};
+
+  std::vector<Rewrite> rewrites_;
+  /// Plain reads of what another thread changes atomically.
+  std::vector<Finding> peeks_;
+  std::optional<Finding> held_;
+};
+
+}  // namespace
+
+void run_checked(CheckedImage& image, const std::string& name, const Geometry& geometry,
+                 std::span<const LaunchArgument> arguments, Inspection& inspection,
+                 const std::function<void(std::span<const LaunchArgument>)>& run) {
+  std::vector<LaunchArgument> moved(arguments.begin(), arguments.end());
+  ArgumentCopies copies(moved, inspection);
+  if (inspection.plain != nullptr) image.exchange_variables(*inspection.plain, true);
+  const auto checker = std::make_unique<Checker>(image, geometry, copies, inspection);
+  const auto report = [&](bool deadlocked) {
+    if (const auto found = checker->finding(deadlocked))
+      throw error_for(*found, name, geometry, checker->ordering(), image.source);
+  };
+  try {
+    run(moved);
+  } catch (const Fault& fault) {
+    report(dynamic_cast<const Deadlock*>(&fault) != nullptr);
+    throw;
+  }
+  report(false);
+  copies.write_back();
+  if (inspection.plain != nullptr) image.exchange_variables(*inspection.plain, false);
+}
+
+}  // namespace kernlink::cpu

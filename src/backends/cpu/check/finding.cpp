@@ -1,0 +1,107 @@
+#include "backends/cpu/check/finding.hpp"
+
+#include <fmt/format.h>
+
+namespace kernlink::cpu {
+namespace {
+
+std::array<std::int64_t, 3> position_in(const std::array<std::int64_t, 3>& extents, std::int64_t rank) {
+  return {rank % extents[0], rank / extents[0] % extents[1], rank / extents[0] / extents[1]};
+}
+
+std::string who(const CheckError::Place& place) {
+  return fmt::format("thread ({}) of block ({})", fmt::join(place.thread, ", "),
+                     fmt::join(place.block, ", "));
+}
+
+std::string where(const CheckError::Place& place) {
+  return place.line > 0 ? fmt::format(" at {}:{}", place.file, place.line) : "";
+}
+
+/// Sets the parameter and the index, and gives the element and then the extent in words.
+std::pair<std::string, std::string> locate(const Finding& finding, CheckError::Report& report) {
+  const Region* region = finding.region;
+  if (region == nullptr) return {"an address that is in no argument, shared array or variable", ""};
+  const Region::Name& name = region->name_at(finding.offset);
+  const std::int64_t unit =
+      name.element_bytes > 0 ? name.element_bytes : std::min<std::int64_t>(finding.size, 16);
+  std::int64_t offset = finding.offset - name.offset;
+  // Of an access that starts inside, the first byte that is not.
+  if (finding.kind == Finding::Kind::outside && offset >= 0) offset = std::max(offset, name.bytes);
+  report.parameter = name.text;
+  report.index = offset / unit - int{offset % unit < 0};
+  const bool shared = region->kind == Region::Kind::shared;
+  const std::string extent = name.element_bytes > 0 ? fmt::format("it has {} element{}", name.bytes / unit,
+                                                                  name.bytes == unit ? "" : "s")
+                                                    : fmt::format("it has {} bytes", name.bytes);
+  if (name.text.empty())
+    return {fmt::format("byte {} of {}", offset,
+                        region->kind == Region::Kind::lent ? "a lent array" : "a block from malloc"),
+            extent};
+  return {fmt::format("{}`{}[{}]`", shared ? "shared " : "", name.text, *report.index),
+          extent + (shared && name.bytes == 0 ? "; give the launch its `shared` size" : "")};
+}
+
+}  // namespace
+
+CheckError error_for(const Finding& finding, const std::string& kernel, const Geometry& geometry,
+                     const Ordering& ordering, const SourceMap& source) {
+  const auto place_of = [&](Stamp access) {
+    const std::vector<SourceMap::Line> lines = source.lines_of(access.code());
+    return CheckError::Place{lines.empty() ? "" : lines.back().file, lines.empty() ? 0 : lines.back().number,
+                             position_in(geometry.block, access.thread()),
+                             position_in(geometry.grid, ordering.block_of(access))};
+  };
+  CheckError::Report report{.kernel = kernel, .place = place_of(finding.access)};
+  if (finding.other.bits != 0) report.other = place_of(finding.other);
+  const auto verb = [](bool writes, Stamp access) {
+    return access.atomic() ? (writes ? "atomically changes" : "polls") : writes ? "writes" : "reads";
+  };
+  const auto [element, extent] = locate(finding, report);
+  const std::string access = fmt::format("{} {}", verb(finding.writes, finding.access), element);
+  const CheckError::Place other = report.other.value_or(CheckError::Place());
+  const auto error = [&](const char* kind, std::string_view title, const std::string& account) {
+    report.kind = kind;
+    return CheckError(
+        fmt::format("{}: {}{}: {} {}", kernel, title, where(*report.place), who(*report.place), account),
+        report);
+  };
+
+  using Kind = Finding::Kind;
+  switch (finding.kind) {
+    case Kind::outside:
+      return error("out_of_bounds", "out of bounds", extent.empty() ? access : access + ", but " + extent);
+    case Kind::subscript: {
+      const __kl_cpu::Subscript& at = *finding.subscript;
+      report.parameter = source.array_at(at.file, at.line, at.column);
+      report.index = finding.offset;
+      return error("out_of_bounds", "out of bounds",
+                   fmt::format("has the index {} in {}, whose type is {}", finding.offset,
+                               report.parameter.empty() ? "an array" : "`" + report.parameter + "`",
+                               at.array->name()));
+    }
+    case Kind::misaligned:
+      return error("misaligned", "misaligned access",
+                   fmt::format("{} as part of {} bytes, at an address that is no multiple of that", access,
+                               finding.size));
+    case Kind::read_only: return error("read_only", "write to const", access + ", which is declared const");
+    case Kind::race:
+      return error("race", "race",
+                   fmt::format("{}, which {} {}{}, with no barrier or fence between them", access, who(other),
+                               verb(finding.other_writes, finding.other), where(other)));
+    case Kind::unwritten:
+      return error("uninitialized", "uninitialized read", access + ", which was never written");
+    case Kind::two_barriers:
+      return error("barrier", "divergent barrier",
+                   fmt::format("waits at this barrier, but {} waits at another{}", who(other), where(other)));
+    case Kind::skipped_barrier:
+      return error(
+          "barrier", "divergent barrier",
+          fmt::format("waits at this barrier, but {} goes past it to the write{}", who(other), where(other)));
+    default:
+      return error("barrier", "divergent barrier",
+                   "waits in this warp function for lanes that wait elsewhere");
+  }
+}
+
+}  // namespace kernlink::cpu

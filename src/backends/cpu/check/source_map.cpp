@@ -1,0 +1,72 @@
+#include "backends/cpu/check/source_map.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <iomanip>
+#include <sstream>
+
+#include "backends/cpu/subprocess.hpp"
+#include "backends/cpu/workspace.hpp"
+#include "base/text.hpp"
+
+namespace kernlink::cpu {
+
+SourceMap::SourceMap(const CompileRequest& request, std::string image) : image_(std::move(image)) {
+  const auto add = [&](std::string_view text) {
+    constexpr std::string_view directive = "#line 1 \"";
+    std::string name = "<source>";
+    if (const std::size_t start = text.find(directive); start != text.npos) {
+      const std::size_t end = text.find('\n', start);
+      std::istringstream(std::string(text.substr(start + directive.size() - 1, end - start))) >>
+          std::quoted(name);
+      text.remove_prefix(end + 1);
+    }
+    files_.emplace(name, text);
+  };
+  add(request.source);
+  for (const auto& [alias, text] : request.headers) add(text);
+}
+
+std::vector<SourceMap::Line> SourceMap::lines_of(std::uint64_t code) const {
+  if (code == 0) return {};
+  const Workspace workspace(false);
+  const Outcome outcome = run_program(
+      {"addr2line", "-i", "-e", workspace.write("kernel.so", image_), fmt::format("{:#x}", code - 1)});
+  std::vector<Line> lines;
+  for (const std::string_view text : split(outcome.output, '\n')) {
+    // It puts the compiler's folder before a relative name.
+    const std::string_view path = text.substr(0, text.rfind(':'));
+    Line line{"", 0};
+    for (const auto& [name, contents] : files_) {
+      if ((path == name || path.ends_with("/" + name)) && name.size() > line.file.size()) line.file = name;
+    }
+    if (line.file.empty() || path == text) continue;
+    std::from_chars(text.data() + path.size() + 1, text.data() + text.size(), line.number);
+    lines.insert(lines.begin(), std::move(line));
+  }
+  return lines;
+}
+
+std::string SourceMap::array_at(std::string_view file, unsigned line, unsigned column) const {
+  const auto found = files_.find(file);
+  if (found == files_.end()) return {};
+  const std::vector<std::string_view> lines = split(found->second, '\n');
+  if (line - 1 >= lines.size() || column - 1 >= lines[line - 1].size()) return {};
+  // GCC points at a subscript's closing bracket, and Clang at the array.
+  const std::string_view text = lines[line - 1];
+  std::size_t end = column;
+  while (end > 0 && text[end - 1] == ']') {
+    for (int depth = 0; end > 0;) {
+      --end;
+      if ((depth += int{text[end] == ']'} - int{text[end] == '['}) == 0) break;
+    }
+  }
+  while (end < text.size() && is_name_character(text[end])) ++end;
+  std::size_t start = end;
+  while (start > 0 && is_name_character(text[start - 1])) --start;
+  return std::string(text.substr(end).starts_with('[') ? text.substr(start, end - start) : "");
+}
+
+}  // namespace kernlink::cpu

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "device/backend.hpp"
+
+namespace kernlink::cpu {
+
+/// From a checked kernel's instructions to the user's source.
+class SourceMap {
+ public:
+  struct Line {
+    std::string file;
+    int number;
+  };
+
+  SourceMap(const CompileRequest& request, std::string image);
+
+  /// Where the call that returns to the offset `code` was written: in the kernel, and then in each function
+  /// that was inlined on the way. Empty if that is not known.
+  std::vector<Line> lines_of(std::uint64_t code) const;
+  /// The array that is subscripted at a column, or nothing where a macro hides it.
+  std::string array_at(std::string_view file, unsigned line, unsigned column) const;
+
+ private:
+  const std::string image_;
+  /// Each file's text, by its name.
+  std::map<std::string, std::string, std::less<>> files_;
+};
+
+}  // namespace kernlink::cpu

@@ -1,0 +1,198 @@
+#include "compile/device_code.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+
+#include "base/files.hpp"
+#include "compile/host_code.hpp"
+#include "compile/includes.hpp"
+#include "compile/outline.hpp"
+
+namespace kernlink {
+namespace {
+
+/// Headers of the C and C++ libraries and of POSIX, whose absence is no news.
+bool is_system_header(std::string_view name) {
+  return name.find_first_of("./") == name.npos || name.starts_with("sys/") ||
+         among(name,
+               "time.h unistd.h errno.h ctype.h fcntl.h getopt.h pthread.h signal.h stdarg.h strings.h "
+               "malloc.h omp.h");
+}
+
+bool is_device_library(std::string_view name) {
+  return std::ranges::any_of(
+      std::array{"thrust/", "cub/", "cuda/", "cooperative_groups/", "mma.h", "curand_kernel.h", "cuda_bf16.h",
+                 "cuda_fp8.h", "cuda_pipeline", "cuda_awbarrier"},
+      [&](const char* start) { return name.starts_with(start); });
+}
+
+struct SourceFile {
+  std::string name;
+  std::filesystem::path folder;
+  std::string text;
+  std::vector<Token> tokens = tokenize(text);
+  /// Parts of `text`, and what takes their place.
+  std::vector<std::pair<std::string_view, std::string>> changes = {};
+
+  std::string rewritten(std::span<const std::string_view> blanked) {
+    std::string result = text;
+    for (const std::string_view word : blanked) {
+      const auto start = result.begin() + (word.data() - text.data());
+      std::replace_if(start, start + std::ssize(word), [](char c) { return c != '\n'; }, ' ');
+    }
+    std::ranges::sort(changes, {}, [](const auto& change) { return change.first.data(); });
+    std::string changed = first_line_of(name);
+    std::size_t done = 0;
+    for (const auto& [part, replacement] : changes) {
+      const auto start = static_cast<std::size_t>(part.data() - text.data());
+      // A kernel that is blanked has no bounds to mark.
+      if (result.compare(start, part.size(), part) != 0) continue;
+      changed.append(result, done, start - done).append(replacement);
+      done = start + part.size();
+    }
+    return changed.append(result, done) + "\n";
+  }
+};
+
+class ProgramFiles {
+ public:
+  ProgramFiles(const CudaProgram& program, const HasHeader& has_header)
+      : program_(program), has_header_(has_header) {
+    files.emplace_back(program.name, "", program.text);
+    for (std::size_t index = 0; index < files.size(); ++index) {
+      SourceFile& file = files[index];
+      for (std::size_t at = 1; at + 1 < file.tokens.size(); ++at) {
+        if (file.tokens[at].text == "include" && file.tokens[at - 1].text == "#")
+          resolve(file, file.tokens[at].text, file.tokens[at + 1].text);
+      }
+    }
+  }
+
+  static std::string alias_of(std::size_t index) { return fmt::format("__kl_header_{}.h", index); }
+
+  /// Says what becomes of each header that is neither the user's nor the device's.
+  void leave_out_missing(bool is_program) {
+    for (const auto& [file, directive, name, quoted] : missing) {
+      // With no host code to need it, this one is the compiler's to report.
+      if (quoted && !is_program && !is_device_library(name) && !is_system_header(name)) continue;
+      file->changes.emplace_back(
+          directive,
+          is_system_header(name) ? ""
+          : is_device_library(name)
+              ? fmt::format("warning {} is left out, since this device cannot run it", name)
+              : fmt::format("warning {} is left out, since it is not found or is for the host", name));
+    }
+  }
+
+  struct Missing {
+    SourceFile* file;
+    std::string_view directive, name;
+    bool quoted;
+  };
+  std::deque<SourceFile> files;
+  std::vector<Missing> missing;
+  bool includes_any = false;
+
+ private:
+  void resolve(SourceFile& file, std::string_view keyword, std::string_view operand) {
+    namespace fs = std::filesystem;
+    includes_any = true;
+    if (operand.size() < 3 || (operand.front() != '"' && operand.front() != '<')) return;
+    const bool quoted = operand.front() == '"';
+    const std::string_view name = operand.substr(1, operand.size() - 2);
+    if (!quoted && has_header_(name)) return;
+    std::vector<fs::path> places = program_.folders;
+    if (quoted && !file.folder.empty()) places.insert(places.begin(), file.folder);
+    for (const fs::path& place : places) {
+      std::error_code ignored;
+      const fs::path path = place / name;
+      if (!fs::is_regular_file(path, ignored)) continue;
+      const auto [found, is_new] = known_.try_emplace(fs::canonical(path, ignored), files.size());
+      if (is_new)
+        files.emplace_back(path.string(), path.parent_path(), source_text(read_file(path, max_source_bytes)));
+      file.changes.emplace_back(operand, fmt::format("\"{}\"", alias_of(found->second)));
+      return;
+    }
+    if (!has_header_(name))
+      missing.push_back({&file, {keyword.data(), operand.data() + operand.size()}, name, quoted});
+  }
+
+  const CudaProgram& program_;
+  const HasHeader& has_header_;
+  std::map<std::filesystem::path, std::size_t> known_;
+};
+
+void mark_bounds(SourceFile& file, std::string_view kernel) {
+  const std::vector<Token>& tokens = file.tokens;
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (tokens[at].in_directive || tokens[at].text != "__launch_bounds__") continue;
+    const std::size_t first = at + 1;
+    for (int depth = 0; ++at < tokens.size() && !tokens[at].in_directive;) {
+      if ((depth += int{tokens[at].text == "("} - int{tokens[at].text == ")"}) == 0) break;
+    }
+    if (at == tokens.size() || tokens[at].text != ")") continue;
+    std::string bounds(tokens[first].text.data(), tokens[at].text.data() + 1);
+    // Bounds that a condition chooses, or that span lines, are not enforced.
+    bool is_entry = false;
+    while (++at < tokens.size() && !tokens[at].in_directive && !among(tokens[at].text, "{ ;"))
+      is_entry = is_entry || (tokens[at].text == kernel && text_at(tokens, at + 1) == "(");
+    if (is_entry && text_at(tokens, at) == "{" && bounds.find('\n') == bounds.npos)
+      file.changes.emplace_back(tokens[at].text, fmt::format("{{__KL_BOUNDS{};", bounds));
+  }
+}
+
+}  // namespace
+
+std::string first_line_of(std::string_view file) {
+  std::string directive = "#line 1 \"";
+  for (const char c : file) {
+    if (c == '"' || c == '\\') directive += '\\';
+    directive += static_cast<unsigned char>(c) < ' ' ? '?' : c;
+  }
+  return directive + "\"\n";
+}
+
+void add_device_code(ProgramSource& source, const CudaProgram& program, const HasHeader& has_header,
+                     bool marks_bounds) {
+  CompileRequest& request = source.request;
+  ProgramFiles all(program, has_header);
+  HostCode host{.words = std::vector<std::vector<std::string_view>>(all.files.size())};
+  if (all.includes_any || hints_at_host_code(all.files[0].tokens)) {
+    HostCodeRequest wanted{.entry = request.entry};
+    for (const SourceFile& file : all.files) wanted.files.push_back(&file.tokens);
+    const std::vector<Token> definitions = tokenize(program.definitions);
+    wanted.files.push_back(&definitions);
+    for (const ProgramFiles::Missing& header : all.missing) {
+      (is_device_library(header.name) ? wanted.lacks_library : wanted.has_host_headers) = true;
+      if (is_system_header(header.name))
+        source.notes.emplace("std",
+                             "note: of the C++ library, device code has only <type_traits>, <limits>, and "
+                             "std::min, max and clamp");
+    }
+    host = find_host_code(wanted);
+    // nvcc includes this in every file.
+    if (host.is_program || !all.missing.empty()) request.source += "#include <cuda_runtime.h>\n";
+  }
+  all.leave_out_missing(host.is_program);
+  for (const std::string& name : host.namespaces) request.source += fmt::format("namespace {} {{}}\n", name);
+  for (const std::string& name : host.named)
+    source.notes.emplace(
+        name,
+        fmt::format("note: `{}` has no __device__, so it is host code, which a kernel cannot use", name));
+  if (host.launches_from_device)
+    source.notes.emplace("", "note: a kernel cannot launch another (dynamic parallelism)");
+
+  request.source += program.definitions;
+  for (std::size_t index = 0; index < all.files.size(); ++index) {
+    SourceFile& file = all.files[index];
+    if (marks_bounds) mark_bounds(file, bare_name(request.entry));
+    std::string text = file.rewritten(host.words[index]);
+    if (index == 0) request.source += text;
+    if (index > 0) request.headers.emplace_back(ProgramFiles::alias_of(index), std::move(text));
+  }
+}
+
+}  // namespace kernlink

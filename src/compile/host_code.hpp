@@ -1,0 +1,43 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compile/tokens.hpp"
+
+// Tells the host code of a CUDA program from what its kernels need, by nvcc's rules. No device code goes for
+// having an error in it, since no compiler is asked.
+namespace kernlink {
+
+struct HostCodeRequest {
+  /// The tokens of each of the program's files.
+  std::vector<const std::vector<Token>*> files;
+  /// The kernel or variable that is wanted.
+  std::string_view entry;
+  /// Whether it includes a header that only nvcc and the host's compiler could.
+  bool has_host_headers = false;
+  /// Whether it includes a library of device code that the device lacks. Only what `entry` needs then stays.
+  bool lacks_library = false;
+};
+
+struct HostCode {
+  /// For each file, the words to blank.
+  std::vector<std::vector<std::string_view>> words;
+  /// Whether the program has a `main`, a launch or a call of CUDA's runtime.
+  bool is_program = false;
+  /// Whether device code that stays launches a kernel.
+  bool launches_from_device = false;
+  /// The functions and variables that go, although what stays has their names.
+  std::set<std::string> named;
+  /// Those that `using namespace` names, and that only a header which is left out may have declared.
+  std::set<std::string> namespaces;
+};
+
+HostCode find_host_code(const HostCodeRequest& request);
+
+/// Whether there is a `main`, a launch, a call of CUDA's runtime or a `__host__`.
+bool hints_at_host_code(const std::vector<Token>& tokens);
+
+}  // namespace kernlink

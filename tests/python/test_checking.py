@@ -1,0 +1,215 @@
+"""Checked launches: each kind of fault, and correct kernels that look like one."""
+
+import pickle
+
+import kernlink as kl
+import numpy as np
+import pytest
+
+HEAD = """#include <cooperative_groups.h>
+__device__ int table[4]; __device__ unsigned done; struct Pair { int x, y; };
+__global__ void k(int* a, const int* b) { int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;
+"""
+
+
+def launch(body, a=None, **options):
+    """The body starts on line 4. Two blocks of 64 threads get 128 elements."""
+    a = kl.zeros(128, kl.int32) if a is None else a
+    b = kl.load(np.arange(128, dtype=np.int32))
+    kl.Kernel(HEAD + body + "\n}")(a, b, **{"grid": 2, "block": 64, "check": True} | options)
+    return a.get()
+
+
+def fault(body, **options):
+    with pytest.raises(kl.CheckError) as caught:
+        launch(body, **options)
+    return caught.value
+
+
+@pytest.mark.parametrize(
+    ("body", "parameter", "index", "thread", "block"),
+    [
+        ("a[i + 1] = 1;", "a", 128, 63, 1),
+        ("a[i] = b[i - 1];", "b", -1, 0, 0),
+        ("if (i == 70) a[1000000] = 1;", "a", 1000000, 6, 1),
+        ("if (i == 5) atomicAdd(a + 128, 1);", "a", 128, 5, 0),
+        ("if (i == 5) memset(a + 120, 0, 40);", "a", 128, 5, 0),
+        ("if (i == 5) *(Pair*)a = ((const Pair*)b)[64];", "b", 128, 5, 0),
+        ("__shared__ int s[63]; s[t] = t; __syncthreads(); a[i] = s[0];", "s", 63, 63, 0),
+        (
+            "__shared__ int s[8][8]; if (t == 1) s[0][b[8]] = 1; __syncthreads(); a[i] = s[0][0];",
+            "s",
+            8,
+            1,
+            0,
+        ),
+        ("extern __shared__ int s[]; s[t] = t; __syncthreads(); a[i] = s[0];", "s", 32, 32, 0),
+        ("int mine[4] = {}; mine[b[t] / 8] = 1; a[i] = mine[b[1]];", "mine", 4, 32, 0),
+        ("a[i] = table[t];", "table", 4, 4, 0),
+    ],
+)
+def test_an_access_outside_is_named(cpu, body, parameter, index, thread, block):
+    error = fault(body, shared=128)
+    assert (error.kind, error.kernel, error.line) == ("out_of_bounds", "k", 4)
+    assert (error.parameter, error.index) == (parameter, index)
+    assert (error.thread, error.block) == ((thread, 0, 0), (block, 0, 0))
+    assert f"`{parameter}" in str(error) and f"thread ({thread}, 0, 0) of block ({block}, 0, 0)" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("kind", "parameter", "body"),
+    [
+        ("race", "a", "a[0] += b[i];"),
+        ("race", "a", "a[t] = blockIdx.x + 1;"),
+        ("race", "a", "if (i > 0) a[i] = a[i - 1] + 1;"),
+        ("race", "a", "if (i < 127) a[i] = a[i + 1] + 1;"),
+        ("race", "a", "if (i == 0) a[0] = 0; atomicAdd(a, 1);"),
+        ("race", "s", "__shared__ int s[64]; s[t] = b[i]; a[i] = s[63 - t];"),
+        ("race", "s", "__shared__ int s[64]; s[t] = b[i]; __syncwarp(); a[i] = s[63 - t];"),
+        (
+            "race",
+            "s",
+            "__shared__ int s[64]; s[t] = t; __syncthreads(); s[t] += s[(t + 1) % 64]; a[i] = s[t];",
+        ),
+        ("race", "s", "volatile __shared__ int s[64]; s[t] = t; a[i] = s[t ^ 1];"),
+        ("uninitialized", "s", "__shared__ int s[64]; if (t) s[t] = t; __syncthreads(); a[i] = s[0];"),
+        ("uninitialized", "s", "__shared__ int s; atomicAdd(&s, 1); __syncthreads(); a[i] = s;"),
+        ("uninitialized", "s", "__shared__ int s; if (i == 0) s = 1; __syncthreads(); a[i] = s;"),
+        ("uninitialized", None, "int* p = (int*)malloc(8); p[0] = 1; a[i] = p[b[1]]; free(p);"),
+        ("out_of_bounds", None, "int* p = (int*)malloc(8); p[b[2]] = 1; a[i] = p[0]; free(p);"),
+        ("out_of_bounds", None, "a[i] = *(int*)(long)b[0];"),
+        ("misaligned", "b", "a[i] = *(const int*)((const char*)b + b[1]);"),
+        ("read_only", "b", "((int*)b)[i] = 1;"),
+        ("barrier", None, "if (t < 32) __syncthreads(); a[i] = 1;"),
+        ("barrier", None, "if (t < 32) { a[i] = 1; __syncthreads(); }\nelse { __syncthreads(); a[i] = 2; }"),
+        ("barrier", None, "if (t < 16) a[i] = __shfl_sync(~0u, t, 0); __syncthreads();"),
+    ],
+)
+def test_a_fault_has_its_kind(cpu, kind, parameter, body):
+    error = fault(body)
+    assert (error.kind, error.parameter) == (kind, parameter), error
+    assert error.line in (4, 5) and error.thread is not None
+
+
+def test_a_race_shows_both_sides_and_survives_pickling(cpu, tmp_path):
+    (tmp_path / "helper.h").write_text("\n__device__ void put(int* to, int value) { *to = value; }")
+    (tmp_path / "main.cu").write_text(
+        '#include "helper.h"\n__global__ void k(int* a) {\n'
+        "  if (blockIdx.y == 0 && threadIdx.y == 2) put(a + 7, 1);\n"
+        "  if (blockIdx.y == 1 && threadIdx.y == 3) a[0] = a[7];\n}"
+    )
+    with pytest.raises(kl.CheckError) as caught:
+        kl.Kernel.from_file(tmp_path / "main.cu")(
+            kl.zeros(8, kl.int32), grid=(1, 2), block=(1, 4), check=True
+        )
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.kind, error.parameter, error.index) == ("race", "a", 7)
+    assert (error.file, error.line) == (str(tmp_path / "main.cu"), 4)
+    assert (error.other_file, error.other_line) == (str(tmp_path / "helper.h"), 2)
+    assert (error.thread, error.block) == ((0, 3, 0), (0, 1, 0))
+    assert (error.other_thread, error.other_block) == ((0, 2, 0), (0, 0, 0))
+
+
+I = np.arange(128)  # noqa: E741
+LAST_BLOCK = """if (t == 0) { a[1 + blockIdx.x] = 5; __threadfence();
+  if (atomicInc(&done, 1) == 1) a[0] = a[1] + a[2]; }"""
+CAS_LOOP = "int seen = a[0], was; do { was = seen; seen = atomicCAS(a, was, was + 2); } while (seen != was);"
+TILE = """auto tile = cooperative_groups::tiled_partition<8>(cooperative_groups::this_thread_block());
+  __shared__ int s[64]; s[t] = i; tile.sync(); a[i] = s[t ^ 7];"""
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("__shared__ int s[64]; s[t] = b[i]; __syncthreads(); a[i] = s[63 - t];", I ^ 63),
+        ("__shared__ int s[64]; s[t] = b[i]; __syncwarp(); a[i] = s[t ^ 31];", I ^ 31),
+        ("a[i] = i; __syncthreads(); int v = a[i ^ 1]; __syncthreads(); a[i] = v;", I ^ 1),
+        (
+            "__shared__ int s[8]; if (t >= 8) return; s[t] = t; __syncthreads(); a[i] = s[7];",
+            7 * (I % 64 < 8),
+        ),
+        ("if (t >= 8) { a[i] = 1; return; }\n__syncthreads();\na[i] = 2;", 1 + (I % 64 < 8)),
+        ("atomicAdd(a + i % 2, 1);", 64 * (I < 2)),
+        ("if (b[i] % 2) a[0] = 1;", I == 0),
+        ("((char*)a)[i] = 1;", 0x01010101 * (I < 32)),
+        ("int* p = new int[2]{t, 1}; a[i] = p[b[1]]; delete[] p;", I >= 0),
+        ('a[i] = "ab"[t % 2];', 97 + I % 2),
+        (LAST_BLOCK, np.pad([10, 5, 5], (0, 125))),
+        (CAS_LOOP, 256 * (I == 0)),
+        (TILE, I ^ 7),
+    ],
+)
+def test_a_correct_kernel_raises_nothing(cpu, body, expected):
+    np.testing.assert_array_equal(launch(body), expected)
+
+
+def test_a_fault_leaves_every_array_as_it_was(cpu):
+    arrays = [kl.full(128, 7, kl.int32) for _ in range(3)]
+    assert fault("for (int j = i; j < 100000; j += 128) a[j] = 0;", a=arrays[1]).index == 128
+    assert [each.get().tolist() for each in arrays] == [[7] * 128] * 3
+    assert launch("a[i] += 1;", arrays[1]).tolist() == [8] * 128
+
+
+def test_a_view_ends_where_it_ends(cpu):
+    assert fault("a[i] = 1;", a=kl.zeros(256, kl.int32)[10:110]).index == 100
+
+
+def test_what_was_never_written_is_followed_across_launches(cpu):
+    a = kl.allocate(128, kl.int32)
+    b = kl.zeros(128, kl.int32)
+    copy = kl.Kernel(
+        "__global__ void copy(int* to, const int* from) { to[threadIdx.x] = from[threadIdx.x]; }"
+    )
+    copy(a, b, grid=1, block=100, check=True)
+    copy(b, a, grid=1, block=100, check=True)
+    with pytest.raises(kl.CheckError, match=r"`from\[100\]`, which was never written"):
+        copy(b, a, grid=1, block=128, check=True)
+    copy(a, b, grid=1, block=128)
+    copy(b, a, grid=1, block=128, check=True)
+
+
+def test_checked_and_plain_launches_share_variables(cpu):
+    count = kl.Kernel("__device__ int total; __global__ void count() { atomicAdd(&total, 1); }", block=8)
+    count.set_global("total", 100)
+    for check in (True, False, True):
+        count(grid=1, check=check)
+    assert count.get_global("total") == 124
+
+
+@pytest.mark.parametrize(
+    ("body", "options", "words"),
+    [
+        ("", {"block": 2048}, "1024"),
+        ("", {"grid": (1, 70000)}, "65535"),
+        ("", {"shared": 1 << 20}, "shared"),
+        ("__shared__ int s[13000]; s[t] = 1; __syncthreads(); a[i] = s[b[1]];", {}, "48 KiB"),
+    ],
+)
+def test_a_launch_beyond_a_gpus_limits(cpu, body, options, words):
+    error = fault(body, **options)
+    assert error.kind == "limit" and words in str(error)
+
+
+@pytest.mark.parametrize(("shift", "index"), [(1, 64), (-1, -1)])
+def test_a_write_just_outside_is_caught_on_every_device(kernel, shift, index):
+    fill = kernel(
+        "KERNEL void fill(GLOBAL float* x, GLOBAL float* y, int by) { x[INDEX(x)] = y[INDEX(x) + by] = 1; }"
+    )
+    first, second = kl.zeros(64, kl.float32), kl.zeros(64, kl.float32)
+    with pytest.raises(kl.CheckError) as caught:
+        fill(first, second, shift, check=True)
+    assert (caught.value.kind, caught.value.parameter, caught.value.index) == ("out_of_bounds", "y", index)
+    assert not first.get().any() and not second.get().any()
+    fill(first, second, 0, check=True)
+    assert first.get().all() and second.get().all()
+
+
+def test_the_environment_gives_the_default(python, monkeypatch):
+    monkeypatch.setenv("KERNLINK_CHECK", "1")
+    script = """import kernlink as kl
+k = kl.Kernel("__global__ void k(int* a) { a[0] += 1; }", block=2)
+a = kl.zeros(2, kl.int32, device="cpu")
+k(a, check=False)
+try: k(a)
+except kl.CheckError as error: print(error.kind)"""
+    assert python(script) == "race\n"

@@ -1,0 +1,160 @@
+"""Whole programs' files, loaded as they are."""
+
+from pathlib import Path
+
+import kernlink as kl
+import numpy as np
+import pytest
+
+PROGRAMS = Path(__file__).parent / "programs"
+DISC = np.dtype([("x", "f4"), ("y", "f4"), ("radius", "f4"), ("label", "i4")])
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def load(request):
+    """Loads a kernel of sample.cu for each kind of device that runs CUDA C++."""
+    request.getfixturevalue(request.param)
+    return lambda name: kl.Kernel.from_file(PROGRAMS / "sample.cu", name=name)
+
+
+@pytest.fixture
+def nvrtc():
+    try:
+        kl.Kernel("__global__ void k() {}").compile_for("sm_90")
+    except kl.DeviceError as error:
+        pytest.skip(str(error))
+
+
+def test_a_template_with_bounds_and_cooperative_groups(load):
+    a, b = np.random.default_rng(1).integers(-9, 9, (2, 32, 32)).astype(np.float64)
+    c = kl.zeros((32, 32))
+    multiply = load("multiply<TILE, double>")
+    multiply(c, a, b, 32, block=(16, 16), check=True)
+    np.testing.assert_array_equal(c.get(), a @ b)
+    assert "helper_absent.h is left out" in multiply.info().build_log
+    with pytest.raises(kl.ArgumentError, match="256"):
+        multiply(c, a, b, 32, block=(32, 32))
+
+
+def test_structs_variables_and_assert(load):
+    discs = np.array([(3, 4, 2.5, 1), (10, 9, 4.5, 2)], DISC)
+    outside = np.array((0, 0, 0, -1), DISC)[()]
+    y, x = np.mgrid[:16, :16]
+    expected = np.select([np.hypot(x - d["x"], y - d["y"]) <= d["radius"] for d in discs], [1, 2], -1)
+    label, out = load("paint::label"), kl.zeros((16, 16), kl.int32)
+    label(out, discs, 2, outside, block=(16, 16))
+    np.testing.assert_array_equal(out.get(), expected)
+    assert label.get_global("hits") == (expected > 0).sum()
+    if str(kl.default_device()) == "cpu":
+        with pytest.raises(kl.DeviceError, match=r"sample.cu:\d+.*count >= 0|count >= 0.*sample.cu"):
+            label(out, discs, -1, outside, block=(16, 16))
+
+
+def test_overloads_are_chosen_by_their_parameters(load):
+    with pytest.raises(kl.CompileError, match=r"weigh\(float\*\); weigh\(half\*, float\)"):
+        load("weigh").compile()
+    floats, halves = kl.ones(4, kl.float32), kl.ones(4, kl.float16)
+    weigh = load("weigh(float*)")
+    weigh.set_global("weights", [2, 3, 4])
+    weigh(floats)
+    load("weigh(half*, float)")(halves, 1.5)
+    assert floats.get().tolist() == [2, 3, 4, 2] and halves.get().tolist() == [1.5] * 4
+
+
+def test_a_kernel_that_a_macro_declares(load):
+    total = kl.zeros(1, kl.int32)
+    load("sum_ints")(total, np.arange(96, dtype=np.int32), check=True)
+    assert total.item() == 95 * 96 // 2
+
+
+def test_more_than_48_kib_of_shared_memory(load):
+    a = kl.load(np.arange(15_000, dtype=np.int32))
+    load("reverse")(a, a.size, grid=1, block=64, shared=60_000)
+    np.testing.assert_array_equal(a.get(), np.arange(15_000)[::-1])
+
+
+def test_the_kernels_of_a_file_are_listed():
+    names = kl.kernel_names(PROGRAMS / "sample.cu")
+    assert {"paint::label", "weigh(float*)", "weigh(half*, float)", "reverse"} <= set(names)
+    assert not any(name.startswith("multiply") for name in names)
+
+
+@pytest.mark.parametrize("name", ["multiply<16, float>", "paint::label", "weigh(half*, float)", "sum_ints"])
+def test_a_program_compiles_for_a_gpu_that_is_not_there(nvrtc, name):
+    compiled = kl.Kernel.from_file(PROGRAMS / "sample.cu", name=name).compile_for("sm_90")
+    assert f".entry {compiled.symbol}(" in compiled.ptx and compiled.cubin.startswith(b"\x7fELF")
+    assert compiled.static_shared_bytes == (2 * 16 * 16 * 4 if "multiply" in name else 0)
+    assert 0 < compiled.registers <= 255
+
+
+@pytest.mark.parametrize(
+    ("name", "word"), [("block_sum", "cub"), ("draw", "curand_kernel.h"), ("lanes", "PTX")]
+)
+def test_what_only_a_gpu_runs_is_named_on_cpu(nvrtc, cpu, name, word):
+    kernel = kl.Kernel.from_file(PROGRAMS / "libraries.cu", name=name)
+    with pytest.raises(kl.CompileError, match=f"{word}.*cannot run|cannot run.*{word}"):
+        kernel.compile("cpu")
+    if name == "draw":
+        assert ".entry" in kernel.compile_for("sm_90").ptx
+
+
+def test_the_rest_of_such_a_file_runs_on_cpu(cpu):
+    out = kl.zeros(3, kl.int32)
+    kl.Kernel.from_file(PROGRAMS / "libraries.cu", name="count")(out)
+    assert out.get().tolist() == [0, 1, 2]
+
+
+def test_cub_curand_and_inline_ptx_run_on_a_gpu(cuda):
+    total, floats, lanes = kl.zeros(1, kl.int32), kl.zeros(256, kl.float32), kl.zeros(64, kl.uint32)
+    for name, *arguments in (("block_sum", total, np.arange(64)), ("draw", floats), ("lanes", lanes)):
+        kl.Kernel.from_file(PROGRAMS / "libraries.cu", name=name)(*arguments)
+    assert total.item() == 63 * 32 and lanes.get().tolist() == list(range(32)) * 2
+    assert abs(floats.get().mean() - 0.5) < 0.1 < floats.get().std()
+
+
+@pytest.mark.parametrize("form", ["ptx", "cubin"])
+def test_compiled_files_load(nvrtc, tmp_path, form):
+    source = "__global__ void add(int* a, int by) { a[threadIdx.x] += by; }"
+    image = getattr(kl.Kernel(source).compile_for("sm_90"), form)
+    path = tmp_path / f"add.{form}"
+    path.write_bytes(image.encode() if form == "ptx" else image)
+    assert kl.kernel_names(path) == ["_Z3addPii"]
+    add = kl.Kernel.from_file(path, name="add")
+    with pytest.raises(kl.ArgumentError, match=f"(?i){form}, but cpu runs"):
+        add.compile("cpu")
+    if kl.available("cuda") and (form == "ptx" or "H100" in kl.Device("cuda").info().model):
+        a = kl.ones(3, kl.int32, device="cuda")
+        add(a, 2)
+        assert a.get().tolist() == [3, 3, 3]
+
+
+@pytest.mark.parametrize(
+    ("device_code", "words"),
+    [
+        ("__global__ void k(int* a) { *a = absent; }", r"bad.cu\D2\D.*absent"),
+        ("__device__ int f() { return absent; } __global__ void k(int* a) {}", r"bad.cu\D2\D.*absent"),
+        ("__global__ void k(int* a) { *a = helper(); }", "`helper` has no __device__"),
+    ],
+)
+def test_host_code_hides_no_error_in_device_code(cpu, tmp_path, device_code, words):
+    (tmp_path / "bad.cu").write_text(
+        f"int helper() {{ return 1; }}\n{device_code}\nint main() {{ k<<<1, 1>>>(0); }}"
+    )
+    with pytest.raises(kl.CompileError, match=words):
+        kl.Kernel.from_file(tmp_path / "bad.cu").compile()
+
+
+def test_a_missing_header_is_an_error_where_there_is_no_host_code(cpu):
+    with pytest.raises(kl.CompileError, match=r"absent\.h"):
+        kl.Kernel('#include "absent.h"\n__global__ void k() {}').compile()
+
+
+def test_opencl_types_behind_macros_and_typedefs():
+    if not kl.available("opencl"):
+        pytest.skip("there is no OpenCL device")
+    relax = kl.Kernel.from_file(PROGRAMS / "relax.cl")
+    nodes = np.array([(0, 2), (2, 1)], [("first", "i4"), ("count", "i4")])
+    sums = np.zeros(2, np.float32)
+    relax(nodes, [1, 2, 4], sums, kl.Local(8), 0.5, threads=2, device="opencl")
+    assert sums.tolist() == [1.5, 2]
+    assert [each.dtype for each in relax.info("opencl").parameters][1:3] == [kl.float32] * 2

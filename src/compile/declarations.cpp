@@ -221,6 +221,15 @@ class DeclarationReader {
 FileDeclarations::FileDeclarations(const std::vector<Token>& tokens, const Macros& macros) {
   choose_words(tokens);
   all = DeclarationReader(words_, macros).read_all(namespaces);
+  const auto add_unread = [&](Declaration& it) {
+    const auto from = [&](std::string_view word) { return std::ranges::lower_bound(unread, word.data(), {}, &std::string_view::data); };
+    it.unread = {from(it.words.front()), from(it.words.back())};
+    for (const std::string_view word : it.unread) it.traits |= macros.traits_of(word) & on_device;
+  };
+  for (Declaration& it : all) {
+    add_unread(it);
+    std::ranges::for_each(it.methods, add_unread);
+  }
 }
 
 void FileDeclarations::choose_words(const std::vector<Token>& tokens) {

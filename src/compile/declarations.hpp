@@ -23,6 +23,8 @@ struct Declaration {
 
   /// All of it, less directives.
   std::span<const std::string_view> words;
+  /// Those of `FileDeclarations::unread` that lie within it.
+  std::span<const std::string_view> unread = {};
   Kind kind = Kind::variable;
   /// `Trait`s of the words outside its brackets.
   unsigned traits = 0;

@@ -52,6 +52,7 @@ class Sifter {
       std::vector<std::string_view>& words = found_.words.emplace_back();
       const auto drop = [&](const Declaration& it) {
         words.insert(words.end(), it.words.begin(), it.words.end());
+        words.insert(words.end(), it.unread.begin(), it.unread.end());
         for (const std::string_view name : it.names) {
           if (needed_.contains(name) && declarers_[name].empty() && !on_device_.contains(name))
             found_.named.emplace(name);

@@ -64,6 +64,7 @@ def test_an_access_outside_is_named(cpu, body, parameter, index, thread, block):
         ("race", "a", "if (i > 0) a[i] = a[i - 1] + 1;"),
         ("race", "a", "if (i < 127) a[i] = a[i + 1] + 1;"),
         ("race", "a", "if (i == 0) a[0] = 0; atomicAdd(a, 1);"),
+        ("race", "a", "if (i == 0) a[0] = 0; __syncthreads(); atomicAdd(a, 1);"),
         ("race", "s", "__shared__ int s[64]; s[t] = b[i]; a[i] = s[63 - t];"),
         ("race", "s", "__shared__ int s[64]; s[t] = b[i]; __syncwarp(); a[i] = s[63 - t];"),
         (
@@ -130,6 +131,7 @@ TILE = """auto tile = cooperative_groups::tiled_partition<8>(cooperative_groups:
         ),
         ("if (t >= 8) { a[i] = 1; return; }\n__syncthreads();\na[i] = 2;", 1 + (I % 64 < 8)),
         ("atomicAdd(a + i % 2, 1);", 64 * (I < 2)),
+        ("if (t == 0) a[blockIdx.x] = 1; __syncthreads(); atomicAdd(a + blockIdx.x, 1);", 65 * (I < 2)),
         ("if (b[i] % 2) a[0] = 1;", I == 0),
         ("((char*)a)[i] = 1;", 0x01010101 * (I < 32)),
         ("int* p = new int[2]{t, 1}; a[i] = p[b[1]]; delete[] p;", I >= 0),
@@ -155,7 +157,7 @@ def test_a_view_ends_where_it_ends(cpu):
 
 
 def test_what_was_never_written_is_followed_across_launches(cpu):
-    a = kl.allocate(128, kl.int32)
+    a = kl.allocate(kl.int32, 128)
     b = kl.zeros(128, kl.int32)
     copy = kl.Kernel(
         "__global__ void copy(int* to, const int* from) { to[threadIdx.x] = from[threadIdx.x]; }"

@@ -94,8 +94,7 @@ def test_what_only_a_gpu_runs_is_named_on_cpu(nvrtc, cpu, name, word):
     kernel = kl.Kernel.from_file(PROGRAMS / "libraries.cu", name=name)
     with pytest.raises(kl.CompileError, match=f"{word}.*cannot run|cannot run.*{word}"):
         kernel.compile("cpu")
-    if name == "draw":
-        assert ".entry" in kernel.compile_for("sm_90").ptx
+    assert ".entry" in kernel.compile_for("sm_90").ptx
 
 
 def test_the_rest_of_such_a_file_runs_on_cpu(cpu):
@@ -154,7 +153,6 @@ def test_opencl_types_behind_macros_and_typedefs():
         pytest.skip("there is no OpenCL device")
     relax = kl.Kernel.from_file(PROGRAMS / "relax.cl")
     nodes = np.array([(0, 2), (2, 1)], [("first", "i4"), ("count", "i4")])
-    sums = np.zeros(2, np.float32)
-    relax(nodes, [1, 2, 4], sums, kl.Local(8), 0.5, threads=2, device="opencl")
-    assert sums.tolist() == [1.5, 2]
+    results = relax(nodes, [1, 2, 4], [0, 0], kl.Local(8), 0.5, threads=2, device="opencl")
+    assert results[0].tolist() == [1.5, 2]
     assert [each.dtype for each in relax.info("opencl").parameters][1:3] == [kl.float32] * 2

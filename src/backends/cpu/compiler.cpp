@@ -127,6 +127,8 @@ std::vector<std::string> Compiler::checking_flags() const {
                 "-gdwarf-4",
                 "-D__KL_CHECKED",
                 "-fsanitize=thread",
+                // A hook finds its line from where it returns to.
+                "-fno-optimize-sibling-calls",
                 "-fno-builtin-memcpy",
                 "-fno-builtin-memset",
                 "-fno-builtin-malloc",
@@ -138,7 +140,7 @@ std::vector<std::string> Compiler::checking_flags() const {
                  "-simplifycfg-sink-common=0"});
   } else {
     append(all, {"-fsanitize=bounds-strict", "--param=tsan-distinguish-volatile=1",
-                 "--param=tsan-instrument-func-entry-exit=0", "-foptimize-sibling-calls", "-Wno-tsan"});
+                 "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan"});
     // Each access stays where it was written, and stays one instruction.
     append(all, {"-fno-tree-loop-im", "-fno-tree-sink", "-fno-tree-dse", "-fno-thread-jumps",
                  "-fno-tree-dominator-opts", "-fno-tree-ch", "-fno-ssa-phiopt"});

@@ -46,6 +46,15 @@ bool is_for_device_code(std::string_view name) {
       [&](std::string_view start) { return name.starts_with(start); });
 }
 
+/// libcu++ declares the C library's integers too, and in another way than the host's compiler does.
+bool brings_libcudacxx(const CompileRequest& request) {
+  const auto names_it = [](std::string_view text) {
+    return std::ranges::any_of(split("cooperative_groups cub/ cuda/ thrust/ cuda_pipeline cuda_awbarrier <type_traits> <limits>", ' '),
+                               [&](std::string_view name) { return text.find(name) != text.npos; });
+  };
+  return names_it(request.source) || std::ranges::any_of(request.headers, names_it, &HeaderFiles::value_type::second);
+}
+
 /// Whether an entry reads the registers that say where a grid's barrier is.
 bool synchronizes_grid(std::string_view ptx, const std::string& symbol) {
   const std::size_t start = std::min(ptx.find(".entry " + symbol + "("), ptx.size());
@@ -104,6 +113,11 @@ struct Compiler::Nvrtc {
     return library.path().parent_path().parent_path() / "include";
   }
 
+  bool in_toolkit(std::string_view header) const {
+    std::error_code ignored;
+    return exists(toolkit_headers() / header, ignored) || exists(toolkit_headers() / "cccl" / header, ignored);
+  }
+
   std::vector<int> architectures() const {
     int count = 0;
     check(nvrtcGetNumSupportedArchs(&count));
@@ -138,6 +152,7 @@ struct Compiler::Nvrtc {
       all.push_back("--include-path=" + toolkit.string());
       all.push_back("--include-path=" + (toolkit / "cccl").string());
     }
+    if (in_toolkit("cuda/std/cstdint") && brings_libcudacxx(request)) all.emplace_back("-D__KL_WITH_LIBCUDACXX");
     all.insert(all.end(), request.options.begin(), request.options.end());
     return all;
   }
@@ -168,14 +183,9 @@ std::string Compiler::identity() const {
 }
 
 bool Compiler::has_header(std::string_view name) const {
-  const auto in_toolkit = [&](std::string_view header) {
-    std::error_code ignored;
-    return exists(nvrtc_->toolkit_headers() / header, ignored) ||
-           exists(nvrtc_->toolkit_headers() / "cccl" / header, ignored);
-  };
-  if (std::ranges::count(nvrtc_stand_ins, name, &StandIn::names) > 0) return in_toolkit("cuda/std/limits");
-  if (name.starts_with("cufft")) return in_toolkit("cuComplex.h");
-  return kernlink::has_header(stand_ins_, name) || (is_for_device_code(name) && in_toolkit(name));
+  if (std::ranges::count(nvrtc_stand_ins, name, &StandIn::names) > 0) return nvrtc_->in_toolkit("cuda/std/limits");
+  if (name.starts_with("cufft")) return nvrtc_->in_toolkit("cuComplex.h");
+  return kernlink::has_header(stand_ins_, name) || (is_for_device_code(name) && nvrtc_->in_toolkit(name));
 }
 
 CompiledKernel Compiler::compile_for(const CompileRequest& request, const std::string& architecture) const {

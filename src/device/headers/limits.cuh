@@ -1,6 +1,9 @@
 // <limits.h> and <float.h>.
 #pragma once
 
+#ifdef __KL_WITH_LIBCUDACXX
+#include <cuda/std/climits>
+#else
 #define CHAR_BIT 8
 #define CHAR_MIN SCHAR_MIN
 #define CHAR_MAX SCHAR_MAX
@@ -19,6 +22,7 @@
 #define LLONG_MIN (-LLONG_MAX - 1)
 #define LLONG_MAX 9223372036854775807LL
 #define ULLONG_MAX (LLONG_MAX * 2ULL + 1)
+#endif
 
 #define FLT_RADIX 2
 #define FLT_MIN 0x1p-126f

@@ -1,6 +1,9 @@
 // <stdint.h> and <cstdint>.
 #pragma once
 
+#ifdef __KL_WITH_LIBCUDACXX
+#include <cuda/std/cstdint>
+#else
 typedef signed char int8_t;
 typedef short int16_t;
 typedef int int32_t;
@@ -30,15 +33,6 @@ typedef unsigned long uint_fast16_t;
 typedef unsigned long uint_fast32_t;
 typedef unsigned long uint_fast64_t;
 
-namespace std {
-
-using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::intptr_t, ::intmax_t, ::uint8_t, ::uint16_t, ::uint32_t,
-    ::uint64_t, ::uintptr_t, ::uintmax_t, ::int_least8_t, ::int_least16_t, ::int_least32_t, ::int_least64_t,
-    ::uint_least8_t, ::uint_least16_t, ::uint_least32_t, ::uint_least64_t, ::int_fast8_t, ::int_fast16_t,
-    ::int_fast32_t, ::int_fast64_t, ::uint_fast8_t, ::uint_fast16_t, ::uint_fast32_t, ::uint_fast64_t;
-
-}  // namespace std
-
 #define INT8_MIN (-INT8_MAX - 1)
 #define INT8_MAX 127
 #define UINT8_MAX 255
@@ -60,3 +54,13 @@ using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::intptr_t, ::intmax_t, ::uint8
 #define UINT32_C(value) value##U
 #define INT64_C(value) value##L
 #define UINT64_C(value) value##UL
+#endif
+
+namespace std {
+
+using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::intptr_t, ::intmax_t, ::uint8_t, ::uint16_t, ::uint32_t,
+    ::uint64_t, ::uintptr_t, ::uintmax_t, ::int_least8_t, ::int_least16_t, ::int_least32_t, ::int_least64_t,
+    ::uint_least8_t, ::uint_least16_t, ::uint_least32_t, ::uint_least64_t, ::int_fast8_t, ::int_fast16_t,
+    ::int_fast32_t, ::int_fast64_t, ::uint_fast8_t, ::uint_fast16_t, ::uint_fast32_t, ::uint_fast64_t;
+
+}  // namespace std

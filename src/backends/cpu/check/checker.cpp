@@ -295,10 +295,12 @@ class Checker final : public __kl_cpu::Watcher {
       if (written_elsewhere && !cell.writer.atomic()) hold(with_other(it, cell.writer, true));
       if (written && cell.writer.atomic() && (reads || is_update)) ordering_.acquire();
       if (!it.writes) continue;
-      if (cell.reader.time() >= floor && !ordering_.follows(cell.reader))
-        hold(with_other(it, cell.reader, false));
-      if (cell.reader.time() == it.access.time()) cell.reader = {};
-      if (!written_elsewhere) cell.writer = it.access;
+      const Stamp plain = cell.reader.marked(false);
+      if (plain.time() >= floor && !ordering_.follows(plain)) hold(with_other(it, plain, cell.reader.atomic()));
+      if (plain.time() == it.access.time() && !cell.reader.atomic()) cell.reader = {};
+      if (written_elsewhere) continue;
+      if (written && !cell.writer.atomic()) cell.reader = cell.writer.marked(true);
+      cell.writer = it.access;
     }
     if (reads && !any_written) require_values(it);
   }

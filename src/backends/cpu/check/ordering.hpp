@@ -19,6 +19,7 @@ struct Stamp {
   Stamp from(std::uint64_t code, bool atomic = false) const {
     return {bits | std::uint64_t{atomic} << code_bits | (code >> code_bits == 0 ? code : 0)};
   }
+  Stamp marked(bool atomic) const { return {(bits & ~(std::uint64_t{1} << code_bits)) | std::uint64_t{atomic} << code_bits}; }
   std::uint64_t time() const { return bits >> (code_bits + 11); }
   unsigned thread() const { return bits >> (code_bits + 1) & 1023; }
   bool atomic() const { return (bits >> code_bits & 1) != 0; }

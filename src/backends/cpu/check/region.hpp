@@ -28,7 +28,8 @@ class Mapping {
   std::size_t bytes_ = 0;
 };
 
-/// The last write of a few bytes, and the oldest read of them that the later ones do not follow.
+/// The last write of a few bytes, and the oldest read of them that the later ones do not follow. A
+/// `reader` that is marked atomic is the plain write that atomics have replaced, which later ones must follow too.
 struct Cell {
   Stamp writer, reader;
 };

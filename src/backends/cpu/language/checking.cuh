@@ -6,8 +6,13 @@
 
 #define __KL_HOOK extern "C" __attribute__((used, noinline)) __KL_UNSEEN
 
+#ifdef __clang__
+#define __KL_JUMPS
+#else
+#define __KL_JUMPS __attribute__((optimize("optimize-sibling-calls")))
+#endif
 #define __KL_ACCESS_HOOK(name, how, ...) \
-  __KL_HOOK void __tsan_##name(void* address) { __kl_watcher->how(__VA_ARGS__, __builtin_return_address(0)); }
+  __KL_HOOK __KL_JUMPS void __tsan_##name(void* address) { __kl_watcher->how(__VA_ARGS__, __builtin_return_address(0)); }
 #define __KL_ACCESS_HOOKS(size)                                                                         \
   __KL_ACCESS_HOOK(read##size, read, address, size)                                                     \
   __KL_ACCESS_HOOK(write##size, write, address, size)                                                   \

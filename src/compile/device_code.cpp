@@ -159,7 +159,9 @@ void add_device_code(ProgramSource& source, const CudaProgram& program, const Ha
                      bool marks_bounds) {
   CompileRequest& request = source.request;
   ProgramFiles all(program, has_header);
-  HostCode host{.words = std::vector<std::vector<std::string_view>>(all.files.size())};
+  HostCode host;
+  host.words.resize(all.files.size());
+  host.constants.resize(all.files.size());
   if (all.includes_any || hints_at_host_code(all.files[0].tokens)) {
     HostCodeRequest wanted{.entry = request.entry};
     for (const SourceFile& file : all.files) wanted.files.push_back(&file.tokens);
@@ -188,6 +190,7 @@ void add_device_code(ProgramSource& source, const CudaProgram& program, const Ha
   request.source += program.definitions;
   for (std::size_t index = 0; index < all.files.size(); ++index) {
     SourceFile& file = all.files[index];
+    for (const std::string_view word : host.constants[index]) file.changes.emplace_back(word, "constexpr");
     if (marks_bounds) mark_bounds(file, bare_name(request.entry));
     std::string text = file.rewritten(host.words[index]);
     if (index == 0) request.source += text;

@@ -24,7 +24,7 @@ struct CudaProgram {
 };
 
 /// Adds `program` to the request of `source`, whose entry is set, as a compiler of device code alone can take
-/// it: with its host code blanked and the headers of that left out. Lines and columns stay as they are.
+/// it: with its host code blanked and the headers of that left out. Lines stay as they are.
 /// With `marks_bounds`, the entry's `__launch_bounds__` are repeated in its body, as `__KL_BOUNDS(...)`.
 void add_device_code(ProgramSource& source, const CudaProgram& program, const HasHeader& has_header,
                      bool marks_bounds);

@@ -20,6 +20,14 @@ bool has_word(const Declaration& it, std::string_view list) {
   return std::ranges::any_of(it.words, [&](std::string_view word) { return among(word, list); });
 }
 
+/// The `const` of `[static] const float name = ...;` with no call in it, or nothing.
+std::string_view const_of_number(std::span<const std::string_view> words) {
+  if (words.front() == "static") words = words.subspan(1);
+  const auto calls = [](std::string_view name, std::string_view next) { return is_identifier(name) && next == "("; };
+  const bool is_number = words.size() > 4 && words[0] == "const" && among(words[1], "float double") && words[3] == "=";
+  return is_number && std::ranges::adjacent_find(words, calls) == words.end() ? words[0] : "";
+}
+
 class Sifter {
  public:
   explicit Sifter(const HostCodeRequest& request) : narrow_(request.lacks_library) {
@@ -50,6 +58,7 @@ class Sifter {
   HostCode result() {
     for (const FileDeclarations& file : files_) {
       std::vector<std::string_view>& words = found_.words.emplace_back();
+      std::vector<std::string_view>& constants = found_.constants.emplace_back();
       const auto drop = [&](const Declaration& it) {
         words.insert(words.end(), it.words.begin(), it.words.end());
         words.insert(words.end(), it.unread.begin(), it.unread.end());
@@ -66,6 +75,7 @@ class Sifter {
         for (const Declaration& method : it.methods) {
           if (is_host_method(method)) drop(method);
         }
+        if (const std::string_view word = const_of_number(it.words); by_nvcc_ && !word.empty()) constants.push_back(word);
         if (it.kind == Kind::nameless && it.words[0] == "using") note_namespace(it.words);
       }
     }
@@ -91,6 +101,7 @@ class Sifter {
       narrow_ = narrow_ || has_launch(it.words);
       return;
     }
+    if (!it.has_body) host_prototypes_.insert(it.names.back());
     by_nvcc_ = by_nvcc_ || (it.traits & on_host) != 0;
     found_.is_program = found_.is_program || it.names.back() == "main" || has_launch(it.words) ||
                         std::ranges::adjacent_find(it.words, is_runtime_call) != it.words.end();
@@ -108,7 +119,8 @@ class Sifter {
     if (it.kind == Kind::nameless)
       return (it.traits & makes_type) == 0 && !has_word(it, "static_assert") && makes_functions(it);
     // A definition need not repeat its prototype's qualifier.
-    return !it.has_body || (marks_of(it) & (in_prototype | in_definition)) != in_prototype;
+    return !it.has_body || (marks_of(it) & (in_prototype | in_definition)) != in_prototype ||
+           host_prototypes_.contains(it.names.back());
   }
 
   /// Of a macro that stands alone. One that only closes a namespace or makes constants stays.
@@ -168,7 +180,7 @@ class Sifter {
   bool by_nvcc_ = false;
   std::unordered_map<std::string_view, unsigned> on_device_;
   std::unordered_map<std::string_view, std::vector<const Declaration*>> declarers_;
-  std::unordered_set<std::string_view> needed_;
+  std::unordered_set<std::string_view> host_prototypes_, needed_;
   std::vector<std::string_view> waiting_;
   std::unordered_set<const Declaration*> kept_;
   HostCode found_;

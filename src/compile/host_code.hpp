@@ -25,6 +25,8 @@ struct HostCodeRequest {
 struct HostCode {
   /// For each file, the words to blank.
   std::vector<std::vector<std::string_view>> words;
+  /// For each file, the `const` of each floating constant. Only nvcc folds one that is not `constexpr`.
+  std::vector<std::vector<std::string_view>> constants;
   /// Whether the program has a `main`, a launch or a call of CUDA's runtime.
   bool is_program = false;
   /// Whether device code that stays launches a kernel.

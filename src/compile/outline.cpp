@@ -77,7 +77,7 @@ std::optional<KernelDeclaration> read_kernel(const std::vector<Token>& tokens, s
     // A macro that stands for an attribute is followed by the rest of the declaration.
     const std::string_view next = text_at(tokens, index + 1);
     if (among(word, attributes) || (is_identifier(next) && !among(next, "noexcept __attribute__"))) continue;
-    return KernelDeclaration{std::string(word), false, std::move(parameters)};
+    return KernelDeclaration{std::string(word), false, std::move(parameters), next == ";"};
   }
   --index;
   return {};

@@ -25,6 +25,7 @@ struct KernelDeclaration {
   std::string name;
   bool is_template = false;
   std::vector<ParameterDeclaration> parameters;
+  bool is_prototype = false;
 };
 
 struct Outline {

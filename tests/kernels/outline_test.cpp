@@ -19,8 +19,8 @@ TEST(Outline, FindsKernelsAndTheirParameters) {
   EXPECT_THAT(outline.languages, ElementsAre(kl::Language::cuda));
   const auto named = [](auto... names) { return ElementsAre(FieldsAre(names, testing::_, testing::_)...); };
   EXPECT_THAT(outline.kernels,
-              ElementsAre(FieldsAre("first", false, named("in", "", "", "table", "n")),
-                          FieldsAre("a::second", true, named("pair")), FieldsAre("third", false, named())));
+              ElementsAre(FieldsAre("first", false, named("in", "", "", "table", "n"), testing::_),
+                          FieldsAre("a::second", true, named("pair"), testing::_), FieldsAre("third", false, named(), testing::_)));
 }
 
 TEST(Outline, TellsAUseFromADeclaration) {

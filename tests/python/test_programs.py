@@ -76,7 +76,27 @@ def test_more_than_48_kib_of_shared_memory(load):
 def test_the_kernels_of_a_file_are_listed():
     names = kl.kernel_names(PROGRAMS / "sample.cu")
     assert {"paint::label", "weigh(float*)", "weigh(half*, float)", "reverse"} <= set(names)
-    assert not any(name.startswith("multiply") for name in names)
+    assert not any(name.startswith(("multiply", "elsewhere")) for name in names)
+
+
+def test_a_kernel_that_is_only_declared_is_refused(nvrtc):
+    kernel = kl.Kernel.from_file(PROGRAMS / "sample.cu", name="elsewhere")
+    for build in (lambda: kernel.compile("cpu"), lambda: kernel.compile_for("sm_90")):
+        with pytest.raises(kl.CompileError, match="does not define it"):
+            build()
+
+
+def test_the_c_librarys_integers_stand_beside_the_toolkits(nvrtc):
+    for header in ("curand_kernel.h", "mma.h", "cuda_bf16.h", "cuda/atomic", "type_traits"):
+        source = f"#include <stdint.h>\n#include <{header}>\n__global__ void k(int64_t* a) {{ *a = INT64_MAX; }}"
+        compiled = kl.Kernel(source).compile_for("sm_90")
+        assert (compiled.parameters[0].dtype, compiled.build_log) == (kl.int64, "")
+
+
+def test_placement_new_runs_on_cpu_and_a_layered_texture_is_named(cpu):
+    assert kl.Kernel("__global__ void k(int* a) { new (a) int(7); }")([0]).a == [7]
+    with pytest.raises(kl.CompileError, match="cannot run layered"):
+        kl.Kernel("__global__ void k(float* a) { *a = tex2DLayered<float>(0, 0, 0, 0); }").compile()
 
 
 @pytest.mark.parametrize("name", ["multiply<16, float>", "paint::label", "weigh(half*, float)", "sum_ints"])

@@ -188,13 +188,7 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
   std::string log = readable_log(outcome.output, workspace.path(""));
   if (!produced(outcome, output)) {
     const std::string reason = entry_error(outcome.output);
-    const bool has_ptx = std::ranges::any_of(split(log, '\n'), [](std::string_view line) {
-      const std::string_view error = line.substr(std::min(line.find("error: "), line.size()));
-      return error.find("asm") != error.npos || error.find("constraint") != error.npos ||
-             error.find("inline assembly") != error.npos;
-    });
-    if (reason.empty())
-      throw CompileError(log + (has_ptx ? "\nnote: the cpu device cannot run inline PTX" : ""));
+    if (reason.empty()) throw CompileError(log + note_on_unsupported(log));
     const bool variable = request.subject == Subject::variable;
     // Where the name exists but is of the wrong kind, the compiler speaks only of our templates.
     const bool ours = reason.find("__entry") != std::string::npos || reason.find("__kl") != std::string::npos;

@@ -17,4 +17,7 @@ std::string entry_error(std::string_view log);
 /// The first symbol that the linker's `log` calls undefined, or nothing.
 std::string undefined_symbol(std::string_view log);
 
+/// A last line for a log whose errors come from something that only a GPU has, or nothing.
+std::string note_on_unsupported(std::string_view log);
+
 }  // namespace kernlink::cpu

@@ -49,7 +49,7 @@ bool is_for_device_code(std::string_view name) {
 /// libcu++ declares the C library's integers too, and in another way than the host's compiler does.
 bool brings_libcudacxx(const CompileRequest& request) {
   const auto names_it = [](std::string_view text) {
-    return std::ranges::any_of(split("cooperative_groups cub/ cuda/ thrust/ cuda_pipeline cuda_awbarrier <type_traits> <limits>", ' '),
+    return std::ranges::any_of(split("cooperative_groups cub/ cuda/ thrust/ curand cuda_pipeline cuda_awbarrier <type_traits> <limits>", ' '),
                                [&](std::string_view name) { return text.find(name) != text.npos; });
   };
   return names_it(request.source) || std::ranges::any_of(request.headers, names_it, &HeaderFiles::value_type::second);
@@ -146,6 +146,8 @@ struct Compiler::Nvrtc {
       return all;
     }
     if (!has_option(request, {"-default-device", "--device-as-default"})) all.emplace_back("-default-device");
+    // Programs choose their host code by it, and refuse a system that they do not know.
+    all.emplace_back("-D__linux__");
     for (const std::string& folder : request.include_dirs) all.push_back("--include-path=" + folder);
     const std::filesystem::path toolkit = toolkit_headers();
     if (std::filesystem::exists(toolkit / "cuda_fp16.h")) {
@@ -277,6 +279,9 @@ Binary Compiler::compile(const CompileRequest& request, int architecture, std::s
   if (builtin) return binary;
   binary.parameters = parse_signature(nvrtc.lowered(program, probe));
   std::string text = nvrtc.output(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX);
+  if (request.subject == CompileRequest::Subject::kernel &&
+      (text.find(".entry " + binary.symbol) == text.npos || text.find(".extern .entry " + binary.symbol) != text.npos))
+    fail<CompileError>("`{}` is declared, but the source does not define it", request.entry);
   if (!request.image.empty()) binary = {request.image, request.symbol, std::move(binary.parameters)};
   binary.cooperative = synchronizes_grid(request.image.empty() ? text : request.image, binary.symbol);
   if (ptx != nullptr) *ptx = text.substr(0, text.find('\0'));

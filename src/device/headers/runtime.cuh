@@ -24,6 +24,8 @@ struct cudaPitchedPtr {
 };
 #endif
 
+typedef unsigned long long CUtexObject, CUsurfObject, CUdeviceptr;
+
 #ifndef CUDART_VERSION
 #ifdef __CUDACC_RTC__
 #define CUDART_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)

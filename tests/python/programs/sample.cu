@@ -15,6 +15,22 @@
 namespace cg = cooperative_groups;
 using namespace std;
 
+#ifndef __linux__
+#error This sample is for Linux.
+#endif
+
+__global__ void elsewhere(CUtexObject picture);
+
+struct Step {
+  __device__ int operator()(int n) const;
+};
+struct Report {
+  void operator()(const char* text);
+};
+void Report::operator()(const char* text) { cout << text; }
+
+const float diameter = 2.0f;
+const float unit = diameter / 2;
 static const char* title = "sample";
 AbsentTimer* timer = nullptr;
 __constant__ float weights[3];
@@ -52,7 +68,7 @@ __global__ void label(int* out, const Disc* discs, int count, Disc outside) {
 
 }  // namespace paint
 
-__global__ void weigh(float* a) { a[threadIdx.x] *= weights[threadIdx.x % 3]; }
+__global__ void weigh(float* a) { a[threadIdx.x] *= unit * weights[threadIdx.x % 3]; }
 __global__ void weigh(half* a, float by) { a[threadIdx.x] = __hmul(a[threadIdx.x], __float2half(by)); }
 
 #define DECLARE_SUM(name, T)                                        \

@@ -159,6 +159,12 @@ inline coalesced_group binary_partition(const coalesced_group& __parent, bool __
 }
 
 inline thread_block this_thread_block() { return {}; }
+template <unsigned = 1024>
+struct block_tile_memory {};
+template <unsigned __most>
+thread_block this_thread_block(block_tile_memory<__most>&) {
+  return {};
+}
 inline grid_group this_grid() { return {}; }
 inline thread_block_tile<1> this_thread() { return tiled_partition<1>(thread_block()); }
 inline coalesced_group coalesced_threads(int __line = __builtin_LINE()) {

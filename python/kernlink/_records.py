@@ -137,7 +137,7 @@ class KernelInfo:
 
 @dataclass(frozen=True)
 class CompiledKernel:
-    """A kernel's code for one architecture. `registers`, `private_bytes` and `spilled_bytes` are per thread."""
+    """A kernel's code for one architecture. Registers, and private and spilled bytes, are per thread."""
 
     name: str
     symbol: str

@@ -222,7 +222,9 @@ FileDeclarations::FileDeclarations(const std::vector<Token>& tokens, const Macro
   choose_words(tokens);
   all = DeclarationReader(words_, macros).read_all(namespaces);
   const auto add_unread = [&](Declaration& it) {
-    const auto from = [&](std::string_view word) { return std::ranges::lower_bound(unread, word.data(), {}, &std::string_view::data); };
+    const auto from = [&](std::string_view word) {
+      return std::ranges::lower_bound(unread, word.data(), {}, &std::string_view::data);
+    };
     it.unread = {from(it.words.front()), from(it.words.back())};
     for (const std::string_view word : it.unread) it.traits |= macros.traits_of(word) & on_device;
   };

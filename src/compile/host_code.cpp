@@ -23,8 +23,11 @@ bool has_word(const Declaration& it, std::string_view list) {
 /// The `const` of `[static] const float name = ...;` with no call in it, or nothing.
 std::string_view const_of_number(std::span<const std::string_view> words) {
   if (words.front() == "static") words = words.subspan(1);
-  const auto calls = [](std::string_view name, std::string_view next) { return is_identifier(name) && next == "("; };
-  const bool is_number = words.size() > 4 && words[0] == "const" && among(words[1], "float double") && words[3] == "=";
+  const auto calls = [](std::string_view name, std::string_view next) {
+    return is_identifier(name) && next == "(";
+  };
+  const bool is_number =
+      words.size() > 4 && words[0] == "const" && among(words[1], "float double") && words[3] == "=";
   return is_number && std::ranges::adjacent_find(words, calls) == words.end() ? words[0] : "";
 }
 
@@ -75,7 +78,8 @@ class Sifter {
         for (const Declaration& method : it.methods) {
           if (is_host_method(method)) drop(method);
         }
-        if (const std::string_view word = const_of_number(it.words); by_nvcc_ && !word.empty()) constants.push_back(word);
+        if (const std::string_view word = const_of_number(it.words); by_nvcc_ && !word.empty())
+          constants.push_back(word);
         if (it.kind == Kind::nameless && it.words[0] == "using") note_namespace(it.words);
       }
     }

@@ -120,7 +120,8 @@ std::vector<std::string> UserSource::names_in(std::string text, const fs::path& 
     const bool overloaded =
         source.outline_.languages.contains(Language::cuda) && source.overloads_of(kernel.name).size() > 1;
     const std::string name = overloaded ? with_types(kernel) : kernel.name;
-    if (!kernel.is_template && !kernel.is_prototype && std::ranges::count(names, name) == 0) names.push_back(name);
+    if (!kernel.is_template && !kernel.is_prototype && std::ranges::count(names, name) == 0)
+      names.push_back(name);
   }
   return names;
 }
@@ -138,7 +139,8 @@ UserSource UserSource::with(const Defines& defines) const {
 std::set<std::string> UserSource::overloads_of(std::string_view name) const {
   std::set<std::string> overloads;
   for (const KernelDeclaration& kernel : outline_.kernels) {
-    if (kernel.name == name && !kernel.is_template && !kernel.is_prototype) overloads.insert(with_types(kernel));
+    if (kernel.name == name && !kernel.is_template && !kernel.is_prototype)
+      overloads.insert(with_types(kernel));
   }
   return overloads;
 }
@@ -196,8 +198,8 @@ void UserSource::choose_kernel() {
   std::vector<std::string> names;
   names.reserve(outline_.kernels.size());
   for (const KernelDeclaration& kernel : outline_.kernels) {
- if (!kernel.is_prototype) names.push_back(kernel.name);
-}
+    if (!kernel.is_prototype) names.push_back(kernel.name);
+  }
   std::ranges::sort(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
 
@@ -340,7 +342,8 @@ void UserSource::complete(std::vector<Parameter>& parameters) const {
       if (parameter.name.empty()) parameter.name = declared_name;
       // To the compiler these are `unsigned long long`.
       const bool is_surface = among(type_word, "cudaSurfaceObject_t CUsurfObject");
-      if (parameter.kind == Parameter::Kind::value && (is_surface || among(type_word, "cudaTextureObject_t CUtexObject"))) {
+      if (parameter.kind == Parameter::Kind::value &&
+          (is_surface || among(type_word, "cudaTextureObject_t CUtexObject"))) {
         parameter.kind = is_surface ? Parameter::Kind::surface : Parameter::Kind::texture;
         parameter.type = type_word;
         parameter.dtype.reset();

@@ -20,7 +20,8 @@ TEST(Outline, FindsKernelsAndTheirParameters) {
   const auto named = [](auto... names) { return ElementsAre(FieldsAre(names, testing::_, testing::_)...); };
   EXPECT_THAT(outline.kernels,
               ElementsAre(FieldsAre("first", false, named("in", "", "", "table", "n"), testing::_),
-                          FieldsAre("a::second", true, named("pair"), testing::_), FieldsAre("third", false, named(), testing::_)));
+                          FieldsAre("a::second", true, named("pair"), testing::_),
+                          FieldsAre("third", false, named(), testing::_)));
 }
 
 TEST(Outline, TellsAUseFromADeclaration) {

@@ -1,4 +1,5 @@
-// Checked launches, timing and tuning. Python's tests have each kind of fault; these run under the sanitizers.
+// Checked launches, timing and tuning. Python's tests have each kind of fault; these run under the
+// sanitizers.
 #include "support/devices.hpp"
 
 namespace {
@@ -21,8 +22,9 @@ kl::CheckError::Report report_of(const Launch& launch) {
 }
 
 TEST_P(Workbench, AWritePastTheEndIsNamedAndChangesNothing) {
-  const kl::Kernel fill = kernel("KERNEL void fill(GLOBAL int* a, int n) { if (INDEX(x) <= n) a[INDEX(x)] = 1; }")
-                              .with({.block = 32, .check = true});
+  const kl::Kernel fill =
+      kernel("KERNEL void fill(GLOBAL int* a, int n) { if (INDEX(x) <= n) a[INDEX(x)] = 1; }")
+          .with({.block = 32, .check = true});
   const kl::Array a = kl::load(std::vector<int>(20, 7));
   const auto report = report_of([&] { fill(a, 20); });
   EXPECT_EQ(std::tuple(report.kind, report.kernel, report.parameter, report.index),
@@ -57,8 +59,9 @@ TEST(Checker, ARaceHasBothSides) {
   const auto report = report_of([&] { checked(values, false); });
   ASSERT_EQ(report.kind, "race");
   ASSERT_TRUE(report.place && report.other);
-  EXPECT_EQ(std::tuple(report.place->line, report.place->thread[0], report.other->line, report.other->thread[0]),
-            std::tuple(4, 1, 7, 0));
+  EXPECT_EQ(
+      std::tuple(report.place->line, report.place->thread[0], report.other->line, report.other->thread[0]),
+      std::tuple(4, 1, 7, 0));
   checked(values, true);
   EXPECT_THAT(values, ElementsAre(2, 1));
 }

@@ -32,6 +32,7 @@ def blocks(language):
 
 
 EXAMPLES = blocks("cpp")
+GOOGLETEST = EXAMPLES.pop("testing_0")
 
 
 @pytest.fixture(scope="module")
@@ -43,9 +44,10 @@ def prefix(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def outside_project(prefix, tmp_path_factory):
-    """The README's CMake lines, building the README's program and one that holds all the other examples."""
+    """The README's CMake lines, building its program, the GoogleTest example, and one with all the others."""
     folder = tmp_path_factory.mktemp("project")
     (folder / "main.cpp").write_text(EXAMPLES["README_0"])
+    (folder / "smooth.cpp").write_text(GOOGLETEST)
     (folder / "examples.cpp").write_text(
         "#include <iostream>\n#include <kernlink/kernlink.hpp>\nnamespace kl = kernlink;\n"
         "int main(int, char** words) {\n"
@@ -60,6 +62,8 @@ def outside_project(prefix, tmp_path_factory):
         "cmake_minimum_required(VERSION 3.22)\nproject(outside CXX)\n"
         + blocks("cmake")["README_0"]
         + "add_executable(examples examples.cpp)\ntarget_link_libraries(examples kernlink::kernlink)\n"
+        + "find_package(GTest REQUIRED)\nadd_executable(smooth smooth.cpp)\n"
+        + "target_link_libraries(smooth kernlink::kernlink GTest::gtest_main)\n"
     )
     run("cmake", "-S", folder, "-B", folder / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", folder / "build", "--parallel", 2)
@@ -72,6 +76,11 @@ def test_an_example_prints_what_it_says(outside_project, name, tmp_path):
     assert expected, "an example must show a result"
     program = outside_project / ("app" if name == "README_0" else "examples")
     assert run(program, name, cwd=tmp_path).splitlines() == expected
+
+
+def test_the_googletest_example_passes(outside_project, tmp_path):
+    (tmp_path / "smooth.cu").write_text(blocks("cuda")["testing_0"])
+    assert "[  PASSED  ] 2 tests" in run(outside_project / "smooth", cwd=tmp_path)
 
 
 def test_the_installed_program_finds_its_library(prefix):

@@ -152,6 +152,20 @@ def test_a_fault_leaves_every_array_as_it_was(cpu):
     assert launch("a[i] += 1;", arrays[1]).tolist() == [8] * 128
 
 
+def test_a_large_struct_by_value_and_blocks_of_several_rows(cpu):
+    k = kl.Kernel("""struct Table { int at[900]; };
+        __global__ void k(int* a, Table table, int rows) {
+          a[(blockIdx.x * rows + threadIdx.y) * 4 + threadIdx.x] += table.at[threadIdx.y + 800];
+        }""")
+    table, a = kl.Struct(np.arange(900, dtype=np.int32).tobytes()), kl.zeros(24, kl.int32)
+    k(a, table, 3, grid=2, block=(4, 3), check=True)
+    assert a.get().tolist() == np.repeat([800, 801, 802] * 2, 4).tolist()
+    with pytest.raises(kl.CheckError) as caught:
+        k(a, table, 2, grid=2, block=(4, 3), check=True)
+    error = caught.value
+    assert (error.kind, error.index, error.block, error.other_thread) == ("race", 8, (1, 0, 0), (0, 2, 0))
+
+
 def test_a_view_ends_where_it_ends(cpu):
     assert fault("a[i] = 1;", a=kl.zeros(256, kl.int32)[10:110]).index == 100
 

@@ -44,7 +44,14 @@ def test_a_type_checker_follows_a_users_program(python, tmp_path):
     assert "user.py:4: error" in report and "Found 1 error" in report, report
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_pytest_example_passes(python, tmp_path):
+    (kernels,) = re.findall(r"```cuda\n(.*?)```", (ROOT / "docs/testing.md").read_text(), re.DOTALL)
+    (tmp_path / "smooth.cu").write_text(kernels)
+    (tmp_path / "test_smooth.py").write_text(EXAMPLES["testing-0"])
+    assert "2 passed" in python("import pytest; pytest.main(['-q'])")
+
+
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if name != "testing-0"])
 def test_a_python_example_prints_what_it_says(python, name):
     expected = re.findall(r"# prints (.*)", EXAMPLES[name])
     assert expected and python(EXAMPLES[name]).splitlines() == expected

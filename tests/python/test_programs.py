@@ -88,7 +88,9 @@ def test_a_kernel_that_is_only_declared_is_refused(nvrtc):
 
 def test_the_c_librarys_integers_stand_beside_the_toolkits(nvrtc):
     for header in ("curand_kernel.h", "mma.h", "cuda_bf16.h", "cuda/atomic", "type_traits"):
-        source = f"#include <stdint.h>\n#include <{header}>\n__global__ void k(int64_t* a) {{ *a = INT64_MAX; }}"
+        source = (
+            f"#include <stdint.h>\n#include <{header}>\n__global__ void k(int64_t* a) {{ *a = INT64_MAX; }}"
+        )
         compiled = kl.Kernel(source).compile_for("sm_90")
         assert (compiled.parameters[0].dtype, compiled.build_log) == (kl.int64, "")
 

@@ -199,7 +199,8 @@ class CpuModule final : public Module {
     const Triple& extents = launch.block;
     const unsigned end = block.x + count;
     const unsigned rows_end = entry_.run_row != nullptr ? std::min(end, __kl_cpu::row_limit / extents.x) : 0;
-    const unsigned strip = extents.y * extents.z == 1 ? count : strip_threads / extents.x;
+    // The checker needs each block to end before the next begins.
+    const unsigned strip = extents.y * extents.z == 1 ? count : checked_ ? 1 : strip_threads / extents.x;
     while (block.x < end) {
       const bool by_rows = block.x < rows_end;
       const unsigned blocks = by_rows ? std::min(strip, rows_end - block.x) : 1;

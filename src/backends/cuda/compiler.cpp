@@ -49,10 +49,13 @@ bool is_for_device_code(std::string_view name) {
 /// libcu++ declares the C library's integers too, and in another way than the host's compiler does.
 bool brings_libcudacxx(const CompileRequest& request) {
   const auto names_it = [](std::string_view text) {
-    return std::ranges::any_of(split("cooperative_groups cub/ cuda/ thrust/ curand cuda_pipeline cuda_awbarrier <type_traits> <limits>", ' '),
+    return std::ranges::any_of(split("cooperative_groups cub/ cuda/ thrust/ curand cuda_pipeline "
+                                     "cuda_awbarrier <type_traits> <limits>",
+                                     ' '),
                                [&](std::string_view name) { return text.find(name) != text.npos; });
   };
-  return names_it(request.source) || std::ranges::any_of(request.headers, names_it, &HeaderFiles::value_type::second);
+  return names_it(request.source) ||
+         std::ranges::any_of(request.headers, names_it, &HeaderFiles::value_type::second);
 }
 
 /// Whether an entry reads the registers that say where a grid's barrier is.
@@ -115,7 +118,8 @@ struct Compiler::Nvrtc {
 
   bool in_toolkit(std::string_view header) const {
     std::error_code ignored;
-    return exists(toolkit_headers() / header, ignored) || exists(toolkit_headers() / "cccl" / header, ignored);
+    return exists(toolkit_headers() / header, ignored) ||
+           exists(toolkit_headers() / "cccl" / header, ignored);
   }
 
   std::vector<int> architectures() const {
@@ -154,7 +158,8 @@ struct Compiler::Nvrtc {
       all.push_back("--include-path=" + toolkit.string());
       all.push_back("--include-path=" + (toolkit / "cccl").string());
     }
-    if (in_toolkit("cuda/std/cstdint") && brings_libcudacxx(request)) all.emplace_back("-D__KL_WITH_LIBCUDACXX");
+    if (in_toolkit("cuda/std/cstdint") && brings_libcudacxx(request))
+      all.emplace_back("-D__KL_WITH_LIBCUDACXX");
     all.insert(all.end(), request.options.begin(), request.options.end());
     return all;
   }
@@ -185,7 +190,8 @@ std::string Compiler::identity() const {
 }
 
 bool Compiler::has_header(std::string_view name) const {
-  if (std::ranges::count(nvrtc_stand_ins, name, &StandIn::names) > 0) return nvrtc_->in_toolkit("cuda/std/limits");
+  if (std::ranges::count(nvrtc_stand_ins, name, &StandIn::names) > 0)
+    return nvrtc_->in_toolkit("cuda/std/limits");
   if (name.starts_with("cufft")) return nvrtc_->in_toolkit("cuComplex.h");
   return kernlink::has_header(stand_ins_, name) || (is_for_device_code(name) && nvrtc_->in_toolkit(name));
 }
@@ -280,7 +286,8 @@ Binary Compiler::compile(const CompileRequest& request, int architecture, std::s
   binary.parameters = parse_signature(nvrtc.lowered(program, probe));
   std::string text = nvrtc.output(program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX);
   if (request.subject == CompileRequest::Subject::kernel &&
-      (text.find(".entry " + binary.symbol) == text.npos || text.find(".extern .entry " + binary.symbol) != text.npos))
+      (text.find(".entry " + binary.symbol) == text.npos ||
+       text.find(".extern .entry " + binary.symbol) != text.npos))
     fail<CompileError>("`{}` is declared, but the source does not define it", request.entry);
   if (!request.image.empty()) binary = {request.image, request.symbol, std::move(binary.parameters)};
   binary.cooperative = synchronizes_grid(request.image.empty() ? text : request.image, binary.symbol);

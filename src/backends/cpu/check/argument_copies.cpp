@@ -69,11 +69,26 @@ ArgumentCopies::ArgumentCopies(std::span<LaunchArgument> arguments, const Inspec
   }
 }
 
+void ArgumentCopies::open_windows(__kl_cpu::Shortcuts& shortcuts) const {
+  for (const Region& region : regions_) {
+    if (region.writable && region.start % 16 != 0) continue;
+    // An aligned value that starts in the window ends in the region.
+    const Address end = std::max(region.start, (region.start + region.bytes) / 16 * 16);
+    const std::uint64_t window = region.start >> __kl_cpu::Shortcuts::window_bit & 15,
+                        bytes = end - region.start, written = region.unwritten.empty() ? bytes : 0;
+    shortcuts.starts[window] = region.start;
+    shortcuts.const_bytes[window] = region.writable ? 0 : written;
+    shortcuts.shadowed_bytes[window] = region.writable ? bytes : 0;
+    shortcuts.written_bytes[window] = region.writable ? written : 0;
+    shortcuts.shadows[window] = &region.shadow;
+  }
+}
+
 void ArgumentCopies::write_back() const {
   for (std::size_t index = 0; index < count_; ++index) {
     const Region& region = regions_[index];
     const auto& [start, offset, unwritten] = originals_[index];
-    if (!region.writable || region.cells == nullptr) continue;
+    if (!region.writable || region.cells() == nullptr) continue;
     const auto bytes = static_cast<std::int64_t>(region.bytes);
     copy_host(reinterpret_cast<void*>(start), reinterpret_cast<void*>(region.start), bytes);
     ByteRanges left;

@@ -16,6 +16,7 @@ class ArgumentCopies {
     const std::uint64_t slot = (address - first_slot_) >> slot_bits_;
     return slot < count_ ? &regions_[slot] : nullptr;
   }
+  void open_windows(__kl_cpu::Shortcuts& shortcuts) const;
   /// Gives the buffers what the kernel wrote.
   void write_back() const;
 
@@ -32,7 +33,7 @@ class ArgumentCopies {
   Mapping space_;
   Address first_slot_ = 0;
   std::uint64_t count_ = 0;
-  int slot_bits_ = 40;
+  int slot_bits_ = __kl_cpu::Shortcuts::window_bit;
 };
 
 }  // namespace kernlink::cpu

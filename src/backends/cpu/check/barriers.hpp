@@ -62,7 +62,7 @@ class BarrierWatch {
   }
 
  private:
-  static std::uint64_t bit_of(Stamp access) { return std::uint64_t{1} << access.code() % 61; }
+  static std::uint64_t bit_of(Stamp access) { return std::uint64_t{1} << access.code() / 4 % 64; }
 
   CheckedImage& image_;
   std::set<unsigned> passed_;

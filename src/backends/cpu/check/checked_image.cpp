@@ -39,8 +39,11 @@ CheckedImage::CheckedImage(const CompileRequest& request, const Binary& binary, 
   }
 }
 
-std::vector<Region> CheckedImage::watch(__kl_cpu::Watcher* watcher, std::int64_t dynamic_shared_bytes) const {
-  const Address shared_base = reinterpret_cast<Address>(watch_(watcher)) - anchor_;
+std::vector<Region> CheckedImage::watch(__kl_cpu::Watcher* watcher, __kl_cpu::Shortcuts*& shortcuts,
+                                        std::int64_t dynamic_shared_bytes) const {
+  const Address shared_base = reinterpret_cast<Address>(watch_(watcher, &shortcuts)) - anchor_;
+  *shortcuts = {};
+  shortcuts->base = base;
   std::vector<Region> regions;
   const auto add = [&](Region region, const Variable& variable) {
     region.names.push_back({plain_name(variable.symbol), 0, static_cast<std::int64_t>(region.bytes)});

@@ -24,7 +24,8 @@ class CheckedImage {
 
   /// Has the kernel tell `watcher` what it does on this thread, and gives its shared arrays and its
   /// variables.
-  std::vector<Region> watch(__kl_cpu::Watcher* watcher, std::int64_t dynamic_shared_bytes) const;
+  std::vector<Region> watch(__kl_cpu::Watcher* watcher, __kl_cpu::Shortcuts*& shortcuts,
+                            std::int64_t dynamic_shared_bytes) const;
   /// Copies the variables from the kernel's unchecked form, or else back to it.
   void exchange_variables(Module& plain, bool from_plain) const;
 
@@ -38,7 +39,7 @@ class CheckedImage {
   };
   std::vector<Variable> variables_, shared_;
   std::uint64_t anchor_ = 0;
-  void* (*watch_)(__kl_cpu::Watcher*) = nullptr;
+  void* (*watch_)(__kl_cpu::Watcher*, __kl_cpu::Shortcuts**) = nullptr;
 };
 
 }  // namespace kernlink::cpu

@@ -19,11 +19,9 @@ constexpr std::int64_t blame_reach = 32 << 10;
 class Checker final : public __kl_cpu::Watcher {
  public:
   Checker(CheckedImage& image, const Geometry& geometry, ArgumentCopies& copies, const Inspection& inspection)
-      : image_(image),
-        copies_(copies),
-        barriers_(image),
-        threads_(geometry.block[0] * geometry.block[1] * geometry.block[2]) {
-    for (Region& region : image.watch(this, geometry.shared_bytes)) add(std::move(region));
+      : image_(image), copies_(copies), barriers_(image) {
+    for (Region& region : image.watch(this, shortcuts_, geometry.shared_bytes)) add(std::move(region));
+    copies.open_windows(*shortcuts_);
     for (const auto& [start, bytes] : inspection.lent) add_nameless(start, bytes, Region::Kind::lent);
     for (const auto& [start, bytes] : image.heap) add_nameless(start, bytes, Region::Kind::allocation);
   }
@@ -67,14 +65,9 @@ class Checker final : public __kl_cpu::Watcher {
 
   void begin(unsigned thread, void* scheduler, const void* frame) override {
     scheduler_ = scheduler;
+    shortcuts_->now = 0;
     frames_[thread] = reinterpret_cast<Address>(frame);
-    if (thread == 0) {
-      ordering_.begin_block();
-      barriers_.begin_block();
-      left_.fill(0);
-      running_ = threads_;
-    }
-    begin_turn(thread);
+    thread == 0 ? begin_block() : begin_turn(thread);
   }
 
   void finish() override {
@@ -82,10 +75,7 @@ class Checker final : public __kl_cpu::Watcher {
     barriers_.leave();
     const unsigned thread = ordering_.now().thread();
     left_[thread / warp_size] |= 1U << thread % warp_size;
-    // Another block may yet write what was read too early, which makes that a race.
-    if (--running_ == 0 && held_ &&
-        (held_->kind == Found::race || held_->region->kind == Region::Kind::shared))
-      stop(*held_);
+    shortcuts_->time = ordering_.tick().bits;
   }
 
   void arrive(Meeting meeting, unsigned key, const void* code) override {
@@ -166,6 +156,14 @@ class Checker final : public __kl_cpu::Watcher {
     std::abort();
   }
 
+  [[gnu::noinline]] void begin_block() {
+    // Another block may yet write what was read too early, which makes that a race.
+    if (held_ && (held_->kind == Found::race || held_->region->kind == Region::Kind::shared)) stop(*held_);
+    ordering_.begin_block();
+    barriers_.begin_block();
+    left_.fill(0);
+    begin_turn(0);
+  }
   void begin_turn(unsigned thread) {
     ordering_.begin_turn(thread);
     barriers_.begin_turn();
@@ -173,9 +171,10 @@ class Checker final : public __kl_cpu::Watcher {
   }
   void end_turn() {
     if (!rewrites_.empty()) settle_rewrites();
-    if (!peeks_.empty()) hold(std::exchange(peeks_, {}).front());
+    if (!peeks_.empty()) settle_peeks();
   }
-  void settle_rewrites() {
+  [[gnu::cold, gnu::noinline]] void settle_peeks() { hold(std::exchange(peeks_, {}).front()); }
+  [[gnu::cold, gnu::noinline]] void settle_rewrites() {
     for (const auto& [it, before] : rewrites_) {
       if (std::memcmp(before.data(), reinterpret_cast<void*>(it.region->start + it.offset), it.size) != 0)
         hold(it);
@@ -260,7 +259,7 @@ class Checker final : public __kl_cpu::Watcher {
       const bool read_elsewhere = cell.reader.time() >= floor && !ordering_.follows(cell.reader);
       any_written = any_written || written;
       if (written && !ordering_.follows(cell.writer)) [[unlikely]]
-        meet_writer(with_other(it, cell.writer, true), &cell - region->cells);
+        meet_writer(with_other(it, cell.writer, true), &cell - region->cells());
       if (writes && read_elsewhere) hold(with_other(it, cell.reader, false));
       if (writes || !read_elsewhere) (writes ? cell.writer : cell.reader) = it.access;
     }
@@ -274,8 +273,8 @@ class Checker final : public __kl_cpu::Watcher {
   [[gnu::cold]] void meet_writer(Finding it, std::int64_t cell) {
     if (it.writes == it.other.atomic()) return hold(it);
     if (!it.writes) return peeks_.push_back(it);
-    it.offset = cell << it.region->shift;
-    it.size = std::int64_t{1} << it.region->shift;
+    it.offset = cell << it.region->shadow.shift;
+    it.size = std::int64_t{1} << it.region->shadow.shift;
     std::memcpy(rewrites_.emplace_back(Rewrite{it}).before.data(),
                 reinterpret_cast<void*>(it.region->start + it.offset), it.size);
   }
@@ -296,8 +295,9 @@ class Checker final : public __kl_cpu::Watcher {
       if (written && cell.writer.atomic() && (reads || is_update)) ordering_.acquire();
       if (!it.writes) continue;
       const Stamp plain = cell.reader.marked(false);
-      if (plain.time() >= floor && !ordering_.follows(plain)) hold(with_other(it, plain, cell.reader.atomic()));
-      if (plain.time() == it.access.time() && !cell.reader.atomic()) cell.reader = {};
+      if (plain.time() >= floor && !ordering_.follows(plain))
+        hold(with_other(it, plain, cell.reader.atomic()));
+      if (ordering_.is_this_turns(plain) && !cell.reader.atomic()) cell.reader = {};
       if (written_elsewhere) continue;
       if (written && !cell.writer.atomic()) cell.reader = cell.writer.marked(true);
       cell.writer = it.access;
@@ -313,11 +313,10 @@ class Checker final : public __kl_cpu::Watcher {
 
   Ordering ordering_;
   BarrierWatch barriers_;
-  const std::int64_t threads_;
-  std::int64_t running_ = 0;
+  __kl_cpu::Shortcuts* shortcuts_ = nullptr;
   void* scheduler_ = nullptr;
   /// Where the running thread's local variables end, and each thread's.
-  Address frame_ = 0;
+  Address frame_ = ~Address{0};
   std::array<Address, 1024> frames_{};
   std::array<Stamp, 1024> in_warp_function_{};
   /// Each warp's lanes that have returned, and those that have met but not yet gone on.

@@ -6,11 +6,13 @@
 #include <cstdint>
 #include <vector>
 
+#include "backends/cpu/language/interface.cuh"
+
 namespace kernlink::cpu {
 
 /// One access: when it was, by which thread of its block, and from which instruction. Zero is none.
 struct Stamp {
-  static constexpr int code_bits = 19;
+  static constexpr int code_bits = __kl_cpu::Shortcuts::thread_bit - 1;
 
   /// From the top: the time, the thread in 10 bits, whether it was atomic, and the offset of its code.
   std::uint64_t bits;
@@ -19,7 +21,9 @@ struct Stamp {
   Stamp from(std::uint64_t code, bool atomic = false) const {
     return {bits | std::uint64_t{atomic} << code_bits | (code >> code_bits == 0 ? code : 0)};
   }
-  Stamp marked(bool atomic) const { return {(bits & ~(std::uint64_t{1} << code_bits)) | std::uint64_t{atomic} << code_bits}; }
+  Stamp marked(bool atomic) const {
+    return {(bits & ~(std::uint64_t{1} << code_bits)) | std::uint64_t{atomic} << code_bits};
+  }
   std::uint64_t time() const { return bits >> (code_bits + 11); }
   unsigned thread() const { return bits >> (code_bits + 1) & 1023; }
   bool atomic() const { return (bits >> code_bits & 1) != 0; }
@@ -42,6 +46,11 @@ class Ordering {
     blocks_.push_back({time_});
   }
   void begin_turn(unsigned thread) { stamp_ = Stamp::at(turn_ = ++time_, thread_ = thread); }
+
+  /// A time for the threads that take shortcuts until the next turn begins.
+  Stamp tick() { return Stamp::at(++time_, 0); }
+  /// It may have been made by a shortcut just before.
+  bool is_this_turns(Stamp access) const { return access.thread() == thread_ && access.time() + 1 >= turn_; }
 
   bool follows(Stamp earlier) const {
     const std::uint64_t time = earlier.time();

@@ -33,19 +33,18 @@ bool Mapping::open(Address start, std::size_t bytes) const {
 }
 
 void Region::refine(std::uint64_t multiple) {
-  const int finer = std::min(std::countr_zero(multiple), cells != nullptr ? shift : 4);
+  const int finer = std::min(std::countr_zero(multiple), cells() != nullptr ? shadow.shift : 4);
   const std::uint64_t count = (bytes >> finer) + 1;
-  Mapping mapping(count * sizeof(Cell), true);
-  if (mapping.start() == 0)
+  Mapping room(count * sizeof(Cell), true);
+  if (room.start() == 0)
     fail<OutOfMemory>("checking needs {} more than the host has", bytes_text(count * sizeof(Cell)));
-  auto* const fresh = reinterpret_cast<Cell*>(mapping.start());
-  for (std::uint64_t at = 0; cells != nullptr && at < count; ++at) {
-    const Cell& cell = cells[at >> (shift - finer)];
+  auto* const fresh = reinterpret_cast<Cell*>(room.start());
+  for (std::uint64_t at = 0; cells() != nullptr && at < count; ++at) {
+    const Cell& cell = cells()[at >> (shadow.shift - finer)];
     if ((cell.writer.bits | cell.reader.bits) != 0) fresh[at] = cell;
   }
-  shadow = std::move(mapping);
-  cells = fresh;
-  shift = finer;
+  mapping = std::move(room);
+  shadow = {fresh, finer};
 }
 
 bool Region::was_unwritten(std::uint64_t offset, std::uint64_t size) const {
@@ -55,12 +54,12 @@ bool Region::was_unwritten(std::uint64_t offset, std::uint64_t size) const {
 }
 
 ByteRanges Region::still_unwritten() const {
-  if (cells == nullptr) return unwritten;
+  if (cells() == nullptr) return unwritten;
   ByteRanges left;
   for (const auto& [first, last] : unwritten) {
     for (std::int64_t at = first, next = 0; at < last; at = next) {
-      next = std::min(((at >> shift) + 1) << shift, last);
-      if (cells[at >> shift].writer.bits != 0) continue;
+      next = std::min(((at >> shadow.shift) + 1) << shadow.shift, last);
+      if (cells()[at >> shadow.shift].writer.bits != 0) continue;
       if (left.empty() || left.back().second != at) left.emplace_back(at, at);
       left.back().second = next;
     }

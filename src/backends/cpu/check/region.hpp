@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backends/cpu/check/ordering.hpp"
+#include "backends/cpu/language/interface.cuh"
 #include "device/backend.hpp"
 
 namespace kernlink::cpu {
@@ -29,7 +30,8 @@ class Mapping {
 };
 
 /// The last write of a few bytes, and the oldest read of them that the later ones do not follow. A
-/// `reader` that is marked atomic is the plain write that atomics have replaced, which later ones must follow too.
+/// `reader` that is marked atomic is the plain write that atomics have replaced, which later ones must follow
+/// too.
 struct Cell {
   Stamp writer, reader;
 };
@@ -51,14 +53,14 @@ struct Region {
   ByteRanges unwritten = {};
   std::vector<Name> names = {};
 
-  /// Each cell stands for 2^shift bytes: as many as every access so far allows.
-  Cell* cells = nullptr;
-  int shift = 0;
-  Mapping shadow = {};
+  /// Each cell stands for as many bytes as every access so far allows.
+  __kl_cpu::Shortcuts::Shadow shadow = {};
+  Mapping mapping = {};
 
+  Cell* cells() const { return static_cast<Cell*>(shadow.cells); }
   std::span<Cell> cells_of(std::uint64_t offset, std::uint64_t size) {
-    if (cells == nullptr || ((offset | size) & ((1U << shift) - 1)) != 0) refine(offset | size);
-    return {cells + (offset >> shift), size >> shift};
+    if (cells() == nullptr || ((offset | size) & ((1U << shadow.shift) - 1)) != 0) refine(offset | size);
+    return {cells() + (offset >> shadow.shift), size >> shadow.shift};
   }
   bool was_unwritten(std::uint64_t offset, std::uint64_t size) const;
   /// `unwritten`, less what the launch has written.

@@ -7,7 +7,8 @@ namespace cooperative_groups {
 /// A whole block where the mask is 0.
 class thread_group {
  public:
-  explicit thread_group(unsigned __mask = 0) : __lanes(__mask) {}
+  thread_group() : __lanes(0) {}
+  explicit thread_group(unsigned __mask) : __lanes(__mask) {}
 
   unsigned num_threads() const {
     return __lanes != 0 ? __popc(__lanes) : blockDim.x * blockDim.y * blockDim.z;

@@ -47,12 +47,21 @@ typedef long clock_t;
 // What has this mark is not instrumented, and so is not inlined into what is.
 #define __KL_UNSEEN __attribute__((no_sanitize("thread")))
 #define __KL_NOTE(how, address, size) \
-  __kl_watcher->touch(__kl_cpu::Touch::how, (const void*)(address), size, __builtin_return_address(0))
-#define __KL_WATCHED(call) __kl_watcher->call
+  __kl_watching()->touch(__kl_cpu::Touch::how, (const void*)(address), size, __builtin_return_address(0))
+#define __KL_WATCHED(call) __kl_watching()->call
 #define __KL_NOTING __attribute__((noinline)) __KL_UNSEEN
 // One thread of the host runs a checked kernel.
 #define __KL_OF_THREAD static
 __attribute__((used)) __kl_cpu::Watcher* __kl_watcher;
+__attribute__((used)) __kl_cpu::Shortcuts __kl_shortcuts;
+__attribute__((used)) const void* __kl_frame;
+
+/// A thread of a row begins, for the watcher, when it first has something to tell.
+__attribute__((noinline)) __KL_UNSEEN inline __kl_cpu::Watcher* __kl_watching() {
+  if (__kl_shortcuts.now != 0)
+    __kl_watcher->begin(__kl_shortcuts.now >> __kl_shortcuts.thread_bit & 1023, nullptr, __kl_frame);
+  return __kl_watcher;
+}
 
 // Reads of a constant are not instrumented, so only the prelude has these under names that it can write.
 #define __KL_BUILT_IN(name)                   \

@@ -48,7 +48,28 @@ struct Caller<kernel, Positions<positions...>, Parameters...> {
     __kl_watcher->finish();
   }
 
-  static constexpr decltype(Entry::run_row) run_row = nullptr;
+  __KL_UNSEEN static void run_row(const Launch& launch, const Triple& block, const Triple& thread,
+                                  unsigned count) {
+    enter(launch, block, thread);
+    // Copying the arguments may call a hook, which must not begin a thread.
+    __kl_shortcuts.now = 0;
+    __kl_frame = __builtin_frame_address(0);
+    const unsigned width = launch.block.x;
+    loop(width * (thread.y + launch.block.y * thread.z), width, count,
+         argument<Parameters>(launch, positions)...);
+  }
+
+  __KL_UNSEEN static void loop(unsigned first, unsigned width, unsigned count, Parameters... arguments) {
+    for (; count > 0; --count, ++__kl_blockIdx.x) {
+      for (unsigned x = 0; x < width; ++x) {
+        __kl_threadIdx.x = x;
+        __kl_shortcuts.now = __kl_shortcuts.time | size_t(first + x) << Shortcuts::thread_bit;
+        if (first + x == 0) __kl_watcher->begin(0, nullptr, __kl_frame);
+        watched(arguments...);
+        if (__kl_shortcuts.now == 0) __kl_watcher->finish();
+      }
+    }
+  }
 #else
   __KL_WHOLE static void run_thread(const Launch& launch, const Triple& block, const Triple& thread,
                                     void* scheduler) {

@@ -93,6 +93,28 @@ struct Subscript {
   const Type *array, *index;
 };
 
+/// What a checked kernel needs to settle the commonest accesses by itself: reads of const arguments, and
+/// elements that no other thread has used, as long as the running thread has had nothing else to tell.
+struct Shortcuts {
+  /// A stamp has its thread from this bit up, and the offset of its code below the bit before.
+  static constexpr int thread_bit = 20;
+  /// Two stamps, a writer's and a reader's, for each 2^shift bytes.
+  struct Shadow {
+    void* cells = nullptr;
+    int shift = -1;
+  };
+  /// Most of an argument. Its place here is the four bits of its address from `window_bit` up.
+  static constexpr int window_bit = 40;
+  unsigned long starts[16];
+  /// How much of it is const and written; how much has a shadow; and how much of that is written.
+  unsigned long const_bytes[16], shadowed_bytes[16], written_bytes[16];
+  const Shadow* shadows[16];
+  /// Where the kernel's image starts.
+  unsigned long base;
+  /// The stamp of a thread that has not begun, or 0; and that of thread 0.
+  unsigned long now, time;
+};
+
 /// What a checked kernel tells of all that it does, before it does it. `code` is where the call returns to.
 class Watcher {
  public:

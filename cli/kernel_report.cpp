@@ -1,9 +1,12 @@
 #include "kernel_report.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 namespace cli {
 namespace {
+
+int json_descriptor = STDOUT_FILENO;
 
 std::vector<std::int64_t> axes_of(const kl::Dimensions& size) {
   std::vector<std::int64_t> axes{size.x, size.y, size.z};
@@ -55,8 +58,14 @@ void report_log(const std::string& log) {
   if (log.find("warning") != log.npos) fmt::print(stderr, "{}\n", log);
 }
 
+void keep_stdout_for_json() {
+  json_descriptor = dup(STDOUT_FILENO);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
 void print_json(const Json& value) {
-  fmt::print("{}\n", value.dump(2, ' ', false, Json::error_handler_t::replace));
+  if (dprintf(json_descriptor, "%s\n", value.dump(2, ' ', false, Json::error_handler_t::replace).c_str()) < 0)
+    throw kl::FileError("cannot write to standard output: " + std::generic_category().message(errno));
 }
 
 Json to_json(const kl::Timing& timing) {

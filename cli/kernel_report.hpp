@@ -14,6 +14,8 @@ kl::KernelOptions kernel_options(const SourceOptions& options);
 
 /// Prints the compiler's warnings on stderr.
 void report_log(const std::string& log);
+/// Sends all else that goes to stdout, as a kernel's printf does, to stderr from now on.
+void keep_stdout_for_json();
 /// Bytes that are not UTF-8, as a driver or a file name may have, are replaced.
 void print_json(const Json& value);
 

@@ -177,10 +177,14 @@ int run_kernel(const RunOptions& options, std::optional<kl::Device> device) {
 int run(const RunOptions& options, std::optional<kl::Device> device) {
   if (options.timeout && !(*options.timeout > 0 && *options.timeout <= 1e9))
     wrong_usage("--timeout takes a positive number of seconds, not {}", *options.timeout);
+  if (options.json) keep_stdout_for_json();
   try {
     return run_kernel(options, device);
   } catch (const kl::CheckError& error) {
     if (options.json) print_json({{"error", to_json(error)}});
+    throw;
+  } catch (const kl::DeviceError& error) {
+    if (options.json) print_json({{"error", {{"kind", "device"}, {"message", error.what()}}}});
     throw;
   }
 }

@@ -146,8 +146,8 @@ struct TuneOptions {
   std::map<std::string, std::vector<std::string>> defines = {};
   /// Sets those of a variant's launch options that depend on its macros or its block.
   std::function<void(const Defines&, LaunchOptions&)> adjust = {};
-  /// How far a float may be from the first variant's, as a part of that plus the mean magnitude. By default
-  /// it is 1e-2, 1e-4 and 1e-9 for float16, float32 and float64.
+  /// How far a float may be from the first variant's, as a part of that plus the mean magnitude of those that
+  /// differ. By default it is 1e-2, 1e-4 and 1e-9 for float16, float32 and float64.
   std::optional<double> tolerance = {};
 };
 struct Tuning;

@@ -59,7 +59,8 @@ class DeclarationReader {
   Words take_brackets() {
     const std::size_t start = ++at_;
     for (int depth = 1; at_ < words_.size(); ++at_) {
-      if ((depth += nesting_of(word())) == 0) return words_.subspan(start, at_++ - start);
+      depth += nesting_of(word());
+      if (depth == 0) return words_.subspan(start, at_++ - start);
     }
     return words_.subspan(start);
   }

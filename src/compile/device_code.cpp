@@ -74,10 +74,10 @@ class ProgramFiles {
   static std::string alias_of(std::size_t index) { return fmt::format("__kl_header_{}.h", index); }
 
   /// Says what becomes of each header that is neither the user's nor the device's.
-  void leave_out_missing(bool is_program) {
+  void leave_out_missing(bool has_host_code) {
     for (const auto& [file, directive, name, quoted] : missing) {
       // With no host code to need it, this one is the compiler's to report.
-      if (quoted && !is_program && !is_device_library(name) && !is_system_header(name)) continue;
+      if (quoted && !has_host_code && !is_device_library(name) && !is_system_header(name)) continue;
       file->changes.emplace_back(
           directive,
           is_system_header(name) ? ""
@@ -131,7 +131,8 @@ void mark_bounds(SourceFile& file, std::string_view kernel) {
     if (tokens[at].in_directive || tokens[at].text != "__launch_bounds__") continue;
     const std::size_t first = at + 1;
     for (int depth = 0; ++at < tokens.size() && !tokens[at].in_directive;) {
-      if ((depth += int{tokens[at].text == "("} - int{tokens[at].text == ")"}) == 0) break;
+      depth += int{tokens[at].text == "("} - int{tokens[at].text == ")"};
+      if (depth == 0) break;
     }
     if (at == tokens.size() || tokens[at].text != ")") continue;
     std::string bounds(tokens[first].text.data(), tokens[at].text.data() + 1);
@@ -178,7 +179,7 @@ void add_device_code(ProgramSource& source, const CudaProgram& program, const Ha
     // nvcc includes this in every file.
     if (host.is_program || !all.missing.empty()) request.source += "#include <cuda_runtime.h>\n";
   }
-  all.leave_out_missing(host.is_program);
+  all.leave_out_missing(host.is_program || host.has_host_code);
   for (const std::string& name : host.namespaces) request.source += fmt::format("namespace {} {{}}\n", name);
   for (const std::string& name : host.named)
     source.notes.emplace(

@@ -46,7 +46,10 @@ class Sifter {
       for (const std::string_view word : file.unread) need(word);
     }
     each([&](const Declaration& it) {
-      if (is_host_only(it)) return;
+      if (is_host_only(it)) {
+        found_.has_host_code = found_.has_host_code || it.has_body;
+        return;
+      }
       for (const std::string_view name : it.names) declarers_[name].push_back(&it);
       if (is_root(it)) keep(it);
     });
@@ -120,8 +123,8 @@ class Sifter {
   bool is_host_only(const Declaration& it) const {
     if (it.kind == Kind::instance) return true;
     if (it.kind == Kind::common || (it.traits & (on_device | is_constant)) != 0 || !by_nvcc_) return false;
-    if (it.kind == Kind::nameless)
-      return (it.traits & makes_type) == 0 && !has_word(it, "static_assert") && makes_functions(it);
+    if (it.words[0] == "static_assert") return has_word(it, "std sizeof");
+    if (it.kind == Kind::nameless) return (it.traits & makes_type) == 0 && makes_functions(it);
     // A definition need not repeat its prototype's qualifier.
     return !it.has_body || (marks_of(it) & (in_prototype | in_definition)) != in_prototype ||
            host_prototypes_.contains(it.names.back());
@@ -136,7 +139,7 @@ class Sifter {
   bool is_host_method(const Declaration& it) const {
     if (!by_nvcc_ || (it.traits & (on_device | is_constant)) != 0) return false;
     if (!it.has_body && (has_word(it, "default delete") || (marks_of(it) & outside_class) != 0)) return false;
-    return !has_word(it, "virtual override");
+    return !has_word(it, "virtual override") || has_word(it, "std");
   }
 
   bool is_root(const Declaration& it) const {

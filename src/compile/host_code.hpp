@@ -29,6 +29,8 @@ struct HostCode {
   std::vector<std::vector<std::string_view>> constants;
   /// Whether the program has a `main`, a launch or a call of CUDA's runtime.
   bool is_program = false;
+  /// Whether it defines any function for the host.
+  bool has_host_code = false;
   /// Whether device code that stays launches a kernel.
   bool launches_from_device = false;
   /// The functions and variables that go, although what stays has their names.

@@ -33,7 +33,8 @@ void Macros::settle() {
     changed.pop_back();
     for (const std::string_view user : users[word]) {
       const unsigned before = traits_[user];
-      if ((traits_[user] = before | traits_of(word)) != before) changed.push_back(user);
+      traits_[user] = before | traits_of(word);
+      if (traits_[user] != before) changed.push_back(user);
     }
   }
 }

@@ -70,6 +70,38 @@ void extract_include_dirs(KernelOptions& options) {
   options.options = std::move(others);
 }
 
+/// What nvcc gives a file that does not ask, through the headers of its host code.
+std::string implicit_declarations(const std::vector<Token>& tokens, const Defines& defines) {
+  std::string source;
+  for (const auto& [declaration, names] :
+       {std::pair("#include <stdint.h>\n",
+                  "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t"),
+        {"typedef unsigned int uint;\n", "uint"},
+        {"typedef unsigned short ushort;\n", "ushort"},
+        {"typedef unsigned long ulong;\n", "ulong"}}) {
+    const auto declares = [&](std::string_view type) {
+      return defines.contains(std::string(type)) ||
+             (std::ranges::count(tokens, type, &Token::text) > 0 && !uses_without_declaring(tokens, type));
+    };
+    const auto uses = [&](std::string_view type) { return uses_without_declaring(tokens, type); };
+    if (std::ranges::any_of(split(names, ' '), uses) && std::ranges::none_of(split(names, ' '), declares))
+      source += declaration;
+  }
+  for (const auto& [header, names] :
+       {std::pair("math.h", "INFINITY NAN M_PI"), {"limits.h", "INT_MAX INT_MIN UINT_MAX"}}) {
+    const auto is_one = [list = names](const Token& token) { return among(token.text, list); };
+    const auto declares_one = [&](const Token& a, const Token& b) {
+      return is_one(b) && among(a.text, "define float double int unsigned");
+    };
+    if (std::ranges::any_of(tokens, is_one) &&
+        std::ranges::adjacent_find(tokens, declares_one) == tokens.end() &&
+        std::ranges::none_of(split(names, ' '),
+                             [&](auto name) { return defines.contains(std::string(name)); }))
+      source += fmt::format("#include <{}>\n", header);
+  }
+  return source;
+}
+
 }  // namespace
 
 std::string_view language_name(Language language) {
@@ -271,18 +303,7 @@ ProgramSource UserSource::program_for(const Target& target, const std::string& e
     return program;
   }
 
-  // nvcc gives these to a file that does not ask, through the headers of its host code.
-  for (const auto& [header, names] :
-       {std::pair("stdint.h", "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t"),
-        {"sys/types.h", "uint ushort ulong"}}) {
-    const auto declares = [&](std::string_view type) {
-      return defines.contains(std::string(type)) ||
-             (std::ranges::count(tokens, type, &Token::text) > 0 && !uses_without_declaring(tokens, type));
-    };
-    const auto uses = [&](std::string_view type) { return uses_without_declaring(tokens, type); };
-    if (std::ranges::any_of(split(names, ' '), uses) && std::ranges::none_of(split(names, ' '), declares))
-      source += fmt::format("#include <{}>\n", header);
-  }
+  source += implicit_declarations(tokens, defines);
   std::string references;
   for (const std::string_view reference : {"texture", "surface"}) {
     if (declares_reference(tokens, reference)) references += fmt::format("#define __KL_WITH_{}\n", reference);

@@ -111,7 +111,7 @@ void Kernel::State::copy_variables(Context& context, State& other) {
   // With its macros still to be chosen, it may never have been built.
   const auto found = std::ranges::find(other.built_, &context, &Built::context);
   if (found == other.built_.end()) return;
-  const Built theirs = *found;
+  const Built theirs = *found;  // NOLINT(performance-unnecessary-copy-initialization): it outlives the lock
   lock.unlock();
   for (const auto& [name, from] : theirs.variables) {
     if (!from.element().writable) continue;

@@ -36,7 +36,8 @@ Timing timed(const Call& call, const Copies& copies) {
   return {times[(times.size() - 1) / 2], times.front(), times.back(), std::ssize(times)};
 }
 
-/// Empty where they agree. Floats may differ by a part of their own size and of the mean size.
+/// Empty where they agree. Floats may differ by a part of their own size and of the mean size of those that
+/// differ, which leaves out any huge value that only marks a place.
 std::string difference(const Parameter& parameter, const HostArray& first, const HostArray& bytes,
                        std::optional<double> tolerance) {
   const DType type = parameter.dtype ? parameter.dtype->component() : uint8;
@@ -51,9 +52,11 @@ std::string difference(const Parameter& parameter, const HostArray& first, const
   const bool inexact = type.is_floating() || type.is_complex();
   const std::vector<double> expected = inexact ? values(first) : std::vector<double>(),
                             got = inexact ? values(bytes) : expected;
-  double mean = 0;
-  for (const double value : expected)
-    mean += std::isfinite(value) ? std::abs(value) / static_cast<double>(expected.size()) : 0;
+  double mean = 0, unequal = 0;
+  for (std::size_t at = 0; at < expected.size(); ++at) {
+    if (std::isfinite(expected[at]) && expected[at] != got[at])
+      mean += (std::abs(expected[at]) - mean) / ++unequal;
+  }
   const double allowed = tolerance.value_or(type == float16 ? 1e-2 : needs_float64(type) ? 1e-9 : 1e-4);
   const std::int64_t parts = type.is_complex() ? 2 : 1;
   for (std::int64_t at = 0; at < count * parts; ++at) {

@@ -39,6 +39,14 @@ def test_results_and_times_as_json(device):
     assert 0 < time["min_ms"] <= time["median_ms"] <= time["max_ms"] < 1000
 
 
+def test_json_stays_whole_beside_printf_and_assert(kernlink, tmp_path):
+    (tmp_path / "say.cu").write_text('__global__ void say(int* a) { printf("hello"); assert(*a == 0); }')
+    words = "run", "say.cu", "--device", "cpu", "--json"
+    done = kernlink.attempt(*words, "[0]")
+    assert json.loads(done.stdout)["results"] == {"a": [0]} and done.stderr == "hello"
+    assert "*a == 0" in json.loads(kernlink.attempt(*words, "[1]").stdout)["error"]["message"]
+
+
 def test_timing_does_not_change_what_is_written(one_device, tmp_path):
     assert " ms (median of " in one_device.run("add_two", "1..3", "@size", "--time", "-o", "out.npy")
     assert np.load(tmp_path / "out.npy").tolist() == [3, 4, 5]

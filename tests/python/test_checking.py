@@ -72,6 +72,19 @@ def test_an_access_outside_is_named(cpu, body, parameter, index, thread, block):
             "s",
             "__shared__ int s[64]; s[t] = t; __syncthreads(); s[t] += s[(t + 1) % 64]; a[i] = s[t];",
         ),
+        ("race", "a", "__syncthreads(); a[blockIdx.x] += b[i]; __syncthreads();"),
+        (
+            "race",
+            "s",
+            "__shared__ int s[64]; for (int j = 0; j < b[2]; ++j) { s[t] = j; __syncthreads(); a[i] += s[0]; }",
+        ),
+        ("out_of_bounds", "a", "frexpf(i, a + i + 1);"),
+        (
+            "barrier",
+            None,
+            "__syncthreads(); if (t < 32) __syncthreads();\nelse { a[i] = 1; __syncthreads(); }",
+        ),
+        ("barrier", None, "if (t < 40) __syncthreads();\natomicAdd(a, 1);"),
         ("race", "s", "volatile __shared__ int s[64]; s[t] = t; a[i] = s[t ^ 1];"),
         ("uninitialized", "s", "__shared__ int s[64]; if (t) s[t] = t; __syncthreads(); a[i] = s[0];"),
         ("uninitialized", "s", "__shared__ int s; atomicAdd(&s, 1); __syncthreads(); a[i] = s;"),
@@ -137,6 +150,8 @@ TILE = """auto tile = cooperative_groups::tiled_partition<8>(cooperative_groups:
         ("int* p = new int[2]{t, 1}; a[i] = p[b[1]]; delete[] p;", I >= 0),
         ('a[i] = "ab"[t % 2];', 97 + I % 2),
         (LAST_BLOCK, np.pad([10, 5, 5], (0, 125))),
+        ("frexpf(i, a + i);", np.frexp(I)[1]),
+        ("__shared__ float s[64]; modff(i + 0.5f, s + t); __syncthreads(); a[i] = s[t ^ 1];", I ^ 1),
         (CAS_LOOP, 256 * (I == 0)),
         (TILE, I ^ 7),
     ],
@@ -164,6 +179,11 @@ def test_a_large_struct_by_value_and_blocks_of_several_rows(cpu):
         k(a, table, 2, grid=2, block=(4, 3), check=True)
     error = caught.value
     assert (error.kind, error.index, error.block, error.other_thread) == ("race", 8, (1, 0, 0), (0, 2, 0))
+
+
+def test_more_local_memory_than_a_gpu_has_is_refused(cpu):
+    with pytest.raises(kl.CompileError, match="512 KiB"):
+        launch("volatile int mine[200000]; mine[b[t]] = 1; a[i] = mine[b[t]];")
 
 
 def test_a_view_ends_where_it_ends(cpu):

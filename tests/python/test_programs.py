@@ -170,6 +170,29 @@ def test_a_missing_header_is_an_error_where_there_is_no_host_code(cpu):
         kl.Kernel('#include "absent.h"\n__global__ void k() {}').compile()
 
 
+@pytest.mark.parametrize(
+    "host_code",
+    [
+        '#include "absent.h"\nvoid helper() { absent(); }',
+        "#include <array>\nstatic_assert(sizeof(std::array<int, 2>) == 8);",
+        "#include <string>\nstruct S { virtual std::string name(); __device__ virtual int f() { return 1; } };\n"
+        "__device__ int use() { return S().f(); }",
+        "",
+    ],
+)
+def test_host_code_of_other_kinds_and_what_nvcc_defines_unasked(nvrtc, cpu, host_code):
+    k = kl.Kernel(
+        host_code + "\n__global__ void k(float* a) { a[0] = -INFINITY; a[1] = __CUDACC_VER_MAJOR__; }"
+    )
+    assert k([0, 0]).a.tolist() == [-np.inf, 13] and k.compile_for("sm_90").ptx
+
+
+def test_too_much_static_shared_memory_is_named(nvrtc):
+    k = kl.Kernel("__global__ void k(int* a) { __shared__ int s[16384]; s[*a] = 1; *a = s[a[1]]; }")
+    with pytest.raises(kl.CompileError, match=r"48 KiB|too much shared"):
+        k.compile_for("sm_90")
+
+
 def test_opencl_types_behind_macros_and_typedefs():
     if not kl.available("opencl"):
         pytest.skip("there is no OpenCL device")

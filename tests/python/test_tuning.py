@@ -83,6 +83,13 @@ def test_the_tolerance_decides_for_floats(cpu):
         assert [each.failure is None for each in tuning.variants] == agrees
 
 
+def test_a_huge_marker_does_not_hide_a_difference(cpu):
+    k = kl.Kernel("__global__ void k(float* a) { a[0] = -1e30f; a[1] = VALUE; }")
+    assert (
+        "`a[1]` has 500" in k.tune(np.zeros(2, np.float32), defines={"VALUE": [1, 500]}).variants[1].failure
+    )
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

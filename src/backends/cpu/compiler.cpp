@@ -42,6 +42,15 @@ bool produced(const Outcome& outcome, const std::string& file) {
   return outcome.succeeded && std::filesystem::exists(file, ignored);
 }
 
+/// Each line of `usage` has a function and its frame's size. The limit is a GPU's, and a fiber has little more.
+void require_room_for_locals(std::string_view usage) {
+  for (const std::string_view line : split(usage, '\n')) {
+    const std::vector<std::string_view> fields = split(line, '\t');
+    const std::int64_t bytes = fields.size() == 3 ? std::stoll(std::string(fields[1])) : 0;
+    if (bytes > 512 << 10) fail<CompileError>("a thread has {} of local variables, but a GPU allows 512 KiB", bytes_text(bytes));
+  }
+}
+
 std::vector<Parameter> read_parameters(const ElfFile& object) {
   const auto found = std::ranges::find_if(object.symbols(), [](const Symbol& symbol) {
     return symbol.name.starts_with("_ZN8__kl_cpu11__described");
@@ -96,6 +105,7 @@ std::vector<std::string> Compiler::flags(Subject subject) const {
   append(all, {"-fno-strict-aliasing", "-fno-exceptions", "-fasynchronous-unwind-tables"});
   // On a GPU a missing return gives an unspecified value. Here the function would run into the next one.
   all.emplace_back("-Werror=return-type");
+  if (subject == Subject::kernel) all.emplace_back("-fstack-usage");
   all.emplace_back(subject == Subject::builtin ? "-ffp-contract=off" : "-ffp-contract=fast");
   append(all, is_x86 ? Arguments{"-march=native", "-mprefer-vector-width=512", "-fstack-clash-protection"}
                      : Arguments{"-mcpu=native"});
@@ -191,6 +201,7 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
         : variable ? "the name is not that of one __device__ or __constant__ variable"
                    : "the name must be that of one __global__ function, with any template arguments");
   }
+  if (request.subject == Subject::kernel) require_room_for_locals(workspace.read(adapted ? "compiled.su" : "kernel.su"));
   if (adapted) {
     const std::string assembly = adapt_kernel(workspace.read("compiled.s"), request.checked);
     outcome = run_program({program_, "-c", workspace.write("adapted.s", assembly), "-o", object});

@@ -267,6 +267,8 @@ Binary Compiler::compile(const CompileRequest& request, int architecture, std::s
 
   Binary binary;
   binary.log = trimmed(nvrtc.output(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog));
+  // The assembler's account ends with a zero, and its errors come after that.
+  std::erase(binary.log, '\0');
   if (result != NVRTC_SUCCESS) {
     // The errors in our name expressions only follow from the user's, if there are any.
     const std::size_t ours = binary.log.find("__nv_name_map");

@@ -13,7 +13,6 @@
 
 typedef unsigned short ushort;
 typedef unsigned int uint;
-typedef unsigned long ulong;
 typedef long ssize_t;
 
 namespace std {

@@ -27,10 +27,6 @@ struct cudaPitchedPtr {
 typedef unsigned long long CUtexObject, CUsurfObject, CUdeviceptr;
 
 #ifndef CUDART_VERSION
-#ifdef __CUDACC_RTC__
 #define CUDART_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
-#else
-#define CUDART_VERSION 13000
-#endif
 #endif
 #define CUDA_VERSION CUDART_VERSION

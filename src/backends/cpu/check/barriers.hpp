@@ -46,13 +46,16 @@ class BarrierWatch {
   std::optional<Finding> arrive(Stamp now, unsigned key) {
     if (first_.bits == 0) first_ = now, key_ = key;
     waiters_writes_ |= turn_writes_;
+    ++arrived_;
     if (key == key_) return {};
     return Finding{.kind = Finding::Kind::two_barriers, .access = now, .other = first_};
   }
 
   /// Whether this is the first thread to go on from a barrier.
   bool opens() {
-    if (first_.bits == 0) return false;
+    // The first may come to the next barrier before the last has left this one.
+    if (to_go_-- > 0) return false;
+    to_go_ = std::exchange(arrived_, 0) - 1;
     if (passed_.insert(key_).second && leaver_.bits != 0 && (waiters_writes_ & bit_of(leaver_)) == 0 &&
         !image_.exits.contains(leaver_.code()))
       watched_ = leaver_, skipped_ = first_;
@@ -67,6 +70,7 @@ class BarrierWatch {
   CheckedImage& image_;
   std::set<unsigned> passed_;
   unsigned key_ = 0;
+  int arrived_ = 0, to_go_ = 0;
   Stamp first_{}, last_write_{}, leaver_{}, watched_{}, skipped_{};
   std::uint64_t turn_writes_ = 0, waiters_writes_ = 0;
 };

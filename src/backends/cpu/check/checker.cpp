@@ -264,10 +264,12 @@ class Checker final : public __kl_cpu::Watcher {
       if (writes || !read_elsewhere) (writes ? cell.writer : cell.reader) = it.access;
     }
     if (!writes && !any_written) require_values(it);
-    if (writes) {
-      barriers_.note_write(it.access);
-      if (const auto found = barriers_.watches(it.access) ? barriers_.skipped() : std::nullopt) stop(*found);
-    }
+    if (writes) note_write(it.access);
+  }
+
+  void note_write(Stamp access) {
+    barriers_.note_write(access);
+    if (const auto found = barriers_.watches(access) ? barriers_.skipped() : std::nullopt) stop(*found);
   }
 
   [[gnu::cold]] void meet_writer(Finding it, std::int64_t cell) {
@@ -303,6 +305,7 @@ class Checker final : public __kl_cpu::Watcher {
       cell.writer = it.access;
     }
     if (reads && !any_written) require_values(it);
+    if (it.writes) note_write(it.access);
   }
 
   CheckedImage& image_;

@@ -60,7 +60,8 @@ std::string SourceMap::array_at(std::string_view file, unsigned line, unsigned c
   while (end > 0 && text[end - 1] == ']') {
     for (int depth = 0; end > 0;) {
       --end;
-      if ((depth += int{text[end] == ']'} - int{text[end] == '['}) == 0) break;
+      depth += int{text[end] == ']'} - int{text[end] == '['};
+      if (depth == 0) break;
     }
   }
   while (end < text.size() && is_name_character(text[end])) ++end;

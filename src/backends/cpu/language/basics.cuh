@@ -5,6 +5,8 @@
 #include "vector_types.cuh"
 
 #define __CUDACC__ 1
+#define __CUDACC_VER_MAJOR__ 13
+#define __CUDACC_VER_MINOR__ 0
 // The oldest architecture that CUDA 13 supports, so that sources take the paths with the least inline PTX.
 #define __CUDA_ARCH__ 750
 

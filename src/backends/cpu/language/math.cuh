@@ -115,29 +115,47 @@ __KL_OVERLOAD1(round)
 __KL_OVERLOAD2(fmin)
 __KL_OVERLOAD2(fmax)
 
-#define __KL_FUNCTIONS_OF(T, f)                                                        \
-  extern "C" {                                                                         \
-  T fma##f(T, T, T) noexcept;                                                          \
-  T ldexp##f(T, int) noexcept;                                                         \
-  T scalbn##f(T, int) noexcept;                                                        \
-  T scalbln##f(T, long) noexcept;                                                      \
-  T frexp##f(T, int*) noexcept;                                                        \
-  T modf##f(T, T*) noexcept;                                                           \
-  T remquo##f(T, T, int*) noexcept;                                                    \
-  T nan##f(const char*) noexcept;                                                      \
-  int ilogb##f(T) noexcept;                                                            \
-  long lrint##f(T) noexcept;                                                           \
-  long lround##f(T) noexcept;                                                          \
-  long long llrint##f(T) noexcept;                                                     \
-  long long llround##f(T) noexcept;                                                    \
-  }                                                                                    \
-  inline void sincos##f(T x, T* sine, T* cosine) { *sine = sin(x), *cosine = cos(x); } \
-  inline bool isnan(T x) { return x != x; }                                            \
-  inline bool isinf(T x) { return fabs(x) == __builtin_inf##f(); }                     \
-  inline bool isfinite(T x) { return fabs(x) < __builtin_inf##f(); }                   \
-  inline bool signbit(T x) { return copysign(T(1), x) < 0; }                           \
-  inline T abs(T x) { return fabs(x); }                                                \
-  inline T min(T x, T y) { return fmin(x, y); }                                        \
+namespace __kl_cpu {
+
+/// The C library gets a local to write to, since a checked launch would not see its store.
+template <class Function, class Out, class... In>
+auto __through(Function function, Out* out, In... in) {
+  Out second = 0;
+  const auto first = function(in..., &second);
+  *out = second;
+  return first;
+}
+
+}  // namespace __kl_cpu
+
+#define __KL_FUNCTIONS_OF(T, f)                                                                     \
+  extern "C" {                                                                                      \
+  T fma##f(T, T, T) noexcept;                                                                       \
+  T ldexp##f(T, int) noexcept;                                                                      \
+  T scalbn##f(T, int) noexcept;                                                                     \
+  T scalbln##f(T, long) noexcept;                                                                   \
+  T __kl_frexp##f(T, int*) noexcept asm("frexp" #f);                                                \
+  T __kl_modf##f(T, T*) noexcept asm("modf" #f);                                                    \
+  T __kl_remquo##f(T, T, int*) noexcept asm("remquo" #f);                                           \
+  T nan##f(const char*) noexcept;                                                                   \
+  int ilogb##f(T) noexcept;                                                                         \
+  long lrint##f(T) noexcept;                                                                        \
+  long lround##f(T) noexcept;                                                                       \
+  long long llrint##f(T) noexcept;                                                                  \
+  long long llround##f(T) noexcept;                                                                 \
+  }                                                                                                 \
+  inline T frexp##f(T x, int* exponent) { return __kl_cpu::__through(__kl_frexp##f, exponent, x); } \
+  inline T modf##f(T x, T* whole) { return __kl_cpu::__through(__kl_modf##f, whole, x); }           \
+  inline T remquo##f(T x, T y, int* quotient) {                                                     \
+    return __kl_cpu::__through(__kl_remquo##f, quotient, x, y);                                     \
+  }                                                                                                 \
+  inline void sincos##f(T x, T* sine, T* cosine) { *sine = sin(x), *cosine = cos(x); }              \
+  inline bool isnan(T x) { return x != x; }                                                         \
+  inline bool isinf(T x) { return fabs(x) == __builtin_inf##f(); }                                  \
+  inline bool isfinite(T x) { return fabs(x) < __builtin_inf##f(); }                                \
+  inline bool signbit(T x) { return copysign(T(1), x) < 0; }                                        \
+  inline T abs(T x) { return fabs(x); }                                                             \
+  inline T min(T x, T y) { return fmin(x, y); }                                                     \
   inline T max(T x, T y) { return fmax(x, y); }
 __KL_FUNCTIONS_OF(double, )
 __KL_FUNCTIONS_OF(float, f)

@@ -76,7 +76,7 @@ def test_an_access_outside_is_named(cpu, body, parameter, index, thread, block):
         (
             "race",
             "s",
-            "__shared__ int s[64]; for (int j = 0; j < b[2]; ++j) { s[t] = j; __syncthreads(); a[i] += s[0]; }",
+            "__shared__ int s[64]; for (int j = b[2]; j--;) { s[t] = j; __syncthreads(); a[i] += s[0]; }",
         ),
         ("out_of_bounds", "a", "frexpf(i, a + i + 1);"),
         (

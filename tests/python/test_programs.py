@@ -175,7 +175,8 @@ def test_a_missing_header_is_an_error_where_there_is_no_host_code(cpu):
     [
         '#include "absent.h"\nvoid helper() { absent(); }',
         "#include <array>\nstatic_assert(sizeof(std::array<int, 2>) == 8);",
-        "#include <string>\nstruct S { virtual std::string name(); __device__ virtual int f() { return 1; } };\n"
+        "#include <string>\nstruct S { virtual std::string name();"
+        " __device__ virtual int f() { return 1; } };\n"
         "__device__ int use() { return S().f(); }",
         "",
     ],

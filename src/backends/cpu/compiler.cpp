@@ -42,12 +42,14 @@ bool produced(const Outcome& outcome, const std::string& file) {
   return outcome.succeeded && std::filesystem::exists(file, ignored);
 }
 
-/// Each line of `usage` has a function and its frame's size. The limit is a GPU's, and a fiber has little more.
+/// Each line of `usage` has a function and its frame's size. The limit is a GPU's, and a fiber has little
+/// more.
 void require_room_for_locals(std::string_view usage) {
   for (const std::string_view line : split(usage, '\n')) {
     const std::vector<std::string_view> fields = split(line, '\t');
     const std::int64_t bytes = fields.size() == 3 ? std::stoll(std::string(fields[1])) : 0;
-    if (bytes > 512 << 10) fail<CompileError>("a thread has {} of local variables, but a GPU allows 512 KiB", bytes_text(bytes));
+    if (bytes > 512 << 10)
+      fail<CompileError>("a thread has {} of local variables, but a GPU allows 512 KiB", bytes_text(bytes));
   }
 }
 
@@ -201,7 +203,8 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
         : variable ? "the name is not that of one __device__ or __constant__ variable"
                    : "the name must be that of one __global__ function, with any template arguments");
   }
-  if (request.subject == Subject::kernel) require_room_for_locals(workspace.read(adapted ? "compiled.su" : "kernel.su"));
+  if (request.subject == Subject::kernel)
+    require_room_for_locals(workspace.read(adapted ? "compiled.su" : "kernel.su"));
   if (adapted) {
     const std::string assembly = adapt_kernel(workspace.read("compiled.s"), request.checked);
     outcome = run_program({program_, "-c", workspace.write("adapted.s", assembly), "-o", object});

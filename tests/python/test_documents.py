@@ -17,7 +17,7 @@ EXAMPLES = {
 
 def public(owner):
     for name, value in inspect.getmembers(owner) if inspect.ismodule(owner) else vars(owner).items():
-        if not name.startswith("_") and not isinstance(value, kl.DType):
+        if not name.startswith("_") and not isinstance(value, kl.DType | None):
             yield name, value
             if inspect.isclass(value) or inspect.ismodule(value):
                 assert getattr(value, "__module__", value.__name__).startswith("kernlink"), name

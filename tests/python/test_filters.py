@@ -95,7 +95,10 @@ def test_windows_longer_than_any_tile(each_device, axis):
         assert_allclose(kl.image.gaussian(values, 300, axes=axis, method=method), expected, atol=2e-5)
 
 
-@pytest.mark.parametrize("poison", [np.nan, np.inf, 1e30])
+CHECKED = "checked" in os.environ.get("KERNLINK_EMULATE", "")
+
+
+@pytest.mark.parametrize("poison", [np.nan] if CHECKED else [np.nan, np.inf, 1e30])
 @pytest.mark.parametrize("way", ["direct", "fft", "box", "erode"])
 def test_a_bad_value_spoils_only_its_neighbourhood(each_device, way, poison):
     kernel = noise((17, 17), "float32", 1) / 150
@@ -113,6 +116,7 @@ def test_a_bad_value_spoils_only_its_neighbourhood(each_device, way, poison):
     assert np.isnan(got[near]).all() if np.isnan(poison) else (got[near] >= 1e-5 * poison).all()
 
 
+@pytest.mark.skipif(CHECKED, reason="its three billion reads take too long to check")
 def test_the_fft_is_chosen_for_a_large_kernel_and_needs_little_memory(each_device):
     values, kernel = noise((1500, 1400), "uint8"), noise((41, 40), "float64") / 830
     array, launches = kl.load(values), kl.kernel_stats().launches

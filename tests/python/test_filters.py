@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from windows import FULL, PADDINGS, assert_result, cases, convolved, extreme, noise
 
+CHECKED = "checked" in os.environ.get("KERNLINK_EMULATE", "")
 # Each example compiles, so there are few, and a failure is shown as it was found.
 few = settings(max_examples=25 if FULL else 10, phases=[Phase.generate])
 MORPHOLOGY = st.sampled_from(["erode", "dilate", "opening", "closing"])
@@ -84,6 +85,7 @@ def test_a_radius_far_beyond_the_image(each_device, padding):
 
 
 @pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.skipif(CHECKED and not os.environ.get("KERNLINK_TEST_ALL"), reason="the full run checks it")
 def test_windows_longer_than_any_tile(each_device, axis):
     values = np.moveaxis(noise((19000, 9), "float32"), 0, axis)
     assert_array_equal(
@@ -93,9 +95,6 @@ def test_windows_longer_than_any_tile(each_device, axis):
     expected = scipy.ndimage.gaussian_filter1d(values.astype(float), 300, axis, mode="nearest")
     for method in ("direct", "fft"):
         assert_allclose(kl.image.gaussian(values, 300, axes=axis, method=method), expected, atol=2e-5)
-
-
-CHECKED = "checked" in os.environ.get("KERNLINK_EMULATE", "")
 
 
 @pytest.mark.parametrize("poison", [np.nan] if CHECKED else [np.nan, np.inf, 1e30])

@@ -16,7 +16,6 @@ void Macros::settle() {
   for (const auto& [words, trait] :
        {std::pair("__global__ __device__ __constant__ __shared__ __managed__", on_device),
         {"__host__", on_host},
-        {"__global__", is_kernel},
         {"constexpr consteval", is_constant},
         {"typedef using struct class union enum namespace", makes_type}}) {
     for (const std::string_view word : split(words, ' ')) traits_[word] |= trait;

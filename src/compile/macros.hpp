@@ -14,7 +14,6 @@ enum Trait : unsigned {
   /// `__device__`, `__shared__` and the like.
   on_device = 1,
   on_host = 2,
-  is_kernel = 4,
   is_constant = 8,
   makes_type = 16,
   /// The macro ends a declaration itself.

@@ -63,10 +63,11 @@ std::string undefined_symbol(std::string_view log) {
 std::string note_on_unsupported(std::string_view log) {
   for (const std::string_view line : split(log, '\n')) {
     const std::string_view error = line.substr(std::min(line.find("error: "), line.size()));
-    const auto has = [&](std::string_view part) { return error.find(part) != error.npos; };
-    if (has("asm") || has("constraint") || has("inline assembly") || line.starts_with("<inline asm>"))
+    const auto in_error = [&](std::string_view part) { return has(error, part); };
+    if (in_error("asm") || in_error("constraint") || in_error("inline assembly") ||
+        line.starts_with("<inline asm>"))
       return "\nnote: the cpu device cannot run inline PTX";
-    if (std::ranges::any_of(split("DLayered Cubemap DLod DGrad tex2Dgather", ' '), has))
+    if (std::ranges::any_of(split("DLayered Cubemap DLod DGrad tex2Dgather", ' '), in_error))
       return "\nnote: the cpu device cannot run layered, cubemap or mipmapped textures, or tex2Dgather";
   }
   return {};

@@ -133,6 +133,20 @@ def test_cub_curand_and_inline_ptx_run_on_a_gpu(cuda):
     assert abs(floats.get().mean() - 0.5) < 0.1 < floats.get().std()
 
 
+def test_a_whole_grid_synchronizes_on_a_gpu(cuda):
+    mirror = kl.Kernel("""
+        #include <cooperative_groups.h>
+        __global__ void mirror(int* a, int* b) {
+          auto grid = cooperative_groups::this_grid();
+          a[grid.thread_rank()] = grid.thread_rank();
+          grid.sync();
+          b[grid.thread_rank()] = a[grid.size() - 1 - grid.thread_rank()];
+        }""")
+    a, b = kl.zeros(1024, kl.int32), kl.zeros(1024, kl.int32)
+    mirror(a, b, grid=8, block=128)
+    assert b.get().tolist() == list(range(1023, -1, -1))
+
+
 @pytest.mark.parametrize("form", ["ptx", "cubin"])
 def test_compiled_files_load(nvrtc, tmp_path, form):
     source = "__global__ void add(int* a, int by) { a[threadIdx.x] += by; }"

@@ -97,7 +97,8 @@ void free_host(std::byte* block, std::int64_t bytes) noexcept {
     munmap(block, capacity);
     return;
   }
-  madvise(block, capacity, MADV_FREE);
+  // That advice interrupts every core that has touched the block, which a small one is not worth.
+  if (capacity >= 4 * least_kept_bytes) madvise(block, capacity, MADV_FREE);
   for (auto& slot : spares) {
     if (Spare* empty = nullptr; slot.compare_exchange_strong(empty, spare)) return;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "base/host_memory.hpp"
 #include "base/thread_pool.hpp"
@@ -28,6 +29,21 @@ void for_each_index(std::size_t count, const Work& work) {
   parallel_spans(static_cast<std::int64_t>(count), 512, [&](std::int64_t begin, std::int64_t end) {
     for (; begin < end; ++begin) work(begin);
   });
+}
+
+/// The addresses of `items` by their keys. One core that read them all would wait on the others' caches.
+template <class Item, class KeyOf>
+auto grouped(std::span<Item> items, const KeyOf& key_of) {
+  using Key = std::invoke_result_t<KeyOf, const Item&>;
+  std::vector<Key> keys(items.size());
+  for_each_index(items.size(), [&](std::int64_t at) { keys[at] = key_of(items[at]); });
+  std::map<Key, std::vector<Item*>> groups;
+  std::vector<Item*>* group = nullptr;
+  for (std::size_t at = 0; at < items.size(); ++at) {
+    if (at == 0 || keys[at] != keys[at - 1]) group = &groups[keys[at]];
+    group->push_back(&items[at]);
+  }
+  return groups;
 }
 
 using Options = std::span<Option* const>;

@@ -73,9 +73,7 @@ Prices priced(const Names& contract, const Names& type, const Terms& terms,
 }  // namespace
 
 void price_all(const Job& job, std::span<Option> options) {
-  std::map<Route, std::vector<Option*>> routes;
-  for (Option& option : options) routes[option.route].push_back(&option);
-  for (const auto& [route, alike] : routes) {
+  for (const auto& [route, alike] : grouped(options, [](const Option& option) { return option.route; })) {
     switch (route) {
       case Route::certain: price_with_certainty(job, alike); break;
       case Route::tree: price_by_tree(job, alike); break;

@@ -178,6 +178,10 @@ class FftPlan {
   virtual bool reads_elsewhere() const { return false; }
   /// Queues the unscaled transform, as `Module::launch` does. The forward one has the negative exponent.
   virtual void run(Address in, Address out, Address work, bool inverse) = 0;
+  /// The same times `scale`, where that costs nothing more. Otherwise it does nothing and returns false.
+  virtual bool run_scaled(Address /*in*/, Address /*out*/, bool /*inverse*/, double /*scale*/) {
+    return false;
+  }
 };
 
 /// One device. Making one is cheap: the device is opened by the first call that needs it. `allocate`,

@@ -2,6 +2,7 @@
 
 #include <fftw3.h>
 
+#include <algorithm>
 #include <cstring>
 #include <list>
 #include <utility>
@@ -41,6 +42,13 @@ struct Fftw {
 
 Fftw& fftw() { return opened<Fftw>("FFTW", "libfftw3-single3 and libfftw3-double3"); }
 
+template <class Real>
+void copy_scaled(const std::byte* from, std::byte* to, std::int64_t count, double scale) {
+  const auto* parts = reinterpret_cast<const Real*>(from);
+  std::transform(parts, parts + 2 * count, reinterpret_cast<Real*>(to),
+                 [factor = static_cast<Real>(scale)](Real part) { return part * factor; });
+}
+
 /// The transforms along one axis. FFTW's estimates ignore the caches, so columns go through a buffer, a few
 /// at a time.
 class Axis {
@@ -70,8 +78,8 @@ class Axis {
     for (fftw_plan plan : plans_) functions_.destroy(plan);
   }
 
-  /// Each has `count` elements in all. Only for the last axis may they differ.
-  void run(const std::byte* in, std::byte* data, std::int64_t count, bool inverse) const {
+  /// Each has `count` elements in all. Only for the last axis may they differ, or `scale` be other than 1.
+  void run(const std::byte* in, std::byte* data, std::int64_t count, bool inverse, double scale) const {
     const std::int64_t size = type_.size(), blocks = (stride_ + lanes - 1) / lanes;
     const auto execute = [&](void* values) {
       functions_.execute(plans_[inverse ? 1 : 0], static_cast<fftw_complex*>(values),
@@ -80,9 +88,11 @@ class Axis {
     const std::int64_t grain = std::max<std::int64_t>(1, 65536 / (length_ * std::min(stride_, lanes)));
     parallel_spans(count / (length_ * stride_) * blocks, grain, [&](std::int64_t begin, std::int64_t end) {
       for (; stride_ == 1 && begin < end; ++begin) {
-        if (in != data)
-          std::memcpy(data + begin * length_ * size, in + begin * length_ * size, length_ * size);
-        execute(data + begin * length_ * size);
+        const std::int64_t row = begin * length_ * size;
+        if (in != data || scale != 1)
+          (type_ == complex128 ? copy_scaled<double> : copy_scaled<float>)(in + row, data + row, length_,
+                                                                           scale);
+        execute(data + row);
       }
       if (begin == end) return;
       HostArray buffer(type_, {length_, lanes});
@@ -119,9 +129,14 @@ class FftwPlan final : public FftPlan {
   bool reads_elsewhere() const override { return true; }
 
   void run(Address in, Address out, Address /*work*/, bool inverse) override {
+    run_scaled(in, out, inverse, 1);
+  }
+
+  bool run_scaled(Address in, Address out, bool inverse, double scale) override {
     for (const Axis& axis : axes_)
       axis.run(reinterpret_cast<const std::byte*>(std::exchange(in, out)), reinterpret_cast<std::byte*>(out),
-               count_, inverse);
+               count_, inverse, std::exchange(scale, 1));
+    return true;
   }
 
  private:

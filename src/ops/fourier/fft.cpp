@@ -19,7 +19,7 @@ namespace kernlink {
 namespace {
 
 /// Up to three ascending axes at once. Where the input must be copied, that also converts, pads and scales.
-/// Otherwise the scale is left pending, to fuse with what comes next.
+/// Otherwise a scale that the library does not apply is left pending, to fuse with what comes next.
 Array transformed_along(const Array& array, DType type, const Shape& shape, std::span<const int> axes,
                         bool inverse, double scale) {
   Context& context = settled_home(array, {});
@@ -32,7 +32,7 @@ Array transformed_along(const Array& array, DType type, const Shape& shape, std:
   const View source = View::of(moved_last(array, axes), {});
   if (!axes.empty() && source.whole() && source.dtype == type && source.shape == moved &&
       !source.storage->pending() && transforms_elsewhere(context, buffer.reshape(batch))) {
-    transform_each(context, View::wrap(source).reshape(batch), buffer, inverse);
+    scale = transform_each(context, View::wrap(source).reshape(batch), buffer, inverse, scale);
     return scale == 1 ? result : result * scale;
   }
   std::vector<Index> kept;

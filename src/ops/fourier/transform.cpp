@@ -25,7 +25,7 @@ bool transforms_elsewhere(Context& context, const Array& batch) {
   return plan_for(context, View::of(batch, {}))->reads_elsewhere();
 }
 
-void transform_each(Context& context, const Array& batch, const Array& out, bool inverse) {
+double transform_each(Context& context, const Array& batch, const Array& out, bool inverse, double scale) {
   constexpr std::string_view operation = "a Fourier transform";
   const View& view = View::of(batch, operation);
   const auto plan = plan_for(context, view);
@@ -37,10 +37,16 @@ void transform_each(Context& context, const Array& batch, const Array& out, bool
   Gate gate(context, uses, operation);
   const auto describe = [&] { return fmt::format("transform {}", shape_text(view.shape)); };
   traced(context.info().name, describe, [&] {
-    plan->run(gate.address(*view.storage), gate.address(*target), gate.address(*uses[2].storage), inverse);
+    const Address from = gate.address(*view.storage), to = gate.address(*target);
+    if (plan->run_scaled(from, to, inverse, scale)) {
+      scale = 1;
+    } else {
+      plan->run(from, to, gate.address(*uses[2].storage), inverse);
+    }
     context.wait_for_trace();
   });
   gate.commit();
+  return scale;
 }
 
 }  // namespace kernlink

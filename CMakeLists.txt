@@ -6,6 +6,7 @@ option(KERNLINK_PROGRAMS "Build the command line, the examples and the benchmark
 option(KERNLINK_PYTHON "Build the Python package" OFF)
 option(KERNLINK_CUDA "Build the cuda device if CUDA's headers are found" ON)
 option(KERNLINK_OPENCL "Build the opencl device if OpenCL's headers are found" ON)
+option(KERNLINK_MPI "Build kernlink::mpi if MPI is found" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -113,6 +114,15 @@ install(FILES cmake/kernlink-config.cmake ${PROJECT_BINARY_DIR}/kernlink-config-
         DESTINATION ${package_folder})
 install(DIRECTORY include/kernlink TYPE INCLUDE)
 
+if(KERNLINK_MPI AND NOT SKBUILD)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+  if(MPI_FOUND)
+    add_subdirectory(mpi)
+  else()
+    message(STATUS "Kernlink is built without kernlink::mpi")
+  endif()
+endif()
 if(KERNLINK_PROGRAMS)
   add_subdirectory(cli)
 endif()

@@ -204,6 +204,21 @@ void round_trip_handle(const std::string& row, std::int64_t count) {
   measure_trip(row, count, [](const kl::HostArray& in) { return (kl::load(in) + 2).get(); });
 }
 
+/// The limit is half of what is worked on: an array and its result, or eight arrays that are changed in turn.
+void spill(const std::string& row, std::int64_t count) {
+  const bool whole = row == "spill";
+  kl::set_memory_limit(count * (whole ? 4 : 2));
+  std::vector<kl::Array> arrays(whole ? 1 : 8);
+  for (kl::Array& array : arrays) array = kl::load(random_host(count / std::ssize(arrays), 0));
+  const auto compute = [&] {
+    if (whole) return arrays[0] + 2;
+    for (const kl::Array& array : arrays) array += 2;
+    return arrays[0];
+  };
+  measure_array(row, compute, has_elements([](std::int64_t at) { return random_at(at, 0) + 2; }));
+  kl::set_memory_limit({});
+}
+
 void launch(const std::string& row, std::int64_t /*count*/) {
   constexpr int launches = 10000;
   const kl::Kernel kernel = add_two();
@@ -298,6 +313,8 @@ int main(int count, char** arguments) {
       {"render", render},
       {"round-trip", round_trip},
       {"round-trip-handle", round_trip_handle},
+      {"spill", spill},
+      {"spill-arrays", spill},
       {"launch", launch},
       {"kernel", user_kernel},
       {"checked", user_kernel},

@@ -91,6 +91,20 @@ void on_random_data(const std::string& row, std::int64_t count) {
       check(cudaDeviceSynchronize());
     };
     bench::measure(row, work, copied);
+  } else if (row == "spill") {
+    // Both directions at once.
+    float* back = nullptr;
+    cudaStream_t up = nullptr, down = nullptr;
+    check(cudaMallocHost(&back, bytes));
+    check(cudaStreamCreate(&up));
+    check(cudaStreamCreate(&down));
+    const auto work = [&] {
+      check(cudaMemcpyAsync(out, host, bytes, cudaMemcpyHostToDevice, up));
+      check(cudaMemcpyAsync(back, a, bytes, cudaMemcpyDeviceToHost, down));
+      check(cudaDeviceSynchronize());
+    };
+    bench::measure(row, work, copied);
+    check(cudaFreeHost(back));
   } else {
     const auto work = [&] {
       check(cudaMemcpy(out, host, bytes, cudaMemcpyHostToDevice));

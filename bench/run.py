@@ -88,6 +88,8 @@ ROWS = [
     Row("cuda", "distance", 1, FRAMEWORKS, (1, "copy")),
     Row("cuda", "round-trip", 5, FRAMEWORKS, (1, "pinned")),
     Row("cuda", "round-trip-handle", 3, FRAMEWORKS, (1, "pinned")),
+    Row("cuda", "spill", 0.7, ("CUDA C++",), (1, "spill")),
+    Row("cuda", "spill-arrays", 0.7, ("CUDA C++",), (1, "pinned")),
     Row("cuda", "launch", 0.85, ("CUDA C++",), (1, "launch")),
     Row("cuda", "launch-python", 1.2, ("CuPy",), (1, "launch"), in_python=True),
     Row("cuda", "tiny", 1.5, FRAMEWORKS, (1, "launch"), in_python=True),

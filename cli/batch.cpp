@@ -1,7 +1,6 @@
 #include "batch.hpp"
 
 #include <glob.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -11,7 +10,8 @@
 #include <thread>
 #include <utility>
 
-#include "errors.hpp"
+#include "kernlink/detail/operations.hpp"
+#include "progress.hpp"
 
 namespace cli {
 namespace {
@@ -28,26 +28,6 @@ std::vector<std::filesystem::path> matches_of(const std::string& pattern) {
   paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
   return paths;
 }
-
-/// A line on a terminal that is drawn over, and is gone while anything else is printed.
-class Progress {
- public:
-  explicit Progress(std::size_t total) : total_(total) {}
-
-  void clear() const {
-    if (shown_) std::fputs("\r\033[K", stderr);
-  }
-  void draw(std::size_t done) const {
-    const std::size_t filled = 30 * done / total_;
-    if (shown_)
-      fmt::print(stderr, "\r[{}{}] {}/{}", std::string(filled, '#'), std::string(30 - filled, '.'), done,
-                 total_);
-  }
-
- private:
-  const std::size_t total_;
-  const bool shown_ = isatty(STDERR_FILENO) != 0;
-};
 
 }  // namespace
 
@@ -73,15 +53,20 @@ std::vector<Item> match_files(const std::vector<std::pair<std::string, std::stri
   return items;
 }
 
-std::size_t run_batch(const std::vector<Item>& items, const std::function<std::string(const Item&)>& work,
+std::size_t run_batch(const std::vector<Item>& items, const std::vector<kl::Device>& devices,
+                      const std::function<std::string(const Item&)>& work,
                       const std::function<void(const std::string&)>& emit) {
-  const Progress progress(items.size());
   std::vector<std::optional<std::string>> results(items.size());
-  std::atomic<std::size_t> next = 0;
+  // Each holds one item's pictures, which bounds the memory.
+  const std::size_t workers = std::min(
+      std::max<std::size_t>(std::clamp(std::thread::hardware_concurrency(), 3U, 16U), 3 * devices.size()),
+      items.size());
+  std::atomic<std::size_t> next = workers;
   std::size_t done = 0, emitted = 0, failures = 0;
   std::mutex mutex;
-  const auto worker = [&] {
-    for (std::size_t index = 0; (index = next++) < items.size();) {
+  const auto worker = [&](std::size_t first) {
+    if (!devices.empty()) kl::detail::set_thread_device(devices[first % devices.size()]);
+    for (std::size_t index = first; index < items.size(); index = next++) {
       std::string result, problem = items[index].problem;
       try {
         if (problem.empty()) result = work(items[index]);
@@ -89,7 +74,7 @@ std::size_t run_batch(const std::vector<Item>& items, const std::function<std::s
         problem = error.what();
       }
       const std::lock_guard lock(mutex);
-      progress.clear();
+      clear_progress();
       const std::string path = items[index].files[0].second;
       if (!problem.empty())
         report(problem.find(path) != problem.npos ? problem : fmt::format("{}: {}", path, problem));
@@ -97,17 +82,15 @@ std::size_t run_batch(const std::vector<Item>& items, const std::function<std::s
       results[index] = std::move(result);
       for (; emitted < items.size() && results[emitted]; ++emitted)
         emit(std::exchange(*results[emitted], {}));
-      progress.draw(++done);
+      draw_progress(static_cast<std::int64_t>(++done), std::ssize(items));
     }
   };
-  progress.draw(0);
+  draw_progress(0, std::ssize(items));
   {
-    // Each holds one item's pictures, which bounds the memory.
-    std::vector<std::jthread> workers(
-        std::min<std::size_t>(std::clamp(std::thread::hardware_concurrency(), 3U, 16U), items.size()));
-    for (std::jthread& each : workers) each = std::jthread(worker);
+    std::vector<std::jthread> threads(workers);
+    for (std::size_t index = 0; index < workers; ++index) threads[index] = std::jthread(worker, index);
   }
-  progress.clear();
+  clear_progress();
   return failures;
 }
 

@@ -6,6 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "errors.hpp"
+#include "kernlink/device.hpp"
+
 // One expression on many files.
 namespace cli {
 
@@ -25,8 +28,9 @@ std::vector<Item> match_files(const std::vector<std::pair<std::string, std::stri
 
 /// Runs `work` on several items at once, so that one is decoded while another is computed and a third
 /// encoded. What each returns goes to `emit`, in order. A failure is reported, and stops nothing else.
-/// Returns how many failed.
-std::size_t run_batch(const std::vector<Item>& items, const std::function<std::string(const Item&)>& work,
+/// Each thread has one of `devices`, if there are any, as its default. Returns how many failed.
+std::size_t run_batch(const std::vector<Item>& items, const std::vector<kl::Device>& devices,
+                      const std::function<std::string(const Item&)>& work,
                       const std::function<void(const std::string&)>& emit);
 
 }  // namespace cli

@@ -68,7 +68,8 @@ struct EvalOptions {
   bool list = false;
   bool source = false;
 };
-int eval(const EvalOptions& options, std::optional<kl::Device> device);
+/// With no `devices` it uses the default one. Several share a batch.
+int eval(const EvalOptions& options, const std::vector<kl::Device>& devices);
 
 struct RenderOptions {
   std::string volume;
@@ -96,6 +97,6 @@ struct PriceOptions {
   std::optional<std::string> dates;
   std::optional<std::int64_t> steps, paths, seed;
 };
-int price(const PriceOptions& options, std::optional<kl::Device> device);
+int price(const PriceOptions& options, const std::vector<kl::Device>& devices);
 
 }  // namespace cli

@@ -9,6 +9,7 @@
 #include "literals.hpp"
 #include "outputs.hpp"
 #include "print.hpp"
+#include "progress.hpp"
 
 namespace cli {
 namespace {
@@ -42,14 +43,31 @@ Bindings bindings_of(const std::vector<std::string>& words) {
   return bindings;
 }
 
+/// A large .npy file is mapped, and so may be larger than the host's memory.
+kl::Array array_from(const std::filesystem::path& path) {
+  std::error_code absent;
+  try {
+    if (std::filesystem::file_size(path, absent) > 256 << 20) return kl::read(path, {.mmap = true});
+  } catch (const kl::FileError&) {
+    // Reading it either works or says what is wrong.
+  }
+  return kl::read(path);
+}
+
 kl::detail::Value value_of(const std::string& word) {
   std::error_code ignored;
-  if (std::filesystem::exists(word, ignored)) return kl::read(word);
+  if (std::filesystem::exists(word, ignored)) return array_from(word);
   if (const auto number = parse_number(word)) return *number;
   if (const auto range = parse_range(word); range && range->last < INT64_MAX)
     return kl::arange(range->first, range->last + 1);
   if (is_list(word)) return Expression(word, {}).evaluate({});
   return kl::read(word);
+}
+
+Variables variables_of(const Bindings& bindings) {
+  Variables variables;
+  for (const auto& [name, word] : bindings.single) variables[name] = value_of(word);
+  return variables;
 }
 
 std::filesystem::path path_for(std::string pattern, const std::string& name) {
@@ -94,8 +112,12 @@ void prepare_outputs(const std::vector<Item>& items, const std::string& pattern)
   for (const auto& [output, item] : writers) std::filesystem::create_directories(output.parent_path());
 }
 
-int eval_many(const Expression& expression, const Variables& shared, const std::vector<Item>& items,
+int eval_many(const Expression& expression, const Bindings& bindings, const std::vector<kl::Device>& devices,
               const EvalOptions& options) {
+  // An array settles on the device of the first thread that uses it.
+  std::vector<Variables> shared(std::max<std::size_t>(devices.size(), 1));
+  for (Variables& each : shared) each = variables_of(bindings);
+  const std::vector<Item> items = match_files(bindings.patterns);
   const bool to_files = options.output && options.output->find(placeholder) != std::string::npos;
   const bool to_table = options.output && !to_files;
   if (to_table && extension_of(*options.output) != ".csv") {
@@ -113,18 +135,19 @@ int eval_many(const Expression& expression, const Variables& shared, const std::
   if (to_files) check_format({.path = *options.output}, {1, 1}, {options.dtype});
   if (to_files) prepare_outputs(items, *options.output);
   const auto work = [&](const Item& item) -> std::string {
-    Variables variables = shared;
-    for (const auto& [variable, path] : item.files) variables[variable] = kl::read(path);
-    const kl::HostArray result = array_in(expression.evaluate(variables)).get();
+    Variables variables =
+        shared[devices.empty() ? 0 : std::ranges::find(devices, kl::default_device()) - devices.begin()];
+    for (const auto& [variable, path] : item.files) variables[variable] = array_from(path);
+    const kl::Array result = array_in(expression.evaluate(variables));
     if (to_files)
       return kl::write(path_for(*options.output, item.name), result, {options.dtype, options.clip}), "";
     if (result.size() != 1)
       wrong_usage("the result is not one number; to write each to a file, give -o 'FOLDER/{}.png'",
                   placeholder);
-    return fmt::format("{},{}", csv_cell(item.files[0].second), text_of(result.view().reshape({})));
+    return fmt::format("{},{}", csv_cell(item.files[0].second), text_of(result.reshape({}).get()));
   };
   std::string table = "file,value\n";
-  const std::size_t failures = run_batch(items, work, [&](const std::string& row) {
+  const std::size_t failures = run_batch(items, devices, work, [&](const std::string& row) {
     if (row.empty()) return;
     table += row;
     if (!to_table) std::fputs(std::exchange(table, {}).c_str(), stdout);
@@ -137,12 +160,12 @@ int eval_many(const Expression& expression, const Variables& shared, const std::
 
 }  // namespace
 
-int eval(const EvalOptions& options, std::optional<kl::Device> device) {
+int eval(const EvalOptions& options, const std::vector<kl::Device>& devices) {
   if (options.list) return std::fputs(function_list().c_str(), stdout), 0;
   if (!options.expression) wrong_usage("an expression is needed\nSee `kernlink eval --help`.");
   const Bindings bindings = bindings_of(options.bindings);
   const Expression expression(std::string(trimmed(*options.expression)), bindings.names);
-  if (device) kl::set_default_device(*device);
+  if (!devices.empty()) kl::set_default_device(devices[0]);
   std::optional<std::filesystem::path> output = options.output;
   if (bindings.patterns.empty() && output) {
     const auto is_file = [](const auto& binding) {
@@ -156,12 +179,10 @@ int eval(const EvalOptions& options, std::optional<kl::Device> device) {
     parse_outputs({"./" / *output});
   }
   if (options.source && !bindings.patterns.empty()) wrong_usage("--source takes single files, not a pattern");
-  Variables variables;
-  for (const auto& [name, word] : bindings.single) variables[name] = value_of(word);
-  if (!bindings.patterns.empty())
-    return eval_many(expression, variables, match_files(bindings.patterns), options);
+  if (!bindings.patterns.empty()) return eval_many(expression, bindings, devices, options);
 
-  const kl::detail::Value value = expression.evaluate(variables);
+  const ShownProgress progress;
+  const kl::detail::Value value = expression.evaluate(variables_of(bindings));
   if (options.source) return fmt::print("{}\n", kl::kernel_source(array_in(value))), 0;
   if (const auto* word = std::get_if<std::string>(&value); word != nullptr && !output)
     return std::puts(word->c_str()), 0;
@@ -169,8 +190,9 @@ int eval(const EvalOptions& options, std::optional<kl::Device> device) {
     for (const kl::Array& each : *several) print("", each.get());
     return 0;
   }
-  const kl::HostArray result = array_in(value).get();
-  if (!output) return print("", result), 0;
+  const kl::Array result = array_in(value);
+  if (!output) return print("", result.get()), 0;
+  kl::evaluate(result);
   try {
     kl::write(*output, result, {options.dtype, options.clip});
   } catch (const kl::ArgumentError& error) {

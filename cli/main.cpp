@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cerrno>
 #include <new>
+#include <ranges>
 #include <span>
 #include <system_error>
 
+#include "cells.hpp"
 #include "commands.hpp"
 #include "literals.hpp"
 
@@ -93,6 +95,8 @@ Rates are 0.05 or 5%. An expiry is years or a date. A bad row is reported, and t
 Examples:
   kernlink price book.csv --outputs value,delta -o priced.csv
   kernlink price book.csv --today 2030-01-15 --json)";
+
+constexpr const char* several_devices_help = "Where to run; `all`, or names with commas, share a batch";
 
 void add_device(CLI::App& command, std::optional<std::string>& device, const std::string& help) {
   command.add_option("--device", device, help + ": cpu, cuda, cuda:1, opencl, opencl:0.1, ...")
@@ -187,7 +191,7 @@ CLI::App* add_eval(CLI::App& program, EvalOptions& options, std::optional<std::s
   command->add_flag("--source", options.source, "Print the fused kernel's source rather than the result")
       ->excludes("--output");
   command->add_flag("--list", options.list, "List the functions");
-  add_device(*command, device, "Where to run");
+  add_device(*command, device, several_devices_help);
   return command;
 }
 
@@ -244,7 +248,7 @@ CLI::App* add_price(CLI::App& program, PriceOptions& options, std::optional<std:
       ->check(CLI::Range(4L, 1L << 40).description(""));
   add("--seed", options.seed, "NUMBER", "That of simulations")
       ->check(CLI::Range(0L, 1L << 53).description(""));
-  add_device(*command, device, "Where to run");
+  add_device(*command, device, several_devices_help);
   return command;
 }
 
@@ -273,6 +277,28 @@ std::vector<std::string> words_for_parser(int count, char** arguments) {
   }
   std::ranges::reverse(words);
   return words;
+}
+
+bool names_several(const std::string& names) {
+  return in_lower_case(trimmed(names)) == "all" || names.find(',') != names.npos;
+}
+
+/// A name, several with commas between them, or `all`.
+std::vector<kl::Device> devices_named(const std::string& names) {
+  std::vector<kl::Device> devices;
+  if (in_lower_case(trimmed(names)) != "all") {
+    for (const auto name : std::views::split(names, ','))
+      devices.emplace_back(std::string_view(name.begin(), name.end()));
+    return devices.empty() ? std::vector{kl::Device(names)} : devices;
+  }
+  for (const kl::Device device : kl::devices()) {
+    // NVIDIA's OpenCL offers the same cards again.
+    const auto is_same = [&](kl::Device cuda) {
+      return cuda.info().language != device.info().language && cuda.info().model == device.info().model;
+    };
+    if (!device.info().gpu || std::ranges::none_of(devices, is_same)) devices.push_back(device);
+  }
+  return devices;
 }
 
 int execute(int count, char** arguments) {
@@ -309,12 +335,16 @@ int execute(int count, char** arguments) {
   }
   if (program.get_subcommands().empty()) wrong_usage("a command is needed\n\n{}", program.help());
 
+  const std::vector<kl::Device> devices =
+      device_name ? devices_named(*device_name) : std::vector<kl::Device>();
+  if (eval_command->parsed()) return eval(eval_options, devices);
+  if (price_command->parsed()) return price(price_options, devices);
   std::optional<kl::Device> device;
-  if (device_name) device = kl::Device(*device_name);
+  if (device_name && !names_several(*device_name)) device = devices[0];
+  if (device_name && !device)
+    wrong_usage("--device {}: only eval and price use several devices", *device_name);
   if (compile_command->parsed()) return compile(compile_options, device);
   if (cache_command->parsed()) return cache(cache_options);
-  if (eval_command->parsed()) return eval(eval_options, device);
-  if (price_command->parsed()) return price(price_options, device);
   if (render_command->parsed()) return render(render_options, device);
   return info_command->parsed() ? info(info_options, device) : run(run_options, device);
 }

@@ -4,10 +4,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "book_reader.hpp"
-#include "kernlink/detail/book.hpp"
 #include "literals.hpp"
 #include "outputs.hpp"
+#include "shared_pricing.hpp"
 
 namespace cli {
 namespace {
@@ -15,17 +14,14 @@ namespace {
 /// The sheet's own columns, and then the results.
 class PricedSheet {
  public:
-  PricedSheet(const SheetBook& book, const kl::finance::Prices& prices, char separator)
-      : book_(book), sheet_(book.sheet), separator_(separator) {
+  PricedSheet(const SheetBook& book, std::vector<std::vector<double>> results, char separator)
+      : book_(book), sheet_(book.sheet), separator_(separator), results_(std::move(results)) {
     for (std::size_t row = 0; row < sheet_.rows(); ++row) {
       for (std::size_t column = own_; column < sheet_.cells_in(row); ++column)
         own_ = sheet_.cell(row, column).empty() ? own_ : column + 1;
     }
     for (std::size_t column = 0; column < own_; ++column) add_key(sheet_.cell(0, column));
-    for (const std::string& output : book.terms.outputs) {
-      add_key(output);
-      results_.push_back(prices.at(output).get<double>());
-    }
+    for (const std::string& output : book.terms.outputs) add_key(output);
   }
 
   /// With the sheet's own decimal mark.
@@ -165,14 +161,13 @@ void report_faults(const SheetBook& book, const std::string& path) {
 
 }  // namespace
 
-int price(const PriceOptions& options, std::optional<kl::Device> device) {
+int price(const PriceOptions& options, const std::vector<kl::Device>& devices) {
   const std::string extension = options.output ? extension_of(*options.output) : "";
   if (options.output && extension != ".csv" && extension != ".tsv" && extension != ".txt" &&
       extension != ".json")
     wrong_usage("-o takes a .csv or a .json file, not `{}`", *options.output);
 
   SheetBook book(options);
-  book.terms.device = device;
   book.terms.outputs.clear();
   for (const std::string& output : options.outputs)
     book.terms.outputs.push_back(in_lower_case(trimmed(output)));
@@ -185,8 +180,7 @@ int price(const PriceOptions& options, std::optional<kl::Device> device) {
       wrong_usage("`{0}` is a column, so --{0} cannot be given", name);
   }
 
-  std::vector<kl::detail::BadTerm> bad;
-  const kl::finance::Prices prices = kl::detail::price_what_can_be(book.contract, book.type, book.terms, bad);
+  auto [results, bad] = price_book(book, devices);
   for (const auto& [element, term, problem] : bad) {
     const auto found = std::ranges::find(book.arguments, term);
     book.faults.try_emplace(
@@ -196,7 +190,7 @@ int price(const PriceOptions& options, std::optional<kl::Device> device) {
   report_columns(book);
   report_faults(book, options.book);
 
-  const PricedSheet priced(book, prices, extension == ".tsv" ? '\t' : book.sheet.separator());
+  const PricedSheet priced(book, std::move(results), extension == ".tsv" ? '\t' : book.sheet.separator());
   const std::string text = options.json || extension == ".json" ? priced.json() : priced.csv();
   if (options.output) kl::detail::write_text(*options.output, text);
   if (!options.output) std::fwrite(text.data(), 1, text.size(), stdout);

@@ -73,7 +73,7 @@ int render(const RenderOptions& options, std::optional<kl::Device> device) {
     kl::write(item.files[0].second, kl::render_volume(volume, turned));
     return std::string();
   };
-  return rest.empty() || run_batch(rest, draw, [](const std::string&) {}) == 0 ? 0 : failure_status;
+  return rest.empty() || run_batch(rest, {}, draw, [](const std::string&) {}) == 0 ? 0 : failure_status;
 }
 
 }  // namespace cli

@@ -4,3 +4,8 @@ foreach(example IN LISTS examples)
   add_executable(kernlink_${name} ${example})
   target_link_libraries(kernlink_${name} PRIVATE kernlink::kernlink)
 endforeach()
+
+if(TARGET kernlink::mpi)
+  add_executable(kernlink_heat mpi/heat.cpp)
+  target_link_libraries(kernlink_heat PRIVATE kernlink::mpi)
+endif()

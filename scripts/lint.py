@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # Each includes only itself and those before it.
 LAYERS = ["base", "device", "backends", "memory", "compile", "runtime", "expr", "ops", "io"]
-CLIENTS = ["include", "cli", "python", "bench", "examples"]
+CLIENTS = ["include", "cli", "python", "mpi", "bench", "examples"]
 
 
 def may_include(path: Path, header: str) -> bool:

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <iosfwd>
 #include <optional>
 #include <string>
@@ -98,6 +99,16 @@ void synchronize(std::optional<Device> device = {});
 /// Has `check` called about 50 times a second by any thread that waits for a GPU or an OpenCL device. What it
 /// throws ends the wait and reaches the caller; the queued work goes on. Null removes it.
 void set_interrupt_check(void (*check)());
+
+/// How far a job of several pieces has come. Its last report has `done` equal to `total`.
+struct Progress {
+  std::string_view operation;
+  std::int64_t done;
+  std::int64_t total;
+};
+/// Has `callback` called by the thread that runs such a job, after each piece. What it throws ends the job
+/// and reaches the caller. An empty one removes it.
+void set_progress_callback(std::function<void(const Progress&)> callback);
 
 struct MemoryStats {
   /// Device memory that arrays hold, in whole blocks.

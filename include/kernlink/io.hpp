@@ -8,9 +8,18 @@
 #pragma GCC visibility push(default)
 namespace kernlink {
 
+struct ReadOptions {
+  std::optional<DType> dtype = {};
+  std::optional<Device> device = {};
+  Precision precision = Precision::automatic;
+  /// Whether to map a `.npy` file rather than copy it. Writing the array never changes the file, which must
+  /// stay as it is while the array lives.
+  bool mmap = false;
+};
+
 /// Reads a PNG, JPEG, TIFF, PNM, SVG, CSV or `.npy` file, and uploads nothing. Another type is reached as by
 /// `load`. Throws FileError for a file that is missing, damaged or too large.
-Array read(const std::filesystem::path& path, const ArrayOptions& options = {});
+Array read(const std::filesystem::path& path, const ReadOptions& options = {});
 /// The same as host data, in the file's own type.
 HostArray read_host(const std::filesystem::path& path);
 
@@ -30,7 +39,10 @@ void write(const std::filesystem::path& path, const Array& array, const WriteOpt
 void write(const std::filesystem::path& path, const HostView& data, const WriteOptions& options = {});
 
 namespace detail {
-// For the command line alone.
+// For the command line and `kernlink::mpi` alone.
+/// As safely as `write`. `fill` is given a new file that holds only the header, and where its data starts.
+void write_npy_parts(const std::filesystem::path& path, DType type, Shape shape,
+                     const std::function<void(const std::filesystem::path&, std::int64_t)>& fill);
 void require_writable_format(const std::filesystem::path& path);
 /// As safely as `write`.
 void write_text(const std::filesystem::path& path, std::string_view text);

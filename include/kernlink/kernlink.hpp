@@ -14,6 +14,7 @@
 #include "kernlink/io.hpp"
 #include "kernlink/kernel.hpp"
 #include "kernlink/linalg.hpp"
+#include "kernlink/queue.hpp"
 #include "kernlink/random.hpp"
 #include "kernlink/reduce.hpp"
 #include "kernlink/scalar.hpp"

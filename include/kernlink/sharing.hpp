@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "kernlink/array.hpp"
+#include "kernlink/queue.hpp"
 
 // Memory and streams that belong to the application or to another library, on `cuda` and `cpu`. A stream is a
 // `cudaStream_t` or `CUstream` of the device's primary context, and null is CUDA's legacy default stream.
@@ -11,8 +12,6 @@
 // context of its own, so these throw ArgumentError for it.
 #pragma GCC visibility push(default)
 namespace kernlink {
-
-struct Lane;
 
 struct BorrowOptions {
   /// In bytes, one for each axis. Row-major by default.
@@ -52,6 +51,8 @@ Loan lend(const Array& array, const LendOptions& options = {});
 class StreamScope {
  public:
   StreamScope(Device device, void* stream);
+  /// The same for a queue, on any device.
+  explicit StreamScope(const Queue& queue);
   StreamScope(const StreamScope&) = delete;
   StreamScope& operator=(const StreamScope&) = delete;
   ~StreamScope();
@@ -59,6 +60,7 @@ class StreamScope {
  private:
   Device device_;
   std::shared_ptr<Lane> lane_;
+  std::optional<Queue> queue_;
 };
 
 }  // namespace kernlink

@@ -4,6 +4,8 @@ Load data once with `load` or `read`, run your own `Kernel` or the built-ins on 
 A call that is given only host data (lists, NumPy arrays, Pillow images) returns host data.
 """
 
+import copyreg as _copyreg
+
 from . import fft as fft
 from . import finance as finance
 from . import image as image
@@ -35,6 +37,10 @@ else:
         return globals()[name]
 
     del TYPE_CHECKING
+
+# Compiled functions and methods pickle by name, as Python's own do.
+for _kind in (type(load), type(Array.get)):
+    _copyreg.pickle(_kind, lambda function: function.__qualname__)
 
 bool = bool_
 __version__ = version()

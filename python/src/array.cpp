@@ -80,6 +80,7 @@ void bind_copies(nb::class_<Array>& type) {
           },
           "device"_a, "A copy on `device`, or the same data if that is its home.")
       .def("clone", &Array::clone, Unlocked(), "A contiguous copy that keeps the image properties.")
+      .def("copy", &Array::clone, Unlocked(), "NumPy's name for `clone`.")
       .def("__copy__", &Array::clone, Unlocked())
       .def("__deepcopy__",
            [](const Array& self, nb::handle) { return unlocked([&] { return self.clone(); }); })
@@ -181,6 +182,10 @@ void bind_protocols(nb::class_<Array>& type) {
       type, "_protocols", "array_ufunc", "__array_ufunc__",
       "(self, ufunc: numpy.ufunc, method: str, *inputs: typing.Any, **options: typing.Any) -> typing.Any",
       "");
+  def_python(type, "_numpy_functions", "array_function", "__array_function__",
+             "(self, function: typing.Any, types: typing.Any, arguments: typing.Any, options: typing.Any) -> "
+             "typing.Any",
+             "");
   def_python(type, "_pictures", "to_png", "_repr_png_", "(self) -> bytes | None", "");
   def_python(type, "_pictures", "to_pillow", "to_pillow", "(self, *, clip: bool = False) -> typing.Any",
              "A Pillow image at the image's own depth. A value out of its range is an error, unless `clip`.");
@@ -207,6 +212,7 @@ void bind_array(nb::module_& module) {
   bind_protocols(type);
   bind_operators(type);
   bind_indexing(type);
+  bind_queues(module, type);
   bind_matmul(type, "Array");
   for (const char* method : {"sum", "prod", "mean", "min", "max", "argmin", "argmax", "any", "all", "var",
                              "std", "cumsum", "cumprod", "argsort", "squeeze", "ravel", "dot"})

@@ -82,6 +82,16 @@ decltype(auto) unlocked(const Work& work) {
   return work();
 }
 
+/// The library lets go of what it holds on any thread, and perhaps after the interpreter has ended.
+template <class T>
+std::shared_ptr<T> kept(T value) {
+  return {new T(std::move(value)), [](T* held) {
+            if (!nb::is_alive()) return;
+            const nb::gil_scoped_acquire lock;
+            delete held;
+          }};
+}
+
 /// `name` in the package's module `module`.
 nb::object python(const char* module, const char* name);
 /// Raises the exception `name` of _errors.py.
@@ -129,6 +139,7 @@ void bind_devices(nb::module_& module);
 void bind_array(nb::module_& module);
 void bind_operators(nb::class_<kl::Array>& array);
 void bind_indexing(nb::class_<kl::Array>& array);
+void bind_queues(nb::module_& module, nb::class_<kl::Array>& array);
 void bind_creation(nb::module_& module);
 void bind_functions(nb::module_& module);
 void bind_finance(nb::module_& module);

@@ -67,11 +67,13 @@ void bind_creation(nb::module_& module) {
 
   module.def(
       "read",
-      [](const std::filesystem::path& path, MaybeType type, MaybeDevice on, MaybePrecision width) {
-        return unlocked([&, options = options_of(type, on, width)] { return kl::read(path, options); });
+      [](const std::filesystem::path& path, MaybeType type, MaybeDevice on, MaybePrecision width, bool mmap) {
+        const kl::ReadOptions options{type_of(type), device_of(on), precision_of(width), mmap};
+        return unlocked([&] { return kl::read(path, options); });
       },
-      "path"_a, dtype, nb::kw_only(), device, precision,
-      "Reads a picture or an array from a file, and uploads nothing.");
+      "path"_a, dtype, nb::kw_only(), device, precision, "mmap"_a = false,
+      "Reads a picture or an array from a file, and uploads nothing.\n\n"
+      "With `mmap`, a .npy file is mapped rather than copied. Writing the array never changes the file.");
   module.def("write", write, "path"_a, "data"_a.none(), dtype, nb::kw_only(), "clip"_a = false,
              "quality"_a = 95,
              "Writes the format that the extension names. If it fails, a file that was there stays whole.\n\n"

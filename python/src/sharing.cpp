@@ -9,16 +9,6 @@ nb::capsule capsule_of(std::unique_ptr<T> value) {
   return {value.release(), [](void* held) noexcept { delete static_cast<T*>(held); }};
 }
 
-/// The library lets go of an owner on any thread, and perhaps after the interpreter has ended.
-template <class T>
-std::shared_ptr<void> kept(T value) {
-  return {new T(std::move(value)), [](T* held) {
-            if (!nb::is_alive()) return;
-            const nb::gil_scoped_acquire lock;
-            delete held;
-          }};
-}
-
 kl::Array borrow(std::uintptr_t address, bool read_only, kl::DType type, const kl::Shape& shape,
                  kl::Device device, const kl::BorrowOptions& options) {
   void* pointer = reinterpret_cast<void*>(address);

@@ -3,10 +3,11 @@
 namespace binding {
 
 void bind_types(nb::module_& module) {
-  nb::class_<kl::DType>(
+  nb::class_<kl::DType> bound(
       module, "DType",
       "An element type: a kind of number, or a packed vector of them.\n\n"
-      "Wherever one is taken, so are its name, CUDALink's name, and NumPy's and Python's types.")
+      "Wherever one is taken, so are its name, CUDALink's name, and NumPy's and Python's types.");
+  bound
       .def(
           "__init__",
           [](kl::DType* self, const TypeLike& type) { new (self) kl::DType(type_of(nb::handle(type))); },
@@ -40,6 +41,12 @@ void bind_types(nb::module_& module) {
       .def("__repr__", [](kl::DType self) { return fmt::format("DType('{}')", self.name()); })
       .def("__reduce__",
            [](kl::DType self) { return nb::make_tuple(nb::type<kl::DType>(), nb::make_tuple(self.name())); });
+  // Dask and others read these of whatever an array gives as its type.
+  for (const char* name : {"kind", "char", "type", "hasobject", "names", "shape"}) {
+    bound.def_prop_ro(
+        name, [name](nb::handle self) -> nb::object { return self.attr("dtype").attr(name); },
+        nb::sig(fmt::format("def {}(self) -> typing.Any", name).c_str()), "As in NumPy's type.");
+  }
 
   for (int kind = 0; kind <= static_cast<int>(kl::DType::Kind::complex128); ++kind) {
     const kl::DType type = static_cast<kl::DType::Kind>(kind);

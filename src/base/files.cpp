@@ -45,6 +45,12 @@ std::string read_file(const std::filesystem::path& path, std::int64_t max_bytes)
 
 void replace_file(const std::filesystem::path& path, Durability durability,
                   const std::function<void(std::FILE*)>& write) {
+  replace_file(path, durability,
+               [&](std::FILE* file, const std::filesystem::path& /*partial*/) { write(file); });
+}
+
+void replace_file(const std::filesystem::path& path, Durability durability,
+                  const std::function<void(std::FILE*, const std::filesystem::path&)>& write) {
   std::error_code ignored;
   std::filesystem::path target = path;
   for (int links = 0; links < 40 && std::filesystem::is_symlink(target, ignored); ++links) {
@@ -62,7 +68,7 @@ void replace_file(const std::filesystem::path& path, Durability durability,
   if (!file) fail_system("write", path);
   try {
     if (exists) fchmod(fileno(file.get()), old.st_mode & 0777);
-    write(file.get());
+    write(file.get(), partial);
     if (std::fflush(file.get()) != 0 || std::ferror(file.get()) != 0 ||
         (durability == Durability::synced && fsync(fileno(file.get())) != 0) ||
         std::rename(partial.c_str(), target.c_str()) != 0) {

@@ -18,5 +18,8 @@ enum class Durability { cached, synced };
 /// `write` throws.
 void replace_file(const std::filesystem::path& path, Durability durability,
                   const std::function<void(std::FILE*)>& write);
+/// The same, with the name under which the new file is written.
+void replace_file(const std::filesystem::path& path, Durability durability,
+                  const std::function<void(std::FILE*, const std::filesystem::path&)>& write);
 
 }  // namespace kernlink

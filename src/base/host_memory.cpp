@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/pinning.hpp"
 #include "base/text.hpp"
 #include "base/thread_pool.hpp"
 
@@ -28,8 +29,13 @@ struct Spare {
 std::array<std::atomic<Spare*>, 4> spares;
 std::atomic<std::size_t> next_spare = 0;
 
+void unmap(std::byte* block, std::int64_t bytes) {
+  unpin_host(block);
+  munmap(block, bytes);
+}
+
 void unmap(Spare* spare) {
-  if (spare != nullptr) munmap(spare->block, spare->bytes);
+  if (spare != nullptr) unmap(spare->block, spare->bytes);
   delete spare;
 }
 
@@ -94,11 +100,11 @@ void free_host(std::byte* block, std::int64_t bytes) noexcept {
   Spare* spare =
       capacity <= physical_memory_bytes() / 32 ? new (std::nothrow) Spare{block, capacity} : nullptr;
   if (spare == nullptr) {
-    munmap(block, capacity);
+    unmap(block, capacity);
     return;
   }
   // That advice interrupts every core that has touched the block, which a small one is not worth.
-  if (capacity >= 4 * least_kept_bytes) madvise(block, capacity, MADV_FREE);
+  if (capacity >= 4 * least_kept_bytes && !is_pinned(block)) madvise(block, capacity, MADV_FREE);
   for (auto& slot : spares) {
     if (Spare* empty = nullptr; slot.compare_exchange_strong(empty, spare)) return;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 namespace kernlink {
@@ -38,6 +39,21 @@ class Scratch : public std::span<T> {
     const auto bytes = static_cast<std::int64_t>(count * sizeof(T));
     return bytes < least_kept_bytes / 8 ? bytes : std::max(bytes, least_kept_bytes);
   }
+};
+
+/// Host memory that several may hold: a block from `allocate_host`, or a part of a file's `mapping`.
+struct HostBlock {
+  HostBlock(std::byte* data, std::int64_t bytes, std::shared_ptr<void> mapping = {})
+      : data(data), bytes(bytes), mapping(std::move(mapping)) {}
+  HostBlock(const HostBlock&) = delete;
+  HostBlock& operator=(const HostBlock&) = delete;
+  ~HostBlock() {
+    if (!mapping) free_host(data, bytes);
+  }
+
+  std::byte* data;
+  const std::int64_t bytes;
+  const std::shared_ptr<void> mapping;
 };
 
 std::int64_t physical_memory_bytes();

@@ -23,20 +23,24 @@ namespace kernlink {
 /// Device memory: a pointer, or a handle that cannot be offset. Zero is none.
 using Address = std::uintptr_t;
 
-/// An in-order queue of a device: its own, or an application's by its handle.
+/// An in-order queue of a device: its own, another that it has made, or an application's by its handle.
 using Stream = std::uintptr_t;
 inline constexpr Stream own_stream = 0;
 /// The one that applications use unless they choose another. The device's own is always in order with it.
 inline constexpr Stream default_stream = 1;
 
 /// The work that was on a stream at one moment.
-class Event {
+class Marker {
  public:
-  virtual ~Event() = default;
+  virtual ~Marker() = default;
   /// True also where that work has failed.
   virtual bool done() = 0;
   /// Holds back what is queued on `later` from now on, without waiting.
   virtual void precede(Stream later) = 0;
+  /// Throws DeviceError where that work has failed.
+  virtual void wait() = 0;
+  /// Both were recorded `timed` on one device, and are done.
+  virtual double seconds_since(const Marker& start) const = 0;
 };
 
 struct Capabilities {
@@ -46,6 +50,8 @@ struct Capabilities {
   bool pointer_offsets = false;
   /// The device and its compiled code still work in a forked child.
   bool survives_fork = false;
+  /// Work is queued rather than done at once, and there can be several streams.
+  bool queues = false;
   /// Work can be queued on an application's streams.
   bool streams = false;
   /// A block that has started keeps running, so another may wait for it.
@@ -204,6 +210,21 @@ class Backend {
   /// Returns once `to` is filled.
   virtual void download(void* to, Address from, std::int64_t offset, std::int64_t bytes) = 0;
 
+  /// These may return sooner, so the host's memory must stay as it is until a later marker is done.
+  virtual void start_upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) {
+    upload(to, offset, from, bytes);
+  }
+  virtual void start_download(void* to, Address from, std::int64_t offset, std::int64_t bytes) {
+    download(to, from, offset, bytes);
+  }
+  /// Lets the device reach whole pages of the host's directly, until the result is gone. Null if it cannot.
+  virtual std::shared_ptr<void> pin(void* /*pages*/, std::int64_t /*bytes*/) { return nullptr; }
+  /// Whether `send` can write to the blocks of `other`.
+  virtual bool reaches(const Backend& /*other*/) const { return false; }
+  /// Queues a copy into a block of `other` that nothing else uses.
+  virtual void send(Backend& /*other*/, Address /*to*/, Address /*from*/, std::int64_t /*offset*/,
+                    std::int64_t /*bytes*/) {}
+
   /// Everything besides the request that the compiler's output depends on: its version, the target, our
   /// headers.
   virtual std::string compiler_identity() const = 0;
@@ -241,10 +262,12 @@ class Backend {
 
   /// Whether a kernel can reach `address`, as far as the device can tell.
   virtual bool owns(Address /*address*/) { return true; }
-  // For a device with `Capabilities::streams`.
+  // For a device with `Capabilities::queues`.
+  /// One more, which is in order with no other and lasts as long as the device.
+  virtual Stream make_stream() { return own_stream; }
   /// Chooses the stream of the transfers and launches that follow.
   virtual void select(Stream /*stream*/) {}
-  virtual std::shared_ptr<Event> record(Stream /*stream*/) { return nullptr; }
+  virtual std::shared_ptr<Marker> record(Stream /*stream*/, bool /*timed*/) { return nullptr; }
   virtual void wait_for_every_stream() {}
 
  protected:

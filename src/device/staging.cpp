@@ -24,7 +24,7 @@ PinnedChunk& Staging::chunk(std::int64_t lane, int turn) {
 }
 
 std::int64_t Staging::lanes_for(std::int64_t bytes) const {
-  return std::clamp<std::int64_t>(bytes / (2 * chunk_bytes), 1, std::ssize(chunks_) / 2);
+  return std::clamp<std::int64_t>(bytes / chunk_bytes, 1, std::ssize(chunks_) / 2);
 }
 
 void Staging::upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) {
@@ -47,7 +47,10 @@ void Staging::download(void* to, Address from, std::int64_t offset, std::int64_t
   parallel_for(lanes_for(bytes), [&](std::int64_t lane) {
     const auto request = [&](int turn) {
       const std::int64_t begin = next.fetch_add(chunk_bytes);
-      if (begin < bytes) chunk(lane, turn).start_download(from, offset + begin, length_at(begin));
+      if (begin >= bytes) return begin;
+      // An upload on another stream may still be reading the chunk.
+      chunk(lane, turn).wait();
+      chunk(lane, turn).start_download(from, offset + begin, length_at(begin));
       return begin;
     };
     std::int64_t begin = request(0);

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/shape.hpp"
+#include "expr/cutting.hpp"
 #include "expr/generate.hpp"
 #include "expr/lazy.hpp"
 #include "expr/plan.hpp"
@@ -66,18 +67,6 @@ NodePtr rebuilt(const NodePtr& node, std::map<const Node*, NodePtr>& done, const
   return done[node.get()] = replace(node->is_leaf() ? node : with_inputs(*node, inputs));
 }
 
-/// `value` with its inputs computed one step at a time, which needs room for only one step's arrays.
-NodePtr unfused(Context& context, const NodePtr& value) {
-  std::map<const Node*, NodePtr> done;
-  std::array<NodePtr, 3> inputs;
-  for (std::size_t index = 0; index < 3 && value->inputs[index]; ++index) {
-    inputs[index] = rebuilt(value->inputs[index], done, [&](const NodePtr& node) {
-      return node->is_leaf() ? node : stored(context, node);
-    });
-  }
-  return with_inputs(*value, inputs);
-}
-
 }  // namespace
 
 NodePtr brought_home(Context& context, const NodePtr& value, const Graph& graph) {
@@ -112,14 +101,18 @@ bool store(Context& context, const View& out, Access access, const Term& value) 
   if (const NodePtr local = brought_home(context, value.node, graph)) {
     return store(context, out, access, {local, value.premise});
   }
-  try {
-    const Plan plan(graph, &out, nullptr, context.work_shape());
-    return launch(context, plan, span_for(plan, context.info()), {out.storage.get(), access}, value.premise,
-                  nullptr);
-  } catch (const OutOfMemory&) {
-    if (graph.operations <= 1) throw;
-    return store(context, out, access, {unfused(context, value.node), value.premise});
-  }
+  const auto stays_mapped = [&](const Graph::Step& step) {
+    return step.node->view && step.node->view->storage->mapped() &&
+           Pieces::stays_mapped(context, *step.node->view);
+  };
+  return Pieces::choose(
+      std::ranges::any_of(graph.steps, stays_mapped),
+      [&] {
+        const Plan plan(graph, &out, nullptr, context.work_shape());
+        return launch(context, plan, span_for(plan, context.info()), {out.storage.get(), access},
+                      value.premise, nullptr);
+      },
+      [&] { return store_in_pieces(context, out, access, value); });
 }
 
 NodePtr stored(Context& context, const NodePtr& value) {
@@ -139,15 +132,8 @@ std::optional<Array> reduce(Context& context, const Term& value, const Operator&
   const std::int64_t span = span_for(plan, context.info()), groups = divided_up(plan.count, span);
   const Array totals = View::fresh(root->dtype, groups > 1 ? Shape{groups} : Shape{}, &context);
   const auto& view = View::shared(totals, operation);
-  try {
-    if (!launch(context, plan, span, {view->storage.get(), Access::overwrite}, value.premise, &identity))
-      return {};
-  } catch (const OutOfMemory&) {
-    if (graph.buffers <= 1) throw;
-    // The cast to a total's type stays fused, since it could make the array eight times as large.
-    const NodePtr elements = stored(context, root->kind == Node::Kind::cast ? root->inputs[0] : root);
-    return reduce(context, {cast_node(elements, root->dtype), value.premise}, combine, identity);
-  }
+  if (!launch(context, plan, span, {view->storage.get(), Access::overwrite}, value.premise, &identity))
+    return {};
   return groups > 1 ? reduce(context, {buffer_node(view)}, combine, identity) : totals;
 }
 

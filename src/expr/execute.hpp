@@ -2,7 +2,7 @@
 
 #include "expr/plan.hpp"
 
-// Runs expressions. One whose buffers do not fit on the device together is run a part at a time.
+// Runs expressions. A store whose arrays do not fit on the device together is run a piece at a time.
 // A term that has stopped holding launches nothing: the result is false or none, and the caller takes it
 // afresh.
 namespace kernlink {

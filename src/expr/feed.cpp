@@ -18,20 +18,6 @@ void Feed::take(DType type) {
   if (NodePtr local = brought_home(*context_, term_.node, Graph(*term_.node))) term_.node = std::move(local);
 }
 
-std::vector<int> Feed::memory_order() const {
-  const Shape& shape = term_.node->shape;
-  std::vector<int> order(shape.size());
-  std::iota(order.begin(), order.end(), 0);
-  for (const auto& [node, inputs] : Graph(*term_.node).steps) {
-    if (!node->view || node->shape != shape || std::ranges::count(node->view->strides, 0) > 0) continue;
-    if (node->view->contiguous) break;
-    std::ranges::stable_sort(order, std::greater(),
-                             [&strides = node->view->strides](int axis) { return std::abs(strides[axis]); });
-    break;
-  }
-  return order;
-}
-
 int Feed::vector(std::int64_t multiple) const {
   if (context_->work_shape().group == 1) return 1;
   const Graph graph(*term_.node);

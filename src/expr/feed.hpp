@@ -16,7 +16,7 @@ class Feed {
   Context& context() const { return *context_; }
   DType type() const { return term_.node->dtype; }
   /// Its axes as they lie in memory, slowest first.
-  std::vector<int> memory_order() const;
+  std::vector<int> memory_order() const { return kernlink::memory_order(*term_.node); }
   /// Changes the order in which its axes are walked.
   void reorder(std::vector<int> order) { order_ = std::move(order); }
   /// How many elements a lane had best fetch at once, of which `multiple` is a multiple.

@@ -1,8 +1,11 @@
 #include "expr/node.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/convert.hpp"
+#include "runtime/runs.hpp"
 
 namespace kernlink {
 namespace {
@@ -74,6 +77,17 @@ NodePtr with_inputs(const Node& node, std::array<NodePtr, 3> inputs, const std::
   copy->function = node.function;
   copy->inputs = std::move(inputs);
   return copy;
+}
+
+std::vector<int> memory_order(const Node& root) {
+  const Shape& shape = root.shape;
+  std::vector<int> order(shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (const auto& [node, inputs] : Graph(root).steps) {
+    if (!node->view || node->shape != shape || std::ranges::count(node->view->strides, 0) > 0) continue;
+    return node->view->contiguous ? order : memory_order(*node->view);
+  }
+  return order;
 }
 
 Graph::Graph(const Node& root) { add(root); }

@@ -60,6 +60,9 @@ NodePtr operation_node(const Operator& function, DType type, Shape shape, std::a
 /// The same step or constant on other inputs, and perhaps in another shape.
 NodePtr with_inputs(const Node& node, std::array<NodePtr, 3> inputs, const std::optional<Shape>& shape = {});
 
+/// Its axes as they lie in the first buffer that has them all, slowest first.
+std::vector<int> memory_order(const Node& root);
+
 /// An expression's nodes, each after its inputs. Buffers of the same elements are one.
 struct Graph {
   struct Step {

@@ -11,6 +11,8 @@ namespace kernlink::io {
 
 HostArray read_png(const InputFile& file);
 HostArray read_jpeg(const InputFile& file);
+/// A view of the file's data, which is not read until it is used.
+Array map_npy(const InputFile& file, std::optional<Device> device);
 HostArray read_npy(const InputFile& file);
 HostArray read_tiff(const InputFile& file);
 HostArray read_pnm(const InputFile& file);

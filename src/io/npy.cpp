@@ -1,6 +1,9 @@
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <system_error>
 
 #include "base/convert.hpp"
 #include "base/files.hpp"
@@ -10,6 +13,7 @@
 #include "io/byte_order.hpp"
 #include "io/formats.hpp"
 #include "io/npy_header.hpp"
+#include "runtime/view.hpp"
 
 namespace kernlink::io {
 namespace {
@@ -108,6 +112,27 @@ HostArray read_npy(const InputFile& file) {
   return array;
 }
 
+Array map_npy(const InputFile& file, std::optional<Device> device) {
+  if (file.bytes(0, std::ssize(npy_signature)) != npy_signature)
+    file.refuse("only a .npy file can be mapped");
+  NpyHeader header = read_npy_header(file);
+  check_length(file, header);
+  if (header.swapped)
+    file.refuse("its byte order is not this machine's, so it cannot be mapped; read it without `mmap`");
+  if (header.data_offset % 16 != 0)
+    file.refuse("its data is not aligned, so it cannot be mapped; read it without `mmap`");
+  void* start = mmap(nullptr, file.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
+                     fileno(file.stream()), 0);
+  if (start == MAP_FAILED) file.refuse("it cannot be mapped: {}", std::generic_category().message(errno));
+  std::shared_ptr<void> mapping(start, [bytes = file.size()](void* pages) { munmap(pages, bytes); });
+  auto block = std::make_shared<HostBlock>(static_cast<std::byte*>(start) + header.data_offset,
+                                           file.size() - header.data_offset, std::move(mapping));
+  if (header.fortran_order) std::ranges::reverse(header.shape);
+  const Array array =
+      View::over(std::make_shared<Storage>(std::move(block), home_on(device)), header.dtype, header.shape);
+  return header.fortran_order ? transpose(array) : array;
+}
+
 void write_npy(const std::filesystem::path& path, const HostView& data, const WriteOptions& options) {
   const DType type = file_type(options.dtype.value_or(data.dtype()));
   Shape shape = data.shape();
@@ -124,3 +149,17 @@ void write_npy(const std::filesystem::path& path, const HostView& data, const Wr
 }
 
 }  // namespace kernlink::io
+
+void kernlink::detail::write_npy_parts(
+    const std::filesystem::path& path, DType type, Shape shape,
+    const std::function<void(const std::filesystem::path&, std::int64_t)>& fill) {
+  if (&io::writer_for(path) != &io::write_npy)
+    fail<FileError>("cannot write {}: only a .npy file can be written in parts", path.string());
+  if (type.width() > 1) shape.push_back(type.width());
+  const std::string header = io::npy_header(type.component(), shape);
+  replace_file(path, Durability::synced, [&](std::FILE* file, const std::filesystem::path& partial) {
+    std::fwrite(header.data(), 1, header.size(), file);
+    std::fflush(file);
+    fill(partial, std::ssize(header));
+  });
+}

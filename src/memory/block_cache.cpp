@@ -9,17 +9,27 @@ namespace kernlink {
 
 BlockCache::BlockCache(Backend& backend) : backend_(backend) { set_limit(settings::memory_limit()); }
 
-std::optional<Block> BlockCache::take(std::int64_t bytes) {
-  Lock lock(mutex_);
+std::optional<Block> BlockCache::reuse(std::int64_t bytes, std::optional<Stream> only) {
   // The last of equal blocks is the one most lately used, and so the likeliest to be in a cache.
   auto fitting = by_capacity_.upper_bound(size_class(bytes));
-  if (fitting != by_capacity_.begin() && (--fitting)->first >= bytes) {
-    Block block = std::move(*fitting->second);
+  while (fitting != by_capacity_.begin() && (--fitting)->first >= bytes) {
+    Block& free = *fitting->second;
+    if (only && (stream_of(free.lane) != *only || (free.fetched && !free.fetched->done()))) continue;
+    Block block = std::move(free);
     by_age_.erase(fitting->second);
     by_capacity_.erase(fitting);
     stats_.cached_bytes -= block.capacity;
     count_live(block.capacity);
     return block;
+  }
+  return {};
+}
+
+std::optional<Block> BlockCache::take(std::int64_t bytes, const std::shared_ptr<Lane>& lane) {
+  Lock lock(mutex_);
+  if (auto block = reuse(bytes, stream_of(lane))) return block;
+  if (stats_.live_bytes + stats_.cached_bytes + size_class(bytes) > stats_.limit_bytes) {
+    if (auto block = reuse(bytes, {})) return block;
   }
   const auto capacity = reserve(bytes, lock);
   if (!capacity) return {};
@@ -32,7 +42,7 @@ std::optional<Block> BlockCache::take(std::int64_t bytes) {
   if (address == 0) return {};
   lock.lock();
   count_live(*capacity);
-  return Block{address, *capacity};
+  return Block{address, *capacity, lane};
 }
 
 void BlockCache::give(Block block) {

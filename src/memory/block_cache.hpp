@@ -11,7 +11,16 @@
 
 namespace kernlink {
 
-struct Lane;
+/// The work of one `Queue`, or of one `StreamScope` on an application's stream. A null one stands for the
+/// device's own stream.
+struct Lane {
+  const Stream stream;
+  /// Set when such a scope ends, after which the application may destroy its stream.
+  std::shared_ptr<Marker> end = {};
+  /// Whether it is a `Queue`'s, on which no other code can queue work.
+  const bool is_private = false;
+};
+inline Stream stream_of(const std::shared_ptr<Lane>& lane) { return lane ? lane->stream : own_stream; }
 
 /// Stands for a stream that is not known, or for several.
 inline constexpr Stream any_stream = ~Stream{0};
@@ -19,8 +28,13 @@ inline constexpr Stream any_stream = ~Stream{0};
 struct Block {
   Address address = 0;
   std::int64_t capacity = 0;
-  /// Where the library last used it, and where others may have. `Streams` keeps these.
+  // `Streams` keeps the rest.
+  /// Where it was last written, and the other lanes that have read it since.
   std::shared_ptr<Lane> lane = {};
+  std::vector<std::shared_ptr<Lane>> readers = {};
+  /// The end of the last download that nobody waited for.
+  std::shared_ptr<Marker> fetched = {};
+  /// Where others may have used it.
   Stream lent_to = own_stream;
 };
 
@@ -31,8 +45,9 @@ class BlockCache {
  public:
   explicit BlockCache(Backend& backend);
 
-  /// None if the budget or the device has no room, even with no free block left.
-  std::optional<Block> take(std::int64_t bytes);
+  /// None if the budget or the device has no room, even with no free block left. While there is room, it
+  /// avoids a block for which `lane` would have to wait.
+  std::optional<Block> take(std::int64_t bytes, const std::shared_ptr<Lane>& lane);
   void give(Block block);
   /// Counts host memory as a live block, where host memory is the device's. None if the budget has no room.
   std::optional<Block> adopt(Address address, std::int64_t bytes);
@@ -49,6 +64,7 @@ class BlockCache {
  private:
   using Ages = std::list<Block>;
 
+  std::optional<Block> reuse(std::int64_t bytes, std::optional<Stream> only);
   std::optional<std::int64_t> reserve(std::int64_t bytes, Lock& lock);
   void count_live(std::int64_t bytes);
   void shrink_to(std::int64_t cached_bytes, Lock& lock);

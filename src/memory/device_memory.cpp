@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/host_memory.hpp"
+#include "base/pinning.hpp"
 #include "base/text.hpp"
 #include "base/trace.hpp"
 
@@ -38,27 +39,44 @@ void DeviceMemory::wait(bool all) {
 
 void DeviceMemory::wait_for_trace() {
   if (!settings::trace()) return;
-  const auto scope = streams_.of_this_thread();
-  backend().wait(scope ? scope->stream : own_stream, false);
+  backend().wait(stream_of(streams_.of_this_thread()), false);
 }
 
 void DeviceMemory::upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes,
-                          std::string_view cause) {
+                          std::string_view cause, bool waits) {
   if (bytes == 0) return;
   const auto describe = [&] { return fmt::format("upload {} for {}", bytes_text(bytes), cause); };
   traced(info().name, describe, [&] {
-    backend().upload(to, offset, from, bytes);
+    waits ? backend().upload(to, offset, from, bytes) : backend().start_upload(to, offset, from, bytes);
     wait_for_trace();
   });
   ++uploads_;
 }
 
 void DeviceMemory::download(void* to, Address from, std::int64_t offset, std::int64_t bytes,
-                            std::string_view cause) {
+                            std::string_view cause, bool waits) {
   if (bytes == 0) return;
   const auto describe = [&] { return fmt::format("download {} for {}", bytes_text(bytes), cause); };
-  traced(info().name, describe, [&] { backend().download(to, from, offset, bytes); });
+  traced(info().name, describe, [&] {
+    waits || settings::trace() ? backend().download(to, from, offset, bytes)
+                               : backend().start_download(to, from, offset, bytes);
+  });
   ++downloads_;
+}
+
+bool DeviceMemory::pin(std::byte* block, std::int64_t bytes) {
+  return info().gpu &&
+         pin_host(block, bytes, [&](void* pages, std::int64_t all) { return backend().pin(pages, all); });
+}
+
+std::int64_t DeviceMemory::room() {
+  const Lock queue = lock_queue(), lock(residents_);
+  const MemoryStats stats = cache_.stats();
+  std::int64_t room = stats.limit_bytes - stats.live_bytes;
+  for (const auto* list : {&clean_, &dirty_}) {
+    for (const Storage* storage : *list) room += storage->shared() ? 0 : size_class(storage->nbytes_);
+  }
+  return std::clamp<std::int64_t>(room, 0, stats.limit_bytes);
 }
 
 std::vector<std::pair<Address, std::int64_t>> DeviceMemory::lent_blocks() {
@@ -127,30 +145,40 @@ std::shared_ptr<void> DeviceMemory::hold(std::int64_t bytes, std::string_view op
   }
 }
 
-void DeviceMemory::prepare_device_side(Storage& storage, bool keep_values, std::string_view operation) {
-  if (storage.device_.address == 0) {
-    const std::int64_t bytes = std::max<std::int64_t>(storage.nbytes_, 1);
-    const bool adopts = shares_blocks_ && storage.host_ != nullptr;
-    std::optional<Block> block;
-    do {
-      block = adopts ? cache_.adopt(reinterpret_cast<Address>(storage.host_), bytes) : cache_.take(bytes);
-    } while (!block && spill_one());
-    if (!block) fail_no_room(bytes, operation);
-    storage.device_ = std::move(*block);
-    if (adopts) storage.host_ = nullptr;
-    if (poisons_) std::memset(reinterpret_cast<void*>(storage.device_.address), 0xa5, bytes);
-    mark_used(storage);
+void DeviceMemory::place(Storage& storage, std::string_view operation) {
+  const std::int64_t bytes = std::max<std::int64_t>(storage.nbytes_, 1);
+  const auto& held = storage.held_;
+  const bool adopts =
+      shares_blocks_ && storage.host_ != nullptr && (!held || (held.use_count() == 1 && !held->mapping));
+  std::optional<Block> block;
+  do {
+    block = adopts ? cache_.adopt(reinterpret_cast<Address>(storage.host_), bytes)
+                   : cache_.take(bytes, streams_.current());
+  } while (!block && spill_one());
+  if (!block) fail_no_room(bytes, operation);
+  storage.device_ = std::move(*block);
+  storage.mapped_.store(false, std::memory_order_relaxed);
+  if (adopts) {
+    if (held) held->data = nullptr;
+    storage.host_ = nullptr;
+    storage.held_.reset();
   }
-  streams_.claim(storage.device_, storage.shared());
-  if (keep_values && storage.host_status_ == Status::synchronized &&
-      storage.device_status_ != Status::synchronized) {
-    if (shares_blocks_) {
-      ++uploads_;
-    } else {
-      upload(storage.device_.address, 0, storage.host_, storage.nbytes_, operation);
-    }
-    storage.device_status_ = Status::synchronized;
+  if (poisons_) std::memset(reinterpret_cast<void*>(storage.device_.address), 0xa5, bytes);
+  mark_used(storage);
+}
+
+void DeviceMemory::prepare_device_side(Storage& storage, Access access, std::string_view operation) {
+  const bool current = storage.device_status_ == Status::synchronized;
+  if (storage.device_.address == 0) place(storage, operation);
+  streams_.claim(storage.device_, storage.shared(), current && access == Access::read);
+  if (current || access > Access::write || storage.host_status_ != Status::synchronized) return;
+  if (storage.host_ == nullptr) {
+    ++uploads_;
+  } else {
+    upload(storage.device_.address, 0, storage.host_, storage.nbytes_, operation);
+    if (shares_blocks_) storage.drop_host();
   }
+  storage.device_status_ = Status::synchronized;
 }
 
 void DeviceMemory::make_host_current(Storage& storage, std::string_view cause) {
@@ -159,7 +187,7 @@ void DeviceMemory::make_host_current(Storage& storage, std::string_view cause) {
     ++downloads_;
   } else {
     if (storage.host_ == nullptr) storage.host_ = allocate_host(storage.nbytes_);
-    streams_.claim(storage.device_);
+    streams_.claim(storage.device_, false, true);
     download(storage.host_, storage.device_.address, 0, storage.nbytes_, cause);
   }
   storage.host_status_ = Status::synchronized;
@@ -197,19 +225,27 @@ bool DeviceMemory::spill_one() {
     }
   }
   // Storage that another thread is destroying is about to make room by itself.
-  if (!victim) return dying;
+  if (victim) spill(*victim);
+  return victim || dying;
+}
 
-  make_host_current(*victim, "a spill");
-  if (shares_blocks_ && victim->host_status_ == Status::synchronized) {
-    victim->host_ = reinterpret_cast<std::byte*>(victim->device_.address);
-    cache_.disown(std::exchange(victim->device_, {}));
-    forget(*victim);
-  } else {
-    free_device_side(*victim);
+void DeviceMemory::spill(Storage& storage) {
+  if (storage.device_.address == 0) return;
+  if (!shares_blocks_ && storage.host_ == nullptr && storage.device_status_ == Status::synchronized) {
+    // It is likely to come back, and its block then to serve the next spill.
+    storage.host_ = allocate_host(storage.nbytes_);
+    pin(storage.host_, storage.nbytes_);
   }
-  if (victim->device_status_ == Status::synchronized) victim->device_status_ = Status::stale;
+  make_host_current(storage, "a spill");
+  if (storage.host_ == nullptr && storage.host_status_ == Status::synchronized) {
+    storage.host_ = reinterpret_cast<std::byte*>(storage.device_.address);
+    cache_.disown(std::exchange(storage.device_, {}));
+    forget(storage);
+  } else {
+    free_device_side(storage);
+  }
+  if (storage.device_status_ == Status::synchronized) storage.device_status_ = Status::stale;
   ++spills_;
-  return true;
 }
 
 void DeviceMemory::free_device_side(Storage& storage) {

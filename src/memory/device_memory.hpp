@@ -38,8 +38,13 @@ class DeviceMemory {
   Streams& streams() { return streams_; }
 
   // Counted and traced transfers, under the queue lock.
-  void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes, std::string_view cause);
-  void download(void* to, Address from, std::int64_t offset, std::int64_t bytes, std::string_view cause);
+  // Unless it `waits`, the host's memory must stay as it is until a later marker is done.
+  void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes, std::string_view cause,
+              bool waits = true);
+  void download(void* to, Address from, std::int64_t offset, std::int64_t bytes, std::string_view cause,
+                bool waits = true);
+  /// Whether transfers can reach that block from `allocate_host` directly, now that this has tried to pin it.
+  bool pin(std::byte* block, std::int64_t bytes);
 
   /// Counts memory that is no block toward the limit, until the result is gone. `take` allocates it, and says
   /// whether there was room. No lock may be held.
@@ -49,6 +54,9 @@ class DeviceMemory {
   /// The address and size of each block that others may have a pointer to. Under the queue lock.
   std::vector<std::pair<Address, std::int64_t>> lent_blocks();
 
+  /// What the limit leaves beside lent arrays and textures, which cannot be moved. No lock may be held.
+  std::int64_t room();
+  std::int64_t limit() const { return cache_.stats().limit_bytes; }
   MemoryStats memory_stats() const;
   void set_limit(std::optional<std::int64_t> bytes);
   void trim() { cache_.trim(); }
@@ -56,16 +64,19 @@ class DeviceMemory {
  private:
   friend class Gate;
   friend class HostGate;
+  friend class HostWriter;
   friend class Storage;
 
   // Under the queue lock.
   void require_room(std::int64_t total, std::int64_t largest, std::string_view operation) const;
   [[noreturn]] void fail_no_room(std::int64_t bytes, std::string_view operation) const;
-  void prepare_device_side(Storage& storage, bool keep_values, std::string_view operation);
+  void prepare_device_side(Storage& storage, Access access, std::string_view operation);
+  void place(Storage& storage, std::string_view operation);
   void make_host_current(Storage& storage, std::string_view cause);
   const std::byte* host_side(const Storage& storage) const;
   void mark_used(Storage& storage);
   bool spill_one();
+  void spill(Storage& storage);
 
   void free_device_side(Storage& storage);
   void forget(Storage& storage);

@@ -19,10 +19,7 @@ Gate::Gate(DeviceMemory& memory, std::span<const Use> uses, std::string_view ope
 
   for (const Use& use : uses_) ++use.storage->pins_;
   try {
-    for (const Use& use : uses_) {
-      const bool keeps_values = use.access == Access::read || use.access == Access::write;
-      memory_.prepare_device_side(*use.storage, keeps_values, operation);
-    }
+    for (const Use& use : uses_) memory_.prepare_device_side(*use.storage, use.access, operation);
   } catch (...) {
     unpin();
     throw;
@@ -46,7 +43,7 @@ void Gate::commit() {
     if (access != Access::read) {
       storage->device_status_ = Status::synchronized;
       if (storage->host_status_ == Status::synchronized) storage->host_status_ = Status::stale;
-      if (storage->host_ != nullptr) free_host(std::exchange(storage->host_, nullptr), storage->nbytes_);
+      if (storage->host_ != nullptr) storage->drop_host();
       storage->initialized_.store(true, std::memory_order_relaxed);
       storage->unwritten_.clear();
     }
@@ -123,7 +120,7 @@ HostGate::HostGate(Storage& storage, std::string_view operation) : storage_(stor
   lock_ = storage_.lock_sides();
   if (storage_.device_status_ == Status::synchronized && !host_is_current()) {
     // Other threads may queue work while this one waits for what came before.
-    storage_.home()->streams().claim(storage_.device_, storage_.shared());
+    storage_.home()->streams().claim(storage_.device_, storage_.shared(), true);
     lock_.unlock();
     storage_.home()->wait();
     lock_ = storage_.lock_sides();
@@ -142,9 +139,49 @@ void HostGate::copy(void* to, std::int64_t offset, std::int64_t bytes) {
   if (host_is_current()) {
     copy_host(to, host_side() + offset, bytes);
   } else {
-    storage_.home()->streams().claim(storage_.device_, storage_.shared());
+    storage_.home()->streams().claim(storage_.device_, storage_.shared(), true);
     storage_.home()->download(to, storage_.device_.address, offset, bytes, operation_);
   }
+}
+
+std::shared_ptr<HostBlock> HostGate::hold() {
+  if (DeviceMemory* home = storage_.home()) home->spill(storage_);
+  if (!storage_.held_) storage_.held_ = std::make_shared<HostBlock>(storage_.host_, storage_.nbytes_);
+  return storage_.held_;
+}
+
+HostWriter::HostWriter(Storage& storage, Access access, std::string_view operation)
+    : storage_(storage), access_(access) {
+  if (access != Access::produce) storage.evaluate();
+  while (true) {
+    if (access != Access::produce) storage.evaluate_readers();
+    lock_ = storage.lock_sides();
+    if (access == Access::produce) return;
+    if (!storage.has_readers()) break;
+    lock_.unlock();
+  }
+  storage.require_loaded(operation);
+  storage.require_writable(operation);
+}
+
+std::shared_ptr<HostBlock> HostWriter::hold() {
+  const std::int64_t bytes = storage_.nbytes_;
+  storage_.home()->spill(storage_);
+  if (storage_.host_ == nullptr || storage_.held_.use_count() > 1) {
+    // Those who hold it go on with the values as they were.
+    auto own = std::make_shared<HostBlock>(allocate_host(bytes), bytes);
+    if (storage_.host_ != nullptr) copy_host(own->data, storage_.host_, bytes);
+    storage_.take_host(std::move(own));
+  }
+  if (!storage_.held_) storage_.held_ = std::make_shared<HostBlock>(storage_.host_, bytes);
+  storage_.unwritten_.clear();
+  return storage_.held_;
+}
+
+void HostWriter::replace(std::shared_ptr<HostBlock> values) {
+  if (access_ == Access::produce && !storage_.pending()) return;
+  storage_.take_host(std::move(values));
+  if (access_ == Access::produce) storage_.stop_pending();
 }
 
 void fail_mixed_devices(std::string_view operation, const DeviceMemory& a, const DeviceMemory& b) {

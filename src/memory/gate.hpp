@@ -9,16 +9,6 @@
 // The only way to an address, for built-ins, users' kernels and the host alike.
 namespace kernlink {
 
-enum class Access {
-  read,
-  /// May read, and may change any part.
-  write,
-  /// Sets every byte and reads none.
-  overwrite,
-  /// An overwrite by the storage's own `Producer`.
-  produce
-};
-
 struct Use {
   Storage* storage;
   Access access;
@@ -43,6 +33,12 @@ class Gate {
   Address address(const Storage& storage) const { return storage.device_.address; }
   /// Makes `stream` wait for the work on `storage`, which others will use there.
   void lend(Storage& storage, Stream stream) { memory_.streams().lend(storage.device_, stream); }
+  /// Queues a download from `storage` that later work need not wait for, and gives its end.
+  std::shared_ptr<Marker> fetch(Storage& storage, void* to, std::int64_t offset, std::int64_t bytes,
+                                std::string_view cause) {
+    return memory_.streams().fetch(
+        storage.device_, [&] { memory_.download(to, address(storage), offset, bytes, cause, false); });
+  }
   /// Says that the writes are queued. Without it, a host side that was current stays so.
   void commit();
 
@@ -75,10 +71,29 @@ class HostGate {
   const std::byte* host_side();
   /// Copies a part from whichever side is current, and changes no status.
   void copy(void* to, std::int64_t offset, std::int64_t bytes);
+  /// Moves it off the device, and gives its values, which last as long as the result. It is not shared.
+  std::shared_ptr<HostBlock> hold();
 
  private:
   Storage& storage_;
   const std::string_view operation_;
+  Lock lock_;
+};
+
+/// While it lives, nothing is pending on the storage, which has a home and is not shared. Its host side is
+/// then written, and is the only current one.
+class HostWriter {
+ public:
+  /// Throws ArgumentError for storage that was unloaded or is read-only.
+  HostWriter(Storage& storage, Access access, std::string_view operation);
+
+  /// Its values, to be changed in place.
+  std::shared_ptr<HostBlock> hold();
+  void replace(std::shared_ptr<HostBlock> values);
+
+ private:
+  Storage& storage_;
+  const Access access_;
   Lock lock_;
 };
 

@@ -35,6 +35,10 @@ Storage::Storage(HostArray&& data, DeviceMemory* home) : Storage(data.nbytes(), 
   initialized_ = true;
 }
 
+Storage::Storage(std::shared_ptr<HostBlock> data, DeviceMemory* home) : Storage(data->bytes, home) {
+  take_host(std::move(data));
+}
+
 Storage::Storage(Block borrowed, DeviceMemory& home, std::shared_ptr<void> owner, bool read_only)
     : id_(next_id()),
       nbytes_(borrowed.capacity),
@@ -179,8 +183,25 @@ Lock Storage::lock_sides() const {
   return home()->lock_queue();
 }
 
+void Storage::take_host(std::shared_ptr<HostBlock> data) {
+  free_sides();
+  held_ = std::move(data);
+  host_ = held_->data;
+  mapped_ = held_->mapping != nullptr;
+  host_status_ = Status::synchronized;
+  if (device_status_ == Status::synchronized) device_status_ = Status::stale;
+  initialized_ = true;
+  unwritten_.clear();
+}
+
+void Storage::drop_host() {
+  if (!held_) free_host(host_, nbytes_);
+  host_ = nullptr;
+  held_.reset();
+}
+
 void Storage::free_sides() {
-  free_host(std::exchange(host_, nullptr), nbytes_);
+  if (host_ != nullptr) drop_host();
   if (device_.address != 0 && !borrowed_) home()->free_device_side(*this);
 }
 

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/host_memory.hpp"
 #include "kernlink/array.hpp"
 #include "memory/block_cache.hpp"
 
@@ -19,6 +20,16 @@ namespace kernlink {
 
 class DeviceMemory;
 class Storage;
+
+enum class Access {
+  read,
+  /// May read, and may change any part.
+  write,
+  /// Sets every byte and reads none.
+  overwrite,
+  /// An overwrite by the storage's own `Producer`.
+  produce
+};
 
 /// The work that gives a pending storage its values.
 class Producer {
@@ -35,6 +46,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   Storage(std::int64_t nbytes, DeviceMemory* home);
   /// Takes over `data` as its host side.
   Storage(HostArray&& data, DeviceMemory* home);
+  Storage(std::shared_ptr<HostBlock> data, DeviceMemory* home);
   /// Over a block that `owner` keeps, or that outlives it.
   Storage(Block borrowed, DeviceMemory& home, std::shared_ptr<void> owner, bool read_only);
   Storage(const Storage&) = delete;
@@ -56,6 +68,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
   std::shared_ptr<const Producer> producer() const;
   /// Computes it if it is pending.
   void evaluate();
+  /// Computes what is pending on it.
+  void evaluate_readers();
 
   bool unloaded() const { return unloaded_; }
   /// Whether it has values, or will have.
@@ -65,6 +79,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
   void require_values(std::string_view operation) const;
   void require_writable(std::string_view operation) const;
 
+  /// Whether its values are only in a file that is mapped.
+  bool mapped() const { return mapped_.load(std::memory_order_relaxed); }
   bool borrowed() const { return borrowed_; }
   bool read_only() const { return read_only_; }
   /// Whether others may change it unseen. It then never moves, and its host side is never current.
@@ -84,12 +100,14 @@ class Storage : public std::enable_shared_from_this<Storage> {
   friend class DeviceMemory;
   friend class Gate;
   friend class HostGate;
+  friend class HostWriter;
 
   /// The lock over both sides: its home's queue lock, or a common one while it has no home.
   Lock lock_sides() const;
   bool has_readers() const { return has_readers_.load(std::memory_order_acquire); }
-  void evaluate_readers();
   void stop_pending();
+  void take_host(std::shared_ptr<HostBlock> data);
+  void drop_host();
   void free_sides();
   void free_unless_lent();
 
@@ -101,11 +119,14 @@ class Storage : public std::enable_shared_from_this<Storage> {
   const bool borrowed_ = false;
   const bool read_only_ = false;
   std::atomic<bool> shared_for_good_ = false;
+  std::atomic<bool> mapped_ = false;
   std::atomic<int> loans_ = 0;
 
   // Under `lock_sides`. The host side is freed as soon as it is stale. Where one block is both sides, `host_`
   // is null while there is a `device_`.
   std::byte* host_ = nullptr;
+  /// The owner of `host_`, once that has been mapped or held.
+  std::shared_ptr<HostBlock> held_;
   Block device_;
   std::shared_ptr<void> owner_;
   Status host_status_ = Status::uninitialized;

@@ -7,25 +7,53 @@
 #include "kernlink/error.hpp"
 
 namespace kernlink {
-namespace {
 
-Stream stream_of(const std::shared_ptr<Lane>& lane) { return lane ? lane->stream : own_stream; }
+void await(Marker& marker, bool spare_core) {
+  if (waits_are_interruptible()) poll_until([&] { return marker.done(); }, spare_core);
+  marker.wait();
+}
 
-}  // namespace
-
-std::shared_ptr<Lane> Streams::open(Stream stream) {
+Stream Streams::make_stream() {
   const Lock lock(mutex_);
-  open_.push_back(std::make_shared<Lane>(Lane{stream, std::this_thread::get_id()}));
+  return made_.emplace_back(backend_.make_stream());
+}
+
+std::shared_ptr<Lane> Streams::take_lane() {
+  if (!backend_.capabilities().queues) return nullptr;
+  Lock lock(mutex_);
+  if (idle_.empty())
+    return lock.unlock(), std::make_shared<Lane>(Lane{.stream = make_stream(), .is_private = true});
+  auto lane = std::move(idle_.back());
+  idle_.pop_back();
+  return lane;
+}
+
+void Streams::give_lane(std::shared_ptr<Lane> lane) noexcept {
+  try {
+    const Lock lock(mutex_);
+    if (lane) idle_.push_back(std::move(lane));
+  } catch (const Error&) {
+    // A fork left the lock held, and the child cannot use the device.
+  }
+}
+
+void Streams::open(std::shared_ptr<Lane> lane) {
+  const Lock lock(mutex_);
+  open_.emplace_back(std::this_thread::get_id(), std::move(lane));
   ++scopes_;
-  return open_.back();
 }
 
 void Streams::close(const std::shared_ptr<Lane>& lane) noexcept {
   try {
     const Lock lock(mutex_);
-    std::erase(open_, lane);
+    auto scope = std::ranges::find(open_.rbegin(), open_.rend(), std::pair(std::this_thread::get_id(), lane));
+    // A garbage collector may end a scope on another thread.
+    if (scope == open_.rend())
+      scope = std::ranges::find(open_.rbegin(), open_.rend(), lane, &decltype(open_)::value_type::second);
+    open_.erase(std::prev(scope.base()));
     --scopes_;
-    lane->end = backend_.record(lane->stream);
+    if (lane->is_private) return;
+    lane->end = backend_.record(lane->stream, false);
     while (!ended_.empty() && ended_.front()->done()) ended_.pop_front();
     ended_.push_back(lane->end);
   } catch (const Error&) {
@@ -33,17 +61,18 @@ void Streams::close(const std::shared_ptr<Lane>& lane) noexcept {
   }
 }
 
-std::shared_ptr<Lane> Streams::of_this_thread() {
+std::shared_ptr<Lane> Streams::of_this_thread(bool applications) {
   if (scopes_ == 0) return nullptr;
   const Lock lock(mutex_);
-  const auto mine =
-      std::ranges::find(open_.rbegin(), open_.rend(), std::this_thread::get_id(), &Lane::thread);
-  return mine != open_.rend() ? *mine : nullptr;
+  const auto mine = std::find_if(open_.rbegin(), open_.rend(), [&](const auto& scope) {
+    return scope.first == std::this_thread::get_id() && !(applications && scope.second->is_private);
+  });
+  return mine != open_.rend() ? mine->second : nullptr;
 }
 
 std::shared_ptr<Lane> Streams::snapshot(Stream stream) {
   if (stream == default_stream) return nullptr;
-  return std::make_shared<Lane>(Lane{.stream = stream, .end = backend_.record(stream)});
+  return std::make_shared<Lane>(Lane{.stream = stream, .end = backend_.record(stream, false)});
 }
 
 void Streams::wait(bool all) {
@@ -53,7 +82,9 @@ void Streams::wait(bool all) {
   if (all) {
     Lock lock(mutex_);
     const std::vector ends(ended_.begin(), ended_.end());
+    const std::vector made = made_;
     lock.unlock();
+    for (const Stream stream : made) backend_.wait(stream, waits_are_interruptible());
     for (const auto& end : ends) poll_until([&] { return end->done(); }, true);
     lock.lock();
     std::erase_if(ended_, [](const auto& end) { return end->done(); });
@@ -67,14 +98,28 @@ void Streams::select() {
 }
 
 /// Null on a device that queues nothing.
-std::shared_ptr<Event> Streams::end_of(const std::shared_ptr<Lane>& lane) {
+std::shared_ptr<Marker> Streams::end_of(const std::shared_ptr<Lane>& lane) {
   const Lock lock(mutex_);
-  return lane && lane->end ? lane->end : backend_.record(stream_of(lane));
+  return lane && lane->end ? lane->end : backend_.record(stream_of(lane), false);
 }
 
-void Streams::take_over(Block& block, bool lent) {
+void Streams::take_over(Block& block, bool lent, bool read) {
   const Stream mine = stream_of(current_);
+  if (read && !lent && block.lent_to == own_stream) {
+    if (block.lane == current_ || std::ranges::count(block.readers, current_) > 0) return;
+    end_of(block.lane)->precede(mine);
+    const Lock lock(mutex_);
+    std::erase_if(block.readers, [](const auto& lane) { return lane && lane->end && lane->end->done(); });
+    block.readers.push_back(current_);
+    return;
+  }
   if (block.lane != current_) end_of(block.lane)->precede(mine);
+  for (const auto& reader : block.readers) {
+    if (reader != current_) end_of(reader)->precede(mine);
+  }
+  if (block.fetched) block.fetched->precede(mine);
+  block.readers.clear();
+  block.fetched.reset();
   block.lane = current_;
   if (lent) return;
   const Stream theirs = std::exchange(block.lent_to, own_stream);
@@ -83,8 +128,25 @@ void Streams::take_over(Block& block, bool lent) {
     // That stream may have been destroyed, so it cannot be asked.
     backend_.wait_for_every_stream();
   } else if (mine != own_stream) {
-    backend_.record(default_stream)->precede(mine);
+    backend_.record(default_stream, false)->precede(mine);
   }
+}
+
+std::shared_ptr<Marker> Streams::fetch(Block& block, const std::function<void()>& download) {
+  const Stream mine = stream_of(current_);
+  Stream& other = beside_[mine];
+  if (other == own_stream) other = make_stream();
+  backend_.record(mine, false)->precede(other);
+  if (block.fetched) block.fetched->precede(other);
+  backend_.select(other);
+  try {
+    download();
+  } catch (...) {
+    backend_.select(mine);
+    throw;
+  }
+  backend_.select(mine);
+  return block.fetched = backend_.record(other, false);
 }
 
 void Streams::lend(Block& block, Stream stream) {
@@ -96,16 +158,18 @@ void Streams::lend(Block& block, Stream stream) {
 
 void Streams::retire(const Block& block, std::shared_ptr<void> owner) noexcept {
   try {
-    auto last_use = end_of(block.lane);
-    if (!last_use) return;
-    Lock lock(mutex_);
-    retired_.push_back({std::move(last_use), std::move(owner)});
-    has_retired_ = true;
-    lock.unlock();
-    release_finished();
+    if (auto last_use = end_of(block.lane)) retire(std::move(last_use), std::move(owner));
   } catch (const Error&) {
     // A device that has failed runs nothing more.
   }
+}
+
+void Streams::retire(std::shared_ptr<Marker> last_use, std::shared_ptr<void> owner) {
+  Lock lock(mutex_);
+  retired_.push_back({std::move(last_use), std::move(owner)});
+  has_retired_ = true;
+  lock.unlock();
+  release_finished();
 }
 
 void Streams::release_finished() {

@@ -59,6 +59,42 @@ void copy_out(const Array& array, void* out, std::string_view operation) {
   HostGate(*View::of(packed, operation).storage, operation).copy(out, 0, view.nbytes());
 }
 
+/// A copy of a contiguous view that is on its device, with none on the host, if the two devices allow that.
+std::optional<Array> sent(const View& view, Context& to) {
+  Context& from = *view.home();
+  const bool on_host = from.capabilities().host_memory;
+  if (!on_host && !from.backend().reaches(to.backend())) return {};
+  // Loans keep the blocks in place, since no thread may hold two devices' locks.
+  const auto source = view.storage->begin_loan();
+  const Use read{source.get(), Access::read};
+  if (on_host) {
+    const Address block = Gate(from, {&read, 1}, "to").address(*source);
+    return uploaded(
+        to, {reinterpret_cast<const void*>(block + view.byte_offset()), view.dtype, view.shape, view.image},
+        "to");
+  }
+  Array result = View::fresh(view.dtype, view.shape, &to, view.image);
+  const auto target = View::of(result, "to").storage->begin_loan();
+  const Use written{target.get(), Access::overwrite};
+  Address block = 0;
+  {
+    Gate gate(to, {&written, 1}, "to");
+    block = gate.address(*target);
+    gate.commit();
+  }
+  to.wait();
+  from.wait();
+  const Gate gate(from, {&read, 1}, "to");
+  const auto describe = [&] {
+    return fmt::format("send {} to {}", bytes_text(view.nbytes()), to.info().name);
+  };
+  traced(from.info().name, describe, [&] {
+    from.backend().send(to.backend(), block, gate.address(*source), view.byte_offset(), view.nbytes());
+    from.backend().wait(stream_of(from.streams().current()), false);
+  });
+  return result;
+}
+
 }  // namespace
 
 std::string_view to_string(Status status) {
@@ -151,8 +187,21 @@ Array Array::to(Device device) const {
   if (view.home() == &Context::of(device)) return *this;
   if (!view.storage->initialized())
     return View::fresh(view.dtype, view.shape, &Context::of(device), view.image);
-  return load(get(), {.dtype = supported_type(view.dtype, &Context::of(device)), .device = device})
-      .copy_to_device();
+  Context& context = Context::of(device);
+  const DType type = supported_type(view.dtype, &context);
+  view.storage->evaluate();
+  const bool fits = view.nbytes() <= std::min(context.room(), context.info().max_allocation_bytes);
+  if (view.home() != &context && view.storage->statuses().second == Status::synchronized && view.size > 0 &&
+      type == view.dtype && fits) {
+    if (!view.contiguous) return clone().to(device);
+    if (const auto copy = sent(view, context)) return *copy;
+    // On `cpu` this block becomes the array's own.
+    HostArray values(view.dtype, view.shape, view.image);
+    HostGate(*view.storage, "to").copy(values.data(), view.byte_offset(), view.nbytes());
+    return load(std::move(values), {.device = device}).copy_to_device();
+  }
+  const Array copy = load(get(), {.dtype = type, .device = device});
+  return fits ? copy.copy_to_device() : copy;
 }
 
 void Array::unload() const {

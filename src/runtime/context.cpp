@@ -19,8 +19,7 @@ void Context::launch(Gate& gate, const Program& program, const Geometry& geometr
 }
 
 double Context::seconds_for(const std::function<void()>& work) {
-  const auto scope = streams().of_this_thread();
-  return backend().seconds_for(scope ? scope->stream : own_stream, work);
+  return backend().seconds_for(stream_of(streams().of_this_thread()), work);
 }
 
 std::shared_ptr<FftPlan> Context::fft_plan(const FftShape& shape) {

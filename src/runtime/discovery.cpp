@@ -8,6 +8,7 @@
 #include "base/host_memory.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "kernlink/detail/operations.hpp"
 
 namespace kernlink {
 
@@ -73,6 +74,8 @@ struct Registry {
   const std::array<Family*, 3> families{&cuda, &opencl, &cpu};
   std::atomic<Context*> chosen = nullptr;
 };
+
+thread_local Context* chosen_for_thread = nullptr;
 
 /// Splits a name into its family and its spelling without case, blanks or leading zeros.
 std::pair<Family*, std::string> parse_name(std::string_view name) {
@@ -150,6 +153,7 @@ std::vector<Device> devices() {
 }
 
 Device default_device() {
+  if (chosen_for_thread != nullptr) return chosen_for_thread->device();
   std::atomic<Context*>& chosen = immortal<Registry>().chosen;
   if (Context* context = chosen.load()) return context->device();
   Context* best = nullptr;
@@ -174,6 +178,8 @@ Device default_device() {
 }
 
 void set_default_device(Device device) { immortal<Registry>().chosen = &Context::of(device); }
+
+void detail::set_thread_device(Device device) { chosen_for_thread = &Context::of(device); }
 
 bool available(std::string_view name) {
   const auto [family, spelling] = parse_name(name);

@@ -126,6 +126,8 @@ void Kernel::set_global(const std::string& name, const Argument& data, std::opti
     fail("{} has {} bytes, but `{}` is `{}`, which has {} in elements of {}", slot.label(), bytes.size(),
          name, variable.whole().type, variable.whole().size, element.size);
   }
+  // A launch on any queue may be using the variable.
+  context.wait(true);
   const Lock lock = context.lock_queue();
   context.upload(variable.address, 0, bytes.data(), std::ssize(bytes), "set_global");
 }
@@ -138,7 +140,7 @@ HostArray Kernel::get_global(const std::string& name, std::optional<Device> devi
   if (!variable.whole().dtype) shape.push_back(variable.whole().size / type.size());
   if (type.width() > 1) shape.push_back(type.width());
   HostArray values(type.component(), shape);
-  context.wait();
+  context.wait(true);
   const Lock lock = context.lock_queue();
   context.download(values.data(), variable.address, 0, values.nbytes(), "get_global");
   return values;

@@ -68,7 +68,7 @@ Array borrowed(Address first, DType dtype, Shape shape, Device device, const Bor
   Block block{start, offset + after};
   if (context.capabilities().streams) {
     Streams& streams = context.streams();
-    block.lane = options.stream ? streams.snapshot(stream_at(*options.stream)) : streams.of_this_thread();
+    block.lane = options.stream ? streams.snapshot(stream_at(*options.stream)) : streams.of_this_thread(true);
   }
   return View::wrap({std::make_shared<Storage>(std::move(block), context, options.owner, read_only), dtype,
                      std::move(shape), std::move(strides), offset / component});
@@ -88,7 +88,7 @@ Loan lend(const Array& array, const LendOptions& options) {
   const View& view = View::of(array, "lend");
   view.storage->evaluate();
   Context& context = sharing_context(array.device(), "lend");
-  const auto scope = context.streams().of_this_thread();
+  const auto scope = context.streams().of_this_thread(true);
   const Stream stream = options.stream ? stream_at(*options.stream) : scope ? scope->stream : any_stream;
 
   // The loan begins first, so that no expression can become pending after the gate has computed the others.
@@ -118,7 +118,13 @@ void* Array::device_pointer(std::optional<DType> type, bool writable) const {
 
 StreamScope::StreamScope(Device device, void* stream) : device_(device) {
   Context& context = sharing_context(device, "StreamScope");
-  if (context.capabilities().streams) lane_ = context.streams().open(stream_at(stream));
+  if (!context.capabilities().streams) return;
+  lane_ = std::make_shared<Lane>(Lane{stream_at(stream)});
+  context.streams().open(lane_);
+}
+
+StreamScope::StreamScope(const Queue& queue) : device_(queue.device_), lane_(*queue.lane_), queue_(queue) {
+  if (lane_) Context::of(device_).streams().open(lane_);
 }
 
 StreamScope::~StreamScope() {

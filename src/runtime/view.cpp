@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
+#include "kernlink/detail/operations.hpp"
 
 namespace kernlink {
 namespace {
@@ -197,6 +198,12 @@ Array flip(const Array& array, std::vector<int> axes) {
   for (const int axis : resolve_axes(std::move(axes), array.shape(), "flip"))
     indices[axis] = Slice{.step = -1};
   return array.slice(indices);
+}
+
+Array detail::with_image(const Array& array, const std::optional<ImageProperties>& image) {
+  View view = View::of(array, "as_image");
+  view.image = image;
+  return View::wrap(std::move(view));
 }
 
 Array as_image(const Array& array, const ImageOptions& options) {

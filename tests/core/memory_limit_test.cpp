@@ -72,11 +72,12 @@ TEST_P(Limit, LoweringItSpillsAtOnce) {
 
 TEST_P(Limit, WhatCannotFitIsRefusedAndNothingIsLost) {
   kl::set_memory_limit(4 * mebibyte);
-  const kl::Array a = filled(3, 1), doubled = a * 2;
-  EXPECT_ERROR(kl::OutOfMemory, kl::evaluate(doubled), "6291456 bytes", "4194304 bytes", device().name());
-  EXPECT_EQ(memory().spills, 0);
-  kl::set_memory_limit({});
-  EXPECT_TRUE(holds(doubled, 2));
+  const kl::Array a = filled(3, 1), b = filled(3, 2);
+  const kl::Kernel copy =
+      kernel("KERNEL void copy(GLOBAL int* to, GLOBAL const int* from) { to[INDEX(x)] = from[INDEX(x)]; }");
+  EXPECT_ERROR(kl::OutOfMemory, copy(a, b), "6291456 bytes", "4194304 bytes", device().name());
+  EXPECT_EQ(memory().spills, 1);
+  EXPECT_TRUE(holds(a, 1) && holds(b, 2));
 }
 
 TEST_P(Limit, FusionNeverNeedsMoreThanTheStatementsWould) {

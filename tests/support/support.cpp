@@ -32,9 +32,3 @@ std::filesystem::path TemporaryFolder::write(const std::filesystem::path& name,
 }
 
 }  // namespace support
-
-int main(int count, char** arguments) {
-  testing::InitGoogleMock(&count, arguments);
-  testing::GTEST_FLAG(death_test_style) = "threadsafe";
-  return RUN_ALL_TESTS();
-}

@@ -77,5 +77,11 @@ std::span<const Operation> operations();
 /// `picks` with the slices that Python's `...` stands for, if it came at that place.
 std::vector<Pick> with_ellipsis(std::vector<Pick> picks, std::optional<std::size_t> place, int rank);
 
+/// Makes `device` the default for this thread alone.
+void set_thread_device(Device device);
+
+/// A view with these properties, which suit its shape.
+Array with_image(const Array& array, const std::optional<ImageProperties>& image);
+
 }  // namespace kernlink::detail
 #pragma GCC visibility pop

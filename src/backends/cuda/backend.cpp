@@ -8,47 +8,12 @@
 #include "backends/cuda/module.hpp"
 #include "backends/cuda/queue.hpp"
 #include "backends/cuda/texture.hpp"
+#include "backends/cuda/transfers.hpp"
 #include "base/error.hpp"
-#include "device/staging.hpp"
 
 namespace kernlink {
 namespace cuda {
 namespace {
-
-/// Chunks last as long as their device, which is never destroyed.
-class CudaChunk final : public PinnedChunk {
- public:
-  CudaChunk(Queue& queue, std::int64_t bytes) : queue_(queue) {
-    const Queue::Scope scope(queue_);
-    queue_.check(queue_.driver.cuMemHostAlloc(&data_, bytes, 0), "pin host memory");
-    queue_.check(queue_.driver.cuEventCreate(&done_, CU_EVENT_DISABLE_TIMING), "make an event");
-  }
-
-  std::byte* data() override { return static_cast<std::byte*>(data_); }
-
-  void start_upload(Address to, std::int64_t offset, std::int64_t bytes) override {
-    const Queue::Scope scope(queue_);
-    record(queue_.driver.cuMemcpyHtoDAsync(to + offset, data_, bytes, queue_.stream()));
-  }
-  void start_download(Address from, std::int64_t offset, std::int64_t bytes) override {
-    const Queue::Scope scope(queue_);
-    record(queue_.driver.cuMemcpyDtoHAsync(data_, from + offset, bytes, queue_.stream()));
-  }
-  void wait() override {
-    const Queue::Scope scope(queue_);
-    queue_.check(queue_.driver.cuEventSynchronize(done_), "finish a transfer");
-  }
-
- private:
-  void record(CUresult started) {
-    queue_.check(started, "start a transfer");
-    queue_.check(queue_.driver.cuEventRecord(done_, queue_.stream()), "record an event");
-  }
-
-  Queue& queue_;
-  void* data_ = nullptr;
-  CUevent done_ = nullptr;
-};
 
 class CudaBackend final : public Backend {
  public:
@@ -57,7 +22,7 @@ class CudaBackend final : public Backend {
         ordinal_(ordinal),
         compiler_(compiler),
         queue_(driver, device, fmt::format("cuda:{}", ordinal)),
-        staging_([this](std::int64_t bytes) { return std::make_unique<CudaChunk>(queue_, bytes); }) {
+        transfers_(queue_) {
     const auto attribute = [&](CUdevice_attribute which) {
       int value = 0;
       queue_.check(driver.cuDeviceGetAttribute(&value, which, device), "describe itself");
@@ -71,8 +36,11 @@ class CudaBackend final : public Backend {
     const int minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     architecture_ = major * 10 + minor;
 
-    capabilities_ = {
-        .pointer_offsets = true, .streams = true, .blocks_progress = true, .argument_bytes = 4096};
+    capabilities_ = {.pointer_offsets = true,
+                     .queues = true,
+                     .streams = true,
+                     .blocks_progress = true,
+                     .argument_bytes = 4096};
     info_ = {.name = fmt::format("cuda:{}", ordinal),
              .model = model.data(),
              .vendor = "NVIDIA",
@@ -121,18 +89,33 @@ class CudaBackend final : public Backend {
   }
 
   void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) override {
-    if (bytes >= Staging::threshold) return staging_.upload(to, offset, from, bytes);
-    const Queue::Scope scope(queue_);
-    queue_.check(queue_.driver.cuMemcpyHtoDAsync(to + offset, from, bytes, queue_.stream()), "upload");
-    // The caller may have pinned `from`, and then the driver has not read it yet.
-    queue_.wait(queue_.selected());
+    transfers_.upload(to, offset, from, bytes, true);
   }
-
   void download(void* to, Address from, std::int64_t offset, std::int64_t bytes) override {
-    if (bytes >= Staging::threshold) return staging_.download(to, from, offset, bytes);
+    transfers_.download(to, from, offset, bytes, true);
+  }
+  void start_upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) override {
+    transfers_.upload(to, offset, from, bytes, false);
+  }
+  void start_download(void* to, Address from, std::int64_t offset, std::int64_t bytes) override {
+    transfers_.download(to, from, offset, bytes, false);
+  }
+  std::shared_ptr<void> pin(void* pages, std::int64_t bytes) override { return transfers_.pin(pages, bytes); }
+
+  bool reaches(const Backend& other) const override {
+    return dynamic_cast<const CudaBackend*>(&other) != nullptr;
+  }
+  void send(Backend& other, Address to, Address from, std::int64_t offset, std::int64_t bytes) override {
     const Queue::Scope scope(queue_);
-    queue_.check(queue_.driver.cuMemcpyDtoHAsync(to, from + offset, bytes, queue_.stream()), "download");
-    queue_.wait(queue_.selected());
+    const Driver& driver = queue_.driver;
+    const auto& peer = static_cast<CudaBackend&>(other);
+    // Without that access the driver goes through the host. Asking for it again fails, and changes nothing.
+    int direct = 0;
+    driver.cuDeviceCanAccessPeer(&direct, device_, peer.device_);
+    if (direct != 0) driver.cuCtxEnablePeerAccess(peer.queue_.context(), 0);
+    queue_.check(driver.cuMemcpyPeerAsync(to, peer.queue_.context(), from + offset, queue_.context(), bytes,
+                                          queue_.stream()),
+                 "copy to another device");
   }
 
   std::string compiler_identity() const override {
@@ -150,18 +133,11 @@ class CudaBackend final : public Backend {
   void wait(Stream stream, bool interruptible) override { queue_.wait(stream, interruptible); }
 
   double seconds_for(Stream stream, const std::function<void()>& queue) override {
-    const Queue::Scope scope(queue_);
-    const Driver& driver = queue_.driver;
-    for (CUevent& mark : marks_) {
-      if (mark == nullptr) queue_.check(driver.cuEventCreate(&mark, CU_EVENT_DEFAULT), "make an event");
-    }
-    queue_.check(driver.cuEventRecord(marks_[0], queue_.handle(stream)), "record an event");
+    const auto start = queue_.record(stream, true);
     queue();
-    queue_.check(driver.cuEventRecord(marks_[1], queue_.handle(stream)), "record an event");
+    const auto end = queue_.record(stream, true);
     queue_.wait(stream);
-    float milliseconds = 0;
-    queue_.check(driver.cuEventElapsedTime_v1(&milliseconds, marks_[0], marks_[1]), "time a kernel");
-    return milliseconds / 1000.0;
+    return end->seconds_since(*start);
   }
 
   std::string fft_provider() override { return cufft_version(); }
@@ -185,8 +161,14 @@ class CudaBackend final : public Backend {
         queue_.driver.cuPointerGetAttribute(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address);
     return result == CUDA_SUCCESS && ordinal == ordinal_;
   }
+  Stream make_stream() override {
+    const Queue::Scope scope(queue_);
+    CUstream stream = nullptr;
+    queue_.check(queue_.driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "make a stream");
+    return reinterpret_cast<Stream>(stream);
+  }
   void select(Stream stream) override { queue_.select(stream); }
-  std::shared_ptr<Event> record(Stream stream) override { return queue_.record(stream); }
+  std::shared_ptr<Marker> record(Stream stream, bool timed) override { return queue_.record(stream, timed); }
   void wait_for_every_stream() override {
     const Queue::Scope scope(queue_);
     queue_.check(queue_.driver.cuCtxSynchronize(), "finish its work");
@@ -197,9 +179,8 @@ class CudaBackend final : public Backend {
   const int ordinal_;
   const Compiler& compiler_;
   Queue queue_;
-  Staging staging_;
+  Transfers transfers_;
   int architecture_ = 0;
-  std::array<CUevent, 2> marks_{};
 };
 
 const Driver& open_driver() {

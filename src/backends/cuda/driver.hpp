@@ -43,6 +43,12 @@ struct Driver {
   KERNLINK_IMPORT(cuMemHostAlloc);
   KERNLINK_IMPORT(cuMemcpyHtoDAsync);
   KERNLINK_IMPORT(cuMemcpyDtoHAsync);
+  KERNLINK_IMPORT(cuMemHostRegister);
+  KERNLINK_IMPORT(cuMemHostUnregister);
+  KERNLINK_IMPORT(cuDeviceCanAccessPeer);
+  KERNLINK_IMPORT(cuCtxEnablePeerAccess);
+  KERNLINK_IMPORT(cuMemcpyPeerAsync);
+  KERNLINK_IMPORT(cuLaunchHostFunc);
   KERNLINK_IMPORT(cuMemcpy3DAsync);
   KERNLINK_IMPORT(cuArray3DCreate);
   KERNLINK_IMPORT(cuArrayDestroy);

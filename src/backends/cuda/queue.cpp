@@ -8,12 +8,13 @@
 namespace kernlink::cuda {
 namespace {
 
-class CudaEvent final : public Event {
+class CudaMarker final : public Marker {
  public:
-  explicit CudaEvent(Queue& queue) : queue_(queue) {
-    queue_.check(queue_.driver.cuEventCreate(&handle, CU_EVENT_DISABLE_TIMING), "make an event");
+  CudaMarker(Queue& queue, bool timed) : queue_(queue) {
+    queue_.check(queue_.driver.cuEventCreate(&handle, timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING),
+                 "make an event");
   }
-  ~CudaEvent() override {
+  ~CudaMarker() override {
     queue_.quietly([&] { queue_.driver.cuEventDestroy(handle); });
   }
 
@@ -25,6 +26,18 @@ class CudaEvent final : public Event {
   void precede(Stream later) override {
     const Queue::Scope scope(queue_);
     queue_.check(queue_.driver.cuStreamWaitEvent(queue_.handle(later), handle, 0), "order two streams");
+  }
+  void wait() override {
+    const Queue::Scope scope(queue_);
+    queue_.check(queue_.driver.cuEventSynchronize(handle), "finish its work");
+  }
+  double seconds_since(const Marker& start) const override {
+    const Queue::Scope scope(queue_);
+    float milliseconds = 0;
+    queue_.check(queue_.driver.cuEventElapsedTime_v1(&milliseconds,
+                                                     static_cast<const CudaMarker&>(start).handle, handle),
+                 "time its work");
+    return milliseconds / 1000.0;
   }
 
   CUevent handle = nullptr;
@@ -68,9 +81,9 @@ void Queue::wait(Stream stream, bool interruptible) {
   if (!has_selected_) faults.acquit(round);
 }
 
-std::shared_ptr<Event> Queue::record(Stream stream) {
+std::shared_ptr<Marker> Queue::record(Stream stream, bool timed) {
   const Scope scope(*this);
-  auto event = std::make_shared<CudaEvent>(*this);
+  auto event = std::make_shared<CudaMarker>(*this, timed);
   check(driver.cuEventRecord(event->handle, handle(stream)), "record an event on the stream");
   return event;
 }

@@ -37,6 +37,8 @@ class Queue {
   const Driver& driver;
   FaultLog faults;
 
+  /// Once a `Scope` has opened it.
+  CUcontext context() const { return context_; }
   CUstream handle(Stream stream) const {
     return stream == own_stream ? own_ : reinterpret_cast<CUstream>(stream);
   }
@@ -52,7 +54,7 @@ class Queue {
     if (result != CUDA_SUCCESS) raise(result, action);
   }
   void wait(Stream stream, bool interruptible = false);
-  std::shared_ptr<Event> record(Stream stream);
+  std::shared_ptr<Marker> record(Stream stream, bool timed);
 
   /// Runs `release` in the context, unless the driver can no longer be called. It never throws.
   template <class Release>

@@ -25,6 +25,8 @@ struct Api {
   KERNLINK_IMPORT(clFlush);
   KERNLINK_IMPORT(clFinish);
   KERNLINK_IMPORT(clEnqueueMarkerWithWaitList);
+  KERNLINK_IMPORT(clEnqueueBarrierWithWaitList);
+  KERNLINK_IMPORT(clGetEventProfilingInfo);
   KERNLINK_IMPORT(clGetEventInfo);
   KERNLINK_IMPORT(clWaitForEvents);
   KERNLINK_IMPORT(clReleaseEvent);

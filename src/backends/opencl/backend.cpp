@@ -10,9 +10,11 @@
 #include "backends/opencl/dense.hpp"
 #include "backends/opencl/division_trap.hpp"
 #include "backends/opencl/fft.hpp"
+#include "backends/opencl/mapping.hpp"
 #include "backends/opencl/queue.hpp"
 #include "backends/opencl/texture.hpp"
 #include "base/error.hpp"
+#include "base/interrupt.hpp"
 #include "base/settings.hpp"
 #include "device/staging.hpp"
 
@@ -170,6 +172,7 @@ class OpenclBackend final : public Backend {
                     {"clock_mhz", std::to_string(about<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY))},
                     {"constant_memory_bytes", std::to_string(bytes(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE))},
                     {"extensions", text(CL_DEVICE_EXTENSIONS)}}};
+    capabilities_.queues = true;
     if (info_.gpu)
       capabilities_.argument_bytes =
           static_cast<std::int64_t>(about<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE));
@@ -192,7 +195,7 @@ class OpenclBackend final : public Backend {
   void release(Address block, std::int64_t /*bytes*/) noexcept override {
     if (!queue_.alive() || queue_.faults.faulted()) return;
     // Until the queue is done with the block, its memory is not free for the allocation that may come next.
-    api().clFinish(queue_.handle());
+    queue_.finish_all();
     api().clReleaseMemObject(buffer_at(block));
   }
 
@@ -210,6 +213,25 @@ class OpenclBackend final : public Backend {
                  "download");
   }
 
+  void start_download(void* to, Address from, std::int64_t offset, std::int64_t bytes) override {
+    queue_.check(api().clEnqueueReadBuffer(queue_.handle(), buffer_at(from), CL_FALSE, offset, bytes, to, 0,
+                                           nullptr, nullptr),
+                 "download");
+  }
+
+  /// Each device has its own context, so a buffer can go straight to another only where mapping it is free.
+  bool reaches(const Backend& other) const override {
+    return !stages_ && dynamic_cast<const OpenclBackend*>(&other) != nullptr;
+  }
+  void send(Backend& other, Address to, Address from, std::int64_t offset, std::int64_t bytes) override {
+    const Mapping mapping(queue_, from, offset + bytes, false);
+    Queue& theirs = static_cast<OpenclBackend&>(other).queue_;
+    theirs.check(api().clEnqueueWriteBuffer(theirs.handle(own_stream), buffer_at(to), CL_TRUE, 0, bytes,
+                                            reinterpret_cast<const void*>(mapping.address() + offset), 0,
+                                            nullptr, nullptr),
+                 "copy from another device");
+  }
+
   std::string compiler_identity() const override {
     return fmt::format("{} {} {} {}", info_.model, info_.driver, info_.details[0].second,
                        info_.details[1].second);
@@ -222,10 +244,14 @@ class OpenclBackend final : public Backend {
     return std::make_unique<OpenclModule>(queue_, load_kernel(queue_, request, binary), name, info_.gpu);
   }
 
-  void wait(Stream /*stream*/, bool interruptible) override {
-    if (interruptible) queue_.poll(info_.gpu);
-    queue_.wait();
+  void wait(Stream stream, bool interruptible) override {
+    if (interruptible && queue_.is_open())
+      poll_until([end = queue_.record(stream)] { return end->done(); }, info_.gpu);
+    queue_.wait(stream);
   }
+  Stream make_stream() override { return queue_.make_stream(); }
+  void select(Stream stream) override { queue_.select(stream); }
+  std::shared_ptr<Marker> record(Stream stream, bool /*timed*/) override { return queue_.record(stream); }
 
   TextureSupport texture_support(const TextureSpec& spec) override {
     return opencl::texture_support(queue_, info_, spec);

@@ -131,12 +131,12 @@ void resolve(Queue& queue, const CompileRequest& request, const std::vector<Unre
   check(code, "allocate memory");
   cl_mem buffer = owner.get();
   check(api().clSetKernelArg(kernel.get(), 0, sizeof(cl_mem), &buffer), "set an argument");
-  queue.check(
-      api().clEnqueueNDRangeKernel(queue.handle(), kernel.get(), 1, nullptr, &one, &one, 0, nullptr, nullptr),
-      "read the kernel's signature");
-  queue.check(
-      api().clEnqueueReadBuffer(queue.handle(), buffer, CL_TRUE, 0, bytes, facts.data(), 0, nullptr, nullptr),
-      "read the kernel's signature");
+  queue.check(api().clEnqueueNDRangeKernel(queue.handle(own_stream), kernel.get(), 1, nullptr, &one, &one, 0,
+                                           nullptr, nullptr),
+              "read the kernel's signature");
+  queue.check(api().clEnqueueReadBuffer(queue.handle(own_stream), buffer, CL_TRUE, 0, bytes, facts.data(), 0,
+                                        nullptr, nullptr),
+              "read the kernel's signature");
   for (std::size_t index = 0; index < facts.size(); ++index) {
     const auto [size, alignment, candidate] = facts[index];
     Parameter& parameter = *unresolved[index].parameter;

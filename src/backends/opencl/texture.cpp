@@ -71,7 +71,7 @@ class OpenclTexture final : public DeviceTexture {
   explicit OpenclTexture(Queue& queue) : queue_(queue) {}
   ~OpenclTexture() override {
     if (!queue_.alive() || queue_.faults.faulted()) return;
-    api().clFinish(queue_.handle());
+    queue_.finish_all();
     if (sampler_ != nullptr) api().clReleaseSampler(sampler_);
     if (image_ != nullptr) api().clReleaseMemObject(image_);
   }

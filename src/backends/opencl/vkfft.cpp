@@ -62,6 +62,9 @@ class VkfftPlan final : public FftPlan {
 
   void run(Address /*in*/, Address data, Address /*work*/, bool inverse) override {
     cl_command_queue queue = queue_.handle();
+    // A plan has its own working memory, which two queues cannot use at once.
+    if (last_queue_ != nullptr && last_queue_ != queue) clFinish(last_queue_);
+    last_queue_ = queue;
     buffer_ = reinterpret_cast<cl_mem>(data);
     VkFFTLaunchParams launch{};
     launch.commandQueue = &queue;
@@ -76,6 +79,7 @@ class VkfftPlan final : public FftPlan {
   std::uint64_t bytes_;
   cl_mem buffer_ = nullptr;
   VkFFTApplication application_{};
+  cl_command_queue last_queue_ = nullptr;
 };
 
 }  // namespace

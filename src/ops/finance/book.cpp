@@ -6,6 +6,7 @@
 
 #include "base/convert.hpp"
 #include "base/error.hpp"
+#include "base/progress.hpp"
 #include "base/text.hpp"
 #include "expr/lazy.hpp"
 #include "kernlink/create.hpp"
@@ -57,6 +58,13 @@ Job job_for(std::string_view name, const Terms& terms, std::span<const Book::Ext
 }
 
 }  // namespace
+
+std::int64_t Job::at_a_time(std::int64_t bytes, std::int64_t most) const {
+  // Processes that share paths must take the same steps, whatever their devices.
+  return detail::PathShare::current() != nullptr
+             ? most
+             : std::clamp<std::int64_t>(context.limit() / (2 * bytes), 1, most);
+}
 
 Array Job::table(std::span<const double> values, DType as) const {
   const std::vector<float> narrow(values.begin(), as == float32 ? values.end() : values.begin());
@@ -166,7 +174,8 @@ std::span<Option> Book::read_block(std::span<Option> options, std::int64_t first
 
 Prices Book::prices(const std::function<void(std::span<Option>)>& method,
                     std::vector<detail::BadTerm>* bad) const {
-  constexpr std::int64_t block = 1 << 15;
+  // The most that an option needs is for the trees of its seven scenarios.
+  const std::int64_t block = job_.at_a_time(1280, 1 << 15);
   std::vector<std::vector<double>> results(job_.outputs.size(), std::vector<double>(size(), not_given));
   const Scratch<Option> room(std::min(block, size()));
   for (std::int64_t first = 0; first < size(); first += block) {
@@ -177,11 +186,17 @@ Prices Book::prices(const std::function<void(std::span<Option>)>& method,
       for (std::size_t index = 0; index < results.size(); ++index)
         results[index][options[at].element] = job_.outputs[index].of(options[at]) + 0.0;
     });
+    report_progress(job_.name, first / block + 1, divided_up(size(), block));
   }
+  const auto as_result = [&](const std::vector<double>& values) {
+    if (std::ssize(values) * 8 <= job_.context.limit() / 4) return job_.table(values, job_.type);
+    const std::vector<float> narrow(values.begin(), job_.type == float32 ? values.end() : values.begin());
+    return load(job_.type == float32 ? HostView(narrow) : HostView(values),
+                {.device = job_.context.device()});
+  };
   Prices prices;
   for (std::size_t index = 0; index < results.size(); ++index)
-    prices.emplace(job_.outputs[index].name,
-                   job_.table(std::exchange(results[index], {}), job_.type).reshape(shape_));
+    prices.emplace(job_.outputs[index].name, as_result(std::exchange(results[index], {})).reshape(shape_));
   return prices;
 }
 

@@ -112,11 +112,9 @@ std::string_view own_fields(Route route) {
 
 }  // namespace
 
-std::vector<Array> price_ordinary(const Job& job, const Model<Column>& terms, const Shape& shape) {
-  const Array irregular = zeros({}, {int32, job.context.device()});
-  std::vector<Array> results = evaluated(job, Route::european, terms, shape, job.type, &irregular);
-  if (irregular.item<int>() != 0) results.clear();
-  return results;
+std::vector<Array> price_ordinary(const Job& job, const Model<Column>& terms, const Shape& shape,
+                                  const Array& irregular) {
+  return evaluated(job, Route::european, terms, shape, job.type, &irregular);
 }
 
 void price_by_formula(const Job& job, Options options) {

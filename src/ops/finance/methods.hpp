@@ -19,6 +19,8 @@ struct Job {
   DType type;
 
   DType widest() const { return supported_type(float64, &context); }
+  /// How many things of `bytes` each to send to the device at a time, and at `most`.
+  std::int64_t at_a_time(std::int64_t bytes, std::int64_t most) const;
   /// `values` on the device.
   Array table(std::span<const double> values, DType as) const;
 };
@@ -65,10 +67,10 @@ void price_by_monte_carlo(const Job& job, Options options, const OwnPayoff* own 
 /// Of shape (options, steps + 1, paths rounded up to even). They have the same steps, paths and seed.
 Array simulated_paths(const Job& job, Options options);
 
-/// European options whose terms stay on the device. Each is a number, or has `shape`. There are no results
-/// unless every option is an ordinary one.
+/// European options whose terms stay on the device. Each is a number, or has `shape`. The results count only
+/// if `irregular` stays 0, which says that every option is an ordinary one.
 std::vector<Array> price_ordinary(const Job& job, const Model<std::variant<double, Array>>& terms,
-                                  const Shape& shape);
+                                  const Shape& shape, const Array& irregular);
 
 /// An option's model with one term moved, and what a numerical method finds for it.
 struct Scenario {

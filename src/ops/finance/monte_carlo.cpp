@@ -1,9 +1,12 @@
 #include <algorithm>
 
+#include "kernlink/detail/book.hpp"
 #include "ops/finance/methods.hpp"
 
 namespace kernlink::finance {
 namespace {
+
+thread_local const detail::PathShare* path_share = nullptr;
 
 /// monte_carlo.kl's.
 enum class Simulates { plain, arithmetic, geometric, barrier, lookback, own, paths };
@@ -23,18 +26,19 @@ struct Simulation {
   std::int64_t span() const { return 1024 * std::clamp<std::int64_t>(pairs >> 23, 1, 1024); }
   std::int64_t chunks() const { return divided_up(pairs, span()); }
 
-  void launch(const Job& job, const std::vector<double>& tasks, std::int64_t count, const Array& out,
-              const OwnPayoff* own) const {
+  /// `count` groups from `first` on, of those that each take one chunk of one task.
+  void launch(const Job& job, const std::vector<double>& tasks, std::int64_t first, std::int64_t count,
+              const Array& out, const OwnPayoff* own) const {
     const struct {
-      std::int64_t pairs, span, chunks;
+      std::int64_t pairs, span, chunks, first;
       std::uint64_t seed;
-    } arguments{pairs, span(), chunks(), seed};
+    } arguments{pairs, span(), chunks(), first, seed};
     Builtin(job.context, job.name, "ops/finance/monte_carlo.kl", job.context.work_shape().group)
         .define("Real", job.type)
         .define("KIND", static_cast<int>(kind))
         .define("CONTINUOUS", continuous)
         .add(own != nullptr ? own->definitions : "#define STATES 0\n#define VARIABLES 0\n")
-        .launch(count * chunks(), {{job.table(tasks, job.type)}, {out, Access::overwrite}}, arguments);
+        .launch(count, {{job.table(tasks, job.type)}, {out, Access::overwrite}}, arguments);
   }
 
   Simulates kind;
@@ -118,6 +122,23 @@ std::array<double, 5> spots_for(const Option& option) {
   return spots;
 }
 
+/// For each chunk of each of `count` tasks, the sum of its payoffs and that of their squares.
+std::vector<double> sums_of(const Job& job, const Simulation& simulation, const std::vector<double>& tasks,
+                            std::int64_t count, const OwnPayoff* own) {
+  const std::int64_t groups = count * simulation.chunks();
+  const std::int64_t first = path_share != nullptr ? groups * path_share->part / path_share->parts : 0;
+  const std::int64_t end =
+      path_share != nullptr ? groups * (path_share->part + 1) / path_share->parts : groups;
+  std::vector<double> sums(2 * groups);
+  if (end > first) {
+    const Array out = View::fresh(job.type, {end - first, 2}, &job.context);
+    simulation.launch(job, tasks, first, end - first, out, own);
+    out.get(std::span(sums).subspan(2 * first, out.size()));
+  }
+  if (path_share != nullptr) path_share->add_up(sums);
+  return sums;
+}
+
 void simulate_batch(const Job& job, const Simulation& simulation, std::span<Scenario* const> scenarios,
                     const OwnPayoff* own) {
   std::vector<double> tasks, known;
@@ -136,9 +157,7 @@ void simulate_batch(const Job& job, const Simulation& simulation, std::span<Scen
       if (own != nullptr) own->add_variables(option.element, tasks);
     }
   }
-  const Array out = View::fresh(job.type, {std::ssize(known), simulation.chunks(), 2}, &job.context);
-  simulation.launch(job, tasks, std::ssize(known), out, own);
-  const std::vector<double> sums = out.get<double>();
+  const std::vector<double> sums = sums_of(job, simulation, tasks, std::ssize(known), own);
 
   const auto pairs = static_cast<double>(simulation.pairs);
   std::int64_t task = 0;
@@ -177,7 +196,8 @@ void price_by_monte_carlo(const Job& job, Options options, const OwnPayoff* own)
     std::map<Simulation, std::vector<Scenario*>> batches;
     for (Scenario& scenario : scenarios) batches[Simulation(*scenario.option)].push_back(&scenario);
     for (const auto& [simulation, batch] : batches) {
-      const auto most = static_cast<std::size_t>(divided_up(1 << 16, simulation.chunks()));
+      const auto most = static_cast<std::size_t>(
+          job.at_a_time(5 * (256 + 16 * simulation.chunks()), divided_up(1 << 16, simulation.chunks())));
       for (std::size_t done = 0; done < batch.size(); done += most)
         simulate_batch(job, simulation, std::span(batch).subspan(done, std::min(most, batch.size() - done)),
                        own);
@@ -192,8 +212,19 @@ Array simulated_paths(const Job& job, Options options) {
   for (const Option* option : options) add_task(tasks, *option, option->model);
   const Array out =
       View::fresh(job.type, {std::ssize(options), options[0]->steps + 1, 2 * simulation.pairs}, &job.context);
-  simulation.launch(job, tasks, std::ssize(options), out, nullptr);
+  simulation.launch(job, tasks, 0, std::ssize(options) * simulation.chunks(), out, nullptr);
   return out;
 }
 
 }  // namespace kernlink::finance
+
+namespace kernlink::detail {
+
+PathShare::PathShare(int part, int parts, std::function<void(std::span<double>)> add_up)
+    : part(part), parts(parts), add_up(std::move(add_up)) {
+  finance::path_share = this;
+}
+PathShare::~PathShare() { finance::path_share = nullptr; }
+const PathShare* PathShare::current() { return finance::path_share; }
+
+}  // namespace kernlink::detail

@@ -5,6 +5,7 @@
 #include "kernlink/create.hpp"
 #include "ops/axes.hpp"
 #include "ops/finance/book.hpp"
+#include "runtime/pieces.hpp"
 
 namespace kernlink {
 namespace finance {
@@ -14,6 +15,53 @@ double number_in(const Operand& operand) {
   double value = 0;
   encode(operand.array() != nullptr ? operand.array()->item() : *operand.scalar(), float64, &value);
   return value;
+}
+
+using Columns = Model<std::variant<double, Array>>;
+
+/// `price_ordinary` for terms of any type and layout, of which `take` gives the parts for that `shape`.
+std::vector<Array> price_part(const Job& job, Columns market, const Shape& shape, const Array& irregular,
+                              const std::function<Array(const Array&)>& take) {
+  for (const auto& [name, member] : model_fields<std::variant<double, Array>>) {
+    if (auto* array = std::get_if<Array>(&(market.*member)))
+      *array = addressable(job.context, as_type(broadcast_to(take(*array), shape), job.type));
+  }
+  return price_ordinary(job, market, shape, irregular);
+}
+
+/// Nothing, unless every option is an ordinary one.
+std::vector<Array> price_market(const Job& job, const Columns& market, const Shape& shape) {
+  std::vector<Array> arrays;
+  for (const auto& [name, member] : model_fields<std::variant<double, Array>>) {
+    if (const auto* array = std::get_if<Array>(&(market.*member))) arrays.push_back(*array);
+  }
+  const Array irregular = zeros({}, {int32, job.context.device()});
+  const std::int64_t outputs = std::ssize(job.outputs);
+  const auto in_pieces = [&] {
+    Pieces pieces(job.context, job.name, arrays);
+    std::vector<Array> results(outputs);
+    for (Array& result : results) result = pieces.output(job.type, shape);
+    const auto bytes_for = [&](const Shape& extents) {
+      return pieces.bytes_for(arrays, extents) +
+             (std::ssize(arrays) + outputs) * element_count(extents) * job.type.size();
+    };
+    Tiling tiling(shape);
+    tiling.shrink(memory_order(View::of(results[0], job.name)), Shape(shape.size(), 1),
+                  [&, most = pieces.quick_bytes(bytes_for(shape))](const Shape& steps) {
+                    return bytes_for(steps) <= most;
+                  });
+    pieces.run(tiling, [&](const Box& box) {
+      const auto parts = price_part(job, market, box.extents, irregular,
+                                    [&](const Array& term) { return pieces.take(box.of(term)); });
+      for (std::int64_t index = 0; index < outputs; ++index) pieces.put(parts[index], box.of(results[index]));
+    });
+    return results;
+  };
+  std::vector<Array> results = Pieces::choose(
+      Pieces::needed(job.context, arrays, outputs * element_count(shape) * job.type.size()),
+      [&] { return price_part(job, market, shape, irregular, std::identity()); }, in_pieces);
+  if (irregular.item<int>() != 0) results.clear();
+  return results;
 }
 
 /// A book of plain European options is priced where its terms lie, in one kernel that also checks them.
@@ -42,11 +90,12 @@ std::optional<Prices> priced_in_place(const Book& book, const Names& contract, c
   const auto column = [&](const Operand& operand) -> std::variant<double, Array> {
     if (operand.array() == nullptr || (operand.array()->size() == 1 && book.size() > 1))
       return number_in(operand);
-    return addressable(job.context, as_type(broadcast_to(*operand.array(), book.shape()), job.type));
+    return *operand.array();
   };
-  const std::vector<Array> results = price_ordinary(
+  const std::vector<Array> results = price_market(
       job,
-      {.sign = column(signs.size() == 1 ? Operand(signs[0]) : job.table(signs, job.type).reshape(type.shape)),
+      {.sign = column(signs.size() == 1 ? Operand(signs[0])
+                                        : load(signs, {job.type, job.context.device()}).reshape(type.shape)),
        .spot = column(terms.spot),
        .strike = column(terms.strike),
        .expiry = column(terms.expiry),

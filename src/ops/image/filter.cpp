@@ -49,6 +49,15 @@ Stencil Stencil::of(const Array& kernel, const std::vector<int>& axes, bool mirr
   return stencil;
 }
 
+void add_reach(Shape& reach, const std::vector<Pass>& passes, const std::optional<Stencil>& stencil) {
+  const auto add = [&](int axis, std::int64_t taps, std::int64_t before) {
+    reach[axis] += std::max(before, taps - 1 - before);
+  };
+  for (const Pass& pass : passes) add(pass.axis, pass.taps, pass.before);
+  for (std::size_t index = 0; stencil && index < stencil->axes.size(); ++index)
+    add(stencil->axes[index], stencil->taps[index], stencil->before[index]);
+}
+
 FilterArguments::FilterArguments(const Job& job, const Volume& volume, DType staged, const Finish& finish)
     : extent(volume.extent),
       before(volume.before),

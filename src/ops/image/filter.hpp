@@ -43,6 +43,9 @@ struct Stencil {
                     std::string_view operation, std::string_view what);
 };
 
+/// Adds to `reach` how far an output's taps lie from it, along each axis.
+void add_reach(Shape& reach, const std::vector<Pass>& passes, const std::optional<Stencil>& stencil);
+
 /// Passes of one kind, along different axes.
 void run_separable(Job job, Array input, std::vector<Pass> passes, const Finish& finish, const Array& target);
 void run_stencil(const Job& job, const Array& input, const Stencil& stencil, const Finish& finish,

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "kernlink/functions.hpp"
 #include "ops/image/filter.hpp"
+#include "ops/image/in_pieces.hpp"
 
 namespace kernlink::image {
 namespace {
@@ -103,9 +104,8 @@ Array filtered_by_halves(const Job& job, const Array& input, const Linear& filte
                   finish);
 }
 
-Array filtered(const Subject& own, const Linear& filter, const Padding& padding, Finish finish,
-               const std::optional<Array>& out) {
-  if (own.samples.size() == 0) return own.samples.astype(finish.type);
+Array filtered_at_once(const Subject& own, const Linear& filter, const Padding& padding, Finish finish,
+                       const std::optional<Array>& out) {
   Context& context = own.context();
   const DType given = own.dtype.component(), asked = finish.type;
   double fill = 0;
@@ -128,6 +128,17 @@ Array filtered(const Subject& own, const Linear& filter, const Padding& padding,
   const Array target = own.target(finish.type, out, input);
   filter.run(job, input, finish, target);
   return asked == float16 ? target.astype(float16) : target;
+}
+
+Array filtered(const Subject& own, const Linear& filter, const Padding& padding, const Finish& finish,
+               const std::optional<Array>& out) {
+  if (own.samples.size() == 0) return own.samples.astype(finish.type);
+  Shape reach(own.samples.ndim());
+  add_reach(reach, filter.passes, filter.stencil);
+  return filter_all(own, reach, padding.mode(), finish.type, out,
+                    [&](const Subject& subject, const std::optional<Array>& into) {
+                      return filtered_at_once(subject, filter, padding, finish, into);
+                    });
 }
 
 /// In another integer type, white would not bound the values, and the next function would clip them to it.

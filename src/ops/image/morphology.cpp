@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "ops/image/filter.hpp"
+#include "ops/image/in_pieces.hpp"
 
 namespace kernlink::image {
 namespace {
@@ -43,26 +44,17 @@ Footprint footprint_of(const Subject& own, const PerAxis* radius, const Morpholo
   return footprint;
 }
 
-Array morphology(std::string_view name, std::initializer_list<Combine> steps, const Array& image,
-                 const PerAxis* radius, const MorphologyOptions& options) {
-  const Subject own(image, name);
+Array morphed(const Subject& own, const std::vector<std::pair<Combine, Footprint>>& steps,
+              const Padding& padding, const std::optional<Array>& out) {
   const DType given = own.dtype.component(), type = given == float16 ? float32 : given;
-  std::array<std::byte, 8> fits{};
-  if (!encode(options.padding.value(), given, fits.data())) {
-    fail("{}: {} cannot hold the padding {}", name, given.name(), scalar_text(options.padding.value()));
-  }
+  Context& context = own.context();
+  // A GPU's registers have 32 bits, while a CPU's vectors hold the more for narrow values.
+  const DType sum = type.size() < 4 && context.work_shape().group > 1 ? int32 : type == bool_ ? uint8 : type;
   Array values = type == given ? own.samples : own.samples.astype(type);
-  for (const Combine& combine : steps) {
-    const Footprint footprint = footprint_of(own, radius, options, combine == Combine::maximum);
-    if (values.size() == 0) continue;
-    Context& context = own.context();
-    // A GPU's registers have 32 bits, while a CPU's vectors hold the more for narrow values.
-    const DType sum = type.size() < 4 && context.work_shape().group > 1 ? int32
-                      : type == bool_                                   ? uint8
-                                                                        : type;
-    const Job job{context, name, combine, sum, options.padding.mode(), options.padding.value()};
+  for (const auto& [combine, footprint] : steps) {
+    const Job job{context, own.operation, combine, sum, padding.mode(), padding.value()};
     values = addressable(context, values);
-    const Array target = own.target(type, &combine + 1 == steps.end() ? options.out : std::nullopt, values);
+    const Array target = own.target(type, &footprint == &steps.back().second ? out : std::nullopt, values);
     if (footprint.mask) {
       run_stencil(job, values, *footprint.mask, Finish::of(type), target);
     } else {
@@ -70,7 +62,29 @@ Array morphology(std::string_view name, std::initializer_list<Combine> steps, co
     }
     values = target;
   }
-  return own.deliver(type == given ? values : values.astype(given), options.out);
+  return type == given ? values : values.astype(given);
+}
+
+Array morphology(std::string_view name, std::initializer_list<Combine> combines, const Array& image,
+                 const PerAxis* radius, const MorphologyOptions& options) {
+  const Subject own(image, name);
+  const DType type = own.dtype.component();
+  std::array<std::byte, 8> fits{};
+  if (!encode(options.padding.value(), type, fits.data())) {
+    fail("{}: {} cannot hold the padding {}", name, type.name(), scalar_text(options.padding.value()));
+  }
+  std::vector<std::pair<Combine, Footprint>> steps;
+  Shape reach(own.samples.ndim());
+  for (const Combine combine : combines) {
+    const Footprint& footprint =
+        steps.emplace_back(combine, footprint_of(own, radius, options, combine == Combine::maximum)).second;
+    add_reach(reach, footprint.sides, footprint.mask);
+  }
+  if (own.samples.size() == 0) return own.deliver(own.samples, options.out);
+  const auto filter = [&](const Subject& subject, const std::optional<Array>& out) {
+    return morphed(subject, steps, options.padding, out);
+  };
+  return own.deliver(filter_all(own, reach, options.padding.mode(), type, options.out, filter), options.out);
 }
 
 }  // namespace

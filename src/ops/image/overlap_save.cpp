@@ -61,7 +61,10 @@ Repair run_fft(const Job& job, const Array& input, const Volume& volume, const s
   Shape sides(3), batch_shape{1};
   std::int64_t count = volume.pages * volume.channels;
   // A batch stays in a large GPU's second-level cache.
-  const std::int64_t most = rank == 1 ? 8192 : rank == 2 ? 512 : 64, batch_bytes = 16 << 20;
+  const std::int64_t most = rank == 1   ? 8192
+                            : rank == 2 ? 512
+                                        : 64,
+                     batch_bytes = std::min<std::int64_t>(16 << 20, context.limit() / 16);
   for (std::size_t axis = 0; axis < 3; ++axis) {
     sides[axis] = side_for(volume.extent[axis], volume.taps[axis], most);
     if (sides[axis] > 1) batch_shape.push_back(sides[axis]);

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "expr/lazy.hpp"
@@ -6,6 +8,7 @@
 #include "kernlink/linalg.hpp"
 #include "ops/axes.hpp"
 #include "ops/linalg/dense.hpp"
+#include "runtime/pieces.hpp"
 
 namespace kernlink {
 namespace {
@@ -114,6 +117,51 @@ Array multiplied(Context& context, Array a, Array b, const Shape& batch, const P
   return out;
 }
 
+/// The same in `type`, a block of the result at a time. The blocks are as large as they can be, since the
+/// factors travel once for each row or column of them.
+Array multiplied_in_pieces(Context& context, const Array& a, const Array& b, const Shape& batch, DType type,
+                           const ProductOptions& options, std::string_view name) {
+  Pieces pieces(context, name, std::array{a, b});
+  const Array out = pieces.output(type, with_matrix(batch, a.shape().rbegin()[1], b.shape().back()));
+  // Boxes run over the batch, the rows, the columns, and last the axis that is summed.
+  Shape space = out.shape();
+  space.push_back(a.shape().back());
+  const std::size_t rows = batch.size(), columns = rows + 1, depth = rows + 2;
+  const auto matrix_in = [&](const Box& box, std::size_t down, std::size_t across) {
+    const auto pick = [&](const Shape& all) {
+      return with_matrix(Shape(all.begin(), all.end() - 3), all[down], all[across]);
+    };
+    return Box{pick(box.start), pick(box.extents)};
+  };
+  const auto fit = [&](const Shape& steps) {
+    const std::int64_t m = steps[rows], n = steps[columns], k = steps[depth];
+    const std::int64_t widest = std::max({a.dtype().size(), b.dtype().size(), type.size()});
+    return element_count(Shape(steps.begin(), steps.end() - 3)) * (m * k + k * n + m * n) * widest <=
+           pieces.most_bytes();
+  };
+  Tiling tiling(space);
+  std::vector<int> batch_axes(batch.size());
+  std::iota(batch_axes.begin(), batch_axes.end(), 0);
+  tiling.shrink(batch_axes, Shape(batch.size(), 1), fit);
+  while (!fit(tiling.steps) && element_count(tiling.steps) > 1) {
+    std::int64_t& longest = *std::max_element(tiling.steps.rbegin(), tiling.steps.rbegin() + 3);
+    longest = divided_up(longest, 2);
+  }
+
+  Array total;
+  pieces.run(tiling, [&](const Box& box) {
+    const Box block = matrix_in(box, rows, columns);
+    const Array part = multiplied(context, as_type(pieces.take(matrix_in(box, rows, depth).of(a)), type),
+                                  as_type(pieces.take(matrix_in(box, depth, columns).of(b)), type),
+                                  batch_of(block.extents), options, name);
+    if (box.start[depth] == 0) total = part;
+    if (box.start[depth] > 0) total += part;
+    if (box.start[depth] + box.extents[depth] == space[depth])
+      pieces.put(std::exchange(total, {}), block.of(out));
+  });
+  return out;
+}
+
 void require_aligned(const Shape& a, const Shape& b, std::string_view name) {
   const std::int64_t depth = b.size() > 1 ? b.rbegin()[1] : b[0];
   if (a.back() != depth)
@@ -141,9 +189,13 @@ Array product(const Array& a, const Array& b, const ProductOptions& options, std
   if (a.ndim() > 1) shape.push_back(a.shape().rbegin()[1]);
   if (b.ndim() > 1) shape.push_back(b.shape().back());
   if (checked_size(shape, type) == 0 || a.size() == 0) return zeros(shape, {type, context.device()});
-  return as_type(multiplied(context, as_type(left, working), as_type(right, working), batch, options, name)
-                     .reshape(shape),
-                 type);
+  const Array result = Pieces::choose(
+      Pieces::needed(context, std::array{left, right}, element_count(shape) * working.size()),
+      [&] {
+        return multiplied(context, as_type(left, working), as_type(right, working), batch, options, name);
+      },
+      [&] { return multiplied_in_pieces(context, left, right, batch, working, options, name); });
+  return as_type(result.reshape(shape), type);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "expr/execute.hpp"
 #include "expr/lazy.hpp"
 #include "ops/builtin.hpp"
+#include "ops/reduce/in_pieces.hpp"
 
 namespace kernlink {
 namespace {
@@ -93,9 +94,7 @@ Array reduce_whole(const Array& array, DType type, const Reduction& reduction) {
   }
 }
 
-}  // namespace
-
-Array reduce_along(const Array& array, std::span<const int> axes, DType type, const Reduction& reduction) {
+Array reduce_at_once(const Array& array, std::span<const int> axes, DType type, const Reduction& reduction) {
   const Shape& shape = array.shape();
   if (axes.size() == shape.size() && type.width() == 1 && !reduction.finds)
     return reduce_whole(array, type, reduction);
@@ -131,6 +130,14 @@ Array reduce_along(const Array& array, std::span<const int> axes, DType type, co
   }
   return transpose(View::over(View::of(totals, {}).storage, totals.dtype().vector(type.width()), laid_out),
                    back);
+}
+
+}  // namespace
+
+Array reduce_along(const Array& array, std::span<const int> axes, DType type, const Reduction& reduction) {
+  return Pieces::choose(
+      needs_pieces(array, reduction.name), [&] { return reduce_at_once(array, axes, type, reduction); },
+      [&] { return reduce_in_pieces(array, axes, type, reduction); });
 }
 
 }  // namespace kernlink

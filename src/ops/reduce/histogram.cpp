@@ -10,6 +10,7 @@
 #include "ops/arrange/selection.hpp"
 #include "ops/arrange/sort.hpp"
 #include "ops/builtin.hpp"
+#include "ops/reduce/in_pieces.hpp"
 #include "ops/reduce/segments.hpp"
 
 namespace kernlink {
@@ -43,10 +44,21 @@ Array binned(const Array& array, std::int64_t bins, const Array& edges, bool eac
   return out;
 }
 
+Array counts_in(const Array& array, std::int64_t bins, const Array& edges, std::string_view name) {
+  return Pieces::choose(
+      array.size() > 0 && needs_pieces(array, name), [&] { return binned(array, bins, edges, false, name); },
+      [&] {
+        Array counts = zeros({bins}, {int64, array.device()});
+        for_each_piece(array, name,
+                       [&](const Array& piece) { counts += binned(piece, bins, edges, false, name); });
+        return counts;
+      });
+}
+
 /// Atomic additions of floats would come in another order each time, so the weights are sorted by bin.
 Array counted(const Array& array, std::int64_t bins, const Array& edges, const std::optional<Array>& weights,
               std::string_view name) {
-  if (!weights) return binned(array, bins, edges, false, name);
+  if (!weights) return counts_in(array, bins, edges, name);
   require_numbers(*weights, name);
   Context& context = settled_home(std::array{array, *weights}, name);
   if (weights->shape() != array.shape()) {
@@ -104,7 +116,7 @@ Array bincount(const Array& array, const BincountOptions& options) {
 }
 
 Array counts_of(const Array& array, std::int64_t bins, std::string_view operation) {
-  return binned(array, bins, {}, false, operation);
+  return counts_in(array, bins, {}, operation);
 }
 
 Histogram histogram(const Array& array, const HistogramOptions& options) {

@@ -9,6 +9,7 @@
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "ops/builtin.hpp"
+#include "ops/reduce/in_pieces.hpp"
 
 namespace kernlink {
 namespace {
@@ -197,6 +198,26 @@ class Folding {
   DType type_;
 };
 
+/// With no initial value.
+Array folded(const Array& array, std::optional<int> axis, const Folding& folding) {
+  const Course course(array, axis, "fold");
+  const DType type = folding.type();
+  return Pieces::choose(
+      needs_pieces(array, "fold"),
+      [&] {
+        return part_along(scanned(array, course, type, folding.combiner, true, "fold"), course.axis, 0);
+      },
+      [&] {
+        const std::vector<int> axes = resolve_axes(axis ? Axes(*axis) : Axes(), array.shape(), "fold");
+        const auto of_piece = [&](const Array& piece, const Box&) {
+          return std::vector{folded(piece, axis, folding)};
+        };
+        const Array totals = totals_of_pieces(array, axes, type, {&type, 1}, true, "fold", of_piece)[0];
+        if (extent_of(totals.shape(), axes) > 1) return folded(totals, axis, folding);
+        return totals.reshape(reduced_shape(totals.shape(), axes, false));
+      });
+}
+
 }  // namespace
 
 DType total_type(const Array& array, const std::optional<DType>& asked, std::string_view operation) {
@@ -230,9 +251,7 @@ Array fold(std::string_view formula, const Operand& initial, const Array& array,
   const Array start =
       broadcast_to(folding.start, reduced_shape(course.shape, std::array{course.axis}, false));
   if (array.size() == 0) return start.clone();
-  return folding.after_start(
-      start,
-      part_along(scanned(array, course, folding.type(), folding.combiner, true, "fold"), course.axis, 0));
+  return folding.after_start(start, folded(array, options.axis, folding));
 }
 
 Array fold_list(std::string_view formula, const Operand& initial, const Array& array,

@@ -1,0 +1,73 @@
+"""Those of NumPy's functions that keep an Array on its device, beyond the ufuncs and the methods."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import _core
+
+
+def _full_like(a: _core.Array, fill_value: Any, dtype: Any = None, *, shape: Any = None) -> _core.Array:
+    extents = a.shape if shape is None else shape
+    return _core.broadcast_to(_core.load(fill_value, device=a.device), extents).astype(dtype or a.dtype)
+
+
+def _zeros_like(a: _core.Array, dtype: Any = None, *, shape: Any = None) -> _core.Array:
+    return _full_like(a, 0, dtype, shape=shape)
+
+
+def _nansum(a: _core.Array, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> _core.Array:
+    numbers = _core.where(_core.isnan(a), 0, a) if a.dtype.kind in "fc" else a
+    return _core.sum(numbers, axis=axis, dtype=dtype, keepdims=keepdims)
+
+
+def _ignoring_nan(extreme: Callable[..., Any], loser: float) -> Callable[..., Any]:
+    def find(a: _core.Array, axis: Any = None, *, keepdims: bool = False) -> Any:
+        options = {"axis": axis, "keepdims": keepdims}
+        if a.dtype.kind != "f":
+            return extreme(a, **options)
+        absent = _core.isnan(a)
+        return _core.where(absent.all(**options), np.nan, extreme(_core.where(absent, loser, a), **options))
+
+    return find
+
+
+# Each has the parameters of NumPy's that it can serve.
+_ON_DEVICE: dict[str, Callable[..., Any]] = {
+    "broadcast_to": lambda array, shape: _core.broadcast_to(array, shape),
+    "concatenate": lambda arrays, axis=0: _core.concat(list(arrays), axis),
+    "empty_like": _zeros_like,
+    "expand_dims": lambda a, axis: _core.expand_dims(a, axis),
+    "full_like": _full_like,
+    "nanmax": _ignoring_nan(_core.max, -np.inf),
+    "nanmin": _ignoring_nan(_core.min, np.inf),
+    "nansum": _nansum,
+    "ones_like": lambda a, dtype=None, *, shape=None: _full_like(a, 1, dtype, shape=shape),
+    "stack": lambda arrays, axis=0: _core.stack(list(arrays), axis),
+    "where": lambda condition, x, y: _core.where(condition, x, y),
+    "zeros_like": _zeros_like,
+}
+_signature_of = functools.cache(inspect.signature)
+
+
+def array_function(self: _core.Array, function: Any, types: Any, arguments: Any, options: Any) -> Any:
+    if not all(issubclass(each, (_core.Array, np.ndarray)) for each in types):
+        return NotImplemented
+    if not hasattr(function, "_implementation"):
+        # It makes an array, and this one was given as `like`.
+        return _core.load(function(*arguments, **options), device=self.device)
+    if own := _ON_DEVICE.get(function.__name__):
+        # An Array has no choice of these.
+        served = {name: value for name, value in options.items() if name not in ("order", "subok")}
+        try:
+            bound = _signature_of(own).bind(*arguments, **served)
+        except TypeError:
+            pass
+        else:
+            return own(*bound.args, **bound.kwargs)
+    return function._implementation(*arguments, **options)

@@ -1,0 +1,109 @@
+#include "ops/reduce/in_pieces.hpp"
+
+#include <numeric>
+
+#include "expr/execute.hpp"
+#include "expr/lazy.hpp"
+#include "kernlink/arrange.hpp"
+#include "kernlink/functions.hpp"
+
+namespace kernlink {
+namespace {
+
+/// The position in the whole, over `axes`, of what lies at `place` in the piece under `box`.
+Array place_in_whole(Array place, const Box& box, const Shape& shape, std::span<const int> axes) {
+  Array whole = place * 0;
+  std::int64_t stride = 1;
+  for (auto axis = axes.rbegin(); axis != axes.rend(); stride *= shape[*axis++]) {
+    whole = whole + (remainder(place, box.extents[*axis]) + box.start[*axis]) * stride;
+    place = floor_divide(place, box.extents[*axis]);
+  }
+  return whole;
+}
+
+}  // namespace
+
+bool needs_pieces(const Array& array, std::string_view name) {
+  Context& context = settled_home(array, name);
+  if (!View::of(array, name).storage->pending()) return Pieces::needed(context, {&array, 1});
+  return Pieces::needed(context, buffers_of(Graph(*term_of(array, name).node)));
+}
+
+std::vector<Array> totals_of_pieces(const Array& array, std::span<const int> axes, DType type,
+                                    std::span<const DType> types, bool in_order, std::string_view name,
+                                    const PieceTotals& totals_of) {
+  Context& context = settled_home(array, name);
+  Term term = cast_of(array, type, name);
+  if (NodePtr local = brought_home(context, term.node, Graph(*term.node))) term.node = std::move(local);
+  const Graph graph(*term.node);
+  const std::vector<Array> buffers = buffers_of(graph);
+  Pieces pieces(context, name, buffers);
+
+  const Shape& shape = array.shape();
+  const auto bytes_for = [&](const Shape& extents) {
+    // Totals are made in stages, and a piece that is read twice is stored.
+    const std::int64_t count = element_count(extents), kept = count / extent_of(extents, axes);
+    return pieces.bytes_for(buffers, extents) + (types.size() > 1 ? count : count / 16) * type.size() +
+           (types.empty()
+                ? 0
+                : kept * 4 * std::max<std::int64_t>(type.size(), 8 * std::ssize(types) * type.width()));
+  };
+  std::vector<int> order = memory_order(*term.node);
+  if (in_order) std::ranges::sort(order);
+  // Some of a reduced axis stays together, or the totals would be as many as the elements.
+  Shape least(shape.size(), 1);
+  if (!axes.empty() && axes.size() < shape.size())
+    least[std::ranges::max(axes, {}, [&](int axis) { return shape[axis]; })] = 16;
+  Tiling tiling(shape);
+  tiling.shrink(order, least, [&, most = pieces.quick_bytes(bytes_for(shape))](const Shape& steps) {
+    return bytes_for(steps) <= most;
+  });
+
+  Shape totals_shape = shape;
+  for (const int axis : axes) totals_shape[axis] = tiling.counts()[axis];
+  std::vector<Array> totals;
+  for (const DType each : types) totals.push_back(pieces.output(each, totals_shape));
+  pieces.run(tiling, [&](const Box& box) {
+    const std::vector<Array> found = totals_of(piece_of(graph, box, pieces, context), box);
+    std::vector<Index> place;
+    for (int axis = 0; axis < std::ssize(shape); ++axis) {
+      place.push_back(std::ranges::count(axes, axis) > 0
+                          ? Index(box.start[axis] / tiling.steps[axis])
+                          : Slice{box.start[axis], box.start[axis] + box.extents[axis]});
+    }
+    for (std::size_t index = 0; index < totals.size(); ++index)
+      pieces.put(found[index], totals[index].slice(place));
+  });
+  return term.holds() ? totals : totals_of_pieces(array, axes, type, types, in_order, name, totals_of);
+}
+
+void for_each_piece(const Array& array, std::string_view name, const std::function<void(const Array&)>& use) {
+  // What `use` has gathered cannot be taken back, so it must not depend on a term that may stop holding.
+  evaluate(array);
+  totals_of_pieces(array, resolve_axes(Axes(), array.shape(), name), array.dtype(), {}, false, name,
+                   [&](const Array& piece, const Box&) { return use(piece), std::vector<Array>(); });
+}
+
+Array reduce_in_pieces(const Array& array, std::span<const int> axes, DType type,
+                       const Reduction& reduction) {
+  const Reduction of_values{reduction.name, reduction.combine, reduction.identity};
+  std::vector types{type};
+  if (reduction.finds) types.push_back(int64.vector(type.width()));
+  const std::vector<Array> totals = totals_of_pieces(
+      array, axes, type, types, false, reduction.name, [&](const Array& piece, const Box& box) {
+        std::vector found{reduce_along(piece, axes, type, of_values)};
+        if (reduction.finds)
+          found.push_back(
+              place_in_whole(reduce_along(piece, axes, type, reduction), box, array.shape(), axes));
+        return found;
+      });
+  const Array& values = totals[0];
+  if (extent_of(values.shape(), axes) == 1)
+    return totals.back().reshape(reduced_shape(values.shape(), axes, false));
+  Array best = reduce_along(values, axes, type, of_values);
+  if (!reduction.finds) return best;
+  const Array wins = (values == expand_dims(best, {axes.begin(), axes.end()})) | isnan(values);
+  return min(where(wins, totals[1], INT64_MAX), {.axis = std::vector(axes.begin(), axes.end())});
+}
+
+}  // namespace kernlink

@@ -219,6 +219,8 @@ class Backend {
   }
   /// Lets the device reach whole pages of the host's directly, until the result is gone. Null if it cannot.
   virtual std::shared_ptr<void> pin(void* /*pages*/, std::int64_t /*bytes*/) { return nullptr; }
+  /// Host memory for a `start_download` that would otherwise wait. Null if it would not, or if there is none.
+  virtual std::shared_ptr<std::byte> lend_pinned(std::int64_t /*bytes*/) { return nullptr; }
   /// Whether `send` can write to the blocks of `other`.
   virtual bool reaches(const Backend& /*other*/) const { return false; }
   /// Queues a copy into a block of `other` that nothing else uses.

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstring>
 
 #include "base/thread_pool.hpp"
+#include "kernlink/error.hpp"
 
 namespace kernlink {
 namespace {
@@ -21,6 +23,30 @@ PinnedChunk& Staging::chunk(std::int64_t lane, int turn) {
   auto& slot = chunks_[2 * lane + turn % 2];
   if (!slot) slot = make_(chunk_bytes);
   return *slot;
+}
+
+std::shared_ptr<std::byte> Staging::lend(std::int64_t bytes) {
+  constexpr std::int64_t most_idle = 256 << 20;
+  const auto capacity =
+      bytes > most_idle
+          ? bytes
+          : static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(std::max<std::int64_t>(bytes, 4096)));
+  Lock lock(lending_);
+  auto idle = idle_.extract(capacity);
+  idle_bytes_ -= idle ? capacity : 0;
+  lock.unlock();
+  PinnedChunk* chunk = (idle ? std::move(idle.mapped()) : make_(capacity)).release();
+  return {chunk->data(), [this, chunk, capacity](std::byte* /*data*/) {
+            std::unique_ptr<PinnedChunk> own(chunk);
+            try {
+              const Lock lock(lending_);
+              if (idle_bytes_ + capacity > most_idle) return;
+              idle_.emplace(capacity, std::move(own));
+              idle_bytes_ += capacity;
+            } catch (const Error&) {
+              // A fork left the lock held, and the child cannot use the device.
+            }
+          }};
 }
 
 std::int64_t Staging::lanes_for(std::int64_t bytes) const {

@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
+#include "base/process.hpp"
 #include "device/backend.hpp"
 
 namespace kernlink {
@@ -33,6 +35,8 @@ class Staging {
 
   void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes);
   void download(void* to, Address from, std::int64_t offset, std::int64_t bytes);
+  /// Pinned memory that is used again once the result is gone. Any thread may ask.
+  std::shared_ptr<std::byte> lend(std::int64_t bytes);
 
  private:
   PinnedChunk& chunk(std::int64_t lane, int turn);
@@ -41,6 +45,10 @@ class Staging {
   std::function<std::unique_ptr<PinnedChunk>(std::int64_t)> make_;
   /// Two for each lane.
   std::vector<std::unique_ptr<PinnedChunk>> chunks_;
+  Mutex lending_;
+  /// By their size, which is a power of two.
+  std::multimap<std::int64_t, std::unique_ptr<PinnedChunk>> idle_;
+  std::int64_t idle_bytes_ = 0;
 };
 
 }  // namespace kernlink

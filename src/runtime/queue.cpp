@@ -61,20 +61,26 @@ void Queue::wait_for(const Event& event) const {
 }
 
 struct Download::State {
+  struct Arrival {
+    HostArray values;
+    /// Where they come first, if the device cannot reach them directly.
+    std::shared_ptr<std::byte> relay = {};
+  };
+
   State(Context* context, HostArray values)
-      : context(context), values(std::make_shared<HostArray>(std::move(values))) {}
+      : context(context), arrival(std::make_shared<Arrival>(Arrival{std::move(values)})) {}
   State(const State&) = delete;
   State& operator=(const State&) = delete;
   ~State() {
     try {
-      if (end) context->streams().retire(std::move(end), std::move(values));
+      if (end) context->streams().retire(std::move(end), std::move(arrival));
     } catch (const Error&) {
       // A fork left a lock held, and nothing writes the child's copy.
     }
   }
 
   Context* const context;
-  std::shared_ptr<HostArray> values;
+  std::shared_ptr<Arrival> arrival;
   /// Null once the values have come.
   std::shared_ptr<Marker> end;
 };
@@ -93,7 +99,9 @@ HostArray Download::get() {
     await(*state_->end, state_->context->info().gpu);
     state_->end.reset();
   }
-  return std::move(*std::exchange(state_, nullptr)->values);
+  auto [values, relay] = std::move(*std::exchange(state_, nullptr)->arrival);
+  if (relay) copy_host(values.data(), relay.get(), values.nbytes());
+  return std::move(values);
 }
 
 Download get_async(const Array& array) {
@@ -109,10 +117,13 @@ Download get_async(const Array& array) {
   if (!view.contiguous) return get_async(array.clone());
 
   auto state = std::make_unique<Download::State>(home, HostArray(view.dtype, view.shape, view.image));
-  home->pin(static_cast<std::byte*>(state->values->data()), view.nbytes());
+  auto& [values, relay] = *state->arrival;
+  if (!home->pin(static_cast<std::byte*>(values.data()), view.nbytes()))
+    relay = home->backend().lend_pinned(view.nbytes());
   const Use use{&storage, Access::read};
   Gate gate(*home, {&use, 1}, name);
-  state->end = gate.fetch(storage, state->values->data(), view.byte_offset(), view.nbytes(), name);
+  state->end =
+      gate.fetch(storage, relay ? relay.get() : values.data(), view.byte_offset(), view.nbytes(), name);
   gate.commit();
   return Download(std::move(state));
 }

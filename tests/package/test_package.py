@@ -32,7 +32,7 @@ def blocks(language):
 
 
 EXAMPLES = blocks("cpp")
-GOOGLETEST = EXAMPLES.pop("testing_0")
+GOOGLETEST, JOB = EXAMPLES.pop("testing_0"), EXAMPLES.pop("mpi_0")
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +81,19 @@ def test_an_example_prints_what_it_says(outside_project, name, tmp_path):
 def test_the_googletest_example_passes(outside_project, tmp_path):
     (tmp_path / "smooth.cu").write_text(blocks("cuda")["testing_0"])
     assert "[  PASSED  ] 2 tests" in run(outside_project / "smooth", cwd=tmp_path)
+
+
+@pytest.mark.skipif(not (PROGRAMS / "kernlink_heat").exists(), reason="MPI was not found")
+def test_the_mpi_example_prints_what_it_says(prefix, tmp_path):
+    (tmp_path / "job.cpp").write_text(JOB)
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.22)\nproject(outside CXX)\n" + blocks("cmake")["mpi_0"]
+    )
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path / "build")
+    assert run(ROOT / "tests/mpi/launch", 2, tmp_path / "build/job").split() == re.findall(
+        r"// prints (.*)", JOB
+    )
 
 
 def test_the_installed_program_finds_its_library(prefix):

@@ -3,6 +3,7 @@
 import kernlink as kl
 import numpy as np
 import pytest
+from samples import FULL
 from scipy import ndimage, special
 
 RANDOM = np.random.default_rng(9)
@@ -118,6 +119,31 @@ def test_prices(limited):
         kl.finance.price("american", "call", spot=kl.load(spot), steps=31, **terms)["value"], call, atol=0.02
     )
     assert limited[-1][0] == "finance.price"
+
+
+def test_large_pieces_overlap_without_harm(each_device, python):
+    if not each_device.info().gpu and not FULL:
+        pytest.skip("the full run covers this device")
+    assert python(f"""
+import os, warnings, kernlink as kl, numpy as np
+warnings.simplefilter("ignore", DeprecationWarning)
+kl.set_default_device("{each_device}")
+values = np.random.default_rng(0).integers(0, 9, (6001, 5003)).astype("float32")
+kl.set_memory_limit(values.nbytes // 4)
+a = kl.load(values)
+for _ in range(3):
+    a = a * 2 + a[::-1]
+    values = values * 2 + values[::-1]
+a += 1
+values += 1
+eroded = np.minimum(np.minimum(values[:-2], values[1:-1]), values[2:])
+print((a.get() == values).all(), (a.max(axis=0).get() == values.max(axis=0)).all(),
+      (kl.image.erode(a, (1, 0)).get()[1:-1] == eroded).all(),
+      ((a @ (a[:7].T > 99)).get() == values @ (values[:7].T > 99)).all(), flush=True)
+if (child := os.fork()) == 0:
+    os._exit(0 if (a.get() == values).all() else 1)
+print(os.waitpid(child, 0)[1], ((a + 1).get() == values + 1).all())
+""").split() == ["True"] * 4 + ["0", "True"]
 
 
 def test_what_cannot_be_streamed_names_its_bytes_and_loses_nothing(limited):

@@ -102,6 +102,10 @@ class CudaBackend final : public Backend {
   }
   std::shared_ptr<void> pin(void* pages, std::int64_t bytes) override { return transfers_.pin(pages, bytes); }
 
+  std::shared_ptr<std::byte> lend_pinned(std::int64_t bytes) override {
+    return transfers_.lend_pinned(bytes);
+  }
+
   bool reaches(const Backend& other) const override {
     return dynamic_cast<const CudaBackend*>(&other) != nullptr;
   }

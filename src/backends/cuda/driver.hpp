@@ -48,7 +48,7 @@ struct Driver {
   KERNLINK_IMPORT(cuDeviceCanAccessPeer);
   KERNLINK_IMPORT(cuCtxEnablePeerAccess);
   KERNLINK_IMPORT(cuMemcpyPeerAsync);
-  KERNLINK_IMPORT(cuLaunchHostFunc);
+  KERNLINK_IMPORT(cuMemFreeHost);
   KERNLINK_IMPORT(cuMemcpy3DAsync);
   KERNLINK_IMPORT(cuArray3DCreate);
   KERNLINK_IMPORT(cuArrayDestroy);

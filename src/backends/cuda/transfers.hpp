@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "backends/cuda/queue.hpp"
 #include "device/staging.hpp"
 
@@ -15,17 +13,12 @@ class Transfers {
   void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes, bool waits);
   void download(void* to, Address from, std::int64_t offset, std::int64_t bytes, bool waits);
   std::shared_ptr<void> pin(void* pages, std::int64_t bytes);
+  /// For what is too small to `pin`.
+  std::shared_ptr<std::byte> lend_pinned(std::int64_t bytes);
 
  private:
-  struct Relay;
-  /// Downloads into pinned memory of our own, from which the driver's thread then copies.
-  void relay(void* to, Address from, std::int64_t bytes);
-
   Queue& queue_;
   Staging staging_;
-  Mutex relays_mutex_;
-  /// By their size, which is a power of two.
-  std::multimap<std::int64_t, void*> idle_relays_;
 };
 
 }  // namespace kernlink::cuda

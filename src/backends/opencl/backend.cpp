@@ -102,9 +102,17 @@ class OpenclChunk final : public PinnedChunk {
     cl_int code = CL_SUCCESS;
     buffer_.reset(api().clCreateBuffer(queue.context(), CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &code));
     queue.check(code, "pin host memory");
-    data_ = api().clEnqueueMapBuffer(queue.handle(), buffer_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                     bytes, 0, nullptr, nullptr, &code);
+    data_ = api().clEnqueueMapBuffer(queue.idle_handle(), buffer_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                     0, bytes, 0, nullptr, nullptr, &code);
     queue.check(code, "pin host memory");
+  }
+  ~OpenclChunk() override {
+    if (!queue_.alive() || queue_.faults.faulted()) {
+      std::ignore = buffer_.release();
+      return;
+    }
+    api().clEnqueueUnmapMemObject(queue_.idle_handle(), buffer_.get(), data_, 0, nullptr, nullptr);
+    api().clFinish(queue_.idle_handle());
   }
 
   std::byte* data() override { return static_cast<std::byte*>(data_); }
@@ -217,6 +225,10 @@ class OpenclBackend final : public Backend {
     queue_.check(api().clEnqueueReadBuffer(queue_.handle(), buffer_at(from), CL_FALSE, offset, bytes, to, 0,
                                            nullptr, nullptr),
                  "download");
+  }
+
+  std::shared_ptr<std::byte> lend_pinned(std::int64_t bytes) override {
+    return stages_ ? staging_.lend(bytes) : nullptr;
   }
 
   /// Each device has its own context, so a buffer can go straight to another only where mapping it is free.

@@ -93,6 +93,7 @@ void Queue::open() {
   context_ = api().clCreateContext(nullptr, 1, &device, nullptr, nullptr, &code);
   opencl::check(code, "open the device");
   queue_ = new_queue();
+  idle_ = new_queue();
   watch_for_exit();
   open_ = true;
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <thread>
 
 #include "group.hpp"
 #include "traffic.hpp"
@@ -38,7 +39,7 @@ Rows Communicator::share_of(std::int64_t rows) const {
 }
 
 int run(const std::function<void(const Communicator&)>& job) {
-  int started = 0, threads = 0, status = 0;
+  int started = 0, threads = 0;
   MPI_Initialized(&started);
   if (started == 0) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &threads);
   std::optional<Communicator> world;
@@ -46,15 +47,16 @@ int run(const std::function<void(const Communicator&)>& job) {
     set_default_device(world.emplace(MPI_COMM_WORLD).device());
     job(*world);
   } catch (const std::exception& error) {
-    if (!world || !Group::of(*world).all_have_failed()) end_job(error.what());
-    if (world->rank() == 0) fmt::print(stderr, "{}\n", error.what());
-    status = 1;
+    // Others may have caught an error that all were given. If none has, the first rank's message is enough.
+    if (world && Group::of(*world).all_have_failed() && world->rank() > 0)
+      std::this_thread::sleep_for(std::chrono::seconds(1));
+    end_job(error.what());
   } catch (...) {
     end_job("an exception of unknown type");
   }
   world.reset();
   if (started == 0) MPI_Finalize();
-  return status;
+  return 0;
 }
 
 }  // namespace kernlink::mpi

@@ -1,20 +1,10 @@
 #include "kernlink/mpi/finance.hpp"
 
-#include "group.hpp"
 #include "kernlink/detail/book.hpp"
+#include "traffic.hpp"
 
 namespace kernlink::mpi {
 namespace {
-
-/// Text that is the same for equal operands.
-std::string digest_of(const Operand& operand) {
-  if (operand.scalar() != nullptr)
-    return std::visit([](auto number) { return fmt::to_string(std::real(number)); },
-                      operand.scalar()->value());
-  const HostArray values = operand.array()->get();
-  const std::string_view bytes(static_cast<const char*>(values.data()), values.nbytes());
-  return fmt::format("values with the hash {:x}", std::hash<std::string_view>()(bytes));
-}
 
 /// Shares of different simulations would add up to a wrong price, with no sign of it.
 finance::Prices in_shares(const Communicator& communicator, std::string_view name, std::string_view what,

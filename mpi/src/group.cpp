@@ -77,7 +77,7 @@ void end_job(std::string_view message) {
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   std::fflush(stdout);
-  fmt::print(stderr, "rank {}: {}\n", rank, message);
+  fmt::print(stderr, "{}{}\n", message.starts_with("rank ") ? "" : fmt::format("rank {}: ", rank), message);
   MPI_Abort(MPI_COMM_WORLD, 1);
   std::abort();
 }

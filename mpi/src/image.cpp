@@ -1,48 +1,58 @@
 #include <algorithm>
 #include <cmath>
 
-#include "group.hpp"
 #include "kernlink/mpi/halos.hpp"
+#include "traffic.hpp"
 
 namespace kernlink::mpi::image {
 namespace {
 
 namespace whole = kernlink::image;
 
-/// The longest along any axis, which is enough for the rows. The filter itself refuses a bad number.
-double longest(const PerAxis& lengths) {
-  double most = 0;
-  for (const double length : lengths.values) most = length > most ? length : most;
-  return most;
-}
+/// A filter's radii or sigmas, or else its kernel or mask.
+struct Window {
+  std::vector<double> lengths = {};
+  std::optional<Array> weights = {};
 
-double half_of(const std::optional<Array>& window) {
-  return window ? std::floor(longest(std::vector<double>(window->shape().begin(), window->shape().end())) / 2)
-                : 0;
-}
+  /// The longest along any axis, which is enough for the rows. The filter itself refuses a bad number.
+  double reach() const {
+    double most = 0;
+    for (const double length : lengths) most = length > most ? length : most;
+    for (const std::int64_t extent : weights ? weights->shape() : Shape())
+      most = std::max(most, std::floor(static_cast<double>(extent) / 2));
+    return most;
+  }
+};
 
+/// Its halo is so many `times` the window's reach.
 template <class Options>
-SplitArray filtered(const SplitArray& array, double reach, const Options& options,
-                    const std::function<Array(const Array&)>& function) {
-  const auto checked = [&](const Array& piece) {
-    if (options.out) refuse("a filter of a split array takes no `out`");
-    return function(piece);
-  };
+SplitArray filtered(std::string_view name, const SplitArray& array, const Window& window, int times,
+                    const Options& options, const std::function<Array(const Array&)>& function) {
+  Group& group = Group::of(array.communicator());
   const bool wrap = options.padding.mode() == whole::Padding::Mode::wrap;
-  // Unless it wraps, no halo is longer than the array.
-  const double most = wrap ? 0x1p62 : static_cast<double>(array.shape()[0]);
-  return filter(array, static_cast<std::int64_t>(std::min(std::ceil(reach), most)), checked, {wrap});
+  const std::int64_t reach = group.together(name, [&] {
+    if (options.out) refuse("{}: a filter of a split array takes no `out`", name);
+    group.agree(name,
+                fmt::format("the window {} along the axes {}, and padding of kind {} with {}",
+                            window.weights ? digest_of(*window.weights) : fmt::to_string(window.lengths),
+                            options.axes, static_cast<int>(options.padding.mode()),
+                            digest_of(options.padding.value())));
+    // Unless it wraps, no halo is longer than the array.
+    const double most = wrap ? 0x1p62 : static_cast<double>(array.shape()[0]);
+    return static_cast<std::int64_t>(std::min(std::ceil(times * window.reach()), most));
+  });
+  return filter(array, reach, function, {wrap});
 }
 
 }  // namespace
 
 #define KERNLINK_MORPHOLOGY(name, passes)                                                             \
   SplitArray name(const SplitArray& array, const PerAxis& radius, const MorphologyOptions& options) { \
-    return filtered(array, (passes) * longest(radius), options,                                       \
+    return filtered(#name, array, {radius.values}, passes, options,                                   \
                     [&](const Array& piece) { return whole::name(piece, radius, options); });         \
   }                                                                                                   \
   SplitArray name(const SplitArray& array, const MorphologyOptions& options) {                        \
-    return filtered(array, (passes) * half_of(options.mask), options,                                 \
+    return filtered(#name, array, {.weights = options.mask}, passes, options,                         \
                     [&](const Array& piece) { return whole::name(piece, options); });                 \
   }
 KERNLINK_MORPHOLOGY(erode, 1)
@@ -52,17 +62,17 @@ KERNLINK_MORPHOLOGY(closing, 2)
 #undef KERNLINK_MORPHOLOGY
 
 SplitArray convolve(const SplitArray& array, const Array& kernel, const ConvolveOptions& options) {
-  return filtered(array, half_of(kernel), options,
+  return filtered("convolve", array, {.weights = kernel}, 1, options,
                   [&](const Array& piece) { return whole::convolve(piece, kernel, options); });
 }
 
 SplitArray gaussian(const SplitArray& array, const PerAxis& sigma, const ConvolveOptions& options) {
-  return filtered(array, 4 * longest(sigma), options,
+  return filtered("gaussian", array, {sigma.values}, 4, options,
                   [&](const Array& piece) { return whole::gaussian(piece, sigma, options); });
 }
 
 SplitArray box_filter(const SplitArray& array, const PerAxis& radius, const BoxOptions& options) {
-  return filtered(array, longest(radius), options,
+  return filtered("box", array, {radius.values}, 1, options,
                   [&](const Array& piece) { return whole::box_filter(piece, radius, options); });
 }
 

@@ -17,7 +17,7 @@ class Reducer {
   /// Reduces the axes that it is given, and keeps them.
   using Step = std::function<Array(const Array&, const Axes&)>;
 
-  Reducer(const SplitArray& array, const Axes& axes, std::string_view name)
+  Reducer(const SplitArray& array, const Axes& axes, std::string_view name, std::string_view more_facts = {})
       : name_(name), shape_(array.shape()), group_(Group::of(array.communicator())) {
     group_.together(name, [&] {
       const int ndim = array.local().ndim();
@@ -30,7 +30,7 @@ class Reducer {
         axis = (axis + ndim) % ndim;
       }
       std::ranges::sort(axes_);
-      group_.agree(name, fmt::format("the axes ({})", fmt::join(axes_, ", ")));
+      group_.agree(name, fmt::format("the axes ({}){}", fmt::join(axes_, ", "), more_facts));
       return true;
     });
   }
@@ -116,7 +116,7 @@ Array position(const SplitArray& array, const ReduceOptions& options, Plain* fin
 
 /// The mean is found first, as on one device.
 Array spread(const SplitArray& array, const VarianceOptions& options, bool root, std::string_view name) {
-  const Reducer reducer(array, options.axis, name);
+  const Reducer reducer(array, options.axis, name, fmt::format(" and ddof = {}", options.ddof));
   const DType type = type_from(kl::mean, array);
   const auto count = static_cast<double>(reducer.count());
   const SplitArray apart = array - reducer.total(array, step_of(kl::sum, type)) / count;

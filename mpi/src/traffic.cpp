@@ -27,6 +27,15 @@ std::string description_of(const Array& rows) {
                      fmt::join(rows.shape() | std::views::drop(1), ", "));
 }
 
+std::string digest_of(const Operand& operand) {
+  if (operand.scalar() != nullptr)
+    return std::visit([](auto number) { return fmt::to_string(std::real(number)); },
+                      operand.scalar()->value());
+  const HostArray values = operand.array()->get();
+  const std::string_view bytes(static_cast<const char*>(values.data()), values.nbytes());
+  return fmt::format("values with the hash {:x}", std::hash<std::string_view>()(bytes));
+}
+
 Traffic::Traffic(const SplitArray& array, const std::function<std::vector<Rows>(int)>& wanted) {
   const int ranks = array.communicator().size();
   const Rows own = array.rows();

@@ -8,6 +8,8 @@ namespace kernlink::mpi {
 Rows even_share(std::int64_t rows, int rank, int ranks);
 /// Its type and the shape of its rows, as ranks compare them.
 std::string description_of(const Array& rows);
+/// Text that is the same for equal operands.
+std::string digest_of(const Operand& operand);
 inline Array rows_in(const Array& array, Rows rows) {
   return array.slice(Slice{rows.first, rows.first + rows.count});
 }

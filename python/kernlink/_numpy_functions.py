@@ -21,6 +21,15 @@ def _zeros_like(a: _core.Array, dtype: Any = None, *, shape: Any = None) -> _cor
     return _full_like(a, 0, dtype, shape=shape)
 
 
+def _round(a: _core.Array, decimals: int = 0) -> _core.Array:
+    if decimals >= 0 and a.dtype.kind not in "fc":
+        return a.clone()
+    scale = 10.0 ** abs(decimals)
+    return (_core.round(a * scale) / scale if decimals >= 0 else _core.round(a / scale) * scale).astype(
+        a.dtype
+    )
+
+
 def _nansum(a: _core.Array, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> _core.Array:
     numbers = _core.where(_core.isnan(a), 0, a) if a.dtype.kind in "fc" else a
     return _core.sum(numbers, axis=axis, dtype=dtype, keepdims=keepdims)
@@ -40,6 +49,7 @@ def _ignoring_nan(extreme: Callable[..., Any], loser: float) -> Callable[..., An
 # Each has the parameters of NumPy's that it can serve.
 _ON_DEVICE: dict[str, Callable[..., Any]] = {
     "broadcast_to": lambda array, shape: _core.broadcast_to(array, shape),
+    "clip": lambda a, a_min=None, a_max=None: _core.clip(a, a_min, a_max),
     "concatenate": lambda arrays, axis=0: _core.concat(list(arrays), axis),
     "empty_like": _zeros_like,
     "expand_dims": lambda a, axis: _core.expand_dims(a, axis),
@@ -48,7 +58,9 @@ _ON_DEVICE: dict[str, Callable[..., Any]] = {
     "nanmin": _ignoring_nan(_core.min, np.inf),
     "nansum": _nansum,
     "ones_like": lambda a, dtype=None, *, shape=None: _full_like(a, 1, dtype, shape=shape),
+    "round": _round,
     "stack": lambda arrays, axis=0: _core.stack(list(arrays), axis),
+    "take": lambda a, indices, axis=None: _core.take(a, indices, axis),
     "where": lambda condition, x, y: _core.where(condition, x, y),
     "zeros_like": _zeros_like,
 }

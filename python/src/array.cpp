@@ -207,6 +207,8 @@ void bind_array(nb::module_& module) {
       module, "Array", nb::is_weak_referenceable(),
       "Data with a host side and a device side, which moves only when it must.\n\n"
       "Make one with `load`, `read`, `zeros` and the like. Operators and slices follow NumPy.");
+  // Dask goes by it to choose whose functions join or multiply chunks.
+  type.attr("__array_priority__") = 100;
   bind_properties(type);
   bind_copies(type);
   bind_protocols(type);

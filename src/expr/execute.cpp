@@ -105,14 +105,14 @@ bool store(Context& context, const View& out, Access access, const Term& value) 
     return step.node->view && step.node->view->storage->mapped() &&
            Pieces::stays_mapped(context, *step.node->view);
   };
-  return Pieces::choose(
-      std::ranges::any_of(graph.steps, stays_mapped),
-      [&] {
-        const Plan plan(graph, &out, nullptr, context.work_shape());
-        return launch(context, plan, span_for(plan, context.info()), {out.storage.get(), access},
-                      value.premise, nullptr);
-      },
-      [&] { return store_in_pieces(context, out, access, value); });
+  return Pieces::choose((out.storage->mapped() && Pieces::stays_mapped(context, out)) ||
+                            std::ranges::any_of(graph.steps, stays_mapped),
+                        [&] {
+                          const Plan plan(graph, &out, nullptr, context.work_shape());
+                          return launch(context, plan, span_for(plan, context.info()),
+                                        {out.storage.get(), access}, value.premise, nullptr);
+                        },
+                        [&] { return store_in_pieces(context, out, access, value); });
 }
 
 NodePtr stored(Context& context, const NodePtr& value) {

@@ -16,6 +16,7 @@ struct Box {
   Array of(const Array& array) const {
     const Box own = within(array.shape());
     std::vector<Index> slices;
+    slices.reserve(own.start.size());
     for (std::size_t axis = 0; axis < own.start.size(); ++axis)
       slices.emplace_back(Slice{own.start[axis], own.start[axis] + own.extents[axis]});
     return array.slice(slices);

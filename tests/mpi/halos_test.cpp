@@ -51,6 +51,8 @@ TEST_F(Ranks, AFiltersFailureReachesAll) {
       "keep the number of rows");
   EXPECT_ERROR(kl::ArgumentError, mpi::image::erode(x, -1), "radius");
   EXPECT_ERROR(kl::ArgumentError, mpi::image::erode(x, 1, {.out = x.local()}), "`out`");
+  if (world.size() == 1) return;
+  EXPECT_ERROR(kl::ArgumentError, mpi::image::gaussian(x, is_last ? 1 : 0.9), "gaussian", "[0.9]", "[1]");
 }
 
 }  // namespace

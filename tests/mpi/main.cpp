@@ -11,7 +11,13 @@ void go_wrong(const mpi::Communicator& world, std::string_view how) {
     if (how == "strays") mpi::gather(ones);
   }
   mpi::sum(ones);
-  if (how == "shares") mpi::read(world, "absent.npy");
+  if (how == "differs") world.rank() == 0 ? mpi::image::erode(ones, 1) : mpi::image::dilate(ones, 1);
+  try {
+    mpi::read(world, "absent.npy");
+  } catch (const kl::FileError&) {
+    if (how == "shares" || world.rank() == world.size() - 1) throw;
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
 }
 
 /// An application that starts and ends MPI itself, and keeps its handles past the end.

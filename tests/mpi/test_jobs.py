@@ -37,6 +37,8 @@ def test_heat_spreads_as_scipy_has_it(ranks, side, tmp_path):
         ("returns", ["calls `sum`", "has finished"]),
         ("finalizes", ["calls `sum`", "has finished"]),
         ("strays", ["calls `sum`", "calls `gather`"]),
+        ("differs", ["calls `erode`", "calls `dilate`"]),
+        ("rethrows", ["rank 0: cannot read absent.npy"]),
         ("shares", ["rank 0: cannot read absent.npy"]),
     ],
 )

@@ -67,6 +67,12 @@ def test_reductions(cpu, name, axis):
     np.testing.assert_allclose(result.get(), expected, rtol=1e-5)
 
 
+def test_products_and_picks(cpu):
+    x = chunked()
+    np.testing.assert_array_equal(x.dot(x.T).compute(), VALUES @ VALUES.T)
+    same(x[[1, 20]].clip(0, 50), VALUES[[1, 20]].clip(0, 50))
+
+
 def test_numpys_functions_keep_an_array_on_its_device(each_device):
     a = kl.load(VALUES)
     for call in (
@@ -77,6 +83,8 @@ def test_numpys_functions_keep_an_array_on_its_device(each_device):
         lambda x: np.ones_like(x, order="C"),
         lambda x: np.nansum(np.where(x > 50, np.nan, x), 1, keepdims=True),
         lambda x: np.nanmax(np.where(x > 50, np.nan, x), axis=0),
+        lambda x: np.round(np.take(x, [3, 1], 1) / 8, 1),
+        lambda x: np.round(np.clip(x, 0, 75).astype("int16"), -1),
         lambda x: np.arange(3, like=x),
     ):
         result = call(a)

@@ -192,7 +192,22 @@ def test_a_mapped_file_is_not_read_ahead(each_device, tmp_path):
     a = kl.read(tmp_path / "huge.npy", mmap=True)
     assert a.nbytes == 256 << 30
     assert (a[-1].sum().item(), (a[-1, :3] * 2).tolist(), a[-2:, 1].tolist()) == (6, [2, 4, 6], [0, 2])
+    a[5, 5] = 9
+    assert a[5].sum().item() == 9
     (tmp_path / "huge.npy").unlink()
+
+
+def test_a_mapped_file_is_never_copied_whole(cpu, tmp_path):
+    np.save(tmp_path / "a.npy", np.ones((4096, 2048), "float32"))
+    a = kl.read(tmp_path / "a.npy", mmap=True)
+    kl.set_memory_limit(None)
+    a[0, 0] = 2
+    assert kl.memory_stats().peak_bytes < a.nbytes // 8
+    kl.set_memory_limit(a.nbytes // 4)
+    doubled = a * 2
+    assert kl.histogram(doubled, 2, range=(1, 5))[0].tolist() == [a.size - 1, 1]
+    kl.set_memory_limit(None)
+    assert doubled.info().pending
 
 
 def test_what_cannot_be_mapped_says_why(cpu, tmp_path):

@@ -48,9 +48,15 @@ Array counts_in(const Array& array, std::int64_t bins, const Array& edges, std::
   return Pieces::choose(
       array.size() > 0 && needs_pieces(array, name), [&] { return binned(array, bins, edges, false, name); },
       [&] {
-        Array counts = zeros({bins}, {int64, array.device()});
-        for_each_piece(array, name,
-                       [&](const Array& piece) { counts += binned(piece, bins, edges, false, name); });
+        Array counts;
+        const auto add = [&](const Array& piece, const Box& box) {
+          // The walk starts again if another thread has computed the array meanwhile.
+          if (box.start == Shape(array.ndim())) counts = zeros({bins}, {int64, array.device()});
+          counts += binned(piece, bins, edges, false, name);
+          return std::vector<Array>();
+        };
+        totals_of_pieces(array, resolve_axes(Axes(), array.shape(), name), array.dtype(), {}, false, name,
+                         add);
         return counts;
       });
 }

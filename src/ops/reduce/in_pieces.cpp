@@ -66,6 +66,7 @@ std::vector<Array> totals_of_pieces(const Array& array, std::span<const int> axe
   pieces.run(tiling, [&](const Box& box) {
     const std::vector<Array> found = totals_of(piece_of(graph, box, pieces, context), box);
     std::vector<Index> place;
+    place.reserve(shape.size());
     for (int axis = 0; axis < std::ssize(shape); ++axis) {
       place.push_back(std::ranges::count(axes, axis) > 0
                           ? Index(box.start[axis] / tiling.steps[axis])
@@ -75,13 +76,6 @@ std::vector<Array> totals_of_pieces(const Array& array, std::span<const int> axe
       pieces.put(found[index], totals[index].slice(place));
   });
   return term.holds() ? totals : totals_of_pieces(array, axes, type, types, in_order, name, totals_of);
-}
-
-void for_each_piece(const Array& array, std::string_view name, const std::function<void(const Array&)>& use) {
-  // What `use` has gathered cannot be taken back, so it must not depend on a term that may stop holding.
-  evaluate(array);
-  totals_of_pieces(array, resolve_axes(Axes(), array.shape(), name), array.dtype(), {}, false, name,
-                   [&](const Array& piece, const Box&) { return use(piece), std::vector<Array>(); });
 }
 
 Array reduce_in_pieces(const Array& array, std::span<const int> axes, DType type,

@@ -16,9 +16,6 @@ std::vector<Array> totals_of_pieces(const Array& array, std::span<const int> axe
                                     std::span<const DType> types, bool in_order, std::string_view name,
                                     const PieceTotals& totals_of);
 
-/// Calls `use` with each piece of `array`.
-void for_each_piece(const Array& array, std::string_view name, const std::function<void(const Array&)>& use);
-
 /// As `reduce_along`.
 Array reduce_in_pieces(const Array& array, std::span<const int> axes, DType type, const Reduction& reduction);
 

@@ -39,7 +39,7 @@ class Communicator {
 };
 
 /// A whole program: it starts MPI, makes each rank's device its default, calls `job` with all ranks, and
-/// returns the exit status. An exception that leaves `job` on any rank is printed, and ends every rank.
+/// returns 0. An exception that leaves `job` on any rank is printed, and ends every rank.
 int run(const std::function<void(const Communicator&)>& job);
 
 }  // namespace kernlink::mpi

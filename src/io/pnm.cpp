@@ -14,7 +14,16 @@ namespace {
 
 class PnmText {
  public:
-  explicit PnmText(const InputFile& file) : file_(file), bytes_(file.bytes(0, file.size())), rest(bytes_) {}
+  explicit PnmText(const InputFile& file) : file_(file), bytes_(file.bytes(0, 1 << 20)), rest(bytes_) {}
+
+  /// It starts with only as much as a header may take.
+  void read_the_rest() {
+    if (std::ssize(bytes_) == file_.size()) return;
+    if (rest.empty()) file_.refuse("its header is longer than the limit of 1 MiB");
+    const std::size_t used = bytes_.size() - rest.size();
+    bytes_ = file_.bytes(0, file_.size());
+    rest = std::string_view(bytes_).substr(used);
+  }
 
   void skip_blanks() {
     while (!rest.empty() && (rest[0] == '#' || std::string_view(" \t\r\n\v\f").find(rest[0]) != rest.npos)) {
@@ -25,7 +34,7 @@ class PnmText {
   /// A bitmap's digits need nothing between them.
   std::int64_t number(std::string_view what, std::int64_t least, std::int64_t most, bool one_digit = false) {
     skip_blanks();
-    if (rest.empty()) file_.refuse("it is truncated");
+    if (rest.empty()) read_the_rest(), file_.refuse("it is truncated");
     std::int64_t value = -1;
     const char* end = std::from_chars(rest.data(), rest.data() + (one_digit ? 1 : rest.size()), value).ptr;
     if (value < least || value > most)
@@ -36,7 +45,7 @@ class PnmText {
 
  private:
   const InputFile& file_;
-  const std::string bytes_;
+  std::string bytes_;
 
  public:
   std::string_view rest;
@@ -57,6 +66,9 @@ HostArray read_pnm(const InputFile& file) {
   const std::int64_t length = width * channels, row_bytes = !binary  ? length
                                                             : bitmap ? (width + 7) / 8
                                                                      : length * size;
+  if (binary && file.size() > row_bytes * height + (2 << 20))
+    file.refuse("it has more after its picture, such as a second one");
+  text.read_the_rest();
   if (std::ssize(text.rest) <= row_bytes * height) file.refuse("it is truncated");
   // One blank ends the header. A file that went through Windows' text mode has two, and then ends on time
   // with them.

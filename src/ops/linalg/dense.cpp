@@ -6,10 +6,13 @@
 
 namespace kernlink {
 
+void require_dense_extent(std::int64_t extent, std::string_view name) {
+  if (extent > INT32_MAX) fail("{}: an extent of {} is past the limit of {}", name, extent, INT32_MAX);
+}
+
 void run_dense(Context& context, DenseCall call, std::initializer_list<Builtin::Buffer> operands,
                std::string_view name) {
-  if (const std::int64_t most = std::max({call.batch, call.m, call.n, call.k}); most > INT32_MAX)
-    fail("{}: an extent of {} is past the limit of {}", name, most, INT32_MAX);
+  require_dense_extent(std::max({call.batch, call.m, call.n, call.k}), name);
   DenseLibrary& library = context.dense_library(call.kind == DenseCall::Kind::multiply);
   const Array work = View::fresh(uint8, {library.work_bytes(call)}, &context);
   SmallVector<Use, 6> uses;

@@ -6,6 +6,9 @@
 
 namespace kernlink {
 
+/// Throws ArgumentError for one that vendors' libraries cannot count.
+void require_dense_extent(std::int64_t extent, std::string_view name);
+
 /// Runs `call` in the device's library, on the storage of `operands`. Those that are handles to nothing are
 /// left out.
 void run_dense(Context& context, DenseCall call, std::initializer_list<Builtin::Buffer> operands,

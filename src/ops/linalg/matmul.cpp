@@ -189,6 +189,7 @@ Array product(const Array& a, const Array& b, const ProductOptions& options, std
   if (a.ndim() > 1) shape.push_back(a.shape().rbegin()[1]);
   if (b.ndim() > 1) shape.push_back(b.shape().back());
   if (checked_size(shape, type) == 0 || a.size() == 0) return zeros(shape, {type, context.device()});
+  require_dense_extent(std::max({left.shape().rbegin()[1], left.shape().back(), right.shape().back()}), name);
   const Array result = Pieces::choose(
       Pieces::needed(context, std::array{left, right}, element_count(shape) * working.size()),
       [&] {

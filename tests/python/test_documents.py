@@ -31,6 +31,21 @@ def test_everything_public_has_a_docstring():
     assert len(prose) > 150 and [name for name, text in prose.items() if not text] == []
 
 
+def test_the_reference_is_current(python):
+    assert python((ROOT / "scripts/reference.py").read_text()) == (ROOT / "docs/reference.md").read_text()
+
+
+def test_every_link_leads_somewhere():
+    def anchors(page):
+        titles = re.findall(r"(?m)^#+ (.*)", page.read_text())
+        return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (page.name, path, anchor)
+
+
 def test_a_type_checker_follows_a_users_program(python, tmp_path):
     pytest.importorskip("mypy")
     (tmp_path / "user.py").write_text(

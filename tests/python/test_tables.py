@@ -1,0 +1,55 @@
+"""The rows of the pages for those who come from CUDALink and from CuPy."""
+
+import ast
+import re
+import textwrap
+from pathlib import Path
+
+import kernlink as kl
+import numpy as np
+import pytest
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+CUDALINK = (DOCS / "cudalink.md").read_text()
+ROWS = re.findall(r"(?m)^\| (.*?) \| `(.*?)` \| `(.*?)` \|", CUDALINK)
+PAIRS = re.findall(r"(?m)^\| `(.*?)` \| `(kl\..*?)` \|", (DOCS / "cupy.md").read_text())
+
+
+def on_host(value):
+    return value.get() if hasattr(value, "get") else value
+
+
+def test_every_row_is_found():
+    assert len(ROWS) == CUDALINK[: CUDALINK.index("## Type names")].count("\n| ") - 5 and len(PAIRS) == 9
+
+
+@pytest.mark.parametrize(
+    ("call", "gives"), [row[1:] for row in ROWS], ids=[row[0].strip("`") for row in ROWS]
+)
+def test_a_cudalink_row(each_device, call, gives, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("ramp.raw").write_bytes(bytes(range(8)))
+    Path("red.svg").write_text(
+        '<svg xmlns="http://www.w3.org/2000/svg" width="2" height="2">'
+        '<rect width="2" height="2" fill="red"/></svg>'
+    )
+    names = {name: getattr(kl, name) for name in kl.__all__}
+    exec(textwrap.dedent("".join(re.findall(r"(?m)^    .*\n", CUDALINK))), names)
+    result, expected = on_host(eval(call, names)), ast.literal_eval(gives)
+    if isinstance(expected, str):
+        assert result == expected
+    else:
+        assert np.shape(result) == np.shape(expected)
+        np.testing.assert_allclose(result, expected, atol=1e-7)
+
+
+@pytest.mark.parametrize(("theirs", "ours"), PAIRS)
+def test_a_cupy_row(theirs, ours):
+    """With no GPU, NumPy and SciPy stand for CuPy, which copies them."""
+    on_gpu = kl.available("cuda")
+    cp = pytest.importorskip("cupy" if on_gpu else "numpy")
+    ndimage = pytest.importorskip("cupyx.scipy.ndimage" if on_gpu else "scipy.ndimage")
+    values = np.array([[3, 1, 2], [0, 5, 4]], "float32")
+    expected = on_host(eval(theirs, {"cp": cp, "ndimage": ndimage, "x": cp.asarray(values)}))
+    result = on_host(eval(ours, {"kl": kl, "x": kl.load(values, device="cuda" if on_gpu else "cpu")}))
+    np.testing.assert_allclose(result, expected, atol=1e-5, strict=True)

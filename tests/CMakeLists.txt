@@ -45,3 +45,10 @@ if(TARGET kernlink::mpi)
     set_tests_properties(mpi:${ranks} PROPERTIES TIMEOUT 900 RESOURCE_LOCK mpi)
   endforeach()
 endif()
+
+# scripts/fuzz builds this.
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(kernlink_fuzz fuzz/parsers.cpp ../cli/cells.cpp ../cli/expression.cpp ../cli/literals.cpp)
+  target_link_libraries(kernlink_fuzz PRIVATE kernlink_objects)
+  target_link_options(kernlink_fuzz PRIVATE -fsanitize=fuzzer)
+endif()

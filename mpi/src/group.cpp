@@ -122,7 +122,12 @@ void Group::leave() {
 int Group::leave_all(MPI_Comm /*self*/, int /*key*/, void* /*value*/, void* /*extra*/) {
   const std::lock_guard lock(groups().mutex);
   for (Group* group : std::exchange(groups().live, {})) group->leave();
-  for (auto& [ranks, ballot] : groups().left) MPI_Wait(&ballot.request, MPI_STATUS_IGNORE);
+  for (auto& [ranks, ballot] : groups().left) {
+    MPI_Wait(&ballot.request, MPI_STATUS_IGNORE);
+    // A rank that is still in a call is about to end the job, and Open MPI can crash if this one finalizes
+    // meanwhile.
+    if (ballot.entries[0] != 0) MPI_Barrier(ranks);
+  }
   return MPI_SUCCESS;
 }
 

@@ -15,7 +15,8 @@ class CompileError(Error, RuntimeError):
     """A kernel does not compile. The message holds the compiler's log."""
 
 
-class OutOfMemory(Error, MemoryError):
+# In the other order, Dask cannot unpickle it.
+class OutOfMemory(MemoryError, Error):
     """No room is left, even after emptying the cache and moving idle arrays to the host."""
 
 

@@ -59,8 +59,8 @@ using Held = std::unique_ptr<void, void (*)(void*)>;
 
 HostArray read_svg(const InputFile& file) {
   constexpr std::int64_t max_side = 32767, max_file_bytes = 256 << 20;
-  const Rsvg& svg = opened<Rsvg, FileError>("librsvg, which draws SVG,", "librsvg2-2");
   if (file.size() > max_file_bytes) file.refuse("it is longer than the limit of {} bytes", max_file_bytes);
+  const Rsvg& svg = opened<Rsvg, FileError>("librsvg, which draws SVG,", "librsvg2-2");
   SvgError* error = nullptr;
   const auto refuse = [&] {
     const std::unique_ptr<SvgError, void (*)(SvgError*)> owner(error, svg.g_error_free);

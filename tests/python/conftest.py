@@ -74,7 +74,8 @@ def python(tmp_path):
     """Runs a script in a new interpreter, and gives its output."""
 
     def run(script):
-        environment = os.environ | {"PYTHONPATH": str(Path(kl.__file__).parent.parent)}
+        folders = [str(Path(kl.__file__).parent.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(folders)}
         done = subprocess.run(
             [sys.executable, "-c", script],
             env=environment,

@@ -108,4 +108,7 @@ def test_a_cluster_of_processes_runs_a_kernel(cpu, monkeypatch):
     }
     with LocalCluster(**options) as cluster, Client(cluster):
         lazy = chunked().map_blocks(scaling(scale)).map_overlap(kl.image.erode, 1, "none", radius=1)
+        too_large = lazy.map_blocks(lambda _: kl.allocate("uint8", 2**50).copy_to_device(), meta=lazy._meta)
+        with pytest.raises(kl.OutOfMemory, match="limit"):
+            too_large.compute()
         same(lazy.sum(axis=0), ndimage.grey_erosion(3 * VALUES, 3, mode="nearest").sum(axis=0))

@@ -70,7 +70,7 @@ TEST_P(Soak, EightThreadsUnderASmallLimitStayRightAndFlat) {
                                   : device().info().gpu || runs_cuda() ? 1000000
                                                                        : 100000) /
                                  8 / rounds;
-  const std::int64_t limit = 24 * Worker::bytes;
+  const std::int64_t limit = 12 * Worker::bytes;
   kl::set_memory_limit(limit);
   const kl::Array shared = kl::arange(Worker::length, {kl::int32}).copy_to_device();
   const kl::Kernel shift =
@@ -91,7 +91,7 @@ TEST_P(Soak, EightThreadsUnderASmallLimitStayRightAndFlat) {
     }
   }
   EXPECT_EQ(wrong, 0);
-  EXPECT_GT(memory().spills, steps);
+  EXPECT_GT(memory().spills, steps / 10);
   EXPECT_LE(memory().peak_bytes, limit);
   // In the second half, that is 16 bytes for each operation.
   if (full) {

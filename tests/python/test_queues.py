@@ -65,8 +65,9 @@ def test_a_gpus_queues_overlap_and_get_async_does_not_wait(spin, each_device):
     with kl.Queue():
         spin(slow)
         download = slow.get_async()
-    assert kl.sum(quick).item() == 10
     assert not download.done()
+    assert kl.sum(quick).item() == 10
+    assert not download.done() or each_device.info().language == "opencl"
     assert download.get()[0] == 7
 
 

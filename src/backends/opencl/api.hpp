@@ -34,7 +34,7 @@ struct Api {
   KERNLINK_IMPORT(clCreateSubBuffer);
   KERNLINK_IMPORT(clGetMemObjectInfo);
   KERNLINK_IMPORT(clReleaseMemObject);
-  KERNLINK_IMPORT(clEnqueueMigrateMemObjects);
+  KERNLINK_IMPORT(clEnqueueFillBuffer);
   KERNLINK_IMPORT(clEnqueueMapBuffer);
   KERNLINK_IMPORT(clEnqueueUnmapMemObject);
   KERNLINK_IMPORT(clReleaseCommandQueue);

@@ -190,11 +190,10 @@ class OpenclBackend final : public Backend {
     cl_int code = CL_SUCCESS;
     Owned<cl_mem> owner(api().clCreateBuffer(queue_.context(), CL_MEM_READ_WRITE, bytes, nullptr, &code));
     // A GPU's driver finds the memory only when the buffer is first used, which would be too late to make
-    // room.
-    if (cl_mem buffer = owner.get(); buffer != nullptr && info_.gpu) {
-      code = api().clEnqueueMigrateMemObjects(queue_.handle(), 1, &buffer,
-                                              CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, nullptr, nullptr);
-    }
+    // room. Migrating it would do too, but NVIDIA's driver crashes over that while other threads use the
+    // queue.
+    if (const cl_uchar zero = 0; owner && info_.gpu)
+      code = api().clEnqueueFillBuffer(queue_.handle(), owner.get(), &zero, 1, 0, 1, 0, nullptr, nullptr);
     if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY) return 0;
     queue_.check(code, "allocate memory");
     return reinterpret_cast<Address>(owner.release());

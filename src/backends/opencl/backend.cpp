@@ -4,150 +4,29 @@
 #include <array>
 #include <cstdlib>
 #include <limits>
-#include <map>
 
+#include "backends/opencl/chunk.hpp"
 #include "backends/opencl/compiler.hpp"
 #include "backends/opencl/dense.hpp"
 #include "backends/opencl/division_trap.hpp"
 #include "backends/opencl/fft.hpp"
 #include "backends/opencl/mapping.hpp"
+#include "backends/opencl/module.hpp"
 #include "backends/opencl/queue.hpp"
 #include "backends/opencl/texture.hpp"
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
 #include "base/settings.hpp"
-#include "device/staging.hpp"
 
 namespace kernlink {
 namespace opencl {
 namespace {
 
-cl_mem buffer_at(Address address) { return reinterpret_cast<cl_mem>(address); }
-
-class OpenclModule final : public Module {
- public:
-  OpenclModule(Queue& queue, Owned<cl_kernel> kernel, std::string name, bool on_gpu)
-      : queue_(queue), kernel_(std::move(kernel)), name_(std::move(name)), on_gpu_(on_gpu) {
-    const auto fixed = about<std::array<std::size_t, 3>>(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
-    resources_.max_block_threads = static_cast<std::int64_t>(about<std::size_t>(CL_KERNEL_WORK_GROUP_SIZE));
-    resources_.static_shared_bytes = static_cast<std::int64_t>(about<cl_ulong>(CL_KERNEL_LOCAL_MEM_SIZE));
-    resources_.private_bytes = about<cl_ulong>(CL_KERNEL_PRIVATE_MEM_SIZE);
-    if (fixed[0] > 0) {
-      resources_.required_block = Dimensions(fixed[0], fixed[1], fixed[2]);
-      resources_.required_block.rank = fixed[2] > 1 ? 3 : fixed[1] > 1 ? 2 : 1;
-    }
-  }
-  ~OpenclModule() override { queue_.discard(kernel_.release()); }
-
-  const Resources& resources() const override { return resources_; }
-
-  void launch(const Geometry& geometry, std::span<const LaunchArgument> arguments) override {
-    std::map<Address, Owned<cl_mem>> parts;
-    for (cl_uint index = 0; index < arguments.size(); ++index) {
-      LaunchArgument argument = arguments[index];
-      const bool is_buffer = argument.kind == LaunchArgument::Kind::buffer;
-      if (is_buffer && argument.amount != 0) argument.block = part_of(argument, parts);
-      check(api().clSetKernelArg(kernel_.get(), index, is_buffer ? sizeof(cl_mem) : argument.amount,
-                                 is_buffer ? &argument.block : argument.bytes),
-            "set an argument");
-    }
-    std::array<std::size_t, 3> local{}, global{};
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      local[axis] = geometry.block[axis];
-      global[axis] = geometry.grid[axis] * geometry.block[axis];
-    }
-    queue_.check(api().clEnqueueNDRangeKernel(queue_.handle(), kernel_.get(), geometry.rank, nullptr,
-                                              global.data(), local.data(), 0, nullptr, nullptr),
-                 "launch the kernel");
-    queue_.faults.note_launch(name_, noted_);
-    if (!on_gpu_) queue_.drain_at_thread_exit();
-    queue_.check(api().clFlush(queue_.handle()), "launch the kernel");
-  }
-
-  std::optional<Address> variable(const std::string& /*symbol*/) override { return {}; }
-
- private:
-  /// The buffer that starts at an argument's offset, which is a guard zone's size. One that is passed twice
-  /// is one buffer, since two that overlap may not be used together.
-  static Address part_of(const LaunchArgument& argument, std::map<Address, Owned<cl_mem>>& parts) {
-    Owned<cl_mem>& part = parts[argument.block];
-    if (part) return reinterpret_cast<Address>(part.get());
-    const auto start = static_cast<std::size_t>(argument.amount);
-    const cl_buffer_region region{
-        start, query<std::size_t>(api().clGetMemObjectInfo, buffer_at(argument.block), CL_MEM_SIZE) - start};
-    cl_int code = CL_SUCCESS;
-    part.reset(
-        api().clCreateSubBuffer(buffer_at(argument.block), 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &code));
-    check(code, "take a part of a buffer");
-    return reinterpret_cast<Address>(part.get());
-  }
-
-  template <class T>
-  T about(cl_kernel_work_group_info property) const {
-    return query<T>(api().clGetKernelWorkGroupInfo, kernel_.get(), queue_.device, property);
-  }
-
-  Queue& queue_;
-  Owned<cl_kernel> kernel_;
-  const std::string name_;
-  const bool on_gpu_;
-  Resources resources_;
-  std::uint64_t noted_ = 0;
-};
-
-/// Drivers pin a buffer that is allocated on the host, and see that when its mapping is used in a transfer.
-class OpenclChunk final : public PinnedChunk {
- public:
-  OpenclChunk(Queue& queue, std::int64_t bytes) : queue_(queue) {
-    cl_int code = CL_SUCCESS;
-    buffer_.reset(api().clCreateBuffer(queue.context(), CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &code));
-    queue.check(code, "pin host memory");
-    data_ = api().clEnqueueMapBuffer(queue.idle_handle(), buffer_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                                     0, bytes, 0, nullptr, nullptr, &code);
-    queue.check(code, "pin host memory");
-  }
-  ~OpenclChunk() override {
-    if (!queue_.alive() || queue_.faults.faulted()) {
-      std::ignore = buffer_.release();
-      return;
-    }
-    api().clEnqueueUnmapMemObject(queue_.idle_handle(), buffer_.get(), data_, 0, nullptr, nullptr);
-    api().clFinish(queue_.idle_handle());
-  }
-
-  std::byte* data() override { return static_cast<std::byte*>(data_); }
-  void start_upload(Address to, std::int64_t offset, std::int64_t bytes) override {
-    start(api().clEnqueueWriteBuffer, to, offset, bytes);
-  }
-  void start_download(Address from, std::int64_t offset, std::int64_t bytes) override {
-    start(api().clEnqueueReadBuffer, from, offset, bytes);
-  }
-  void wait() override {
-    if (cl_event event = done_.get()) queue_.check(api().clWaitForEvents(1, &event), "finish a transfer");
-  }
-
- private:
-  template <class Transfer>
-  void start(Transfer transfer, Address block, std::int64_t offset, std::int64_t bytes) {
-    cl_event event = nullptr;
-    queue_.check(
-        transfer(queue_.handle(), buffer_at(block), CL_FALSE, offset, bytes, data_, 0, nullptr, &event),
-        "start a transfer");
-    done_.reset(event);
-    queue_.check(api().clFlush(queue_.handle()), "start a transfer");
-  }
-
-  Queue& queue_;
-  Owned<cl_mem> buffer_;
-  void* data_ = nullptr;
-  Owned<cl_event> done_;
-};
-
 class OpenclBackend final : public Backend {
  public:
   OpenclBackend(cl_platform_id platform, cl_device_id device, const std::string& name)
       : queue_(device, name),
-        staging_([this](std::int64_t bytes) { return std::make_unique<OpenclChunk>(queue_, bytes); }),
+        staging_([this](std::int64_t bytes) { return make_chunk(queue_, bytes); }),
         stages_(about<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_FALSE ||
                 settings::emulates("separate-memory")) {
     const auto text = [&](cl_device_info property) { return about<std::string>(property); };
@@ -252,7 +131,7 @@ class OpenclBackend final : public Backend {
 
   std::unique_ptr<Module> load(const CompileRequest& request, const Binary& binary,
                                const std::string& name) override {
-    return std::make_unique<OpenclModule>(queue_, load_kernel(queue_, request, binary), name, info_.gpu);
+    return make_module(queue_, load_kernel(queue_, request, binary), name, info_.gpu);
   }
 
   void wait(Stream stream, bool interruptible) override {

@@ -11,6 +11,8 @@
 
 namespace kernlink::opencl {
 
+inline cl_mem buffer_at(Address address) { return reinterpret_cast<cl_mem>(address); }
+
 /// A context of one device and in-order queues in it, which are opened at first need and never closed.
 class Queue {
  public:

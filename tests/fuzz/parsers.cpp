@@ -14,11 +14,11 @@
 
 namespace {
 
-kl::io::InputFile file_of(std::string_view contents) {
+std::filesystem::path file_of(std::string_view contents) {
   static const int file = memfd_create("input", 0);
   if (ftruncate(file, 0) != 0 || pwrite(file, contents.data(), contents.size(), 0) != std::ssize(contents))
     std::abort();
-  return kl::io::InputFile("/proc/self/fd/" + std::to_string(file));
+  return "/proc/self/fd/" + std::to_string(file);
 }
 
 void read_values(std::string_view text) {
@@ -64,9 +64,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       case 'e': cli::parse_expression(text); break;
       // A formula this short is too small a graph to be computed in part, which would compile a kernel.
       case 'f': kl::map(text.substr(0, 48), {{"a", floats}, {"b", integers}}); break;
-      case 'n': kl::io::read_npy(file_of(text)); break;
-      case 'p': kl::io::read_pnm(file_of(text)); break;
-      case 'c': kl::io::read_csv(file_of(text)); break;
+      case 'n':
+      case 'p':
+        // Other signatures would lead into other libraries' decoders.
+        if (text.starts_with('P') || text.starts_with("\x93NUMPY")) kl::read_host(file_of(text));
+        break;
+      case 'c': kl::io::read_csv(kl::io::InputFile(file_of(text))); break;
       case 'v': read_values(text); break;
       case 'd': read_cell(text); break;
       case 'k': scan_source(text); break;

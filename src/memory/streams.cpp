@@ -141,12 +141,15 @@ std::shared_ptr<Marker> Streams::fetch(Block& block, const std::function<void()>
   backend_.select(other);
   try {
     download();
+    block.fetched = backend_.record(other, false);
   } catch (...) {
     backend_.select(mine);
+    // With no marker, nobody could tell when the host's memory may be freed.
+    backend_.wait(other, false);
     throw;
   }
   backend_.select(mine);
-  return block.fetched = backend_.record(other, false);
+  return block.fetched;
 }
 
 void Streams::lend(Block& block, Stream stream) {

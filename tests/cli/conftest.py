@@ -29,13 +29,13 @@ class Program:
         self.environment = {**os.environ, "KERNLINK_CACHE_DIR": str(cache)}
         self.environment.pop("KERNLINK_TRACE", None)
 
-    def attempt(self, *words, stdout=subprocess.PIPE, **variables):
+    def attempt(self, *words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **variables):
         return subprocess.run(
             [PROGRAM, *map(str, words)],
             cwd=self.folder,
             env=self.environment | variables,
             stdout=stdout,
-            stderr=subprocess.PIPE,
+            stderr=stderr,
             encoding="utf-8",
             timeout=120,
             check=False,

@@ -4,11 +4,9 @@ import json
 import os
 import pty
 import re
-import subprocess
 
 import numpy as np
 import pytest
-from conftest import PROGRAM
 
 TWO = {"POCL_DEVICES": "pthread pthread"}
 
@@ -74,14 +72,7 @@ def test_a_long_job_draws_a_bar_on_a_terminal_alone(kernlink, tmp_path):
     kernlink(*words, **limit)
     assert (np.load(tmp_path / "y.npy") == 3).all()
     screen, terminal = pty.openpty()
-    subprocess.run(
-        [PROGRAM, *words],
-        cwd=tmp_path,
-        env=kernlink.environment | limit,
-        stderr=terminal,
-        check=True,
-        timeout=120,
-    )
+    assert kernlink.attempt(*words, stderr=terminal, **limit).returncode == 0
     shown = os.read(screen, 1 << 16).decode()
     os.close(screen), os.close(terminal)
     assert re.search(r"\r\[#+\.+\] \d+/\d+", shown) and shown.endswith("\r\033[K")

@@ -91,7 +91,7 @@ def test_compile_for_a_device(kernlink):
 
 def test_compile_for_an_architecture(kernlink, tmp_path):
     done = kernlink.attempt("compile", "shift.cu", "--arch", "sm_80", "-o", "k.ptx", "--json")
-    if "NVRTC does not load" in done.stderr or "built without" in done.stderr:
+    if "NVRTC does not load" in done.stderr or "no CUDA support" in done.stderr:
         pytest.skip(done.stderr)
     (account,) = json.loads(done.stdout)["kernels"]
     assert (account["symbol"], account["static_shared_bytes"]) == ("_Z5shiftPii", 400) and account[

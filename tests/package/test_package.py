@@ -65,7 +65,7 @@ def outside_project(prefix, tmp_path_factory):
         + "find_package(GTest REQUIRED)\nadd_executable(smooth smooth.cpp)\n"
         + "target_link_libraries(smooth kernlink::kernlink GTest::gtest_main)\n"
     )
-    run("cmake", "-S", folder, "-B", folder / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "-GNinja", "-S", folder, "-B", folder / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", folder / "build", "--parallel", 2)
     return folder / "build"
 
@@ -89,7 +89,7 @@ def test_the_mpi_example_prints_what_it_says(prefix, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.22)\nproject(outside CXX)\n" + blocks("cmake")["mpi_0"]
     )
-    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "-GNinja", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", tmp_path / "build")
     assert run(ROOT / "tests/mpi/launch", 2, tmp_path / "build/job").split() == re.findall(
         r"// prints (.*)", JOB

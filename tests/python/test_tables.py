@@ -35,7 +35,12 @@ def test_a_cudalink_row(each_device, call, gives, tmp_path, monkeypatch):
     )
     names = {name: getattr(kl, name) for name in kl.__all__}
     exec(textwrap.dedent("".join(re.findall(r"(?m)^    .*\n", CUDALINK))), names)
-    result, expected = on_host(eval(call, names)), ast.literal_eval(gives)
+    try:
+        result, expected = on_host(eval(call, names)), ast.literal_eval(gives)
+    except kl.DeviceError as error:
+        if "install the CUDA toolkit" not in str(error):
+            raise
+        pytest.skip(str(error))
     if isinstance(expected, str):
         assert result == expected
     else:

@@ -44,6 +44,27 @@ TEST_P(Seam, TransfersExactlyTheBytesAskedFor) {
   }
 }
 
+TEST_P(Seam, SendsExactlyTheBytesAskedForToAnotherGpu) {
+  if (!runs_cuda() || !device().info().gpu) GTEST_SKIP() << "only CUDA has a copy between GPUs";
+  // Where there is one GPU, it is opened a second time.
+  static kl::Backend* const peer = kl::discover_cuda().back().release();
+  ASSERT_TRUE(backend().reaches(*peer));
+  constexpr std::int64_t count = 100'003, bytes = count * sizeof(int), skipped = 5 * sizeof(int);
+  std::vector<int> data(count), expected(count, -1), back(count);
+  std::iota(data.begin(), data.end(), 0);
+  const kl::Address from = backend().allocate(bytes), to = peer->allocate(bytes);
+  backend().upload(from, 0, data.data(), bytes);
+  peer->upload(to, 0, expected.data(), bytes);
+  peer->wait(kl::own_stream, false);
+  backend().send(*peer, to, from, skipped, bytes - skipped);
+  backend().wait(kl::own_stream, false);
+  peer->download(back.data(), to, 0, bytes);
+  std::iota(expected.begin(), expected.end() - 5, 5);
+  EXPECT_TRUE(back == expected);
+  backend().release(from, bytes);
+  peer->release(to, bytes);
+}
+
 TEST_P(Seam, RunsLaunchesInOrder) {
   const kl::Kernel step =
       kernel("KERNEL void step_once(GLOBAL int* x, int digit) { x[0] = x[0] * 3 + digit; }", {.block = 1});

@@ -62,7 +62,7 @@ def test_over_several_axes(each_device, values, name, norm, data):
 
 
 @pytest.mark.parametrize("name", ["fft2", "ifft2"])
-def test_over_two_axes(cpu, name):
+def test_over_two_axes(each_device, name):
     values = noise((3, 4, 6), "float32")
     for options in ({}, {"s": (5, 3), "norm": "ortho"}, {"axes": (2, 0)}):
         assert_transform(getattr(kl.fft, name)(values, **options), getattr(np.fft, name)(values, **options))

@@ -29,9 +29,9 @@ std::string cache_key(const Backend& backend, const CompileRequest& request) {
                             fmt::join(request.options, end), texts));
 }
 
-ProgramSource as_builtin(const Backend& backend, ProgramSource source) {
-  source.request.checked = backend.capabilities().checks_accesses && settings::emulates("checked");
-  return source;
+std::optional<DiskCache> disk_cache_for(const ProgramSource& source) {
+  const auto folder = source.cacheable ? settings::cache_directory() : std::nullopt;
+  return folder ? std::optional(DiskCache(*folder)) : std::nullopt;
 }
 
 void step(const Backend& backend, std::string_view verb, const ProgramSource& source, const auto& work) {
@@ -56,52 +56,48 @@ void ProgramSource::refuse(std::string_view target, std::string_view log) const 
   throw CompileError(message);
 }
 
-Binary ProgramCache::compile(Backend& backend, const ProgramSource& source) {
+Prepared ProgramCache::compile(Backend& backend, ProgramSource source) {
+  Binary binary;
   try {
-    Binary binary = backend.compile(source.request);
-    ++compiles_;
-    return binary;
+    step(backend, "compile", source, [&] { binary = backend.compile(source.request); });
   } catch (const CompileError& error) {
     source.refuse(backend.info().name, error.what());
   }
+  ++compiles_;
+  if (const auto cache = disk_cache_for(source)) cache->store(cache_key(backend, source.request), binary);
+  return {std::move(source), std::move(binary)};
 }
 
-void ProgramCache::compile_ahead(Backend& backend, ProgramSource source) {
-  const auto folder = settings::cache_directory();
-  if (!folder) return;
-  source = as_builtin(backend, std::move(source));
-  const DiskCache cache(*folder);
-  const std::string key = cache_key(backend, source.request);
-  if (!cache.find(key)) step(backend, "compile", source, [&] { cache.store(key, compile(backend, source)); });
+Prepared ProgramCache::prepare(Backend& backend, ProgramSource source) {
+  const auto cache = disk_cache_for(source);
+  if (auto cached = cache ? cache->find(cache_key(backend, source.request)) : std::nullopt)
+    return {std::move(source), *std::move(cached), true};
+  return compile(backend, std::move(source));
 }
 
-std::shared_ptr<Program> ProgramCache::build(Backend& backend, const ProgramSource& source) {
-  const auto load = [&](const Binary& binary) {
-    return std::make_shared<Program>(Program{source.name, binary.symbol, binary.parameters, binary.log,
-                                             backend.load(source.request, binary, source.name),
-                                             source.request.checked});
-  };
-  const auto folder = source.cacheable ? settings::cache_directory() : std::nullopt;
-  const std::string key = cache_key(backend, source.request);
-  std::shared_ptr<Program> program;
-  if (const auto cached = folder ? DiskCache(*folder).find(key) : std::nullopt) {
-    try {
-      step(backend, "load from the disk cache", source, [&] { program = load(*cached); });
-      return program;
-    } catch (const DeviceError&) {
-      // A driver may refuse what its predecessor made, without a new version number. That is a miss.
-    }
+Prepared ProgramCache::prepare_builtin(Backend& backend, ProgramSource source) {
+  source.request.checked = backend.capabilities().checks_accesses && settings::emulates("checked");
+  return prepare(backend, std::move(source));
+}
+
+std::shared_ptr<Program> ProgramCache::load(Backend& backend, const Prepared& prepared) {
+  const ProgramSource& source = prepared.source;
+  const Binary& binary = prepared.binary;
+  std::unique_ptr<Module> module;
+  try {
+    step(backend, prepared.from_disk ? "load from the disk cache" : "load", source,
+         [&] { module = backend.load(source.request, binary, source.name); });
+  } catch (const DeviceError&) {
+    if (!prepared.from_disk) throw;
+    // A driver may refuse what its predecessor made, without a new version number. That is a miss.
+    return load(backend, compile(backend, source));
   }
-  step(backend, "compile", source, [&] {
-    const Binary binary = compile(backend, source);
-    program = load(binary);
-    if (folder) DiskCache(*folder).store(key, binary);
-  });
-  return program;
+  return std::make_shared<Program>(Program{source.name, binary.symbol, binary.parameters, binary.log,
+                                           std::move(module), source.request.checked});
 }
 
 std::shared_ptr<Program> ProgramCache::builtin(Backend& backend, const std::string& key,
-                                               const std::function<ProgramSource()>& generate) {
+                                               const std::function<Prepared()>& prepared) {
   {
     const Lock lock(mutex_);
     if (const auto found = builtins_.find(key); found != builtins_.end()) {
@@ -109,7 +105,7 @@ std::shared_ptr<Program> ProgramCache::builtin(Backend& backend, const std::stri
       return found->second.program;
     }
   }
-  auto program = build(backend, as_builtin(backend, generate()));
+  auto program = load(backend, prepared());
   // Unloading waits for the device, so the evicted program outlives the lock.
   std::shared_ptr<Program> evicted;
   const Lock lock(mutex_);

@@ -36,17 +36,26 @@ struct ProgramSource {
   [[noreturn]] void refuse(std::string_view target, std::string_view log) const;
 };
 
+/// A program that is compiled, and not yet on the device.
+struct Prepared {
+  ProgramSource source;
+  Binary binary;
+  bool from_disk = false;
+};
+
 /// Turns source into programs for one device, compiling as seldom as it can. No lock is held while it
 /// compiles, so two threads may build the same program at once.
 class ProgramCache {
  public:
   /// A program with global variables of its own, from the disk cache or the compiler.
-  std::shared_ptr<Program> build(Backend& backend, const ProgramSource& source);
-  /// The built-in that `key` stands for. `generate` is called only if it is not in memory.
+  std::shared_ptr<Program> build(Backend& backend, ProgramSource source) {
+    return load(backend, prepare(backend, std::move(source)));
+  }
+  /// A built-in's binary, from the disk cache or the compiler. It loads nothing onto the device.
+  Prepared prepare_builtin(Backend& backend, ProgramSource source);
+  /// The built-in that `key` stands for. `prepared` is called only if it is not in memory.
   std::shared_ptr<Program> builtin(Backend& backend, const std::string& key,
-                                   const std::function<ProgramSource()>& generate);
-  /// Puts a built-in into the disk cache, if there is one, and loads nothing onto the device.
-  void compile_ahead(Backend& backend, ProgramSource source);
+                                   const std::function<Prepared()>& prepared);
 
   bool has_builtin(const std::string& key) {
     const Lock lock(mutex_);
@@ -61,7 +70,9 @@ class ProgramCache {
     std::uint64_t last_use;
   };
 
-  Binary compile(Backend& backend, const ProgramSource& source);
+  Prepared compile(Backend& backend, ProgramSource source);
+  Prepared prepare(Backend& backend, ProgramSource source);
+  std::shared_ptr<Program> load(Backend& backend, const Prepared& prepared);
 
   Mutex mutex_;
   std::unordered_map<std::string, Entry> builtins_;

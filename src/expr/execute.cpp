@@ -37,7 +37,8 @@ LaunchArgument argument_of(const Node& constant) {
 
 bool launch(Context& context, const Plan& plan, std::int64_t span, const Use& output, const Storage* premise,
             const Node* identity) {
-  const auto program = context.builtin(plan.key(), [&] { return generate(plan, context.info()); });
+  const auto program =
+      context.builtin(plan.key(), [&] { return context.prepare_builtin(generate(plan, context.info())); });
   std::array<Use, max_buffers + 1> uses{output};
   std::size_t count = 1;
   for (const auto& [node, inputs] : plan.graph.steps) {

@@ -79,17 +79,18 @@ Builtin& Builtin::feed(Feed& feed, int vector, Combiner combiner) {
   return define("VALUE_BYTES", feed.type().component().size());
 }
 
-ProgramSource Builtin::source(const Plan* plan) const {
+Prepared Builtin::prepare(const Plan* plan) const {
   std::string prelude = builtin_prelude(context_.info(), {.group = group_});
   if (plan != nullptr) prelude += feed_source(*plan, combiner_);
-  return {std::string(name_), {.source = prelude + definitions_ + with_includes(file_), .entry = "kl_main"}};
+  return context_.prepare_builtin(
+      {std::string(name_), {.source = prelude + definitions_ + with_includes(file_), .entry = "kl_main"}});
 }
 
 Builtin& Builtin::compile_ahead() {
   // Where no thread can be started, it is compiled at the launch.
   if (!context_.has_builtin(key()))
     compiling_ = std::async(std::launch::async | std::launch::deferred,
-                            [copy = *this] { copy.context_.compile_ahead(copy.source(nullptr)); });
+                            [copy = *this] { return copy.prepare(nullptr); });
   return *this;
 }
 
@@ -102,9 +103,9 @@ void Builtin::launch(std::int64_t groups, std::span<const Buffer> buffers, Launc
 
 bool Builtin::launch(std::int64_t groups, std::span<const Buffer> buffers, LaunchArgument fixed,
                      const Plan* plan) const {
-  if (compiling_.valid()) compiling_.get();
-  const auto program = context_.builtin(plan != nullptr ? key() + combiner_.key() + plan->key() : key(),
-                                        [&] { return source(plan); });
+  const auto program = context_.builtin(plan != nullptr ? key() + combiner_.key() + plan->key() : key(), [&] {
+    return compiling_.valid() ? compiling_.get() : prepare(plan);
+  });
   if (groups > context_.info().max_grid[0]) fail("{}: the array's shape needs too large a launch", name_);
   SmallVector<Use, 8> uses;
   LaunchArguments arguments;

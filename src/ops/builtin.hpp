@@ -56,7 +56,7 @@ class Builtin {
 
  private:
   std::string key() const;
-  ProgramSource source(const Plan* plan) const;
+  Prepared prepare(const Plan* plan) const;
   void launch(std::int64_t groups, std::span<const Buffer> buffers, LaunchArgument fixed) const;
   /// False if the feed's term has stopped holding.
   bool launch(std::int64_t groups, std::span<const Buffer> buffers, LaunchArgument fixed,
@@ -73,7 +73,7 @@ class Builtin {
   Feed* feed_ = nullptr;
   int vector_ = 1;
   Combiner combiner_;
-  std::shared_future<void> compiling_;
+  std::shared_future<Prepared> compiling_;
 };
 
 /// Whether it is contiguous, and starts where a kernel can be pointed with the alignment of its widest

@@ -31,11 +31,15 @@ class Context : public DeviceMemory {
   const DeviceInfo& info() const { return info_; }
   const WorkShape& work_shape() const { return work_shape_; }
 
-  std::shared_ptr<Program> build(const ProgramSource& source) { return programs_.build(backend(), source); }
-  std::shared_ptr<Program> builtin(const std::string& key, const std::function<ProgramSource()>& generate) {
-    return programs_.builtin(backend(), key, generate);
+  std::shared_ptr<Program> build(ProgramSource source) {
+    return programs_.build(backend(), std::move(source));
   }
-  void compile_ahead(ProgramSource source) { programs_.compile_ahead(backend(), std::move(source)); }
+  Prepared prepare_builtin(ProgramSource source) {
+    return programs_.prepare_builtin(backend(), std::move(source));
+  }
+  std::shared_ptr<Program> builtin(const std::string& key, const std::function<Prepared()>& prepared) {
+    return programs_.builtin(backend(), key, prepared);
+  }
   bool has_builtin(const std::string& key) { return programs_.has_builtin(key); }
 
   /// The one way that a kernel is queued. It commits `gate`, from which the arguments' addresses come.

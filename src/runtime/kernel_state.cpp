@@ -99,7 +99,7 @@ const Program* Kernel::State::checked_on(Context& context) {
   lock.unlock();
   ProgramSource checked = source.kernel_for(target_of(context));
   checked.request.checked = true;
-  const auto program = context.build(checked);
+  const auto program = context.build(std::move(checked));
   lock.lock();
   if (!built.checked) built.checked = program;
   return built.checked.get();

@@ -138,12 +138,13 @@ def test_a_terminal_gets_a_progress_bar(kernlink, scans):
     assert "##] 3/3" in kernlink.on_terminal("eval", "x.size", "x=scans/*.png")
 
 
-def test_kernels_that_are_compiled_ahead_are_compiled_once(kernlink, one_device, tmp_path):
+@pytest.mark.parametrize("cache", ["cache", "x.npy/unwritable"])
+def test_kernels_that_are_compiled_ahead_are_compiled_once(kernlink, one_device, tmp_path, cache):
     values, weights = PIXELS[0].astype("float32"), PIXELS[1, :5, :5].astype("float32")
     np.save(tmp_path / "x.npy", values), np.save(tmp_path / "k.npy", weights)
     words = "eval", "image.convolve(x, k, method='fft')", "x=x.npy", "k=k.npy", "-o", "y.npy"
-    settings = {"KERNLINK_TRACE": "1", "KERNLINK_CACHE_DIR": str(tmp_path / "cache")}
+    settings = {"KERNLINK_TRACE": "1", "KERNLINK_CACHE_DIR": str(tmp_path / cache)}
     trace = kernlink.attempt(*words, "--device", one_device.info["name"], **settings).stderr
-    assert trace.count("compile convolve") == trace.count("load from the disk cache convolve") == 3, trace
+    assert trace.count("compile convolve") == trace.count("load convolve") == 3, trace
     expected = scipy.ndimage.convolve(values, weights, mode="nearest")
     np.testing.assert_allclose(np.load(tmp_path / "y.npy"), expected, rtol=1e-5)

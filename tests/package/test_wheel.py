@@ -43,7 +43,7 @@ def test_the_package_installs_and_works(way, tmp_path, request):
     run(sys.executable, "-m", "venv", "venv")
     if way == "wheel":
         run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation", ROOT)
-        run("pip", "install", *tmp_path.glob("kernlink-*.whl"), "nvidia-cuda-nvrtc>=13,<14")
+        run("pip", "install", *tmp_path.glob("kernlink-*.whl"), "nvidia-cuda-nvrtc==13.0.*")
     else:
         run("pip", "install", ROOT if way == "folder" else f"git+{ROOT.as_uri()}")
 
@@ -54,6 +54,8 @@ def test_the_package_installs_and_works(way, tmp_path, request):
     info = run("kernlink", "info")
     assert "cpu" in info and "no CUDA support" not in info
     if way == "wheel":
-        (search,) = re.findall(r"RUNPATH.*\[(.*)\]", run("readelf", "-d", package / "lib/libkernlink.so"))
-        folders = search.replace("$ORIGIN", str(package / "lib")).split(":")
-        assert any(Path(folder, "libnvrtc.so.13").exists() for folder in folders)
+        # This version of NVRTC does not find its own second library.
+        compiles = "import kernlink as kl; kl.Kernel('__global__ void k() {}').compile_for('sm_90')"
+        mapped = run("python", "-c", compiles + "; print(open('/proc/self/maps').read())")
+        libraries = set(map(Path, re.findall(r"/.*libnvrtc.*", mapped)))
+        assert len(libraries) == 2 and all(path.is_relative_to(tmp_path) for path in libraries), libraries

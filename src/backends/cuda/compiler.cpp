@@ -91,6 +91,13 @@ struct Compiler::Nvrtc {
     return name;
   }
 
+  /// NVRTC opens this library by its bare name, and pip's 13.0 does not look in its own folder.
+  void open_builtins(int version) const {
+    const auto path = library.path().replace_filename(
+        fmt::format("libnvrtc-builtins.so.{}.{}", version / 100, version % 100));
+    if (std::error_code ignored; exists(path, ignored)) const SharedLibrary builtins({path.string()});
+  }
+
   std::filesystem::path toolkit_headers() const {
     return library.path().parent_path().parent_path() / "include";
   }
@@ -212,6 +219,7 @@ CompiledKernel Compiler::compile_for(const CompileRequest& request, const std::s
 
 Binary Compiler::compile(const CompileRequest& request, int architecture, std::string* ptx) const {
   const Nvrtc& nvrtc = *nvrtc_;
+  nvrtc.open_builtins(version_);
   const bool builtin = request.subject == CompileRequest::Subject::builtin;
   const std::string entry = request.address();
   const std::string probe = fmt::format("&__kl_witness<{}>", signature_probe_type(entry));

@@ -141,6 +141,13 @@ def test_the_fft_is_chosen_for_a_large_kernel_and_needs_little_memory(each_devic
     assert np.abs(got - kl.image.convolve(values, kernel, method="direct").astype(int)).max() <= 1
 
 
+def test_a_very_long_mean_keeps_its_digits(each_device):
+    values = (1e4 + np.random.default_rng(0).random(300_000)).astype("float32")
+    sums = np.cumsum(np.pad(np.float64(values), (50_001, 50_000), mode="edge"))
+    expected = (sums[100_001:] - sums[:-100_001]) / 100_001
+    np.testing.assert_allclose(kl.image.box_filter(values, 50_000), expected, rtol=5e-7)
+
+
 def test_64_bit_integers_are_exact(each_device):
     values = np.array([[2**62 + 1, 2**62 + 2, -(2**62) - 9, 7]])
     assert kl.image.convolve(values, [[1, 0, -1]]).tolist() == [[1, -(2**63), 5 - 2**62, 2**62 + 16]]

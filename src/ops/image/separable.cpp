@@ -154,6 +154,9 @@ class Sequence {
     arguments.repeats = repeats;
     const Array output = target_for(finishes, finish);
     filter_kernel(job_, "ops/image/long_window.kl", group, volume, input_.dtype(), input_.dtype(), finish)
+        .define("Running", job_.combine == Combine::sum && job_.sum == float32
+                               ? supported_type(float64, &job_.context)
+                               : job_.sum)
         .define("RUN", run)
         .launch(divided_up(volume.pages * arguments.tiles[1] * divided_up(volume.extent[2], run), group),
                 {{output, Access::overwrite}, {input_}}, arguments);

@@ -86,6 +86,16 @@ std::shared_ptr<TextureState> filled(const Array& components, const TextureLayou
   return std::make_shared<TextureState>(std::move(resident), device || home != nullptr || layout.over);
 }
 
+/// As `load` converts host data. Only a plain array that becomes float32 needs no scaling or checks there.
+Array with_components(const Array& data, DType component) {
+  const View& view = View::of(data, "Texture");
+  const DType type = component.vector(view.dtype.width());
+  if (type == view.dtype) return data;
+  if (component == float32 && !view.image) return data.astype(type);
+  return load(data.get(), {.dtype = type,
+                           .device = view.home() != nullptr ? std::optional(data.device()) : std::nullopt});
+}
+
 DType narrowed(DType type) {
   const DType component = type.component();
   return component == float64  ? float32
@@ -98,15 +108,11 @@ DType narrowed(DType type) {
 }  // namespace
 
 Texture::Texture(const Array& data, const TextureOptions& options) {
-  Array components = by_texel(data, options.channels, "Texture");
-  std::optional<ImageProperties> image = data.image();
-  if (options.dtype && options.dtype->component() != components.dtype()) {
-    components = components.astype(options.dtype->component());
-    image.reset();
-  }
+  const Array values = options.dtype ? with_components(data, options.dtype->component()) : data;
+  const Array components = by_texel(values, options.channels, "Texture");
   TextureLayout layout =
       layout_for(components.dtype(), components.shape().back(), texels_of(components), options);
-  layout.image = image;
+  layout.image = values.image();
   if (layout.image) layout.image->channel_axis = layout.format.width() > 1;
   state_ = filled(components, layout, options.device);
 }
@@ -178,7 +184,11 @@ void Texture::write(const Array& data, const Shape& offset) const {
     fail("{}: the data has {} channels of {}, but this is {}; astype converts an Array", operation,
          components.shape().back(), components.dtype().name(), layout.text());
   }
-  bool inside = part.size() == layout.shape.size() && start.size() == part.size();
+  if (part.size() != layout.shape.size() || start.size() != part.size()) {
+    fail("{}: a texture of shape {} needs as many axes in the texels, {}, and in the offset, {}", operation,
+         shape_text(layout.shape), shape_text(part), shape_text(start));
+  }
+  bool inside = true;
   for (std::size_t axis = 0; inside && axis < part.size(); ++axis)
     inside = start[axis] >= 0 && start[axis] <= layout.shape[axis] - part[axis];
   if (!inside || (offset.empty() && part != layout.shape)) {

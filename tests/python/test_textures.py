@@ -168,6 +168,18 @@ def test_parts_are_written_from_the_host_and_the_device(each_device, shape):
     assert_array_equal(texture.get(), expected)
 
 
+def test_an_array_is_converted_as_host_data_is(each_device):
+    picture = kl.as_image(kl.load(np.full((2, 2), 51, "uint8"))).to(each_device)
+    scaled = kl.Texture(picture, dtype="float32").to_array()
+    assert scaled.get()[0, 0] == np.float32(0.2) and scaled.image.depth == 8 and scaled.device == each_device
+    assert kl.Texture(kl.arange(3), dtype="float32").get().tolist() == [0, 1, 2]
+    assert kl.Texture(kl.arange(3), dtype="uint8").get().tolist() == [0, 1, 2]
+    with pytest.raises(kl.ArgumentError, match="300"):
+        kl.Texture(kl.load([300, 1]), dtype="uint8")
+    with pytest.raises(kl.ArgumentError, match="as many axes"):
+        kl.Texture(np.ones((4, 6))).write(np.ones(6), offset=(1, 0))
+
+
 def test_a_texture_copies_and_over_shares(each_device):
     array = kl.arange(6, dtype="float32")
     copy, over = kl.Texture(array), kl.Texture.over(array)

@@ -17,6 +17,9 @@ namespace cli {
 namespace {
 
 std::vector<std::filesystem::path> matches_of(const std::string& pattern) {
+  if (pattern.find("**") != pattern.npos)
+    throw kl::ArgumentError(
+        fmt::format("{}: `**` is not supported; name each depth, as in 'scans/{{,*/,*/*/}}*.png'", pattern));
   glob_t found{};
   glob(pattern.c_str(), GLOB_BRACE | GLOB_TILDE, nullptr, &found);
   std::vector<std::filesystem::path> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);

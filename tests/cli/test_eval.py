@@ -130,8 +130,16 @@ def test_mistakes_that_would_lose_files_are_refused_first(kernlink, scans):
     (scans / "t.csv").write_text("1")
     assert "replace the input" in kernlink.error(2, "eval", "sum(x)", "x=scans/*.csv", "-o", "scans/t.csv")
     assert "no file matches" in kernlink.error(1, "eval", "x", "x=none/*.png")
+    assert "name each depth" in kernlink.error(2, "eval", "x.size", "x=**/*.png")
     assert "needs quotes" in kernlink.error(2, "eval", "x", "x=scans/a.png", "scans/d.png")
     assert sorted(os.listdir(scans.parent)) == ["scans"]
+
+
+def test_a_pattern_takes_the_depths_that_it_names(kernlink, scans):
+    (scans / "deeper").mkdir()
+    Image.fromarray(PIXELS[0]).save(scans / "deeper/z.png")
+    rows = kernlink("eval", "x.size", "x=scans/{,*/}*.png").splitlines()
+    assert len(rows) == 5 and f"scans/deeper/z.png,{PIXELS[0].size}" in rows
 
 
 def test_a_terminal_gets_a_progress_bar(kernlink, scans):

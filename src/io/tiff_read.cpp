@@ -58,9 +58,13 @@ class TiffReader {
     }
     HostArray words(uint32, {page.height * page.width});
     // Asking for the page's own orientation leaves its rows as they are stored.
-    require(tiff_.api.TIFFReadRGBAImageOriented(tiff_.handle, page.width, page.height,
-                                                words.values<std::uint32_t>().data(), page.orientation,
-                                                1) != 0);
+    const bool done =
+        tiff_.api.TIFFReadRGBAImageOriented(tiff_.handle, page.width, page.height,
+                                            words.values<std::uint32_t>().data(), page.orientation, 1) != 0;
+    // libtiff finds only now that it has no routine for some depths.
+    if (!done && tiff_.error.starts_with("Sorry"))
+      file_.refuse("its kind of colour is not supported with {} bits a sample", page.bits);
+    require(done);
     for (const std::uint32_t word : words.values<std::uint32_t>()) {
       for (const int shift : {0, 8, 16}) *out++ = word >> shift;
     }
@@ -167,9 +171,9 @@ DType sample_type_of(const InputFile& file, const Page& page) {
   file.refuse("its samples, of {} bits in TIFF's format {}, are of no element type", page.bits, page.format);
 }
 
-/// Makes zero black, and colours independent of their alpha.
+/// Makes zero black in integers, and colours independent of their alpha.
 void normalise(HostArray& image, const Page& page) {
-  const bool inverted = page.photometric == PHOTOMETRIC_MINISWHITE;
+  const bool inverted = page.photometric == PHOTOMETRIC_MINISWHITE && !image.dtype().is_floating();
   const bool multiplied = page.has_alpha() && page.extra == EXTRASAMPLE_ASSOCALPHA;
   if (!inverted && !multiplied) return;
   const double white = image.image()->range;

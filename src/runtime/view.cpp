@@ -46,13 +46,14 @@ std::optional<Shape> strides_for(const View& from, const Shape& shape) {
   return strides;
 }
 
-/// A crop or a mirror image is still an image; a choice of channels is not.
-Array derived(const View& from, View view) {
-  const bool same_channels = view.image && view.shape.size() == from.shape.size() &&
-                             (!view.image->channel_axis || (view.shape.back() == from.shape.back() &&
-                                                            view.strides.back() == from.strides.back()));
-  if (!same_channels) view.image.reset();
-  return View::wrap(std::move(view));
+/// What is left of `image` where `count` of its `channels` are taken, in order from `start`.
+std::optional<ImageProperties> with_channels(ImageProperties image, std::int64_t channels, std::int64_t start,
+                                             std::int64_t count) {
+  if (count == channels) return image;
+  if (count != 1 && !(image.alpha && start == 0 && count == channels - 1)) return {};
+  image.alpha = false;
+  if (count == 1) image.color_space = ColorSpace::gray;
+  return image;
 }
 
 }  // namespace
@@ -133,11 +134,20 @@ Array Array::slice(const std::vector<Index>& indices) const {
     }
     const std::size_t axis = taken++;
     const std::int64_t extent = from.shape[axis], stride = from.strides[axis];
+    const bool of_channels = view.image && view.image->channel_axis && taken == from.shape.size();
     if (const auto* position = std::get_if<std::int64_t>(&index)) {
       if (*position < -extent || *position >= extent) {
         fail("slice: index {} is outside axis {} of shape {}", *position, axis, shape_text(from.shape));
       }
       view.offset += (*position < 0 ? *position + extent : *position) * stride;
+      if (of_channels) {
+        view.image->channel_axis = false;
+        view.image = with_channels(*view.image, extent, 0, 1);
+      } else if (view.image && view.image->page_axis && axis == 0) {
+        view.image->page_axis = false;
+      } else {
+        view.image.reset();
+      }
       continue;
     }
     const Slice& slice = std::get<Slice>(index);
@@ -146,9 +156,12 @@ Array Array::slice(const std::vector<Index>& indices) const {
     view.offset += start * stride;
     view.shape.push_back(count);
     view.strides.push_back(count > 1 ? stride * slice.step : stride);
+    if (of_channels)
+      view.image =
+          count == 1 || slice.step == 1 ? with_channels(*view.image, extent, start, count) : std::nullopt;
   }
   checked_size(view.shape, view.dtype);
-  return derived(from, std::move(view));
+  return View::wrap(std::move(view));
 }
 
 Array Array::reshape(Shape shape) const {
@@ -186,7 +199,8 @@ Array transpose(const Array& array, std::vector<int> axes) {
     view.shape[axis] = from.shape[axes[axis]];
     view.strides[axis] = from.strides[axes[axis]];
   }
-  return derived(from, std::move(view));
+  if (view.image && view.image->channel_axis && axes.back() != std::ssize(axes) - 1) view.image.reset();
+  return View::wrap(std::move(view));
 }
 
 Array flip(const Array& array, std::vector<int> axes) {

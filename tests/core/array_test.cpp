@@ -196,7 +196,9 @@ TEST_P(Arrays, ImagesKeepTheirProperties) {
   EXPECT_EQ(image.info().nbytes, 67500);
   EXPECT_EQ(image.info().image, picture.image());
   EXPECT_EQ(image.slice(Slice{0, 9}, Slice{0, 9}).copy_to_device().clone().image(), picture.image());
-  EXPECT_EQ(image.slice(Slice{}, Slice{}, 0).image(), std::nullopt);
+  EXPECT_EQ(image.slice(Slice{}, Slice{}, 0).image(),
+            kl::ImageProperties{.color_space = kl::ColorSpace::gray});
+  EXPECT_EQ(image.slice(Slice{}, 0).image(), std::nullopt);
 
   const kl::Array floats = kl::load(picture, {.dtype = kl::float32}),
                   wide = kl::load(picture, {.dtype = kl::int32});

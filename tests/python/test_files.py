@@ -81,6 +81,35 @@ def test_white_as_zero_multiplied_alpha_and_thumbnails(tmp_path):
     assert kl.read(tmp_path / "a.tif").tolist() == [[[50, 100, 255, 51]]]
 
 
+def test_floats_whose_zero_is_white_keep_their_values(tmp_path):
+    values = noise((4, 5), "float32")
+    tifffile.imwrite(tmp_path / "a.tif", values, photometric="miniswhite")
+    assert_array_equal(kl.read(tmp_path / "a.tif").get(), values)
+
+
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [((8, 9, 4), {"photometric": "separated"}), ((8, 9), {"colormap": np.ones((3, 65536), "uint16")})],
+)
+def test_deep_colours_are_unsupported_and_not_damaged(tmp_path, shape, options):
+    tifffile.imwrite(tmp_path / "a.tif", np.ones(shape, "uint16"), **options)
+    with pytest.raises(kl.FileError, match="not supported with 16 bits"):
+        kl.read(tmp_path / "a.tif")
+
+
+def test_a_page_and_a_choice_of_channels_go_back_to_their_depth(tmp_path):
+    values = noise((3, 8, 9, 4), "uint16")
+    tifffile.imwrite(tmp_path / "a.tif", values, photometric="rgb", extrasamples=["unassalpha"])
+    stack = kl.read(tmp_path / "a.tif", dtype="float32")
+    for index in (np.s_[2], np.s_[..., :3], np.s_[..., 1], np.s_[1, 2:, ::-1, :3], np.s_[0, ..., 3]):
+        kl.write(tmp_path / "b.tif", stack[index])
+        assert_array_equal(tifffile.imread(tmp_path / "b.tif"), values[index], strict=True)
+    assert_array_equal(kl.image.negate(stack[0])[..., 3].get(), stack.get()[0, ..., 3])
+    assert not stack[..., :3].image.alpha and stack[..., 1:2].image.color_space == "gray"
+    for index in (np.s_[:, 0], np.s_[0, 0], np.s_[..., ::-1], np.s_[..., 1:], np.s_[..., :2], np.s_[None]):
+        assert stack[index].image is None
+
+
 def test_a_float_result_goes_back_to_its_depth_and_plain_floats_stay(tmp_path):
     values = noise((9, 9), "uint16")
     kl.write(tmp_path / "a.tif", values)

@@ -121,15 +121,39 @@ class ProgramFiles {
   std::map<std::filesystem::path, std::size_t> known_;
 };
 
+/// The `)` that closes the `(` at `at`, or else the end of the code before a directive.
+std::size_t closing_of(const std::vector<Token>& tokens, std::size_t at) {
+  for (int depth = 0; at < tokens.size() && !tokens[at].in_directive; ++at) {
+    depth += int{tokens[at].text == "("} - int{tokens[at].text == ")"};
+    if (depth == 0) break;
+  }
+  return at;
+}
+
+/// On the host `__shared__` is a storage class, which `alignas` may not follow.
+void move_alignments(SourceFile& file) {
+  const std::vector<Token>& tokens = file.tokens;
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (tokens[at].text != "__shared__" || text_at(tokens, at + 1) != "alignas") continue;
+    const std::size_t last = closing_of(tokens, at + 2);
+    if (text_at(tokens, last) != ")") continue;
+    std::size_t first = at;
+    while (first > 0 && !tokens[first - 1].in_directive &&
+           among(tokens[first - 1].text, "extern static volatile __device__"))
+      --first;
+    const std::string_view before(tokens[first].text.data(), tokens[at + 1].text.data()),
+        alignment(tokens[at + 1].text.data(), tokens[last].text.data() + 1);
+    file.changes.emplace_back(std::string_view(before.begin(), alignment.end()),
+                              fmt::format("{} {}", alignment, before));
+  }
+}
+
 void mark_bounds(SourceFile& file, std::string_view kernel) {
   const std::vector<Token>& tokens = file.tokens;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     if (tokens[at].in_directive || tokens[at].text != "__launch_bounds__") continue;
     const std::size_t first = at + 1;
-    for (int depth = 0; ++at < tokens.size() && !tokens[at].in_directive;) {
-      depth += int{tokens[at].text == "("} - int{tokens[at].text == ")"};
-      if (depth == 0) break;
-    }
+    at = closing_of(tokens, first);
     if (at == tokens.size() || tokens[at].text != ")") continue;
     std::string bounds(tokens[first].text.data(), tokens[at].text.data() + 1);
     // Bounds that a condition chooses, or that span lines, are not enforced.
@@ -153,7 +177,7 @@ std::string first_line_of(std::string_view file) {
 }
 
 void add_device_code(ProgramSource& source, const CudaProgram& program, const HasHeader& has_header,
-                     bool marks_bounds) {
+                     bool for_host) {
   CompileRequest& request = source.request;
   ProgramFiles all(program, has_header);
   HostCode host;
@@ -188,7 +212,10 @@ void add_device_code(ProgramSource& source, const CudaProgram& program, const Ha
   for (std::size_t index = 0; index < all.files.size(); ++index) {
     SourceFile& file = all.files[index];
     for (const std::string_view word : host.constants[index]) file.changes.emplace_back(word, "constexpr");
-    if (marks_bounds) mark_bounds(file, bare_name(request.entry));
+    if (for_host) {
+      mark_bounds(file, bare_name(request.entry));
+      move_alignments(file);
+    }
     std::string text = file.rewritten(host.words[index]);
     if (index == 0) request.source += text;
     if (index > 0) request.headers.emplace_back(ProgramFiles::alias_of(index), std::move(text));

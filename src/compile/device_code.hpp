@@ -25,9 +25,10 @@ struct CudaProgram {
 
 /// Adds `program` to the request of `source`, whose entry is set, as a compiler of device code alone can take
 /// it: with its host code blanked and the headers of that left out. Lines stay as they are.
-/// With `marks_bounds`, the entry's `__launch_bounds__` are repeated in its body, as `__KL_BOUNDS(...)`.
+/// `for_host` is for the host's compiler. The entry's `__launch_bounds__` are then repeated in its body, as
+/// `__KL_BOUNDS(...)`.
 void add_device_code(ProgramSource& source, const CudaProgram& program, const HasHeader& has_header,
-                     bool marks_bounds);
+                     bool for_host);
 
 /// The directive that makes the next line the first of `file`.
 std::string first_line_of(std::string_view file);

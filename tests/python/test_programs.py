@@ -73,6 +73,21 @@ def test_more_than_48_kib_of_shared_memory(load):
     np.testing.assert_array_equal(a.get(), np.arange(15_000)[::-1])
 
 
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+@pytest.mark.parametrize("check", [False, True])
+def test_alignas_may_follow_shared(request, device, check):
+    request.getfixturevalue(device)
+    mirror = kl.Kernel("""
+        __global__ void mirror(int* a) {
+          __shared__ alignas(sizeof(int) > 2 ? 64 : 8) int first[4];
+          extern __shared__ alignas(int4) int second[];
+          first[threadIdx.x] = a[threadIdx.x], second[threadIdx.x] = (size_t)first % 64;
+          __syncthreads();
+          a[threadIdx.x] = first[3 - threadIdx.x] + second[0];
+        }""")
+    assert mirror([1, 2, 3, 4], block=4, shared=16, check=check).a.tolist() == [4, 3, 2, 1]
+
+
 def test_the_kernels_of_a_file_are_listed():
     names = kl.kernel_names(PROGRAMS / "sample.cu")
     assert {"paint::label", "weigh(float*)", "weigh(half*, float)", "reverse"} <= set(names)

@@ -134,7 +134,7 @@ std::vector<std::string> Compiler::flags(Subject subject) const {
 
 std::vector<std::string> Compiler::checking_flags() const {
   // Below -O1 nothing is inlined, and accesses to the structs that functions take and give go unseen.
-  Arguments all{"-O1", "-g1", "-gdwarf-4", "-D__KL_CHECKED", "-fsanitize=thread",
+  Arguments all{"-O1", "-g1", "-gdwarf-4", "-D__KL_CHECKED", "-fsanitize=thread,alignment",
                 // A hook finds its line from where it returns to.
                 "-fno-optimize-sibling-calls", "-fno-builtin-memcpy", "-fno-builtin-memset",
                 "-fno-builtin-malloc", "-fno-builtin-free"};

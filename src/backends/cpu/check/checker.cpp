@@ -63,6 +63,16 @@ class Checker final : public __kl_cpu::Watcher {
           .subscript = &subscript});
   }
 
+  void misaligned(const void* address, unsigned long alignment, const void* code) override {
+    Finding it{Found::misaligned, stamp_of(code)};
+    // A GPU needs no more than 16, and keeps a local array in registers, where it has no region.
+    const auto needed = std::min(alignment, 16UL);
+    locate(it, reinterpret_cast<Address>(address), 1, false);
+    if (it.region == nullptr || reinterpret_cast<Address>(address) % needed == 0) return;
+    it.size = static_cast<std::int64_t>(needed);
+    stop(it);
+  }
+
   void begin(unsigned thread, void* scheduler, const void* frame) override {
     scheduler_ = scheduler;
     shortcuts_->now = 0;
@@ -214,7 +224,7 @@ class Checker final : public __kl_cpu::Watcher {
     it.size = static_cast<std::int64_t>(size);
     if (region == nullptr || offset >= region->bytes || size > region->bytes - offset)
       stop_as(Found::outside, it);
-    // The compiler does not tell a type that is aligned to 16 bytes from one that is aligned to 8.
+    // A struct of 16 bytes may need only 8; `misaligned` knows the type.
     if (aligned && (address & (size - 1) & 7) != 0) stop_as(Found::misaligned, it);
     if (region->writable) return region;
     if (it.writes) stop_as(Found::read_only, it);

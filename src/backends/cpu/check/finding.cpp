@@ -81,9 +81,10 @@ CheckError error_for(const Finding& finding, const std::string& kernel, const Ge
                                at.array->name()));
     }
     case Kind::misaligned:
-      return error("misaligned", "misaligned access",
-                   fmt::format("{} as part of {} bytes, at an address that is no multiple of that", access,
-                               finding.size));
+      return error(
+          "misaligned", "misaligned access",
+          fmt::format("uses {} as part of a value whose address must be a multiple of {}, and is not",
+                      element, finding.size));
     case Kind::read_only: return error("read_only", "write to const", access + ", which is declared const");
     case Kind::race:
       return error("race", "race",

@@ -47,7 +47,7 @@ typedef long clock_t;
 
 #ifdef __KL_CHECKED
 // What has this mark is not instrumented, and so is not inlined into what is.
-#define __KL_UNSEEN __attribute__((no_sanitize("thread")))
+#define __KL_UNSEEN __attribute__((no_sanitize("thread", "alignment")))
 #define __KL_NOTE(how, address, size) \
   __kl_watching()->touch(__kl_cpu::Touch::how, (const void*)(address), size, __builtin_return_address(0))
 #define __KL_WATCHED(call) __kl_watching()->call

@@ -106,6 +106,19 @@ __KL_HOOK void __ubsan_handle_out_of_bounds(void* subscript, void* index) {
                            __builtin_return_address(0));
 }
 
+// The hooks above see a vector's components one by one, and miss what the compiler knows to be misaligned.
+__KL_HOOK void __ubsan_handle_type_mismatch_v1(void* use, void* address) {
+  struct Use {
+    const char* file;
+    unsigned line, column;
+    const void* type;
+    unsigned char log_alignment;
+  };
+  __kl_watching()->misaligned(address, 1UL << static_cast<Use*>(use)->log_alignment,
+                              __builtin_return_address(0));
+}
+__KL_HOOK void __ubsan_handle_alignment_assumption(void*, void*, void*, void*) {}
+
 /// From its address and its symbol, the library tells where the shared arrays lie.
 __shared__ char __kl_anchor;
 __KL_EXPORT __KL_UNSEEN void* __kl_watch(__kl_cpu::Watcher* watcher, __kl_cpu::Shortcuts** shortcuts) {

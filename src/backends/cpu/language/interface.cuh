@@ -123,6 +123,7 @@ class Watcher {
   virtual void write(const void* address, unsigned long size, const void* code) = 0;
   virtual void touch(Touch how, const void* address, unsigned long size, const void* code) = 0;
   virtual void outside(const Subscript& subscript, long index, const void* code) = 0;
+  virtual void misaligned(const void* address, unsigned long alignment, const void* code) = 0;
 
   /// `thread` counts within its block, and its local variables lie below `frame`.
   virtual void begin(unsigned thread, void* scheduler, const void* frame) = 0;

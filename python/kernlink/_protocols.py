@@ -157,8 +157,26 @@ def restore_array(values: np.ndarray[Any, Any], dtype: str, image: dict[str, Any
     return _core._load_image(values, dtype, ImageProperties(**image) if image else None)
 
 
-def restore_kernel(source: str, from_file: bool, options: dict[str, Any]) -> _core.Kernel:
+def reduce_kernel(
+    kernel: _core.Kernel, recipe: tuple[Any, ...], variables: dict[tuple[str, _core.Device | None], bool]
+) -> tuple[Any, ...]:
+    values = []
+    for (name, device), is_texture in variables.copy().items():
+        if is_texture:
+            raise ArgumentError(f"a Kernel cannot be pickled while `{name}` is bound to a texture")
+        values.append((name, kernel.get_global(name, device).tobytes(), device))
+    return restore_kernel, (*recipe, values)
+
+
+def restore_kernel(
+    source: str,
+    from_file: bool,
+    options: dict[str, Any],
+    values: list[tuple[str, bytes, _core.Device | None]],
+) -> _core.Kernel:
     options = dict(options)
     sizes = options.pop("sizes", None)
     kernel = _core.Kernel.from_file(source, **options) if from_file else _core.Kernel(source, **options)
+    for name, value, device in values:
+        kernel.set_global(name, _core.Struct(value), device)
     return kernel._with_sizes(*sizes) if sizes else kernel

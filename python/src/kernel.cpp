@@ -277,6 +277,8 @@ void bind_kernel(nb::module_& module) {
             std::list<HostInput> hosts;
             const kl::Argument argument = argument_of(data, 1, hosts);
             unlocked([&, on = device_of(device)] { self.kernel.set_global(name, argument, on); });
+            self.globals[nb::make_tuple(name, device_of(device))] =
+                nb::isinstance<kl::Texture>(data) || nb::isinstance<kl::Surface>(data);
           },
           "name"_a, "data"_a, none("device"),
           "Sets a `__constant__` or `__device__` variable, or binds a texture or surface reference.")
@@ -291,8 +293,8 @@ void bind_kernel(nb::module_& module) {
            [](const PythonKernel& self) {
              return fmt::format("Kernel({})", shown(nb::object(self.recipe[0])));
            })
-      .def("__reduce__", [](const PythonKernel& self) {
-        return nb::make_tuple(python("_protocols", "restore_kernel"), self.recipe);
+      .def("__reduce__", [](nb::pointer_and_handle<PythonKernel> self) {
+        return python("_protocols", "reduce_kernel")(self.h, self.p->recipe, self.p->globals);
       });
   bind_workbench(module, type);
   bypass_keywords(type);

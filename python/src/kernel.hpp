@@ -14,6 +14,8 @@ struct PythonKernel {
   kl::Kernel kernel;
   /// The arguments of `restore_kernel`.
   nb::object recipe;
+  /// For each name and device that `set_global` was given, whether it bound a texture.
+  nb::dict globals = {};
   /// The named tuple of its results, and the names that it was made for.
   nb::object results_type = {};
   std::vector<std::string> result_names = {};

@@ -29,7 +29,7 @@ PythonKernel with_sizes(const PythonKernel& self, MaybeSize threads, MaybeSize g
   const nb::object recipe = self.recipe[2].attr("copy")();
   recipe["sizes"] = nb::make_tuple(threads, grid, shared);
   return {self.kernel.with(launch_options(threads, grid, {}, shared, {}, {})),
-          nb::make_tuple(self.recipe[0], self.recipe[1], recipe)};
+          nb::make_tuple(self.recipe[0], self.recipe[1], recipe), self.globals};
 }
 
 /// Each call of `sizes` gives the next variant's threads, grid, block and shared memory.
@@ -67,8 +67,8 @@ nb::list tune_kernel(PythonKernel& self, const nb::args& values, const nb::list&
     recipe["block"] = from_dimensions(each.block);
     recipe["sizes"] = nb::object(launches[variants.size()]);
     variants.append(nb::make_tuple(
-        PythonKernel{each.kernel, nb::make_tuple(self.recipe[0], self.recipe[1], recipe)}, recipe["block"],
-        each.timing ? from_timing(*each.timing) : nb::none(), text(each.failure)));
+        PythonKernel{each.kernel, nb::make_tuple(self.recipe[0], self.recipe[1], recipe), self.globals},
+        recipe["block"], each.timing ? from_timing(*each.timing) : nb::none(), text(each.failure)));
   }
   return variants;
 }

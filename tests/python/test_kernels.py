@@ -92,6 +92,21 @@ def test_files_defines_info_and_pickle(cpu, tmp_path):
     assert (parameter.name, parameter.dtype, parameter.writable) == ("a", "int16", True)
 
 
+def test_a_pickled_kernel_keeps_its_variables(cpu):
+    kernel = kl.Kernel("""
+        struct Pair { short x; double y; };
+        __constant__ float by[2]; __device__ Pair pair; texture<float, 1> table;
+        __global__ void k(float* a) { *a = *a * by[1] + pair.y; }""")
+    kernel.set_global("by", [2, 3])
+    kernel.set_global("pair", np.array((1, 0.5), np.dtype([("x", "i2"), ("y", "f8")], align=True)), cpu)
+    for each in (kernel, kernel.tune([2], block=[1], defines={"UNUSED": [1]}).best.kernel):
+        twice = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(each))))
+        assert twice([2], block=1).a.tolist() == [6.5]
+    kernel.set_global("table", kl.Texture([1.0]))
+    with pytest.raises(kl.ArgumentError, match="`table` is bound"):
+        pickle.dumps(kernel)
+
+
 def test_errors_are_also_the_builtin_ones(cpu):
     with pytest.raises(RuntimeError, match="oops") as caught:
         kl.Kernel("__global__ void k() { oops; }").compile()

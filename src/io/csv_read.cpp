@@ -122,6 +122,21 @@ bool marks_no_value(const std::string& text) {
          (text.starts_with('#') && (text.ends_with('!') || text.ends_with('?')));
 }
 
+/// What the numbers with one mark in them show of it.
+struct Mark {
+  std::string example;
+  bool is_decimal = false;
+
+  void note(const std::string& text, char mark) {
+    const std::size_t at = text.find(mark), first = text.find_first_not_of("+-");
+    if (at == text.npos) return;
+    if (!is_decimal) example = text;
+    is_decimal = is_decimal || text.size() - at != 4 || at == first || at > first + 3 || text[first] == '0' ||
+                 text.find_first_of("eE") != text.npos;
+  }
+  bool is_seen() const { return !example.empty(); }
+};
+
 class Table {
  public:
   Table(const InputFile& file, char separator) : file_(file), separator_(separator) {}
@@ -147,6 +162,7 @@ class Table {
         suspects_.emplace_back(end, problem);
       } else {
         suspects_.clear();
+        lone_heading_ = texts.size() == 1 ? line : 0;
       }
       return;
     }
@@ -167,10 +183,16 @@ class Table {
   HostArray finish() const {
     if (stride_ == 0)
       file_.refuse("{}", suspects_.empty() ? "it has no line of numbers" : suspects_.front().second);
-    if (!with_comma_.empty() && (has_point_ || (separator_ != ';' && !comma_is_decimal_))) {
+    if (comma_.is_seen() && (point_.is_seen() || (separator_ != ';' && !comma_.is_decimal))) {
       file_.refuse(
           "the comma in `{}` may mark decimals or thousands; save the numbers with no thousands separator",
-          with_comma_);
+          comma_.example);
+    }
+    if (separator_ == ';' && point_.is_seen() && !point_.is_decimal) {
+      file_.refuse(
+          "the point in `{}` may mark decimals or thousands; save the numbers with no thousands separator, "
+          "or with commas between the cells",
+          point_.example);
     }
     const auto rows = static_cast<std::int64_t>(cells_.size() / stride_),
                columns = static_cast<std::int64_t>(end_ - begin_);
@@ -179,6 +201,12 @@ class Table {
     };
     const bool whole = std::ranges::all_of(std::views::iota(std::int64_t{0}, rows * columns),
                                            [&](auto index) { return cell(index).whole.has_value(); });
+    if (lone_heading_ > 0 && separator_ == ',' && stride_ == 2 && columns == 2 && whole) {
+      file_.refuse(
+          "line {} has one heading above pairs of whole numbers, so their commas may mark decimals; "
+          "save it with decimal points, or with a heading for each column",
+          lone_heading_);
+    }
     HostArray table(whole ? int64 : float64, columns > 1 ? Shape{rows, columns} : Shape{rows});
     for (std::int64_t index = 0; index < table.size(); ++index) {
       if (whole) static_cast<std::int64_t*>(table.data())[index] = *cell(index).whole;
@@ -198,16 +226,13 @@ class Table {
           "them",
           line);
     }
+    if (lone_heading_ + 1 != line) lone_heading_ = 0;
     stride_ = texts.size();
   }
 
   void note_marks(const std::string& text) {
-    has_point_ = has_point_ || text.find('.') != text.npos;
-    const std::size_t comma = text.find(',');
-    if (comma == text.npos) return;
-    with_comma_ = text;
-    comma_is_decimal_ =
-        comma_is_decimal_ || text.size() - comma != 4 || text.starts_with("0,") || text.starts_with("-0,");
+    comma_.note(text, ',');
+    point_.note(text, '.');
   }
 
   const InputFile& file_;
@@ -217,8 +242,9 @@ class Table {
   std::vector<std::pair<std::size_t, std::string>> suspects_;
   /// The cells kept for each row, and the columns in which any row has something.
   std::size_t stride_ = 0, begin_ = SIZE_MAX, end_ = 0, fewest_cells_ = SIZE_MAX;
-  std::string with_comma_;
-  bool has_point_ = false, comma_is_decimal_ = false;
+  /// The line of a heading that is alone, and right above the numbers.
+  std::size_t lone_heading_ = 0;
+  Mark comma_, point_;
 };
 
 }  // namespace

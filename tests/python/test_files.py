@@ -213,6 +213,8 @@ def test_svg_is_drawn_at_its_own_size(tmp_path):
         "P1\tP2\r1\t2.5\r-3\t+400\r",
         '"1","2,5"\n"-3", "400"\n',
         "# made by NumPy\n  1   2.5\n -3 400 # a, b\n",
+        "a;b\n1.000;2.5\n-3.000;400\n",
+        "Title\n1,2.5\n-3,400\n",
         ",a,b\n,1,2.5\n,-3,400\n",
     ],
 )
@@ -228,6 +230,8 @@ def test_csv_as_people_save_it(tmp_path, text):
         ("1,2\n3,x", "line 2, column 2: `x`"),
         ("1,2O\n3,4", "line 1, column 2: `2O`"),
         ("1,2\n#N/A,3", "line 2, column 1: `#N/A`"),
+        ("Preis\r\n1,5\r\n2,25\r\n3,05\r\n", "line 1 has one heading"),
+        ("a;b\n1.000;2\n2.500;3\n750;4\n", "point in `2.500`"),
         ("1/9,1/9\n0,1", "`1/9`"),
         (",0\n0,1.5", "column numbers"),
         ("1,2\n3", "line 2 has 1 cells"),

@@ -170,6 +170,14 @@ def test_greeks_beside_the_exercise_boundary(costly):
         assert_allclose(got[name], [each[name] for each in expected], atol=slack, err_msg=name)
 
 
+def test_rho_does_not_ripple_near_the_exercise_boundary(costly):
+    terms = {"strike": 100, "rate": 0.05, "dividend": 0, "volatility": 0.2}
+    options = [option("american", "put", spot=spot, **terms) for spot in np.arange(85, 86.1, 0.1)]
+    got = priced(options, ["value", "rho"])
+    assert_allclose(got["rho"], [greeks_of(quantlib, each, 2e-3)["rho"] for each in options], atol=0.12)
+    assert list(got["value"]) == list(priced(options, ["value"])["value"])
+
+
 def test_an_asians_last_fixing_keeps_its_weight(each_device):
     terms = option(
         "asian_arithmetic", "call", spot=130, strike=100, expiry=2 / 365, fixings=1, average_so_far=100

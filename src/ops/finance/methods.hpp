@@ -80,7 +80,7 @@ struct Scenario {
   Jet jet{};
   double error = 0;
   /// What a tree finds of an American option.
-  bool exercised = false, beside_boundary = false;
+  bool exercised = false, beside_boundary = false, near_boundary = false;
 };
 /// Greeks by differences. `bumps` gives an option's step along each `Axis`.
 void price_by_bumps(const Job& job, Options options, std::array<double, 4> (*bumps)(const Option&),

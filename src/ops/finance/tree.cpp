@@ -17,6 +17,10 @@ struct Trees {
   Grid fine, coarse;
 };
 
+/// How many nodes from the exercise boundary a tree's error is uneven: enough to show in the value, and in
+/// its differences between scenarios.
+constexpr int beside = 4, near = 16;
+
 /// The fine tree has twice the coarse one's steps, or for an odd number of them one more. Those numbers are
 /// the option's own, so that they stay as they are in its scenarios.
 Grid grid_for(const Option& option, bool coarse) {
@@ -52,7 +56,10 @@ int nodes_for(const Grid& grid, bool in_lanes) {
   return static_cast<int>(in_lanes ? std::bit_ceil<std::uint64_t>(nodes) : rounded_up(nodes, 32));
 }
 
-bool needs_neighbours(const Scenario& scenario) { return scenario.needs_slopes || scenario.option->refines; }
+/// The nodes on each side of the root that `finish_tree` reads.
+int reach_for(const Scenario& scenario) {
+  return scenario.option->refines ? near : scenario.needs_slopes ? 2 : 0;
+}
 
 /// `values` points at the middle node.
 void finish_tree(Scenario& scenario, const Trees& trees, const double* values, double coarse_value) {
@@ -66,7 +73,8 @@ void finish_tree(Scenario& scenario, const Trees& trees, const double* values, d
     const double gain = 1 - (put ? m.spot / m.strike : m.strike / m.spot) * std::exp(node * gap);
     return american && gain > 0 && values[node] <= gain + 1e-12;
   };
-  scenario.beside_boundary = scenario.option->refines && exercised(-4) != exercised(1);
+  scenario.beside_boundary = scenario.option->refines && exercised(-beside) != exercised(1);
+  scenario.near_boundary = scenario.option->refines && exercised(-near) != exercised(1);
   scenario.exercised = intrinsic > 0 && exercised(0);
   if (scenario.exercised) {
     scenario.jet = {intrinsic, m.sign, 0, 0};
@@ -91,16 +99,16 @@ void roll_back(const Job& job, std::span<Scenario> scenarios) {
   const bool in_lanes = job.context.work_shape().group >= 256;
   const auto kind_of = [&](const Scenario& scenario) {
     return std::tuple(scenario.option->contract == Contract::american,
-                      nodes_for(grid_for(*scenario.option, false), in_lanes), needs_neighbours(scenario));
+                      nodes_for(grid_for(*scenario.option, false), in_lanes), reach_for(scenario));
   };
   for (const auto& each : grouped(scenarios, kind_of)) {
-    const auto [american, nodes, with_neighbours] = each.first;
+    const auto [american, nodes, reach] = each.first;
     const std::vector<Scenario*>& batch = each.second;
     const std::int64_t count = std::ssize(batch);
     const Scratch<Trees> trees(count);
     for_each_index(count, [&](std::int64_t at) { trees[at] = trees_for(*batch[at]); });
     const Array table = job.table({&trees[0].median, trees.size_bytes() / sizeof(double)}, job.widest());
-    const int reach = with_neighbours ? 4 : 0, width = 2 * reach + 2;
+    const int width = 2 * reach + 2;
     const Array out = View::fresh(job.widest(), {count, width}, &job.context);
     Builtin(job.context, job.name, "ops/finance/tree.kl", in_lanes ? nodes / 8 : 1)
         .define("Real", job.widest())
@@ -109,7 +117,7 @@ void roll_back(const Job& job, std::span<Scenario> scenarios) {
     const Scratch<double> values(out.size());
     out.get(std::span<double>(values));
     for_each_index(count, [&](std::int64_t at) {
-      finish_tree(*batch[at], trees[at], &values[width * at + reach], values[width * at + width - 1]);
+      finish_tree(*batch[at], trees[at], &values[width * at + width / 2 - 1], values[width * at + width - 1]);
     });
   }
 }
@@ -124,30 +132,35 @@ std::array<double, 4> tree_bumps(const Option& option) {
 
 void price_by_tree(const Job& job, Options options) {
   struct Finding {
-    bool exercised, beside_boundary;
+    bool exercised, beside_boundary, near_boundary;
   };
   std::vector<Finding> findings(options.size());
   price_by_bumps(job, options, tree_bumps, [&](std::span<Scenario> scenarios) {
     roll_back(job, scenarios);
     for_each_index(options.size(), [&](std::int64_t at) {
       const Scenario& base = scenarios[at * (scenarios.size() / options.size())];
-      findings[at] = {base.exercised, base.beside_boundary};
+      findings[at] = {base.exercised, base.beside_boundary,
+                      base.near_boundary && scenarios.size() > options.size()};
     });
   });
-  // A tree's error is uneven within a few nodes of the exercise boundary, so those options get a finer one.
-  std::vector<Option*> again;
   for_each_index(options.size(), [&](std::int64_t at) {
     auto& jets = options[at]->jets;
     if (options[at]->contract == Contract::american) jets[in_time][0] = std::min(jets[in_time][0], 0.0);
     if (findings[at].exercised) std::fill(jets.begin() + 1, jets.end(), Jet{});
   });
+  // Those get a finer tree. Where only the differences need it, the value stays what it is without them.
+  std::vector<Option*> again;
+  std::vector<std::tuple<Option*, Jet, double>> kept;
   for (std::size_t at = 0; at < options.size(); ++at) {
-    if (!findings[at].beside_boundary) continue;
-    options[at]->steps *= 16;
-    options[at]->refines = false;
-    again.push_back(options[at]);
+    Option* option = options[at];
+    if (!findings[at].beside_boundary && !findings[at].near_boundary) continue;
+    if (!findings[at].beside_boundary) kept.emplace_back(option, option->jets[in_nothing], option->error);
+    option->steps *= findings[at].beside_boundary ? 16 : 4;
+    option->refines = false;
+    again.push_back(option);
   }
   if (!again.empty()) price_by_tree(job, again);
+  for (const auto& [option, jet, error] : kept) option->jets[in_nothing] = jet, option->error = error;
 }
 
 }  // namespace kernlink::finance

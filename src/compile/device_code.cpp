@@ -130,18 +130,15 @@ std::size_t closing_of(const std::vector<Token>& tokens, std::size_t at) {
   return at;
 }
 
-/// On the host `__shared__` is a storage class, which `alignas` may not follow.
+/// `alignas` may follow an attribute, which `__shared__` is to CUDA, but not a storage class, which it is on
+/// the host.
 void move_alignments(SourceFile& file) {
   const std::vector<Token>& tokens = file.tokens;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     if (tokens[at].text != "__shared__" || text_at(tokens, at + 1) != "alignas") continue;
     const std::size_t last = closing_of(tokens, at + 2);
     if (text_at(tokens, last) != ")") continue;
-    std::size_t first = at;
-    while (first > 0 && !tokens[first - 1].in_directive &&
-           among(tokens[first - 1].text, "extern static volatile __device__"))
-      --first;
-    const std::string_view before(tokens[first].text.data(), tokens[at + 1].text.data()),
+    const std::string_view before(tokens[at].text.data(), tokens[at + 1].text.data()),
         alignment(tokens[at + 1].text.data(), tokens[last].text.data() + 1);
     file.changes.emplace_back(std::string_view(before.begin(), alignment.end()),
                               fmt::format("{} {}", alignment, before));

@@ -1,5 +1,6 @@
 """Whole programs' files, loaded as they are."""
 
+import contextlib
 from pathlib import Path
 
 import kernlink as kl
@@ -80,12 +81,22 @@ def test_alignas_may_follow_shared(request, device, check):
     mirror = kl.Kernel("""
         __global__ void mirror(int* a) {
           __shared__ alignas(sizeof(int) > 2 ? 64 : 8) int first[4];
-          extern __shared__ alignas(int4) int second[];
+          __shared__ alignas(int4) extern int second[];
           first[threadIdx.x] = a[threadIdx.x], second[threadIdx.x] = (size_t)first % 64;
           __syncthreads();
           a[threadIdx.x] = first[3 - threadIdx.x] + second[0];
         }""")
     assert mirror([1, 2, 3, 4], block=4, shared=16, check=check).a.tolist() == [4, 3, 2, 1]
+
+
+@pytest.mark.parametrize("before", ["", "__device__", "static", "volatile"])
+def test_cpu_takes_alignas_where_nvrtc_does(nvrtc, cpu, before):
+    kernel = kl.Kernel(
+        f"__global__ void k(int* a) {{ {before} __shared__ alignas(16) int s[4]; *a = s[0]; }}"
+    )
+    for compile in (lambda: kernel.compile_for("sm_90"), lambda: kernel.compile("cpu")):
+        with pytest.raises(kl.CompileError) if before in ("static", "volatile") else contextlib.nullcontext():
+            compile()
 
 
 def test_the_kernels_of_a_file_are_listed():

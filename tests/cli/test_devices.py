@@ -32,6 +32,7 @@ def test_eval_shares_files(kernlink, names, tmp_path):
         np.save(tmp_path / f"in/{index}.npy", np.full(5, index * 10.0))
     words = ("eval", "sum(x - dark + arange(5))", "x=in/*.npy", "dark=dark.npy", "--device")
     done = kernlink.attempt(*words, "all", KERNLINK_TRACE="1", **TWO)
+    assert done.returncode == 0, done.stderr
     assert done.stdout.splitlines() == ["file,value", *(f"in/{index}.npy,{index * 50}" for index in range(9))]
     assert used(done.stderr) == names
     pair = sorted(names)[:2]

@@ -84,6 +84,46 @@ def test_ordinary_copies_and_views_download(each_device):
         np.testing.assert_array_equal(array.get_async().get(), expected, strict=True)
 
 
+@pytest.mark.parametrize(
+    "meanwhile",
+    [
+        "kl.Kernel(source + '// built again').compile()",
+        "with queue: spin(second, 2 * rounds, threads=2)",
+        "spin(third, 2 * rounds, threads=2)",
+    ],
+)
+def test_a_running_kernel_is_built_or_launched_again(python, meanwhile):
+    """PoCL 5 aborts at each of these, if left to itself."""
+    output = python(f"""
+import os, time
+os.environ |= dict(POCL_DEVICES="pthread pthread", KERNLINK_CACHE_DIR="cache")
+import kernlink as kl
+devices = [each for each in kl.devices() if each.info().language == "opencl" and not each.info().gpu]
+if not devices:
+    raise SystemExit
+kl.set_default_device(devices[0])
+source = '''__kernel __attribute__((reqd_work_group_size(1, 1, 1))) void spin(__global uint* a, int rounds) {{
+  if (get_global_id(0) > 0) return;
+  uint x = a[1];
+  for (int i = 0; i < rounds; ++i) x = (x ^ (x >> 7)) * 5 + 1;
+  a[0] += 7, a[1] = x;
+}}'''
+spin, rounds = kl.Kernel(source), 200_000_000
+first, second, third = (kl.load([0, 0], "uint32", device=devices[at]) for at in (0, 0, -1))
+spin(first, 1, threads=1), spin(third, 1, threads=1)
+with (queue := kl.Queue()):
+    spin(second, 1, threads=1)
+kl.synchronize()
+spin(first, rounds, threads=1)
+time.sleep(0.05)
+{meanwhile}
+print(first.get()[0], second.get()[0] + third.get()[0])
+""")
+    if not output:
+        pytest.skip("PoCL is absent")
+    assert output == ("14 21\n" if "spin" in meanwhile else "14 14\n")
+
+
 def test_arrays_pass_directly_between_devices(python):
     output = python("""
 import os

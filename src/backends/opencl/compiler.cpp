@@ -6,6 +6,7 @@
 
 #include "backends/opencl/build_log.hpp"
 #include "backends/opencl/build_turn.hpp"
+#include "backends/opencl/kernel_turns.hpp"
 #include "base/error.hpp"
 #include "device/type_names.hpp"
 
@@ -207,6 +208,7 @@ Binary compile(Queue& queue, const CompileRequest& request) {
   if (request.subject == CompileRequest::Subject::kernel) {
     binary.parameters = read_parameters(queue, request, kernel_in(program.get(), request.entry).get());
   }
+  const Lock turn = KernelTurns(queue).to_read_binary();
   binary.image.resize(query<std::size_t>(api().clGetProgramInfo, program.get(), CL_PROGRAM_BINARY_SIZES));
   char* image = binary.image.data();
   check(api().clGetProgramInfo(program.get(), CL_PROGRAM_BINARIES, sizeof image, &image, nullptr),

@@ -3,13 +3,15 @@
 #include <array>
 #include <map>
 
+#include "backends/opencl/kernel_turns.hpp"
+
 namespace kernlink::opencl {
 namespace {
 
 class OpenclModule final : public Module {
  public:
   OpenclModule(Queue& queue, Owned<cl_kernel> kernel, std::string name, bool on_gpu)
-      : queue_(queue), kernel_(std::move(kernel)), name_(std::move(name)), on_gpu_(on_gpu) {
+      : queue_(queue), turns_(queue), kernel_(std::move(kernel)), name_(std::move(name)), on_gpu_(on_gpu) {
     const auto fixed = about<std::array<std::size_t, 3>>(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
     resources_.max_block_threads = static_cast<std::int64_t>(about<std::size_t>(CL_KERNEL_WORK_GROUP_SIZE));
     resources_.static_shared_bytes = static_cast<std::int64_t>(about<cl_ulong>(CL_KERNEL_LOCAL_MEM_SIZE));
@@ -38,6 +40,7 @@ class OpenclModule final : public Module {
       local[axis] = geometry.block[axis];
       global[axis] = geometry.grid[axis] * geometry.block[axis];
     }
+    const Lock turn = turns_.to_launch();
     queue_.check(api().clEnqueueNDRangeKernel(queue_.handle(), kernel_.get(), geometry.rank, nullptr,
                                               global.data(), local.data(), 0, nullptr, nullptr),
                  "launch the kernel");
@@ -70,6 +73,7 @@ class OpenclModule final : public Module {
   }
 
   Queue& queue_;
+  const KernelTurns turns_;
   Owned<cl_kernel> kernel_;
   const std::string name_;
   const bool on_gpu_;

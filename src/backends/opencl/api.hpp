@@ -4,6 +4,7 @@
 #include <CL/cl.h>
 
 #include <memory>
+#include <span>
 #include <string>
 #include <type_traits>
 
@@ -80,7 +81,8 @@ T query(Function function, Arguments... arguments) {
     return std::string(trimmed(text));
   } else {
     T value{};
-    check(function(arguments..., sizeof(T), &value, nullptr), "answer a query");
+    const std::size_t size = std::span(&value, 1).size_bytes();
+    check(function(arguments..., size, &value, nullptr), "answer a query");
     return value;
   }
 }

@@ -1,7 +1,6 @@
 #include "base/host_memory.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -28,6 +27,7 @@ struct Spare {
 };
 std::array<std::atomic<Spare*>, 4> spares;
 std::atomic<std::size_t> next_spare = 0;
+std::atomic<void (*)()> device_trimmer = nullptr;
 
 void unmap(std::byte* block, std::int64_t bytes) {
   unpin_host(block);
@@ -65,6 +65,13 @@ std::byte* map_huge(std::int64_t bytes) {
   return block;
 }
 
+/// Null if there is no room.
+std::byte* try_allocate(std::int64_t capacity) {
+  if (capacity < least_kept_bytes) return static_cast<std::byte*>(std::aligned_alloc(block_alignment, capacity));
+  std::byte* spare = take_spare(capacity);
+  return spare != nullptr ? spare : map_huge(capacity);
+}
+
 }  // namespace
 
 std::int64_t size_class(std::int64_t bytes) {
@@ -75,19 +82,14 @@ std::int64_t size_class(std::int64_t bytes) {
 }
 
 std::byte* allocate_host(std::int64_t bytes) {
-  const std::int64_t capacity = size_class(bytes);
-  std::byte* block = nullptr;
-  if (capacity < least_kept_bytes) {
-    block = static_cast<std::byte*>(std::aligned_alloc(block_alignment, capacity));
-  } else if (bytes <= physical_memory_bytes()) {
-    block = take_spare(capacity);
-    if (block == nullptr) block = map_huge(capacity);
+  if (bytes <= physical_memory_bytes()) {
+    if (std::byte* block = try_allocate(size_class(bytes))) return block;
+    if (const auto trim_devices = device_trimmer.load()) trim_devices();
+    trim_host();
+    if (std::byte* block = try_allocate(size_class(bytes))) return block;
   }
-  if (block == nullptr) {
-    fail<OutOfMemory>("the host has no room for {}; its memory is {}", bytes_text(bytes),
-                      bytes_text(physical_memory_bytes()));
-  }
-  return block;
+  fail<OutOfMemory>("the host has no room for {}; this process may use {}", bytes_text(bytes),
+                    bytes_text(usable_memory_bytes()));
 }
 
 void free_host(std::byte* block, std::int64_t bytes) noexcept {
@@ -98,7 +100,7 @@ void free_host(std::byte* block, std::int64_t bytes) noexcept {
     return;
   }
   Spare* spare =
-      capacity <= physical_memory_bytes() / 32 ? new (std::nothrow) Spare{block, capacity} : nullptr;
+      capacity <= usable_memory_bytes() / 32 ? new (std::nothrow) Spare{block, capacity} : nullptr;
   if (spare == nullptr) {
     unmap(block, capacity);
     return;
@@ -115,10 +117,7 @@ void trim_host() {
   for (auto& slot : spares) unmap(slot.exchange(nullptr));
 }
 
-std::int64_t physical_memory_bytes() {
-  static const std::int64_t bytes = std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
-  return bytes;
-}
+void on_host_shortage(void (*trim_devices)()) { device_trimmer = trim_devices; }
 
 void copy_host(void* to, const void* from, std::int64_t bytes) {
   parallel_spans(bytes, huge_page, [&](std::int64_t begin, std::int64_t end) {

@@ -6,6 +6,8 @@
 #include <memory>
 #include <span>
 
+#include "base/memory_cap.hpp"
+
 namespace kernlink {
 
 /// Every block starts at a multiple of this, as CUDA's do.
@@ -16,12 +18,15 @@ inline constexpr std::int64_t least_kept_bytes = 4 << 20;
 /// `bytes` rounded up by at most an eighth, so that blocks of nearly one size can replace each other.
 std::int64_t size_class(std::int64_t bytes);
 
-/// `size_class(bytes)` bytes that are not zeroed, in huge pages if there are many. Throws OutOfMemory.
+/// `size_class(bytes)` bytes that are not zeroed, in huge pages if there are many. Throws OutOfMemory
+/// if there is no room even after all idle blocks have been freed.
 std::byte* allocate_host(std::int64_t bytes);
 /// Takes any `bytes` of the size class that the block was allocated with.
 void free_host(std::byte* block, std::int64_t bytes) noexcept;
 /// Unmaps the blocks that `free_host` keeps.
 void trim_host();
+/// Names the function that frees the idle blocks which devices keep in host memory.
+void on_host_shortage(void (*trim_devices)());
 
 /// Room for `count` values of a plain type, which are not set. Unlike a large vector's, its pages are already
 /// mapped where a call before has used as many.
@@ -55,8 +60,6 @@ struct HostBlock {
   const std::int64_t bytes;
   const std::shared_ptr<void> mapping;
 };
-
-std::int64_t physical_memory_bytes();
 
 /// `memcpy` on all cores.
 void copy_host(void* to, const void* from, std::int64_t bytes);

@@ -9,27 +9,36 @@ namespace kernlink {
 
 BlockCache::BlockCache(Backend& backend) : backend_(backend) { set_limit(settings::memory_limit()); }
 
-std::optional<Block> BlockCache::reuse(std::int64_t bytes, std::optional<Stream> only) {
+std::optional<Block> BlockCache::reuse(std::int64_t bytes, Stream stream) {
   // The last of equal blocks is the one most lately used, and so the likeliest to be in a cache.
   auto fitting = by_capacity_.upper_bound(size_class(bytes));
-  while (fitting != by_capacity_.begin() && (--fitting)->first >= bytes) {
-    Block& free = *fitting->second;
-    if (only && (stream_of(free.lane) != *only || (free.fetched && !free.fetched->done()))) continue;
-    Block block = std::move(free);
-    by_age_.erase(fitting->second);
-    by_capacity_.erase(fitting);
-    stats_.cached_bytes -= block.capacity;
-    count_live(block.capacity);
-    return block;
+  int busy = 0;
+  while (fitting != by_capacity_.begin() && std::prev(fitting)->first >= bytes) {
+    const Block& free = *(--fitting)->second;
+    if (stream_of(free.lane) == stream && (!free.fetched || free.fetched->done())) return remove(fitting);
+    ++busy;
   }
+  // Any other block may need a wait, which is likely to be shortest for the oldest. Without a bound on their
+  // number, a loop that makes a new queue each turn would never reuse one.
+  constexpr int most_busy = 8;
+  const bool full = stats_.live_bytes + stats_.cached_bytes + size_class(bytes) > stats_.limit_bytes;
+  if (busy > (full ? 0 : most_busy)) return remove(fitting);
   return {};
+}
+
+Block BlockCache::remove(Capacities::iterator entry) {
+  Block block = std::move(*entry->second);
+  by_age_.erase(entry->second);
+  by_capacity_.erase(entry);
+  stats_.cached_bytes -= block.capacity;
+  return block;
 }
 
 std::optional<Block> BlockCache::take(std::int64_t bytes, const std::shared_ptr<Lane>& lane) {
   Lock lock(mutex_);
-  if (auto block = reuse(bytes, stream_of(lane))) return block;
-  if (stats_.live_bytes + stats_.cached_bytes + size_class(bytes) > stats_.limit_bytes) {
-    if (auto block = reuse(bytes, {})) return block;
+  if (auto block = reuse(bytes, stream_of(lane))) {
+    count_live(block->capacity);
+    return block;
   }
   const auto capacity = reserve(bytes, lock);
   if (!capacity) return {};
@@ -46,14 +55,25 @@ std::optional<Block> BlockCache::take(std::int64_t bytes, const std::shared_ptr<
 }
 
 void BlockCache::give(Block block) {
+  if (block.adopted) {
+    disown(block);
+    return backend_.release(block.address, block.capacity);
+  }
   Lock lock(mutex_);
   stats_.live_bytes -= block.capacity;
   stats_.cached_bytes += block.capacity;
   const auto newest = by_age_.insert(by_age_.end(), std::move(block));
   by_capacity_.emplace(newest->capacity, newest);
-  // Other programs need memory too, and the host's more than a GPU's.
-  const std::int64_t share = backend_.info().memory_bytes / (backend_.info().gpu ? 2 : 8);
-  shrink_to(std::min(share, stats_.limit_bytes - stats_.live_bytes), lock);
+  shrink_to(std::min(most_cached_bytes(), stats_.limit_bytes - stats_.live_bytes), lock);
+}
+
+/// Other programs need memory too, and the host's more than a GPU's. A GPU also waits for each block that it
+/// frees, while the host only has to map pages again.
+std::int64_t BlockCache::most_cached_bytes() const {
+  if (backend_.info().gpu) return backend_.info().memory_bytes / 2;
+  constexpr std::int64_t always_allowed = 32 << 20;
+  if (stats_.cached_bytes <= always_allowed) return always_allowed;
+  return std::max(always_allowed, std::min(2 * stats_.peak_bytes, usable_memory_bytes() / 8));
 }
 
 std::optional<Block> BlockCache::adopt(Address address, std::int64_t bytes) {
@@ -61,7 +81,7 @@ std::optional<Block> BlockCache::adopt(Address address, std::int64_t bytes) {
   const auto capacity = reserve(bytes, lock);
   if (!capacity) return {};
   count_live(*capacity);
-  return Block{address, *capacity};
+  return Block{.address = address, .capacity = *capacity, .adopted = true};
 }
 
 void BlockCache::disown(const Block& block) {
@@ -107,11 +127,8 @@ void BlockCache::count_live(std::int64_t bytes) {
 
 void BlockCache::shrink_to(std::int64_t cached_bytes, Lock& lock) {
   while (stats_.cached_bytes > cached_bytes && !by_age_.empty()) {
-    const Block block = by_age_.front();
     // Equal keys keep their order of insertion, so the oldest block is the first of its capacity.
-    by_capacity_.erase(by_capacity_.lower_bound(block.capacity));
-    by_age_.pop_front();
-    stats_.cached_bytes -= block.capacity;
+    const Block block = remove(by_capacity_.lower_bound(by_age_.front().capacity));
     lock.unlock();
     backend_.release(block.address, block.capacity);
     lock.lock();

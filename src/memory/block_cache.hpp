@@ -36,6 +36,8 @@ struct Block {
   std::shared_ptr<Marker> fetched = {};
   /// Where others may have used it.
   Stream lent_to = own_stream;
+  /// Whether it came from `allocate_host` with an array's host data, rather than from the cache.
+  bool adopted = false;
 };
 
 /// One device's blocks, live and free, under a byte budget. A free block can be reused at once, since
@@ -46,8 +48,9 @@ class BlockCache {
   explicit BlockCache(Backend& backend);
 
   /// None if the budget or the device has no room, even with no free block left. While there is room, it
-  /// avoids a block for which `lane` would have to wait.
+  /// avoids a block for which `lane` would have to wait, unless many such blocks lie idle.
   std::optional<Block> take(std::int64_t bytes, const std::shared_ptr<Lane>& lane);
+  /// Keeps a block for reuse. An adopted one goes back to the host, where the next load looks for it.
   void give(Block block);
   /// Counts host memory as a live block, where host memory is the device's. None if the budget has no room.
   std::optional<Block> adopt(Address address, std::int64_t bytes);
@@ -63,8 +66,11 @@ class BlockCache {
 
  private:
   using Ages = std::list<Block>;
+  using Capacities = std::multimap<std::int64_t, Ages::iterator>;
 
-  std::optional<Block> reuse(std::int64_t bytes, std::optional<Stream> only);
+  std::optional<Block> reuse(std::int64_t bytes, Stream stream);
+  Block remove(Capacities::iterator entry);
+  std::int64_t most_cached_bytes() const;
   std::optional<std::int64_t> reserve(std::int64_t bytes, Lock& lock);
   void count_live(std::int64_t bytes);
   void shrink_to(std::int64_t cached_bytes, Lock& lock);
@@ -73,7 +79,7 @@ class BlockCache {
   mutable Mutex mutex_;
   /// The free blocks, oldest first, and again by capacity.
   Ages by_age_;
-  std::multimap<std::int64_t, Ages::iterator> by_capacity_;
+  Capacities by_capacity_;
   MemoryStats stats_;
 };
 

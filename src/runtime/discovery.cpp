@@ -28,6 +28,8 @@ Backends discover_opencl() {
 
 namespace {
 
+void trim_devices_in_host_memory();
+
 /// The devices of one back end, which are looked for at first need.
 class Family {
  public:
@@ -43,6 +45,7 @@ class Family {
     const Lock lock(mutex_);
     if (searched()) return contexts_;
     settings::memory_limit();
+    on_host_shortage(trim_devices_in_host_memory);
     try {
       for (auto& backend : discover_()) contexts_.push_back(std::make_unique<Context>(std::move(backend)));
     } catch (const DeviceError& error) {
@@ -76,6 +79,15 @@ struct Registry {
 };
 
 thread_local Context* chosen_for_thread = nullptr;
+
+void trim_devices_in_host_memory() {
+  for (Family* family : immortal<Registry>().families) {
+    if (!family->searched()) continue;
+    for (const auto& context : family->contexts()) {
+      if (!context->info().gpu) context->DeviceMemory::trim();
+    }
+  }
+}
 
 /// Splits a name into its family and its spelling without case, blanks or leading zeros.
 std::pair<Family*, std::string> parse_name(std::string_view name) {

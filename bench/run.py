@@ -38,6 +38,7 @@ STARTS = {
 }
 COMPILED = {
     "CUDA C++": ["nvcc", "-std=c++20", "-O3", "-arch=native", str(HERE / "peer_cuda.cu"), "-lcuda"],
+    "NVRTC": ["nvcc", "-O3", "-x", "c++", "-cudart=none", str(HERE / "peer_nvrtc.cu"), "-lnvrtc", "-lcuda"],
     "NPP": ["nvcc", "-O3", str(HERE / "peer_npp.cu"), "-lnppim", "-lnppif", "-lnppig", "-lnppc"],
     "OpenMP": ["c++", "-std=c++17", "-O3", "-march=native", "-fopenmp", str(HERE / "peer_openmp.cpp")],
     "scalar loop": ["c++", "-std=c++17", "-O2", "-fno-tree-vectorize", str(HERE / "peer_openmp.cpp")],
@@ -95,8 +96,9 @@ ROWS = [
     Row("cuda", "tiny", 1.5, FRAMEWORKS, (1, "launch"), in_python=True),
     Row("cuda", "start-python", 3, ("CuPy",), (1, "start"), in_python=True),
     Row("cuda", "start-numpy-python", 3, ("CuPy",), (1, "start"), in_python=True),
-    Row("cuda", "start", 3, ("CuPy",), (1, "start")),
-    Row("cuda", "start-cold", 4, ("CuPy",), (1, "start")),
+    Row("cuda", "start-cold-python", 1, ("CuPy",), (1, "start"), in_python=True),
+    Row("cuda", "start", 1, ("CUDA C++",), (1, "start")),
+    Row("cuda", "start-cold", 1, ("NVRTC",), (1, "start")),
     Row("cuda", "erode-1", 1.2, ("NPP", "PyTorch", "CuPy"), (3 / 16, "copy")),
     Row("cuda", "erode-7", 6, ("NPP", "JAX", "CuPy"), (3 / 16, "copy")),
     Row("cuda", "erode-31", 20, ("NPP", "JAX", "CuPy"), (3 / 16, "copy")),

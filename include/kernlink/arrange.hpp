@@ -5,20 +5,19 @@
 #include <vector>
 
 #include "kernlink/array.hpp"
+#include "kernlink/error.hpp"
+#include "kernlink/views.hpp"
 
-// Views, joins, gathers and sorting, as NumPy has them. They throw ArgumentError for an axis that is absent
+// Joins, gathers and sorting, as NumPy has them. They throw ArgumentError for an axis that is absent
 // and for shapes that do not fit.
 #pragma GCC visibility push(default)
 namespace kernlink {
 
-/// A view that repeats the elements, and so cannot be written.
-Array broadcast_to(const Array& array, const Shape& shape);
-/// A view with axes of one entry at these places of the result.
-Array expand_dims(const Array& array, std::vector<int> axes = {0});
-/// A view without these axes of one entry, or without all of them.
-Array squeeze(const Array& array, std::vector<int> axes = {});
-/// A view with the last two axes exchanged.
-Array matrix_transpose(const Array& array);
+/// An index does not fit an array.
+class IndexError : public ArgumentError {
+ public:
+  using ArgumentError::ArgumentError;
+};
 
 struct JoinOptions {
   int axis = 0;
@@ -32,11 +31,11 @@ Array roll(const Array& array, Shape shift, std::vector<int> axes = {});
 /// An `Index`, an array of positions along one axis, or a bool mask over as many axes as it has.
 using Pick = std::variant<std::int64_t, Slice, NewAxis, Array>;
 
-// These wait for the device, to count a mask or to check positions. One outside its axis is an ArgumentError.
+// These wait for the device, to count a mask or to check positions. One outside its axis is an IndexError.
 
 /// NumPy's `array[picks]`. It is a copy if any pick is an array, and otherwise a view.
 Array gather(const Array& array, const std::vector<Pick>& picks);
-/// NumPy's `array[picks] = value`. Where a position is repeated, any one of its values may be kept.
+/// NumPy's `array[picks] = value`. Where a position is repeated, its last value is kept.
 void scatter(const Array& array, const std::vector<Pick>& picks, const Operand& value);
 
 struct TakeOptions {

@@ -56,8 +56,9 @@ concept ArrayOperands = (std::is_same_v<A, Array> && std::is_convertible_v<B, Op
   inline Array operator symbol(const Array& a) { return name(a); }
 #include "kernlink/operators.def"
 
-/// A formula as text, such as `map("a * exp(-b)", {{"a", x}, {"b", y}})`. It has C's operators, `**` for a
-/// power, the functions above, and `pi`, `e`, `inf` and `nan`, and it means what the same calls would.
+/// A formula as text, such as `map("a * exp(-b)", {{"a", x}, {"b", y}})`. It has the operators of C and of
+/// Python, the functions above, and `pi`, `e`, `inf` and `nan`, and it means what the same calls would. Where
+/// the two languages would group it differently, it needs parentheses.
 Array map(std::string_view formula, const std::vector<std::pair<std::string, Operand>>& variables);
 
 /// The kernel that would compute `array` on its device, in that device's language.

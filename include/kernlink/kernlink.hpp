@@ -22,4 +22,5 @@
 #include "kernlink/sparse.hpp"
 #include "kernlink/statistics.hpp"
 #include "kernlink/texture.hpp"
+#include "kernlink/views.hpp"
 #include "kernlink/volume.hpp"

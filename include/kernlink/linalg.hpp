@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "kernlink/array.hpp"
+#include "kernlink/error.hpp"
 
 // Products and factorings, as NumPy has them, where leading axes are a batch. They throw ArgumentError, with
 // both shapes, where those do not fit, and DeviceError, with what to install, where the device's library is
@@ -23,7 +24,13 @@ Array dot(const Array& a, const Array& b, const ProductOptions& options = {});
 /// failure.
 namespace linalg {
 
-/// `x` with `a @ x == b`, where `b` is one vector, or matrices. Throws ArgumentError if a matrix is singular,
+/// A matrix cannot be factored: it has the wrong shape or kind, or it holds NaN or infinity.
+class LinAlgError : public ArgumentError {
+ public:
+  using ArgumentError::ArgumentError;
+};
+
+/// `x` with `a @ x == b`, where `b` is one vector, or matrices. Throws LinAlgError if a matrix is singular,
 /// or so near it that a pivot is no more than its own rounding error.
 Array solve(const Array& a, const Array& b);
 Array inv(const Array& a);
@@ -31,7 +38,7 @@ Array inv(const Array& a);
 struct CholeskyOptions {
   bool upper = false;
 };
-/// The triangular factor, from that triangle of `a`. Throws ArgumentError unless `a` is positive definite.
+/// The triangular factor, from that triangle of `a`. Throws LinAlgError unless `a` is positive definite.
 Array cholesky(const Array& a, const CholeskyOptions& options = {});
 
 struct SvdOptions {
@@ -44,7 +51,6 @@ struct Svd {
   Array s;
   Array vh;
 };
-/// These throw ArgumentError for NaN or infinity.
 Svd svd(const Array& a, const SvdOptions& options = {});
 Array svdvals(const Array& a);
 

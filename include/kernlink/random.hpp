@@ -33,8 +33,10 @@ class Generator {
 
   /// From 0 up to but not including 1.
   Array random(const Options& options = {}) const;
+  /// From `low` up to but not including `high`. Throws ArgumentError unless both are finite. This and
+  /// `normal` wait for the device to check a parameter that is an array.
   Array uniform(const Operand& low, const Operand& high, const Options& options = {}) const;
-  /// Throws ArgumentError for a `scale` that is a negative number.
+  /// Throws ArgumentError for a negative `scale`.
   Array normal(const Operand& loc, const Operand& scale, const Options& options = {}) const;
   /// From `low` up to but not including `high`. Throws ArgumentError if that is nothing, or does not fit the
   /// type.

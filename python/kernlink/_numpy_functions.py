@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _numpy_views
 
 
 def _full_like(a: _core.Array, fill_value: Any, dtype: Any = None, *, shape: Any = None) -> _core.Array:
@@ -50,18 +50,22 @@ def _ignoring_nan(extreme: Callable[..., Any], loser: float) -> Callable[..., An
     return find
 
 
+def _numpys_type(value: Any) -> Any:
+    return np.dtype(value.dtype) if isinstance(value, _core.Array) else value
+
+
 # Each has the parameters of NumPy's that it can serve.
 _ON_DEVICE: dict[str, Callable[..., Any]] = {
-    "broadcast_to": lambda array, shape: _core.broadcast_to(array, shape),
+    "can_cast": lambda from_, to, casting="safe": np.can_cast(_numpys_type(from_), to, casting),
     "clip": _clip,
     "concatenate": lambda arrays, axis=0: _core.concat(list(arrays), axis),
     "empty_like": _zeros_like,
-    "expand_dims": lambda a, axis: _core.expand_dims(a, axis),
     "full_like": _full_like,
     "nanmax": _ignoring_nan(_core.max, -np.inf),
     "nanmin": _ignoring_nan(_core.min, np.inf),
     "nansum": _nansum,
     "ones_like": lambda a, dtype=None, *, shape=None: _full_like(a, 1, dtype, shape=shape),
+    "result_type": lambda *given: np.result_type(*map(_numpys_type, given)),
     "round": _round,
     "stack": lambda arrays, axis=0: _core.stack(list(arrays), axis),
     "take": lambda a, indices, axis=None: _core.take(a, indices, axis),
@@ -77,9 +81,14 @@ def array_function(self: _core.Array, function: Any, types: Any, arguments: Any,
     if not hasattr(function, "_implementation"):
         # It makes an array, and this one was given as `like`.
         return _core.load(function(*arguments, **options), device=self.device)
-    if own := _ON_DEVICE.get(function.__name__):
+    name = f"{function.__module__}.{function.__name__}".removeprefix("numpy.")
+    if view := _numpy_views.ON_DEVICE.get(name):
+        return view(*arguments, **options)
+    if name in _numpy_views.SOMETIMES_VIEWS:
+        return _numpy_views.call_on_the_host(function._implementation, arguments, options)
+    if own := _ON_DEVICE.get(name):
         # An Array has no choice of these.
-        served = {name: value for name, value in options.items() if name not in ("order", "subok")}
+        served = {key: value for key, value in options.items() if key not in ("order", "subok")}
         try:
             bound = _signature_of(own).bind(*arguments, **served)
         except TypeError:

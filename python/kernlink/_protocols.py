@@ -145,6 +145,16 @@ def describe(self: _core.Array) -> str:
     return f"Array({text}, {shape}{facts})"
 
 
+def as_text(self: _core.Array) -> str:
+    """An array with no axes prints as its number, as in NumPy."""
+    try:
+        if self.ndim == 0:
+            return str(self.get())
+    except ArgumentError:
+        pass
+    return describe(self)
+
+
 def reduce_array(self: _core.Array) -> tuple[Any, ...]:
     image = dataclasses.asdict(self.image) if self.image else None
     return restore_array, (self.get(), self.dtype.name, image)

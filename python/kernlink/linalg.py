@@ -3,3 +3,11 @@
 from ._core import _define_operations
 
 _define_operations(__name__)
+
+
+def __getattr__(name: str) -> type[Exception]:
+    if name != "LinAlgError":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from ._linalg_error import LinAlgError
+
+    return LinAlgError

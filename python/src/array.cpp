@@ -1,3 +1,5 @@
+#include <kernlink/detail/numpy_rules.hpp>
+
 #include "host_data.hpp"
 #include "operations.hpp"
 
@@ -23,10 +25,16 @@ ArrayInfo info(const Array& self) {
       from_image(info.image)));
 }
 
-Array part_of(const Array& complex, std::int64_t part) {
-  std::vector<kl::Index> indices(complex.ndim(), kl::Slice{});
-  indices.emplace_back(part);
-  return complex.components().slice(indices);
+/// A copy of a number is a number too.
+Array copy_like(const Array& source, const Array& copy) {
+  return kl::detail::is_number(source) ? kl::detail::computed(copy) : copy;
+}
+
+Array clone(const Array& self) { return copy_like(self, self.clone()); }
+
+void assign_part(const Array& self, bool imaginary, const Data& value) {
+  if (imaginary && !self.dtype().is_complex()) refuse("{} has no imaginary part to set", self.dtype().name());
+  nb::cast(imaginary ? kl::detail::imag_view(self) : kl::detail::real_view(self))[nb::ellipsis()] = value;
 }
 
 void bind_properties(nb::class_<Array>& type) {
@@ -45,15 +53,14 @@ void bind_properties(nb::class_<Array>& type) {
       .def_prop_ro(
           "T", [](const Array& self) { return kl::transpose(self); }, "A view with the axes reversed.")
       .def_prop_ro("mT", kl::matrix_transpose, "A view with the last two axes exchanged.")
-      .def_prop_ro(
-          "real", [](const Array& self) { return self.dtype().is_complex() ? part_of(self, 0) : self; },
+      .def_prop_rw(
+          "real", [](const Array& self) { return unlocked([&] { return kl::detail::real_view(self); }); },
+          [](const Array& self, const Data& value) { assign_part(self, false, value); },
           "A view of the real parts.")
-      .def_prop_ro(
-          "imag",
-          [](const Array& self) {
-            return self.dtype().is_complex() ? part_of(self, 1) : unlocked([&] { return kl::imag(self); });
-          },
-          "A view of the imaginary parts, or zeros.")
+      .def_prop_rw(
+          "imag", [](const Array& self) { return unlocked([&] { return kl::detail::imag_view(self); }); },
+          [](const Array& self, const Data& value) { assign_part(self, true, value); },
+          "A view of the imaginary parts, or zeros that cannot be written.")
       .def("info", info, "Where the data is. This moves and computes nothing.");
 }
 
@@ -79,15 +86,19 @@ void bind_copies(nb::class_<Array>& type) {
             return unlocked([&, target = device_of(nb::handle(device))] { return self.to(target); });
           },
           "device"_a, "A copy on `device`, or the same data if that is its home.")
-      .def("clone", &Array::clone, Unlocked(), "A contiguous copy that keeps the image properties.")
-      .def("copy", &Array::clone, Unlocked(), "NumPy's name for `clone`.")
-      .def("__copy__", &Array::clone, Unlocked())
+      .def("clone", clone, Unlocked(), "A contiguous copy that keeps the image properties.")
+      .def("copy", clone, Unlocked(), "NumPy's name for `clone`.")
+      .def("__copy__", clone, Unlocked())
       .def("__deepcopy__",
-           [](const Array& self, nb::handle) { return unlocked([&] { return self.clone(); }); })
+           [](const Array& self, nb::handle) { return unlocked([&] { return clone(self); }); })
+      .def(
+          "flatten", [](const Array& self) { return self.clone().reshape({self.size()}); }, Unlocked(),
+          "A copy of all the elements as one row.")
       .def(
           "astype",
           [](const Array& self, const TypeLike& dtype) {
-            return unlocked([&, to = type_of(nb::handle(dtype))] { return self.astype(to); });
+            return unlocked(
+                [&, to = type_of(nb::handle(dtype))] { return copy_like(self, self.astype(to)); });
           },
           "dtype"_a, "A plain array of another type. Integers wrap; floats that become integers saturate.")
       .def(
@@ -95,7 +106,7 @@ void bind_copies(nb::class_<Array>& type) {
           [](const Array& self, const nb::args& shape) {
             const kl::Shape extents =
                 integers_of(shape.size() == 1 ? shape[0] : nb::handle(shape), "an extent");
-            return unlocked([&] { return self.reshape(extents); });
+            return unlocked([&] { return kl::detail::view_or_copy(self, self.reshape(extents)); });
           },
           nb::sig("def reshape(self, *shape: kernlink._typing.Integers) -> Array"),
           "A view where the strides allow one, otherwise a copy. One extent may be -1.")
@@ -175,6 +186,7 @@ void bind_protocols(nb::class_<Array>& type) {
   def_python(type, "_protocols", "rounded", "__round__", "(self, digits: int | None = None) -> typing.Any",
              "");
   def_python(type, "_protocols", "describe", "__repr__", "(self) -> str", "");
+  def_python(type, "_protocols", "as_text", "__str__", "(self) -> str", "");
   def_python(type, "_protocols", "reduce_array", "__reduce__", "(self) -> tuple[typing.Any, ...]", "");
   def_python(type, "_protocols", "to_numpy", "__array__",
              "(self, dtype: typing.Any = None, copy: bool | None = None) -> kernlink._typing.HostArray", "");
@@ -216,9 +228,11 @@ void bind_array(nb::module_& module) {
   bind_indexing(type);
   bind_queues(module, type);
   bind_matmul(type, "Array");
-  for (const char* method : {"sum", "prod", "mean", "min", "max", "argmin", "argmax", "any", "all", "var",
-                             "std", "cumsum", "cumprod", "argsort", "squeeze", "ravel", "dot"})
+  for (const char* method :
+       {"sum", "prod", "mean", "min", "max", "argmin", "argmax", "any", "all", "var", "std", "cumsum",
+        "cumprod", "argsort", "squeeze", "ravel", "swapaxes", "diagonal", "dot"})
     bind_method(type, method);
+  module.def("_strides", [](const Array& array) { return tuple_of(kl::detail::strides_of(array)); });
 }
 
 }  // namespace binding

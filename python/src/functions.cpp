@@ -1,9 +1,13 @@
 #include <nanobind/stl/vector.h>
 
+#include <kernlink/detail/numpy_rules.hpp>
+
 #include "host_data.hpp"
 
 namespace binding {
 namespace {
+
+using kl::detail::computed;
 
 void def_unary(nb::module_& module, const char* name, kl::Array (*function)(const kl::Array&),
                const char* doc) {
@@ -11,7 +15,11 @@ void def_unary(nb::module_& module, const char* name, kl::Array (*function)(cons
       module, name, "a: {}, /", doc,
       [=](nb::handle a) {
         Inputs inputs(name);
-        return inputs.result([&, x = inputs.array(a)] { return function(x); });
+        return inputs.result([&, x = inputs.array(a)] {
+          if (function == kl::real) return kl::detail::real_view(x);
+          if (function == kl::imag) return kl::detail::imag_view(x);
+          return computed(function(x));
+        });
       },
       nb::arg().none());
 }
@@ -22,7 +30,8 @@ void def_binary(nb::module_& module, const char* name,
       module, name, "a: {}, b: {}, /", doc,
       [=](nb::handle a, nb::handle b) {
         Inputs inputs(name);
-        return inputs.result([&, x = inputs.operand(a), y = inputs.operand(b)] { return function(x, y); });
+        return inputs.result(
+            [&, x = inputs.operand(a), y = inputs.operand(b)] { return computed(function(x, y)); });
       },
       nb::arg().none(), nb::arg().none());
 }
@@ -36,7 +45,7 @@ void def_ternary(nb::module_& module, const char* name,
       [=](nb::handle a, nb::handle b, nb::handle c) {
         Inputs inputs(name);
         return inputs.result([&, x = inputs.operand(a), y = inputs.operand(b), z = inputs.operand(c)] {
-          return function(x, y, z);
+          return computed(function(x, y, z));
         });
       },
       nb::arg().none(), nb::arg().none(), nb::arg().none());
@@ -47,7 +56,7 @@ nb::object map(std::string_view formula, const nb::kwargs& named) {
   std::vector<std::pair<std::string, kl::Operand>> variables;
   for (const auto& [name, value] : named)
     variables.emplace_back(nb::cast<std::string>(name), inputs.operand(value));
-  return inputs.result([&] { return kl::map(formula, variables); });
+  return inputs.result([&] { return computed(kl::map(formula, variables)); });
 }
 
 void evaluate(const nb::args& arrays) {
@@ -75,7 +84,8 @@ void bind_functions(nb::module_& module) {
   module.def(
       "map", map, nb::sig("def map(formula: str, /, **variables: kernlink._typing.Data) -> typing.Any"),
       "A formula as one kernel, such as `map('a * exp(-b)', a=x, b=y)`.\n\n"
-      "It has C's operators, `**`, `//` and the element-wise functions, and means what those calls would.");
+      "It has the operators of C and of Python and the element-wise functions, and means what those calls "
+      "would. Where the two languages would group it differently, it needs parentheses.");
 
   module.def("evaluate", evaluate, nb::sig("def evaluate(*arrays: Array) -> None"),
              "Queues the computing of pending expressions, without waiting for it.");

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cmath>
+#include <kernlink/detail/numpy_rules.hpp>
 #include <kernlink/detail/operations.hpp>
 
 #include "host_data.hpp"
@@ -33,44 +35,71 @@ kl::Pick pick_of(nb::handle pick) {
   return array.ndim() == 0 && array.dtype().is_integer() ? kl::Pick(integer_of(pick, "an index")) : array;
 }
 
-std::vector<kl::Pick> picks_of(const kl::Array& array, nb::handle key) {
+/// Whether an index is an array, even one with no axes, rather than a number such as NumPy's scalars.
+bool counts_as_array(nb::handle pick) {
+  if (nb::isinstance<kl::Array>(pick)) return !kl::detail::is_number(nb::cast<const kl::Array&>(pick));
+  return !PyLong_Check(pick.ptr()) && nb::hasattr(pick, "__len__");
+}
+
+kl::detail::Subscript read_subscript(const kl::Array& array, nb::handle key) {
   std::vector<kl::Pick> picks;
+  bool has_array = false;
   std::optional<std::size_t> ellipsis;
   for (const nb::handle pick :
        nb::isinstance<nb::tuple>(key) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key)) {
     if (!pick.is(Py_Ellipsis)) {
       picks.push_back(pick_of(pick));
+      if (std::holds_alternative<std::int64_t>(picks.back()) && counts_as_array(pick)) has_array = true;
     } else if (std::exchange(ellipsis, picks.size())) {
       refuse("an index has at most one ellipsis");
     }
   }
-  return kl::detail::with_ellipsis(std::move(picks), ellipsis, array.ndim());
+  return {kl::detail::with_ellipsis(std::move(picks), ellipsis, array.ndim()), ellipsis.has_value(),
+          has_array};
 }
 
-template <class Work>
-auto indexing(const Work& work) {
+kl::detail::Subscript subscript_of(const kl::Array& array, nb::handle key) {
   try {
-    return work();
+    return read_subscript(array, key);
   } catch (const kl::ArgumentError& error) {
-    raise("BadIndex", error.what());
+    throw kl::IndexError(error.what());
   }
 }
 
 kl::Array gather(const kl::Array& array, const Key& key) {
-  return indexing(
-      [&] { return unlocked([&, picks = picks_of(array, key)] { return kl::gather(array, picks); }); });
+  return unlocked(
+      [&, subscript = subscript_of(array, key)] { return kl::detail::subscripted(array, subscript); });
+}
+
+// As in NumPy, an assignment drops a fraction for integers, and asks whether a value is zero for bool.
+
+kl::Scalar assignable(const kl::Scalar& number, kl::DType type) {
+  if (type == kl::bool_) return std::visit([]<class T>(T value) { return value != T{}; }, number.value());
+  const auto* real = std::get_if<double>(&number.value());
+  if (real != nullptr && type.is_integer()) return std::trunc(*real);
+  return number;
+}
+
+HostInput assignable(const HostInput& host, kl::DType type) {
+  const bool truncates = type.is_integer() && host.view.dtype().is_floating();
+  if (!truncates && type != kl::bool_) return host;
+  const nb::object values = to_numpy(kl::HostArray(host.view));
+  const nb::object changed =
+      truncates ? nb::module_::import_("numpy").attr("trunc")(values) : values.attr("astype")("bool");
+  return std::get<HostInput>(take(changed, "assign"));
 }
 
 void assign(const kl::Array& array, const Key& key, const Data& value) {
-  const std::vector<kl::Pick> picks = indexing([&] { return picks_of(array, key); });
+  const std::vector<kl::Pick> picks = subscript_of(array, key).picks;
   const auto write = [&](const kl::Array& target, const kl::Operand& operand) {
-    indexing([&] { unlocked([&] { kl::scatter(target, picks, operand); }); });
+    unlocked([&] { kl::scatter(target, picks, operand); });
   };
-  if (const auto number = python_number(value)) return write(array, *number);
+  if (const auto number = python_number(value)) return write(array, assignable(*number, array.dtype()));
   const auto taken = take(value, "assign");
   if (const auto* source = std::get_if<kl::Array>(&taken)) return write(array, *source);
   // Host data is converted as `load` would, so that a value which does not fit is an error.
-  const kl::HostView& host = std::get<HostInput>(taken).view;
+  const HostInput input = assignable(std::get<HostInput>(taken), array.dtype());
+  const kl::HostView& host = input.view;
   const kl::Array target = array.dtype().width() > 1 ? array.components() : array;
   write(target, unlocked([&] { return kl::load(host.reshape(host.shape()), {.dtype = target.dtype()}); }));
 }

@@ -4,9 +4,9 @@ namespace binding {
 namespace {
 
 template <class E>
-bool set_error(const std::exception& error, const char* name) {
+bool set_error(const std::exception& error, const char* name, const char* module = "_errors") {
   if (dynamic_cast<const E*>(&error) == nullptr) return false;
-  PyErr_SetObject(python("_errors", name).ptr(), text(error.what()).ptr());
+  PyErr_SetObject(python(module, name).ptr(), text(error.what()).ptr());
   return true;
 }
 
@@ -24,7 +24,9 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
         fields(report.place), fields(report.other));
     PyErr_SetObject(raised.type().ptr(), raised.ptr());
   } catch (const kl::Error& error) {
-    set_error<kl::ArgumentError>(error, "ArgumentError") ||
+    set_error<kl::IndexError>(error, "BadIndex") ||
+        set_error<kl::linalg::LinAlgError>(error, "LinAlgError", "_linalg_error") ||
+        set_error<kl::ArgumentError>(error, "ArgumentError") ||
         set_error<kl::CompileError>(error, "CompileError") ||
         set_error<kl::OutOfMemory>(error, "OutOfMemory") ||
         set_error<kl::DeviceError>(error, "DeviceError") || set_error<kl::FileError>(error, "FileError") ||

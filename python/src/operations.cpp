@@ -4,6 +4,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <kernlink/detail/numpy_rules.hpp>
 
 #include "host_data.hpp"
 
@@ -27,7 +28,7 @@ Value factor_of(nb::handle given, Inputs& inputs) {
 Value value_of(nb::handle given, const Formal& formal, std::string_view operation, Inputs& inputs) {
   if (given.is_none()) return {};
   if (formal.takes == Takes::generator) return nb::cast<kl::random::Generator>(given);
-  if (formal.takes == Takes::arrays &&
+  if ((formal.takes == Takes::arrays || formal.takes == Takes::each_array) &&
       (nb::isinstance<nb::list>(given) || nb::isinstance<nb::tuple>(given))) {
     std::vector<kl::Array> arrays;
     for (const nb::handle each : given) arrays.push_back(inputs.array(each));
@@ -61,8 +62,22 @@ Value value_of(nb::handle given, const Formal& formal, std::string_view operatio
   return array != nullptr ? *array : unlocked([&] { return kl::load(std::get<HostInput>(taken).view); });
 }
 
+std::vector<kl::Array> arrays_among(std::span<const std::optional<Value>> values) {
+  std::vector<kl::Array> arrays;
+  for (const std::optional<Value>& value : values) {
+    if (!value) continue;
+    if (const auto* array = std::get_if<kl::Array>(&*value)) arrays.push_back(*array);
+    if (const auto* several = std::get_if<std::vector<kl::Array>>(&*value))
+      arrays.insert(arrays.end(), several->begin(), several->end());
+  }
+  return arrays;
+}
+
 nb::object result_of(const Value& result, const Operation& operation, const Inputs& inputs,
-                     const Value& first) {
+                     std::span<const std::optional<Value>> values) {
+  const auto finished = [&, operands = arrays_among(values)](const kl::Array& array) {
+    return inputs.on_device() ? kl::detail::operation_result(array, operands) : array;
+  };
   if (const auto* number = std::get_if<kl::Scalar>(&result)) return from_number(*number);
   if (const auto* generator = std::get_if<kl::random::Generator>(&result)) return nb::cast(*generator);
   if (const auto* sparse = std::get_if<CsrArray>(&result))
@@ -70,19 +85,22 @@ nb::object result_of(const Value& result, const Operation& operation, const Inpu
                                                                   : nb::cast(*sparse).attr("to_scipy")();
   if (const auto* several = std::get_if<std::vector<kl::Array>>(&result)) {
     nb::list parts;
-    for (const kl::Array& part : *several) parts.append(inputs.result([&] { return part; }));
+    for (const kl::Array& part : *several) parts.append(inputs.result([&] { return finished(part); }));
+    if (operation.gives == Gives::list) return parts;
     if (operation.fields.empty()) return nb::tuple(parts);
     return python("_results", "results_type")(nb::tuple(nb::cast(operation.fields)))(*parts);
   }
   const auto& array = std::get<kl::Array>(result);
+  if (operation.formals[0].takes == Takes::generator) return nb::cast(kl::detail::computed(array));
   if (operation.gives == Gives::new_array) return nb::cast(array);
   return inputs.result([&] {
     // A Pillow image could not hold the values of a type that was asked for.
-    const auto* subject = std::get_if<kl::Array>(&first);
+    const auto* subject = values[0] ? std::get_if<kl::Array>(&*values[0]) : nullptr;
     const bool keeps_type =
         operation.formals[0].takes != Takes::volume &&
         (subject == nullptr || array.dtype() == subject->dtype() || array.dtype() == kl::bool_);
-    return keeps_type || inputs.on_device() || !array.image() ? array : array.reshape(array.shape());
+    return keeps_type || inputs.on_device() || !array.image() ? finished(array)
+                                                              : array.reshape(array.shape());
   });
 }
 
@@ -92,7 +110,11 @@ nb::object run(const Operation& operation, nb::handle self, const nb::args& posi
   std::vector<nb::handle> given;
   std::vector<std::string> keywords;
   if (self) given.push_back(self);
-  for (const nb::handle value : positional) given.push_back(value);
+  if (operation.formals[0].takes == Takes::each_array) {
+    given.push_back(positional);
+  } else {
+    for (const nb::handle value : positional) given.push_back(value);
+  }
   for (const auto& [name, value] : named) {
     std::string keyword = nb::cast<std::string>(name);
     if (self && value.is_none() && std::ranges::count(operation.formals, keyword, &Formal::name) == 0)
@@ -107,8 +129,7 @@ nb::object run(const Operation& operation, nb::handle self, const nb::args& posi
     values[positions[index]] =
         value_of(given[index], operation.formals[positions[index]], operation.name, inputs);
   }
-  return result_of(unlocked([&] { return operation(values); }), operation, inputs,
-                   values[0].value_or(Value()));
+  return result_of(unlocked([&] { return operation(values); }), operation, inputs, values);
 }
 
 /// What the first array is, in one of a function's signatures.
@@ -120,6 +141,7 @@ std::string signature_of(const Operation& operation, std::string_view name, Subj
                              "kernlink._typing.Data",
                              "kernlink._typing.Factor",
                              "collections.abc.Sequence[kernlink._typing.Data]",
+                             "kernlink._typing.Data",
                              "kernlink._core.Generator",
                              "kernlink._typing.Number",
                              "typing.SupportsIndex",
@@ -140,7 +162,7 @@ std::string signature_of(const Operation& operation, std::string_view name, Subj
   for (const Formal& formal : operation.formals) {
     const bool is_array = subject == Subject::array && &formal == &*first;
     if (formal.keyword_only && std::ranges::count(parts, "*") == 0) parts.emplace_back("*");
-    parts.push_back(fmt::format("{}: {}{}{}{}", formal.name,
+    parts.push_back(fmt::format("{}{}: {}{}{}{}", formal.takes == Takes::each_array ? "*" : "", formal.name,
                                 !is_array ? types.at(static_cast<std::size_t>(formal.takes))
                                 : formal.takes == Takes::arrays
                                     ? "collections.abc.Sequence[kernlink._core.Array]"

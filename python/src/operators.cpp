@@ -1,8 +1,12 @@
+#include <kernlink/detail/numpy_rules.hpp>
+
 #include "host_data.hpp"
+#include "operations.hpp"
 
 namespace binding {
 namespace {
 
+using kl::detail::computed;
 using Binary = kl::Array (*)(const kl::Operand&, const kl::Operand&);
 
 /// None for what only the other operand's own method could understand.
@@ -29,19 +33,43 @@ void def_operator(nb::class_<kl::Array>& type, const std::string& method, const 
 
 void def_forward(nb::class_<kl::Array>& type, std::string_view method, const char* name, Binary function) {
   def_operator(type, fmt::format("__{}__", method), name, [=](auto self, const kl::Operand& other) {
-    return nb::cast(unlocked([&] { return function(*self.p, other); }));
+    return nb::cast(unlocked([&] { return computed(function(*self.p, other)); }));
   });
 }
 
 void def_arithmetic(nb::class_<kl::Array>& type, std::string_view method, const char* name, Binary function) {
   def_forward(type, method, name, function);
   def_operator(type, fmt::format("__r{}__", method), name, [=](auto self, const kl::Operand& other) {
-    return nb::cast(unlocked([&] { return function(other, *self.p); }));
+    return nb::cast(unlocked([&] { return computed(function(other, *self.p)); }));
   });
   def_operator(type, fmt::format("__i{}__", method), name, [=](auto self, const kl::Operand& other) {
+    if (kl::detail::is_number(*self.p)) {
+      return nb::cast(unlocked([&] {
+        kl::Array result = computed(function(*self.p, other));
+        // A running total would otherwise grow into ever longer expressions, each with its own kernel.
+        kl::evaluate(result);
+        return result;
+      }));
+    }
     unlocked([&] { kl::detail::update(*self.p, name, other); });
     return nb::borrow(self.h);
   });
+}
+
+void def_unary_operator(nb::class_<kl::Array>& type, const char* method,
+                        kl::Array (*function)(const kl::Array&)) {
+  type.def(method, [=](const kl::Array& self) { return computed(function(self)); }, Unlocked());
+}
+
+nb::object matmul_in_place(nb::pointer_and_handle<kl::Array> self, nb::handle other) {
+  if (!nb::bool_(python("_host", "is_factor")(other))) return nb::borrow(Py_NotImplemented);
+  const auto product = nb::cast<kl::Array>(call_operation("matmul", nb::make_tuple(self.h, other)));
+  if (product.shape() != self.p->shape()) {
+    refuse("matmul: the product has shape {}, so it cannot be written in place into shape {}",
+           shown(tuple_of(product.shape())), shown(tuple_of(self.p->shape())));
+  }
+  unlocked([&] { kl::detail::write_in_place(*self.p, "matmul", product); });
+  return nb::borrow(self.h);
 }
 
 }  // namespace
@@ -67,10 +95,12 @@ void bind_operators(nb::class_<kl::Array>& type) {
   def_forward(type, "ge", "greater_equal", kl::greater_equal);
   type.attr("__hash__") = nb::none();
 
-  type.def("__neg__", kl::negative, Unlocked())
-      .def("__pos__", kl::positive, Unlocked())
-      .def("__abs__", kl::abs, Unlocked())
-      .def("__invert__", kl::bitwise_invert, Unlocked());
+  def_unary_operator(type, "__neg__", kl::negative);
+  def_unary_operator(type, "__pos__", kl::positive);
+  def_unary_operator(type, "__abs__", kl::abs);
+  def_unary_operator(type, "__invert__", kl::bitwise_invert);
+  type.def("__imatmul__", matmul_in_place, nb::arg().none(),
+           nb::sig("def __imatmul__(self, other: kernlink._typing.Factor, /) -> Array"));
 }
 
 }  // namespace binding

@@ -36,7 +36,8 @@ void bind_types(nb::module_& module) {
             }
           },
           "other"_a.none())
-      .def("__hash__", [](kl::DType self) { return nb::hash(nb::cast(self.name())); })
+      // It equals NumPy's type, and so must have that type's hash.
+      .def("__hash__", [](nb::handle self) { return nb::hash(self.attr("dtype")); })
       .def("__str__", &kl::DType::name)
       .def("__repr__", [](kl::DType self) { return fmt::format("DType('{}')", self.name()); })
       .def("__reduce__",

@@ -67,7 +67,8 @@ std::byte* map_huge(std::int64_t bytes) {
 
 /// Null if there is no room.
 std::byte* try_allocate(std::int64_t capacity) {
-  if (capacity < least_kept_bytes) return static_cast<std::byte*>(std::aligned_alloc(block_alignment, capacity));
+  if (capacity < least_kept_bytes)
+    return static_cast<std::byte*>(std::aligned_alloc(block_alignment, capacity));
   std::byte* spare = take_spare(capacity);
   return spare != nullptr ? spare : map_huge(capacity);
 }
@@ -99,8 +100,7 @@ void free_host(std::byte* block, std::int64_t bytes) noexcept {
     std::free(block);
     return;
   }
-  Spare* spare =
-      capacity <= usable_memory_bytes() / 32 ? new (std::nothrow) Spare{block, capacity} : nullptr;
+  Spare* spare = capacity <= usable_memory_bytes() / 32 ? new (std::nothrow) Spare{block, capacity} : nullptr;
   if (spare == nullptr) {
     unmap(block, capacity);
     return;

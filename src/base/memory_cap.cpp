@@ -28,7 +28,8 @@ std::int64_t control_group_limit() {
   std::int64_t least = INT64_MAX;
   std::ifstream groups("/proc/self/cgroup");
   std::string id, controllers, path;
-  while (std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, path)) {
+  while (std::getline(groups, id, ':') && std::getline(groups, controllers, ':') &&
+         std::getline(groups, path)) {
     // Version 2 has one hierarchy, which names no controller.
     if (controllers.empty()) least = std::min(least, least_limit("/sys/fs/cgroup", path, "memory.max"));
     if (controllers == "memory")
@@ -51,8 +52,8 @@ std::int64_t physical_memory_bytes() {
 }
 
 std::int64_t usable_memory_bytes() {
-  static const std::int64_t bytes = std::min(
-      {physical_memory_bytes(), control_group_limit(), resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA)});
+  static const std::int64_t bytes = std::min({physical_memory_bytes(), control_group_limit(),
+                                              resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA)});
   return bytes;
 }
 

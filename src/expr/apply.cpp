@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "expr/lazy.hpp"
 #include "kernlink/create.hpp"
+#include "kernlink/reduce.hpp"
 
 namespace kernlink {
 namespace {
@@ -48,6 +49,7 @@ DType working_type(Rule rule, DType common) {
 
 DType output_type(Rule rule, DType working) {
   if (rule == Rule::predicate) return bool_;
+  if (rule == Rule::paired) return working == float32 ? complex64 : complex128;
   if (rule == Rule::real_valued && working.is_complex()) return working == complex64 ? float32 : float64;
   return working;
 }
@@ -92,16 +94,29 @@ std::optional<Array> compare_exactly(const Operator& function, const Operand& a,
   return result ? equal(*array, *array) : not_equal(*array, *array);
 }
 
+/// An integer to a negative power is a fraction. An array of exponents is checked on its device, with a wait.
+void require_whole_power(const Operand& exponent) {
+  std::int64_t least = 0;
+  if (exponent.scalar() != nullptr) {
+    encode(*exponent.scalar(), int64, &least);
+  } else if (const Array& array = *exponent.array();
+             array.dtype().is_signed_integer() && array.size() > 0 && !depends_on_stand_in(array)) {
+    least = min(array.dtype().width() > 1 ? array.components() : array).item<std::int64_t>();
+  }
+  if (least < 0)
+    fail("pow: an integer cannot be raised to the negative power {}; convert it with astype first", least);
+}
+
 /// Powers with an exact and quicker form, as in NumPy.
 std::optional<Array> simple_power(const Operand& base, const Operand& exponent, DType type) {
+  // Unlike `sqrt`, C99's `pow` takes -0 to 0 and -infinity to infinity.
+  static constexpr Operator half_power{
+      {"half_power", 1, {}}, Rule::same, {"", "", "a == -KL_INFINITY ? -a : sqrt(a) + 0", "kl_csqrt$(a)"}};
   double value = 0;
   if (exponent.scalar() == nullptr || !encode(*exponent.scalar(), float64, &value)) return {};
-  if (type.is_integer() && value < 0) {
-    fail("pow: an integer cannot be raised to the negative power {}; convert it with astype first", value);
-  }
   if (base.array() == nullptr || base.array()->dtype() != type) return {};
   if (value == 2) return square(*base.array());
-  if (value == 0.5) return sqrt(*base.array());
+  if (value == 0.5) return apply_operator(half_power, {&base});
   if (value == -1) return reciprocal(*base.array());
   return {};
 }
@@ -148,6 +163,7 @@ Array apply_operator(const Operator& function, const Operands& operands) {
   std::optional<Array> special;
   if (function.rule == Rule::predicate && function.arity == 2)
     special = compare_exactly(function, *given[0], *given[1]);
+  if (&function == &operators::pow && type.is_integer()) require_whole_power(*given[1]);
   if (&function == &operators::pow) special = simple_power(*given[0], *given[1], type);
   if (special) return *special;
 

@@ -7,6 +7,7 @@
 #include "expr/apply.hpp"
 #include "expr/execute.hpp"
 #include "expr/lazy.hpp"
+#include "kernlink/detail/numpy_rules.hpp"
 
 namespace kernlink {
 namespace {
@@ -36,7 +37,23 @@ bool write(const Array& target, Term term, Context* home, std::string_view opera
   return store(context, out, covers_all ? Access::overwrite : Access::write, term);
 }
 
+void require_same_kind(DType result, DType target, std::string_view operation) {
+  const auto kind = [](DType of) { return 2 * Operator::category(of) + (of.is_signed_integer() ? 1 : 0); };
+  if (kind(result) > kind(target)) {
+    fail("{}: the result is {}, which cannot be written in place into {}; convert with astype first",
+         operation, result.name(), target.name());
+  }
+}
+
 }  // namespace
+
+Array without_leading_ones(const Array& value, std::size_t rank) {
+  const Shape& shape = value.shape();
+  std::vector<Index> first_entries;
+  while (shape.size() - first_entries.size() > rank && shape[first_entries.size()] == 1)
+    first_entries.emplace_back(0);
+  return first_entries.empty() ? value : value.slice(first_entries);
+}
 
 void Array::assign(const Operand& value) const {
   const View& out = View::of(*this, "assign");
@@ -48,8 +65,14 @@ void Array::assign(const Operand& value) const {
     write(*this, {std::move(constant)}, home, "assign");
     return;
   }
-  while (!write(*this, cast_of(*value.array(), out.dtype, "assign"), home, "assign")) {
+  const Array source = without_leading_ones(*value.array(), out.shape.size());
+  while (!write(*this, cast_of(source, out.dtype, "assign"), home, "assign")) {
   }
+}
+
+void detail::write_in_place(const Array& target, std::string_view name, const Array& result) {
+  require_same_kind(result.dtype(), target.dtype(), name);
+  target.assign(result);
 }
 
 void detail::update(const Array& target, std::string_view name, const Operand& other) {
@@ -59,11 +82,7 @@ void detail::update(const Array& target, std::string_view name, const Operand& o
   while (true) {
     const Storage* premise = other.array() != nullptr ? term_of(*other.array(), name).premise : nullptr;
     Array result = call(name, std::array{Operand(target), other});
-    const auto kind = [](DType of) { return 2 * Operator::category(of) + (of.is_signed_integer() ? 1 : 0); };
-    if (kind(result.dtype()) > kind(type)) {
-      fail("{}: the result is {}, which cannot be written in place into {}; convert with astype first", name,
-           result.dtype().name(), type.name());
-    }
+    require_same_kind(result.dtype(), type, name);
     const NodePtr node = cast_of(result, type, name).node;
     Context* home = View::of(result, name).home();
     // With its handle gone, the result is not a reader that must be stored before the write.

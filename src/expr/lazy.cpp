@@ -31,10 +31,24 @@ class Expression final : public Producer {
     store(*Context::home_of(target), out, Access::produce, {root, &target});
   }
 
+  std::optional<Array> copied_element() const override {
+    if (!root->view || !root->shape.empty()) return {};
+    return View::wrap(*root->view);
+  }
+
   const NodePtr root;
   /// Whether computing it costs less than reading it would.
   const bool trivial;
 };
+
+/// `real` or `imag`, if `view` is that part of all that `root` computes and the two can run as one kernel.
+const Operator* complex_part(const View& view, const Node& root) {
+  const bool is_part = root.dtype.is_complex() && 2 * view.dtype.size() == root.dtype.size() &&
+                       view.shape == root.shape && view.strides == contiguous_strides(root.shape, 2);
+  if (!is_part || root.launched.load(std::memory_order_relaxed) || Graph(root).operations >= max_operations)
+    return nullptr;
+  return view.offset == 0 ? &operators::real : &operators::imag;
+}
 
 void require_castable(DType from, DType to, std::string_view operation) {
   if (from.is_complex() && !to.is_complex() && to != bool_) {
@@ -76,6 +90,8 @@ Term term_of(const Array& array, std::string_view operation) {
         (expression->trivial || !root->launched.load(std::memory_order_relaxed))) {
       return {expression->root, view->storage.get()};
     }
+    if (const Operator* part = root != nullptr ? complex_part(*view, *root) : nullptr)
+      return {operation_node(*part, view->dtype, view->shape, {expression->root}), view->storage.get()};
     view->storage->evaluate();
   }
   return {buffer_node(view)};
@@ -111,6 +127,19 @@ Array pending_array(NodePtr root, const Graph& graph, Context* home,
 Array counter_array(Shape shape, Shape steps, Context* home) {
   const NodePtr counter = counter_node(std::move(shape), std::move(steps));
   return pending_array(counter, Graph(*counter), home);
+}
+
+Array stand_in(DType type, Context& context) {
+  Array array = load(HostArray(type, {}), {.device = context.device()});
+  View::of(array, {}).storage->set_role(Role::stand_in);
+  return array;
+}
+
+bool depends_on_stand_in(const Array& array) {
+  const NodePtr root = term_of(array, "a formula").node;
+  return std::ranges::any_of(Graph(*root).steps, [](const Graph::Step& step) {
+    return step.node->view && step.node->view->storage->role() == Role::stand_in;
+  });
 }
 
 Context& context_for(const Node& root, Context* home) {

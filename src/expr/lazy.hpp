@@ -40,6 +40,11 @@ Array pending_array(NodePtr root, const Graph& graph, Context* home,
 /// A pending array of int64, in which each element is the sum of its coordinates times `steps`.
 Array counter_array(Shape shape, Shape steps, Context* home);
 
+/// An array with no axes that stands for a variable, where a formula is turned into a kernel's code.
+Array stand_in(DType type, Context& context);
+/// Whether `array` is computed from a stand-in, and so has no values to check.
+bool depends_on_stand_in(const Array& array);
+
 /// `home`, or else the home of one of `root`'s buffers, or else the default device.
 Context& context_for(const Node& root, Context* home);
 
@@ -47,6 +52,9 @@ Context& context_for(const Node& root, Context* home);
 Context& settled_home(const Array& array, std::string_view operation);
 /// The same for at least one array. Throws ArgumentError if they have two homes.
 Context& settled_home(std::span<const Array> arrays, std::string_view operation);
+
+/// `value` without leading axes of one entry beyond `rank`, which an assignment ignores as NumPy's does.
+Array without_leading_ones(const Array& value, std::size_t rank);
 
 /// `array[..., channel]`, or with none `array[..., None]`, to be read only. Unlike a view, it leaves a
 /// pending expression fusable.

@@ -22,6 +22,8 @@ enum class Rule {
   logical,
   /// The result for a complex number is a float.
   real_valued,
+  /// The result for float32 or float64 is a complex number, which holds two of them.
+  paired,
   /// As `same`, but a bound past an integer type's range is held to it.
   bounded,
   /// The first operand becomes bool, and the others promote.

@@ -76,10 +76,12 @@ std::string ScalarCode::definitions() const {
   for (const auto& [bits, has_complex] : precisions_) {
     source += fmt::format(
         "#define REAL kl_float{0}\n#define COMPLEX kl_complex{1}\n#define SUFFIXED(name) name##{0}\n"
-        "#define LITERAL(digits) digits{2}\n{3}{4}"
-        "#undef REAL\n#undef COMPLEX\n#undef SUFFIXED\n#undef LITERAL\n",
-        bits, 2 * bits, bits == 32 ? "##f" : "", embedded_file("expr/real_math.kl"),
-        has_complex ? embedded_file("expr/complex_math.kl") : "");
+        "#define LITERAL(digits) digits{2}\n#define BY_PRECISION(of32, of64) of{0}\n",
+        bits, 2 * bits, bits == 32 ? "##f" : "");
+    source += embedded_file("expr/real_math.kl");
+    if (has_complex) source += embedded_file("expr/complex_math.kl");
+    if (has_complex) source += embedded_file("expr/wide_float.kl");
+    source += "#undef REAL\n#undef COMPLEX\n#undef SUFFIXED\n#undef LITERAL\n#undef BY_PRECISION\n";
   }
   for (const auto& [name, definition] : definitions_) source += definition;
   return source;

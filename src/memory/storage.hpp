@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <list>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -31,12 +32,23 @@ enum class Access {
   produce
 };
 
+/// What a storage stands for.
+enum class Role : char {
+  array,
+  /// One of NumPy's scalars; see kernlink/detail/numpy_rules.hpp.
+  number,
+  /// A variable of a formula that is being turned into a kernel's code. Its value means nothing.
+  stand_in
+};
+
 /// The work that gives a pending storage its values.
 class Producer {
  public:
   virtual ~Producer() = default;
   /// Computes `target` through a `Gate`. No lock is held.
   virtual void produce(Storage& target) const = 0;
+  /// Where the work only copies one element, a view of that element.
+  virtual std::optional<Array> copied_element() const = 0;
 };
 
 /// The bytes behind an array and its views: a host side and a device side, and which of them are current.
@@ -55,6 +67,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
 
   std::uint64_t id() const { return id_; }
   std::int64_t nbytes() const { return nbytes_; }
+  Role role() const { return role_.load(std::memory_order_relaxed); }
+  void set_role(Role role) { role_.store(role, std::memory_order_relaxed); }
 
   /// Null until it has one, and then it never changes.
   DeviceMemory* home() const { return home_.load(std::memory_order_acquire); }
@@ -114,6 +128,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   const std::uint64_t id_;
   const std::int64_t nbytes_;
   std::atomic<DeviceMemory*> home_;
+  std::atomic<Role> role_ = Role::array;
   std::atomic<bool> initialized_ = false;
   std::atomic<bool> unloaded_ = false;
   const bool borrowed_ = false;

@@ -41,8 +41,9 @@ Value Operation::operator()(std::span<const std::optional<Value>> values) const 
 std::span<const Operation> operations() {
   static const auto* const all = [] {
     auto* rows = new std::vector<Operation>;
-    for (const auto area : {array_operations, arrange_operations, reduce_operations, texture_operations,
-                            linalg_operations, random_operations, fourier_operations, image_operations})
+    for (const auto area :
+         {array_operations, view_operations, arrange_operations, reduce_operations, texture_operations,
+          linalg_operations, random_operations, fourier_operations, image_operations})
       std::ranges::move(area(), std::back_inserter(*rows));
     return rows;
   }();

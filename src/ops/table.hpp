@@ -13,6 +13,7 @@ std::vector<Operation> linalg_operations();
 std::vector<Operation> random_operations();
 std::vector<Operation> reduce_operations();
 std::vector<Operation> texture_operations();
+std::vector<Operation> view_operations();
 
 constexpr Formal keyword(std::string_view name, Takes takes, std::string_view otherwise = "None") {
   return {name, takes, otherwise, true};

@@ -16,10 +16,27 @@
 namespace kernlink {
 namespace {
 
+void copy_out(const Array& array, void* out, std::string_view operation);
+
+/// Reads the pending copy of an element from the array that it copies, which needs no kernel. That array is
+/// written or unloaded only after the copy has been made, so the value is right if the copy is still pending.
+bool copy_out_of_source(const View& view, void* out, std::string_view operation) {
+  const auto producer = view.whole() ? view.storage->producer() : nullptr;
+  const auto source = producer ? producer->copied_element() : std::nullopt;
+  if (!source) return false;
+  try {
+    copy_out(*source, out, operation);
+  } catch (const ArgumentError&) {
+    if (view.storage->pending()) throw;
+  }
+  return view.storage->pending();
+}
+
 /// Only what the view covers leaves the device. All of a storage stays on its host side too.
 void copy_out(const Array& array, void* out, std::string_view operation) {
   const View& view = View::of(array, operation);
   if (view.size == 0) return;
+  if (copy_out_of_source(view, out, operation)) return;
   {
     HostGate gate(*view.storage, operation);
     const bool covers_all = view.nbytes() == view.storage->nbytes() && !view.storage->shared();

@@ -28,6 +28,18 @@ TEST_P(Arrays, OptionsNameAxesAsPythonDoes) {
   EXPECT_THAT(kl::gather(grid, {grid > 4}).get<int>(), ElementsAre(5, 7, 5, 9));
 }
 
+TEST_P(Arrays, ViewsShareTheirElements) {
+  const kl::Array grid = make_grid();
+  kl::split(grid, std::vector<std::int64_t>{1}, 1)[0].assign(0);
+  kl::diagonal(kl::fliplr(grid)).assign(8);
+  // The first is a view of one element. The second is a copy, since a column has gaps.
+  kl::swapaxes(grid, 0, 1).slice(2, 1).assign(5);
+  kl::ravel(grid.slice(kl::Slice{}, 1)).assign(6);
+  EXPECT_THAT(grid.get<int>(), ElementsAre(0, 1, 8, 0, 8, 5));
+  EXPECT_ERROR(kl::IndexError, kl::gather(grid, {kl::load({2})}), "index 2 is outside axis 0");
+  EXPECT_ERROR(kl::linalg::LinAlgError, kl::linalg::inv(grid), "is not square");
+}
+
 TEST_P(Arrays, ProductsAndSolutions) {
   const kl::Array grid = make_grid();
   const kl::Array square = kl::matmul(grid, kl::transpose(grid));

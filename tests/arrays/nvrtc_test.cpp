@@ -18,6 +18,7 @@ TEST_F(NvrtcArrays, EveryMethodCompilesWithinAGroupsSharedMemory) {
       kl::argsort(a, {axis, true});
     }
     kl::transpose(a).clone();
+    kl::evaluate(kl::std(a, {0}), kl::prod(a), kl::cumprod(a, {1}));
     kl::gather(a, {a != 0});
     kl::dot(kl::sparse::load(a), a.slice(0));
   }

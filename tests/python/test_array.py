@@ -183,3 +183,15 @@ def test_result_type_takes_arrays_and_types():
     given = np.zeros(1, np.int8), np.uint8, "float32"
     assert kl.result_type(kl.load(given[0]), *given[1:]) == np.result_type(*given)
     assert kl.result_type(*given[:2]) == np.result_type(*given[:2])
+
+
+def test_numpy_takes_an_arrays_type_for_its_own(cpu):
+    a = kl.zeros(2, "float32")
+    assert {np.dtype("float32"): "single"}[a.dtype] == "single"
+    assert np.result_type(a, np.int32, 1.5) == np.float64 and np.can_cast(a, "complex64")
+
+
+def test_an_array_with_no_axes_prints_as_its_number(cpu):
+    a = kl.load([0.1, 2], "float32")
+    assert (str(a[0]), f"{a.argmax()}", f"{a[1]:.1f}") == ("0.1", "1", "2.0")
+    assert repr(a[1]) == "Array(2., dtype=float32, device='cpu')"

@@ -96,3 +96,10 @@ def test_an_empty_batch_and_bad_input(cpu):
     ]:
         with pytest.raises(kl.ArgumentError, match=words):
             call()
+
+
+def test_minus_one_stands_for_a_whole_axis_among_several_lengths(cpu):
+    x = np.arange(6.0).reshape(2, 3)
+    np.testing.assert_allclose(kl.fft.ifft2(x, (4, -1)), np.fft.ifft2(x, (4, -1), (0, 1)), atol=1e-12)
+    with pytest.raises(ValueError, match="at least 1"):
+        kl.fft.fft(x, -1)

@@ -27,6 +27,8 @@ enum class Takes {
   target,
   factor,
   arrays,
+  /// Python's `*arrays`: all the arguments together.
+  each_array,
   generator,
   number,
   integer,
@@ -42,8 +44,9 @@ enum class Takes {
   transfer
 };
 
-/// An `array`, or `several`, come as host data where all that was given is. A `new_array` never does.
-enum class Gives { array, new_array, several, number, sparse, generator };
+/// An `array`, `several` in a tuple, or a `list` of them come as host data where all that was given is. A
+/// `new_array` never does.
+enum class Gives { array, new_array, several, list, number, sparse, generator };
 
 struct Formal {
   std::string_view name;

@@ -13,18 +13,18 @@
 namespace kernlink {
 namespace {
 
-/// `indices` counted from the front. Throws ArgumentError for one that is outside the axis.
+/// `indices` counted from the front. Throws IndexError for one that is outside the axis.
 Array checked_positions(const Array& indices, const Shape& shape, int axis, std::string_view name) {
   const DType type = indices.dtype();
   if (indices.size() == 0) return indices.astype(int64);
   if (!type.is_integer() || type.width() > 1)
-    fail("{}: an array of indices must hold integers, not {}", name, type.name());
+    fail<IndexError>("{}: an array of indices must hold integers, not {}", name, type.name());
   const std::int64_t length = shape[axis];
   if (any(indices < -length || indices >= length).item<bool>()) {
     const Array highest = max(indices);
-    fail("{}: index {} is outside axis {} of shape {}", name,
-         scalar_text(((highest >= length).item<bool>() ? highest : min(indices)).item()), axis,
-         shape_text(shape));
+    fail<IndexError>("{}: index {} is outside axis {} of shape {}", name,
+                     scalar_text(((highest >= length).item<bool>() ? highest : min(indices)).item()), axis,
+                     shape_text(shape));
   }
   const Array wide = indices.astype(int64);
   return type.is_signed_integer() ? where(wide < 0, wide + length, wide) : wide;
@@ -64,12 +64,22 @@ std::vector<Index> plain_indices(const std::vector<Pick>& picks) {
   return indices;
 }
 
+/// The view that the picks give, with whole axes for those that are arrays.
+Array sliced_by(const Array& array, const std::vector<Pick>& picks, std::string_view name) {
+  View::of(array, name);
+  try {
+    return array.slice(plain_indices(picks));
+  } catch (const ArgumentError& error) {
+    throw IndexError(error.what());
+  }
+}
+
 void add_mask(std::vector<Selection::Positions>& positions, const Array& mask, const View& from, int axis,
               std::string_view name) {
   const int rank = mask.ndim();
   if (!std::equal(mask.shape().begin(), mask.shape().end(), from.shape.begin() + axis)) {
-    fail("{}: a mask of shape {} does not fit shape {} from axis {}", name, shape_text(mask.shape()),
-         shape_text(from.shape), axis);
+    fail<IndexError>("{}: a mask of shape {} does not fit shape {} from axis {}", name,
+                     shape_text(mask.shape()), shape_text(from.shape), axis);
   }
   const Array flat = positions_of(mask, name);
   bool even = true;
@@ -89,11 +99,12 @@ Selection selected(const Array& array, const std::vector<Pick>& picks, std::stri
   }
   settled_home(arrays, name);
   const View& from = View::of(array, name);
-  const View sliced = View::of(array.slice(plain_indices(picks)), name);
+  const View sliced = View::of(sliced_by(array, picks, name), name);
   View base{sliced.storage, sliced.dtype, {}, {}, sliced.offset};
   std::vector<Selection::Positions> positions;
   std::optional<std::size_t> place;
   int from_axis = 0;
+  bool may_repeat = false;
   std::size_t sliced_axis = 0;
   const auto keep_axis = [&] {
     base.shape.push_back(sliced.shape[sliced_axis]);
@@ -112,6 +123,7 @@ Selection selected(const Array& array, const std::vector<Pick>& picks, std::stri
       } else {
         positions.push_back(
             {checked_positions(*indices, from.shape, from_axis, name), from.strides[from_axis]});
+        may_repeat = true;
       }
       sliced_axis += axes_taken(pick);
     }
@@ -121,13 +133,17 @@ Selection selected(const Array& array, const std::vector<Pick>& picks, std::stri
 
   Shape common;
   for (auto& [values, stride] : positions) {
-    common = broadcast_shapes(common, values.shape(), name);
+    try {
+      common = broadcast_shapes(common, values.shape(), name);
+    } catch (const ArgumentError& error) {
+      throw IndexError(error.what());
+    }
     for (std::size_t after = *place; after < base.shape.size(); ++after) values = along_last_axis(values, {});
   }
   base.shape.insert(base.shape.begin() + *place, common.begin(), common.end());
   base.strides.insert(base.strides.begin() + *place, common.size(), 0);
   checked_size(base.shape, base.dtype);
-  return {std::move(base), std::move(positions), name};
+  return {std::move(base), std::move(positions), may_repeat, name};
 }
 
 bool is_array(const Pick& pick) { return std::holds_alternative<Array>(pick); }
@@ -148,13 +164,13 @@ std::vector<Pick> detail::with_ellipsis(std::vector<Pick> picks, std::optional<s
 }
 
 Array gather(const Array& array, const std::vector<Pick>& picks) {
-  if (std::ranges::none_of(picks, is_array)) return array.slice(plain_indices(picks));
+  if (std::ranges::none_of(picks, is_array)) return sliced_by(array, picks, "gather");
   return selected(array, picks, "gather").read();
 }
 
 void scatter(const Array& array, const std::vector<Pick>& picks, const Operand& value) {
-  if (std::ranges::none_of(picks, is_array)) return array.slice(plain_indices(picks)).assign(value);
-  View::of(array, "scatter").require_distinct("scatter");
+  View::of(array, "assign").require_distinct("assign");
+  if (std::ranges::none_of(picks, is_array)) return sliced_by(array, picks, "assign").assign(value);
   // One value under one mask needs no positions, and so no wait.
   const auto* mask = picks.size() == 1 ? std::get_if<Array>(picks.data()) : nullptr;
   if (mask != nullptr && mask->dtype() == bool_ && mask->shape() == array.shape() &&

@@ -4,6 +4,8 @@
 #include "base/text.hpp"
 #include "expr/lazy.hpp"
 #include "kernlink/create.hpp"
+#include "kernlink/views.hpp"
+#include "ops/arrange/sort.hpp"
 #include "ops/builtin.hpp"
 
 namespace kernlink {
@@ -11,50 +13,85 @@ namespace kernlink {
 Array Selection::read() const {
   if (element_count(base_.shape) == 0) return zeros(base_.shape, {base_.dtype, base_.home()->device()});
   const Array result = View::fresh(base_.dtype, base_.shape, base_.home());
-  move(result, View::over(base_.storage, uint8, {base_.storage->nbytes()}), false, false);
+  const OneStatement statement;
+  move(Move::gather, result, storage_of(View::wrap(base_)), offsets());
   return result;
 }
 
 void Selection::write(const Operand& value) const {
   const Array* array = value.array();
-  if (array != nullptr && !stretches(array->shape(), base_.shape)) {
+  if (array != nullptr && !stretches(without_leading_ones(*array, base_.shape.size()).shape(), base_.shape)) {
     fail("{}: a value of shape {} does not fit a selection of shape {}", operation_,
          shape_text(array->shape()), shape_text(base_.shape));
   }
   if (element_count(base_.shape) == 0) return;
   // The copy converts and broadcasts the values, and keeps them apart from what is written.
-  const bool one_value = base_.dtype.width() == 1 && (array == nullptr || array->ndim() == 0);
+  const bool one_value = base_.dtype.width() == 1 && (array == nullptr || array->size() == 1);
   const Array values = View::fresh(base_.dtype, one_value ? Shape{} : base_.shape, base_.home());
   values.assign(value);
-  move(View::over(base_.storage, uint8, {base_.storage->nbytes()}), values, true, one_value);
+
+  const OneStatement statement;
+  Array places = offsets();
+  Move kind = one_value ? Move::fill : Move::scatter;
+  if (may_repeat_ && !one_value && base_.home()->work_shape().group == 1) {
+    kind = Move::scatter_in_order;
+  } else if (may_repeat_ && !one_value) {
+    // A GPU's writes come in any order, so those that a later one would replace are left out.
+    const Array last = is_last_of_its_kind();
+    places = where(base_.dtype.width() > 1 ? along_last_axis(last, {}) : last, places, -1);
+  }
+  // The positions may be read from the array that is written. Storage that is shared gives no sign of that.
+  if (base_.storage->shared()) evaluate(places);
+  move(kind, storage_of(View::wrap(base_)), values, places);
 }
 
-void Selection::move(const Array& to, const Array& from, bool scatters, bool one_value) const {
-  Context& context = *base_.home();
-  const OneStatement statement;
+Array Selection::offsets() const {
   const int width = base_.dtype.width();
   Shape shape = base_.shape, steps = base_.strides;
   if (width > 1) shape.push_back(width), steps.push_back(1);
-  Array offsets = counter_array(shape, steps, &context) + base_.offset;
+  Array offsets = counter_array(shape, steps, base_.home()) + base_.offset;
   for (const auto& [values, stride] : positions_) {
     const Array wide = values.astype(int64);
     offsets = offsets + (width > 1 ? along_last_axis(wide, {}) : wide) * stride;
   }
-  // The positions may be read from the array that is written. Storage that is shared gives no sign of that.
-  if (scatters && base_.storage->shared()) evaluate(offsets);
+  return offsets;
+}
 
+Array Selection::is_last_of_its_kind() const {
+  // Two choices name the same elements if they move the base equally far.
+  Array distance = zeros({}, {int64, base_.home()->device()});
+  for (const auto& [values, stride] : positions_)
+    distance = distance + values.astype(int64) * std::abs(stride);
+  const Array keys = distance.reshape({-1});
+  const Array last = ones(keys.shape(), {bool_, keys.device()});
+  if (keys.size() > 1) {
+    // The sort is stable, so the last of equal keys stays last.
+    const Array order = order_of(keys, base_.storage->nbytes() / base_.dtype.component().size(), operation_);
+    const Array sorted = picked(keys, order, operation_);
+    const Slice all_but_last{0, -1};
+    const Selection each(View::of(broadcast_to(last.slice(0), {keys.size() - 1}), operation_),
+                         {{order.slice(all_but_last), 1}}, false, operation_);
+    each.write(sorted.slice(all_but_last) != sorted.slice(Slice{1}));
+  }
+  return last.reshape(distance.shape());
+}
+
+void Selection::move(Move kind, const Array& to, const Array& from, const Array& offsets) const {
+  Context& context = *base_.home();
   const int group = context.work_shape().group;
+  std::int64_t span = group == 1 ? 16384 : 4 * group;
+  if (kind == Move::scatter_in_order) span = offsets.size();
   struct {
     std::int64_t count, span, step;
-  } const arguments{offsets.size(), group == 1 ? 16384 : 4 * group, one_value ? 0 : 1};
+  } const arguments{offsets.size(), span, kind == Move::fill ? 0 : 1};
   Feed feed(offsets, int64, operation_);
   Builtin(context, operation_, "ops/arrange/gather.kl", group)
       .feed(feed, 1)
       .spell("Item", base_.dtype == complex128 ? "kl_complex128"
                                                : fmt::format("kl_uint{}", 8 * base_.dtype.component().size()))
-      .define("SCATTERS", scatters)
+      .define("SCATTERS", kind != Move::gather)
       .launch(divided_up(arguments.count, arguments.span),
-              {{to, scatters ? Access::write : Access::overwrite}, {from}}, arguments);
+              {{to, kind == Move::gather ? Access::overwrite : Access::write}, {from}}, arguments);
 }
 
 Selection along_axis(const Array& array, const Array& positions, int axis, std::string_view operation) {
@@ -68,7 +105,7 @@ Selection along_axis(const Array& array, const Array& positions, int axis, std::
   }
   base.strides.insert(base.strides.begin(), shape.size() - base.shape.size(), 0);
   base.shape = shape;
-  return {std::move(base), {{positions, stride}}, operation};
+  return {std::move(base), {{positions, stride}}, false, operation};
 }
 
 }  // namespace kernlink

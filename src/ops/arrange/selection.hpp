@@ -13,22 +13,36 @@ class Selection {
     std::int64_t stride;
   };
 
-  /// Each element of `base`, moved by each of `positions`, which broadcast to its shape.
-  Selection(View base, std::vector<Positions> positions, std::string_view operation)
-      : base_(std::move(base)), positions_(std::move(positions)), operation_(operation) {}
+  /// Each element of `base`, moved by each of `positions`, which broadcast to its shape. Unless `may_repeat`,
+  /// no element is named twice.
+  Selection(View base, std::vector<Positions> positions, bool may_repeat, std::string_view operation)
+      : base_(std::move(base)),
+        positions_(std::move(positions)),
+        may_repeat_(may_repeat),
+        operation_(operation) {}
 
   Array read() const;
+  /// An element that is named several times keeps the last of its values.
   void write(const Operand& value) const;
 
  private:
-  void move(const Array& to, const Array& from, bool scatters, bool one_value) const;
+  enum class Move { gather, scatter, scatter_in_order, fill };
+
+  /// Where each selected component lies in the storage, in the selection's shape.
+  Array offsets() const;
+  /// Whether each choice of positions is the last that names its elements, in the shape that they broadcast
+  /// to.
+  Array is_last_of_its_kind() const;
+  void move(Move kind, const Array& to, const Array& from, const Array& offsets) const;
 
   const View base_;
   const std::vector<Positions> positions_;
+  const bool may_repeat_;
   const std::string_view operation_;
 };
 
-/// As `take_along_axis`, for positions that need no check. They may lack leading axes.
+/// As `take_along_axis`, for positions that need no check. They may lack leading axes. Those that are written
+/// must all differ.
 Selection along_axis(const Array& array, const Array& positions, int axis, std::string_view operation);
 /// `row[positions]`, likewise.
 inline Array picked(const Array& row, const Array& positions, std::string_view operation) {

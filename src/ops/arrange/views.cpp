@@ -1,10 +1,11 @@
+#include "kernlink/views.hpp"
+
 #include <algorithm>
 #include <numeric>
 
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
-#include "kernlink/arrange.hpp"
 #include "ops/axes.hpp"
 
 namespace kernlink {
@@ -20,6 +21,15 @@ Array broadcast_to(const Array& array, const Shape& shape) {
     if (from.shape[axis] == shape[place]) strides[place] = from.strides[axis];
   }
   return View::wrap({from.storage, from.dtype, shape, std::move(strides), from.offset});
+}
+
+std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
+  Shape shape;
+  for (const Array& array : arrays) shape = broadcast_shapes(shape, array.shape(), "broadcast_arrays");
+  std::vector<Array> views;
+  views.reserve(arrays.size());
+  for (const Array& array : arrays) views.push_back(broadcast_to(array, shape));
+  return views;
 }
 
 Array expand_dims(const Array& array, std::vector<int> axes) {
@@ -46,10 +56,105 @@ Array squeeze(const Array& array, std::vector<int> axes) {
   return array.slice(indices);
 }
 
+Array atleast_1d(const Array& array) { return array.ndim() >= 1 ? array : expand_dims(array); }
+
+Array atleast_2d(const Array& array) { return array.ndim() >= 2 ? array : expand_dims(atleast_1d(array)); }
+
+Array atleast_3d(const Array& array) {
+  return array.ndim() >= 3 ? array : expand_dims(atleast_2d(array), {2});
+}
+
+Array ravel(const Array& array) {
+  const View& view = View::of(array, "ravel");
+  return (view.contiguous ? array : array.clone()).reshape({view.size});
+}
+
 Array matrix_transpose(const Array& array) {
   const Shape& shape = View::of(array, "matrix_transpose").shape;
   if (shape.size() < 2) fail("matrix_transpose: shape {} has fewer than two axes", shape_text(shape));
   return moved_last(array, std::array{array.ndim() - 2});
+}
+
+Array swapaxes(const Array& array, int first, int second) {
+  const Shape& shape = View::of(array, "swapaxes").shape;
+  std::vector<int> order(shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[resolve_axis(first, shape, "swapaxes")], order[resolve_axis(second, shape, "swapaxes")]);
+  return transpose(array, order);
+}
+
+Array moveaxis(const Array& array, std::vector<int> source, std::vector<int> destination) {
+  const Shape& shape = View::of(array, "moveaxis").shape;
+  if (source.size() != destination.size())
+    fail("moveaxis: there are {} axes to move, but {} places for them", source.size(), destination.size());
+  if (source.empty()) return array;
+  source = resolve_axes(std::move(source), shape, "moveaxis");
+  destination = resolve_axes(std::move(destination), shape, "moveaxis");
+  constexpr int vacant = -1;
+  std::vector<int> order(shape.size(), vacant);
+  for (std::size_t index = 0; index < source.size(); ++index) order[destination[index]] = source[index];
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (std::ranges::count(source, axis) == 0) *std::ranges::find(order, vacant) = axis;
+  }
+  return transpose(array, order);
+}
+
+Array rollaxis(const Array& array, int axis, int start) {
+  const Shape& shape = View::of(array, "rollaxis").shape;
+  axis = resolve_axis(axis, shape, "rollaxis");
+  // The place after the last axis is a valid start too.
+  if (start != std::ssize(shape)) start = resolve_axis(start, shape, "rollaxis");
+  return moveaxis(array, {axis}, {start > axis ? start - 1 : start});
+}
+
+Array fliplr(const Array& array) { return flip(array, {resolve_axis(1, array.shape(), "fliplr")}); }
+
+Array flipud(const Array& array) { return flip(array, {resolve_axis(0, array.shape(), "flipud")}); }
+
+Array rot90(const Array& array, std::int64_t turns, std::vector<int> axes) {
+  if (axes.size() != 2) fail("rot90: a turn is in the plane of two axes, not {}", axes.size());
+  axes = resolve_axes(std::move(axes), View::of(array, "rot90").shape, "rot90");
+  Array turned = array;
+  for (std::int64_t left = (turns % 4 + 4) % 4; left > 0; --left)
+    turned = swapaxes(flip(turned, {axes[1]}), axes[0], axes[1]);
+  return turned;
+}
+
+Array diagonal(const Array& array, const DiagonalOptions& options) {
+  const std::vector<int> axes =
+      resolve_axes(std::vector{options.axis1, options.axis2}, View::of(array, "diagonal").shape, "diagonal");
+  // The corner that is left has the diagonal as its main one.
+  const Array corner = options.offset >= 0
+                           ? part_along(array, axes[1], Slice{options.offset})
+                           : part_along(array, axes[0], Slice{-std::max(options.offset, -INT64_MAX)});
+  View view = View::of(plain(moved_last(corner, axes)), "diagonal");
+  const std::size_t rows = view.shape.size() - 2;
+  view.shape[rows] = std::min(view.shape[rows], view.shape.back());
+  view.strides[rows] += view.strides.back();
+  view.shape.pop_back();
+  view.strides.pop_back();
+  return View::wrap(std::move(view));
+}
+
+Array sliding_window_view(const Array& array, const Shape& window, std::vector<int> axes) {
+  constexpr std::string_view name = "sliding_window_view";
+  View view = View::of(plain(array), name);
+  if (axes.empty()) {
+    axes.resize(view.shape.size());
+    std::iota(axes.begin(), axes.end(), 0);
+  }
+  if (window.size() != axes.size())
+    fail("{}: the window {} needs an extent for each of {} axes", name, shape_text(window), axes.size());
+  for (std::size_t index = 0; index < axes.size(); ++index) {
+    const int axis = resolve_axis(axes[index], array.shape(), name);
+    if (window[index] < 0 || window[index] > view.shape[axis])
+      fail("{}: the window {} does not fit shape {}", name, shape_text(window), shape_text(array.shape()));
+    view.shape[axis] -= window[index] - 1;
+    view.shape.push_back(window[index]);
+    view.strides.push_back(view.strides[axis]);
+  }
+  checked_size(view.shape, view.dtype);
+  return View::wrap(std::move(view));
 }
 
 }  // namespace kernlink

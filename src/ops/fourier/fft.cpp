@@ -64,7 +64,8 @@ Array transformed(const Array& array, const fft::AxesOptions& options, bool inve
   double count = 1;
   for (std::size_t index = 0; index < axes.size(); ++index) {
     std::int64_t& length = shape[axes[index]];
-    if (!options.s.empty()) length = options.s[index];
+    // As in NumPy, -1 stands for the whole axis.
+    if (!options.s.empty() && options.s[index] != -1) length = options.s[index];
     if (length < 1)
       fail("{}: the length along axis {} must be at least 1, not {}", name, axes[index], length);
     count *= static_cast<double>(length);
@@ -85,7 +86,8 @@ Array transformed(const Array& array, const fft::AxesOptions& options, bool inve
 
 namespace {
 
-fft::AxesOptions along_one(const fft::Options& options) {
+fft::AxesOptions along_one(const fft::Options& options, std::string_view name) {
+  if (options.n == -1) fail("{}: the length must be at least 1, not -1", name);
   return {options.n ? Shape{*options.n} : Shape{}, {options.axis}, options.norm};
 }
 
@@ -122,10 +124,10 @@ Array inverse_fourier(const Array& array) {
 }
 
 Array fft::fft(const Array& array, const Options& options) {
-  return transformed(array, along_one(options), false, "fft");
+  return transformed(array, along_one(options, "fft"), false, "fft");
 }
 Array fft::ifft(const Array& array, const Options& options) {
-  return transformed(array, along_one(options), true, "ifft");
+  return transformed(array, along_one(options, "ifft"), true, "ifft");
 }
 Array fft::fftn(const Array& array, const AxesOptions& options) {
   return transformed(array, options, false, "fftn");

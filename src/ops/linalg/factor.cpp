@@ -1,4 +1,5 @@
 #include <cfloat>
+#include <cmath>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -14,6 +15,8 @@ namespace {
 
 using Kind = DenseCall::Kind;
 
+Array has_nonfinite(const Array& matrices) { return any(!isfinite(matrices), {.axis = {-2, -1}}); }
+
 /// One factoring's device, type and name.
 class Factoring {
  public:
@@ -23,7 +26,8 @@ class Factoring {
       require_numbers(array, name);
       type = result_type(type, inexact_type(array.dtype(), context));
     }
-    if (arrays[0].ndim() < 2) fail("{}: shape {} is not a matrix's", name, shape_text(arrays[0].shape()));
+    if (arrays[0].ndim() < 2)
+      fail<LinAlgError>("{}: shape {} is not a matrix's", name, shape_text(arrays[0].shape()));
   }
 
   DType real_type() const { return type == complex64 ? float32 : type == complex128 ? float64 : type; }
@@ -47,14 +51,19 @@ class Factoring {
 
   std::int64_t square_side(const Array& a) const {
     if (a.shape().back() != a.shape().rbegin()[1])
-      fail("{}: shape {} is not square", name, shape_text(a.shape()));
+      fail<LinAlgError>("{}: shape {} is not square", name, shape_text(a.shape()));
     return a.shape().back();
   }
   /// `failed` has an element for each matrix.
   void require_none(const Array& failed, std::string_view problem) const {
-    if (!any(failed).item<bool>()) return;
-    if (failed.ndim() == 0) fail("{}: the matrix {}", name, problem);
-    fail("{}: matrix {} of the batch {}", name, argmax(failed).item<std::int64_t>(), problem);
+    if (any(failed).item<bool>()) refuse(failed, problem);
+  }
+  [[noreturn]] void refuse(const Array& failed, std::string_view problem) const {
+    if (failed.ndim() == 0) fail<LinAlgError>("{}: the matrix {}", name, problem);
+    fail<LinAlgError>("{}: matrix {} of the batch {}", name, argmax(failed).item<std::int64_t>(), problem);
+  }
+  void require_finite(const Array& matrices) const {
+    require_none(has_nonfinite(matrices), "holds NaN or infinity");
   }
 
   Context& context;
@@ -64,12 +73,13 @@ class Factoring {
 
 /// A pivot is what is left of an element once products of the factors are taken from it. Comparing it with
 /// those, rather than with other pivots, accepts a matrix whose rows or columns differ greatly in scale.
+/// Factors that are not finite count as lost too.
 Array has_lost_pivot(const Factoring& job, const Array& factors) {
   const OneStatement statement;
   const Array diagonals = job.diagonals(factors.shape().back()), sizes = abs(factors);
   const Array terms = where(diagonals < 0, sizes * abs(matrix_transpose(factors)) * (2 * job.epsilon()),
                             where(diagonals == 0, -sizes, 0));
-  return any(sum(terms, {.axis = -1}) >= 0, {.axis = -1});
+  return any(!(sum(where(isfinite(factors), terms, NAN), {.axis = -1}) < 0), {.axis = -1});
 }
 
 Array solved(const Factoring& job, const Array& a, const Array& b) {
@@ -82,10 +92,11 @@ Array solved(const Factoring& job, const Array& a, const Array& b) {
              {x, Access::write},
              {View::fresh(int32, batch, &job.context), Access::overwrite}},
             job.name);
-  job.require_none(
-      has_lost_pivot(job, factors),
-      fmt::format("is singular, as far as {} can tell; lstsq takes such a one", job.real_type().name()));
-  return x;
+  const Array failed = has_lost_pivot(job, factors);
+  if (!any(failed).item<bool>()) return x;
+  job.require_finite(a);
+  job.refuse(failed, fmt::format("is singular, as far as {} can tell; lstsq takes such a one",
+                                 job.real_type().name()));
 }
 
 enum class Vectors { none, thin, full };
@@ -105,7 +116,7 @@ Svd decomposed(const Factoring& job, const Array& a, Vectors vectors) {
             abs(job.blank(lengths)), job.blank(with_matrix(batch, n, n))};
   }
   const Array copy = job.copy(a, batch), status = View::fresh(int32, batch, &job.context);
-  job.require_none(!all(isfinite(copy), {.axis = {-2, -1}}), "holds NaN or infinity");
+  job.require_finite(copy);
   const Svd result{k > 0 ? job.columns(batch, m, k) : Array(),
                    View::fresh(job.real_type(), lengths, &job.context),
                    k > 0 ? job.columns(batch, n, n) : Array()};
@@ -147,13 +158,20 @@ Array cholesky(const Array& a, const CholeskyOptions& options) {
   const std::int64_t side = job.square_side(a);
   if (a.size() == 0) return job.blank(a.shape());
   const Shape batch = batch_of(a.shape());
-  const Array factor = job.copy(options.upper ? matrix_transpose(a) : a, batch),
-              status = View::fresh(int32, batch, &job.context);
+  const Array lower = options.upper ? matrix_transpose(a) : a;
+  const Array factor = job.copy(lower, batch), status = View::fresh(int32, batch, &job.context);
   run_dense(job.context, {Kind::cholesky, job.type, element_count(batch), side, side, 0},
             {{factor, Access::write}, {status, Access::overwrite}}, job.name);
-  job.require_none(status != 0, "is not positive definite");
-  return options.upper ? where(job.diagonals(side) >= 0, matrix_transpose(factor), 0)
-                       : where(job.diagonals(side) <= 0, factor, 0);
+  // Only one triangle was read, and whatever is not finite in it is still so in the factor.
+  const auto triangle_of = [&](const Array& matrices) {
+    return where(job.diagonals(side) <= 0, matrices, 0);
+  };
+  const Array failed = status != 0 || has_nonfinite(triangle_of(factor));
+  if (any(failed).item<bool>()) {
+    job.require_finite(triangle_of(lower));
+    job.refuse(failed, "is not positive definite");
+  }
+  return options.upper ? where(job.diagonals(side) >= 0, matrix_transpose(factor), 0) : triangle_of(factor);
 }
 
 Svd svd(const Array& a, const SvdOptions& options) {
@@ -169,6 +187,7 @@ Lstsq lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
   job.type = supported_type(result_type(type, float64), &job.context);
   if (a.ndim() > 2 || b.ndim() > 2)
     fail("lstsq takes no batches, such as shapes {} and {}", shape_text(a.shape()), shape_text(b.shape()));
+  if (options.rcond && std::isnan(*options.rcond)) fail("lstsq: `rcond` is NaN");
   const std::int64_t m = a.shape()[0], n = a.shape()[1];
   const Array right = as_type(right_side(a, b, job.name), job.type);
   const auto [u, s, vh] = decomposed(job, a, Vectors::thin);

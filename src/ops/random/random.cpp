@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "expr/apply.hpp"
 #include "expr/lazy.hpp"
+#include "kernlink/reduce.hpp"
 
 namespace kernlink::random {
 namespace {
@@ -32,10 +33,16 @@ Array drawn(const Operator& function, DType type, const Array& positions, std::u
   return pending_array(root, Graph(*root), View::of(positions, function.name).home());
 }
 
+double real_of(const Scalar& number) {
+  double value = 0;
+  encode(number, float64, &value);
+  return value;
+}
+
 /// The shape, device and type of a draw of floats.
 struct Request {
   Request(const Options& options, const Operands& parameters, std::string_view name)
-      : device(options.device) {
+      : name(name), device(options.device) {
     for (const Operand* parameter : parameters) {
       if (parameter == nullptr) continue;
       const DType own =
@@ -60,15 +67,47 @@ struct Request {
     return parameter.array() != nullptr ? parameter.array()->astype(type) : parameter;
   }
 
+  // An array is checked on its device, with a wait.
+  void require_finite(const Operand& parameter, std::string_view which) const {
+    const bool finite = parameter.array() != nullptr
+                            ? all(isfinite(parameter.array()->astype(type))).item<bool>()
+                            : std::isfinite(rounded(real_of(*parameter.scalar())));
+    if (!finite) fail("{}: `{}` is not finite in {}", name, which, type.name());
+  }
+  void require_not_negative(const Operand& parameter, std::string_view which) const {
+    const Array* array = parameter.array();
+    if (array != nullptr && array->size() == 0) return;
+    const Scalar least = array != nullptr ? min(where(*array < 0, *array, 0)).item() : *parameter.scalar();
+    if (real_of(least) < 0) fail("{}: the {} {} is negative", name, which, real_of(least));
+  }
+
+  double rounded(double value) const { return type == float32 ? static_cast<float>(value) : value; }
+
+  const std::string_view name;
   Shape shape;
   std::optional<Device> device;
   DType type = float64;
 };
 
-double real_of(const Operand& parameter) {
-  double value = 0;
-  if (parameter.scalar() != nullptr) encode(*parameter.scalar(), float64, &value);
-  return value;
+/// How `uniform` takes fractions to its range: they become (fraction * width + start) * factor, and are then
+/// held between `least` and `greatest`, since rounding may take one to the bound that it must stay below.
+struct Stretch {
+  Operand width, start, least, greatest;
+  /// 2 where the whole width would overflow, so that `width` and `start` are halves.
+  Operand factor;
+};
+
+Stretch stretch_of_numbers(const Request& request, double low, double high) {
+  const double factor = std::isfinite(request.rounded(high - low)) ? 1 : 2, first = request.rounded(low);
+  const double last = request.type == float32
+                          ? std::nextafter(static_cast<float>(high), static_cast<float>(low))
+                          : std::nextafter(high, low);
+  return {high / factor - low / factor, low / factor, std::min(first, last), std::max(first, last), factor};
+}
+
+Stretch stretch_of_arrays(const Request& request, const Operand& low, const Operand& high) {
+  const Array factor = isinf(subtract(high, low)).astype(request.type) + 1, last = nextafter(high, low);
+  return {high / factor - low / factor, low / factor, minimum(low, last), maximum(low, last), factor};
 }
 
 __extension__ using Wide = __int128;
@@ -97,18 +136,20 @@ Array Generator::random(const Options& options) const {
 
 Array Generator::uniform(const Operand& low, const Operand& high, const Options& options) const {
   const Request request(options, {&low, &high}, "uniform");
-  if (!std::isfinite(real_of(high) - real_of(low)))
-    fail("uniform: the range from {} to {} is not finite", real_of(low), real_of(high));
-  const Operand start = request.converted(low);
-  const Operand width = low.scalar() != nullptr && high.scalar() != nullptr
-                            ? Operand(real_of(high) - real_of(low))
-                            : subtract(request.converted(high), start);
-  return random({request.shape, request.type, request.device}) * width + start;
+  request.require_finite(low, "low");
+  request.require_finite(high, "high");
+  const Operand from = request.converted(low), to = request.converted(high);
+  const Stretch stretch = from.scalar() != nullptr && to.scalar() != nullptr
+                              ? stretch_of_numbers(request, real_of(*from.scalar()), real_of(*to.scalar()))
+                              : stretch_of_arrays(request, from, to);
+  const Array fractions = random({request.shape, request.type, request.device});
+  const Array values = (fractions * stretch.width + stretch.start) * stretch.factor;
+  return minimum(stretch.greatest, maximum(stretch.least, values));
 }
 
 Array Generator::normal(const Operand& loc, const Operand& scale, const Options& options) const {
   const Request request(options, {&loc, &scale}, "normal");
-  if (real_of(scale) < 0) fail("normal: the scale {} is negative", real_of(scale));
+  request.require_not_negative(scale, "scale");
   const Array standard = drawn(normals[request.type == float64 ? 1 : 0], request.type,
                                advance(request.shape, request.device), seed_);
   return standard * request.converted(scale) + request.converted(loc);

@@ -45,7 +45,7 @@ std::vector<Operation> random_operations() {
        Gives::new_array},
       {"random.Generator.uniform",
        {self, {"low", Takes::operand, "0"}, {"high", Takes::operand, "1"}, size, dtype, device},
-       "Floats spread evenly from `low` to `high`.",
+       "Floats spread evenly from `low` up to but not including `high`.",
        run_uniform,
        Gives::new_array},
       {"random.Generator.normal",

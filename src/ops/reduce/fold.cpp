@@ -20,11 +20,9 @@ class Folding {
         type_(where(false, initial, zeros({}, {array.dtype(), context_.device()})).dtype()) {
     for (DType before = bool_; before != type_ || !combiner.formula;) {
       before = type_;
-      const auto stand_in = [&] {
-        return load(HostArray(working_type_of(type_.component()), {}), {.device = context_.device()});
-      };
-      const Array a = stand_in(), b = stand_in(),
-                  result = formula_result(name, formula, {{"a", a}, {"b", b}});
+      const DType working = working_type_of(type_.component());
+      const Array a = stand_in(working, context_), b = stand_in(working, context_);
+      const Array result = formula_result(name, formula, {{"a", a}, {"b", b}});
       if (result.dtype() != a.dtype()) type_ = supported_type(result_type(type_, result.dtype()), &context_);
       combiner = {.formula = cast_of(result,
                                      a.dtype().is_complex() || !result.dtype().is_complex() ? a.dtype()

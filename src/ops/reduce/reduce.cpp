@@ -9,6 +9,7 @@
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "ops/reduce/along_axes.hpp"
+#include "ops/reduce/products.hpp"
 #include "ops/reduce/scan.hpp"
 
 namespace kernlink {
@@ -54,21 +55,6 @@ double count_along(const Array& array, const Axes& axes, std::string_view name) 
   return static_cast<double>(extent_of(array.shape(), resolve_axes(axes, array.shape(), name)));
 }
 
-/// The mean is found first, since a sum of squares would lose a small spread about a large one.
-Array spread(const Array& array, const VarianceOptions& options, bool root, std::string_view name) {
-  const DType type = inexact_type(View::of(array, name).dtype, settled_home(array, name));
-  const double count = count_along(array, options.axis, name);
-  const Reduction adding{name, operators::add, 0};
-  const OneStatement statement;
-  const Array middle = reduced(array, {options.axis, true}, type, adding) / count;
-  evaluate(middle);
-  const Array apart = as_type(array, middle.dtype()) - middle;
-  const Array squares = type.is_complex() ? square(real(apart)) + square(imag(apart)) : square(apart);
-  const Array variance = reduced(squares, {options.axis, options.keepdims}, squares.dtype(), adding) /
-                         std::max(count - options.ddof, 0.0);
-  return as_type(root ? sqrt(variance) : variance, type.is_complex() ? variance.dtype() : type);
-}
-
 }  // namespace
 
 Array sum(const Array& array, const SumOptions& options) {
@@ -76,7 +62,13 @@ Array sum(const Array& array, const SumOptions& options) {
 }
 
 Array prod(const Array& array, const SumOptions& options) {
-  return totalled(array, options, {"prod", operators::multiply, 1});
+  const DType type = total_type(array, options.dtype, "prod");
+  if (Operator::category(type) < 2 || array.size() == 0)
+    return totalled(array, options, {"prod", operators::multiply, 1});
+  const std::vector<int> axes = resolve_axes(options.axis, array.shape(), "prod");
+  return products_of(array, type, [&](const Array& factors, const Operator& multiply) {
+    return reduced(factors, {axes, options.keepdims}, factors.dtype(), {"prod", multiply, 1});
+  });
 }
 
 Array mean(const Array& array, const SumOptions& options) {
@@ -109,8 +101,5 @@ Array any(const Array& array, const ReduceOptions& options) {
 Array all(const Array& array, const ReduceOptions& options) {
   return tested(array, options, {"all", operators::logical_and, 1});
 }
-
-Array var(const Array& array, const VarianceOptions& options) { return spread(array, options, false, "var"); }
-Array std(const Array& array, const VarianceOptions& options) { return spread(array, options, true, "std"); }
 
 }  // namespace kernlink

@@ -5,6 +5,7 @@
 
 #include "kernlink/create.hpp"
 #include "ops/builtin.hpp"
+#include "ops/reduce/products.hpp"
 
 namespace kernlink {
 namespace {
@@ -154,7 +155,17 @@ Array cumsum(const Array& array, const ScanOptions& options) {
 }
 
 Array cumprod(const Array& array, const ScanOptions& options) {
-  return cumulative(array, options, operators::multiply, "cumprod");
+  const DType type = total_type(array, options.dtype, "cumprod");
+  if (Operator::category(type) < 2 || array.size() == 0)
+    return cumulative(array, options, operators::multiply, "cumprod");
+  // A vector's components are about to become a last axis, which must stay apart from the one that is
+  // scanned.
+  if (type.width() > 1 && !options.axis) return cumprod(array.reshape({-1}), {0, type});
+  ScanOptions along;
+  if (options.axis) along.axis = resolve_axis(*options.axis, array.shape(), "cumprod");
+  return products_of(array, type, [&](const Array& factors, const Operator& multiply) {
+    return cumulative(factors, along, multiply, "cumprod");
+  });
 }
 
 }  // namespace kernlink

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernlink/arrange.hpp"
+
+// NumPy's rules on what shares memory with what, which the Python package follows. They may change in any
+// release.
+//
+// Where NumPy gives a scalar, such as an element or a sum, Python gets an array with no axes that is marked
+// as a number. A number is a value: `+=` makes a new one, and what would be a view of it is a copy.
+#pragma GCC visibility push(default)
+namespace kernlink::detail {
+
+/// The steps between neighbouring elements, in components, by which NumPy's orders "A" and "K" go.
+Shape strides_of(const Array& array);
+
+bool is_number(const Array& array);
+/// Marks an array that was just computed as a number, if it has no axes.
+Array computed(Array array);
+
+/// `view`, which was made of `source`, or a copy of it if `source` is a number.
+Array view_or_copy(const Array& source, const Array& view);
+/// What Python gets for the `result` of an operation on `operands`. One that is not a view of an operand is
+/// in row-major order, so that `reshape` and `ravel` give views of it.
+Array operation_result(const Array& result, std::span<const Array> operands);
+
+/// Views of the parts of complex numbers. A real array is its own real part, and has zeros that cannot be
+/// written.
+Array real_view(const Array& array);
+Array imag_view(const Array& array);
+
+/// Assigns the `result` of the operation `name` to `target`, by the rule on types that `update` has.
+void write_in_place(const Array& target, std::string_view name, const Array& result);
+
+/// What stands between Python's square brackets.
+struct Subscript {
+  /// With the slices that an ellipsis stands for.
+  std::vector<Pick> picks;
+  bool has_ellipsis = false;
+  /// Whether one of the integers was an array with no axes, rather than a number.
+  bool has_array = false;
+};
+/// Python's `array[subscript]`. An element is copied without waiting for the device.
+Array subscripted(const Array& array, const Subscript& subscript);
+
+}  // namespace kernlink::detail
+#pragma GCC visibility pop

@@ -1,0 +1,87 @@
+#include "kernlink/detail/numpy_rules.hpp"
+
+#include <algorithm>
+
+#include "kernlink/create.hpp"
+#include "kernlink/detail/operations.hpp"
+#include "kernlink/functions.hpp"
+#include "ops/axes.hpp"
+
+namespace kernlink::detail {
+namespace {
+
+bool share_storage(const Array& a, const Array& b) {
+  return View::of(a, {}).storage == View::of(b, {}).storage;
+}
+
+/// The type of `array`, and its device if it has settled on one.
+ArrayOptions placed_like(const Array& array) {
+  ArrayOptions options{.dtype = array.dtype()};
+  if (View::of(array, {}).home() != nullptr) options.device = array.device();
+  return options;
+}
+
+/// Whether the host can read the storage with no transfer and no wait.
+bool is_at_hand(const View& view) {
+  if (view.storage->pending()) return false;
+  if (view.home() == nullptr || view.home()->capabilities().host_memory) return true;
+  return view.storage->statuses().first == Status::synchronized;
+}
+
+/// A copy of a view of one element.
+Array element_copy(const Array& element) {
+  const View& view = View::of(element, "an element");
+  view.storage->require_values("an element");
+  // A pending copy costs no launch of its own, but keeps the whole array alive.
+  constexpr std::int64_t most_kept_bytes = 4096;
+  if (view.storage->nbytes() <= most_kept_bytes) return element.astype(view.dtype);
+  view.storage->evaluate();
+  if (!is_at_hand(view)) return element.clone();
+  return load(element.get(), placed_like(element));
+}
+
+}  // namespace
+
+Shape strides_of(const Array& array) { return View::of(array, "strides").strides; }
+
+bool is_number(const Array& array) { return View::of(array, "an operand").storage->role() == Role::number; }
+
+Array computed(Array array) {
+  const View& view = View::of(array, "a result");
+  if (view.shape.empty() && view.dtype.width() == 1) view.storage->set_role(Role::number);
+  return array;
+}
+
+Array view_or_copy(const Array& source, const Array& view) {
+  return is_number(source) ? computed(view.clone()) : view;
+}
+
+Array operation_result(const Array& result, std::span<const Array> operands) {
+  for (const Array& operand : operands) {
+    if (share_storage(result, operand)) return view_or_copy(operand, result);
+  }
+  if (View::of(result, "a result").contiguous) return computed(result);
+  // The copy is pending, so an expression that uses it reads the result where it lies.
+  return with_image(result.astype(result.dtype()), result.image());
+}
+
+Array real_view(const Array& array) {
+  if (is_number(array)) return computed(real(array));
+  return array.dtype().is_complex() ? part_along(array.components(), array.ndim(), 0) : array;
+}
+
+Array imag_view(const Array& array) {
+  if (is_number(array)) return computed(imag(array));
+  if (array.dtype().is_complex()) return part_along(array.components(), array.ndim(), 1);
+  return broadcast_to(zeros({}, placed_like(array)), array.shape());
+}
+
+Array subscripted(const Array& array, const Subscript& subscript) {
+  const Array picked = gather(array, subscript.picks);
+  const bool is_element = picked.ndim() == 0 && !subscript.has_ellipsis;
+  if (!share_storage(picked, array)) return is_element ? computed(picked) : picked;
+  if (is_element) return computed(element_copy(picked));
+  return subscript.has_array || is_number(array) ? picked.clone() : picked;
+}
+
+}  // namespace kernlink::detail

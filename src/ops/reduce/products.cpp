@@ -1,0 +1,44 @@
+#include "ops/reduce/products.hpp"
+
+#include "expr/apply.hpp"
+#include "expr/lazy.hpp"
+#include "kernlink/functions.hpp"
+#include "ops/reduce/pairs.hpp"
+
+namespace kernlink {
+namespace {
+
+// expr/wide_float.kl explains these wide floats.
+constexpr Operator widen{{"widen", 1, {}}, Rule::paired, {"", "", "kl_widen$(a, 0)", ""}};
+constexpr Operator multiply_wide{
+    {"multiply_wide", 2, {}}, Rule::same, {"", "", "", "kl_widen$(a.x * b.x, a.y + b.y)"}};
+constexpr Operator narrow{{"narrow", 1, {}}, Rule::real_valued, {"", "", "", "kl_narrow$(a)"}};
+
+Array real_products(const Array& factors, const Multiplying& multiplying) {
+  const Operand given(factors), products(multiplying(apply_operator(widen, {&given}), multiply_wide));
+  return apply_operator(narrow, {&products});
+}
+
+/// A complex number has no room for an exponent, so its magnitude and its direction are multiplied apart. The
+/// plain product is kept where it is sound, since that is exact for small whole numbers.
+Array complex_products(const Array& factors, const Multiplying& multiplying) {
+  const Array plain_products = multiplying(factors, operators::multiply);
+  const Array polar =
+      multiplying(sign(factors), operators::multiply) * real_products(abs(factors), multiplying);
+  const Array sound = isfinite(plain_products) && plain_products != 0;
+  return where(sound || isnan(polar), plain_products, polar);
+}
+
+}  // namespace
+
+Array products_of(const Array& array, DType type, const Multiplying& multiplying) {
+  const OneStatement statement;
+  if (type.is_complex()) return complex_products(as_type(array, type), multiplying);
+  const DType working = working_type_of(type.component());
+  const auto of_reals = [&](const Array& reals) {
+    return real_products(as_type(reals, working), multiplying);
+  };
+  return as_type(by_components(array, of_reals), type);
+}
+
+}  // namespace kernlink

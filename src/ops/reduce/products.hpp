@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+
+#include "expr/operators.hpp"
+#include "ops/axes.hpp"
+
+namespace kernlink {
+
+/// Combines an array's elements in their own type, as a reduction or a scan does, by an operator whose
+/// identity is 1.
+using Multiplying = std::function<Array(const Array& factors, const Operator& multiply)>;
+
+/// The products of floats or complex numbers that `multiplying` takes, in `type`.
+///
+/// A parallel product is taken in parts, and a part may overflow or underflow where the whole does not: the
+/// second half of (0, 1, 2, ... 1000) is infinite, which would make the whole NaN. So each part carries a
+/// wider exponent.
+Array products_of(const Array& array, DType type, const Multiplying& multiplying);
+
+}  // namespace kernlink

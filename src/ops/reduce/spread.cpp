@@ -1,0 +1,100 @@
+// The variance and the standard deviation, which are right wherever their type can hold them. One pass finds
+// a centre and a scale for the values, and a second sums their scaled distances from that centre.
+#include <cfloat>
+#include <cmath>
+
+#include "expr/lazy.hpp"
+#include "kernlink/arrange.hpp"
+#include "kernlink/create.hpp"
+#include "kernlink/functions.hpp"
+#include "ops/reduce/along_axes.hpp"
+#include "ops/reduce/pairs.hpp"
+
+namespace kernlink {
+namespace {
+
+class Spread {
+ public:
+  Spread(const Shape& shape, const VarianceOptions& options, std::string_view name)
+      : name_(name),
+        axes_(resolve_axes(options.axis, shape, name)),
+        count_(static_cast<double>(extent_of(shape, axes_))),
+        divisor_(std::max(count_ - options.ddof, 0.0)),
+        keepdims_(options.keepdims) {}
+
+  /// The variance, or its root, of an array of real numbers that is not empty, computed in `type`.
+  Array of_reals(const Array& array, DType type, bool root) const {
+    const Array survey = centre_and_scale(array, type);
+    // Huge values shrink before the subtraction and tiny ones grow after it, so that neither step overflows.
+    const Array shrink = minimum(imag(survey), 1), grow = maximum(imag(survey), 1);
+    const Array distances = (as_type(array, type) * shrink - real(survey) * shrink) * grow;
+    const Array sums = total(paired(distances, square(distances)));
+    // The distances would sum to 0 but for the centre's rounding, whose share is taken out here.
+    const Array squares = maximum(imag(sums) - real(sums) * (real(sums) / count_), 0);
+    const Array scaled_variance = squares / divisor_, scale = imag(survey);
+    const Array result = root ? sqrt(scaled_variance) / scale : scaled_variance / scale / scale;
+    return keepdims_ || axes_.empty() ? result : squeeze(result, axes_);
+  }
+
+  /// The shape of the results.
+  Shape reduced(const Shape& shape) const { return reduced_shape(shape, axes_, keepdims_); }
+
+ private:
+  /// The sum over the axes, which stay with one entry each.
+  Array total(const Array& terms) const {
+    const Array sums = reduce_along(terms, axes_, terms.dtype(), {name_, operators::add, 0});
+    return axes_.empty() ? sums : expand_dims(sums, axes_);
+  }
+
+  /// Pairs of the mean, and the power of two that brings the distances from it near 1. The values are
+  /// measured from the first of them, which makes the mean of equal values exact.
+  Array centre_and_scale(const Array& array, DType type) const {
+    std::vector<Index> corner(array.ndim(), Slice{});
+    for (const int axis : axes_) corner[axis] = Slice{0, 1};
+    const Array first = as_type(array.slice(corner), type);
+    // No sum of offsets overflows once each is multiplied by this.
+    const double share = std::exp2(-std::ceil(std::log2(count_)) - 2);
+    const Array offsets = as_type(array, type) * share - first * share;
+    const Array sums = total(paired(offsets, abs(offsets)));
+
+    const Array half_shift = real(sums) / (2 * share * count_);
+    const Array mean_distance = imag(sums) / (share * count_);
+    const int widest = (type == float32 ? FLT_MAX_EXP : DBL_MAX_EXP) - 2;
+    const Array scale = exp2(clip(-round(log2(mean_distance)), -widest, widest));
+    Array survey = paired(first + half_shift + half_shift, scale);
+    evaluate(survey);
+    return survey;
+  }
+
+  const std::string_view name_;
+  const std::vector<int> axes_;
+  const double count_;
+  const double divisor_;
+  const bool keepdims_;
+};
+
+Array spread(const Array& array, const VarianceOptions& options, bool root, std::string_view name) {
+  Context& context = settled_home(array, name);
+  const Spread method(array.shape(), options, name);
+  const DType inexact = inexact_type(array.dtype(), context);
+  const DType type = inexact.is_complex() ? DType(inexact == complex64 ? float32 : float64) : inexact;
+  if (array.size() == 0) return full(method.reduced(array.shape()), NAN, {type, context.device()});
+
+  const OneStatement statement;
+  const DType working = working_type_of(type.component());
+  if (inexact.is_complex()) {
+    const auto of_part = [&](int part) {
+      return method.of_reals(part_along(array.components(), array.ndim(), part), working, root);
+    };
+    return root ? hypot(of_part(0), of_part(1)) : of_part(0) + of_part(1);
+  }
+  return as_type(
+      by_components(array, [&](const Array& reals) { return method.of_reals(reals, working, root); }), type);
+}
+
+}  // namespace
+
+Array var(const Array& array, const VarianceOptions& options) { return spread(array, options, false, "var"); }
+Array std(const Array& array, const VarianceOptions& options) { return spread(array, options, true, "std"); }
+
+}  // namespace kernlink

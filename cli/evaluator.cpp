@@ -3,16 +3,23 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <kernlink/kernlink.hpp>
-#include <numbers>
+#include <set>
 
 namespace cli {
 namespace {
 
 using kl::detail::Operation;
 using Datum = kl::detail::Value;
-using Node = Syntax::Kind;
+using Step = kl::detail::FormulaStep;
+
+/// The result of a step. A list or a slice has `parts` instead of a value, since its meaning depends on the
+/// step that takes it.
+struct StepResult {
+  const Step* step;
+  Datum value = {};
+  std::vector<Datum> parts = {};
+};
 
 /// A generator's methods are called by their last names.
 const Operation* find_operation(std::string_view name) {
@@ -23,12 +30,18 @@ const Operation* find_operation(std::string_view name) {
   return found != all.end() ? &*found : nullptr;
 }
 
-/// Python's constants, and the names of types.
+/// `image.erode(...)` is a function's name, even where a variable is called `image`.
+bool is_qualified_name(std::string_view area, std::string_view member) {
+  const std::string prefix = fmt::format("{}.", area);
+  const auto all = kl::detail::operations();
+  const auto exists = [&](std::string_view name) { return std::ranges::count(all, name, &Operation::name) > 0; };
+  const bool is_area = std::ranges::any_of(all, [&](const auto& each) { return each.name.starts_with(prefix); });
+  return is_area && (exists(prefix + std::string(member)) || !exists(member));
+}
+
+/// The constants of formulas, and the names of types.
 std::optional<Datum> constant_named(const std::string& name) {
-  const Variables constants{
-      {"None", {}},           {"True", true},    {"False", false}, {"pi", std::numbers::pi},
-      {"e", std::numbers::e}, {"inf", INFINITY}, {"nan", NAN}};
-  if (constants.contains(name)) return constants.at(name);
+  if (const auto constant = kl::detail::formula_constant(name)) return *constant;
   try {
     return kl::DType(name).name() == name ? std::optional(name) : std::nullopt;
   } catch (const kl::ArgumentError&) {
@@ -37,26 +50,25 @@ std::optional<Datum> constant_named(const std::string& name) {
 }
 
 /// Whether it is a call such as `x.reshape(3, 2)`, whose numbers stand for a tuple.
-bool spreads_a_tuple(const Syntax& node) {
-  return (node.name == "reshape" || node.name == "transpose") && node.parts.size() > 2 &&
-         node.keywords.empty();
+bool spreads_a_tuple(const Step& call) {
+  return (call.name == "reshape" || call.name == "transpose") && call.inputs > 2 && call.keywords.empty();
 }
 
-void check_call(const Syntax& node) {
-  if (spreads_a_tuple(node)) return;
-  if (const Operation* operation = find_operation(node.name))
-    return static_cast<void>(operation->match(node.parts.size(), node.keywords));
+void check_call(const Step& call) {
+  if (spreads_a_tuple(call)) return;
+  if (const Operation* operation = find_operation(call.name))
+    return static_cast<void>(operation->match(call.inputs, call.keywords));
   const auto all = kl::detail::functions();
-  const auto function = std::ranges::find(all, node.name, &kl::detail::Function::name);
+  const auto function = std::ranges::find(all, call.name, &kl::detail::Function::name);
   if (function == all.end()) {
     for (const Operation& operation : kl::detail::operations()) {
-      if (operation.name.ends_with("." + node.name))
-        wrong_usage("there is no function `{}`; there is `{}`", node.name, operation.name);
+      if (operation.name.ends_with("." + call.name))
+        wrong_usage("there is no function `{}`; there is `{}`", call.name, operation.name);
     }
-    wrong_usage("there is no function `{}`; `kernlink eval --list` shows them", node.name);
+    wrong_usage("there is no function `{}`; `kernlink eval --list` shows them", call.name);
   }
-  if (std::ssize(node.parts) != function->arity || !node.keywords.empty()) {
-    wrong_usage("{} takes {} argument{}, with no names", node.name, function->arity,
+  if (std::cmp_not_equal(call.inputs, function->arity) || !call.keywords.empty()) {
+    wrong_usage("{} takes {} argument{}, with no names", call.name, function->arity,
                 function->arity == 1 ? "" : "s");
   }
 }
@@ -67,11 +79,10 @@ kl::Operand operand_of(const Datum& value) {
   if (const auto* sparse = std::get_if<kl::sparse::CsrArray>(&value)) return sparse->to_dense();
   if (const auto* several = std::get_if<std::vector<kl::Array>>(&value))
     wrong_usage("there are {} results where one is needed; pick one, as in (...)[0]", several->size());
-  const auto* text = std::get_if<std::string>(&value);
-  wrong_usage("an array or a number is needed, not {}", text != nullptr ? fmt::format("'{}'", *text)
-                                                        : std::holds_alternative<std::monostate>(value)
-                                                            ? "None"
-                                                            : "a generator");
+  if (const auto* text = std::get_if<std::string>(&value))
+    wrong_usage("an array or a number is needed, not '{}'", *text);
+  const bool is_none = std::holds_alternative<std::monostate>(value);
+  wrong_usage("an array or a number is needed, not {}", is_none ? "None" : "a generator");
 }
 
 kl::Array list_of(const std::vector<Datum>& items) {
@@ -93,30 +104,62 @@ kl::Array list_of(const std::vector<Datum>& items) {
   return kl::load(std::move(all));
 }
 
-Datum call_of(const Syntax& node, std::vector<Datum> given) {
-  if (spreads_a_tuple(node)) given = {given[0], list_of({given.begin() + 1, given.end()})};
-  if (const Operation* operation = find_operation(node.name)) {
-    std::vector<std::optional<Datum>> values(operation->formals.size());
-    const auto positions = operation->match(given.size(), node.keywords);
-    for (std::size_t index = 0; index < given.size(); ++index)
-      values[positions[index]] = std::move(given[index]);
-    return (*operation)(values);
-  }
-  std::vector<kl::Operand> operands;
-  std::ranges::transform(given, std::back_inserter(operands), operand_of);
-  if (std::ranges::any_of(operands, &kl::Operand::array)) return kl::detail::call(node.name, operands);
-  // What is made of numbers alone is a number too. A sign, as in a list of weights, needs no kernel.
-  const kl::Scalar::Value& first = operands[0].scalar()->value();
-  if (const auto* real = std::get_if<double>(&first); real != nullptr && node.name == "negative")
-    return -*real;
-  if (const auto* whole = std::get_if<std::int64_t>(&first);
-      whole != nullptr && *whole >= 0 && node.name == "negative")
-    return -*whole;
-  return kl::detail::call(node.name, operands).item();
+Datum value_in(const StepResult& result) {
+  if (result.step->kind == Step::Kind::list) return list_of(result.parts);
+  return result.value;
 }
 
-Datum property_of(const Syntax& owner, const Datum& value, const std::string& name) {
-  const Operation* operation = owner.kind == Node::call ? find_operation(owner.name) : nullptr;
+Datum element_wise(std::string_view function, const std::vector<Datum>& values) {
+  std::vector<kl::Operand> operands;
+  std::ranges::transform(values, std::back_inserter(operands), operand_of);
+  const kl::Operand result = kl::detail::apply_function(function, operands);
+  if (result.array() != nullptr) return *result.array();
+  return *result.scalar();
+}
+
+/// Whether NumPy would take `value` for the axes of `array`.
+bool could_be_axes(const Datum& value, const kl::Array& array) {
+  if (std::holds_alternative<std::monostate>(value)) return true;
+  const kl::Array axes = array_in(value);
+  if (!axes.dtype().is_integer() || axes.ndim() > 1 || axes.size() > array.ndim()) return false;
+  std::set<double> distinct;
+  for (const double axis : axes.astype(kl::float32).get<double>()) {
+    if (axis < -array.ndim() || axis >= array.ndim()) return false;
+    distinct.insert(axis < 0 ? axis + array.ndim() : axis);
+  }
+  return std::ssize(distinct) == axes.size();
+}
+
+Datum call_of(const Step& call, std::span<const StepResult> inputs) {
+  const Operation* operation = find_operation(call.name);
+  const bool joins_arrays = operation != nullptr && !operation->formals.empty() &&
+                            operation->formals[0].takes == kl::detail::Takes::arrays;
+  std::vector<Datum> given;
+  for (const StepResult& input : inputs) {
+    if (joins_arrays && input.step->kind == Step::Kind::list) {
+      std::vector<kl::Array> arrays;
+      std::ranges::transform(input.parts, std::back_inserter(arrays), array_in);
+      given.emplace_back(std::move(arrays));
+    } else {
+      given.push_back(value_in(input));
+    }
+  }
+  if (call.may_be_reduction && could_be_axes(given[1], array_in(given[0]))) {
+    wrong_usage("C and NumPy read this differently; write {0}(a, b), or {1}(a, axis=b)", call.name,
+                call.name.substr(0, 3));
+  }
+  if (operation == nullptr) return element_wise(call.name, given);
+
+  if (spreads_a_tuple(call)) given = {given[0], list_of({given.begin() + 1, given.end()})};
+  std::vector<std::optional<Datum>> values(operation->formals.size());
+  const auto positions = operation->match(given.size(), call.keywords);
+  for (std::size_t index = 0; index < given.size(); ++index) values[positions[index]] = std::move(given[index]);
+  return (*operation)(values);
+}
+
+Datum property_of(const StepResult& owner, const std::string& name) {
+  const Datum value = value_in(owner);
+  const Operation* operation = owner.step->kind == Step::Kind::call ? find_operation(owner.step->name) : nullptr;
   if (const auto* several = std::get_if<std::vector<kl::Array>>(&value);
       several != nullptr && operation != nullptr) {
     const auto field = std::ranges::find(operation->fields, name);
@@ -124,8 +167,8 @@ Datum property_of(const Syntax& owner, const Datum& value, const std::string& na
   }
   if (const auto* sparse = std::get_if<kl::sparse::CsrArray>(&value); sparse != nullptr && name == "T")
     return kl::transpose(*sparse);
+  if (name == "real" || name == "imag") return element_wise(name, {value});
   const kl::Array array = array_in(value);
-  if (name == "real" || name == "imag") return name == "real" ? kl::real(array) : kl::imag(array);
   if (name == "mT") return kl::matrix_transpose(array);
   if (name == "T") return kl::transpose(array);
   if (name == "shape") return kl::load(array.shape());
@@ -147,40 +190,51 @@ kl::Pick pick_of(const Datum& value) {
   return array.ndim() > 0 || array.dtype() == kl::bool_ ? kl::Pick(array) : *position_of(value);
 }
 
-/// `values` are those of the node's parts, with three for each slice.
-Datum picked_from(const Syntax& node, const std::vector<Datum>& values) {
-  if (const auto* several = std::get_if<std::vector<kl::Array>>(values.data())) {
-    const std::int64_t count = std::ssize(*several),
-                       at = values.size() == 2 ? position_of(values[1]).value_or(count) : count;
-    if (at < -count || at >= count)
+Datum picked_from(const Datum& subject, std::span<const StepResult> subscripts) {
+  if (const auto* several = std::get_if<std::vector<kl::Array>>(&subject)) {
+    const std::int64_t count = std::ssize(*several);
+    const auto at = subscripts.size() == 1 ? position_of(subscripts[0].value) : std::nullopt;
+    if (!at || *at < -count || *at >= count)
       wrong_usage("there are {} results; pick one by its position from 0", count);
-    return several->at((at + count) % count);
+    return several->at((*at + count) % count);
   }
-  const kl::Array array = array_in(values[0]);
+  const kl::Array array = array_in(subject);
   std::vector<kl::Pick> picks;
   std::optional<std::size_t> ellipsis;
-  auto value = values.begin() + 1;
-  for (const Syntax& part : std::span(node.parts).subspan(1)) {
-    if (part.kind == Node::ellipsis) {
+  for (const StepResult& subscript : subscripts) {
+    if (subscript.step->kind == Step::Kind::ellipsis) {
       if (std::exchange(ellipsis, picks.size())) wrong_usage("an index has at most one ellipsis");
-    } else if (part.kind == Node::slice) {
+    } else if (subscript.step->kind == Step::Kind::slice) {
+      const std::vector<Datum>& bounds = subscript.parts;
       picks.emplace_back(
-          kl::Slice{position_of(value[0]), position_of(value[1]), position_of(value[2]).value_or(1)});
-    } else if (const auto* several = std::get_if<std::vector<kl::Array>>(&*value)) {
+          kl::Slice{position_of(bounds[0]), position_of(bounds[1]), position_of(bounds[2]).value_or(1)});
+    } else if (const auto* several = std::get_if<std::vector<kl::Array>>(&subscript.value)) {
       picks.insert(picks.end(), several->begin(), several->end());
     } else {
-      picks.push_back(pick_of(*value));
+      picks.push_back(pick_of(value_in(subscript)));
     }
-    value += part.kind == Node::slice ? 3 : 1;
   }
   return kl::gather(array, kl::detail::with_ellipsis(std::move(picks), ellipsis, array.ndim()));
 }
 
-/// Whether `part` is a list of arrays that `call` joins, rather than one array of numbers.
-bool is_joined(const Syntax& call, const Syntax& part) {
-  const Operation* operation =
-      call.kind == Node::call && part.kind == Node::list ? find_operation(call.name) : nullptr;
-  return operation != nullptr && operation->formals[0].takes == kl::detail::Takes::arrays;
+StepResult result_of(const Step& step, std::span<const StepResult> inputs, const Variables& variables) {
+  const auto values = [&] {
+    std::vector<Datum> all;
+    std::ranges::transform(inputs, std::back_inserter(all), value_in);
+    return all;
+  };
+  switch (step.kind) {
+    case Step::Kind::number: return {&step, step.number};
+    case Step::Kind::text: return {&step, step.name};
+    case Step::Kind::name:
+      if (variables.contains(step.name)) return {&step, variables.at(step.name)};
+      return {&step, constant_named(step.name).value()};
+    case Step::Kind::operation: return {&step, element_wise(step.name, values())};
+    case Step::Kind::call: return {&step, call_of(step, inputs)};
+    case Step::Kind::property: return {&step, property_of(inputs[0], step.name)};
+    case Step::Kind::index: return {&step, picked_from(value_in(inputs[0]), inputs.subspan(1))};
+    default: return {.step = &step, .parts = values()};
+  }
 }
 
 }  // namespace
@@ -192,48 +246,45 @@ kl::Array array_in(const kl::detail::Value& value) {
                     operand.scalar()->value());
 }
 
-Expression::Expression(std::string text, const std::vector<std::string>& variables)
-    : text_(std::move(text)), root_(parse_expression(text_)) {
-  check(root_, variables);
+Expression::Expression(std::string text, const std::vector<std::string>& variables) : text_(std::move(text)) {
+  try {
+    steps_ = kl::detail::parse_formula(text_, is_qualified_name);
+  } catch (const kl::detail::FormulaError& error) {
+    refuse(error.at, error.what());
+  }
+  for (const Step& step : steps_) {
+    try {
+      if (step.kind == Step::Kind::call) check_call(step);
+      if (step.kind == Step::Kind::name && std::ranges::count(variables, step.name) == 0 &&
+          !constant_named(step.name)) {
+        wrong_usage("`{0}` has no value; give one as {0}=FILE, or put quotes around a word", step.name);
+      }
+    } catch (const kl::ArgumentError& error) {
+      refuse(step.at, error.what());
+    }
+  }
 }
 
-void Expression::check(const Syntax& node, const std::vector<std::string>& variables) const {
-  try {
-    if (node.kind == Node::call) check_call(node);
-    if (node.kind == Node::name && std::ranges::count(variables, node.name) == 0 &&
-        !constant_named(node.name)) {
-      wrong_usage("`{0}` has no value; give one as {0}=FILE, or put quotes around a word", node.name);
+Datum Expression::evaluate(const Variables& variables) const {
+  std::vector<StepResult> stack;
+  for (const Step& step : steps_) {
+    try {
+      StepResult result = result_of(step, std::span(stack).last(step.inputs), variables);
+      if (&step == &steps_.back()) return value_in(result);
+      stack.resize(stack.size() - step.inputs);
+      stack.push_back(std::move(result));
+    } catch (const kl::ArgumentError& error) {
+      refuse(step.at, error.what());
     }
-  } catch (const kl::ArgumentError& error) {
-    throw kl::ArgumentError(pointing_at(text_, node.at, error.what()));
   }
-  for (const Syntax& part : node.parts) check(part, variables);
+  return {};
 }
 
-Datum Expression::evaluate(const Syntax& node, const Variables& variables) const {
-  if (node.kind == Node::name)
-    return variables.contains(node.name) ? variables.at(node.name) : constant_named(node.name).value();
-  // A slice's three bounds stand in its place.
-  std::vector<Datum> values;
-  for (const Syntax& part : node.parts) {
-    if (is_joined(node, part)) {
-      std::vector<kl::Array> arrays;
-      arrays.reserve(part.parts.size());
-      for (const Syntax& each : part.parts) arrays.push_back(array_in(evaluate(each, variables)));
-      values.emplace_back(std::move(arrays));
-      continue;
-    }
-    for (const Syntax& each : part.kind == Node::slice ? std::span(part.parts) : std::span(&part, 1))
-      values.push_back(evaluate(each, variables));
-  }
-  try {
-    if (node.kind == Node::call) return call_of(node, std::move(values));
-    if (node.kind == Node::list) return list_of(values);
-    if (node.kind == Node::property) return property_of(node.parts[0], values[0], node.name);
-    return node.kind == Node::index ? picked_from(node, values) : node.value;
-  } catch (const kl::ArgumentError& error) {
-    throw kl::ArgumentError(pointing_at(text_, node.at, error.what()));
-  }
+void Expression::refuse(std::size_t at, std::string_view problem) const {
+  const std::size_t first = at > 60 ? at - 60 : 0;
+  std::string shown = text_.substr(first, 120);
+  std::ranges::replace_if(shown, [](char c) { return c == '\n' || c == '\t' || c == '\r'; }, ' ');
+  wrong_usage("{}\n  {}\n  {}^", problem, shown, std::string(at - first, ' '));
 }
 
 std::string function_list() {

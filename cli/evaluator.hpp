@@ -1,8 +1,10 @@
 #pragma once
 
+#include <kernlink/detail/formula.hpp>
+#include <kernlink/detail/operations.hpp>
 #include <map>
 
-#include "expression.hpp"
+#include "errors.hpp"
 
 namespace cli {
 
@@ -15,14 +17,13 @@ class Expression {
   Expression(std::string text, const std::vector<std::string>& variables);
 
   /// Throws ArgumentError, showing the place.
-  kl::detail::Value evaluate(const Variables& variables) const { return evaluate(root_, variables); }
+  kl::detail::Value evaluate(const Variables& variables) const;
 
  private:
-  void check(const Syntax& node, const std::vector<std::string>& variables) const;
-  kl::detail::Value evaluate(const Syntax& node, const Variables& variables) const;
+  [[noreturn]] void refuse(std::size_t at, std::string_view problem) const;
 
   std::string text_;
-  Syntax root_;
+  std::vector<kl::detail::FormulaStep> steps_;
 };
 
 /// A number or a sparse array as a dense one. Throws ArgumentError for what is none of those.

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "cells.hpp"
 #include "commands.hpp"
 #include "kernlink/finance.hpp"
 #include "sheet.hpp"
@@ -22,13 +21,16 @@ struct SheetBook {
   const Sheet sheet;
   /// For each column, the argument that it is, or nothing.
   std::vector<std::string_view> arguments;
-  NumberStyle numbers;
+  kl::detail::NumberStyle numbers;
   kl::finance::Names contract = "", type = "";
   kl::finance::Terms terms;
   /// The first fault in each row that has one. Such a row has no contract, and so gets no price.
   std::map<std::size_t, Fault> faults;
 };
 
+/// A heading in lower case, without blanks, brackets and the like.
+std::string letters_of(std::string_view heading);
+bool is_in_percent(std::string_view heading);
 /// The name of an argument of `finance::price`, however a heading spells it, or nothing.
 std::string_view argument_named(std::string_view heading);
 

@@ -93,6 +93,7 @@ struct PriceOptions {
   std::vector<std::string> outputs{"value"};
   std::optional<std::string> output;
   bool json = false;
+  std::string encoding;
   std::optional<std::string> today;
   std::optional<std::string> dates;
   std::optional<std::string> method;

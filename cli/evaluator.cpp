@@ -34,8 +34,11 @@ const Operation* find_operation(std::string_view name) {
 bool is_qualified_name(std::string_view area, std::string_view member) {
   const std::string prefix = fmt::format("{}.", area);
   const auto all = kl::detail::operations();
-  const auto exists = [&](std::string_view name) { return std::ranges::count(all, name, &Operation::name) > 0; };
-  const bool is_area = std::ranges::any_of(all, [&](const auto& each) { return each.name.starts_with(prefix); });
+  const auto exists = [&](std::string_view name) {
+    return std::ranges::count(all, name, &Operation::name) > 0;
+  };
+  const bool is_area =
+      std::ranges::any_of(all, [&](const auto& each) { return each.name.starts_with(prefix); });
   return is_area && (exists(prefix + std::string(member)) || !exists(member));
 }
 
@@ -54,8 +57,14 @@ bool spreads_a_tuple(const Step& call) {
   return (call.name == "reshape" || call.name == "transpose") && call.inputs > 2 && call.keywords.empty();
 }
 
+bool is_element_wise(const Step& call) {
+  return call.keywords.empty() && std::ranges::any_of(kl::detail::functions(), [&](const auto& function) {
+           return function.name == call.name && std::cmp_equal(function.arity, call.inputs);
+         });
+}
+
 void check_call(const Step& call) {
-  if (spreads_a_tuple(call)) return;
+  if (spreads_a_tuple(call) || is_element_wise(call)) return;
   if (const Operation* operation = find_operation(call.name))
     return static_cast<void>(operation->match(call.inputs, call.keywords));
   const auto all = kl::detail::functions();
@@ -67,10 +76,8 @@ void check_call(const Step& call) {
     }
     wrong_usage("there is no function `{}`; `kernlink eval --list` shows them", call.name);
   }
-  if (std::cmp_not_equal(call.inputs, function->arity) || !call.keywords.empty()) {
-    wrong_usage("{} takes {} argument{}, with no names", call.name, function->arity,
-                function->arity == 1 ? "" : "s");
-  }
+  wrong_usage("{} takes {} argument{}, with no names", call.name, function->arity,
+              function->arity == 1 ? "" : "s");
 }
 
 kl::Operand operand_of(const Datum& value) {
@@ -148,18 +155,23 @@ Datum call_of(const Step& call, std::span<const StepResult> inputs) {
     wrong_usage("C and NumPy read this differently; write {0}(a, b), or {1}(a, axis=b)", call.name,
                 call.name.substr(0, 3));
   }
-  if (operation == nullptr) return element_wise(call.name, given);
+  // `clip` has optional bounds here, but with all of them it is the function that `map` calls.
+  const auto is_none = [](const Datum& value) { return std::holds_alternative<std::monostate>(value); };
+  if (operation == nullptr || (is_element_wise(call) && std::ranges::none_of(given, is_none)))
+    return element_wise(call.name, given);
 
   if (spreads_a_tuple(call)) given = {given[0], list_of({given.begin() + 1, given.end()})};
   std::vector<std::optional<Datum>> values(operation->formals.size());
   const auto positions = operation->match(given.size(), call.keywords);
-  for (std::size_t index = 0; index < given.size(); ++index) values[positions[index]] = std::move(given[index]);
+  for (std::size_t index = 0; index < given.size(); ++index)
+    values[positions[index]] = std::move(given[index]);
   return (*operation)(values);
 }
 
 Datum property_of(const StepResult& owner, const std::string& name) {
   const Datum value = value_in(owner);
-  const Operation* operation = owner.step->kind == Step::Kind::call ? find_operation(owner.step->name) : nullptr;
+  const Operation* operation =
+      owner.step->kind == Step::Kind::call ? find_operation(owner.step->name) : nullptr;
   if (const auto* several = std::get_if<std::vector<kl::Array>>(&value);
       several != nullptr && operation != nullptr) {
     const auto field = std::ranges::find(operation->fields, name);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -14,6 +15,7 @@
 namespace cli {
 
 std::string_view trimmed(std::string_view text);
+std::string in_lower_case(std::string_view text);
 
 /// An integer (`0x` makes it hexadecimal), a float, `inf`, `nan`, `true`, `false`, or a complex `1-2j`.
 std::optional<kl::Scalar> parse_number(std::string_view text);

@@ -7,7 +7,6 @@
 #include <span>
 #include <system_error>
 
-#include "cells.hpp"
 #include "commands.hpp"
 #include "literals.hpp"
 
@@ -60,7 +59,7 @@ Examples:
   kernlink compile blur.cu --device cpu)";
 
 constexpr const char* eval_footer =
-    R"(The expression is Python's: operators, calls with keywords, lists, slices, and the library's functions.
+    R"(The expression has Python's and C's operators, calls with keywords, lists, slices and the library's functions.
 A variable is a file, a number, [1,2,3] or 1..100. With no -o, the result is printed.
 
 A quoted pattern runs the expression on each file that it matches, and a bad file does not stop the rest.
@@ -240,6 +239,7 @@ CLI::App* add_price(CLI::App& program, PriceOptions& options, std::optional<std:
       ->allow_extra_args(false);
   add("-o,--output", options.output, "FILE", "Write .csv or .json there, rather than print");
   command->add_flag("--json", options.json, "Give JSON");
+  add("--encoding", options.encoding, "NAME", "The book's, such as windows-1252, if it is not Unicode");
   add("--today", options.today, "DATE", "The day from which dates count, as Actual/365");
   add("--dates", options.dates, "day-first|month-first", "The order in dates such as 01/02/2030")
       ->check(CLI::IsMember({"day-first", "month-first"}).description(""));

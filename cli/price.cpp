@@ -26,7 +26,7 @@ class PricedSheet {
 
   /// With the sheet's own decimal mark.
   std::string csv() const {
-    std::string text = sheet_.had_byte_order_mark() ? "\xEF\xBB\xBF" : "";
+    std::string text = sheet_.needs_byte_order_mark() ? "\xEF\xBB\xBF" : "";
     for (std::size_t row = 0; row < sheet_.rows(); ++row) {
       for (std::size_t column = 0; column < own_; ++column) add_cell(text, sheet_.cell(row, column));
       for (std::size_t index = 0; index < results_.size(); ++index) {
@@ -81,7 +81,8 @@ class PricedSheet {
 
   /// An apostrophe keeps a spreadsheet from running text as a formula.
   void add_cell(std::string& text, std::string_view cell) const {
-    const bool formula = cell.find_first_of("=+-@\t\r") == 0 && cell != "-" && !NumberStyle::is_number(cell);
+    const bool formula =
+        cell.find_first_of("=+-@\t\r") == 0 && cell != "-" && !kl::detail::NumberStyle::is_number(cell);
     add_quoted(text, formula ? "'" + std::string(cell) : cell);
   }
 
@@ -106,43 +107,65 @@ class PricedSheet {
   std::vector<std::vector<double>> results_;
 };
 
+/// A term that may be left out.
+struct DefaultTerm {
+  std::string_view term, value;
+  /// How the names of the contracts that have it start.
+  std::vector<std::string_view> contracts;
+};
+
+std::size_t rows_defaulted(const SheetBook& book, const DefaultTerm& term) {
+  const std::size_t column = std::ranges::find(book.arguments, term.term) - book.arguments.begin();
+  std::size_t rows = 0;
+  for (std::size_t row = 1; row < book.sheet.rows(); ++row) {
+    const std::string_view cell = column < book.arguments.size() ? book.sheet.cell(row, column) : "";
+    if (cell.find_first_of("0123456789") != cell.npos || book.faults.contains(row)) continue;
+    const std::string contract = in_lower_case(std::string_view(book.contract.values[row - 1]).substr(0, 8));
+    if (std::ranges::any_of(term.contracts, [&](auto start) { return contract.starts_with(start); })) ++rows;
+  }
+  return rows;
+}
+
+/// A default must not stand in for a column of numbers whose heading nearly names the term.
+void refuse_near_name(const SheetBook& book, std::string_view term) {
+  if (std::ranges::count(book.arguments, term) > 0) return;
+  for (std::size_t column = 0; column < book.arguments.size(); ++column) {
+    const std::string letters = letters_of(book.sheet.cell(0, column));
+    const bool is_short_for_dividend =
+        letters == "q" || letters == "yield" || (letters.starts_with("div") && !letters.starts_with("divis"));
+    const bool is_near =
+        letters.find(letters_of(term)) != letters.npos || (term == "dividend" && is_short_for_dividend);
+    for (std::size_t row = 1; is_near && book.arguments[column].empty() && row < book.sheet.rows(); ++row) {
+      if (!kl::detail::NumberStyle::is_number(book.sheet.cell(row, column))) continue;
+      throw kl::FileError(
+          fmt::format("column {0}, `{1}`, may be the term `{2}`; call it `{2}` if it is, or else add an "
+                      "empty column of that name",
+                      column + 1, book.sheet.cell(0, column), term));
+    }
+  }
+}
+
 void report_columns(const SheetBook& book) {
   std::vector<std::string> used, passed, defaulted;
   for (std::size_t column = 0; column < book.arguments.size(); ++column) {
     const std::string_view heading = book.sheet.cell(0, column);
     if (!book.arguments[column].empty())
-      used.push_back(std::string(book.arguments[column]) +
-                     (heading.find('%') != heading.npos ? " (in %)" : ""));
+      used.push_back(std::string(book.arguments[column]) + (is_in_percent(heading) ? " (in %)" : ""));
     if (book.arguments[column].empty() && !heading.empty()) passed.push_back(fmt::format("`{}`", heading));
   }
-  struct Default {
-    std::string_view term, value;
-    /// How the names of the contracts that have it start.
-    std::vector<std::string_view> contracts;
-  };
-  for (const auto& [term, value, contracts] :
-       std::vector<Default>{{"dividend", "0", {""}},
-                            {"rebate", "0", {"barrier"}},
-                            {"fixings", "continuous", {"asian", "barrier", "lookback"}},
-                            {"extreme", "the spot", {"lookback"}},
-                            {"first_fixing", "one spacing", {"asian", "barrier", "lookback", "bermudan"}},
-                            {"average_so_far", "none", {"asian"}},
-                            {"exchange_rate", "1", {""}},
-                            {"correlation", "no quanto", {""}}}) {
-    const std::size_t column = std::ranges::find(book.arguments, term) - book.arguments.begin();
-    std::size_t rows = 0;
-    for (std::size_t row = 1; row < book.sheet.rows(); ++row) {
-      const std::string_view cell = column < book.arguments.size() ? book.sheet.cell(row, column) : "";
-      if (cell.find_first_of("0123456789") != cell.npos || book.faults.contains(row)) continue;
-      const std::string contract =
-          in_lower_case(std::string_view(book.contract.values[row - 1]).substr(0, 8));
-      rows +=
-          std::ranges::any_of(contracts, [&](std::string_view start) { return contract.starts_with(start); })
-              ? 1
-              : 0;
-    }
-    if (rows > 0)
-      defaulted.push_back(fmt::format("{} = {} in {} row{}", term, value, rows, rows > 1 ? "s" : ""));
+  for (const DefaultTerm& each :
+       std::vector<DefaultTerm>{{"dividend", "0", {""}},
+                                {"rebate", "0", {"barrier"}},
+                                {"fixings", "continuous", {"asian", "barrier", "lookback"}},
+                                {"extreme", "the spot", {"lookback"}},
+                                {"first_fixing", "one spacing", {"asian", "barrier", "lookback", "bermudan"}},
+                                {"average_so_far", "none", {"asian"}},
+                                {"exchange_rate", "1", {""}},
+                                {"correlation", "no quanto", {""}}}) {
+    const std::size_t rows = rows_defaulted(book, each);
+    if (rows == 0) continue;
+    refuse_near_name(book, each.term);
+    defaulted.push_back(fmt::format("{} = {} in {} row{}", each.term, each.value, rows, rows > 1 ? "s" : ""));
   }
   for (const auto& [label, names] :
        {std::pair("columns used", &used), {"defaulted", &defaulted}, {"passed through", &passed}})

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "errors.hpp"
+#include "kernlink/detail/csv.hpp"
 
 namespace cli {
 
@@ -16,7 +17,8 @@ class Sheet {
  public:
   /// The header is the first row in which `is_heading` holds for three cells, with any usual separator. `-`
   /// is standard input. Throws FileError.
-  Sheet(const std::string& path, const std::function<bool(std::string_view)>& is_heading);
+  Sheet(const std::string& path, const std::string& encoding,
+        const std::function<bool(std::string_view)>& is_heading);
 
   char separator() const { return separator_; }
   /// Row 0 is the header.
@@ -25,22 +27,21 @@ class Sheet {
   /// Empty past the row's end.
   std::string_view cell(std::size_t row, std::size_t column) const;
   std::int64_t line_of(std::size_t row) const { return rows_[row].line; }
-  bool had_byte_order_mark() const { return marked_; }
+  /// Whether a spreadsheet needs the mark to know that a copy of these cells is UTF-8.
+  bool needs_byte_order_mark() const { return marked_; }
 
  private:
   struct Row {
     std::uint32_t first_cell, line;
   };
-  /// Returns the line of a quote that never closes, or 0.
-  std::uint32_t split(std::string_view text);
-  void end_row();
+  void add(const kl::detail::CsvRow& row, bool must_be_unicode);
 
   char separator_ = ',';
   bool marked_ = false;
   /// All the cells, and where each starts. This and `rows_` have one entry more, for what comes next.
   std::string text_;
-  std::vector<std::uint32_t> starts_;
-  std::vector<Row> rows_;
+  std::deque<std::uint32_t> starts_{0};
+  std::vector<Row> rows_{{0, 0}};
 };
 
 }  // namespace cli

@@ -34,7 +34,8 @@ std::optional<Scalar> integer_arithmetic(std::string_view name, const std::vecto
     if (name == "add") result = values[0] + values[1];
     if (name == "subtract") result = values[0] - values[1];
     if (name == "multiply") result = values[0] * values[1];
-    if (name == "bitwise_left_shift" && values[1] >= 0) result = values[0] * std::exp2(std::min(values[1], 64.0L));
+    if (name == "bitwise_left_shift" && values[1] >= 0)
+      result = values[0] * std::exp2(std::min(values[1], 64.0L));
     if (name == "pow") result = std::pow(values[0], values[1]);
     if (name == "pow" && values[1] < 0) return static_cast<double>(*result);
   }

@@ -45,8 +45,11 @@ constexpr auto infix_symbols = std::to_array<OperatorSymbol>({
     {"/", "divide", OperatorSymbol::product},
     {"%", "remainder", OperatorSymbol::product},
 });
-constexpr auto prefix_symbols = std::to_array<OperatorSymbol>(
-    {{"-", "negative"}, {"+", "positive"}, {"~", "bitwise_invert"}, {"!", "logical_not"}, {"not", "logical_not"}});
+constexpr auto prefix_symbols = std::to_array<OperatorSymbol>({{"-", "negative"},
+                                                               {"+", "positive"},
+                                                               {"~", "bitwise_invert"},
+                                                               {"!", "logical_not"},
+                                                               {"not", "logical_not"}});
 /// The other names that C, NumPy and CUDALink have for element-wise functions, in lower case.
 constexpr auto function_aliases = std::to_array<OperatorSymbol>({{"fabs", "abs"},
                                                                  {"rint", "round"},
@@ -184,7 +187,8 @@ class FormulaParser {
       throw FormulaError("comparisons do not chain; use parentheses, as in (a < b) & (b < c)", at);
     if (loosest_operand <= OperatorSymbol::bit_and) {
       throw FormulaError(
-          "C and Python group a comparison with &, | or ^ differently; use parentheses, as in (a & 3) == 2 or "
+          "C and Python group a comparison with &, | or ^ differently; use parentheses, as in (a & 3) == 2 "
+          "or "
           "(a > 0) & (b > 0)",
           at);
     }
@@ -202,9 +206,10 @@ class FormulaParser {
     const OperatorSymbol* next = next_among(infix_symbols);
     if (next == nullptr || next->level < OperatorSymbol::comparison) return;
     if (prefix->symbol == "not" || (prefix->symbol == "!" && next->level == OperatorSymbol::comparison)) {
-      refuse(fmt::format(
-          "C and Python negate different parts of this; use parentheses, as in {0} (a {1} b) or ({0} a) {1} b",
-          prefix->symbol, next->symbol));
+      refuse(
+          fmt::format("C and Python negate different parts of this; use parentheses, as in {0} (a {1} b) or "
+                      "({0} a) {1} b",
+                      prefix->symbol, next->symbol));
     }
   }
 

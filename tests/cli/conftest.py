@@ -26,6 +26,8 @@ def devices():
 class Program:
     """Runs the program in a folder of its own."""
 
+    path = PROGRAM
+
     def __init__(self, folder, cache):
         self.folder = folder
         self.environment = {**os.environ, "KERNLINK_CACHE_DIR": str(cache)}

@@ -81,7 +81,7 @@ def test_keywords_words_and_a_variable_called_image(kernlink, tmp_path):
         ("abs(image.erode(x, -1))", "radius must be", "image"),
         ("x[5]", "outside", "[5]"),
         ("(" * 300 + "x", "limit of 200", "((("),
-        ("x" + "+x" * 300, "limit of 200", "+x"),
+        ("x" + "**x" * 300, "limit of 200", "x**x"),
     ],
     ids=lambda text: text[:20],
 )

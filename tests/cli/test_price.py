@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import resource
+import subprocess
 
 import pytest
 
@@ -40,8 +42,10 @@ def values_of(done):
         BOOK.replace(",", " , ").replace("1000", '"$1,000"').replace("0.08", "8%").replace("0.3", "30.0 %"),
         BOOK.replace("volatility", "Volatility (%)").replace("0.3", "30").replace("0.2,", "20,"),
         BOOK.replace("0.3,", "0.3").rstrip(),
+        "sep=|\n" + BOOK.replace(",", "|").replace("1000", "\uff11\uff10\uff10\uff10").replace("950", "₹950"),
+        BOOK.replace("dividend", "Dividend yield\uff08\uff05\uff09").replace("0.05", "5"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_each_way_of_saving_gives_the_same_values(price, book):
     assert values_of(price(book, "--json")) == VALUES
@@ -64,11 +68,11 @@ def test_the_published_book(kernlink, public_data, device):
 
 
 def test_it_says_what_it_made_of_each_column(price):
-    assert price(BOOK.replace("dividend", "div yield")).stderr.splitlines() == [
+    assert price(BOOK.replace("dividend", "division")).stderr.splitlines() == [
         "kernlink: columns used: contract, type, spot, strike, expiry, rate, volatility",
         "kernlink: defaulted: dividend = 0 in 2 rows, exchange_rate = 1 in 2 rows, "
         "correlation = no quanto in 2 rows",
-        "kernlink: passed through: `div yield`",
+        "kernlink: passed through: `division`",
     ]
 
 
@@ -152,8 +156,58 @@ def test_csv_keeps_the_books_separator_and_decimal_mark(price):
         (BOOK.replace("0.3,", '0.3,"a').replace("0.05", '"b"'), "a quote in the row at line 2 never closes"),
         (BOOK.replace("60", "1,060"), "line 2, column 9: is past the header's last column"),
         (BOOK.replace("0.05", "$0.75"), "`dividend` is `$0.75`, but is a rate"),
+        (BOOK.replace("dividend", "div"), "column 8, `div`, may be the term `dividend`"),
+        (BOOK.replace("dividend", "Dividends p.a."), "may be the term `dividend`"),
+        (
+            f"{HEADER}\neuropean,put,950,1,050,0.5,0.1,0.2",
+            "column 5: looks like the end of the number before",
+        ),
+        (BOOK.splitlines()[1] + "\n" + BOOK, "line 1 is an option, but is above the header at line 2"),
+        (BOOK.replace("60", "inf"), "`spot` is `inf`, which is not a number"),
     ],
-    ids=range(9),
+    ids=range(14),
 )
 def test_what_cannot_be_read_is_named(price, book, message):
     assert message in price(book, status=1).stderr
+
+
+def test_a_code_page_is_named_and_never_garbled(price):
+    book = f"{HEADER},client\neuropean,call,£60,65,0.25,0.08,0.3,,Société".encode("cp1252")
+    assert "line 2 is not UTF-8" in price(book, status=1).stderr
+    written = price(book, "--encoding", "windows-1252").stdout
+    assert written.startswith("\ufeffcontract") and ",£60," in written and ",Société,2.133" in written
+    assert "no encoding `martian`" in price(book, "--encoding", "martian", status=2).stderr
+
+
+def price_within_64_mib(kernlink, path, **streams):
+    return subprocess.run(
+        [kernlink.path, "price", path, "--json"],
+        env=kernlink.environment | {"TMPDIR": str(kernlink.folder)},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (64 << 20, 64 << 20)),
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
+        **streams,
+    )
+
+
+def test_a_book_past_the_limit_is_refused_with_no_memory(kernlink):
+    path = kernlink.folder / "large.csv"
+    with path.open("w") as book:
+        book.write(BOOK)
+        book.truncate(2**30 + 1)
+    assert "limit of 1 GiB" in price_within_64_mib(kernlink, path).stderr
+    with path.open() as book:
+        assert "limit of 1 GiB" in price_within_64_mib(kernlink, "-", stdin=book).stderr
+    with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as pipe:
+        assert "limit of 1 GiB" in price_within_64_mib(kernlink, "-", stdin=pipe.stdout).stderr
+    assert list(kernlink.folder.iterdir()) == [path]
+
+
+def test_a_book_from_a_pipe(kernlink):
+    command = [kernlink.path, "price", "-", "--json", "--device", "cpu"]
+    done = subprocess.run(
+        command, input=BOOK.encode(), env=kernlink.environment, capture_output=True, check=True
+    )
+    assert values_of(done) == VALUES

@@ -9,7 +9,8 @@
 #pragma GCC visibility push(default)
 namespace kernlink::detail {
 
-/// One step of a formula in postfix order: it replaces the last `inputs` values on a stack with its own value.
+/// One step of a formula in postfix order: it replaces the last `inputs` values on a stack with its own
+/// value.
 struct FormulaStep {
   enum class Kind {
     number,
@@ -39,7 +40,8 @@ struct FormulaStep {
   std::size_t inputs = 0;
   std::vector<std::string> keywords = {};
   Scalar number = 0;
-  /// Whether it was written as `min(a, b)` or `max(a, b)`, which NumPy reads as a reduction over the axis `b`.
+  /// Whether it was written as `min(a, b)` or `max(a, b)`, which NumPy reads as a reduction over the axis
+  /// `b`.
   bool may_be_reduction = false;
 };
 

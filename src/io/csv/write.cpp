@@ -3,6 +3,7 @@
 #include "base/convert.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "io/csv/layout.hpp"
 #include "io/formats.hpp"
 
 namespace kernlink::io {
@@ -19,16 +20,28 @@ void write_csv(const std::filesystem::path& path, const HostView& data, const Wr
   convert(own.data(), own.dtype(), values.data(), type, own.size(),
           {.operation = operation, .round = options.clip, .clip = options.clip});
   const std::int64_t columns = own.shape().size() == 2 ? own.shape()[1] : 1;
-  const char separator = lowercase(path.extension().string()) == ".tsv" ? '\t' : ',';
+  const auto text_at = [&](std::int64_t index) {
+    const void* value = static_cast<const std::byte*>(values.data()) + index * type.size();
+    // The fewest digits that read back as the same number of that type.
+    if (type == float32) return fmt::to_string(*static_cast<const float*>(value));
+    if (type == bool_) return fmt::to_string(int{*static_cast<const bool*>(value)});
+    return scalar_text(decode(value, type));
+  };
+  const char* separator = lowercase(path.extension().string()) == ".tsv" ? "\t" : ",";
+
+  // A blank after each comma keeps rows such as `1,234.5` from looking like one number each.
+  OneColumnTest test{.all_are_numbers = *separator == ',' && columns > 1};
+  for (std::int64_t first = 0; test.all_are_numbers && first < values.size(); first += columns) {
+    std::string line = text_at(first);
+    for (std::int64_t column = 1; column < columns; ++column) line += ',' + text_at(first + column);
+    test.add(line, ',');
+  }
+  if (test.all_are_numbers && test.some_is_formatted) separator = ", ";
+
   replace_file(path, Durability::synced, [&](std::FILE* stream) {
     for (std::int64_t index = 0; index < values.size(); ++index) {
-      const void* value = static_cast<const std::byte*>(values.data()) + index * type.size();
-      // The fewest digits that read back as the same number of that type.
-      const std::string text = type == float32 ? fmt::to_string(*static_cast<const float*>(value))
-                               : type == bool_ ? fmt::to_string(int{*static_cast<const bool*>(value)})
-                                               : scalar_text(decode(value, type));
-      std::fputs(text.c_str(), stream);
-      std::fputc((index + 1) % columns == 0 ? '\n' : separator, stream);
+      std::fputs(text_at(index).c_str(), stream);
+      std::fputs((index + 1) % columns == 0 ? "\n" : separator, stream);
     }
   });
 }

@@ -1,0 +1,265 @@
+// Tells a table's numbers from the titles and headers above them. A row that may be data is never skipped.
+#include "io/csv/layout.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "io/csv/unicode.hpp"
+
+namespace kernlink::io {
+namespace {
+
+using detail::CsvRow;
+using detail::NumberStyle;
+
+enum class CellKind {
+  /// Such as `time` or `x1`.
+  word,
+  /// Such as `Channel 1` or `about 5`.
+  numbered_word,
+  /// Such as `n/a` or `#DIV/0!`.
+  missing,
+  /// Such as `8.5 kg`, `<0.1` or `USD 1200`.
+  nearly_number,
+  number
+};
+
+bool is_letter(char c) { return is_name_character(c) && !is_digit(c) && c != '_'; }
+
+CellKind kind_of_cell(std::string_view cell) {
+  if (NumberStyle::is_number(cell)) return CellKind::number;
+  const std::string form = detail::ascii_form(cell);
+  const bool is_error = form.starts_with('#') && form.find(' ') == form.npos;
+  if (is_error || among(form, "NA na ND nd None NaT") ||
+      among(lowercase(form), "n/a n.a. n.d. <na> null nil missing error true false - -- ? . * $-")) {
+    return CellKind::missing;
+  }
+  const auto digit = std::ranges::find_if(form, is_digit);
+  if (digit == form.end()) return CellKind::word;
+
+  // A word in an encoding that is not the file's has a `?` for each byte.
+  const std::string_view prefix(form.begin(), digit);
+  const auto letters = std::ranges::count_if(prefix, is_letter);
+  const bool has_currency = (letters <= 3 && prefix.find('$') != prefix.npos) ||
+                            is_currency_code(prefix.substr(0, prefix.find_last_not_of(" -") + 1));
+  if (has_currency || (letters == 0 && std::ranges::count(prefix, '?') <= 2)) return CellKind::nearly_number;
+  const bool is_suffix = std::ranges::count_if(form, is_digit) == 1 && !prefix.ends_with(' ');
+  return is_suffix ? CellKind::word : CellKind::numbered_word;
+}
+
+/// Whether some comma of the line could lie within a number.
+bool could_join_cells(std::string_view line) {
+  const std::vector<std::string_view> cells = split(line, ',');
+  return std::ranges::adjacent_find(cells, [](std::string_view left, std::string_view right) {
+           return NumberStyle::is_number({left.data(), right.data() + right.size()});
+         }) != cells.end();
+}
+
+struct RowSummary {
+  std::int64_t line = 0;
+  /// How many cells it has, how many of them are filled, and the columns that those span.
+  std::size_t cells = 0, filled = 0, begin = SIZE_MAX, end = 0;
+  /// The rest is known only down to the first row of numbers.
+  std::array<std::size_t, 5> kinds = {};
+  bool starts_with_word = false;
+  /// What is wrong with it as a row of numbers.
+  std::string problem = {};
+
+  std::size_t count(CellKind kind) const { return kinds[static_cast<int>(kind)]; }
+};
+
+class Survey {
+ public:
+  explicit Survey(const detail::CsvFile& file) : file_(file) {}
+
+  void add(const CsvRow& part) {
+    if (part.first_column == 0) row_ = {.line = part.line};
+    for (const std::string_view cell : part.cells) {
+      const std::size_t column = row_.cells++;
+      if (cell.empty()) continue;
+      ++row_.filled;
+      row_.begin = std::min(row_.begin, column);
+      row_.end = column + 1;
+      layout_.style.learn(cell);
+      if (layout_.rows == 0) classify(cell, column);
+    }
+    if (layout_.rows == 0 && part.first_column == 0) check_for_column_numbers(part);
+    if (!part.ends_row) return;
+    if (row_.problem.empty()) {
+      add_number_row(part);
+    } else {
+      add_text_row();
+    }
+    last_line_ = row_.line;
+  }
+
+  TableLayout finish() {
+    if (layout_.end_column == 0) throw FileError(suspect_ ? suspect_->problem : "it has no line of numbers");
+    if (may_be_split_ && fewest_cells_ > 1 && (headings_ > 0 || one_column_.some_is_formatted))
+      refuse_split();
+    // An empty column at an edge is kept if it has a heading.
+    const bool has_header = heading_.filled > 0 && heading_.filled == heading_.end - heading_.begin &&
+                            heading_.begin <= layout_.begin_column && heading_.end >= layout_.end_column;
+    if (has_header) {
+      layout_.begin_column = heading_.begin;
+      layout_.end_column = std::min(heading_.end, fewest_cells_);
+    }
+    layout_.style.doubts_points = file_.separator() == ';' && (fewest_cells_ > 1 || file_.states_separator());
+    return layout_;
+  }
+
+ private:
+  void classify(std::string_view cell, std::size_t column) {
+    const CellKind kind = kind_of_cell(cell);
+    ++row_.kinds[static_cast<int>(kind)];
+    if (row_.filled == 1) row_.starts_with_word = kind <= CellKind::numbered_word;
+    if (kind != CellKind::number && row_.problem.empty())
+      row_.problem = not_a_number(row_.line, column, cell);
+  }
+
+  /// pandas writes such a header for a frame that has no names.
+  static void check_for_column_numbers(const CsvRow& row) {
+    const auto& cells = row.cells;
+    if (cells.size() > 1 && cells[0].empty() && cells[1] == "0" && (cells.size() == 2 || cells[2] == "1")) {
+      fail<FileError>(
+          "line {} looks like a header of column numbers, above rows that start with theirs; save it without "
+          "them",
+          row.line);
+    }
+  }
+
+  /// A row of text is a heading, unless it may be data with a slip in it.
+  void add_text_row() {
+    layout_.style = {};
+    const bool is_under_header = heading_.line + 1 == row_.line && heading_.filled >= row_.filled;
+    const bool has_values = row_.count(CellKind::number) + row_.count(CellKind::nearly_number) > 0 ||
+                            row_.count(CellKind::missing) == row_.filled;
+    if (has_values || (is_under_header && row_.count(CellKind::numbered_word) > 0)) {
+      if (!has_values) row_.cells = row_.filled;
+      if (has_values && is_under_header) row_.cells = std::max(row_.cells, heading_.filled);
+      if (!suspect_ || row_.cells > suspect_->cells) suspect_ = row_;
+      return;
+    }
+    // What stands above a heading is a title or a setting, if it has a label, is shorter, or stands apart.
+    const bool stands_apart = last_line_ + 1 < row_.line;
+    if (suspect_ && (suspect_->starts_with_word || suspect_->filled < row_.filled || stands_apart))
+      suspect_.reset();
+    heading_ = row_;
+  }
+
+  void start_numbers() {
+    if (suspect_ && suspect_->cells >= row_.end)
+      fail<FileError>("{}; if that line is a title or a header, start it with `# `", suspect_->problem);
+    layout_.first_line = row_.line;
+    if (heading_.line == last_line_) headings_ = heading_.cells;
+    const bool could_mark_numbers = file_.separator() == ',' || (file_.separator() == ' ' && headings_ <= 1);
+    may_be_split_ = could_mark_numbers && !file_.states_separator() &&
+                    heading_.cells < std::max<std::size_t>(row_.cells, 2);
+  }
+
+  void add_number_row(const CsvRow& row) {
+    if (layout_.rows == 0) start_numbers();
+    if (may_be_split_ && headings_ > 1) may_be_split_ = could_join_cells(row.text);
+    if (may_be_split_ && headings_ <= 1) {
+      one_column_.add(row.text, file_.separator());
+      may_be_split_ = one_column_.all_are_numbers;
+    }
+    if (row_.cells < layout_.end_column || row_.end > fewest_cells_) {
+      fail<FileError>("line {} has {} cells, but those before it have {}{}", row_.line, row_.cells,
+                      row_.cells < layout_.end_column ? layout_.end_column : fewest_cells_,
+                      may_be_split_ && headings_ <= 1
+                          ? "; if each line is one number, start the file with a line `sep=;`"
+                          : "");
+    }
+    if (layout_.style.saw_comma && layout_.style.saw_point) {
+      fail<FileError>(
+          "by line {} it has both decimal points and decimal commas, so either may mark decimals or "
+          "thousands; "
+          "save all its numbers in one style",
+          row_.line);
+    }
+    if (file_.separator() == ',' && !file_.states_separator()) check_for_blanks(row);
+    ++layout_.rows;
+    fewest_cells_ = std::min(fewest_cells_, row_.cells);
+    layout_.begin_column = std::min(layout_.begin_column, row_.begin);
+    layout_.end_column = std::max(layout_.end_column, row_.end);
+  }
+
+  /// `1,5 234,5` is two numbers with decimal commas, or three of which one is 5234.
+  static void check_for_blanks(const CsvRow& row) {
+    const std::string_view text = row.text;
+    for (std::size_t at = text.find(' ', 1); at < text.size() - 1; at = text.find(' ', at + 1)) {
+      if (is_digit(text[at - 1]) && is_digit(text[at + 1]) && text.find('"') == text.npos) {
+        fail<FileError>(
+            "line {} has both commas and blanks between digits; start the file with a line such as `sep=;` "
+            "that names its separator",
+            row.line);
+      }
+    }
+  }
+
+  [[noreturn]] void refuse_split() const {
+    const std::string_view marks = file_.separator() == ',' ? "commas" : "blanks";
+    if (headings_ > 1) {
+      fail<FileError>(
+          "line {} has {} headings above {} cells, so commas may mark decimals or thousands; put quotes "
+          "around "
+          "such numbers, or start the file with a line `sep=,`",
+          heading_.line, headings_, fewest_cells_);
+    }
+    const std::string cause =
+        headings_ == 1 ? fmt::format("line {} has one heading", heading_.line)
+                       : fmt::format("from line {} on, each line could be one number", layout_.first_line);
+    fail<FileError>(
+        "{}, so the {} may mark decimals or thousands; start the file with a line `sep=;` if it has one "
+        "column, "
+        "or else give each column a heading",
+        cause, marks);
+  }
+
+  const detail::CsvFile& file_;
+  TableLayout layout_;
+  /// The row being read, and the last that was a title or a header.
+  RowSummary row_, heading_;
+  /// The widest row above the numbers that may be data.
+  std::optional<RowSummary> suspect_;
+  std::int64_t last_line_ = 0;
+  std::size_t fewest_cells_ = SIZE_MAX;
+  /// How many cells the heading has that stands right above the numbers.
+  std::size_t headings_ = 0;
+  /// Whether, in every row so far, separators could lie within numbers.
+  bool may_be_split_ = false;
+  OneColumnTest one_column_;
+};
+
+}  // namespace
+
+TableLayout layout_of(const detail::CsvFile& file) {
+  Survey survey(file);
+  file.read([&](const CsvRow& row) {
+    survey.add(row);
+    return true;
+  });
+  return survey.finish();
+}
+
+std::string not_a_number(std::int64_t line, std::size_t column, std::string_view cell) {
+  const bool is_garbled = cell.find(detail::CsvFile::bad_character) != cell.npos;
+  return fmt::format("line {}, column {}: `{:.40}` is not a number{}", line, column + 1, cell,
+                     is_garbled ? ", and the file is not UTF-8" : "");
+}
+
+void OneColumnTest::add(std::string_view line, char separator) {
+  line = trimmed(line);
+  all_are_numbers = all_are_numbers && NumberStyle::is_number(line);
+  for (const auto part : std::views::split(line, separator)) {
+    const std::string_view cell(part.begin(), part.end());
+    const bool is_padded = cell.starts_with("-0") || (cell.size() > 1 && cell[0] == '0');
+    const auto is_plain = [](char c) { return is_digit(c) || c == 'e' || c == '+' || c == '-'; };
+    if (is_padded || !std::ranges::all_of(cell, is_plain)) some_is_formatted = true;
+  }
+}
+
+}  // namespace kernlink::io

@@ -33,9 +33,12 @@ OpenFile regular_file_of(const std::string& path) {
   constexpr std::string_view no_copy = "it is a pipe, and its copy in TMPDIR or /tmp failed: ";
   std::error_code absent;
   std::string name = std::filesystem::temp_directory_path(absent) / "kernlink-XXXXXX";
-  OpenFile copy(absent ? nullptr : fdopen(mkstemp(name.data()), "w+b"), std::fclose);
-  if (!copy) refuse_with_errno(no_copy);
+  if (absent) throw kl::FileError(fmt::format("{}{}", no_copy, absent.message()));
+  const int descriptor = mkstemp(name.data());
+  if (descriptor < 0) refuse_with_errno(no_copy);
   unlink(name.c_str());
+  OpenFile copy(fdopen(descriptor, "w+b"), std::fclose);
+  if (!copy) refuse_with_errno(no_copy);
   std::vector<char> block(1 << 16);
   while (std::feof(file.get()) == 0 && ftello(copy.get()) <= CsvFile::max_bytes) {
     const std::size_t count = std::fread(block.data(), 1, block.size(), file.get());

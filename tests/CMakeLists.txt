@@ -48,7 +48,7 @@ endif()
 
 # scripts/fuzz builds this.
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
-  add_executable(kernlink_fuzz fuzz/parsers.cpp ../cli/cells.cpp ../cli/expression.cpp ../cli/literals.cpp)
+  add_executable(kernlink_fuzz fuzz/parsers.cpp ../cli/dates.cpp ../cli/literals.cpp)
   target_link_libraries(kernlink_fuzz PRIVATE kernlink_objects)
   target_link_options(kernlink_fuzz PRIVATE -fsanitize=fuzzer)
 endif()

@@ -3,13 +3,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../../cli/cells.hpp"
-#include "../../cli/expression.hpp"
+#include "../../cli/dates.hpp"
 #include "../../cli/literals.hpp"
 #include "compile/device_code.hpp"
 #include "compile/outline.hpp"
 #include "compile/prebuilt.hpp"
 #include "io/formats.hpp"
+#include "kernlink/detail/csv.hpp"
+#include "kernlink/detail/formula.hpp"
 #include "kernlink/kernlink.hpp"
 
 namespace {
@@ -29,14 +30,10 @@ void read_values(std::string_view text) {
 }
 
 void read_cell(std::string_view text) {
-  try {
-    cli::NumberStyle numbers(true);
-    cli::DateStyle dates;
-    numbers.learn(text), dates.learn(text);
-    numbers.read(text), dates.read(text);
-  } catch (const cli::BadCell&) {
-    // That is a refusal too.
-  }
+  kl::detail::NumberStyle numbers{.doubts_points = true};
+  cli::DateStyle dates;
+  numbers.learn(text), dates.learn(text);
+  numbers.read(text), dates.read(text);
 }
 
 void scan_source(std::string_view text) {
@@ -61,7 +58,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static const kl::Array floats = kl::load({1.0F, 2.0F}), integers = kl::load({3});
   try {
     switch (data[0]) {
-      case 'e': cli::parse_expression(text); break;
+      case 'e':
+        kl::detail::parse_formula(text, [](auto area, auto /*member*/) { return area == "image"; });
+        break;
       // A formula this short is too small a graph to be computed in part, which would compile a kernel.
       case 'f': kl::map(text.substr(0, 48), {{"a", floats}, {"b", integers}}); break;
       case 'n':

@@ -20,7 +20,11 @@ SEEDS = {
         b"image.erode(x[..., 1:-1:2, None], [1, 2], padding='wrap').T @ -y ** 2.5e3j if",
         b"sum(a >= 0x1f) // ~b",
     ],
-    b"f": [b"a > 0 ? sinf(a) ** 2 : b // 3 << 1", b"clip(a, -1e3f, inf) && !b"],
+    b"f": [
+        b"a > 0 ? sinf(a) ** 2 : b // 3 << 1",
+        b"clip(a, -1e3f, inf) && !b",
+        b"a if not b or True else 0b1_0",
+    ],
     b"n": [npy(np.ones((2, 3), ">f4", order="F")), npy(np.bool_(1)), npy(np.zeros(1, [("a", "i2")]))],
     b"p": [
         b"P1 # a\n2 1 0 1",
@@ -30,7 +34,12 @@ SEEDS = {
         b"P5 1 1 999\n\0\1",
         b"P6 1 1 255\nabc",
     ],
-    b"c": [b'title\r\n"a";b\r\n1,5;2\r\n\r\n3;-4e2', b"1,2\n3,nan"],
+    b"c": [
+        b'title\r\n"a";b\r\n1,5;2\r\n\r\n3;-4e2',
+        b"1,2\n3,nan",
+        b'sep=,\n"a\nb",c # d\n$1,(2%)',
+        "x\n1 2".encode("utf-16"),
+    ],
     b"v": [b"[[1, 2.5], [0xff, -1j]]", b"-3..100", b"4x5x6", b"1-2j"],
     b"d": [b"$1,234.50", b"(5,5 %)", b"31/01/2030", b"Jan 5, 2030", b"2030-01-15"],
     b"k": [

@@ -64,6 +64,8 @@ struct RowSummary {
   /// The rest is known only down to the first row of numbers.
   std::array<std::size_t, 5> kinds = {};
   bool starts_with_word = false;
+  /// Whether its last word is a number with decimals, as in `about 8.5`.
+  bool ends_with_fraction = false;
   /// What is wrong with it as a row of numbers.
   std::string problem = {};
 
@@ -92,7 +94,6 @@ class Survey {
     } else {
       add_text_row();
     }
-    last_line_ = row_.line;
   }
 
   TableLayout finish() {
@@ -115,6 +116,8 @@ class Survey {
     const CellKind kind = kind_of_cell(cell);
     ++row_.kinds[static_cast<int>(kind)];
     if (row_.filled == 1) row_.starts_with_word = kind <= CellKind::numbered_word;
+    const std::string_view last_word = cell.substr(cell.rfind(' ') + 1);
+    row_.ends_with_fraction = last_word.find_first_of(".,") != cell.npos && NumberStyle::is_number(last_word);
     if (kind != CellKind::number && row_.problem.empty())
       row_.problem = not_a_number(row_.line, column, cell);
   }
@@ -136,43 +139,42 @@ class Survey {
     const bool is_under_header = heading_.line + 1 == row_.line && heading_.filled >= row_.filled;
     const bool has_values = row_.count(CellKind::number) + row_.count(CellKind::nearly_number) > 0 ||
                             row_.count(CellKind::missing) == row_.filled;
-    if (has_values || (is_under_header && row_.count(CellKind::numbered_word) > 0)) {
+    const bool has_digits = row_.count(CellKind::numbered_word) > 0;
+    if (has_values || (has_digits && is_under_header) || (row_.filled == 1 && row_.ends_with_fraction)) {
       if (!has_values) row_.cells = row_.filled;
       if (has_values && is_under_header) row_.cells = std::max(row_.cells, heading_.filled);
       if (!suspect_ || row_.cells > suspect_->cells) suspect_ = row_;
+      suspect_line_ = row_.line;
       return;
     }
     // What stands above a heading is a title or a setting, if it has a label, is shorter, or stands apart.
-    const bool stands_apart = last_line_ + 1 < row_.line;
+    const bool stands_apart = suspect_line_ + 1 < row_.line && heading_.line < suspect_line_;
     if (suspect_ && (suspect_->starts_with_word || suspect_->filled < row_.filled || stands_apart))
       suspect_.reset();
     heading_ = row_;
   }
 
-  void start_numbers() {
+  void start_numbers(const CsvRow& row) {
     if (suspect_ && suspect_->cells >= row_.end)
       fail<FileError>("{}; if that line is a title or a header, start it with `# `", suspect_->problem);
     layout_.first_line = row_.line;
-    if (heading_.line == last_line_) headings_ = heading_.cells;
+    // Text that stands apart is a title, unless the numbers could have thousands marks.
+    const bool could_be_thousands = !row.cells.empty() && row.cells.back().size() == 3;
+    if (heading_.line + 1 == row_.line || could_be_thousands) headings_ = heading_.cells;
     const bool could_mark_numbers = file_.separator() == ',' || (file_.separator() == ' ' && headings_ <= 1);
     may_be_split_ = could_mark_numbers && !file_.states_separator() &&
                     heading_.cells < std::max<std::size_t>(row_.cells, 2);
   }
 
   void add_number_row(const CsvRow& row) {
-    if (layout_.rows == 0) start_numbers();
+    if (layout_.rows == 0) start_numbers(row);
+    if (row.first_column > 0) may_be_split_ = false;
     if (may_be_split_ && headings_ > 1) may_be_split_ = could_join_cells(row.text);
     if (may_be_split_ && headings_ <= 1) {
       one_column_.add(row.text, file_.separator());
       may_be_split_ = one_column_.all_are_numbers;
     }
-    if (row_.cells < layout_.end_column || row_.end > fewest_cells_) {
-      fail<FileError>("line {} has {} cells, but those before it have {}{}", row_.line, row_.cells,
-                      row_.cells < layout_.end_column ? layout_.end_column : fewest_cells_,
-                      may_be_split_ && headings_ <= 1
-                          ? "; if each line is one number, start the file with a line `sep=;`"
-                          : "");
-    }
+    if (row_.cells < layout_.end_column || row_.end > fewest_cells_) refuse_length(row);
     if (layout_.style.saw_comma && layout_.style.saw_point) {
       fail<FileError>(
           "by line {} it has both decimal points and decimal commas, so either may mark decimals or "
@@ -200,6 +202,17 @@ class Survey {
     }
   }
 
+  [[noreturn]] void refuse_length(const CsvRow& row) const {
+    if (row_.cells == 1 && !row.cells.empty() && !NumberStyle::is_number(row.cells[0]))
+      throw FileError(not_a_number(row_.line, 0, row.cells[0]));
+    const std::size_t before = row_.cells < layout_.end_column ? layout_.end_column : fewest_cells_;
+    std::string_view advice;
+    if (may_be_split_ && headings_ <= 1)
+      advice = "; if each line is one number, start the file with a line `sep=;`";
+    fail<FileError>("line {} has {} cells, but those before it have {}{}", row_.line, row_.cells, before,
+                    advice);
+  }
+
   [[noreturn]] void refuse_split() const {
     const std::string_view marks = file_.separator() == ',' ? "commas" : "blanks";
     if (headings_ > 1) {
@@ -225,9 +238,10 @@ class Survey {
   RowSummary row_, heading_;
   /// The widest row above the numbers that may be data.
   std::optional<RowSummary> suspect_;
-  std::int64_t last_line_ = 0;
+  /// The line of the last such row.
+  std::int64_t suspect_line_ = 0;
   std::size_t fewest_cells_ = SIZE_MAX;
-  /// How many cells the heading has that stands right above the numbers.
+  /// How many cells the heading has that belongs to the numbers, or 0 if none does.
   std::size_t headings_ = 0;
   /// Whether, in every row so far, separators could lie within numbers.
   bool may_be_split_ = false;

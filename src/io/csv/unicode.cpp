@@ -32,7 +32,7 @@ char ascii_for(char32_t character) {
   if (is_full_width) return static_cast<char>(character - U'！' + '!');
   if (character == U'−') return '-';
   if (character == U'’') return '\'';
-  const int category = icu().u_charType(character);
+  const auto category = static_cast<UCharCategory>(icu().u_charType(character));
   switch (category) {
     case U_DECIMAL_DIGIT_NUMBER: return static_cast<char>('0' + icu().u_charDigitValue(character));
     case U_SPACE_SEPARATOR: return ' ';

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,36 @@ from . import _core
 from ._errors import ArgumentError
 
 
-def _is_row_major(a: _core.Array) -> bool:
-    step = a.dtype.width
-    for extent, stride in reversed(list(zip(a.shape, _core._strides(a), strict=True))):
-        if extent > 1 and stride != step:
+def _outline(a: _core.Array) -> np.ndarray[Any, Any]:
+    """A NumPy array that is laid out as `a` is, for NumPy to answer questions of layout. It has no memory
+    behind it, so its values must never be read."""
+    offset, strides = _core._placement(a)
+    # NumPy takes no null address.
+    data = (4096 + offset, True)
+    layout = {
+        "version": 3,
+        "data": data,
+        "shape": a.shape,
+        "strides": strides,
+        "typestr": f"V{a.dtype.itemsize}",
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=layout))
+
+
+def _overlap_by(test: Callable[..., bool]) -> Callable[..., bool]:
+    def overlap(a: Any, b: Any, /, *arguments: Any, **options: Any) -> bool:
+        arrays = [each for each in (a, b) if isinstance(each, _core.Array)]
+        if len(arrays) == 2 and a.info().id == b.info().id:
+            return test(_outline(a), _outline(b), *arguments, **options)
+        if any(each.info().sharing != "shared" for each in arrays):
             return False
-        step *= extent
-    return True
+        # Memory that other libraries share can be compared only where NumPy can reach it.
+        hosts = [
+            np.from_dlpack(each, copy=False) if isinstance(each, _core.Array) else each for each in (a, b)
+        ]
+        return test(*hosts, *arguments, **options)
+
+    return overlap
 
 
 def _is_column_major(a: _core.Array, order: str | None) -> bool:
@@ -25,7 +49,7 @@ def _is_column_major(a: _core.Array, order: str | None) -> bool:
     letter = (order or "C").upper()
     if letter not in ("C", "F", "A"):
         raise ArgumentError(f"the order must be 'C', 'F' or 'A', not {order!r}")
-    return letter == "F" or (letter == "A" and _is_row_major(a.T) and not _is_row_major(a))
+    return letter == "F" or (letter == "A" and bool(np.isfortran(_outline(a))))
 
 
 def _reshape(
@@ -47,7 +71,7 @@ def _reshape(
 
 def _ravel(a: _core.Array, order: str | None = "C") -> _core.Array:
     if order in ("K", "k"):
-        strides = _core._strides(a)
+        strides = _outline(a).strides
         return a.transpose(sorted(range(a.ndim), key=lambda axis: -abs(strides[axis]))).ravel()
     return (a.T if _is_column_major(a, order) else a).ravel()
 
@@ -75,8 +99,10 @@ ON_DEVICE: dict[str, Callable[..., Any]] = {
     "linalg.diagonal": lambda x, /, *, offset=0: _core.diagonal(x, offset, -2, -1),
     "linalg.matrix_transpose": _core.matrix_transpose,
     "matrix_transpose": _core.matrix_transpose,
+    "may_share_memory": _overlap_by(np.may_share_memory),
     "ravel": _ravel,
     "reshape": _reshape,
+    "shares_memory": _overlap_by(np.shares_memory),
     "lib.stride_tricks.sliding_window_view": _sliding_window_view,
 }
 

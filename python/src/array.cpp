@@ -232,7 +232,10 @@ void bind_array(nb::module_& module) {
        {"sum", "prod", "mean", "min", "max", "argmin", "argmax", "any", "all", "var", "std", "cumsum",
         "cumprod", "argsort", "squeeze", "ravel", "swapaxes", "diagonal", "dot"})
     bind_method(type, method);
-  module.def("_strides", [](const Array& array) { return tuple_of(kl::detail::strides_of(array)); });
+  module.def("_placement", [](const Array& array) {
+    const kl::detail::Placement placement = kl::detail::placement_of(array);
+    return nb::make_tuple(placement.offset, tuple_of(placement.strides));
+  });
 }
 
 }  // namespace binding

@@ -26,7 +26,9 @@ class Functions : public support::DeviceTest {
       for (std::int64_t index = 0; index < count; ++index, ++row) {
         const auto function =
             std::ranges::find(kl::detail::functions(), row->first, &kl::detail::Function::name);
-        const std::vector<kl::Operand> given(operands.begin(), operands.begin() + function->arity);
+        std::vector<kl::Operand> given(operands.begin(), operands.begin() + function->arity);
+        // An integer to a negative power is an error.
+        if (row->first == "pow" && operands[1].dtype().is_integer()) given[1] = kl::maximum(operands[1], 0);
         all = kl::where(which == index, kl::detail::call(row->first, given), all);
       }
       all.copy_to_host();
@@ -136,8 +138,7 @@ const std::map<std::string, std::function<double(double, double, double)>> reals
 Wide floor_quotient(Wide a, Wide b) { return b == 0 ? 0 : (a - ((a % b + b) % b)) / b; }
 
 Wide power(Wide base, Wide exponent) {
-  if (exponent < 0) return base == 1 || base == -1 ? (exponent % 2 == 0 ? 1 : base) : 0;
-  if (exponent == 0) return 1;
+  if (exponent <= 0) return 1;
   const auto root = static_cast<std::uint64_t>(power(base, exponent / 2));
   return root * root * (exponent % 2 == 0 ? 1 : static_cast<std::uint64_t>(base));
 }

@@ -251,6 +251,13 @@ def test_a_write_that_could_not_reach_the_array_is_refused(cpu):
     np.einsum("ij,jk", a, a)[0] = 5
 
 
+def test_numpy_can_ask_what_shares_memory(cpu):
+    a, host = kl.arange(6), np.arange(6)
+    pairs = [(a, a[::-1]), (a[::2], a[1::2]), (a, a.copy()), (a, host), (kl.from_dlpack(host), host[2:])]
+    assert [np.shares_memory(*pair) for pair in pairs] == [True, False, False, False, True]
+    assert np.may_share_memory(a[::2], a[1::2]) and not np.may_share_memory(a[:3], a[3:])
+
+
 NEW_ARRAYS = {
     "inv": lambda a: kl.linalg.inv(a),
     "svd": lambda a: kl.linalg.svd(a)[0],

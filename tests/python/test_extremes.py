@@ -180,6 +180,15 @@ def test_a_spread_is_right_wherever_its_type_holds_it(each_device, dtype):
     assert_allclose(float(kl.std(x[10] * (1 + 0j))), deviations[10], rtol=200 * limits.eps)
 
 
+def test_a_spread_of_large_integers_loses_no_digits(cpu):
+    assert kl.var(np.int64([2**62 + 3, 2**62 + 1, 2**62 + 5]), ddof=1) == 4
+    assert kl.std(np.int64([2**63 - 1, -(2**63)])) == kl.std(np.uint64([0, 2**64 - 1])) == 2**63
+
+
+def test_linspace_spans_the_whole_range(cpu):
+    same(kl.linspace(-1e308, 1e308, 3), [-1e308, 0, 1e308])
+
+
 def test_a_spread_of_small_whole_numbers_is_exact(each_device):
     assert (kl.var([1, 2, 3, 4]), kl.std([2, 4, 4, 4, 5, 5, 7, 9]), kl.var([1.0, 3.0], ddof=1)) == (
         1.25,

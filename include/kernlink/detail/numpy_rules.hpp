@@ -13,8 +13,12 @@
 #pragma GCC visibility push(default)
 namespace kernlink::detail {
 
-/// The steps between neighbouring elements, in components, by which NumPy's orders "A" and "K" go.
-Shape strides_of(const Array& array);
+/// Where a view's elements lie in its storage, in bytes.
+struct Placement {
+  std::int64_t offset;
+  Shape strides;
+};
+Placement placement_of(const Array& array);
 
 bool is_number(const Array& array);
 /// Marks an array that was just computed as a number, if it has no axes.

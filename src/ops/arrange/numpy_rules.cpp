@@ -42,7 +42,12 @@ Array element_copy(const Array& element) {
 
 }  // namespace
 
-Shape strides_of(const Array& array) { return View::of(array, "strides").strides; }
+Placement placement_of(const Array& array) {
+  const View& view = View::of(array, "strides");
+  Placement placement{view.byte_offset(), view.strides};
+  for (std::int64_t& stride : placement.strides) stride *= view.dtype.component().size();
+  return placement;
+}
 
 bool is_number(const Array& array) { return View::of(array, "an operand").storage->role() == Role::number; }
 

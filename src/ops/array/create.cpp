@@ -106,7 +106,11 @@ Array linspace(double start, double stop, std::int64_t count, const LinspaceOpti
   }
   const std::int64_t intervals = std::max<std::int64_t>(options.endpoint ? count - 1 : count, 1);
   const Array positions = counting(count, options.device);
-  Array values = positions * ((stop - start) / static_cast<double>(intervals)) + start;
+  // The distance between the ends may overflow where that between their halves does not.
+  const double factor = std::isfinite(stop - start) ? 1 : 2;
+  Array values =
+      positions * ((stop / factor - start / factor) / static_cast<double>(intervals)) + start / factor;
+  if (factor != 1) values = values * factor;
   if (options.endpoint) values = where(positions == intervals, stop, values);
   return (type.is_integer() ? floor(values) : values).astype(type);
 }

@@ -24,6 +24,8 @@ class Spread {
 
   /// The variance, or its root, of an array of real numbers that is not empty, computed in `type`.
   Array of_reals(const Array& array, DType type, bool root) const {
+    if (array.dtype().is_integer() && array.dtype().size() >= type.size())
+      return of_reals(exact_offsets(array, type), type, root);
     const Array survey = centre_and_scale(array, type);
     // Huge values shrink before the subtraction and tiny ones grow after it, so that neither step overflows.
     const Array shrink = minimum(imag(survey), 1), grow = maximum(imag(survey), 1);
@@ -46,12 +48,24 @@ class Spread {
     return axes_.empty() ? sums : expand_dims(sums, axes_);
   }
 
+  Array first_along_axes(const Array& array) const {
+    std::vector<Index> corner(array.ndim(), Slice{});
+    for (const int axis : axes_) corner[axis] = Slice{0, 1};
+    return array.slice(corner);
+  }
+
+  /// Each integer less the first, in the floats of `type`. Those would round large integers, such as times in
+  /// nanoseconds, so the subtraction comes first.
+  Array exact_offsets(const Array& integers, DType type) const {
+    const Array first = first_along_axes(integers);
+    const Array difference = integers.astype(uint64) - first.astype(uint64);
+    return where(integers >= first, difference.astype(type), -(-difference).astype(type));
+  }
+
   /// Pairs of the mean, and the power of two that brings the distances from it near 1. The values are
   /// measured from the first of them, which makes the mean of equal values exact.
   Array centre_and_scale(const Array& array, DType type) const {
-    std::vector<Index> corner(array.ndim(), Slice{});
-    for (const int axis : axes_) corner[axis] = Slice{0, 1};
-    const Array first = as_type(array.slice(corner), type);
+    const Array first = as_type(first_along_axes(array), type);
     // No sum of offsets overflows once each is multiplied by this.
     const double share = std::exp2(-std::ceil(std::log2(count_)) - 2);
     const Array offsets = as_type(array, type) * share - first * share;

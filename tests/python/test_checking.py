@@ -85,6 +85,9 @@ def test_an_access_outside_is_named(cpu, body, parameter, index, thread, block):
             "__syncthreads(); if (t < 32) __syncthreads();\nelse { a[i] = 1; __syncthreads(); }",
         ),
         ("barrier", None, "if (t < 40) __syncthreads();\natomicAdd(a, 1);"),
+        ("barrier", None, "if (t < 32) __syncthreads(); ((volatile int*)a)[i] = 1;"),
+        ("barrier", None, "((volatile int*)a)[i] = 1; if (t < 16) __syncwarp(); __syncthreads();"),
+        ("out_of_bounds", "b", "((volatile int*)a)[i] = 1; *(Pair*)a = ((const Pair*)b)[64];"),
         ("race", "s", "volatile __shared__ int s[64]; s[t] = t; a[i] = s[t ^ 1];"),
         ("uninitialized", "s", "__shared__ int s[64]; if (t) s[t] = t; __syncthreads(); a[i] = s[0];"),
         ("uninitialized", "s", "__shared__ int s; atomicAdd(&s, 1); __syncthreads(); a[i] = s;"),
@@ -159,6 +162,7 @@ TILE = """auto tile = cooperative_groups::tiled_partition<8>(cooperative_groups:
         ("frexpf(i, a + i);", np.frexp(I)[1]),
         ("__shared__ float s[64]; modff(i + 0.5f, s + t); __syncthreads(); a[i] = s[t ^ 1];", I ^ 1),
         (CAS_LOOP, 256 * (I == 0)),
+        (CAS_LOOP + "if (i) ((volatile int*)a)[i] = 1;", 1 + 255 * (I == 0)),
         (TILE, I ^ 7),
     ],
 )

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "backends/cpu/assembly.hpp"
+#include "backends/cpu/block_order.hpp"
 #include "backends/cpu/diagnostics.hpp"
 #include "backends/cpu/options.hpp"
 #include "backends/cpu/processor.hpp"
@@ -22,7 +23,7 @@ using Subject = CompileRequest::Subject;
 using Arguments = std::vector<std::string>;
 
 /// Raise it with any change to the generated code or assembly, which the disk cache cannot otherwise see.
-constexpr int generator_version = 3;
+constexpr int generator_version = 4;
 constexpr std::string_view entry_symbol = "__kl_entry";
 constexpr std::string_view variable_section = "__kl_variable";
 
@@ -62,6 +63,24 @@ std::vector<Parameter> read_parameters(const ElfFile& object) {
   return parse_signature(std::string(found->name));
 }
 
+bool may_use_volatile(const CompileRequest& request) {
+  const auto mentions = [](std::string_view text) { return text.find("volatile") != text.npos; };
+  const auto names_a_file = [](std::string_view option) { return option.find("include") != option.npos; };
+  const bool has_unread_headers =
+      !request.include_dirs.empty() || std::ranges::any_of(request.options, names_a_file);
+  return has_unread_headers || mentions(request.source) || std::ranges::any_of(request.options, mentions) ||
+         std::ranges::any_of(request.headers, [&](const auto& header) { return mentions(header.second); });
+}
+
+/// The linker keeps only the hooks that the kernel can reach, and compilers call none for a local variable.
+bool calls_volatile_hook(const Binary& binary) {
+  const ElfFile image(binary.image);
+  return std::ranges::any_of(image.symbols(), [](const Symbol& symbol) {
+    return symbol.name.starts_with("__tsan_volatile_") ||
+           symbol.name.starts_with("__tsan_unaligned_volatile_");
+  });
+}
+
 }  // namespace
 
 Compiler::Compiler(std::string program) : program_(std::move(program)) {
@@ -79,7 +98,8 @@ Compiler::Compiler(std::string program) : program_(std::move(program)) {
 }
 
 std::string Compiler::identity() const {
-  return fmt::format("{}\n{}\n{}\n{}\n{}\n{} {}", version_, join(checking_flags(), " "),
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{} {}", version_, join(access_hook_flags(), " "),
+                     join(checking_flags(), " "), join(lockstep_flags(), " "),
                      join(flags(Subject::builtin), " "), join(flags(Subject::kernel), " "),
                      join(link_flags(), " "), Workspace::headers_digest(), generator_version);
 }
@@ -132,20 +152,34 @@ std::vector<std::string> Compiler::flags(Subject subject) const {
   return all;
 }
 
+std::vector<std::string> Compiler::access_hook_flags() const {
+  // A hook finds its line from where it returns to.
+  Arguments all{"-fsanitize=thread", "-fno-optimize-sibling-calls", "-fno-builtin-memcpy",
+                "-fno-builtin-memset"};
+  if (clang_) {
+    append(all, {"-mllvm", "-tsan-distinguish-volatile", "-mllvm", "-tsan-instrument-read-before-write",
+                 "-mllvm", "-tsan-instrument-func-entry-exit=0", "-mllvm", "-tsan-instrument-atomics=0"});
+  } else {
+    append(all,
+           {"--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan"});
+  }
+  return all;
+}
+
 std::vector<std::string> Compiler::checking_flags() const {
   // Below -O1 nothing is inlined, and accesses to the structs that functions take and give go unseen.
-  Arguments all{"-O1", "-g1", "-gdwarf-4", "-D__KL_CHECKED", "-fsanitize=thread,alignment",
-                // A hook finds its line from where it returns to.
-                "-fno-optimize-sibling-calls", "-fno-builtin-memcpy", "-fno-builtin-memset",
-                "-fno-builtin-malloc", "-fno-builtin-free"};
+  Arguments all{"-O1",
+                "-g1",
+                "-gdwarf-4",
+                "-D__KL_CHECKED",
+                "-fsanitize=alignment",
+                "-fno-builtin-malloc",
+                "-fno-builtin-free"};
   if (clang_) {
-    append(all, {"-fsanitize=array-bounds", "-mllvm", "-tsan-distinguish-volatile", "-mllvm",
-                 "-tsan-instrument-read-before-write", "-mllvm", "-tsan-instrument-func-entry-exit=0",
-                 "-mllvm", "-tsan-instrument-atomics=0", "-mllvm", "-enable-tail-merge=0", "-mllvm",
+    append(all, {"-fsanitize=array-bounds", "-mllvm", "-enable-tail-merge=0", "-mllvm",
                  "-simplifycfg-sink-common=0"});
   } else {
-    append(all, {"-fsanitize=bounds-strict", "--param=tsan-distinguish-volatile=1",
-                 "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan"});
+    all.emplace_back("-fsanitize=bounds-strict");
     // Each access stays where it was written, and stays one instruction.
     append(all, {"-fno-tree-loop-im", "-fno-tree-sink", "-fno-tree-dse", "-fno-thread-jumps",
                  "-fno-tree-dominator-opts", "-fno-tree-ch", "-fno-ssa-phiopt"});
@@ -153,10 +187,25 @@ std::vector<std::string> Compiler::checking_flags() const {
   return all;
 }
 
-std::string Compiler::translation_unit(const CompileRequest& request, const std::string& directives) const {
+std::vector<std::string> Compiler::lockstep_flags() const {
+  // Higher levels duplicate basic blocks, and lanes in two copies of one would not wait for each other.
+  // `with_ordered_hooks` follows only jumps to labels.
+  Arguments all{"-D__KL_LOCKSTEP", "-fno-jump-tables"};
+  if (clang_) {
+    append(all, {"-O0", "-fsanitize-coverage=bb,no-prune,trace-pc"});
+  } else {
+    append(all, {"-Og", "-fsanitize-coverage=trace-pc", "-fno-reorder-blocks", "-fno-thread-jumps",
+                 "-fno-defer-pop"});
+  }
+  return all;
+}
+
+std::string Compiler::translation_unit(const CompileRequest& request, const std::string& directives,
+                                       Lanes lanes) const {
   std::string text =
       fmt::format("#line 1 \"<options>\"\n{}#line 1 \"<source>\"\n{}\n\n", directives, request.source);
   if (clang_) text += "#pragma clang attribute pop\n";
+  if (clang_ && lanes == Lanes::in_lockstep) text += "#pragma clang attribute __kl_inlining.pop\n";
   if (request.subject != Subject::builtin) text += signature_probe_source();
   text += fmt::format("\n#line 1 \"{}\"\n", entry_file);
   if (request.subject == Subject::variable) {
@@ -164,8 +213,9 @@ std::string Compiler::translation_unit(const CompileRequest& request, const std:
         fmt::format("__KL_EXPORT __attribute__((__section__(\"{}\"))) const volatile void* const {} = &{};\n",
                     variable_section, entry_symbol, request.entry);
   } else {
+    const bool by_rows = request.subject == Subject::kernel && lanes == Lanes::independent;
     text += fmt::format("__KL_EXPORT const __kl_cpu::__Entry {0} = __kl_cpu::__entry<{1}, {2}>({1});\n",
-                        entry_symbol, request.address(), request.subject == Subject::kernel);
+                        entry_symbol, request.address(), by_rows);
   }
   if (request.subject != Subject::builtin) {
     text += fmt::format("__KL_EXPORT char* const __kl_signature = &__kl_cpu::__described<{}>;\n",
@@ -174,7 +224,8 @@ std::string Compiler::translation_unit(const CompileRequest& request, const std:
   return text;
 }
 
-std::string Compiler::compile_object(const CompileRequest& request, const Workspace& workspace) const {
+std::string Compiler::compile_object(const CompileRequest& request, const Workspace& workspace,
+                                     Lanes lanes) const {
   const HostOptions options = translate_options(request.options);
   const bool adapted = is_x86 && request.subject == Subject::kernel;
   const std::string object = workspace.path("kernel.o");
@@ -182,13 +233,16 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
 
   Arguments command{program_};
   append(command, flags(request.subject));
+  if (request.checked || lanes == Lanes::in_lockstep) append(command, access_hook_flags());
   if (request.checked) append(command, checking_flags());
+  if (lanes == Lanes::in_lockstep) append(command, lockstep_flags());
   for (const auto& [name, text] : request.headers) workspace.write(name, text);
   for (const std::string& folder : request.include_dirs) append(command, {"-I", folder});
   append(command, options.flags);
-  append(command,
-         {"-isystem", workspace.header_folder(), "-include", workspace.prelude(), adapted ? "-S" : "-c",
-          workspace.write("__kernel.cpp", translation_unit(request, options.directives)), "-o", output});
+  append(
+      command,
+      {"-isystem", workspace.header_folder(), "-include", workspace.prelude(), adapted ? "-S" : "-c",
+       workspace.write("__kernel.cpp", translation_unit(request, options.directives, lanes)), "-o", output});
   Outcome outcome = run_program(command);
   std::string log = readable_log(outcome.output, workspace.path(""));
   if (!produced(outcome, output)) {
@@ -206,7 +260,8 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
   if (request.subject == Subject::kernel)
     require_room_for_locals(workspace.read(adapted ? "compiled.su" : "kernel.su"));
   if (adapted) {
-    const std::string assembly = adapt_kernel(workspace.read("compiled.s"), request.checked);
+    std::string assembly = adapt_kernel(workspace.read("compiled.s"), request.checked);
+    if (lanes == Lanes::in_lockstep) assembly = with_ordered_hooks(assembly);
     outcome = run_program({program_, "-c", workspace.write("adapted.s", assembly), "-o", object});
     if (!produced(outcome, object)) {
       fail<CompileError>("the source's inline assembly is not the host's; the cpu device cannot run PTX\n{}",
@@ -216,10 +271,13 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
   return log;
 }
 
-std::string Compiler::link(const std::string& assembly, const Workspace& workspace) const {
+std::string Compiler::link(const std::string& assembly, const Workspace& workspace, Lanes lanes) const {
   const std::string output = workspace.path("kernel.so");
   Arguments command{program_, "-o", output, workspace.path("kernel.o")};
   if (!assembly.empty()) command.push_back(workspace.write("support.s", assembly));
+  if (lanes == Lanes::in_lockstep)
+    append(command, {"-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", "-xc++",
+                     workspace.basic_block_hook(), "-xnone"});
   append(command, link_flags());
   const Outcome outcome = run_program(command);
   if (!produced(outcome, output)) {
@@ -231,8 +289,17 @@ std::string Compiler::link(const std::string& assembly, const Workspace& workspa
 }
 
 Binary Compiler::compile(const CompileRequest& request) const {
+  // Only the compiler can tell whether this kernel, of all that its source has, makes a volatile access.
+  if (request.subject == Subject::kernel && may_use_volatile(request)) {
+    Binary binary = build(request, Lanes::in_lockstep);
+    if (calls_volatile_hook(binary)) return binary;
+  }
+  return build(request, Lanes::independent);
+}
+
+Binary Compiler::build(const CompileRequest& request, Lanes lanes) const {
   const Workspace workspace(request.subject != Subject::builtin);
-  Binary binary{.symbol = std::string(entry_symbol), .log = compile_object(request, workspace)};
+  Binary binary{.symbol = std::string(entry_symbol), .log = compile_object(request, workspace, lanes)};
   const std::string bytes = workspace.read("kernel.o");
   const ElfFile object(bytes);
 
@@ -249,7 +316,7 @@ Binary Compiler::compile(const CompileRequest& request) const {
       fail<CompileError>("`{}` is not a __device__ or __constant__ variable", request.entry);
     binary.symbol = variable->name;
   }
-  binary.image = link(assembly, workspace);
+  binary.image = link(assembly, workspace, lanes);
   return binary;
 }
 

@@ -22,13 +22,20 @@ class Compiler {
   Binary compile(const CompileRequest& request) const;
 
  private:
+  /// How the lanes of a warp run between barriers: each by itself, or as `lockstep.hpp` describes.
+  enum class Lanes { independent, in_lockstep };
+
   std::vector<std::string> flags(CompileRequest::Subject subject) const;
+  std::vector<std::string> access_hook_flags() const;
   std::vector<std::string> checking_flags() const;
-  std::string translation_unit(const CompileRequest& request, const std::string& directives) const;
+  std::vector<std::string> lockstep_flags() const;
+  std::string translation_unit(const CompileRequest& request, const std::string& directives,
+                               Lanes lanes) const;
   /// Leaves `kernel.o` in the workspace, and returns the warnings.
-  std::string compile_object(const CompileRequest& request, const Workspace& workspace) const;
+  std::string compile_object(const CompileRequest& request, const Workspace& workspace, Lanes lanes) const;
   /// Returns the shared object made of `kernel.o` and `assembly`.
-  std::string link(const std::string& assembly, const Workspace& workspace) const;
+  std::string link(const std::string& assembly, const Workspace& workspace, Lanes lanes) const;
+  Binary build(const CompileRequest& request, Lanes lanes) const;
 
   std::string program_;
   std::string version_;

@@ -35,9 +35,9 @@ std::int64_t volume(const Triple& extents) { return std::int64_t{extents.x} * ex
 
 /// Thread-local storage is shared memory, but for these variables of the prelude.
 bool is_built_in_variable(std::string_view symbol) {
-  return symbol.starts_with("_ZN8__kl_cpu") || symbol.starts_with("_ZL9threadIdx") ||
-         symbol.starts_with("_ZL8blockIdx") || symbol.starts_with("_ZL8blockDim") ||
-         symbol.starts_with("_ZL7gridDim");
+  return symbol.starts_with("_ZN8__kl_cpu") || symbol.starts_with("__kl_") ||
+         symbol.starts_with("_ZL9threadIdx") || symbol.starts_with("_ZL8blockIdx") ||
+         symbol.starts_with("_ZL8blockDim") || symbol.starts_with("_ZL7gridDim");
 }
 
 /// Hands out a grid's blocks in order, since a block may wait for an earlier one.
@@ -92,12 +92,17 @@ class CpuModule final : public Module {
       if (symbol.name == block_limit_symbol)
         resources_.max_block_threads = std::min<std::int64_t>(symbol.value, max_block_threads);
       waits_ |= symbol.name.starts_with("_Z9__kl_wait");
+      if (symbol.name == "__sanitizer_cov_trace_pc") known_polls_ = std::make_unique<KnownPolls>();
       prints_ |= symbol.name == "printf" || symbol.name.starts_with("printf@");
     }
     if (request.subject == CompileRequest::Subject::variable) return;
     const std::optional<Address> entry = CpuModule::variable(binary.symbol);
     if (!entry) fail<DeviceError>("{}: the compiled kernel has no entry point", name_);
     entry_ = *reinterpret_cast<const Entry*>(*entry);
+    if (const std::optional<Address> hooks = CpuModule::variable("__kl_hooks")) {
+      *reinterpret_cast<__kl_cpu::Hooks*>(*hooks) = {BlockScheduler::enter_basic_block,
+                                                     BlockScheduler::must_wait};
+    }
     if (request.checked) checked_.emplace(request, binary, object_.base());
   }
 
@@ -178,7 +183,8 @@ class CpuModule final : public Module {
       using Clock = std::chrono::steady_clock;
       const Clock::time_point start = timed ? Clock::now() : Clock::time_point();
       if (waits_) {
-        BlockScheduler scheduler(entry_, launch, stacks.subspan(worker * block_threads, block_threads));
+        BlockScheduler scheduler(entry_, launch, stacks.subspan(worker * block_threads, block_threads),
+                                 known_polls_.get());
         queue.drain([&](Triple block, unsigned count) {
           for (; count > 0; --count, ++block.x) scheduler.run(block);
         });
@@ -226,6 +232,8 @@ class CpuModule final : public Module {
   std::map<std::string, Address, std::less<>> variables_;
   Entry entry_{};
   std::optional<CheckedImage> checked_;
+  /// Null unless the kernel runs in lockstep.
+  std::unique_ptr<KnownPolls> known_polls_;
   bool waits_ = false;
   bool prints_ = false;
   /// What the last launch took, which tells whether the next is small.

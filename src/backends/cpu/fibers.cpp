@@ -30,8 +30,8 @@ constexpr std::size_t guard_bytes = 64 << 10;
 /// leaving lets a warp poll for what another writes.
 constexpr int rounds_per_turn = 64;
 
-/// Stacks that all began at one offset in a page would compete for the same few sets of the cache.
-std::size_t stagger(std::size_t thread) { return thread * 5 % 64 * 64; }
+/// The scheduler whose block this thread is running, for hooks that a kernel calls with no arguments of ours.
+thread_local BlockScheduler* running = nullptr;
 
 /// A call, since GCC makes a tail call of `jump` only where every path ends in one.
 [[gnu::noinline]] Handover stay(void** slot) { return {nullptr, slot}; }
@@ -80,12 +80,14 @@ std::span<std::byte* const> Stacks::take(std::size_t count) {
   return std::span(stacks_).first(count);
 }
 
-BlockScheduler::BlockScheduler(const Entry& entry, const Launch& launch, std::span<std::byte* const> stacks)
+BlockScheduler::BlockScheduler(const Entry& entry, const Launch& launch, std::span<std::byte* const> stacks,
+                               KnownPolls* known_polls)
     : entry_(entry),
       launch_(launch),
       stacks_(stacks),
       fibers_(stacks.size() + 1),
       warps_((stacks.size() + warp_size - 1) / warp_size) {
+  if (known_polls != nullptr) lockstep_.emplace(stacks.size(), *known_polls);
   for (Fiber& fiber : fibers_) fiber.scheduler = this;
   Fiber* fiber = fibers_.data();
   for (unsigned z = 0; z < launch.block.z; ++z) {
@@ -96,9 +98,17 @@ BlockScheduler::BlockScheduler(const Entry& entry, const Launch& launch, std::sp
   // A fiber runs its thread of every block, so it is made only once.
   for (std::size_t thread = 0; thread < stacks.size(); ++thread) {
     forget_frames(stacks[thread]);
-    const std::size_t top = stack_bytes - stagger(thread);
+    const std::size_t top = stack_top(thread);
     fibers_[thread].context = context::make_fcontext(stacks[thread] + top, top - guard_bytes, start);
   }
+}
+
+/// Stacks that all began at one offset in a page would compete for the same few sets of the cache.
+std::size_t BlockScheduler::stack_top(std::size_t thread) const {
+  // Lanes in lockstep compare their depths in the stack, so a frame that aligns itself must pad alike in
+  // each.
+  const std::size_t step = lockstep_ ? 256 : 64, page = 4096;
+  return stack_bytes - thread * 5 * step % page;
 }
 
 void BlockScheduler::run(const Triple& block) {
@@ -109,7 +119,10 @@ void BlockScheduler::run(const Triple& block) {
   }
   current_ = stacks_.size();
   warp_ = 0;
+  if (lockstep_) lockstep_->begin_block();
+  running = this;
   complete(switch_to_next());
+  running = nullptr;
   if (failure_) throw_fault(*failure_);
   if (std::ranges::any_of(warps_, &Warp::live)) fail_deadlock();
 }
@@ -152,6 +165,30 @@ Handover BlockScheduler::wait(void* scheduler, Meeting meeting, unsigned key, un
   return self.switch_to_next();
 }
 
+void BlockScheduler::enter_basic_block(const void* code, const void* frame) {
+  if (running != nullptr) running->pass(Progress::Event::basic_block, code, frame);
+}
+
+bool BlockScheduler::must_wait(const __kl_cpu::Access& access, const void* frame) {
+  if (running == nullptr) return false;
+  BlockScheduler& self = *running;
+  self.pass(Progress::Event::access, access.code, frame);
+  const auto stack = reinterpret_cast<std::uintptr_t>(self.stacks_[self.current_]);
+  const bool is_local = reinterpret_cast<std::uintptr_t>(access.address) - stack < stack_bytes;
+  if (is_local) return false;
+  self.lockstep_->announce(self.current_, access);
+  return true;
+}
+
+void BlockScheduler::pass(Progress::Event event, const void* code, const void* frame) {
+  const std::byte* const top = stacks_[current_] + stack_top(current_);
+  const std::size_t depth = top - static_cast<const std::byte*>(frame);
+  // All of a kernel's code lies within 2 GiB of its entry, on either side.
+  const std::uintptr_t origin = reinterpret_cast<std::uintptr_t>(entry_.run_thread) - (1U << 31);
+  const auto offset = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(code) - origin);
+  lockstep_->pass(current_, Progress::point(stack_bytes - depth, event, offset));
+}
+
 /// Goes to the caller of `run` when no thread can go on.
 [[gnu::always_inline]] inline Handover BlockScheduler::switch_to_next() {
   Fiber& from = fibers_[current_];
@@ -191,16 +228,20 @@ bool BlockScheduler::conclude_meetings(std::size_t index) {
     if ((mask & warp.live & ~present) == 0) release(index, present);
     rest &= ~present;
   }
-  if (warp.ready == 0 && warp.at_place != 0) {
-    // The earliest place goes first, so that lanes in a branch catch up with those that wait after it.
-    unsigned earliest = ~0U;
-    for (unsigned rest = warp.at_place; rest != 0; rest &= rest - 1) {
-      earliest = std::min(earliest, lanes[std::countr_zero(rest)].key);
-    }
-    release(index, lanes_with_key(index, warp.at_place, earliest));
-  }
+  if (warp.ready == 0 && warp.at_place != 0) release(index, lanes_at_earliest_place(index));
   warp.shown = warp.brought;
   return warp.ready != 0;
+}
+
+/// These go first, so that lanes in a branch catch up with those that wait after it.
+unsigned BlockScheduler::lanes_at_earliest_place(std::size_t warp) {
+  const unsigned waiting = warps_[warp].at_place;
+  if (lockstep_) return lockstep_->choose(warp, waiting);
+  unsigned earliest = ~0U;
+  for (unsigned rest = waiting; rest != 0; rest &= rest - 1) {
+    earliest = std::min(earliest, fibers_[warp * warp_size + std::countr_zero(rest)].key);
+  }
+  return lanes_with_key(warp, waiting, earliest);
 }
 
 unsigned BlockScheduler::lanes_with_key(std::size_t warp, unsigned lanes, unsigned key) const {

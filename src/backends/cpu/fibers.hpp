@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "backends/cpu/language/interface.cuh"
+#include "backends/cpu/lockstep.hpp"
 
 namespace kernlink::cpu {
 
@@ -20,8 +21,6 @@ using __kl_cpu::Launch;
 using __kl_cpu::Meeting;
 using __kl_cpu::Reply;
 using __kl_cpu::Triple;
-
-inline constexpr unsigned warp_size = 32;
 
 /// Why a kernel stopped. The message does not name it.
 class Fault : public std::runtime_error {
@@ -55,8 +54,10 @@ class Stacks {
 /// Runs blocks on the calling thread, with a fiber for each of their threads.
 class BlockScheduler {
  public:
-  /// `stacks` has one stack for each thread of a block.
-  BlockScheduler(const Entry& entry, const Launch& launch, std::span<std::byte* const> stacks);
+  /// `stacks` has one stack for each thread of a block. `known_polls` is null unless the kernel was compiled
+  /// for lockstep.
+  BlockScheduler(const Entry& entry, const Launch& launch, std::span<std::byte* const> stacks,
+                 KnownPolls* known_polls);
 
   /// Throws Fault.
   void run(const Triple& block);
@@ -65,6 +66,9 @@ class BlockScheduler {
                        const Reply** reply);
   /// `Launch::fault`. The Fault is thrown by `run`, or by this where there is no scheduler.
   static void fault(void* scheduler, const Failure& failure);
+  /// The `Hooks` of a kernel in lockstep.
+  static void enter_basic_block(const void* code, const void* frame);
+  static bool must_wait(const __kl_cpu::Access& access, const void* frame);
 
  private:
   // Boost's `fiber` class unwinds a suspended fiber to destroy it. These are simply abandoned after a fault.
@@ -93,9 +97,12 @@ class BlockScheduler {
   };
 
   static void start(Transfer from);
+  std::size_t stack_top(std::size_t thread) const;
+  void pass(Progress::Event event, const void* code, const void* frame);
   Handover switch_to_next();
   bool choose_next();
   bool conclude_meetings(std::size_t warp);
+  unsigned lanes_at_earliest_place(std::size_t warp);
   void release(std::size_t warp, unsigned lanes);
   unsigned lanes_with_key(std::size_t warp, unsigned lanes, unsigned key) const;
   bool open_barrier();
@@ -107,6 +114,7 @@ class BlockScheduler {
   /// One for each thread, and a last one for the caller of `run`.
   std::vector<Fiber> fibers_;
   std::vector<Warp> warps_;
+  std::optional<Lockstep> lockstep_;
   Triple block_{};
   std::size_t current_ = 0;
 

@@ -18,6 +18,7 @@ class Workspace {
 
   std::string path(std::string_view name) const { return folder_ / name; }
   std::string prelude() const { return path("language/prelude.cuh"); }
+  std::string basic_block_hook() const { return path("language/basic_block_hook.cuh"); }
   std::string header_folder() const { return path("include"); }
 
   /// Returns its path.

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "backends/cpu/check/finding.hpp"
@@ -39,6 +41,9 @@ class BarrierWatch {
   }
 
   void begin_turn() { last_write_ = {}, turn_writes_ = 0; }
+  /// A thread that waits only to keep in step with its warp takes up the same turn afterwards.
+  void pause_turn(unsigned thread) { paused_[thread] = {last_write_, turn_writes_}; }
+  void resume_turn(unsigned thread) { std::tie(last_write_, turn_writes_) = paused_[thread]; }
   void leave() {
     if (leaver_.bits == 0) leaver_ = last_write_;
   }
@@ -73,6 +78,7 @@ class BarrierWatch {
   int arrived_ = 0, to_go_ = 0;
   Stamp first_{}, last_write_{}, leaver_{}, watched_{}, skipped_{};
   std::uint64_t turn_writes_ = 0, waiters_writes_ = 0;
+  std::array<std::pair<Stamp, std::uint64_t>, 1024> paused_{};
 };
 
 }  // namespace kernlink::cpu

@@ -48,10 +48,11 @@ class Checker final : public __kl_cpu::Watcher {
       Finding it{Found::race, stamp_of(code, true), writes};
       Region* region = locate(it, reinterpret_cast<Address>(address), size, !is_volatile);
       if (region == nullptr) return;
-      // Lanes that pass values through volatile shared memory count on a lockstep that GPUs no longer keep.
+      // Lanes that pass values through volatile shared memory count on a lockstep that CUDA does not promise.
       if (!is_volatile || region->kind != Region::Kind::shared)
         return access_atomically(it, *region, how == Touch::update || how == Touch::volatile_read,
                                  !is_volatile);
+      volatile_codes_.insert(it.access.code());
     }
     writes ? access<true>(address, size, code, false) : access<false>(address, size, code, false);
   }
@@ -91,6 +92,7 @@ class Checker final : public __kl_cpu::Watcher {
   void arrive(Meeting meeting, unsigned key, const void* code) override {
     end_turn();
     const Stamp now = stamp_of(code);
+    if (meeting == Meeting::place) barriers_.pause_turn(now.thread());
     if (meeting == Meeting::lanes) in_warp_function_[now.thread()] = now;
     if (const auto found = meeting == Meeting::block ? barriers_.arrive(now, key) : std::nullopt)
       stop(*found);
@@ -108,6 +110,7 @@ class Checker final : public __kl_cpu::Watcher {
       in_warp_function_[thread] = {};
     }
     begin_turn(thread);
+    if (meeting == Meeting::place) barriers_.resume_turn(thread);
   }
 
   void fence(bool for_device) override { ordering_.fence(for_device); }
@@ -157,8 +160,10 @@ class Checker final : public __kl_cpu::Watcher {
   /// A race or a read of what was never written lets the block run on, since a divergent barrier would
   /// explain the first and a race the second.
   [[gnu::cold]] void hold(const Finding& it) {
-    if (!held_ || (held_->kind == Found::unwritten && it.kind == Found::race && it.region == held_->region))
+    if (!held_ || (held_->kind == Found::unwritten && it.kind == Found::race && it.region == held_->region)) {
       held_ = it;
+      held_->is_volatile = volatile_codes_.contains(it.access.code());
+    }
   }
   [[noreturn, gnu::cold]] void stop(const Finding& it) {
     if (!held_ || it.kind == Found::two_barriers || it.kind == Found::skipped_barrier) held_ = it;
@@ -338,6 +343,8 @@ class Checker final : public __kl_cpu::Watcher {
   std::vector<Rewrite> rewrites_;
   /// Plain reads of what another thread changes atomically.
   std::vector<Finding> peeks_;
+  /// The instructions that have made volatile accesses to shared memory.
+  std::set<std::uint64_t> volatile_codes_;
   std::optional<Finding> held_;
 };
 

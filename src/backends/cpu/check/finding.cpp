@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "backends/cpu/lockstep.hpp"
+
 namespace kernlink::cpu {
 namespace {
 
@@ -86,10 +88,16 @@ CheckError error_for(const Finding& finding, const std::string& kernel, const Ge
           fmt::format("uses {} as part of a value whose address must be a multiple of {}, and is not",
                       element, finding.size));
     case Kind::read_only: return error("read_only", "write to const", access + ", which is declared const");
-    case Kind::race:
-      return error("race", "race",
-                   fmt::format("{}, which {} {}{}, with no barrier or fence between them", access, who(other),
-                               verb(finding.other_writes, finding.other), where(other)));
+    case Kind::race: {
+      std::string account = fmt::format("{}, which {} {}{}, with no barrier or fence between them", access,
+                                        who(other), verb(finding.other_writes, finding.other), where(other));
+      if (finding.is_volatile && other.block == report.place->block &&
+          finding.access.thread() / warp_size == finding.other.thread() / warp_size) {
+        account +=
+            "; CUDA does not promise that a warp's lanes keep in step, so `volatile` needs __syncwarp() too";
+      }
+      return error("race", "race", account);
+    }
     case Kind::unwritten:
       return error("uninitialized", "uninitialized read", access + ", which was never written");
     case Kind::two_barriers:

@@ -32,6 +32,8 @@ struct Finding {
   Stamp other = {};
   bool other_writes = false;
   const __kl_cpu::Subscript* subscript = nullptr;
+  /// Whether `access` is a volatile one to shared memory.
+  bool is_volatile = false;
 };
 
 CheckError error_for(const Finding& finding, const std::string& kernel, const Geometry& geometry,

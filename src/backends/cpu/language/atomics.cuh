@@ -42,6 +42,16 @@ __KL_UNSEEN T compare_and_swap(T* address, T expected, T value) {
 
 }  // namespace __kl_cpu
 
+// The checker allows a plain read as the first guess of an `atomicCAS` only if no other thread runs between
+// the two. So there a lane in lockstep waits after the operation, and not before it.
+#ifdef __KL_CHECKED
+#define __KL_BEFORE_CAS(address, size) __KL_TOUCH(update, address, size)
+#define __KL_AFTER_CAS(address) __KL_STEP(update, address)
+#else
+#define __KL_BEFORE_CAS(address, size) __KL_NOTE(update, address, size)
+#define __KL_AFTER_CAS(address) void()
+#endif
+
 #define __KL_ATOMIC_AS(how, name, ...)                         \
   template <class T>                                           \
   __KL_NOTING T name(T* address, __kl_cpu::Exactly<T> value) { \
@@ -65,8 +75,10 @@ __KL_UNSEEN T compare_and_swap(T* address, T expected, T value) {
   __KL_ATOMIC_UPDATE(atomicDec##scope, old == 0 || old > value ? value : old - 1)                         \
   template <class T>                                                                                      \
   __KL_NOTING T atomicCAS##scope(T* address, __kl_cpu::Exactly<T> expected, __kl_cpu::Exactly<T> value) { \
-    __KL_NOTE(update, address, sizeof(T));                                                                \
-    return __kl_cpu::compare_and_swap(address, expected, value);                                          \
+    __KL_BEFORE_CAS(address, sizeof(T));                                                                  \
+    const T old = __kl_cpu::compare_and_swap(address, expected, value);                                   \
+    __KL_AFTER_CAS(address);                                                                              \
+    return old;                                                                                           \
   }
 
 __KL_ATOMICS()

@@ -45,15 +45,47 @@ typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
 typedef long clock_t;
 
-#ifdef __KL_CHECKED
-// What has this mark is not instrumented, and so is not inlined into what is.
+#if defined(__KL_CHECKED) || defined(__KL_LOCKSTEP)
+#define __KL_INSTRUMENTED
+#endif
+
+// What is `__KL_UNSEEN` is not instrumented, and so is not inlined into what is.
+#ifndef __KL_INSTRUMENTED
+#define __KL_UNSEEN
+#elif defined(__KL_LOCKSTEP) && defined(__clang__)
+#define __KL_UNSEEN __attribute__((noinline, no_sanitize("thread", "alignment", "coverage")))
+#elif defined(__KL_LOCKSTEP) && __has_attribute(no_sanitize_coverage)
+#define __KL_UNSEEN __attribute__((no_sanitize("thread", "alignment"), no_sanitize_coverage))
+#else
 #define __KL_UNSEEN __attribute__((no_sanitize("thread", "alignment")))
-#define __KL_NOTE(how, address, size) \
-  __kl_watching()->touch(__kl_cpu::Touch::how, (const void*)(address), size, __builtin_return_address(0))
-#define __KL_WATCHED(call) __kl_watching()->call
+#endif
+
+// A function that is `__KL_NOTING` announces its own accesses with `__KL_NOTE`.
+#ifdef __KL_INSTRUMENTED
 #define __KL_NOTING __attribute__((noinline)) __KL_UNSEEN
+#else
+#define __KL_NOTING
+#endif
+#define __KL_NOTE(how, address, size) (__KL_STEP(how, address), __KL_TOUCH(how, address, size))
+#define __KL_TOUCH(how, address, size) \
+  __KL_WATCHED(touch(__kl_cpu::Touch::how, (const void*)(address), size, __builtin_return_address(0)))
+#define __KL_HOOK extern "C" __attribute__((used, noinline)) __KL_UNSEEN
+
+#ifdef __KL_LOCKSTEP
+__attribute__((used)) __kl_cpu::Hooks __kl_hooks;
+/// Returns when the warp's other lanes have caught up with this one.
+__attribute__((noinline)) __KL_UNSEEN inline void __kl_step(__kl_cpu::Touch how, const void* address,
+                                                            const void* code, const void* frame);
+#define __KL_STEP(how, address) \
+  __kl_step(__kl_cpu::Touch::how, (const void*)(address), __builtin_return_address(0), __builtin_dwarf_cfa())
+#else
+#define __KL_STEP(how, address) void()
+#endif
+
+#ifdef __KL_CHECKED
+#define __KL_WATCHED(call) __kl_watching()->call
 // One thread of the host runs a checked kernel.
-#define __KL_OF_THREAD static
+#define __KL_PER_WORKER
 __attribute__((used)) __kl_cpu::Watcher* __kl_watcher;
 __attribute__((used)) __kl_cpu::Shortcuts __kl_shortcuts;
 __attribute__((used)) const void* __kl_frame;
@@ -64,22 +96,22 @@ __attribute__((noinline)) __KL_UNSEEN inline __kl_cpu::Watcher* __kl_watching() 
     __kl_watcher->begin(__kl_shortcuts.now >> __kl_shortcuts.thread_bit & 1023, nullptr, __kl_frame);
   return __kl_watcher;
 }
+#else
+#define __KL_WATCHED(call) void()
+#define __KL_PER_WORKER __thread
+#endif
 
+#ifdef __KL_INSTRUMENTED
 // Reads of a constant are not instrumented, so only the prelude has these under names that it can write.
-#define __KL_BUILT_IN(name)                   \
-  extern const uint3 name asm("__kl_" #name); \
-  __attribute__((used)) uint3 __kl_##name;
+#define __KL_BUILT_IN(name)                                   \
+  extern __KL_PER_WORKER const uint3 name asm("__kl_" #name); \
+  __attribute__((used)) __KL_PER_WORKER uint3 __kl_##name;
 __KL_BUILT_IN(threadIdx)
 __KL_BUILT_IN(blockIdx)
 __KL_BUILT_IN(blockDim)
 __KL_BUILT_IN(gridDim)
 #define __KL_SET(name, value) __kl_##name.x = value.x, __kl_##name.y = value.y, __kl_##name.z = value.z
 #else
-#define __KL_UNSEEN
-#define __KL_NOTE(how, address, size) void()
-#define __KL_WATCHED(call) void()
-#define __KL_NOTING
-#define __KL_OF_THREAD static __thread
 // A dim3's constructor would take its address, after which any store of the kernel's might change it.
 static __thread uint3 threadIdx, blockIdx, blockDim, gridDim;
 #define __KL_SET(name, value) name.x = value.x, name.y = value.y, name.z = value.z
@@ -96,8 +128,8 @@ void* memset(void* to, int value, size_t bytes) noexcept;
 
 namespace __kl_cpu {
 
-__KL_OF_THREAD const Launch* current_launch;
-__KL_OF_THREAD void* current_scheduler;
+static __KL_PER_WORKER const Launch* current_launch;
+static __KL_PER_WORKER void* current_scheduler;
 
 template <class... Others>
 constexpr long __first(long first, Others...) {

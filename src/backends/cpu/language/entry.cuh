@@ -25,6 +25,12 @@ __KL_UNSEEN inline void enter(const Launch& launch, const Triple& block, const T
 // Clang flattens one level only, and is given a high inlining threshold as well.
 #define __KL_WHOLE __attribute__((flatten)) __KL_OPAQUE
 
+#ifdef __KL_CHECKED
+#define __KL_TELL(call) __kl_watcher->call
+#else
+#define __KL_TELL(call) void()
+#endif
+
 template <auto kernel, class Order, class... Parameters>
 struct Caller;
 
@@ -35,19 +41,21 @@ struct Caller<kernel, Positions<positions...>, Parameters...> {
     return *static_cast<T*>(const_cast<void*>(launch.arguments[position]));
   }
 
-#ifdef __KL_CHECKED
+#ifdef __KL_INSTRUMENTED
   __KL_WHOLE static void watched(Parameters... arguments) { kernel(arguments...); }
 
   __KL_UNSEEN static void run_thread(const Launch& launch, const Triple& block, const Triple& thread,
                                      void* scheduler) {
     enter(launch, block, thread);
     current_scheduler = scheduler;
-    __kl_watcher->begin(thread.x + launch.block.x * (thread.y + launch.block.y * thread.z), scheduler,
-                        __builtin_frame_address(0));
+    __KL_TELL(begin(thread.x + launch.block.x * (thread.y + launch.block.y * thread.z), scheduler,
+                    __builtin_frame_address(0)));
     watched(argument<Parameters>(launch, positions)...);
-    __kl_watcher->finish();
+    __KL_TELL(finish());
   }
+#endif
 
+#ifdef __KL_CHECKED
   __KL_UNSEEN static void run_row(const Launch& launch, const Triple& block, const Triple& thread,
                                   unsigned count) {
     enter(launch, block, thread);
@@ -70,7 +78,7 @@ struct Caller<kernel, Positions<positions...>, Parameters...> {
       }
     }
   }
-#else
+#elif !defined(__KL_LOCKSTEP)
   __KL_WHOLE static void run_thread(const Launch& launch, const Triple& block, const Triple& thread,
                                     void* scheduler) {
     enter(launch, block, thread);

@@ -76,6 +76,22 @@ struct Texture {
 
 enum class Touch : unsigned { read, write, volatile_read, volatile_write, update, exchange };
 
+struct Access {
+  Touch how;
+  /// Null for `__nanosleep`, which is how a lane says that it is polling.
+  const void* address;
+  /// Where the call that announces it returns to.
+  const void* code;
+};
+
+/// The library's functions that a kernel's instrumentation calls. The library fills in the kernel's
+/// `__kl_hooks` once it has loaded it. `frame` is the stack pointer of the function that `code` is in.
+struct Hooks {
+  void (*enter_basic_block)(const void* code, const void* frame);
+  /// Whether the lane must meet the rest of its warp, at a `Meeting::place`, before it makes the access.
+  bool (*must_wait)(const Access& access, const void* frame);
+};
+
 /// How the compilers describe an index into an array of known size.
 struct Subscript {
   struct Type {

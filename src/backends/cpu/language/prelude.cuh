@@ -3,6 +3,12 @@
 // names.
 #pragma once
 
+#if defined(__KL_LOCKSTEP) && defined(__clang__)
+// Clang keeps the order of the source only at -O0, where it inlines nothing unasked. A checked launch finds
+// a barrier's line only if the functions that lead to it are inlined.
+#pragma clang attribute __kl_inlining.push(__attribute__((always_inline)), apply_to = function)
+#endif
+
 #include "atomics.cuh"
 #include "basics.cuh"
 #include "entry.cuh"
@@ -15,6 +21,9 @@
 #include "vector_types.cuh"
 #ifdef __KL_CHECKED
 #include "checking.cuh"
+#endif
+#ifdef __KL_LOCKSTEP
+#include "lockstep.cuh"
 #endif
 
 #ifdef __clang__

@@ -80,7 +80,11 @@ inline void __sync_at(unsigned place) { __kl_cpu::__barrier(place, 0); }
 #define __syncthreads() __sync_at(__COUNTER__)
 inline void __syncwarp(unsigned mask = ~0u) { __kl_cpu::meet(__kl_cpu::Meeting::lanes, mask, 0); }
 /// Lets the block's other threads run, since the caller may be waiting for one of them.
+#ifdef __KL_LOCKSTEP
+__KL_NOTING inline void __nanosleep(unsigned) { __KL_STEP(volatile_read, nullptr); }
+#else
 inline void __nanosleep(unsigned) { __syncwarp(1u << __kl_cpu::lane()); }
+#endif
 
 inline void __threadfence_block() { __kl_cpu::fence(false); }
 inline void __threadfence() { __kl_cpu::fence(true); }

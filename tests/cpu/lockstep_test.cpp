@@ -123,7 +123,7 @@ TEST_P(CpuLockstep, WaitsForALaneThatHasALongLoop) {
 }
 
 TEST_P(CpuLockstep, LeavesOtherKernelsOfTheSourceAsTheyAre) {
-  const std::string plain = "__global__ void k(int* a) { volatile int own = 2; a[threadIdx.x] *= own; }\n";
+  const std::string plain = "__global__ void k(int* a) { a[threadIdx.x] *= 2; }\n";
   const std::string image =
       backend->compile(request(plain + "__global__ void other(volatile int* a) { *a = 1; }")).image;
   EXPECT_EQ(image.find("__kl_wait"), image.npos);

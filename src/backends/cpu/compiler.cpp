@@ -72,7 +72,7 @@ bool may_use_volatile(const CompileRequest& request) {
          std::ranges::any_of(request.headers, [&](const auto& header) { return mentions(header.second); });
 }
 
-/// The linker keeps only the hooks that the kernel can reach, and compilers call none for a local variable.
+/// The linker keeps only the hooks that the kernel can reach.
 bool calls_volatile_hook(const Binary& binary) {
   const ElfFile image(binary.image);
   return std::ranges::any_of(image.symbols(), [](const Symbol& symbol) {

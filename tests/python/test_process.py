@@ -1,5 +1,6 @@
 """The package in its process: importing, threads, signals, forks and exit."""
 
+import os
 import threading
 import time
 
@@ -114,6 +115,41 @@ for n in range(6):
     fork.Process(target=work, args=(n,)).start()
 """)
     assert printed == "[0, 1, 2, 3, 4, 5]\n" * 6
+
+
+ON_POCL = """
+import kernlink as kl, subprocess
+try:
+    print((kl.load([2], device="opencl") * 3).item(), subprocess.getoutput("echo $POCL_CACHE_DIR"))
+except kl.DeviceError as error:
+    print(error)
+"""
+
+
+@pytest.fixture
+def homeless(monkeypatch, tmp_path):
+    """Leaves PoCL a home in which not even root can write. Gives the folder that it should use instead."""
+    if not kl.available("opencl") or "Portable" not in kl.Device("opencl").info().driver:
+        pytest.skip("the OpenCL device is not PoCL's")
+    for name in ("POCL_CACHE_DIR", "XDG_CACHE_HOME", "KERNLINK_CACHE_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    (tmp_path / "home").touch()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    return tmp_path / f"kernlink-pocl-{os.geteuid()}"
+
+
+def test_pocl_works_without_a_home(homeless, python):
+    assert python(ON_POCL) == "6 \n"
+    assert list(homeless.rglob("*.so")) and homeless.stat().st_mode & 0o777 == 0o700
+
+
+def test_pocl_says_what_to_set_where_no_folder_will_do(homeless, python, monkeypatch, tmp_path):
+    homeless.mkdir()
+    homeless.chmod(0o777)
+    assert "set POCL_CACHE_DIR" in python(ON_POCL) and not list(homeless.iterdir())
+    monkeypatch.setenv("POCL_CACHE_DIR", str(tmp_path / "home" / "pocl"))
+    assert "home/pocl; set POCL_CACHE_DIR" in python(ON_POCL)
 
 
 def test_a_trap_on_cpu_names_its_kernel_and_spares_the_rest(cpu):

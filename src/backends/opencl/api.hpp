@@ -96,10 +96,12 @@ struct Releaser {
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser>;
 
-inline bool is_pocl(cl_device_id device) {
-  auto* const platform = query<cl_platform_id>(api().clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+inline bool is_pocl(cl_platform_id platform) {
   return query<std::string>(api().clGetPlatformInfo, platform, CL_PLATFORM_NAME) ==
          "Portable Computing Language";
+}
+inline bool is_pocl(cl_device_id device) {
+  return is_pocl(query<cl_platform_id>(api().clGetDeviceInfo, device, CL_DEVICE_PLATFORM));
 }
 
 }  // namespace kernlink::opencl

@@ -12,6 +12,7 @@
 #include "backends/opencl/fft.hpp"
 #include "backends/opencl/mapping.hpp"
 #include "backends/opencl/module.hpp"
+#include "backends/opencl/pocl_cache.hpp"
 #include "backends/opencl/queue.hpp"
 #include "backends/opencl/texture.hpp"
 #include "base/error.hpp"
@@ -202,16 +203,22 @@ Backends discover_opencl() {
                       error.what(), advice);
   }
   const DivisionTrap trap;
+  const PoclCacheSetting cache_setting;
   Backends backends;
+  std::string absence = fmt::format("no OpenCL platform has a device; install {}", advice);
   const auto platforms = list_platforms();
   for (std::size_t platform = 0; platform < platforms.size(); ++platform) {
+    if (is_pocl(platforms[platform]) && !pocl_cache().problem.empty()) {
+      absence = pocl_cache().problem;
+      continue;
+    }
     const auto devices = list<cl_device_id>(api().clGetDeviceIDs, platforms[platform], CL_DEVICE_TYPE_ALL);
     for (std::size_t device = 0; device < devices.size(); ++device) {
       backends.push_back(std::make_unique<OpenclBackend>(platforms[platform], devices[device],
                                                          fmt::format("opencl:{}.{}", platform, device)));
     }
   }
-  if (backends.empty()) fail<DeviceError>("no OpenCL platform has a device; install {}", advice);
+  if (backends.empty()) throw DeviceError(absence);
   watch_for_exit();
   return backends;
 }

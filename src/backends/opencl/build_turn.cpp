@@ -7,19 +7,14 @@
 #include <filesystem>
 #include <functional>
 
+#include "backends/opencl/pocl_cache.hpp"
 #include "base/interrupt.hpp"
-#include "base/settings.hpp"
 
 namespace kernlink::opencl {
 namespace {
 
 /// A process that is suspended during its turn must not stop the others for good.
 constexpr std::chrono::seconds longest_wait{30};
-
-std::filesystem::path pocl_cache() {
-  if (const auto own = settings::variable("POCL_CACHE_DIR")) return *own;
-  return settings::user_caches().value_or("/tmp") / "pocl";
-}
 
 /// The byte of the lock file that stands for a program. PoCL knows a program by its preprocessed text, so
 /// users' sources that differ can be one program to it, and they share a byte.
@@ -38,7 +33,7 @@ bool set_lock(std::FILE* file, short type, off_t start, off_t length) {
 
 BuildTurn::BuildTurn(cl_device_id device, const CompileRequest& request) {
   if (!is_pocl(device)) return;
-  file_.reset(std::fopen((pocl_cache() / "kernlink.lock").c_str(), "ae"));
+  file_.reset(std::fopen((pocl_cache().folder / "kernlink.lock").c_str(), "ae"));
   if (!file_) return;
   const off_t byte = byte_of(request);
   const auto deadline = std::chrono::steady_clock::now() + longest_wait;

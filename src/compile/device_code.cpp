@@ -6,6 +6,7 @@
 #include <deque>
 #include <map>
 
+#include "compile/continuations.hpp"
 #include "compile/host_code.hpp"
 #include "compile/includes.hpp"
 #include "compile/outline.hpp"
@@ -48,7 +49,7 @@ struct SourceFile {
     for (const auto& [part, replacement] : changes) {
       const auto start = static_cast<std::size_t>(part.data() - text.data());
       // A kernel that is blanked has no bounds to mark.
-      if (result.compare(start, part.size(), part) != 0) continue;
+      if (start < done || result.compare(start, part.size(), part) != 0) continue;
       changed.append(result, done, start - done).append(replacement);
       done = start + part.size();
     }
@@ -58,16 +59,23 @@ struct SourceFile {
 
 class ProgramFiles {
  public:
-  ProgramFiles(const CudaProgram& program, const HasHeader& has_header)
+  ProgramFiles(const ProgramText& program, const HasHeader& has_header)
       : program_(program), has_header_(has_header) {
     files.emplace_back(program.name, "", program.text);
     for (std::size_t index = 0; index < files.size(); ++index) {
-      SourceFile& file = files[index];
-      for (const IncludeDirective& directive : include_directives(file.tokens)) resolve(file, directive);
+      for (const IncludeDirective& directive : include_directives(files[index].tokens))
+        resolve(index, directive);
     }
   }
 
   static std::string alias_of(std::size_t index) { return fmt::format("__kl_header_{}.h", index); }
+
+  /// Adds one file with its changes: the first to the source of `request`, and any other to its headers.
+  void add_to(CompileRequest& request, std::size_t index, std::span<const std::string_view> blanked) {
+    std::string text = files[index].rewritten(blanked);
+    if (index == 0) request.source += text;
+    if (index > 0) request.headers.emplace_back(alias_of(index), std::move(text));
+  }
 
   /// Says what becomes of each header that is neither the user's nor the device's.
   void leave_out_missing(bool has_host_code) {
@@ -91,12 +99,14 @@ class ProgramFiles {
     IncludeDirective directive;
   };
   std::deque<SourceFile> files;
+  std::vector<Inclusion> inclusions;
   std::vector<Missing> missing;
   bool includes_any = false;
 
  private:
-  void resolve(SourceFile& file, const IncludeDirective& directive) {
+  void resolve(std::size_t index, const IncludeDirective& directive) {
     namespace fs = std::filesystem;
+    SourceFile& file = files[index];
     includes_any = true;
     const std::string_view name = directive.name;
     const bool quoted = directive.quoted();
@@ -109,14 +119,15 @@ class ProgramFiles {
       const fs::path path = place / name;
       if (!fs::is_regular_file(path, ignored)) continue;
       const auto [found, is_new] = known_.try_emplace(fs::canonical(path, ignored), files.size());
-      if (is_new) files.emplace_back(path.string(), path.parent_path(), read_header(path));
+      if (is_new) files.emplace_back(path.string(), path.parent_path(), read_header(path).text);
       file.changes.emplace_back(directive.operand, fmt::format("\"{}\"", alias_of(found->second)));
+      inclusions.push_back({index, found->second, directive.text.data()});
       return;
     }
     if (!has_header_(name)) missing.push_back({&file, directive});
   }
 
-  const CudaProgram& program_;
+  const ProgramText& program_;
   const HasHeader& has_header_;
   std::map<std::filesystem::path, std::size_t> known_;
 };
@@ -173,7 +184,7 @@ std::string first_line_of(std::string_view file) {
   return directive + "\"\n";
 }
 
-void add_device_code(ProgramSource& source, const CudaProgram& program, const HasHeader& has_header,
+void add_device_code(ProgramSource& source, const ProgramText& program, const HasHeader& has_header,
                      bool for_host) {
   CompileRequest& request = source.request;
   ProgramFiles all(program, has_header);
@@ -181,7 +192,7 @@ void add_device_code(ProgramSource& source, const CudaProgram& program, const Ha
   host.words.resize(all.files.size());
   host.constants.resize(all.files.size());
   if (all.includes_any || hints_at_host_code(all.files[0].tokens)) {
-    HostCodeRequest wanted{.entry = request.entry};
+    HostCodeRequest wanted{.inclusions = all.inclusions, .entry = request.entry};
     for (const SourceFile& file : all.files) wanted.files.push_back(&file.tokens);
     const std::vector<Token> definitions = tokenize(program.definitions);
     wanted.files.push_back(&definitions);
@@ -212,11 +223,18 @@ void add_device_code(ProgramSource& source, const CudaProgram& program, const Ha
     if (for_host) {
       mark_bounds(file, bare_name(request.entry));
       move_alignments(file);
+      for (const std::size_t position : backslashes_before_blanks(file.text))
+        file.changes.emplace_back(std::string_view(file.text).substr(position, 1), " ");
     }
-    std::string text = file.rewritten(host.words[index]);
-    if (index == 0) request.source += text;
-    if (index > 0) request.headers.emplace_back(ProgramFiles::alias_of(index), std::move(text));
+    all.add_to(request, index, host.words[index]);
   }
+}
+
+void add_with_headers(CompileRequest& request, const ProgramText& program) {
+  const HasHeader has_no_header = [](std::string_view /*name*/) { return false; };
+  ProgramFiles all(program, has_no_header);
+  request.source += program.definitions;
+  for (std::size_t index = 0; index < all.files.size(); ++index) all.add_to(request, index, {});
 }
 
 }  // namespace kernlink

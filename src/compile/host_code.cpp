@@ -1,6 +1,7 @@
 #include "compile/host_code.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <unordered_set>
 
 #include "compile/declarations.hpp"
@@ -31,9 +32,24 @@ std::string_view const_of_number(std::span<const std::string_view> words) {
   return is_number && std::ranges::adjacent_find(words, calls) == words.end() ? words[0] : "";
 }
 
+/// Whether `place` is between brackets of `it`, or is where its initializer starts.
+bool encloses(const Declaration& it, const char* place) {
+  const std::less<const char*> before;
+  if (it.words.empty() || before(place, it.words.front().data()) || before(it.words.back().data(), place))
+    return false;
+  int depth = 0;
+  std::string_view last;
+  for (const std::string_view word : it.words) {
+    if (before(place, word.data())) break;
+    depth += int{among(word, "( [ {")} - int{among(word, ") ] }")};
+    last = word;
+  }
+  return depth > 0 || last == "=";
+}
+
 class Sifter {
  public:
-  explicit Sifter(const HostCodeRequest& request) : narrow_(request.lacks_library) {
+  explicit Sifter(const HostCodeRequest& request) : request_(request), narrow_(request.lacks_library) {
     for (const auto* tokens : request.files) macros_.add(*tokens);
     macros_.settle();
     files_.reserve(request.files.size());
@@ -65,6 +81,7 @@ class Sifter {
     for (const FileDeclarations& file : files_) {
       std::vector<std::string_view>& words = found_.words.emplace_back();
       std::vector<std::string_view>& constants = found_.constants.emplace_back();
+      if (fragments_.contains(&file - files_.data())) continue;
       const auto drop = [&](const Declaration& it) {
         words.insert(words.end(), it.words.begin(), it.words.end());
         words.insert(words.end(), it.unread.begin(), it.unread.end());
@@ -165,6 +182,22 @@ class Sifter {
     }
     for (; next < std::to_address(it.words.end()); ++next) need(*next);
     if (it.kind == Kind::function && has_launch(it.words)) found_.launches_from_device = true;
+    for (const Inclusion& inclusion : request_.inclusions) {
+      const auto drops_it = [&](const Declaration& method) {
+        return encloses(method, inclusion.place) && is_host_method(method);
+      };
+      if (encloses(it, inclusion.place) && std::ranges::none_of(it.methods, drops_it))
+        keep_fragment(inclusion.file);
+    }
+  }
+
+  /// A file that is included inside a declaration holds statements, members or values, and stays whole.
+  void keep_fragment(std::size_t file) {
+    if (!fragments_.insert(file).second) return;
+    for (const Token& token : *request_.files[file]) need(token.text);
+    for (const Inclusion& inclusion : request_.inclusions) {
+      if (inclusion.by == file) keep_fragment(inclusion.file);
+    }
   }
 
   void note_namespace(std::span<const std::string_view> words) {
@@ -182,6 +215,7 @@ class Sifter {
     if (!name.empty()) found_.namespaces.insert(name);
   }
 
+  const HostCodeRequest& request_;
   Macros macros_;
   std::vector<FileDeclarations> files_;
   bool narrow_;
@@ -191,6 +225,7 @@ class Sifter {
   std::unordered_set<std::string_view> host_prototypes_, needed_;
   std::vector<std::string_view> waiting_;
   std::unordered_set<const Declaration*> kept_;
+  std::unordered_set<std::size_t> fragments_;
   HostCode found_;
 };
 

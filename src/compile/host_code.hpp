@@ -11,9 +11,17 @@
 // having an error in it, since no compiler is asked.
 namespace kernlink {
 
+/// An `#include` of one of the program's files by another. Both are positions in `HostCodeRequest::files`.
+struct Inclusion {
+  std::size_t by, file;
+  /// Where the directive is in the text of `by`.
+  const char* place;
+};
+
 struct HostCodeRequest {
   /// The tokens of each of the program's files.
   std::vector<const std::vector<Token>*> files;
+  std::vector<Inclusion> inclusions;
   /// The kernel or variable that is wanted.
   std::string_view entry;
   /// Whether it includes a header that only nvcc and the host's compiler could.

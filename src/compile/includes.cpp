@@ -5,17 +5,49 @@
 
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "compile/continuations.hpp"
 
 namespace kernlink {
+namespace {
 
-std::string source_text(std::string text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
-  return text;
+/// The strings in directives, and their runs of unspaced tokens such as `dir/name.h`, that end as the names
+/// of sources do.
+std::vector<std::string_view> header_names_in_directives(const std::vector<Token>& tokens) {
+  std::vector<std::string_view> names;
+  std::string_view run;
+  for (const Token& token : tokens) {
+    if (!token.in_directive) continue;
+    const bool is_part_of_path = is_name_character(token.text.front()) || among(token.text, ". / -");
+    if (!is_part_of_path) {
+      run = {};
+    } else if (run.data() + run.size() == token.text.data()) {
+      run = {run.data(), run.size() + token.text.size()};
+    } else {
+      run = token.text;
+    }
+    const std::string_view name =
+        token.text.starts_with('"') ? token.text.substr(1, token.text.size() - 2) : run;
+    const std::size_t dot = name.rfind('.');
+    if (dot != name.npos &&
+        among(lowercase(name.substr(dot + 1)), "h hh hpp hxx cuh clh cu cl c cpp inc inl def"))
+      names.push_back(name);
+  }
+  return names;
 }
 
-std::string read_header(const std::filesystem::path& path) {
-  return source_text(read_file(path, max_source_bytes));
+}  // namespace
+
+SourceText source_text(std::string text, std::string_view file) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  const std::vector<std::size_t> positions = false_backslashes(text, file);
+  for (const std::size_t position : positions) text[position] = '_';
+  std::string first = positions.empty() ? "" : place_in(text, positions.front(), file);
+  return {std::move(text), std::move(first)};
+}
+
+SourceText read_header(const std::filesystem::path& path) {
+  return source_text(read_file(path, max_source_bytes), path.string());
 }
 
 std::vector<IncludeDirective> include_directives(const std::vector<Token>& tokens) {
@@ -31,7 +63,8 @@ std::vector<IncludeDirective> include_directives(const std::vector<Token>& token
   return directives;
 }
 
-Includes find_includes(std::string_view source, const std::vector<std::filesystem::path>& folders) {
+Includes find_includes(std::string_view source, const std::vector<std::filesystem::path>& folders,
+                       HeaderNames names) {
   namespace fs = std::filesystem;
   Includes includes;
   std::string fingerprints;
@@ -45,14 +78,19 @@ Includes find_includes(std::string_view source, const std::vector<std::filesyste
     for (const Token& token : tokens) {
       if (token.text == "__has_include" || token.text == "include_next") includes.complete = false;
     }
+    std::vector<std::string_view> wanted;
+    if (names == HeaderNames::in_all_directives) wanted = header_names_in_directives(tokens);
     for (const IncludeDirective& directive : include_directives(tokens)) {
       includes.any = true;
       if (directive.name.empty()) {
         includes.complete = false;
-        continue;
+      } else {
+        wanted.push_back(directive.name);
       }
+    }
+    for (const std::string_view name : wanted) {
       for (const fs::path& place : places) {
-        const fs::path path = place / directive.name;
+        const fs::path path = place / name;
         std::error_code ignored;
         if (fs::is_regular_file(path, ignored) && seen.insert(fs::canonical(path, ignored)).second) {
           waiting.push_back(path);
@@ -65,7 +103,8 @@ Includes find_includes(std::string_view source, const std::vector<std::filesyste
   while (!waiting.empty()) {
     const fs::path path = waiting.back();
     waiting.pop_back();
-    const std::string text = read_header(path);
+    const auto [text, false_backslash] = read_header(path);
+    if (includes.false_backslash.empty()) includes.false_backslash = false_backslash;
     includes.text += text + "\n";
     fingerprints += path.string() + '\n' + digest(text);
     scan(text, {path.parent_path()});

@@ -13,21 +13,32 @@ std::size_t literal_length(std::string_view rest, char closing) {
   while (length < rest.size() && rest[length] != '\n') {
     const char c = rest[length++];
     if (c == closing) break;
-    if (c == '\\') ++length;
+    if (c == '\\') length += rest.substr(length).starts_with("\r\n") ? 2 : 1;
   }
   return std::min(length, rest.size());
 }
 
+std::size_t line_comment_length(std::string_view rest) {
+  std::size_t length = 0;
+  while (length < rest.size() && rest[length] != '\n')
+    length += std::max<std::size_t>(continuation_length(rest.substr(length)), 1);
+  return length;
+}
+
 /// The length of the comment, blank or joined line that `rest` starts with.
 std::size_t gap_length(std::string_view rest) {
-  if (rest.starts_with("//")) return std::min(rest.find('\n'), rest.size());
+  if (rest.starts_with("//")) return line_comment_length(rest);
   if (rest.starts_with("/*")) return std::min(rest.find("*/", 2), rest.size() - 2) + 2;
-  if (rest.starts_with("\\\n")) return 2;
-  if (rest.starts_with("\\\r\n")) return 3;
+  if (const std::size_t length = continuation_length(rest)) return length;
   return std::string_view(" \t\r\f\v").find(rest.front()) != std::string_view::npos ? 1 : 0;
 }
 
 }  // namespace
+
+std::size_t continuation_length(std::string_view rest) {
+  if (rest.starts_with("\\\n")) return 2;
+  return rest.starts_with("\\\r\n") ? 3 : 0;
+}
 
 std::vector<Token> tokenize(std::string_view source) {
   std::vector<Token> tokens;

@@ -16,6 +16,9 @@ struct Token {
 /// Splits source, which the tokens point into, without its comments. Nothing is preprocessed.
 std::vector<Token> tokenize(std::string_view source);
 
+/// The length of the backslash and line end that `rest` starts with, or 0.
+std::size_t continuation_length(std::string_view rest);
+
 /// The text of a token, or nothing past either end.
 inline std::string_view text_at(const std::vector<Token>& tokens, std::size_t index) {
   return index < tokens.size() ? tokens[index].text : std::string_view();

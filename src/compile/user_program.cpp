@@ -44,6 +44,21 @@ std::string implicit_declarations(const std::vector<Token>& tokens, const Define
   return source;
 }
 
+/// A header that a macro or an option names goes to the compiler as a file, so nothing in it can be mended.
+void require_no_false_backslash(const ProgramText& program, const std::vector<std::string>& options) {
+  std::string directives = program.definitions;
+  for (const std::string& option : options) directives += fmt::format("#pragma {}\n", option);
+  std::vector<std::filesystem::path> folders = program.folders;
+  folders.emplace_back(".");
+  const Includes includes = find_includes(directives + program.text, folders, HeaderNames::in_all_directives);
+  if (!includes.false_backslash.empty()) {
+    fail(
+        "{}: the line ends in a character whose last byte is a backslash, which would hide the next line; "
+        "save the file as UTF-8",
+        includes.false_backslash);
+  }
+}
+
 }  // namespace
 
 ProgramSource UserSource::program_for(const Target& target, const std::string& entry) const {
@@ -74,6 +89,8 @@ ProgramSource UserSource::program_for(const Target& target, const std::string& e
     return option.find("include") != option.npos || option.starts_with("-i");
   };
   const bool known = includes.complete && std::ranges::none_of(options_.options, reads_files);
+  const ProgramText text{file_name_, text_, definitions, folders_};
+  if (!known) require_no_false_backslash(text, options_.options);
   ProgramSource program{
       name(),
       {.subject = CompileRequest::Subject::kernel, .entry = entry, .options = options_.options},
@@ -86,7 +103,11 @@ ProgramSource UserSource::program_for(const Target& target, const std::string& e
   }
   if (device.language == Language::opencl) {
     if (device.float64) source += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
-    source += fmt::format("{}{}{}\n", definitions, first_line_of(file_name_), text_);
+    if (includes.false_backslash.empty()) {
+      source += fmt::format("{}{}{}\n", definitions, first_line_of(file_name_), text.text);
+    } else {
+      add_with_headers(program.request, text);
+    }
     return program;
   }
 
@@ -96,7 +117,7 @@ ProgramSource UserSource::program_for(const Target& target, const std::string& e
     if (declares_reference(tokens, reference)) references += fmt::format("#define __KL_WITH_{}\n", reference);
   }
   if (!references.empty()) source += references.append(embedded_file("compile/references.cuh"));
-  add_device_code(program, {file_name_, text_, definitions, folders_}, target.has_header, !device.gpu);
+  add_device_code(program, text, target.has_header, !device.gpu);
   return program;
 }
 

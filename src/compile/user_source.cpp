@@ -75,7 +75,7 @@ UserSource::UserSource(std::string text, const std::optional<fs::path>& file, Ke
 
 UserSource::UserSource(std::string text, const std::optional<fs::path>& file, KernelOptions options, Unchosen)
     : file_name_(file ? file->string() : "<source>"), options_(std::move(options)) {
-  if (!text.starts_with("\177ELF")) text = source_text(std::move(text));
+  if (!text.starts_with("\177ELF")) text = source_text(std::move(text), file_name_).text;
   (kernlink::is_prebuilt(text) ? image_ : text_) = std::move(text);
   if (is_prebuilt()) options_.language = Language::cuda;
   if (text_.find('\0') != std::string::npos) {

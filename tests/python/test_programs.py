@@ -205,6 +205,35 @@ def test_host_code_hides_no_error_in_device_code(cpu, tmp_path, device_code, wor
         kl.Kernel.from_file(tmp_path / "bad.cu").compile()
 
 
+@pytest.mark.parametrize("main", ["", 'int main() {\n#include "host.inc"\n}'])
+def test_a_file_included_inside_a_declaration_stays_whole(cpu, tmp_path, main):
+    files = {
+        "table.inc": "1, 2, 4",
+        "pair.inc": "{8, 16}",
+        "members.inc": "int unnamed; int value;",
+        "body.inc": '*a = table[0] + table[1] + table[2];\n#include "rest.inc"',
+        "rest.inc": "*a += pair[0] + pair[1] + more + sizeof(Record) * 8;",
+        "host.inc": "cudaFree(0);",
+        "k.cu": """__constant__ int table[3] = {
+            #include "table.inc"
+            };
+            __constant__ int pair[2] =
+            #include "pair.inc"
+            ;
+            struct Record {
+            #include "members.inc"
+            };
+            const int more = 32;
+            __global__ void k(int* a) {
+            #include "body.inc"
+            }\n"""
+        + main,
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert kl.Kernel.from_file(tmp_path / "k.cu")([0]).a[0] == 127
+
+
 def test_a_missing_header_is_an_error_where_there_is_no_host_code(cpu):
     with pytest.raises(kl.CompileError, match=r"absent\.h"):
         kl.Kernel('#include "absent.h"\n__global__ void k() {}').compile()

@@ -9,6 +9,7 @@
 #include "compile/continuations.hpp"
 #include "compile/host_code.hpp"
 #include "compile/includes.hpp"
+#include "compile/launch_bounds.hpp"
 #include "compile/outline.hpp"
 
 namespace kernlink {
@@ -132,21 +133,13 @@ class ProgramFiles {
   std::map<std::filesystem::path, std::size_t> known_;
 };
 
-/// The `)` that closes the `(` at `at`, or else the end of the code before a directive.
-std::size_t closing_of(const std::vector<Token>& tokens, std::size_t at) {
-  for (int depth = 0; at < tokens.size() && !tokens[at].in_directive; ++at) {
-    depth += int{tokens[at].text == "("} - int{tokens[at].text == ")"};
-    if (depth == 0) break;
-  }
-  return at;
-}
-
 /// `alignas` may follow an attribute, which `__shared__` is to CUDA, but not a storage class, which it is on
 /// the host.
 void move_alignments(SourceFile& file) {
   const std::vector<Token>& tokens = file.tokens;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (tokens[at].text != "__shared__" || text_at(tokens, at + 1) != "alignas") continue;
+    if (tokens[at].in_directive || tokens[at].text != "__shared__" || text_at(tokens, at + 1) != "alignas")
+      continue;
     const std::size_t last = closing_of(tokens, at + 2);
     if (text_at(tokens, last) != ")") continue;
     const std::string_view before(tokens[at].text.data(), tokens[at + 1].text.data()),
@@ -156,33 +149,43 @@ void move_alignments(SourceFile& file) {
   }
 }
 
-void mark_bounds(SourceFile& file, std::string_view kernel) {
-  const std::vector<Token>& tokens = file.tokens;
-  for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (tokens[at].in_directive || tokens[at].text != "__launch_bounds__") continue;
-    const std::size_t first = at + 1;
-    at = closing_of(tokens, first);
-    if (at == tokens.size() || tokens[at].text != ")") continue;
-    std::string bounds(tokens[first].text.data(), tokens[at].text.data() + 1);
-    // Bounds that a condition chooses, or that span lines, are not enforced.
-    bool is_entry = false;
-    while (++at < tokens.size() && !tokens[at].in_directive && !among(tokens[at].text, "{ ;"))
-      is_entry = is_entry || (tokens[at].text == kernel && text_at(tokens, at + 1) == "(");
-    if (is_entry && text_at(tokens, at) == "{" && bounds.find('\n') == bounds.npos)
-      file.changes.emplace_back(tokens[at].text, fmt::format("{{__KL_BOUNDS{};", bounds));
+std::string string_literal(std::string_view text) {
+  std::string literal = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') literal += '\\';
+    literal += static_cast<unsigned char>(c) < ' ' ? '?' : c;
   }
+  return literal + '"';
+}
+
+/// Turns the bounds of `kernel` into `__KL_BOUNDS`. A macro may serve other kernels too, so the directives
+/// that this returns do that on the lines where `kernel` uses one.
+std::string mark_bounds(std::deque<SourceFile>& files, std::string_view definitions,
+                        std::string_view kernel) {
+  Macros macros;
+  macros.add(tokenize(definitions));
+  for (const SourceFile& file : files) macros.add(file.tokens);
+  macros.settle();
+
+  std::vector<std::string> places;
+  for (SourceFile& file : files) {
+    const LaunchBounds bounds = find_launch_bounds(file.tokens, macros, kernel);
+    for (const std::string_view word : bounds.direct) file.changes.emplace_back(word, "__KL_BOUNDS");
+    for (const std::string_view use : bounds.through_macros) {
+      const auto first = std::count(file.text.c_str(), use.data(), '\n') + 1;
+      places.push_back(fmt::format("__KL_IS_AT({}, {}, {})", string_literal(file.name), first,
+                                   first + std::ranges::count(use, '\n')));
+    }
+  }
+  if (places.empty()) return {};
+  return fmt::format(
+      "#undef __launch_bounds__\n#define __launch_bounds__(...) __KL_BOUNDS_IF({}, __VA_ARGS__)\n",
+      join(places, " || "));
 }
 
 }  // namespace
 
-std::string first_line_of(std::string_view file) {
-  std::string directive = "#line 1 \"";
-  for (const char c : file) {
-    if (c == '"' || c == '\\') directive += '\\';
-    directive += static_cast<unsigned char>(c) < ' ' ? '?' : c;
-  }
-  return directive + "\"\n";
-}
+std::string first_line_of(std::string_view file) { return fmt::format("#line 1 {}\n", string_literal(file)); }
 
 void add_device_code(ProgramSource& source, const ProgramText& program, const HasHeader& has_header,
                      bool for_host) {
@@ -216,12 +219,12 @@ void add_device_code(ProgramSource& source, const ProgramText& program, const Ha
   if (host.launches_from_device)
     source.notes.emplace("", "note: a kernel cannot launch another (dynamic parallelism)");
 
+  if (for_host) request.source += mark_bounds(all.files, program.definitions, bare_name(request.entry));
   request.source += program.definitions;
   for (std::size_t index = 0; index < all.files.size(); ++index) {
     SourceFile& file = all.files[index];
     for (const std::string_view word : host.constants[index]) file.changes.emplace_back(word, "constexpr");
     if (for_host) {
-      mark_bounds(file, bare_name(request.entry));
       move_alignments(file);
       for (const std::size_t position : backslashes_before_blanks(file.text))
         file.changes.emplace_back(std::string_view(file.text).substr(position, 1), " ");

@@ -25,8 +25,7 @@ struct ProgramText {
 
 /// Adds `program` to the request of `source`, whose entry is set, as a compiler of device code alone can take
 /// it: with its host code blanked and the headers of that left out. Lines stay as they are.
-/// `for_host` is for the host's compiler. The entry's `__launch_bounds__` are then repeated in its body, as
-/// `__KL_BOUNDS(...)`.
+/// `for_host` is for the host's compiler. The entry's `__launch_bounds__` then become `__KL_BOUNDS`.
 void add_device_code(ProgramSource& source, const ProgramText& program, const HasHeader& has_header,
                      bool for_host);
 

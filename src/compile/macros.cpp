@@ -16,6 +16,7 @@ void Macros::settle() {
   for (const auto& [words, trait] :
        {std::pair("__global__ __device__ __constant__ __shared__ __managed__", on_device),
         {"__host__", on_host},
+        {"__launch_bounds__", sets_bounds},
         {"constexpr consteval", is_constant},
         {"typedef using struct class union enum namespace", makes_type}}) {
     for (const std::string_view word : split(words, ' ')) traits_[word] |= trait;

@@ -17,7 +17,8 @@ enum Trait : unsigned {
   is_constant = 8,
   makes_type = 16,
   /// The macro ends a declaration itself.
-  stands_alone = 32
+  stands_alone = 32,
+  sets_bounds = 64
 };
 
 /// Every definition in a program's files, whichever of them its conditions choose.

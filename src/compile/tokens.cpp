@@ -40,6 +40,15 @@ std::size_t continuation_length(std::string_view rest) {
   return rest.starts_with("\\\r\n") ? 3 : 0;
 }
 
+std::size_t closing_of(const std::vector<Token>& tokens, std::size_t at) {
+  for (int depth = 0; at < tokens.size(); ++at) {
+    if (tokens[at].in_directive) continue;
+    depth += int{among(tokens[at].text, "( {")} - int{among(tokens[at].text, ") }")};
+    if (depth == 0) return at;
+  }
+  return tokens.size();
+}
+
 std::vector<Token> tokenize(std::string_view source) {
   std::vector<Token> tokens;
   bool in_directive = false;

@@ -19,6 +19,10 @@ std::vector<Token> tokenize(std::string_view source);
 /// The length of the backslash and line end that `rest` starts with, or 0.
 std::size_t continuation_length(std::string_view rest);
 
+/// The position of the bracket that closes the `(` or `{` at `at`, or else the number of tokens. Directives
+/// are passed over.
+std::size_t closing_of(const std::vector<Token>& tokens, std::size_t at);
+
 /// The text of a token, or nothing past either end.
 inline std::string_view text_at(const std::vector<Token>& tokens, std::size_t index) {
   return index < tokens.size() ? tokens[index].text : std::string_view();

@@ -6,6 +6,7 @@
 #include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "compile/early_returns.hpp"
 #include "compile/includes.hpp"
 #include "compile/user_source.hpp"
 
@@ -89,7 +90,7 @@ ProgramSource UserSource::program_for(const Target& target, const std::string& e
     return option.find("include") != option.npos || option.starts_with("-i");
   };
   const bool known = includes.complete && std::ranges::none_of(options_.options, reads_files);
-  const ProgramText text{file_name_, text_, definitions, folders_};
+  ProgramText text{file_name_, text_, definitions, folders_};
   if (!known) require_no_false_backslash(text, options_.options);
   ProgramSource program{
       name(),
@@ -103,6 +104,7 @@ ProgramSource UserSource::program_for(const Target& target, const std::string& e
   }
   if (device.language == Language::opencl) {
     if (device.float64) source += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+    if (!device.gpu) text.text = with_checked_returns(text_, entry);
     if (includes.false_backslash.empty()) {
       source += fmt::format("{}{}{}\n", definitions, first_line_of(file_name_), text.text);
     } else {

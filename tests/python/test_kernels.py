@@ -116,3 +116,41 @@ def test_errors_are_also_the_builtin_ones(cpu):
     assert type(pickle.loads(pickle.dumps(caught.value))) is kl.OutOfMemory
     with pytest.raises(kl.DeviceError, match="cuda"):
         kl.Device("cuda:99")
+
+
+GUARDED = """__kernel void k(__global int* a, int n, int waits) {
+  __local int s[8];
+  int i = get_global_id(0);
+  if (i >= n) %s
+  s[i %% 8] = i;
+  %s
+  a[i] = s[waits ? 7 - i %% 8 : i %% 8];
+}"""
+
+
+@pytest.fixture
+def opencl_on_cpu():
+    if not kl.available("opencl") or kl.Device("opencl").info().gpu:
+        pytest.skip("there is no OpenCL device that is a CPU")
+    return kl.Device("opencl")
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ("return;", "barrier(CLK_LOCAL_MEM_FENCE);"),
+        ("{ return; }", "for (int j = 0; j < waits; ++j) { barrier(CLK_LOCAL_MEM_FENCE); }"),
+    ],
+)
+def test_a_return_that_splits_a_group_before_a_barrier_is_refused(opencl_on_cpu, parts):
+    guarded, a = kl.Kernel(GUARDED % parts, block=8), kl.full(24, -1, kl.int32, device=opencl_on_cpu)
+    with pytest.raises(kl.DeviceError, match="return at line 4"):
+        guarded(a, 11, 1)
+    assert a.tolist()[11:] == [-1] * 13
+    assert guarded(a, 16, 1).a.tolist() == [i ^ 7 for i in range(16)] + [-1] * 8
+    assert [each.name for each in guarded.info(opencl_on_cpu).parameters] == ["a", "n", "waits"]
+
+
+def test_items_may_return_before_a_barrier_that_none_reaches(opencl_on_cpu):
+    guarded = kl.Kernel(GUARDED % ("return;", "\n#if 0\nbarrier(CLK_LOCAL_MEM_FENCE);\n#endif"), block=8)
+    assert guarded([-1] * 16, 11, 0, device=opencl_on_cpu).a.tolist() == [*range(11)] + [-1] * 5

@@ -37,6 +37,43 @@ def test_a_template_with_bounds_and_cooperative_groups(load):
         multiply(c, a, b, 32, block=(32, 32))
 
 
+BOUNDED = """
+#define WIDE __launch_bounds__(128)
+#if SMALL
+#define BOUNDS(threads) __launch_bounds__(threads / 2, 2)
+#else
+#define BOUNDS(threads)
+#endif
+#define KERNEL(name, threads) extern "C" __global__ void __launch_bounds__(threads) name(int* a) { *a = 1; }
+KERNEL(made, 96)
+__global__ void unbounded(int* a) {}
+template <int threads> __global__ void BOUNDS(
+    threads) chosen(int* a) {}
+__global__ void
+#if SMALL
+__launch_bounds__(16)
+#else
+WIDE
+#endif
+conditional(int* a) {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "small", "most"),
+    [
+        ("made", 0, 96),
+        ("unbounded", 1, 1024),
+        ("chosen<64>", 1, 32),
+        ("chosen<64>", 0, 1024),
+        ("conditional", 1, 16),
+        ("conditional", 0, 128),
+    ],
+)
+def test_bounds_may_come_from_macros_and_conditions(cpu, name, small, most):
+    assert kl.Kernel(BOUNDED, name=name, defines={"SMALL": small}).info().max_block_threads == most
+
+
 def test_structs_variables_and_assert(load):
     discs = np.array([(3, 4, 2.5, 1), (10, 9, 4.5, 2)], DISC)
     outside = np.array((0, 0, 0, -1), DISC)[()]

@@ -12,6 +12,7 @@
 #include "backends/opencl/kernel_turns.hpp"
 #include "base/error.hpp"
 #include "base/settings.hpp"
+#include "device/early_return.hpp"
 #include "device/type_names.hpp"
 
 namespace kernlink::opencl {
@@ -203,6 +204,10 @@ std::vector<Parameter> read_parameters(Queue& queue, const CompileRequest& reque
 
     Parameter& parameter = parameters[index];
     parameter.name = query<std::string>(about, kernel, index, CL_KERNEL_ARG_NAME);
+    if (parameter.name == early_return_parameter) {
+      parameters.pop_back();
+      break;
+    }
     // PoCL renames its built-in functions with macros, which also reach a parameter called `length` or
     // `step`.
     if (parameter.name.starts_with("_cl_")) parameter.name.erase(0, 4);

@@ -2,8 +2,10 @@
 
 #include <array>
 #include <map>
+#include <vector>
 
 #include "backends/opencl/kernel_turns.hpp"
+#include "base/error.hpp"
 
 namespace kernlink::opencl {
 namespace {
@@ -16,6 +18,7 @@ class OpenclModule final : public Module {
     resources_.max_block_threads = static_cast<std::int64_t>(about<std::size_t>(CL_KERNEL_WORK_GROUP_SIZE));
     resources_.static_shared_bytes = static_cast<std::int64_t>(about<cl_ulong>(CL_KERNEL_LOCAL_MEM_SIZE));
     resources_.private_bytes = about<cl_ulong>(CL_KERNEL_PRIVATE_MEM_SIZE);
+    argument_count_ = query<cl_uint>(api().clGetKernelInfo, kernel_.get(), CL_KERNEL_NUM_ARGS);
     if (fixed[0] > 0) {
       resources_.required_block = Dimensions(fixed[0], fixed[1], fixed[2]);
       resources_.required_block.rank = fixed[2] > 1 ? 3 : fixed[1] > 1 ? 2 : 1;
@@ -26,6 +29,33 @@ class OpenclModule final : public Module {
   const Resources& resources() const override { return resources_; }
 
   void launch(const Geometry& geometry, std::span<const LaunchArgument> arguments) override {
+    if (arguments.size() < argument_count_) return launch_checking_returns(geometry, arguments);
+    enqueue(geometry, arguments);
+  }
+
+  std::optional<Address> variable(const std::string& /*symbol*/) override { return {}; }
+
+ private:
+  /// For a kernel that has been given an `early_return_parameter`. It waits for the kernel to end.
+  void launch_checking_returns(const Geometry& geometry, std::span<const LaunchArgument> arguments) {
+    cl_int line = 0, code = CL_SUCCESS;
+    const Owned<cl_mem> report(
+        api().clCreateBuffer(queue_.context(), CL_MEM_COPY_HOST_PTR, sizeof line, &line, &code));
+    check(code, "allocate memory");
+    std::vector<LaunchArgument> all(arguments.begin(), arguments.end());
+    all.push_back(LaunchArgument::of_buffer(reinterpret_cast<Address>(report.get())));
+    enqueue(geometry, all);
+    queue_.check(api().clEnqueueReadBuffer(queue_.handle(), report.get(), CL_TRUE, 0, sizeof line, &line, 0,
+                                           nullptr, nullptr),
+                 "run the kernel");
+    if (line == 0) return;
+    fail<DeviceError>(
+        "{}: only some of a group's work-items return at line {}, but all must reach the barrier after it; "
+        "put the guard around the accesses instead",
+        name_, line);
+  }
+
+  void enqueue(const Geometry& geometry, std::span<const LaunchArgument> arguments) {
     std::map<Address, Owned<cl_mem>> parts;
     for (cl_uint index = 0; index < arguments.size(); ++index) {
       LaunchArgument argument = arguments[index];
@@ -49,9 +79,6 @@ class OpenclModule final : public Module {
     queue_.check(api().clFlush(queue_.handle()), "launch the kernel");
   }
 
-  std::optional<Address> variable(const std::string& /*symbol*/) override { return {}; }
-
- private:
   /// The buffer that starts at an argument's offset, which is a guard zone's size. One that is passed twice
   /// is one buffer, since two that overlap may not be used together.
   static Address part_of(const LaunchArgument& argument, std::map<Address, Owned<cl_mem>>& parts) {
@@ -78,6 +105,7 @@ class OpenclModule final : public Module {
   const std::string name_;
   const bool on_gpu_;
   Resources resources_;
+  std::size_t argument_count_ = 0;
   std::uint64_t noted_ = 0;
 };
 

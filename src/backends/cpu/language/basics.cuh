@@ -27,8 +27,12 @@
 #define __inline_hint__
 #define __noinline__
 #define __launch_bounds__(...)
-// The library reads the limit from this array's size.
-#define __KL_BOUNDS(...) static char __kl_bound[::__kl_cpu::__first(__VA_ARGS__)] __attribute__((__used__))
+// These are attributes only so that they can stand where `__launch_bounds__` does.
+#define __KL_BOUNDS(...) __KL_BOUNDS_IF(true, __VA_ARGS__)
+#define __KL_BOUNDS_IF(wanted, ...) \
+  __attribute__((__aligned__(::__kl_cpu::__record_bound<(wanted) ? ::__kl_cpu::__first(__VA_ARGS__) : 0>())))
+#define __KL_IS_AT(file, first, last) \
+  (__builtin_strcmp(__FILE__, file) == 0 && __LINE__ >= first && __LINE__ <= last)
 #define __cluster_dims__(...)
 #define __builtin_align__(bytes) __align__(bytes)
 #define __maxnreg__(...)
@@ -134,6 +138,17 @@ static __KL_PER_WORKER void* current_scheduler;
 template <class... Others>
 constexpr long __first(long first, Others...) {
   return first;
+}
+
+/// The library reads a kernel's limit from this array's size.
+template <long threads>
+__attribute__((used)) char __kl_bound[threads];
+
+/// Gives an alignment that suits any function.
+template <long threads>
+constexpr int __record_bound() {
+  if constexpr (threads > 0) void(&__kl_bound<threads>);
+  return 16;
 }
 
 template <class T>

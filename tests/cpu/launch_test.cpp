@@ -107,6 +107,33 @@ TEST_P(CpuLaunch, DividesByZeroAndOverflowsWithoutASignal) {
   EXPECT_THAT(run(47, 0, 47, 0, 0), ElementsAre(any, any, any, any, any, any, any, 100));
 }
 
+TEST_P(CpuLaunch, RefusesAConversionOrAShiftThatAGpuWouldDoOtherwise) {
+  for (const std::string barrier : {"", "__syncthreads();"}) {
+    const auto module = load(request("__global__ void k(long* out, float x, int count) {" + barrier + R"(
+      out[0] = int(x);
+      out[1] = static_cast<unsigned char>(-x * 1e-9);
+      out[2] = ~0u >> count;
+      out[3] = __float2int_rz(x * 1e30f);
+    })"));
+    std::vector<long> out(4);
+    const auto run = [&](float x, int count) { launch(*module, line(1, 2), out, x, count); };
+    EXPECT_ERROR(kl::DeviceError, run(3e10F, 0), "k: 30000", "does not fit 'int' at user.cu:2");
+    EXPECT_ERROR(kl::DeviceError, run(2e9F, 0), "k: -2 does not fit 'unsigned char' at user.cu:3");
+    EXPECT_ERROR(kl::DeviceError, run(1, 32), "'unsigned int' is shifted by 32 at user.cu:4");
+    EXPECT_ERROR(kl::DeviceError, run(1, -1), "shifted by -1 at user.cu:4");
+    run(-2147483648.0F, 31);
+    EXPECT_THAT(out, ElementsAre(INT_MIN, 2, 1, INT_MIN));
+  }
+}
+
+TEST_P(CpuLaunch, LeavesRangesUncheckedWhereAsked) {
+  const auto module = load(request(R"(#define KERNLINK_UNCHECKED_RANGES
+    __global__ void k(unsigned* a, int by) { *a = *a << by | *a >> (32 - by); })"));
+  std::vector<unsigned> value{5};
+  launch(*module, line(1, 1), value, 0);
+  EXPECT_THAT(value, ElementsAre(5));
+}
+
 TEST_P(CpuLaunch, GivesEachThreadALargeStackAndWorksAfterAFork) {
   const auto module = load(request(R"(
     __global__ void k(int* out) {

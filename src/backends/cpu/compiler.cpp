@@ -9,6 +9,7 @@
 #include "backends/cpu/diagnostics.hpp"
 #include "backends/cpu/options.hpp"
 #include "backends/cpu/processor.hpp"
+#include "backends/cpu/ranges.hpp"
 #include "backends/cpu/subprocess.hpp"
 #include "backends/cpu/workspace.hpp"
 #include "base/error.hpp"
@@ -63,13 +64,20 @@ std::vector<Parameter> read_parameters(const ElfFile& object) {
   return parse_signature(std::string(found->name));
 }
 
+bool mentions(const CompileRequest& request, std::string_view word) {
+  const auto has_word = [&](std::string_view text) { return text.find(word) != text.npos; };
+  return has_word(request.source) || std::ranges::any_of(request.options, has_word) ||
+         std::ranges::any_of(request.headers, has_word, &HeaderFiles::value_type::second);
+}
+
 bool may_use_volatile(const CompileRequest& request) {
-  const auto mentions = [](std::string_view text) { return text.find("volatile") != text.npos; };
-  const auto names_a_file = [](std::string_view option) { return option.find("include") != option.npos; };
-  const bool has_unread_headers =
-      !request.include_dirs.empty() || std::ranges::any_of(request.options, names_a_file);
-  return has_unread_headers || mentions(request.source) || std::ranges::any_of(request.options, mentions) ||
-         std::ranges::any_of(request.headers, [&](const auto& header) { return mentions(header.second); });
+  // There are folders only where the compiler must find some headers by itself.
+  return !request.include_dirs.empty() || mentions(request, "volatile");
+}
+
+Arguments range_flags() {
+  return {"-D__KL_RANGES", "-fsanitize=float-cast-overflow,shift-exponent",
+          "-fno-sanitize-recover=float-cast-overflow,shift-exponent"};
 }
 
 /// The linker keeps only the hooks that the kernel can reach.
@@ -98,10 +106,11 @@ Compiler::Compiler(std::string program) : program_(std::move(program)) {
 }
 
 std::string Compiler::identity() const {
-  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{} {}", version_, join(access_hook_flags(), " "),
-                     join(checking_flags(), " "), join(lockstep_flags(), " "),
-                     join(flags(Subject::builtin), " "), join(flags(Subject::kernel), " "),
-                     join(link_flags(), " "), Workspace::headers_digest(), generator_version);
+  std::string text = version_;
+  for (const Arguments& each : {flags(Subject::builtin), flags(Subject::kernel), range_flags(),
+                                access_hook_flags(), checking_flags(), lockstep_flags(), link_flags()})
+    text += "\n" + join(each, " ");
+  return fmt::format("{}\n{} {}", text, Workspace::headers_digest(), generator_version);
 }
 
 std::vector<std::string> Compiler::flags(Subject subject) const {
@@ -234,6 +243,8 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
   Arguments command{program_};
   append(command, flags(request.subject));
   if (request.checked || lanes == Lanes::in_lockstep) append(command, access_hook_flags());
+  if (request.subject == Subject::kernel && !mentions(request, unchecked_ranges_macro))
+    append(command, range_flags());
   if (request.checked) append(command, checking_flags());
   if (lanes == Lanes::in_lockstep) append(command, lockstep_flags());
   for (const auto& [name, text] : request.headers) workspace.write(name, text);

@@ -10,6 +10,7 @@
 
 #include "backends/cpu/assembly.hpp"
 #include "backends/cpu/check/checker.hpp"
+#include "backends/cpu/ranges.hpp"
 #include "backends/cpu/shared_object.hpp"
 #include "base/error.hpp"
 #include "base/thread_pool.hpp"
@@ -100,8 +101,8 @@ class CpuModule final : public Module {
     if (!entry) fail<DeviceError>("{}: the compiled kernel has no entry point", name_);
     entry_ = *reinterpret_cast<const Entry*>(*entry);
     if (const std::optional<Address> hooks = CpuModule::variable("__kl_hooks")) {
-      *reinterpret_cast<__kl_cpu::Hooks*>(*hooks) = {BlockScheduler::enter_basic_block,
-                                                     BlockScheduler::must_wait};
+      *reinterpret_cast<__kl_cpu::Hooks*>(*hooks) = {
+          BlockScheduler::enter_basic_block, BlockScheduler::must_wait, refuse_conversion, refuse_shift};
     }
     if (request.checked) checked_.emplace(request, binary, object_.base());
   }

@@ -45,14 +45,14 @@ void forget_frames([[maybe_unused]] std::byte* stack) {
 #endif
 }
 
-[[noreturn]] void throw_fault(const Failure& failure) {
+std::string message_of(const Failure& failure) {
   const auto& [assertion, file, line, block, thread] = failure;
-  fail<Fault>("{}{} in block ({}, {}, {}), thread ({}, {}, {})",
-              assertion == nullptr ? "__trap() was called"
-              : line < 0           ? assertion
-                                   : fmt::format("assertion `{}` failed", assertion),
-              file != nullptr ? fmt::format(" at {}:{}", file, line) : "", block.x, block.y, block.z,
-              thread.x, thread.y, thread.z);
+  return fmt::format("{}{} in block ({}, {}, {}), thread ({}, {}, {})",
+                     assertion == nullptr ? "__trap() was called"
+                     : line < 0           ? assertion
+                                          : fmt::format("assertion `{}` failed", assertion),
+                     file != nullptr ? fmt::format(" at {}:{}", file, line) : "", block.x, block.y, block.z,
+                     thread.x, thread.y, thread.z);
 }
 
 }  // namespace
@@ -123,7 +123,7 @@ void BlockScheduler::run(const Triple& block) {
   running = this;
   complete(switch_to_next());
   running = nullptr;
-  if (failure_) throw_fault(*failure_);
+  if (failure_) throw Fault(*failure_);
   if (std::ranges::any_of(warps_, &Warp::live)) fail_deadlock();
 }
 
@@ -140,10 +140,15 @@ void BlockScheduler::start(Transfer from) {
 }
 
 void BlockScheduler::fault(void* scheduler, const Failure& failure) {
-  if (scheduler == nullptr) throw_fault(failure);
-  BlockScheduler& self = *static_cast<BlockScheduler*>(scheduler);
-  self.failure_ = failure;
-  jump(self.fibers_.back().context, &self.fibers_[self.current_]);
+  if (scheduler == nullptr) throw Fault(message_of(failure));
+  stop(message_of(failure));
+}
+
+void BlockScheduler::stop(std::string&& message) {
+  if (running == nullptr) throw Fault(message);
+  // The fiber is abandoned, so it must be left owning nothing.
+  running->failure_ = std::move(message);
+  jump(running->fibers_.back().context, &running->fibers_[running->current_]);
 }
 
 Handover BlockScheduler::wait(void* scheduler, Meeting meeting, unsigned key, unsigned long long value,

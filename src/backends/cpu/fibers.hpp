@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 #include "backends/cpu/language/interface.cuh"
@@ -66,6 +67,8 @@ class BlockScheduler {
                        const Reply** reply);
   /// `Launch::fault`. The Fault is thrown by `run`, or by this where there is no scheduler.
   static void fault(void* scheduler, const Failure& failure);
+  /// The same for the kernel that the calling thread is running.
+  static void stop(std::string&& message);
   /// The `Hooks` of a kernel in lockstep.
   static void enter_basic_block(const void* code, const void* frame);
   static bool must_wait(const __kl_cpu::Access& access, const void* frame);
@@ -122,7 +125,8 @@ class BlockScheduler {
   int rounds_ = 0;
   unsigned votes_ = 0;
   Reply barrier_reply_{};
-  std::optional<Failure> failure_;
+  /// The message of the Fault that has stopped the block.
+  std::optional<std::string> failure_;
 };
 
 }  // namespace kernlink::cpu

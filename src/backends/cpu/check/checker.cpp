@@ -57,10 +57,10 @@ class Checker final : public __kl_cpu::Watcher {
     writes ? access<true>(address, size, code, false) : access<false>(address, size, code, false);
   }
 
-  void outside(const __kl_cpu::Subscript& subscript, long index, const void* code) override {
+  void outside(const __kl_cpu::Operation& subscript, long index, const void* code) override {
     stop({.kind = Found::subscript,
           .access = stamp_of(code),
-          .offset = subscript.index->value_of(index),
+          .offset = subscript.second->value_of(index),
           .subscript = &subscript});
   }
 

@@ -74,13 +74,13 @@ CheckError error_for(const Finding& finding, const std::string& kernel, const Ge
     case Kind::outside:
       return error("out_of_bounds", "out of bounds", extent.empty() ? access : access + ", but " + extent);
     case Kind::subscript: {
-      const __kl_cpu::Subscript& at = *finding.subscript;
+      const __kl_cpu::Operation& at = *finding.subscript;
       report.parameter = source.array_at(at.file, at.line, at.column);
       report.index = finding.offset;
       return error("out_of_bounds", "out of bounds",
                    fmt::format("has the index {} in {}, whose type is {}", finding.offset,
                                report.parameter.empty() ? "an array" : "`" + report.parameter + "`",
-                               at.array->name()));
+                               at.first->name()));
     }
     case Kind::misaligned:
       return error(

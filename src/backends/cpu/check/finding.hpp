@@ -31,7 +31,7 @@ struct Finding {
   std::int64_t size = 1;
   Stamp other = {};
   bool other_writes = false;
-  const __kl_cpu::Subscript* subscript = nullptr;
+  const __kl_cpu::Operation* subscript = nullptr;
   /// Whether `access` is a volatile one to shared memory.
   bool is_volatile = false;
 };

@@ -49,7 +49,7 @@ __KL_HOOK void* malloc(size_t bytes) noexcept { return __kl_watching()->allocate
 __KL_HOOK void free(void* block) noexcept { __kl_watching()->release(block); }
 
 __KL_HOOK void __ubsan_handle_out_of_bounds(void* subscript, void* index) {
-  __kl_watching()->outside(*static_cast<__kl_cpu::Subscript*>(subscript), long(index),
+  __kl_watching()->outside(*static_cast<__kl_cpu::Operation*>(subscript), long(index),
                            __builtin_return_address(0));
 }
 

@@ -56,7 +56,7 @@ Result rounded(Compute compute, Operands... operands) {
 
 /// A whole number held to the range of `Integer`. NaN becomes what it does on a GPU.
 template <class Integer, class Real>
-Integer __saturated(Real x) {
+__attribute__((always_inline, no_sanitize("float-cast-overflow"))) inline Integer __saturated(Real x) {
   constexpr bool is_signed = Integer(-1) < 0;
   constexpr Integer top_bit = Integer(1ULL << (8 * sizeof(Integer) - 1));
   constexpr Integer low = is_signed ? top_bit : 0, high = ~low;

@@ -84,16 +84,8 @@ struct Access {
   const void* code;
 };
 
-/// The library's functions that a kernel's instrumentation calls. The library fills in the kernel's
-/// `__kl_hooks` once it has loaded it. `frame` is the stack pointer of the function that `code` is in.
-struct Hooks {
-  void (*enter_basic_block)(const void* code, const void* frame);
-  /// Whether the lane must meet the rest of its warp, at a `Meeting::place`, before it makes the access.
-  bool (*must_wait)(const Access& access, const void* frame);
-};
-
-/// How the compilers describe an index into an array of known size.
-struct Subscript {
+/// How the compilers describe an operation that they check.
+struct Operation {
   struct Type {
     unsigned short kind, info;
     /// In quotes.
@@ -106,7 +98,19 @@ struct Subscript {
   };
   const char* file;
   unsigned line, column;
-  const Type *array, *index;
+  /// Those of an array and its index, a float and the integer that it becomes, or a value and its shift.
+  const Type *first, *second;
+};
+
+/// The library's functions that a kernel's instrumentation calls. The library fills in the kernel's
+/// `__kl_hooks` once it has loaded it. `frame` is the stack pointer of the function that `code` is in.
+struct Hooks {
+  void (*enter_basic_block)(const void* code, const void* frame);
+  /// Whether the lane must meet the rest of its warp, at a `Meeting::place`, before it makes the access.
+  bool (*must_wait)(const Access& access, const void* frame);
+  /// These two do not return.
+  void (*refuse_conversion)(const Operation& conversion, long value);
+  void (*refuse_shift)(const Operation& shift, long count);
 };
 
 /// What a checked kernel needs to settle the commonest accesses by itself: reads of const arguments, and
@@ -138,7 +142,7 @@ class Watcher {
   virtual void read(const void* address, unsigned long size, const void* code) = 0;
   virtual void write(const void* address, unsigned long size, const void* code) = 0;
   virtual void touch(Touch how, const void* address, unsigned long size, const void* code) = 0;
-  virtual void outside(const Subscript& subscript, long index, const void* code) = 0;
+  virtual void outside(const Operation& subscript, long index, const void* code) = 0;
   virtual void misaligned(const void* address, unsigned long alignment, const void* code) = 0;
 
   /// `thread` counts within its block, and its local variables lie below `frame`.

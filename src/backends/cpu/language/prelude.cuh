@@ -19,6 +19,9 @@
 #include "synchronization.cuh"
 #include "textures.cuh"
 #include "vector_types.cuh"
+#ifdef __KL_RANGES
+#include "ranges.cuh"
+#endif
 #ifdef __KL_CHECKED
 #include "checking.cuh"
 #endif

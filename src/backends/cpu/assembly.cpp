@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 
+#include "backends/cpu/language/interface.cuh"
 #include "backends/cpu/processor.hpp"
 #include "base/text.hpp"
 
@@ -61,6 +63,11 @@ std::string unaligned_move(std::string_view line) {
     if (line.starts_with(start)) return std::string(line).replace(start.rfind('a'), 1, "u");
   }
   return {};
+}
+
+bool uses(const ElfFile& object, std::string_view name) {
+  return std::ranges::any_of(object.symbols(),
+                             [&](const Symbol& symbol) { return !symbol.defined() && symbol.name == name; });
 }
 
 struct VectorFunction {
@@ -128,6 +135,18 @@ std::string block_limit(const ElfFile& object) {
   return limit == 0 ? "" : fmt::format("\t.globl {0}\n\t.set {0}, {1}\n", block_limit_symbol, limit);
 }
 
+std::string range_handlers(const ElfFile& object) {
+  std::string text;
+  for (const auto& [name, hook] :
+       {std::pair("__ubsan_handle_float_cast_overflow_abort", offsetof(__kl_cpu::Hooks, refuse_conversion)),
+        {"__ubsan_handle_shift_out_of_bounds_abort", offsetof(__kl_cpu::Hooks, refuse_shift)}}) {
+    if (uses(object, name))
+      text += fmt::format("\t.text\n\t.globl {0}\n\t.hidden {0}\n{0}:\n\tjmp *__kl_hooks+{1}(%rip)\n", name,
+                          hook);
+  }
+  return text;
+}
+
 std::string dynamic_shared_memory(const ElfFile& object, int alignment) {
   std::string labels;
   for (const Symbol& symbol : object.symbols()) {
@@ -140,16 +159,12 @@ std::string dynamic_shared_memory(const ElfFile& object, int alignment) {
 }
 
 std::string uniform_math(const ElfFile& object, int vector_bytes) {
-  const auto uses = [&](const std::string& name) {
-    return std::ranges::any_of(
-        object.symbols(), [&](const Symbol& symbol) { return !symbol.defined() && symbol.name == name; });
-  };
   std::string text;
   for (const VectorFunction& function : vector_functions) {
     if (function.level > vector_math_level()) continue;
     for (const int element_bytes : {4, 8}) {
       for (const int bytes : {element_bytes, 16, 32}) {
-        if (bytes < vector_bytes && uses(routine_name(function, element_bytes, bytes))) {
+        if (bytes < vector_bytes && uses(object, routine_name(function, element_bytes, bytes))) {
           text += forwarder(function, element_bytes, bytes, vector_bytes);
         }
       }

@@ -23,6 +23,10 @@ inline constexpr std::string_view block_limit_symbol = "__kl_block_limit";
 /// Defines it, if `object` has bounds.
 std::string block_limit(const ElfFile& object);
 
+/// Defines the sanitizer's handlers of conversions and shifts that `object` uses, as jumps to its `Hooks`. As
+/// C++ in the prelude they would add to the time of every compile.
+std::string range_handlers(const ElfFile& object);
+
 /// Defines each `extern __shared__` array that `object` uses, all at one address. Empty if it uses none.
 std::string dynamic_shared_memory(const ElfFile& object, int alignment);
 

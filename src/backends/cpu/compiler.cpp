@@ -76,7 +76,7 @@ bool may_use_volatile(const CompileRequest& request) {
 }
 
 Arguments range_flags() {
-  return {"-D__KL_RANGES", "-fsanitize=float-cast-overflow,shift-exponent",
+  return {"-fsanitize=float-cast-overflow,shift-exponent",
           "-fno-sanitize-recover=float-cast-overflow,shift-exponent"};
 }
 
@@ -243,8 +243,7 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
   Arguments command{program_};
   append(command, flags(request.subject));
   if (request.checked || lanes == Lanes::in_lockstep) append(command, access_hook_flags());
-  if (request.subject == Subject::kernel && !mentions(request, unchecked_ranges_macro))
-    append(command, range_flags());
+  if (adapted && !mentions(request, unchecked_ranges_macro)) append(command, range_flags());
   if (request.checked) append(command, checking_flags());
   if (lanes == Lanes::in_lockstep) append(command, lockstep_flags());
   for (const auto& [name, text] : request.headers) workspace.write(name, text);
@@ -314,7 +313,8 @@ Binary Compiler::build(const CompileRequest& request, Lanes lanes) const {
   const std::string bytes = workspace.read("kernel.o");
   const ElfFile object(bytes);
 
-  std::string assembly = dynamic_shared_memory(object, request.checked ? 65536 : 1024) + block_limit(object);
+  std::string assembly = dynamic_shared_memory(object, request.checked ? 65536 : 1024) + block_limit(object) +
+                         range_handlers(object);
   if (request.subject == Subject::builtin) {
     // Clang knows none of libmvec's AVX-512 routines.
     assembly += uniform_math(object, std::min(vector_math_bytes(), clang_ ? 32 : 64));

@@ -42,6 +42,8 @@ void refuse_conversion(const Operation& conversion, long value) {
   BlockScheduler::stop(conversion_message(conversion, value));
 }
 
-void refuse_shift(const Operation& shift, long count) { BlockScheduler::stop(shift_message(shift, count)); }
+void refuse_shift(const Operation& shift, long /*value*/, long count) {
+  BlockScheduler::stop(shift_message(shift, count));
+}
 
 }  // namespace kernlink::cpu

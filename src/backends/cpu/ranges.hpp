@@ -14,6 +14,6 @@ inline constexpr std::string_view unchecked_ranges_macro = "KERNLINK_UNCHECKED_R
 
 /// `value` holds the bits of the float.
 void refuse_conversion(const __kl_cpu::Operation& conversion, long value);
-void refuse_shift(const __kl_cpu::Operation& shift, long count);
+void refuse_shift(const __kl_cpu::Operation& shift, long value, long count);
 
 }  // namespace kernlink::cpu

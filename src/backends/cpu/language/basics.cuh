@@ -75,9 +75,7 @@ typedef long clock_t;
   __KL_WATCHED(touch(__kl_cpu::Touch::how, (const void*)(address), size, __builtin_return_address(0)))
 #define __KL_HOOK extern "C" __attribute__((used, noinline)) __KL_UNSEEN
 
-#if defined(__KL_LOCKSTEP) || defined(__KL_RANGES)
 __attribute__((used)) __kl_cpu::Hooks __kl_hooks;
-#endif
 
 #ifdef __KL_LOCKSTEP
 /// Returns when the warp's other lanes have caught up with this one.

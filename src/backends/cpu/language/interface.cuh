@@ -108,9 +108,9 @@ struct Hooks {
   void (*enter_basic_block)(const void* code, const void* frame);
   /// Whether the lane must meet the rest of its warp, at a `Meeting::place`, before it makes the access.
   bool (*must_wait)(const Access& access, const void* frame);
-  /// These two do not return.
+  /// These two take the place of the sanitizer's handlers, and do not return.
   void (*refuse_conversion)(const Operation& conversion, long value);
-  void (*refuse_shift)(const Operation& shift, long count);
+  void (*refuse_shift)(const Operation& shift, long value, long count);
 };
 
 /// What a checked kernel needs to settle the commonest accesses by itself: reads of const arguments, and

@@ -19,9 +19,6 @@
 #include "synchronization.cuh"
 #include "textures.cuh"
 #include "vector_types.cuh"
-#ifdef __KL_RANGES
-#include "ranges.cuh"
-#endif
 #ifdef __KL_CHECKED
 #include "checking.cuh"
 #endif

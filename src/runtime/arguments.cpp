@@ -94,6 +94,23 @@ void encode_value(const Slot& slot, const Argument& argument, std::byte* out) {
                                                                          : "pass a number");
 }
 
+void write_back_changes(const HostArray& written, const HostView& original, const std::string& label) {
+  const DType kernels_type = written.dtype(), callers_type = original.dtype().component();
+  const std::int64_t count = written.size(), kernels_size = kernels_type.size(),
+                     callers_size = callers_type.size();
+  std::vector<std::byte> sent(count * kernels_size), fitting(count * callers_size);
+  convert(original.data(), callers_type, sent.data(), kernels_type, count, {.operation = label});
+  convert(written.data(), kernels_type, fitting.data(), callers_type, count,
+          {.operation = label + ", written back"});
+
+  const auto* const received = static_cast<const std::byte*>(written.data());
+  auto* const callers = static_cast<std::byte*>(const_cast<void*>(original.data()));
+  for (std::int64_t index = 0; index < count; ++index) {
+    if (std::memcmp(&sent[index * kernels_size], received + index * kernels_size, kernels_size) != 0)
+      std::memcpy(callers + index * callers_size, &fitting[index * callers_size], callers_size);
+  }
+}
+
 DType host_type_for(const Parameter& parameter, DType own) {
   if (!parameter.dtype) return own;
   return own.is_complex() ? as_complex(*parameter.dtype).value_or(*parameter.dtype) : *parameter.dtype;

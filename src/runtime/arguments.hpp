@@ -35,6 +35,11 @@ void encode_value(const Slot& slot, const Argument& argument, std::byte* out);
 /// The type that host data of `own` type is converted to for a buffer.
 DType host_type_for(const Parameter& parameter, DType own);
 
+/// Copies into the caller's `original` the values of `written` that the kernel changed. The others keep the
+/// digits that the parameter's type could not hold. Throws ArgumentError, with `original` as it was, if one
+/// does not fit.
+void write_back_changes(const HostArray& written, const HostView& original, const std::string& label);
+
 /// Whether a parameter's three-wide vectors take the room of four, as in OpenCL C.
 inline bool is_padded(const Parameter& parameter) {
   return parameter.dtype && parameter.dtype->width() == 3 && parameter.size != parameter.dtype->size();

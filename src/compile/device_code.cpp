@@ -6,8 +6,10 @@
 #include <deque>
 #include <map>
 
+#include "compile/continuations.hpp"
 #include "compile/host_code.hpp"
 #include "compile/includes.hpp"
+#include "compile/launch_bounds.hpp"
 #include "compile/outline.hpp"
 
 namespace kernlink {
@@ -48,7 +50,7 @@ struct SourceFile {
     for (const auto& [part, replacement] : changes) {
       const auto start = static_cast<std::size_t>(part.data() - text.data());
       // A kernel that is blanked has no bounds to mark.
-      if (result.compare(start, part.size(), part) != 0) continue;
+      if (start < done || result.compare(start, part.size(), part) != 0) continue;
       changed.append(result, done, start - done).append(replacement);
       done = start + part.size();
     }
@@ -58,16 +60,23 @@ struct SourceFile {
 
 class ProgramFiles {
  public:
-  ProgramFiles(const CudaProgram& program, const HasHeader& has_header)
+  ProgramFiles(const ProgramText& program, const HasHeader& has_header)
       : program_(program), has_header_(has_header) {
     files.emplace_back(program.name, "", program.text);
     for (std::size_t index = 0; index < files.size(); ++index) {
-      SourceFile& file = files[index];
-      for (const IncludeDirective& directive : include_directives(file.tokens)) resolve(file, directive);
+      for (const IncludeDirective& directive : include_directives(files[index].tokens))
+        resolve(index, directive);
     }
   }
 
   static std::string alias_of(std::size_t index) { return fmt::format("__kl_header_{}.h", index); }
+
+  /// Adds one file with its changes: the first to the source of `request`, and any other to its headers.
+  void add_to(CompileRequest& request, std::size_t index, std::span<const std::string_view> blanked) {
+    std::string text = files[index].rewritten(blanked);
+    if (index == 0) request.source += text;
+    if (index > 0) request.headers.emplace_back(alias_of(index), std::move(text));
+  }
 
   /// Says what becomes of each header that is neither the user's nor the device's.
   void leave_out_missing(bool has_host_code) {
@@ -91,12 +100,14 @@ class ProgramFiles {
     IncludeDirective directive;
   };
   std::deque<SourceFile> files;
+  std::vector<Inclusion> inclusions;
   std::vector<Missing> missing;
   bool includes_any = false;
 
  private:
-  void resolve(SourceFile& file, const IncludeDirective& directive) {
+  void resolve(std::size_t index, const IncludeDirective& directive) {
     namespace fs = std::filesystem;
+    SourceFile& file = files[index];
     includes_any = true;
     const std::string_view name = directive.name;
     const bool quoted = directive.quoted();
@@ -109,33 +120,26 @@ class ProgramFiles {
       const fs::path path = place / name;
       if (!fs::is_regular_file(path, ignored)) continue;
       const auto [found, is_new] = known_.try_emplace(fs::canonical(path, ignored), files.size());
-      if (is_new) files.emplace_back(path.string(), path.parent_path(), read_header(path));
+      if (is_new) files.emplace_back(path.string(), path.parent_path(), read_header(path).text);
       file.changes.emplace_back(directive.operand, fmt::format("\"{}\"", alias_of(found->second)));
+      inclusions.push_back({index, found->second, directive.text.data()});
       return;
     }
     if (!has_header_(name)) missing.push_back({&file, directive});
   }
 
-  const CudaProgram& program_;
+  const ProgramText& program_;
   const HasHeader& has_header_;
   std::map<std::filesystem::path, std::size_t> known_;
 };
-
-/// The `)` that closes the `(` at `at`, or else the end of the code before a directive.
-std::size_t closing_of(const std::vector<Token>& tokens, std::size_t at) {
-  for (int depth = 0; at < tokens.size() && !tokens[at].in_directive; ++at) {
-    depth += int{tokens[at].text == "("} - int{tokens[at].text == ")"};
-    if (depth == 0) break;
-  }
-  return at;
-}
 
 /// `alignas` may follow an attribute, which `__shared__` is to CUDA, but not a storage class, which it is on
 /// the host.
 void move_alignments(SourceFile& file) {
   const std::vector<Token>& tokens = file.tokens;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (tokens[at].text != "__shared__" || text_at(tokens, at + 1) != "alignas") continue;
+    if (tokens[at].in_directive || tokens[at].text != "__shared__" || text_at(tokens, at + 1) != "alignas")
+      continue;
     const std::size_t last = closing_of(tokens, at + 2);
     if (text_at(tokens, last) != ")") continue;
     const std::string_view before(tokens[at].text.data(), tokens[at + 1].text.data()),
@@ -145,35 +149,45 @@ void move_alignments(SourceFile& file) {
   }
 }
 
-void mark_bounds(SourceFile& file, std::string_view kernel) {
-  const std::vector<Token>& tokens = file.tokens;
-  for (std::size_t at = 0; at < tokens.size(); ++at) {
-    if (tokens[at].in_directive || tokens[at].text != "__launch_bounds__") continue;
-    const std::size_t first = at + 1;
-    at = closing_of(tokens, first);
-    if (at == tokens.size() || tokens[at].text != ")") continue;
-    std::string bounds(tokens[first].text.data(), tokens[at].text.data() + 1);
-    // Bounds that a condition chooses, or that span lines, are not enforced.
-    bool is_entry = false;
-    while (++at < tokens.size() && !tokens[at].in_directive && !among(tokens[at].text, "{ ;"))
-      is_entry = is_entry || (tokens[at].text == kernel && text_at(tokens, at + 1) == "(");
-    if (is_entry && text_at(tokens, at) == "{" && bounds.find('\n') == bounds.npos)
-      file.changes.emplace_back(tokens[at].text, fmt::format("{{__KL_BOUNDS{};", bounds));
+std::string string_literal(std::string_view text) {
+  std::string literal = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') literal += '\\';
+    literal += static_cast<unsigned char>(c) < ' ' ? '?' : c;
   }
+  return literal + '"';
+}
+
+/// Turns the bounds of `kernel` into `__KL_BOUNDS`. A macro may serve other kernels too, so the directives
+/// that this returns do that on the lines where `kernel` uses one.
+std::string mark_bounds(std::deque<SourceFile>& files, std::string_view definitions,
+                        std::string_view kernel) {
+  Macros macros;
+  macros.add(tokenize(definitions));
+  for (const SourceFile& file : files) macros.add(file.tokens);
+  macros.settle();
+
+  std::vector<std::string> places;
+  for (SourceFile& file : files) {
+    const LaunchBounds bounds = find_launch_bounds(file.tokens, macros, kernel);
+    for (const std::string_view word : bounds.direct) file.changes.emplace_back(word, "__KL_BOUNDS");
+    for (const std::string_view use : bounds.through_macros) {
+      const auto first = std::count(file.text.c_str(), use.data(), '\n') + 1;
+      places.push_back(fmt::format("__KL_IS_AT({}, {}, {})", string_literal(file.name), first,
+                                   first + std::ranges::count(use, '\n')));
+    }
+  }
+  if (places.empty()) return {};
+  return fmt::format(
+      "#undef __launch_bounds__\n#define __launch_bounds__(...) __KL_BOUNDS_IF({}, __VA_ARGS__)\n",
+      join(places, " || "));
 }
 
 }  // namespace
 
-std::string first_line_of(std::string_view file) {
-  std::string directive = "#line 1 \"";
-  for (const char c : file) {
-    if (c == '"' || c == '\\') directive += '\\';
-    directive += static_cast<unsigned char>(c) < ' ' ? '?' : c;
-  }
-  return directive + "\"\n";
-}
+std::string first_line_of(std::string_view file) { return fmt::format("#line 1 {}\n", string_literal(file)); }
 
-void add_device_code(ProgramSource& source, const CudaProgram& program, const HasHeader& has_header,
+void add_device_code(ProgramSource& source, const ProgramText& program, const HasHeader& has_header,
                      bool for_host) {
   CompileRequest& request = source.request;
   ProgramFiles all(program, has_header);
@@ -181,7 +195,7 @@ void add_device_code(ProgramSource& source, const CudaProgram& program, const Ha
   host.words.resize(all.files.size());
   host.constants.resize(all.files.size());
   if (all.includes_any || hints_at_host_code(all.files[0].tokens)) {
-    HostCodeRequest wanted{.entry = request.entry};
+    HostCodeRequest wanted{.inclusions = all.inclusions, .entry = request.entry};
     for (const SourceFile& file : all.files) wanted.files.push_back(&file.tokens);
     const std::vector<Token> definitions = tokenize(program.definitions);
     wanted.files.push_back(&definitions);
@@ -205,18 +219,25 @@ void add_device_code(ProgramSource& source, const CudaProgram& program, const Ha
   if (host.launches_from_device)
     source.notes.emplace("", "note: a kernel cannot launch another (dynamic parallelism)");
 
+  if (for_host) request.source += mark_bounds(all.files, program.definitions, bare_name(request.entry));
   request.source += program.definitions;
   for (std::size_t index = 0; index < all.files.size(); ++index) {
     SourceFile& file = all.files[index];
     for (const std::string_view word : host.constants[index]) file.changes.emplace_back(word, "constexpr");
     if (for_host) {
-      mark_bounds(file, bare_name(request.entry));
       move_alignments(file);
+      for (const std::size_t position : backslashes_before_blanks(file.text))
+        file.changes.emplace_back(std::string_view(file.text).substr(position, 1), " ");
     }
-    std::string text = file.rewritten(host.words[index]);
-    if (index == 0) request.source += text;
-    if (index > 0) request.headers.emplace_back(ProgramFiles::alias_of(index), std::move(text));
+    all.add_to(request, index, host.words[index]);
   }
+}
+
+void add_with_headers(CompileRequest& request, const ProgramText& program) {
+  const HasHeader has_no_header = [](std::string_view /*name*/) { return false; };
+  ProgramFiles all(program, has_no_header);
+  request.source += program.definitions;
+  for (std::size_t index = 0; index < all.files.size(); ++index) all.add_to(request, index, {});
 }
 
 }  // namespace kernlink

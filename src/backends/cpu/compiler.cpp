@@ -5,9 +5,11 @@
 #include <filesystem>
 
 #include "backends/cpu/assembly.hpp"
+#include "backends/cpu/block_order.hpp"
 #include "backends/cpu/diagnostics.hpp"
 #include "backends/cpu/options.hpp"
 #include "backends/cpu/processor.hpp"
+#include "backends/cpu/ranges.hpp"
 #include "backends/cpu/subprocess.hpp"
 #include "backends/cpu/workspace.hpp"
 #include "base/error.hpp"
@@ -22,7 +24,7 @@ using Subject = CompileRequest::Subject;
 using Arguments = std::vector<std::string>;
 
 /// Raise it with any change to the generated code or assembly, which the disk cache cannot otherwise see.
-constexpr int generator_version = 3;
+constexpr int generator_version = 4;
 constexpr std::string_view entry_symbol = "__kl_entry";
 constexpr std::string_view variable_section = "__kl_variable";
 
@@ -62,6 +64,31 @@ std::vector<Parameter> read_parameters(const ElfFile& object) {
   return parse_signature(std::string(found->name));
 }
 
+bool mentions(const CompileRequest& request, std::string_view word) {
+  const auto has_word = [&](std::string_view text) { return text.find(word) != text.npos; };
+  return has_word(request.source) || std::ranges::any_of(request.options, has_word) ||
+         std::ranges::any_of(request.headers, has_word, &HeaderFiles::value_type::second);
+}
+
+bool may_use_volatile(const CompileRequest& request) {
+  // There are folders only where the compiler must find some headers by itself.
+  return !request.include_dirs.empty() || mentions(request, "volatile");
+}
+
+Arguments range_flags() {
+  return {"-fsanitize=float-cast-overflow,shift-exponent",
+          "-fno-sanitize-recover=float-cast-overflow,shift-exponent"};
+}
+
+/// The linker keeps only the hooks that the kernel can reach.
+bool calls_volatile_hook(const Binary& binary) {
+  const ElfFile image(binary.image);
+  return std::ranges::any_of(image.symbols(), [](const Symbol& symbol) {
+    return symbol.name.starts_with("__tsan_volatile_") ||
+           symbol.name.starts_with("__tsan_unaligned_volatile_");
+  });
+}
+
 }  // namespace
 
 Compiler::Compiler(std::string program) : program_(std::move(program)) {
@@ -79,9 +106,11 @@ Compiler::Compiler(std::string program) : program_(std::move(program)) {
 }
 
 std::string Compiler::identity() const {
-  return fmt::format("{}\n{}\n{}\n{}\n{}\n{} {}", version_, join(checking_flags(), " "),
-                     join(flags(Subject::builtin), " "), join(flags(Subject::kernel), " "),
-                     join(link_flags(), " "), Workspace::headers_digest(), generator_version);
+  std::string text = version_;
+  for (const Arguments& each : {flags(Subject::builtin), flags(Subject::kernel), range_flags(),
+                                access_hook_flags(), checking_flags(), lockstep_flags(), link_flags()})
+    text += "\n" + join(each, " ");
+  return fmt::format("{}\n{} {}", text, Workspace::headers_digest(), generator_version);
 }
 
 std::vector<std::string> Compiler::flags(Subject subject) const {
@@ -132,20 +161,34 @@ std::vector<std::string> Compiler::flags(Subject subject) const {
   return all;
 }
 
+std::vector<std::string> Compiler::access_hook_flags() const {
+  // A hook finds its line from where it returns to.
+  Arguments all{"-fsanitize=thread", "-fno-optimize-sibling-calls", "-fno-builtin-memcpy",
+                "-fno-builtin-memset"};
+  if (clang_) {
+    append(all, {"-mllvm", "-tsan-distinguish-volatile", "-mllvm", "-tsan-instrument-read-before-write",
+                 "-mllvm", "-tsan-instrument-func-entry-exit=0", "-mllvm", "-tsan-instrument-atomics=0"});
+  } else {
+    append(all,
+           {"--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan"});
+  }
+  return all;
+}
+
 std::vector<std::string> Compiler::checking_flags() const {
   // Below -O1 nothing is inlined, and accesses to the structs that functions take and give go unseen.
-  Arguments all{"-O1", "-g1", "-gdwarf-4", "-D__KL_CHECKED", "-fsanitize=thread,alignment",
-                // A hook finds its line from where it returns to.
-                "-fno-optimize-sibling-calls", "-fno-builtin-memcpy", "-fno-builtin-memset",
-                "-fno-builtin-malloc", "-fno-builtin-free"};
+  Arguments all{"-O1",
+                "-g1",
+                "-gdwarf-4",
+                "-D__KL_CHECKED",
+                "-fsanitize=alignment",
+                "-fno-builtin-malloc",
+                "-fno-builtin-free"};
   if (clang_) {
-    append(all, {"-fsanitize=array-bounds", "-mllvm", "-tsan-distinguish-volatile", "-mllvm",
-                 "-tsan-instrument-read-before-write", "-mllvm", "-tsan-instrument-func-entry-exit=0",
-                 "-mllvm", "-tsan-instrument-atomics=0", "-mllvm", "-enable-tail-merge=0", "-mllvm",
+    append(all, {"-fsanitize=array-bounds", "-mllvm", "-enable-tail-merge=0", "-mllvm",
                  "-simplifycfg-sink-common=0"});
   } else {
-    append(all, {"-fsanitize=bounds-strict", "--param=tsan-distinguish-volatile=1",
-                 "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan"});
+    all.emplace_back("-fsanitize=bounds-strict");
     // Each access stays where it was written, and stays one instruction.
     append(all, {"-fno-tree-loop-im", "-fno-tree-sink", "-fno-tree-dse", "-fno-thread-jumps",
                  "-fno-tree-dominator-opts", "-fno-tree-ch", "-fno-ssa-phiopt"});
@@ -153,10 +196,25 @@ std::vector<std::string> Compiler::checking_flags() const {
   return all;
 }
 
-std::string Compiler::translation_unit(const CompileRequest& request, const std::string& directives) const {
+std::vector<std::string> Compiler::lockstep_flags() const {
+  // Higher levels duplicate basic blocks, and lanes in two copies of one would not wait for each other.
+  // `with_ordered_hooks` follows only jumps to labels.
+  Arguments all{"-D__KL_LOCKSTEP", "-fno-jump-tables"};
+  if (clang_) {
+    append(all, {"-O0", "-fsanitize-coverage=bb,no-prune,trace-pc"});
+  } else {
+    append(all, {"-Og", "-fsanitize-coverage=trace-pc", "-fno-reorder-blocks", "-fno-thread-jumps",
+                 "-fno-defer-pop"});
+  }
+  return all;
+}
+
+std::string Compiler::translation_unit(const CompileRequest& request, const std::string& directives,
+                                       Lanes lanes) const {
   std::string text =
       fmt::format("#line 1 \"<options>\"\n{}#line 1 \"<source>\"\n{}\n\n", directives, request.source);
   if (clang_) text += "#pragma clang attribute pop\n";
+  if (clang_ && lanes == Lanes::in_lockstep) text += "#pragma clang attribute __kl_inlining.pop\n";
   if (request.subject != Subject::builtin) text += signature_probe_source();
   text += fmt::format("\n#line 1 \"{}\"\n", entry_file);
   if (request.subject == Subject::variable) {
@@ -164,8 +222,9 @@ std::string Compiler::translation_unit(const CompileRequest& request, const std:
         fmt::format("__KL_EXPORT __attribute__((__section__(\"{}\"))) const volatile void* const {} = &{};\n",
                     variable_section, entry_symbol, request.entry);
   } else {
+    const bool by_rows = request.subject == Subject::kernel && lanes == Lanes::independent;
     text += fmt::format("__KL_EXPORT const __kl_cpu::__Entry {0} = __kl_cpu::__entry<{1}, {2}>({1});\n",
-                        entry_symbol, request.address(), request.subject == Subject::kernel);
+                        entry_symbol, request.address(), by_rows);
   }
   if (request.subject != Subject::builtin) {
     text += fmt::format("__KL_EXPORT char* const __kl_signature = &__kl_cpu::__described<{}>;\n",
@@ -174,7 +233,8 @@ std::string Compiler::translation_unit(const CompileRequest& request, const std:
   return text;
 }
 
-std::string Compiler::compile_object(const CompileRequest& request, const Workspace& workspace) const {
+std::string Compiler::compile_object(const CompileRequest& request, const Workspace& workspace,
+                                     Lanes lanes) const {
   const HostOptions options = translate_options(request.options);
   const bool adapted = is_x86 && request.subject == Subject::kernel;
   const std::string object = workspace.path("kernel.o");
@@ -182,13 +242,17 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
 
   Arguments command{program_};
   append(command, flags(request.subject));
+  if (request.checked || lanes == Lanes::in_lockstep) append(command, access_hook_flags());
+  if (adapted && !mentions(request, unchecked_ranges_macro)) append(command, range_flags());
   if (request.checked) append(command, checking_flags());
+  if (lanes == Lanes::in_lockstep) append(command, lockstep_flags());
   for (const auto& [name, text] : request.headers) workspace.write(name, text);
   for (const std::string& folder : request.include_dirs) append(command, {"-I", folder});
   append(command, options.flags);
-  append(command,
-         {"-isystem", workspace.header_folder(), "-include", workspace.prelude(), adapted ? "-S" : "-c",
-          workspace.write("__kernel.cpp", translation_unit(request, options.directives)), "-o", output});
+  append(
+      command,
+      {"-isystem", workspace.header_folder(), "-include", workspace.prelude(), adapted ? "-S" : "-c",
+       workspace.write("__kernel.cpp", translation_unit(request, options.directives, lanes)), "-o", output});
   Outcome outcome = run_program(command);
   std::string log = readable_log(outcome.output, workspace.path(""));
   if (!produced(outcome, output)) {
@@ -206,7 +270,8 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
   if (request.subject == Subject::kernel)
     require_room_for_locals(workspace.read(adapted ? "compiled.su" : "kernel.su"));
   if (adapted) {
-    const std::string assembly = adapt_kernel(workspace.read("compiled.s"), request.checked);
+    std::string assembly = adapt_kernel(workspace.read("compiled.s"), request.checked);
+    if (lanes == Lanes::in_lockstep) assembly = with_ordered_hooks(assembly);
     outcome = run_program({program_, "-c", workspace.write("adapted.s", assembly), "-o", object});
     if (!produced(outcome, object)) {
       fail<CompileError>("the source's inline assembly is not the host's; the cpu device cannot run PTX\n{}",
@@ -216,10 +281,13 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
   return log;
 }
 
-std::string Compiler::link(const std::string& assembly, const Workspace& workspace) const {
+std::string Compiler::link(const std::string& assembly, const Workspace& workspace, Lanes lanes) const {
   const std::string output = workspace.path("kernel.so");
   Arguments command{program_, "-o", output, workspace.path("kernel.o")};
   if (!assembly.empty()) command.push_back(workspace.write("support.s", assembly));
+  if (lanes == Lanes::in_lockstep)
+    append(command, {"-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", "-xc++",
+                     workspace.basic_block_hook(), "-xnone"});
   append(command, link_flags());
   const Outcome outcome = run_program(command);
   if (!produced(outcome, output)) {
@@ -231,12 +299,22 @@ std::string Compiler::link(const std::string& assembly, const Workspace& workspa
 }
 
 Binary Compiler::compile(const CompileRequest& request) const {
+  // Only the compiler can tell whether this kernel, of all that its source has, makes a volatile access.
+  if (request.subject == Subject::kernel && may_use_volatile(request)) {
+    Binary binary = build(request, Lanes::in_lockstep);
+    if (calls_volatile_hook(binary)) return binary;
+  }
+  return build(request, Lanes::independent);
+}
+
+Binary Compiler::build(const CompileRequest& request, Lanes lanes) const {
   const Workspace workspace(request.subject != Subject::builtin);
-  Binary binary{.symbol = std::string(entry_symbol), .log = compile_object(request, workspace)};
+  Binary binary{.symbol = std::string(entry_symbol), .log = compile_object(request, workspace, lanes)};
   const std::string bytes = workspace.read("kernel.o");
   const ElfFile object(bytes);
 
-  std::string assembly = dynamic_shared_memory(object, request.checked ? 65536 : 1024) + block_limit(object);
+  std::string assembly = dynamic_shared_memory(object, request.checked ? 65536 : 1024) + block_limit(object) +
+                         range_handlers(object);
   if (request.subject == Subject::builtin) {
     // Clang knows none of libmvec's AVX-512 routines.
     assembly += uniform_math(object, std::min(vector_math_bytes(), clang_ ? 32 : 64));
@@ -249,7 +327,7 @@ Binary Compiler::compile(const CompileRequest& request) const {
       fail<CompileError>("`{}` is not a __device__ or __constant__ variable", request.entry);
     binary.symbol = variable->name;
   }
-  binary.image = link(assembly, workspace);
+  binary.image = link(assembly, workspace, lanes);
   return binary;
 }
 

@@ -31,7 +31,11 @@ find_package(Boost REQUIRED CONFIG COMPONENTS context)
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
 find_library(KERNLINK_CSV csv REQUIRED)
-# These two are opened at run time.
+# The archive comes first, since each shared library adds to the start of every program.
+find_library(KERNLINK_PUGIXML NAMES libpugixml.a pugixml REQUIRED)
+find_path(KERNLINK_PUGIXML_INCLUDE pugixml.hpp REQUIRED)
+# These three are opened at run time.
+find_path(KERNLINK_LCMS_INCLUDE lcms2.h REQUIRED)
 find_path(KERNLINK_TIFF_INCLUDE tiffio.h REQUIRED)
 find_path(KERNLINK_FFTW_INCLUDE fftw3.h REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -85,15 +89,19 @@ set_target_properties(kernlink_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C
 target_compile_options(kernlink_objects PRIVATE -fno-semantic-interposition)
 target_compile_definitions(kernlink_objects PRIVATE KERNLINK_VERSION="${PROJECT_VERSION}")
 target_include_directories(kernlink_objects PUBLIC include src PRIVATE ${xxhash_INCLUDE_DIRS}
-                           ${KERNLINK_TIFF_INCLUDE} ${KERNLINK_FFTW_INCLUDE})
+                           ${KERNLINK_TIFF_INCLUDE} ${KERNLINK_FFTW_INCLUDE} ${KERNLINK_LCMS_INCLUDE}
+                           ${KERNLINK_PUGIXML_INCLUDE})
 target_link_libraries(kernlink_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} fmt::fmt
-                      nlohmann_json::nlohmann_json Boost::context PNG::PNG JPEG::JPEG PkgConfig::exif ${KERNLINK_CSV})
+                      nlohmann_json::nlohmann_json Boost::context PNG::PNG JPEG::JPEG PkgConfig::exif ${KERNLINK_CSV}
+                      ${KERNLINK_PUGIXML})
 
 add_library(kernlink SHARED)
 add_library(kernlink::kernlink ALIAS kernlink)
 target_link_libraries(kernlink PRIVATE kernlink_objects)
 # The library's threads and exit handlers outlive a dlclose.
 target_link_options(kernlink PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+# A program that has its own pugixml must not meet ours.
+target_link_options(kernlink PRIVATE LINKER:--exclude-libs,libpugixml.a)
 target_compile_features(kernlink PUBLIC cxx_std_20)
 target_include_directories(kernlink PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -123,7 +123,9 @@ std::int64_t property(std::string_view name, const Subject& subject) {
     shape.pop_back();
     return extent;
   };
-  const bool channel_axis = vector_width > 1 || (shape.size() >= 3 && shape.back() <= 4);
+  bool channel_axis = shape.size() >= 3 && shape.back() <= 4;
+  if (array.image()) channel_axis = array.image()->channel_axis;
+  if (vector_width > 1) channel_axis = true;
   const std::int64_t channels = channel_axis ? take_last() : 1;
   const std::int64_t width = take_last();
   return name == "channels" ? channels : name == "width" ? width : take_last();

@@ -180,7 +180,8 @@ struct ImageOptions {
   /// The value of white. By default an image's own, 1 for floats and bool, and an integer type's maximum.
   std::optional<double> range = {};
 };
-/// A view with image properties. A last axis of at most 4 entries, after two others, holds the channels.
+/// A view that is a picture, and so is rescaled to meet other pictures and a format's depth. In a plain
+/// array, a last axis of at most 4 entries, after two others, holds the channels.
 Array as_image(const Array& array, const ImageOptions& options = {});
 
 }  // namespace kernlink

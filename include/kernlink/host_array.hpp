@@ -9,32 +9,13 @@
 #include <vector>
 
 #include "kernlink/dtype.hpp"
+#include "kernlink/image_properties.hpp"
 
 #pragma GCC visibility push(default)
 namespace kernlink {
 
 /// Extents, slowest axis first. There are at most 32.
 using Shape = std::vector<std::int64_t>;
-
-enum class ColorSpace { gray, rgb };
-
-/// What makes an array of [pages x] height x width [x channels] an image.
-struct ImageProperties {
-  bool page_axis = false;
-  /// False for plain gray, and for a vector type, whose components are the channels.
-  bool channel_axis = false;
-  ColorSpace color_space = ColorSpace::gray;
-  /// Whether the last channel is opacity.
-  bool alpha = false;
-  /// Bits per sample in the file that it came from, and in the one that it is written to.
-  int depth = 8;
-  /// The value of white.
-  double range = 255;
-  /// Whether that file's samples are signed integers.
-  bool signed_samples = false;
-
-  friend bool operator==(const ImageProperties&, const ImageProperties&) = default;
-};
 
 /// A `std::vector`, `std::span`, `std::array` or C array of numbers.
 template <class R>
@@ -44,7 +25,7 @@ concept ElementRange =
 /// Row-major host data that someone else owns. Like `std::string_view`, it must not outlive that data.
 class HostView {
  public:
-  /// Throws ArgumentError for a shape that is negative or too large.
+  /// Throws ArgumentError for a shape that is negative or too large, or that `image` does not fit.
   HostView(const void* data, DType dtype, Shape shape, std::optional<ImageProperties> image = {});
   template <ElementRange R>
   HostView(const R& values)

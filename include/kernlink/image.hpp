@@ -10,7 +10,7 @@
 
 // These take images and plain arrays of real numbers, and keep the image properties, and the size unless they
 // are given one. An integer result is rounded to nearest, ties to even, and clipped to its range. They throw
-// ArgumentError for anything that does not fit.
+// ArgumentError for anything that does not fit. Those that mix neighbours weigh colour by alpha.
 #pragma GCC visibility push(default)
 namespace kernlink::image {
 
@@ -19,15 +19,21 @@ struct Options {
   std::optional<Array> out = {};
 };
 
-// These are lazy, and fuse with each other. The result has the type and the alpha of `a`. A second image,
-// which may have one channel, is matched by range. A number, or one for each channel, is in the units of `a`,
-// or is a plain factor.
+/// A view of `values` with the properties of `model`, an image of the same shape. It makes an image again of
+/// the plain array that arithmetic gives.
+Array like(const Array& values, const Array& model);
+/// The positions of an image's axes of these names, such as "ZYX", for a function's `axes`.
+std::vector<int> axes_named(const Array& image, std::string_view names);
+
+// These are lazy, and fuse with each other. The result has the type and the alpha of `a`. `b` may have one
+// channel, or be one number for each. Two pictures are matched by range. Otherwise nothing is rescaled: `b`
+// is in the units of `a`, or is a plain factor.
 Array add(const Array& a, const Operand& b, const Options& options = {});
 Array subtract(const Array& a, const Operand& b, const Options& options = {});
 Array multiply(const Array& a, const Operand& b, const Options& options = {});
 /// For integers, x / 0 is white and 0 / 0 is 0.
 Array divide(const Array& a, const Operand& b, const Options& options = {});
-/// (1 - t) a + t b. `t` may be an image, whose white is 1. Two images' alphas are blended too.
+/// (1 - t) a + t b. `t` may be a picture, whose white is 1. Two images' alphas are blended too.
 Array blend(const Array& a, const Operand& b, const Operand& t, const Options& options = {});
 /// White minus each value. Alpha stays.
 Array negate(const Array& image, const Options& options = {});
@@ -44,7 +50,8 @@ Array clamp(const Array& image, const ClampOptions& options = {});
 
 /// Whether each value is above `level`, or with none above `otsu_level`.
 Array threshold(const Array& image, std::optional<Scalar> level = {}, const Options& options = {});
-/// The level that best splits the finite values, less alpha, into two classes.
+/// The level that best splits the finite values, less alpha, into two classes. For integers it is the
+/// greatest value of the lower class, and for floats it is midway between the classes.
 Scalar otsu_level(const Array& image);
 
 /// What lies beyond the edges: "edge", "reflect", "symmetric", "wrap" or a number, as `numpy.pad` means them.
@@ -105,20 +112,20 @@ enum class Method { automatic, direct, fft };
 struct ConvolveOptions {
   std::vector<int> axes = {};
   Padding padding = {};
-  /// Another type for the result, which is then clipped only to that type. Nothing is rescaled, and another
-  /// integer type gives a plain array.
+  /// Another type for the result, which is then clipped only to that type. Nothing is rescaled, and a picture
+  /// in another integer type is a plain array.
   std::optional<DType> dtype = {};
   Method method = Method::automatic;
   std::optional<Array> out = {};
 };
 /// True convolution, not normalised, with `kernel[n / 2]` over each value. The kernel has one axis for each
-/// of `axes`.
+/// of `axes`. One with a negative weight leaves alpha as it is.
 Array convolve(const Array& image, const Array& kernel, const ConvolveOptions& options = {});
 /// The kernel reaches 4 sigma, and its sum is 1.
 Array gaussian(const Array& image, const PerAxis& sigma, const ConvolveOptions& options = {});
 
 struct BoxOptions {
-  /// False gives a plain array of sums, in a type that holds them.
+  /// False gives the sums, in a type that holds them. A picture's sums are a plain array.
   bool normalize = true;
   std::vector<int> axes = {};
   Padding padding = {};

@@ -24,8 +24,8 @@ Array read(const std::filesystem::path& path, const ReadOptions& options = {});
 HostArray read_host(const std::filesystem::path& path);
 
 struct WriteOptions {
-  /// The type in the file. By default an image's own depth, and otherwise the data's own where the format has
-  /// it.
+  /// The type in the file. By default floats stay floats where the format has them, and an image otherwise
+  /// goes back to its own depth. Only a picture is rescaled to it.
   std::optional<DType> dtype = {};
   /// Whether values that the file cannot hold are clipped rather than refused.
   bool clip = false;

@@ -22,8 +22,8 @@ struct VolumeOptions {
   std::optional<Device> device = {};
 };
 
-/// Reads a `.npy` file or a stack of TIFF pages, or else raw voxels, and uploads nothing. Throws FileError,
-/// also for a raw file whose size does not fit its shape.
+/// Reads a `.npy` file or a TIFF of one or more pages, or else raw voxels, and uploads nothing. Channels are
+/// a fourth axis. Throws FileError, also for a raw file whose size does not fit its shape.
 Array read_volume(const std::filesystem::path& path, const VolumeOptions& options = {});
 
 /// The first page is on top. From an elevation of 90 and an azimuth of 0, pages lie as pictures do.
@@ -37,8 +37,8 @@ struct RenderOptions {
   double zoom = 1;
   /// The field of view in degrees. At 0 the rays are parallel.
   double fov = 30;
-  /// A voxel's size along each axis.
-  std::array<double, 3> spacing = {1, 1, 1};
+  /// A voxel's size along each axis. Zeros stand for the volume's own spacing, or cubes if it has none.
+  std::array<double, 3> spacing = {0, 0, 0};
   /// The values at the two ends of `transfer`. By default the least and the greatest that are finite.
   std::optional<std::array<double, 2>> window = {};
   /// "gray", "bone" or "fire", or evenly spaced rows of red, green, blue and opacity, from 0 to white.

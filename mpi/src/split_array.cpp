@@ -1,6 +1,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "image_properties.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/detail/operations.hpp"
 #include "traffic.hpp"
@@ -21,20 +22,22 @@ void require_rank(const Group& group, int root, std::string_view name) {
 Array whole_or_empty(Group& group, const Array& whole, int root) {
   struct Form {
     DType type = bool_;
-    std::optional<ImageProperties> image;
     int ndim = 0;
     std::array<std::int64_t, 32> shape{};
   } form;
+  std::optional<ImageProperties> image;
   if (group.rank == root) {
     require_rows(whole, "scatter");
-    form = {whole.dtype(), whole.image(), whole.ndim()};
+    form = {whole.dtype(), whole.ndim()};
+    image = whole.image();
     std::copy(whole.shape().begin() + 1, whole.shape().end(), form.shape.begin() + 1);
   }
   group.agree("scatter", fmt::format("the root {}", root));
   MPI_Bcast(&form, sizeof form, MPI_BYTE, root, group.handle);
+  image = broadcast_image(group, image, root);
   if (group.rank == root) return whole;
   return detail::with_image(
-      zeros({form.shape.begin(), form.shape.begin() + form.ndim}, {form.type, group.device}), form.image);
+      zeros({form.shape.begin(), form.shape.begin() + form.ndim}, {form.type, group.device}), image);
 }
 
 Array gathered(const SplitArray& array, std::optional<int> root) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "group.hpp"
+#include "kernlink/detail/operations.hpp"
 #include "kernlink/mpi/split_array.hpp"
 
 namespace kernlink::mpi {
@@ -10,8 +11,10 @@ Rows even_share(std::int64_t rows, int rank, int ranks);
 std::string description_of(const Array& rows);
 /// Text that is the same for equal operands.
 std::string digest_of(const Operand& operand);
+/// It keeps the whole's image properties, so that a stack that is split by channels has all their names when
+/// it is gathered.
 inline Array rows_in(const Array& array, Rows rows) {
-  return array.slice(Slice{rows.first, rows.first + rows.count});
+  return detail::with_image(array.slice(Slice{rows.first, rows.first + rows.count}), array.image());
 }
 
 /// One rank's part in giving each rank the rows of a split array that it wants.

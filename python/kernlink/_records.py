@@ -76,9 +76,13 @@ class KernelStats:
 
 @dataclass(frozen=True)
 class ImageProperties:
-    """What makes an array of [pages x] height x width [x channels] an image.
+    """What makes an array an image: its axes, what its values mean, and what its file held beside them.
 
-    `depth` is the bits per sample in its file, and `range` the value of white.
+    `depth` is the bits per sample in its file, and `range` the value of white. `counts` says that the values
+    are measurements, which are never rescaled; otherwise it is a picture.
+
+    `axes` has a letter for each axis, such as "ZCYX". `spacing` and `units` have an entry for each, which is
+    None and "" where it is not known. The notes are what only a format's own reader and writer understand.
     """
 
     page_axis: bool
@@ -88,6 +92,25 @@ class ImageProperties:
     depth: int
     range: float
     signed_samples: bool = False
+    counts: bool = False
+    axes: str = ""
+    spacing: tuple[float | None, ...] = ()
+    units: tuple[str, ...] = ()
+    channel_names: tuple[str, ...] = ()
+    icc_profile: bytes = field(default=b"", repr=False)
+    exif: bytes = field(default=b"", repr=False)
+    notes: dict[str, bytes] = field(default_factory=dict, repr=False, hash=False)
+    channel_notes: tuple[dict[str, bytes], ...] = field(default=(), repr=False, hash=False)
+
+    def __post_init__(self) -> None:
+        axes = self.axes
+        if not axes:
+            axes = "IYX" if self.page_axis else "YX"
+            if self.channel_axis:
+                axes += "C" if self.color_space == "gray" and not self.alpha else "S"
+        object.__setattr__(self, "axes", axes)
+        object.__setattr__(self, "spacing", self.spacing or (None,) * len(axes))
+        object.__setattr__(self, "units", self.units or ("",) * len(axes))
 
 
 @dataclass(frozen=True)

@@ -119,23 +119,4 @@ const char* language_name(kl::Language language) {
   return language == kl::Language::cuda ? "cuda" : "opencl";
 }
 
-std::optional<kl::ImageProperties> image_of(nb::handle properties) {
-  if (properties.is_none()) return {};
-  const bool rgb = properties.attr("color_space").equal(nb::str("rgb"));
-  return kl::ImageProperties{.page_axis = nb::cast<bool>(properties.attr("page_axis")),
-                             .channel_axis = nb::cast<bool>(properties.attr("channel_axis")),
-                             .color_space = rgb ? kl::ColorSpace::rgb : kl::ColorSpace::gray,
-                             .alpha = nb::cast<bool>(properties.attr("alpha")),
-                             .depth = nb::cast<int>(properties.attr("depth")),
-                             .range = nb::cast<double>(properties.attr("range")),
-                             .signed_samples = nb::cast<bool>(properties.attr("signed_samples"))};
-}
-
-std::optional<ImageProperties> from_image(const std::optional<kl::ImageProperties>& image) {
-  if (!image) return {};
-  return nb::borrow<ImageProperties>(python("_records", "ImageProperties")(
-      image->page_axis, image->channel_axis, image->color_space == kl::ColorSpace::rgb ? "rgb" : "gray",
-      image->alpha, image->depth, image->range, image->signed_samples));
-}
-
 }  // namespace binding

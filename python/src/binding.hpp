@@ -118,6 +118,7 @@ std::optional<kl::Device> device_of(const std::optional<DeviceLike>& request);
 kl::Precision precision_of(const std::optional<Precision>& request);
 const char* language_name(kl::Language language);
 
+/// Between the library's image properties and the record of _records.py.
 std::optional<kl::ImageProperties> image_of(nb::handle properties);
 std::optional<ImageProperties> from_image(const std::optional<kl::ImageProperties>& image);
 

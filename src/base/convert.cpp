@@ -12,6 +12,7 @@
 #include "base/error.hpp"
 #include "base/half.hpp"
 #include "base/host_memory.hpp"
+#include "base/image_properties.hpp"
 #include "base/text.hpp"
 #include "base/thread_pool.hpp"
 
@@ -210,16 +211,24 @@ Scalar nearest(double number, DType type) {
   return decode(bytes.data(), type);
 }
 
-HostArray converted(const HostView& data, DType type, std::string_view operation) {
-  auto [shape, image] = regrouped(data, type, operation);
+Conversion conversion_for(const HostView& data, DType type, std::string_view operation) {
   Conversion conversion{.operation = operation};
+  const std::optional<ImageProperties>& image = data.image();
   const auto is_inexact = [](DType of) { return of.is_floating() || of.is_complex(); };
-  if (image && is_inexact(data.dtype()) != is_inexact(type)) {
+  if (is_picture(image) && is_inexact(data.dtype()) != is_inexact(type)) {
     conversion.from_range = image->range;
     conversion.round = true;
     conversion.to_range = std::min(natural_range(type), std::ldexp(1.0, std::clamp(image->depth, 8, 16)) - 1);
-    image->range = conversion.to_range;
   }
+  return conversion;
+}
+
+HostArray converted(const HostView& data, DType type, std::string_view operation) {
+  auto [shape, image] = regrouped(data, type, operation);
+  const Conversion conversion = conversion_for(data, type, operation);
+  if (image && conversion.round) image->range = conversion.to_range;
+  if (image && image->counts && type.component() != data.dtype().component())
+    image = counts_in_type(*image, type);
   HostArray result(type, std::move(shape), image);
   convert(data.data(), data.dtype(), result.data(), type, data.size() * data.dtype().width(), conversion);
   return result;
@@ -235,26 +244,6 @@ double natural_range(DType type) {
   if (!type.is_integer()) return 1;
   return std::ldexp(1.0, static_cast<int>(type.component().size()) * 8 - (type.is_signed_integer() ? 1 : 0)) -
          1;
-}
-
-ImageProperties plain_image_properties(const Shape& shape, DType type, std::string_view operation) {
-  const bool channel_axis = type.width() == 1 && shape.size() >= 3 && shape.back() <= 4;
-  const std::int64_t channels = channel_axis ? shape.back() : type.width();
-  const std::size_t other_axes = shape.size() - (channel_axis ? 1 : 0);
-  if (other_axes < 2 || other_axes > 3 || channels < 1 || channels > 4 || type.is_complex()) {
-    fail(
-        "{}: an image is real, with shape [pages x] height x width [x 1 to 4 channels], but this is {} of "
-        "shape {}",
-        operation, type.name(), shape_text(shape));
-  }
-  const int depth = type == bool_ ? 1 : type.is_integer() && type.component().size() > 1 ? 16 : 8;
-  return {.page_axis = other_axes == 3,
-          .channel_axis = channel_axis,
-          .color_space = channels >= 3 ? ColorSpace::rgb : ColorSpace::gray,
-          .alpha = channels % 2 == 0,
-          .depth = depth,
-          .range = natural_range(type),
-          .signed_samples = type.is_signed_integer() && type.component().size() <= 2};
 }
 
 }  // namespace kernlink

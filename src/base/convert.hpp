@@ -38,15 +38,16 @@ Scalar decode(const void* component, DType type);
 /// The value of `type` that is nearest to `number`.
 Scalar nearest(double number, DType type);
 
+/// How `load` takes the values of `data` into `type`, which scales only a picture, and only between integers
+/// and floats.
+Conversion conversion_for(const HostView& data, DType type, std::string_view operation);
 /// `data` as `load` would take it in `type`: a vector's components come from, or become, the last axis, and
-/// an image is scaled where it changes between integers and floats.
+/// a picture is scaled where it changes between integers and floats.
 HostArray converted(const HostView& data, DType type, std::string_view operation);
 /// The same where the bytes can stay as they are.
 std::optional<HostView> reinterpreted(const HostView& data, DType type, std::string_view operation);
 
 /// The value of white in a plain array: 1, or an integer type's maximum.
 double natural_range(DType type);
-/// The properties that a plain array has as an image. Throws ArgumentError if its shape is not an image's.
-ImageProperties plain_image_properties(const Shape& shape, DType type, std::string_view operation);
 
 }  // namespace kernlink

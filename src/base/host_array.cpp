@@ -6,15 +6,15 @@
 #include "base/error.hpp"
 #include "base/host_array_access.hpp"
 #include "base/host_memory.hpp"
+#include "base/image_properties.hpp"
 #include "base/shape.hpp"
-#include "base/text.hpp"
 
 namespace kernlink {
 namespace {
 
-HostView allocated(DType type, Shape shape, const std::optional<ImageProperties>& image) {
-  const HostView checked(nullptr, type, std::move(shape), image);
-  return {allocate_host(checked.nbytes()), type, checked.shape(), image};
+HostView allocated(DType type, Shape shape, std::optional<ImageProperties> image) {
+  const HostView checked(nullptr, type, std::move(shape), std::move(image));
+  return {allocate_host(checked.nbytes()), type, checked.shape(), checked.image()};
 }
 
 HostView nothing(DType type) { return {nullptr, type, {0}}; }
@@ -22,19 +22,11 @@ HostView nothing(DType type) { return {nullptr, type, {0}}; }
 }  // namespace
 
 HostView::HostView(const void* data, DType dtype, Shape shape, std::optional<ImageProperties> image)
-    : data_(data),
-      dtype_(dtype),
-      shape_(std::move(shape)),
-      image_(image),
-      size_(checked_size(shape_, dtype)) {
+    : data_(data), dtype_(dtype), shape_(std::move(shape)), size_(checked_size(shape_, dtype)) {
   if (dtype.kind() == DType::Kind::real || dtype.kind() == DType::Kind::complex) {
     fail("host data needs a definite type such as float32 or complex128, not `{}`", dtype.name());
   }
-  if (!image) return;
-  const std::size_t rank = 2 + (image->page_axis ? 1 : 0) + (image->channel_axis ? 1 : 0);
-  if (shape_.size() != rank)
-    fail("these image properties need {} axes, not shape {}", rank, shape_text(shape_));
-  if (!(image->range > 0)) fail("an image's range must be positive, not {}", image->range);
+  if (image) image_ = checked_properties(std::move(*image), shape_);
 }
 
 HostView HostView::reshape(Shape shape) const { return {data_, dtype_, reshaped(shape_, std::move(shape))}; }
@@ -48,7 +40,7 @@ void HostView::get(void* out, DType type, std::int64_t count) const {
 }
 
 HostArray::HostArray(DType dtype, Shape shape, std::optional<ImageProperties> image)
-    : view_(allocated(dtype, std::move(shape), image)) {}
+    : view_(allocated(dtype, std::move(shape), std::move(image))) {}
 
 HostArray::HostArray(const HostView& data) : HostArray(data.dtype(), data.shape(), data.image()) {
   copy_host(this->data(), data.data(), nbytes());
@@ -69,6 +61,10 @@ std::size_t HostArray::components_of(DType type) const {
     fail("values: the data is {}, not {}; get<T>() converts it", dtype().name(), type.name());
   }
   return static_cast<std::size_t>(size() * dtype().width());
+}
+
+void HostArrayAccess::set_image(HostArray& array, ImageProperties image) {
+  array.view_ = {array.data(), array.dtype(), array.shape(), std::move(image)};
 }
 
 std::byte* HostArrayAccess::release(HostArray& array) noexcept {

@@ -76,6 +76,10 @@ const Format& format_of(const io::InputFile& file, const Format* named) {
 
 }  // namespace
 
+bool io::is_tiff(const InputFile& file) {
+  return std::ranges::count(named_by_extension("a.tif")->signatures, file.bytes(0, 4)) > 0;
+}
+
 bool io::names_a_format(const std::filesystem::path& path) { return named_by_extension(path) != nullptr; }
 
 io::Writer& io::writer_for(const std::filesystem::path& path) {

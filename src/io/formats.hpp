@@ -27,6 +27,8 @@ Writer write_tiff;
 Writer write_pnm;
 Writer write_csv;
 
+/// Whether it starts as a TIFF does.
+bool is_tiff(const InputFile& file);
 /// Whether its extension does.
 bool names_a_format(const std::filesystem::path& path);
 /// Throws ArgumentError for an extension that names no format.

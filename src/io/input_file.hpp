@@ -16,6 +16,7 @@ class InputFile {
   /// Throws FileError.
   explicit InputFile(std::filesystem::path path);
 
+  const std::filesystem::path& path() const { return path_; }
   std::int64_t size() const { return size_; }
   /// For reading from the start in small pieces. `read` and `bytes` do not move it.
   std::FILE* stream() const { return stream_.get(); }

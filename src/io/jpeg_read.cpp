@@ -1,13 +1,18 @@
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <memory>
 #include <span>
 #include <vector>
 
+#include "base/image_properties.hpp"
 #include "base/text.hpp"
+#include "io/exif.hpp"
 #include "io/formats.hpp"
 #include "io/jpeg_errors.hpp"
 #include "io/orientation.hpp"
 #include "io/raster.hpp"
+#include "io/to_srgb.hpp"
 
 // jerror.h needs jpeglib.h first.
 #include <jerror.h>
@@ -49,8 +54,18 @@ class Decoder {
       jpeg.progress = &progress_;
       jpeg_mem_src(&jpeg, start(), contents_.nbytes());
       jpeg_save_markers(&jpeg, JPEG_APP0 + 1, 0xffff);
+      jpeg_save_markers(&jpeg, JPEG_APP0 + 2, 0xffff);
       jpeg_read_header(&jpeg, TRUE);
     });
+  }
+
+  /// Empty if there is none that is whole.
+  std::string icc_profile() {
+    JOCTET* bytes = nullptr;
+    unsigned size = 0;
+    guarded([&] { jpeg_read_icc_profile(&jpeg, &bytes, &size); });
+    const std::unique_ptr<void, void (*)(void*)> owner(bytes, std::free);
+    return {bytes, bytes + size};
   }
 
   /// Decodes the next `count` rows, at most `strip_rows`.
@@ -73,7 +88,8 @@ class Decoder {
   static bool is_harmless(j_common_ptr codec) {
     const Decoder& self = *static_cast<const Decoder*>(codec->client_data);
     const int code = codec->err->msg_code;
-    if (code != JWRN_EXTRANEOUS_DATA) return code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL;
+    if (code != JWRN_EXTRANEOUS_DATA)
+      return code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL || code == JWRN_BOGUS_ICC;
     // Zeros before a marker are padding. Anything else is left over because the decoder lost its place.
     const std::uint8_t* end = self.jpeg.src->next_input_byte;
     const std::int64_t count = std::min<std::int64_t>(codec->err->msg_parm.i[0], end - self.start());
@@ -105,21 +121,31 @@ void check_size(const InputFile& file, const jpeg_decompress_struct& jpeg) {
   }
 }
 
-int orientation_code(const jpeg_decompress_struct& jpeg) {
+Exif exif_in(const jpeg_decompress_struct& jpeg) {
   for (jpeg_saved_marker_ptr marker = jpeg.marker_list; marker != nullptr; marker = marker->next) {
-    if (const auto code = exif_orientation({marker->data, marker->data_length})) return *code;
+    // XMP is kept in APP1 segments too.
+    const std::string_view segment(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    if (marker->marker == JPEG_APP0 + 1 && segment.starts_with("Exif")) return Exif::decode(segment);
   }
-  return 1;
+  return {};
+}
+
+/// JFIF's if that has a unit, and otherwise EXIF's if there is one.
+Resolution resolution_in(const jpeg_decompress_struct& jpeg, const Exif& exif) {
+  Resolution own{static_cast<double>(jpeg.Y_density), static_cast<double>(jpeg.X_density),
+                 Resolution::Unit::none};
+  if (jpeg.density_unit == 1) own.unit = Resolution::Unit::inch;
+  if (jpeg.density_unit == 2) own.unit = Resolution::Unit::centimetre;
+  if (own.unit != Resolution::Unit::none) return own;
+  return Resolution::of(exif.main).value_or(own);
 }
 
 /// In place. Files follow Adobe, which stores 255 for no ink.
-void cmyk_to_rgb(std::uint8_t* pixels, std::int64_t count) {
-  for (std::int64_t index = 0; index < count; ++index) {
-    const unsigned black = pixels[4 * index + 3];
-    for (int channel = 0; channel < 3; ++channel) {
-      pixels[3 * index + channel] = (pixels[4 * index + channel] * black + 127) / 255;
-    }
-  }
+void cmyk_to_rgb(const ToSrgb& conversion, std::uint8_t* pixels, std::int64_t count) {
+  std::vector<std::uint16_t> inks(4 * count), rgb(3 * count);
+  std::transform(pixels, pixels + inks.size(), inks.begin(), [](int stored) { return (255 - stored) * 257; });
+  conversion.apply(inks.data(), rgb.data(), count);
+  std::ranges::transform(rgb, pixels, [](int level) { return (level + 128) / 257; });
 }
 
 }  // namespace
@@ -138,18 +164,29 @@ HostArray read_jpeg(const InputFile& file) {
   const std::int64_t width = jpeg.image_width, height = jpeg.image_height;
   const bool cmyk = jpeg.out_color_space == JCS_CMYK;
   const int channels = jpeg.out_color_space == JCS_GRAYSCALE ? 1 : 3;
-  const int code = orientation_code(jpeg);
+  const Exif exif = exif_in(jpeg);
+  const int code = exif.orientation();
   const Orientation orientation(code, width, height);
 
+  ImageProperties properties = picture_properties(channels, 8);
+  ImageMetadata metadata{.icc_profile = decoder.icc_profile(), .exif = exif.descriptive().encode()};
+  std::optional<ToSrgb> inks;
+  if (cmyk) inks = ToSrgb::from_cmyk(std::exchange(metadata.icc_profile, {}));
+  set_metadata(properties, std::move(metadata));
+  Resolution resolution = resolution_in(jpeg, exif);
+  if (orientation.is_transposed()) std::swap(resolution.down, resolution.across);
+  resolution.apply_to(properties);
+
   decoder.guarded([&] { jpeg_start_decompress(&jpeg); });
-  HostArray image = blank_image(orientation.upright_width(), orientation.upright_height(), channels, 8);
+  HostArray image =
+      blank_image(orientation.upright_width(), orientation.upright_height(), channels, properties);
   auto* pixels = static_cast<std::uint8_t*>(image.data());
   const bool direct = code == 1 && !cmyk;
   std::vector<std::uint8_t> strip(direct ? 0 : strip_rows * width * jpeg.output_components);
   for (std::int64_t y = 0; y < height; y += strip_rows) {
     const std::int64_t count = std::min<std::int64_t>(strip_rows, height - y);
     decoder.read_rows(direct ? pixels + y * width * channels : strip.data(), count);
-    if (cmyk) cmyk_to_rgb(strip.data(), count * width);
+    if (cmyk) cmyk_to_rgb(*inks, strip.data(), count * width);
     if (!direct) orientation.place(strip.data(), y, count, channels, pixels);
   }
   decoder.guarded([&] { jpeg_finish_decompress(&jpeg); });

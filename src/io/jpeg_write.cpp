@@ -1,10 +1,14 @@
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "base/files.hpp"
+#include "base/image_properties.hpp"
+#include "io/exif.hpp"
 #include "io/formats.hpp"
 #include "io/jpeg_errors.hpp"
 #include "io/raster.hpp"
+#include "io/to_srgb.hpp"
 
 namespace kernlink::io {
 namespace {
@@ -46,12 +50,47 @@ void check_opaque(const std::filesystem::path& path, const Raster& raster, const
   }
 }
 
+/// JFIF has whole numbers of 16 bits, so this takes the unit in which they come nearest. None if they are off
+/// by more than a hundredth in both.
+std::optional<Resolution> jfif_resolution(const ImageProperties& image) {
+  const std::optional<Resolution> own = Resolution::of(image);
+  if (!own) return {};
+  const auto error = [](const Resolution& each) {
+    const auto of = [](double density) {
+      return std::abs(std::min(std::round(density), 65535.0) / density - 1);
+    };
+    return std::max(of(each.down), of(each.across));
+  };
+  std::array choices{*own, *own};
+  if (own->unit != Resolution::Unit::none)
+    choices[1] =
+        own->in(own->unit == Resolution::Unit::inch ? Resolution::Unit::centimetre : Resolution::Unit::inch);
+  const Resolution best = error(choices[1]) + 1e-9 < error(choices[0]) ? choices[1] : choices[0];
+  if (error(best) > 0.01) return {};
+  return best;
+}
+
+/// The contents of the EXIF segment, which also takes a resolution that JFIF cannot.
+std::string exif_segment(const Raster& raster, bool jfif_has_resolution) {
+  Exif exif = Exif::of_image(raster.image, raster.width, raster.height);
+  if (const auto resolution = Resolution::of(raster.image); resolution && !jfif_has_resolution)
+    exif.main.merge(resolution->fields());
+  constexpr std::size_t max_segment_bytes = 65533;
+  constexpr int maker_note = 37500;
+  if (exif.encode().size() > max_segment_bytes) exif.photo.erase(maker_note);
+  std::string segment = exif.encode();
+  if (segment.size() > max_segment_bytes)
+    fail("{}: its EXIF has {} bytes, and JPEG holds {}; write PNG or TIFF", raster.operation, segment.size(),
+         max_segment_bytes);
+  return segment;
+}
+
 }  // namespace
 
 void write_jpeg(const std::filesystem::path& path, const HostView& data, const WriteOptions& options) {
   const Raster raster(path, data, options);
   check_fits(path, raster, options.quality);
-  const Samples samples(path, data, raster, options.clip);
+  const Samples samples(data, raster, options.clip);
   if (raster.has_alpha()) check_opaque(path, raster, samples);
   const int colors = raster.channels > 2 ? 3 : 1;
   std::vector<std::uint8_t> without_alpha(raster.has_alpha() ? raster.width * colors : 0);
@@ -63,6 +102,12 @@ void write_jpeg(const std::filesystem::path& path, const HostView& data, const W
     }
     return without_alpha.data();
   };
+  const std::optional<Resolution> resolution = jfif_resolution(raster.image);
+  const std::string exif = exif_segment(raster, resolution.has_value());
+  const std::string& profile = metadata_of(raster.image).icc_profile;
+  // A profile is split over at most 255 segments.
+  const bool has_profile =
+      is_profile_of(profile, colors == 1 ? "GRAY" : "RGB ") && profile.size() <= 255 * 65519;
 
   replace_file(path, Durability::synced, [&](std::FILE* stream) {
     Encoder encoder;
@@ -76,7 +121,17 @@ void write_jpeg(const std::filesystem::path& path, const HostView& data, const W
       jpeg.in_color_space = colors == 1 ? JCS_GRAYSCALE : JCS_RGB;
       jpeg_set_defaults(&jpeg);
       jpeg_set_quality(&jpeg, options.quality, TRUE);
+      if (resolution) {
+        // JFIF numbers the units from 0, and TIFF from 1.
+        jpeg.density_unit = static_cast<int>(resolution->unit) - 1;
+        jpeg.X_density = std::lround(std::min(resolution->across, 65535.0));
+        jpeg.Y_density = std::lround(std::min(resolution->down, 65535.0));
+      }
       jpeg_start_compress(&jpeg, TRUE);
+      if (!exif.empty())
+        jpeg_write_marker(&jpeg, JPEG_APP0 + 1, reinterpret_cast<const JOCTET*>(exif.data()), exif.size());
+      if (has_profile)
+        jpeg_write_icc_profile(&jpeg, reinterpret_cast<const JOCTET*>(profile.data()), profile.size());
       for (std::int64_t y = 0; y < raster.height; ++y) {
         JSAMPROW row = row_at(y);
         jpeg_write_scanlines(&jpeg, &row, 1);

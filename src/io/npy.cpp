@@ -80,16 +80,13 @@ DType file_type(DType asked) {
   return asked.kind() == DType::Kind::complex ? complex128 : asked.component();
 }
 
-/// The components of `data` in another type, scaled as `load` scales an image.
+/// The components of `data` in another type, scaled as `load` scales a picture.
 HostArray components_as(DType type, const std::filesystem::path& path, const HostView& data, bool clip) {
   const std::string operation = "cannot write " + path.string();
-  Conversion conversion{.operation = operation, .round = clip, .clip = clip};
-  const auto is_inexact = [](DType of) { return of.is_floating() || of.is_complex(); };
-  if (const auto& image = data.image(); image && is_inexact(data.dtype()) != is_inexact(type)) {
-    conversion.from_range = image->range;
-    conversion.to_range = std::min(natural_range(type), natural_range(image->depth > 8 ? uint16 : uint8));
-    conversion.round = true;
-  }
+  Conversion conversion = conversion_for(data, type, operation);
+  conversion.clip = clip;
+  // Counts that a filter has made fractions of are rounded, as in the other formats.
+  conversion.round = conversion.round || clip || (data.image() && data.image()->depth <= 16);
   HostArray result(type, {data.size() * data.dtype().width()});
   try {
     convert(data.data(), data.dtype(), result.data(), type, result.size(), conversion);

@@ -1,27 +1,25 @@
 #include "io/orientation.hpp"
 
-#include <libexif/exif-data.h>
-
 #include <cstring>
-#include <memory>
-#include <new>
-#include <string_view>
+#include <numeric>
+
+#include "base/image_properties.hpp"
+#include "kernlink/create.hpp"
 
 namespace kernlink::io {
 
-std::optional<int> exif_orientation(std::span<const std::uint8_t> segment) {
-  // XMP is kept in APP1 segments too.
-  const std::string_view text(reinterpret_cast<const char*>(segment.data()), segment.size());
-  if (!text.starts_with("Exif")) return {};
-  const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(exif_data_new(), exif_data_unref);
-  if (!exif) throw std::bad_alloc();
-  exif_data_load_data(exif.get(), segment.data(), segment.size());
-  // Loading turns an orientation of any other integer type into the SHORT that the standard asks for.
-  const ExifEntry* entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
-  if (entry == nullptr || entry->format != EXIF_FORMAT_SHORT || entry->size < 2) return {};
-  const int code = exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
-  if (code < 1 || code > 8) return {};
-  return code;
+HostArray upright(HostArray image, int code) {
+  if (code <= 1 || code > 8) return image;
+  const int rows = *find_axis(*image.image(), 'Y'), columns = *find_axis(*image.image(), 'X');
+  const DType type = image.dtype();
+  Array view = load(std::move(image), {.dtype = type});
+  std::vector<int> order(view.ndim());
+  std::iota(order.begin(), order.end(), 0);
+  if (code >= 5) std::swap(order[rows], order[columns]);
+  view = transpose(view, order);
+  if (code % 4 >= 2) view = flip(view, {columns});
+  if (code % 4 == 3 || code % 4 == 0) view = flip(view, {rows});
+  return view.get();
 }
 
 Orientation::Orientation(int code, std::int64_t width, std::int64_t height)

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <span>
+
+#include "kernlink/host_array.hpp"
 
 namespace kernlink::io {
 
-/// The orientation, from 1 to 8, in the contents of a JPEG's APP1 segment. None if it holds no valid one.
-std::optional<int> exif_orientation(std::span<const std::uint8_t> segment);
+/// An image that was stored with this orientation of EXIF's or TIFF's, turned upright.
+HostArray upright(HostArray image, int code);
 
 /// Where the pixels of a stored picture lie once it is upright.
 class Orientation {
@@ -15,6 +15,7 @@ class Orientation {
   /// `code` is EXIF's, and the size is the stored one.
   Orientation(int code, std::int64_t width, std::int64_t height);
 
+  bool is_transposed() const { return transposed_; }
   std::int64_t upright_width() const { return transposed_ ? height_ : width_; }
   std::int64_t upright_height() const { return transposed_ ? width_ : height_; }
   /// Copies `count` stored rows of 1 or 3 channels, from row `first` on, into the whole upright picture.

@@ -7,15 +7,16 @@
 
 #include "base/convert.hpp"
 #include "base/files.hpp"
+#include "base/host_array_access.hpp"
 #include "io/error_trap.hpp"
 #include "io/formats.hpp"
+#include "io/inflate.hpp"
+#include "io/orientation.hpp"
+#include "io/png_metadata.hpp"
 #include "io/raster.hpp"
 
 namespace kernlink::io {
 namespace {
-
-/// Deflate spends at least two bits on a run of 258 bytes.
-constexpr std::int64_t max_deflate_ratio = 1032;
 
 /// Owns libpng's state for one file.
 class Codec {
@@ -37,6 +38,17 @@ class Codec {
   Codec(const Codec&) = delete;
   Codec& operator=(const Codec&) = delete;
   ~Codec() { destroy(); }
+
+  /// Those that libpng has read so far and was told to keep.
+  PngChunks kept_chunks() const {
+    png_unknown_chunkp first = nullptr;
+    const int count = png_get_unknown_chunks(png, info, &first);
+    PngChunks chunks;
+    for (const png_unknown_chunk& chunk : std::span(first, count))
+      chunks.emplace(reinterpret_cast<const char*>(chunk.name),
+                     std::string(chunk.data, chunk.data + chunk.size));
+    return chunks;
+  }
 
   ErrorTrap trap;
   png_structp png = nullptr;
@@ -82,8 +94,11 @@ HostArray read_png(const InputFile& file) {
 
   guarded([&] {
     png_init_io(png, file.stream());
-    // Text and colour profiles are skipped without being inflated, so they cannot claim any memory.
+    // Text is skipped without being inflated, so it cannot claim any memory.
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS,
+                                reinterpret_cast<png_const_bytep>(png_metadata_chunks.data()),
+                                png_metadata_chunks.size() / 5);
     // By default a damaged tRNS chunk is dropped, and the transparency with it.
     png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
     png_read_info(png, info);
@@ -96,6 +111,13 @@ HostArray read_png(const InputFile& file) {
     file.refuse("it is truncated or damaged: {} bytes cannot hold {} x {} pixels", file.size(), width,
                 height);
   }
+  // An animation's first chunk starts with the number of its frames.
+  if (const std::string animation = codec.kept_chunks()["acTL"]; animation.size() >= 4) {
+    if (const png_uint_32 frames = png_get_uint_32(reinterpret_cast<png_const_bytep>(animation.data()));
+        frames > 1)
+      file.refuse("it is an animation of {} frames, which is not supported; save them as a TIFF's pages",
+                  frames);
+  }
 
   const int depth = png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE ? 8 : bits;
   int passes = 1;
@@ -105,16 +127,21 @@ HostArray read_png(const InputFile& file) {
     passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
   });
-  HostArray image = blank_image(width, height, png_get_channels(png, info), depth);
+  const int channels = png_get_channels(png, info);
+  ImageProperties properties = picture_properties(channels, depth);
+  HostArray image = blank_image(width, height, channels, properties);
   auto* pixels = static_cast<png_bytep>(image.data());
   const std::int64_t row_bytes = image.nbytes() / height;
   guarded([&] {
     for (int pass = 0; pass < passes; ++pass) {
       for (std::int64_t y = 0; y < height; ++y) png_read_row(png, pixels + y * row_bytes, nullptr);
     }
-    png_read_end(png, nullptr);
+    png_read_end(png, info);
   });
-  return image;
+  // EXIF may come after the pixels.
+  const int orientation = read_png_metadata(codec.kept_chunks(), properties);
+  HostArrayAccess::set_image(image, std::move(properties));
+  return upright(std::move(image), orientation);
 }
 
 void write_png(const std::filesystem::path& path, const HostView& data, const WriteOptions& options) {
@@ -123,11 +150,12 @@ void write_png(const std::filesystem::path& path, const HostView& data, const Wr
     fail("cannot write {}: PNG holds at most {} pixels a side, not {} x {}", path.string(), PNG_UINT_31_MAX,
          raster.width, raster.height);
   }
-  const Samples samples(path, data, raster, options.clip);
+  const Samples samples(data, raster, options.clip);
   const int depth = file_depth(raster, samples);
   const int color_type =
       (raster.channels > 2 ? PNG_COLOR_MASK_COLOR : 0) | (raster.has_alpha() ? PNG_COLOR_MASK_ALPHA : 0);
   std::vector<std::uint8_t> levels(depth < 8 ? raster.width : 0);
+  const PngChunks chunks = png_metadata(raster.image, raster.width, raster.height, raster.channels > 2);
 
   replace_file(path, Durability::synced, [&](std::FILE* stream) {
     Codec codec(Codec::Direction::write);
@@ -141,6 +169,10 @@ void write_png(const std::filesystem::path& path, const HostView& data, const Wr
       png_set_compression_level(png, Z_BEST_SPEED);
       png_set_compression_buffer_size(png, 1 << 18);
       png_write_info(png, codec.info);
+      for (const auto& [name, bytes] : chunks) {
+        png_write_chunk(png, reinterpret_cast<png_const_bytep>(name.c_str()),
+                        reinterpret_cast<png_const_bytep>(bytes.data()), bytes.size());
+      }
       if (depth < 8) png_set_packing(png);
       if (little_endian) png_set_swap(png);
       for (std::int64_t y = 0; y < raster.height; ++y) {

@@ -76,12 +76,10 @@ HostArray read_pnm(const InputFile& file) {
     text.rest.remove_prefix(
         text.rest.starts_with("\r\n") && std::ssize(text.rest) == row_bytes * height + 2 ? 2 : 1);
 
-  const HostArray blank =
-      blank_image(1, 1, channels, static_cast<int>(std::bit_width(static_cast<std::uint64_t>(most))));
-  ImageProperties properties = *blank.image();
+  ImageProperties properties =
+      picture_properties(channels, static_cast<int>(std::bit_width(static_cast<std::uint64_t>(most))));
   if (!bitmap) properties.range = static_cast<double>(most);
-  HostArray image(blank.dtype(), channels > 1 ? Shape{height, width, channels} : Shape{height, width},
-                  properties);
+  HostArray image = blank_image(width, height, channels, properties);
   const auto fill = [&](auto* out) {
     for (std::int64_t y = 0; y < height; ++y) {
       const auto* row =
@@ -118,7 +116,7 @@ void write_pnm(const std::filesystem::path& path, const HostView& data, const Wr
                          raster.range <= natural_range(data.dtype());
   const double white = own_white ? std::exchange(raster.range, natural_range(data.dtype()))
                                  : natural_range(raster.sample_type());
-  const Samples samples(path, data, raster, options.clip);
+  const Samples samples(data, raster, options.clip);
   const std::int64_t size = raster.sample_type().size(),
                      copies = extension == ".ppm" ? 3 / raster.channels : 1;
   const auto sample = [&](std::int64_t y, std::int64_t x) -> unsigned {

@@ -15,8 +15,10 @@ inline constexpr std::int64_t max_pixels = std::int64_t{1} << 30;
 /// Throws FileError for a picture of more than `max_pixels`.
 void check_pixel_count(const InputFile& file, std::int64_t width, std::int64_t height);
 
-/// An image with no values yet, for a file of `depth` bits a sample: uint16 above 8 bits, otherwise uint8.
-HostArray blank_image(std::int64_t width, std::int64_t height, int channels, int depth);
+/// Those of a picture in a file of `depth` bits a sample.
+ImageProperties picture_properties(int channels, int depth);
+/// Such a picture with no values yet: uint16 above 8 bits, otherwise uint8.
+HostArray blank_image(std::int64_t width, std::int64_t height, int channels, const ImageProperties& picture);
 
 /// One picture on its way into a file.
 struct Raster {
@@ -27,6 +29,10 @@ struct Raster {
   bool has_alpha() const { return channels % 2 == 0; }
   std::int64_t row_bytes() const { return width * channels * sample_type().size(); }
 
+  /// What error messages start with.
+  std::string operation;
+  /// The data's own, or those that a plain array has as a picture.
+  ImageProperties image;
   std::int64_t width;
   std::int64_t height;
   int channels;
@@ -34,14 +40,16 @@ struct Raster {
   int depth;
   /// The value of white in the data.
   double range;
+  /// Whether the values are counts or plain integers, which are not rescaled.
+  bool keeps_values;
 };
 
-/// A picture's values, scaled so that white is the largest value of its sample type.
+/// The values in the raster's sample type. A picture's white becomes that type's largest value.
 class Samples {
  public:
   /// Refers to `data` where that needs no conversion. Throws ArgumentError for a value that does not fit,
   /// unless `clip` is set.
-  Samples(const std::filesystem::path& path, const HostView& data, const Raster& raster, bool clip);
+  Samples(const HostView& data, const Raster& raster, bool clip);
   Samples(const Samples&) = delete;
   Samples& operator=(const Samples&) = delete;
 

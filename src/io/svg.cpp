@@ -1,8 +1,11 @@
 #include <cmath>
 #include <memory>
+#include <pugixml.hpp>
 
 #include "base/shared_library.hpp"
+#include "base/text.hpp"
 #include "io/formats.hpp"
+#include "io/inflate.hpp"
 #include "io/raster.hpp"
 
 // The little that is needed of librsvg, GLib and cairo, whose headers would bring a hundred packages to the
@@ -55,11 +58,56 @@ struct Rsvg {
 
 using Held = std::unique_ptr<void, void (*)(void*)>;
 
+constexpr std::int64_t max_svg_side = 32767;
+constexpr std::int64_t max_svg_bytes = 256 << 20;
+
+/// The file's text. librsvg would inflate a compressed one to any length, so it never sees one.
+std::string svg_text(const InputFile& file) {
+  if (file.size() > max_svg_bytes) file.refuse("it is longer than the limit of {} bytes", max_svg_bytes);
+  constexpr std::string_view gzip_signature = "\x1f\x8b";
+  std::string bytes = file.bytes(0, file.size());
+  if (!bytes.starts_with(gzip_signature)) return bytes;
+
+  // The last four bytes give the length, from its lowest byte on, which saves counting it where they are
+  // honest.
+  std::int64_t claimed = 0;
+  for (std::size_t back = 1; back <= 4 && back <= bytes.size(); ++back)
+    claimed = claimed << 8 | static_cast<std::uint8_t>(bytes[bytes.size() - back]);
+  Inflated text{Inflated::Outcome::too_long};
+  if (claimed <= max_svg_bytes || claimed > file.size() * max_deflate_ratio)
+    text = inflated(bytes, max_svg_bytes);
+  if (text.outcome == Inflated::Outcome::too_long)
+    file.refuse("it is damaged, or inflates to more than the limit of {} bytes", max_svg_bytes);
+  if (text.outcome == Inflated::Outcome::damaged) file.refuse("its gzip data is damaged or truncated");
+  if (text.bytes.starts_with(gzip_signature)) file.refuse("it is compressed twice");
+  return std::move(text.bytes);
+}
+
+/// Other files are not opened, so a drawing that takes a part from one would come out without that part.
+void require_self_contained(const InputFile& file, const std::string& text) {
+  if (text.find("href") == text.npos) return;
+  // What is not XML at all is left for librsvg to refuse.
+  pugi::xml_document document;
+  document.load_buffer(text.data(), text.size());
+  const auto local_name = [](std::string_view name) { return name.substr(name.find(':') + 1); };
+  document.find_node([&](const pugi::xml_node& node) {
+    if (!among(local_name(node.name()), "image use feImage")) return false;
+    for (const pugi::xml_attribute& attribute : node.attributes()) {
+      const std::string_view target = trimmed(attribute.value());
+      if (local_name(attribute.name()) != "href" || target.empty() || target.starts_with('#')) continue;
+      if (lowercase(target.substr(0, 5)) != "data:")
+        file.refuse("it takes a part from `{:.200}`, and other files are not opened; embed that in it",
+                    target);
+    }
+    return false;
+  });
+}
+
 }  // namespace
 
 HostArray read_svg(const InputFile& file) {
-  constexpr std::int64_t max_side = 32767, max_file_bytes = 256 << 20;
-  if (file.size() > max_file_bytes) file.refuse("it is longer than the limit of {} bytes", max_file_bytes);
+  const std::string bytes = svg_text(file);
+  require_self_contained(file, bytes);
   const Rsvg& svg = opened<Rsvg, FileError>("librsvg, which draws SVG,", "librsvg2-2");
   SvgError* error = nullptr;
   const auto refuse = [&] {
@@ -67,7 +115,6 @@ HostArray read_svg(const InputFile& file) {
     file.refuse("its SVG cannot be drawn ({})", error != nullptr ? error->message : "no cause is given");
   };
   // Given bytes and no address, librsvg opens no other file that they name.
-  const std::string bytes = file.bytes(0, file.size());
   const Held drawing(svg.rsvg_handle_new_from_data(bytes.data(), bytes.size(), &error), svg.g_object_unref);
   if (!drawing) refuse();
   svg.rsvg_handle_set_dpi(drawing.get(), 96);
@@ -87,13 +134,13 @@ HostArray read_svg(const InputFile& file) {
   box = {0, 0, std::ceil(box.width - 1e-3), std::ceil(box.height - 1e-3)};
   if (!(box.width >= 1 && box.height >= 1))
     file.refuse("it has no size; give it a width and height, or a viewBox");
-  if (std::max(box.width, box.height) > max_side) {
+  if (std::max(box.width, box.height) > max_svg_side) {
     file.refuse("it is too large: {} x {} pixels, and the limit is {} a side", box.width, box.height,
-                max_side);
+                max_svg_side);
   }
 
   const int width = static_cast<int>(box.width), height = static_cast<int>(box.height);
-  HostArray image = blank_image(width, height, 4, 8);
+  HostArray image = blank_image(width, height, 4, picture_properties(4, 8));
   const std::span pixels(static_cast<std::uint32_t*>(image.data()), image.size() / 4);
   std::ranges::fill(pixels, 0);
   {

@@ -1,251 +1,189 @@
 #include <algorithm>
-#include <cstring>
+#include <cmath>
+#include <numeric>
+#include <set>
 
-#include "base/convert.hpp"
+#include "base/image_properties.hpp"
+#include "base/shape.hpp"
+#include "io/exif.hpp"
 #include "io/formats.hpp"
-#include "io/raster.hpp"
-#include "io/tiff_file.hpp"
-#include "kernlink/array.hpp"
+#include "io/orientation.hpp"
+#include "io/tiff_colours.hpp"
+#include "io/tiff_stack.hpp"
 
 namespace kernlink::io {
 namespace {
 
-/// What one page holds. The pages of a stack agree in all of it.
-struct Page {
-  std::int64_t width, height;
-  int channels, bits, format, photometric, orientation;
-  /// Of the last channel, as TIFF names them.
-  int extra;
-
-  /// Palettes, inks and the like are left to libtiff, which makes 8-bit RGB of them.
-  bool is_plain() const { return photometric <= PHOTOMETRIC_RGB; }
-  bool has_alpha() const {
-    return is_plain() && channels == (photometric == PHOTOMETRIC_RGB ? 4 : 2) &&
-           extra != EXTRASAMPLE_UNSPECIFIED;
-  }
-  friend bool operator==(const Page&, const Page&) = default;
+/// The directories that are not thumbnails or masks.
+struct TiffPageList {
+  /// Each one's place among all directories.
+  std::vector<std::int64_t> places;
+  std::optional<TiffDirectory> first;
 };
 
-class TiffReader {
- public:
-  explicit TiffReader(const InputFile& file) : file_(file), tiff_(fileno(file.stream()), "rm") {
-    require(tiff_.handle != nullptr);
-  }
-
-  /// Runs `visit` on each page that is not a thumbnail or a mask.
-  template <class Visit>
-  void each_page(const Visit& visit) {
-    require(tiff_.api.TIFFSetDirectory(tiff_.handle, 0) != 0);
-    do {
-      if ((tiff_.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0)
-        visit(describe());
-      tiff_.error.clear();
-    } while (tiff_.api.TIFFReadDirectory(tiff_.handle) != 0);
-    require(tiff_.error.empty());
-  }
-
-  /// How many pages ImageJ says there are. It lists only the first of a stack of 4 GB or more.
-  std::int64_t claimed_pages() {
-    require(tiff_.api.TIFFSetDirectory(tiff_.handle, 0) != 0);
-    const std::string_view text = tiff_.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
-    const std::size_t at = text.find("\nimages=");
-    return text.starts_with("ImageJ") && at != text.npos ? std::strtoll(&text[at + 8], nullptr, 10) : 0;
-  }
-
-  void read_colours(const Page& page, std::uint8_t* out) {
-    if (std::array<char, 1024> cause{}; tiff_.api.TIFFRGBAImageOK(tiff_.handle, cause.data()) == 0) {
-      file_.refuse("its kind of colour is not supported ({})", cause.data());
-    }
-    HostArray words(uint32, {page.height * page.width});
-    // Asking for the page's own orientation leaves its rows as they are stored.
-    const bool done =
-        tiff_.api.TIFFReadRGBAImageOriented(tiff_.handle, page.width, page.height,
-                                            words.values<std::uint32_t>().data(), page.orientation, 1) != 0;
-    // libtiff finds only now that it has no routine for some depths.
-    if (!done && tiff_.error.starts_with("Sorry"))
-      file_.refuse("its kind of colour is not supported with {} bits a sample", page.bits);
-    require(done);
-    for (const std::uint32_t word : words.values<std::uint32_t>()) {
-      for (const int shift : {0, 8, 16}) *out++ = word >> shift;
-    }
-  }
-
-  /// Strips are tiles as wide as the page.
-  void read_samples(const Page& page, std::int64_t size, std::uint8_t* out) {
-    const bool tiled = tiff_.api.TIFFIsTiled(tiff_.handle) != 0;
-    const std::int64_t width = tiled ? tiff_.field<std::uint32_t>(TIFFTAG_TILEWIDTH) : page.width;
-    const std::int64_t height =
-        tiled ? tiff_.field<std::uint32_t>(TIFFTAG_TILELENGTH)
-              : std::min<std::int64_t>(tiff_.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), page.height);
-    require(width > 0 && height > 0 && width <= max_pixels);
-    check_pixel_count(file_, width, height);
-    const int planes =
-        tiff_.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? page.channels : 1;
-    const std::int64_t samples = page.channels / planes, row_bytes = (width * samples * page.bits + 7) / 8;
-    HostArray buffer(uint8, {height, row_bytes});
-    for (int plane = 0; plane < planes; ++plane) {
-      for (std::int64_t top = 0; top < page.height; top += height) {
-        for (std::int64_t left = 0; left < page.width; left += width) {
-          const std::int64_t rows = std::min(height, page.height - top),
-                             count = std::min(width, page.width - left) * samples;
-          const auto got =
-              tiled ? tiff_.api.TIFFReadEncodedTile(
-                          tiff_.handle, tiff_.api.TIFFComputeTile(tiff_.handle, left, top, 0, plane),
-                          buffer.data(), buffer.nbytes())
-                    : tiff_.api.TIFFReadEncodedStrip(tiff_.handle,
-                                                     tiff_.api.TIFFComputeStrip(tiff_.handle, top, plane),
-                                                     buffer.data(), rows * row_bytes);
-          require(got >= rows * row_bytes);
-          for (std::int64_t row = 0; row < rows; ++row) {
-            place(&buffer.values<std::uint8_t>()[row * row_bytes], count, page.bits, size, planes,
-                  out + (((top + row) * page.width + left) * page.channels + plane) * size);
-          }
-        }
-      }
-    }
-  }
-
- private:
-  void require(bool holds) const {
-    if (!holds)
-      file_.refuse("its TIFF data is damaged or truncated ({})",
-                   tiff_.error.empty() ? "a part is missing" : tiff_.error);
-  }
-
-  Page describe() {
-    const auto small = [&](std::uint32_t tag, int otherwise = 0) {
-      return int{tiff_.field<std::uint16_t>(tag, otherwise)};
+/// Throws FileError unless the chain of directories is whole, and each page can be decoded.
+TiffPageList list_pages(const InputFile& file) {
+  TiffPageList pages;
+  TiffDirectory directory(file);
+  // Past 4 GB, what ImageJ writes for the next directory's offset is 0, or has overflowed.
+  const bool has_one = !directory.is_big_tiff() && file.size() > UINT32_MAX &&
+                       is_imagej_description(directory.text(TIFFTAG_IMAGEDESCRIPTION));
+  std::set<std::int64_t> seen;
+  std::int64_t entries = 0;
+  for (std::int64_t place = 0;; ++place) {
+    // An entry takes 12 bytes, so more than this can only be directories that overlap.
+    entries += std::ssize(directory.entries());
+    if (!seen.insert(directory.offset()).second || entries > file.size() / 12)
+      file.refuse("it is damaged: its directories lead back into each other");
+    const auto code = [&](int tag, int otherwise) {
+      return static_cast<int>(std::fmod(std::abs(directory.number(tag, otherwise)), 65536));
     };
-    std::uint16_t extras = 0, *kinds = nullptr;
-    tiff_.api.TIFFGetFieldDefaulted(tiff_.handle, TIFFTAG_EXTRASAMPLES, &extras, &kinds);
-    Page page{tiff_.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
-              tiff_.field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
-              small(TIFFTAG_SAMPLESPERPIXEL),
-              small(TIFFTAG_BITSPERSAMPLE),
-              small(TIFFTAG_SAMPLEFORMAT),
-              small(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK),
-              small(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT),
-              extras > 0 ? kinds[extras - 1] : EXTRASAMPLE_UNSPECIFIED};
-    require(page.width > 0 && page.height > 0 && page.width <= max_pixels);
-    check_pixel_count(file_, page.width, page.height);
-    if (tiff_.field<std::uint32_t>(TIFFTAG_IMAGEDEPTH, 1) > 1)
-      file_.refuse("it is a volume in one page, which is not supported; save it as pages");
-    if (!page.is_plain() && extras > 0) file_.refuse("alpha is supported only with gray and RGB");
-    const double bytes = static_cast<double>(page.width * page.height) * page.channels * page.bits / 8;
-    if (page.is_plain() && small(TIFFTAG_COMPRESSION) == COMPRESSION_NONE &&
-        bytes > static_cast<double>(file_.size()))
-      file_.refuse("it is truncated");
-    return page;
-  }
-
-  /// Writes `count` samples of `bits` each as values of `size` bytes, `step` values apart.
-  static void place(const std::uint8_t* from, std::int64_t count, int bits, std::int64_t size, int step,
-                    std::uint8_t* to) {
-    if (bits == size * 8 && step == 1) return static_cast<void>(std::memcpy(to, from, count * size));
-    for (std::int64_t index = 0; index < count; ++index, to += step * size) {
-      if (bits == size * 8) {
-        std::memcpy(to, from + index * size, size);
-        continue;
-      }
-      std::uint16_t value = 0;
-      for (std::int64_t bit = index * bits; bit < (index + 1) * bits; ++bit)
-        value = value << 1 | (from[bit / 8] >> (7 - bit % 8) & 1);
-      if (size == 1) *to = value * 255 / ((1 << bits) - 1);
-      if (size == 2) std::memcpy(to, &value, 2);
+    if ((code(TIFFTAG_SUBFILETYPE, 0) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0) {
+      require_tiff_codec(file, code(TIFFTAG_COMPRESSION, COMPRESSION_NONE));
+      pages.places.push_back(place);
+      if (!pages.first) pages.first = directory;
     }
+    if (directory.next() == 0 || has_one) break;
+    directory = directory.at(directory.next());
   }
-
-  const InputFile& file_;
-  TiffFile tiff_;
-};
-
-DType sample_type_of(const InputFile& file, const Page& page) {
-  if (!page.is_plain()) return uint8;
-  const bool whole_bytes = page.bits == 8 || page.bits == 16 || page.bits == 32 || page.bits == 64;
-  const bool is_unsigned = page.format == SAMPLEFORMAT_UINT || page.format == SAMPLEFORMAT_VOID;
-  if (is_unsigned && page.bits <= 16) return page.bits > 8 ? uint16 : uint8;
-  if (whole_bytes && (is_unsigned || page.format == SAMPLEFORMAT_INT))
-    return fmt::format("{}int{}", is_unsigned ? "u" : "", page.bits);
-  if (whole_bytes && page.format == SAMPLEFORMAT_IEEEFP && page.bits > 8)
-    return fmt::format("float{}", page.bits);
-  file.refuse("its samples, of {} bits in TIFF's format {}, are of no element type", page.bits, page.format);
+  if (!pages.first) file.refuse("it has only thumbnails");
+  return pages;
 }
 
-/// Makes zero black in integers, and colours independent of their alpha.
-void normalise(HostArray& image, const Page& page) {
-  const bool inverted = page.photometric == PHOTOMETRIC_MINISWHITE && !image.dtype().is_floating();
-  const bool multiplied = page.has_alpha() && page.extra == EXTRASAMPLE_ASSOCALPHA;
-  if (!inverted && !multiplied) return;
-  const double white = image.image()->range;
-  const std::int64_t length = page.width * page.channels;
-  std::vector<double> row(length);
-  for (std::int64_t first = 0; first < image.size(); first += length) {
-    void* stored = static_cast<std::byte*>(image.data()) + first * image.dtype().size();
-    convert(stored, image.dtype(), row.data(), float64, length, {});
-    for (std::int64_t index = 0; index < length; ++index) {
-      const std::int64_t last = index - index % page.channels + page.channels - 1;
-      if (page.has_alpha() && index == last) continue;
-      if (multiplied && row[last] != 0) row[index] *= white / row[last];
-      if (inverted) row[index] = white - row[index];
+/// What every page holds. Throws FileError unless they are alike, and the file is large enough for all.
+TiffPage common_page(const InputFile& file, TiffDecoder& decoder, const std::vector<std::int64_t>& places) {
+  decoder.go_to(places[0]);
+  const TiffPage first = decoder.page();
+  double least_bytes = 0;
+  for (std::size_t index = 0; index < places.size(); ++index) {
+    decoder.go_to(places[index]);
+    if (const TiffPage page = decoder.page(); page != first) {
+      file.refuse(
+          "page {} differs from the first in size or type ({} x {} and {} x {}), so they make no stack",
+          index + 1, page.width, page.height, first.width, first.height);
     }
-    convert(row.data(), float64, stored, image.dtype(), length, {.round = true, .clip = true});
+    least_bytes += decoder.least_bytes(first);
+    if (least_bytes > static_cast<double>(file.size())) {
+      file.refuse("it is truncated or damaged: {} bytes cannot hold {} pages of {} x {} pixels", file.size(),
+                  places.size(), first.width, first.height);
+    }
   }
+  decoder.go_to(places[0]);
+  return first;
 }
 
-HostArray upright(HostArray image, int orientation) {
-  if (orientation <= ORIENTATION_TOPLEFT || orientation > ORIENTATION_LEFTBOT) return image;
-  const int rows = image.image()->page_axis ? 1 : 0;
-  const DType type = image.dtype();
-  Array view = load(std::move(image), {.dtype = type});
-  std::vector<int> order{0, 1, 2, 3};
-  order.resize(view.ndim());
-  if (orientation >= ORIENTATION_LEFTTOP) std::swap(order[rows], order[rows + 1]);
-  view = transpose(view, order);
-  if (orientation % 4 >= 2) view = flip(view, {rows + 1});
-  if (orientation % 4 == 3 || orientation % 4 == 0) view = flip(view, {rows});
-  return view.get();
+std::array<ImageAxis, 2> plane_of(const TiffDirectory& directory) {
+  TiffFields fields;
+  for (const int tag : {TIFFTAG_XRESOLUTION, TIFFTAG_YRESOLUTION, TIFFTAG_RESOLUTIONUNIT}) {
+    if (const auto field = directory.field(tag)) fields.emplace(tag, *field);
+  }
+  return Resolution::of(fields).value_or(Resolution{1, 1, Resolution::Unit::none}).axes();
+}
+
+/// How many pages fill a stack. It is not a whole number if the stack is about other pages.
+double pages_in(const TiffStack& stack, const TiffPage& page) {
+  double samples = stack.is_flat ? 1 : page.samples;
+  for (const std::int64_t extent : stack.shape) samples *= static_cast<double>(extent);
+  return samples / static_cast<double>(page.width * page.height * page.samples);
+}
+
+/// The stack that the file describes. None if it describes none, or one that would leave pages out.
+std::optional<TiffStack> described_stack(const TiffContents& contents) {
+  for (const auto read : {read_ome_stack, read_imagej_stack, read_metamorph_stack, read_shaped_stack}) {
+    std::optional<TiffStack> stack = read(contents);
+    if (!stack) continue;
+    const double pages = pages_in(*stack, contents.page);
+    if (pages >= static_cast<double>(contents.pages.size()) && pages == std::floor(pages)) return stack;
+  }
+  return {};
+}
+
+/// Adds what the first page's own tags say.
+void add_page_metadata(const TiffContents& contents, TiffColours::Kind kind, bool is_described,
+                       const std::vector<std::uint16_t>& colour_map, ImageMetadata& metadata) {
+  if (kind != TiffColours::Kind::cmyk && kind != TiffColours::Kind::lab)
+    metadata.icc_profile = contents.directory.field(TIFFTAG_ICCPROFILE).value_or(TiffField{}).bytes;
+  Exif exif = Exif::of_page(contents.directory);
+  // By these two, other programs recognise a stack's layout, which the file that we write will not have.
+  if (is_described || contents.pages.size() > 1) {
+    exif.main.erase(TIFFTAG_IMAGEDESCRIPTION);
+    exif.main.erase(TIFFTAG_SOFTWARE);
+  }
+  metadata.exif = exif.encode();
+  if (kind != TiffColours::Kind::counts) return;
+  if (contents.page.photometric == PHOTOMETRIC_MINISWHITE) metadata.notes[tiff_note::inverted] = "yes";
+  if (colour_map.empty()) return;
+  if (metadata.channels.empty()) metadata.channels.resize(1);
+  metadata.channels[0].notes.emplace(tiff_note::table, TiffField::of(TIFF_SHORT, colour_map).bytes);
+}
+
+/// An image with no values yet.
+HostArray blank_stack(const TiffStack& stack, const TiffColours& colours) {
+  ImageProperties image = colours.properties();
+  std::vector<ImageAxis> axes = stack.axes;
+  Shape shape = stack.shape;
+  if (stack.is_flat) {
+    image.channel_axis = axes.back().name == 'C';
+    if (image.channel_axis) axes.pop_back();
+  } else if (image.channel_axis || stack.has_channel_axis) {
+    image.channel_axis = true;
+    shape.push_back(colours.channels());
+  }
+  if (stack.white && colours.type().is_floating()) image.range = *stack.white;
+  set_axes(image, std::move(axes));
+  set_metadata(image, stack.metadata);
+  return {colours.type(), std::move(shape), image};
 }
 
 }  // namespace
 
 HostArray read_tiff(const InputFile& file) {
-  TiffReader reader(file);
-  std::optional<Page> first;
-  std::int64_t pages = 0;
-  reader.each_page([&](const Page& page) {
-    ++pages;
-    if (page == first.value_or(page)) return static_cast<void>(first = page);
-    file.refuse("page {} differs from the first in size or type ({} x {} and {} x {}), so they make no stack",
-                pages, page.width, page.height, first->width, first->height);
-  });
-  if (!first) file.refuse("it has only thumbnails");
-  if (const std::int64_t claimed = reader.claimed_pages(); claimed > pages) {
-    file.refuse("it lists {} of its {} images, as ImageJ's largest stacks do; save it as BigTIFF", pages,
-                claimed);
+  const TiffPageList listed = list_pages(file);
+  const TiffDirectory& directory = *listed.first;
+  TiffDecoder decoder(file);
+  const TiffPage page = common_page(file, decoder, listed.places);
+  const TiffContents contents{file, directory,     directory.text(TIFFTAG_IMAGEDESCRIPTION),
+                              page, listed.places, plane_of(directory)};
+
+  const std::optional<TiffStack> described = described_stack(contents);
+  TiffStack stack = described.value_or(TiffStack(contents));
+  if (!described) stack.add_slower_axis({'I'}, std::ssize(listed.places));
+  if (stack.directories.empty()) stack.directories = listed.places;
+  const auto pages = static_cast<std::int64_t>(std::min(pages_in(stack, page), 0x1p62));
+  const bool has_followers = pages > std::ssize(listed.places);
+  if (has_followers && (listed.places.size() > 1 || !stack.may_have_one_directory))
+    file.refuse("it is truncated: it holds {} of its {} pages", listed.places.size(), pages);
+  if (has_followers) decoder.require_followers(page, pages);
+
+  // The samples of a flat stack are so many numbers, whatever the page calls them.
+  TiffPage meant = page;
+  if (stack.is_flat) {
+    meant.photometric = PHOTOMETRIC_MINISBLACK;
+    meant.last_extra = EXTRASAMPLE_UNSPECIFIED;
   }
-  const Page& page = *first;
-  const DType type = sample_type_of(file, page);
-  const int channels = page.is_plain() ? page.channels : 3, depth = page.is_plain() ? page.bits : 8;
-  Shape shape{page.height, page.width};
-  if (pages > 1) shape.insert(shape.begin(), pages);
-  if (channels > 1) shape.push_back(channels);
-  HostArray image(
-      type, shape,
-      ImageProperties{.page_axis = pages > 1,
-                      .channel_axis = channels > 1,
-                      .color_space = page.photometric >= PHOTOMETRIC_RGB ? ColorSpace::rgb : ColorSpace::gray,
-                      .alpha = page.has_alpha(),
-                      .depth = type == float16 ? 32 : depth,
-                      .range = type == uint16 ? (1 << depth) - 1 : natural_range(type),
-                      .signed_samples = type.is_signed_integer()});
-  auto* out = static_cast<std::uint8_t*>(image.data());
-  std::int64_t done = 0;
-  reader.each_page([&](const Page& again) {
-    if (again != page || done++ == pages) file.refuse("it changed while it was read");
-    page.is_plain() ? reader.read_samples(page, type.size(), out) : reader.read_colours(page, out);
-    out += image.nbytes() / pages;
-  });
-  normalise(image, page);
+  const std::vector<std::uint16_t> colour_map = decoder.colour_map(page);
+  const TiffColours colours(file, directory, meant, colour_map, described.has_value());
+  if (has_followers && colours.kind() == TiffColours::Kind::other)
+    file.refuse("its kind of colour is not supported in a stack that lists only its first page");
+  add_page_metadata(contents, colours.kind(), described.has_value(), colour_map, stack.metadata);
+  HostArray image = blank_stack(stack, colours);
+
+  // The pages are read in the file's order, since libtiff goes back only by starting again.
+  std::vector<std::int64_t> order(pages);
+  std::iota(order.begin(), order.end(), 0);
+  if (!has_followers)
+    std::ranges::sort(order, {}, [&](std::int64_t index) { return stack.directories[index]; });
+  for (const std::int64_t index : order) {
+    if (!has_followers) decoder.go_to(stack.directories[index]);
+    if (decoder.page() != page) file.refuse("it changed while it was read");
+    const std::int64_t follower = has_followers ? index : 0;
+    std::uint8_t* out = static_cast<std::uint8_t*>(image.data()) + index * (image.nbytes() / pages);
+    if (stack.is_flat) {
+      decoder.read_samples(page, {.size = image.dtype().size(), .keeps_planes = true}, follower, out);
+    } else {
+      colours.read(decoder, follower, out);
+    }
+  }
   return upright(std::move(image), page.orientation);
 }
 

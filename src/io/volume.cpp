@@ -1,10 +1,12 @@
 #include "kernlink/volume.hpp"
 
 #include "base/convert.hpp"
+#include "base/image_properties.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
 #include "io/byte_order.hpp"
 #include "io/formats.hpp"
+#include "kernlink/detail/operations.hpp"
 
 namespace kernlink {
 namespace {
@@ -32,6 +34,31 @@ HostArray read_raw(const io::InputFile& file, const VolumeOptions& options) {
   return voxels;
 }
 
+/// A TIFF's image as pages x height x width [x channels].
+Array as_pages(const io::InputFile& file, Array stack) {
+  const std::string names = stack.image()->axis_names();
+  std::vector<int> order;
+  for (int axis = 0; axis < stack.ndim(); ++axis) {
+    if (std::string_view("YXCS").find(names[axis]) == std::string_view::npos) order.push_back(axis);
+  }
+  const std::size_t page_axes = order.size();
+  for (const char name : std::string_view("YXCS")) {
+    if (const std::size_t axis = names.find(name); axis != names.npos)
+      order.push_back(static_cast<int>(axis));
+  }
+  if (page_axes > 1 || order.size() > page_axes + 3) {
+    file.refuse("it has the axes {} of shape {}, which is more than a volume; `read` it, and pick one", names,
+                shape_text(stack.shape()));
+  }
+  stack = transpose(stack, order);
+  if (page_axes == 1) return stack;
+  ImageProperties image = *stack.image();
+  std::vector<ImageAxis> axes = axes_of(image);
+  axes.insert(axes.begin(), {'I'});
+  set_axes(image, std::move(axes));
+  return detail::with_image(stack.slice(NewAxis{}), image);
+}
+
 }  // namespace
 
 Array read_volume(const std::filesystem::path& path, const VolumeOptions& options) {
@@ -40,7 +67,9 @@ Array read_volume(const std::filesystem::path& path, const VolumeOptions& option
     fail("read_volume: `shape` is the pages, height and width, each at least 1, not {}", shape_text(shape));
   if (options.offset < 0) fail("read_volume: `offset` is {}, which is negative", options.offset);
   const io::InputFile file(path);
-  if (!io::names_a_format(path)) {
+  // Microscopes give their TIFFs other extensions, such as .stk. Raw voxels can start with any bytes.
+  const bool is_tiff = io::is_tiff(file);
+  if (!io::names_a_format(path) && !(is_tiff && shape.empty())) {
     if (shape.empty())
       fail("read_volume: {} is taken as raw voxels, {} bytes of them, so it needs a `shape`", path.string(),
            file.size());
@@ -48,15 +77,16 @@ Array read_volume(const std::filesystem::path& path, const VolumeOptions& option
   }
   if (options.offset != 0 || options.big_endian)
     fail("read_volume: {} has a header, so it takes no offset or byte order", path.string());
-  HostArray voxels = read_host(path);
+  Array voxels = load(read_host(path), {.dtype = options.dtype, .device = options.device});
+  if (is_tiff) voxels = as_pages(file, voxels);
   const Shape& found = voxels.shape();
-  const auto image = voxels.image();
-  if (image ? !image->page_axis : found.size() != 3)
-    file.refuse("it holds {} of shape {}, not a volume", image ? "one picture" : "an array",
+  if (!is_tiff && (voxels.image() || found.size() != 3)) {
+    file.refuse("it holds {} of shape {}, not a volume", voxels.image() ? "one picture" : "an array",
                 shape_text(found));
+  }
   if (!shape.empty() && !std::equal(shape.begin(), shape.end(), found.begin()))
     file.refuse("its shape is {}, not {}", shape_text(found), shape_text(shape));
-  return load(std::move(voxels), {.dtype = options.dtype, .device = options.device});
+  return voxels;
 }
 
 }  // namespace kernlink

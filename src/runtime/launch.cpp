@@ -5,6 +5,7 @@
 
 #include "base/convert.hpp"
 #include "base/error.hpp"
+#include "base/image_properties.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
 #include "kernlink/create.hpp"
@@ -17,8 +18,8 @@ Access access_of(const Parameter& parameter) { return parameter.writable ? Acces
 /// An array whose last axis is a vector's components, whether or not its type is a vector.
 Array by_component(const Array& array) { return array.dtype().width() > 1 ? array.components() : array; }
 
-/// What the kernel wrote for an image, back in the image's own type and range.
-HostArray as_original_image(const HostArray& written, const HostView& original, const std::string& label) {
+/// What the kernel wrote for a picture, back in the picture's own type and range.
+HostArray as_original_picture(const HostArray& written, const HostView& original, const std::string& label) {
   const HostView plain = *reinterpreted(original, original.dtype().component(), label);
   HostArray image(plain.dtype(), plain.shape(), plain.image());
   const double range = plain.image().value().range;
@@ -29,6 +30,19 @@ HostArray as_original_image(const HostArray& written, const HostView& original, 
            .round = true,
            .clip = true});
   return image;
+}
+
+/// The extents from which a launch takes its size. A stack counts as pages x height x width, however many
+/// axes its pages have.
+Extents with_pages_merged(Extents extents, const std::optional<ImageProperties>& image,
+                          std::pmr::memory_resource& arena) {
+  if (!image || image->axes.size() <= 3 || extents.size() < image->axes.size()) return extents;
+  const std::size_t page_axes = image->axes.size() - 2;
+  const std::size_t rank = extents.size() - page_axes + 1;
+  auto* merged = static_cast<std::int64_t*>(arena.allocate(rank * sizeof(std::int64_t)));
+  merged[0] = element_count({extents.begin(), extents.begin() + page_axes});
+  std::ranges::copy(extents.subspan(page_axes), merged + 1);
+  return {merged, rank};
 }
 
 }  // namespace
@@ -112,7 +126,8 @@ Extents Launch::extents_of(const Slot& slot, DType type, const Shape& shape, std
 void Launch::bind_array(std::size_t index, const Array& array) {
   const Parameter& parameter = program_->parameters[index];
   const View& view = View::of(array, program_->name);
-  extents_.push_back(extents_of(slot(index), view.dtype, view.shape, view.nbytes()));
+  extents_.push_back(
+      with_pages_merged(extents_of(slot(index), view.dtype, view.shape, view.nbytes()), view.image, arena_));
   if (!parameter.writable && !view.storage->initialized()) view.storage->require_values(slot(index).label());
   if (parameter.writable && view.storage->read_only()) {
     slot(index).refuse("borrowed read-only", "declare the pointer const, or pass a clone");
@@ -140,7 +155,8 @@ void Launch::bind_host(std::size_t index, const HostView& data) {
       stand_ins_.emplace_back(StandIn{.index = index, .host = reinterpreted(shaped, type, label)});
   if (!stand_in.host) stand_in.host = stand_in.owned.emplace(converted(shaped, type, label)).view();
   const HostView& host = *stand_in.host;
-  extents_.push_back(extents_of(slot(index), host.dtype(), host.shape(), host.nbytes()));
+  extents_.push_back(with_pages_merged(extents_of(slot(index), host.dtype(), host.shape(), host.nbytes()),
+                                       host.image(), arena_));
   uses_.push_back({nullptr, access_of(parameter)});
   bound_.push_back(LaunchArgument::of_buffer(0));
 }
@@ -252,8 +268,8 @@ Result Launch::collect(StandIn& stand_in) {
     fitting.view().get(callers, original.dtype(), original.size());
     return {index, std::monostate()};
   }
-  if (original.image() && written.dtype() != original.dtype().component()) {
-    return {index, as_original_image(written, original, label)};
+  if (is_picture(original.image()) && written.dtype() != original.dtype().component()) {
+    return {index, as_original_picture(written, original, label)};
   }
   return {index, std::move(written)};
 }

@@ -4,8 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/convert.hpp"
 #include "base/error.hpp"
+#include "base/image_properties.hpp"
+#include "base/image_views.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
 #include "kernlink/detail/operations.hpp"
@@ -44,16 +45,6 @@ std::optional<Shape> strides_for(const View& from, const Shape& shape) {
     length /= shape[axis];
   }
   return strides;
-}
-
-/// What is left of `image` where `count` of its `channels` are taken, in order from `start`.
-std::optional<ImageProperties> with_channels(ImageProperties image, std::int64_t channels, std::int64_t start,
-                                             std::int64_t count) {
-  if (count == channels) return image;
-  if (count != 1 && !(image.alpha && start == 0 && count == channels - 1)) return {};
-  image.alpha = false;
-  if (count == 1) image.color_space = ColorSpace::gray;
-  return image;
 }
 
 }  // namespace
@@ -123,31 +114,26 @@ Array Array::slice(const std::vector<Index>& indices) const {
   if (const auto count = std::ranges::count_if(indices, picks); count > std::ssize(from.shape)) {
     fail("slice: {} indices are too many for shape {}", count, shape_text(from.shape));
   }
-  View view{from.storage, from.dtype, {}, {}, from.offset, from.image};
+  View view{from.storage, from.dtype, {}, {}, from.offset};
+  bool may_be_image = from.image.has_value();
+  std::vector<AxisPick> image_picks;
   for (std::size_t next = 0, taken = 0; next < indices.size() || taken < from.shape.size(); ++next) {
     const Index index = next < indices.size() ? indices[next] : Slice{};
     if (!picks(index)) {
       view.shape.push_back(1);
       view.strides.push_back(0);
-      view.image.reset();
+      may_be_image = false;
       continue;
     }
     const std::size_t axis = taken++;
     const std::int64_t extent = from.shape[axis], stride = from.strides[axis];
-    const bool of_channels = view.image && view.image->channel_axis && taken == from.shape.size();
     if (const auto* position = std::get_if<std::int64_t>(&index)) {
       if (*position < -extent || *position >= extent) {
         fail("slice: index {} is outside axis {} of shape {}", *position, axis, shape_text(from.shape));
       }
-      view.offset += (*position < 0 ? *position + extent : *position) * stride;
-      if (of_channels) {
-        view.image->channel_axis = false;
-        view.image = with_channels(*view.image, extent, 0, 1);
-      } else if (view.image && view.image->page_axis && axis == 0) {
-        view.image->page_axis = false;
-      } else {
-        view.image.reset();
-      }
+      const std::int64_t start = *position < 0 ? *position + extent : *position;
+      view.offset += start * stride;
+      if (may_be_image) image_picks.push_back({.extent = extent, .start = start, .drops_axis = true});
       continue;
     }
     const Slice& slice = std::get<Slice>(index);
@@ -156,10 +142,9 @@ Array Array::slice(const std::vector<Index>& indices) const {
     view.offset += start * stride;
     view.shape.push_back(count);
     view.strides.push_back(count > 1 ? stride * slice.step : stride);
-    if (of_channels)
-      view.image =
-          count == 1 || slice.step == 1 ? with_channels(*view.image, extent, start, count) : std::nullopt;
+    if (may_be_image) image_picks.push_back({extent, start, count, slice.step});
   }
+  if (may_be_image) view.image = sliced_image(*from.image, image_picks);
   checked_size(view.shape, view.dtype);
   return View::wrap(std::move(view));
 }
@@ -199,7 +184,7 @@ Array transpose(const Array& array, std::vector<int> axes) {
     view.shape[axis] = from.shape[axes[axis]];
     view.strides[axis] = from.strides[axes[axis]];
   }
-  if (view.image && view.image->channel_axis && axes.back() != std::ssize(axes) - 1) view.image.reset();
+  if (from.image) view.image = transposed_image(*from.image, axes);
   return View::wrap(std::move(view));
 }
 
@@ -220,6 +205,7 @@ Array as_image(const Array& array, const ImageOptions& options) {
   View view = View::of(array, "as_image");
   ImageProperties image =
       view.image ? *view.image : plain_image_properties(view.shape, view.dtype, "as_image");
+  image.counts = false;
   if (options.range) {
     if (!(*options.range > 0) || std::isinf(*options.range)) {
       fail("as_image: the range must be positive and finite, not {}", *options.range);

@@ -5,11 +5,12 @@
 
 #include "base/convert.hpp"
 #include "base/error.hpp"
+#include "base/image_properties.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
 #include "expr/lazy.hpp"
 #include "kernlink/create.hpp"
-#include "ops/image/subject.hpp"
+#include "ops/image/alpha.hpp"
 
 namespace kernlink::image {
 namespace {
@@ -19,7 +20,7 @@ using Binary = Array (*)(const Operand&, const Operand&);
 /// An operand after the first, shaped to broadcast with it.
 struct Other {
   Operand values;
-  /// None for numbers.
+  /// None unless it is a picture that is to be rescaled.
   std::optional<double> white = {};
 
   DType dtype() const {
@@ -28,35 +29,79 @@ struct Other {
   Operand as(DType type) const {
     return values.array() != nullptr ? Operand(values.array()->astype(type)) : values;
   }
-  /// With an image's white at `level`.
+  /// With a picture's white at `level`.
   Operand scaled(DType type, double level) const {
     return white.value_or(level) == level ? as(type) : kernlink::multiply(as(type), level) / *white;
   }
 };
 
-Other other_for(const Subject& first, const Operand& operand) {
+/// The names of the axes of a subject's samples.
+std::string sample_axis_names(const Subject& own) {
+  ImageProperties image = *own.image;
+  image.channel_axis = own.has_channels();
+  return image.axis_names();
+}
+
+/// The second image's samples with each axis at the place of the first's axis of that name, so that one
+/// channel's ZYX meets ZCYX. None where the names do not tell more than broadcasting does.
+std::optional<Array> aligned_by_name(const Subject& first, const Subject& second) {
+  if (!first.image || !second.image || !first.image->page_axis) return {};
+  const std::string wanted = sample_axis_names(first), own = sample_axis_names(second);
+  const auto is_matched = [&](char name) {
+    return name != 'I' && std::ranges::count(wanted, name) == 1 && std::ranges::count(own, name) == 1;
+  };
+  if (wanted.ends_with(own) || !std::ranges::all_of(own, is_matched)) return {};
+  std::vector<int> order;
+  std::vector<Index> indices;
+  for (const char name : wanted) {
+    if (const std::size_t position = own.find(name); position != own.npos) {
+      order.push_back(static_cast<int>(position));
+      indices.emplace_back(Slice{});
+    } else {
+      indices.emplace_back(NewAxis{});
+    }
+  }
+  return transpose(second.samples, order).slice(indices);
+}
+
+/// The samples of `second`, shaped to broadcast with those of `first`.
+Array aligned(const Subject& first, const Subject& second) {
+  if (const auto named = aligned_by_name(first, second)) return *named;
+  const Array& values = second.samples;
+  const Shape& shape = first.samples.shape();
+  if (values.ndim() >= 2) {
+    const bool lacks_channels = first.has_channels() && !second.has_channels() && values.shape() != shape;
+    return lacks_channels ? along_last_axis(values, {}) : values;
+  }
+  // A list is one number for each channel, also where the channels are whole planes.
+  const std::optional<int> channels = first.image ? find_axis(*first.image, 'C') : std::nullopt;
+  if (!channels || values.shape() != Shape{shape[*channels]}) return values;
+  Shape column(shape.size() - *channels, 1);
+  column[0] = values.size();
+  return values.reshape(column);
+}
+
+/// A weight, in which a picture's white is 1.
+Other weight_for(const Subject& first, const Operand& operand) {
   if (const Scalar* number = operand.scalar()) {
     if (number->dtype().is_complex()) fail("{} does not take a complex number", first.operation);
     return {operand};
   }
   const Subject second(*operand.array(), first.operation);
-  const Shape& shape = first.samples.shape();
-  const bool is_picture = second.image || second.shape.size() >= 2;
-  Array values = second.samples;
-  if (is_picture && first.has_channels() && !second.has_channels() && values.shape() != shape) {
-    values = along_last_axis(values, {});
-  }
-  const Shape& own = values.shape();
-  const auto fits = [](std::int64_t extent, std::int64_t whole) { return extent == whole || extent == 1; };
-  if (own.size() > shape.size() || !std::equal(own.rbegin(), own.rend(), shape.rbegin(), fits)) {
+  const Array values = aligned(first, second);
+  if (!stretches(values.shape(), first.samples.shape())) {
     fail("{}: an operand of shape {} does not fit an image of shape {}", first.operation,
-         shape_text(second.samples.shape()), shape_text(shape));
+         shape_text(second.samples.shape()), shape_text(first.samples.shape()));
   }
-  // Python's lists are int64, and nobody means their values as shares of 2^63.
-  const bool is_list = !second.image && second.dtype.is_integer() && second.dtype.component().size() >= 4 &&
-                       second.dtype.component() != first.dtype.component();
-  if (!is_list && (is_picture || own.size() == shape.size())) return {values, second.white};
+  if (is_picture(second.image)) return {values, second.white};
   return {values};
+}
+
+/// A second operand, which is rescaled only if both are pictures.
+Other other_for(const Subject& first, const Operand& operand) {
+  Other other = weight_for(first, operand);
+  if (!is_picture(first.image)) other.white.reset();
+  return other;
 }
 
 /// A float that keeps a result within a small part of a level.
@@ -94,9 +139,6 @@ Array combined(const Subject& subject, Binary function, const Other& a, const Ot
   return finished(function(a.as(type), b.as(type)), finish);
 }
 
-/// True for one of the channels, and false for the others.
-Array is_channel(std::int64_t channel, std::int64_t channels) { return arange(channels) == channel; }
-
 /// An image's alpha stays, unless that `changes_alpha`.
 template <class Compute>
 Array pointwise(const Array& array, std::string_view name, const std::optional<Array>& out,
@@ -104,10 +146,7 @@ Array pointwise(const Array& array, std::string_view name, const std::optional<A
   const OneStatement statement;
   const Subject subject(array, name);
   Array result = compute(subject);
-  if (subject.has_alpha() && !changes_alpha) {
-    const std::int64_t channels = subject.samples.shape().back();
-    result = where(is_channel(channels - 1, channels), subject.samples, result);
-  }
+  if (subject.has_alpha() && !changes_alpha) result = with_alpha_of(subject.samples, result);
   return statement.finish(subject.deliver(result, out));
 }
 
@@ -155,7 +194,7 @@ Array divide(const Array& a, const Operand& b, const Options& options) {
 Array blend(const Array& a, const Operand& b, const Operand& t, const Options& options) {
   const auto mix = [&](const Subject& first) {
     const DType real = float_for(first);
-    const Operand share = other_for(first, t).scaled(real, 1);
+    const Operand share = weight_for(first, t).scaled(real, 1);
     const Array weight =
         share.array() != nullptr ? *share.array() : full({}, *share.scalar(), {.dtype = real});
     return finished(
@@ -211,12 +250,12 @@ Array grayscale(const Array& image, const Options& options) {
           ? 0.299 * channel(0).astype(real) + 0.587 * green + 0.114 * channel(2).astype(real)
           : green + 0.299 * (channel(0).astype(real) - green) + 0.114 * (channel(2).astype(real) - green);
   Array gray = finished(luma, own.finish());
-  if (channels == 4)
-    gray = where(is_channel(0, 2), along_last_axis(gray, {}), along_last_axis(channel(3), {}));
+  if (channels == 4) gray = where(arange(2) == 0, along_last_axis(gray, {}), along_last_axis(channel(3), {}));
   std::optional<ImageProperties> properties = own.image;
   if (properties) {
     properties->color_space = ColorSpace::gray;
     properties->channel_axis = channels == 4;
+    if (channels < 4) properties->alpha = false;
   }
   return statement.finish(own.deliver(gray, options.out, properties));
 }

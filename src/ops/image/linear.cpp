@@ -6,6 +6,7 @@
 #include "base/convert.hpp"
 #include "base/shape.hpp"
 #include "kernlink/functions.hpp"
+#include "ops/image/alpha.hpp"
 #include "ops/image/filter.hpp"
 #include "ops/image/in_pieces.hpp"
 
@@ -21,7 +22,15 @@ struct Linear {
   /// What its sums are divided by.
   double divisor = 1;
   Method method = Method::automatic;
+  /// Whether no weight is negative.
+  bool blurs = true;
 
+  std::vector<int> axes() const {
+    if (stencil) return stencil->axes;
+    std::vector<int> each;
+    std::ranges::transform(passes, std::back_inserter(each), &Pass::axis);
+    return each;
+  }
   bool is_box() const { return !stencil && passes.front().weights.empty(); }
 
   void run(const Job& job, const Array& input, const Finish& finish, const Array& target) const {
@@ -135,10 +144,34 @@ Array filtered(const Subject& own, const Linear& filter, const Padding& padding,
                     });
 }
 
-/// In another integer type, white would not bound the values, and the next function would clip them to it.
-Array delivered(const Subject& own, const Array& result, const std::optional<Array>& out) {
-  const bool is_image = result.dtype() == own.dtype.component() || result.dtype().is_floating();
-  return own.deliver(result, out, is_image ? own.image : std::nullopt);
+/// A blur weighs colour by alpha. Any other filter, such as an edge detector, would make a picture clear or
+/// leave it with a halo if it changed alpha, so that stays as it is.
+Array filtered_with_alpha(const Subject& own, const Linear& filter, const Padding& padding,
+                          const Finish& finish, const std::optional<Array>& out) {
+  if (!mixes_alpha(own, filter.axes())) return filtered(own, filter, padding, finish, out);
+  if (!filter.blurs)
+    return with_alpha_of(finished(own.samples, finish), filtered(own, filter, padding, finish, {}));
+  return weighed_by_alpha(own, padding, finish, filter.gain / filter.divisor, [&](const Subject& weighted) {
+    return filtered(weighted, filter, padding, weighted.finish(), {});
+  });
+}
+
+/// The properties of a result in `type`. In another integer type a picture's white would not bound the
+/// values, and the next function would clip them to it, so that is a plain array.
+std::optional<ImageProperties> properties_in(const Subject& own, DType type) {
+  if (!own.image || type == own.dtype.component() || type.is_floating()) return own.image;
+  if (!own.image->counts || type == bool_) return {};
+  ImageProperties counts = *own.image;
+  counts.depth = static_cast<int>(type.size()) * 8;
+  counts.signed_samples = type.is_signed_integer();
+  if (!counts.alpha) counts.range = natural_range(type);
+  return counts;
+}
+
+Array run_linear(const Subject& own, const Linear& filter, const Padding& padding, const Finish& finish,
+                 const std::optional<Array>& out) {
+  return own.deliver(filtered_with_alpha(own, filter, padding, finish, out), out,
+                     properties_in(own, finish.type));
 }
 
 double magnitude_of(const std::vector<double>& weights) {
@@ -153,6 +186,7 @@ Array convolve(const Array& image, const Array& kernel, const ConvolveOptions& o
   const Stencil stencil = Stencil::of(kernel, own.axes(options.axes), true, "convolve", "the kernel");
   const Finish finish = own.finish(options.dtype);
   Linear filter{.gain = magnitude_of(stencil.weights), .method = options.method};
+  filter.blurs = std::isnormal(filter.gain) && std::ranges::min(stencil.weights) >= 0;
   // A kernel that was rounded to float32 is still separable, for results that have no more digits.
   const auto is_coarse = [](DType type) { return type.size() <= 2 || type == float32; };
   if (options.method == Method::automatic && !is_wide_integer(own.dtype)) {
@@ -160,7 +194,7 @@ Array convolve(const Array& image, const Array& kernel, const ConvolveOptions& o
         factors_of(stencil, is_coarse(own.dtype.component()) && is_coarse(finish.type) ? 0x1p-22 : 0x1p-50);
   }
   if (filter.passes.empty()) filter.stencil = stencil;
-  return delivered(own, filtered(own, filter, options.padding, finish, options.out), options.out);
+  return run_linear(own, filter, options.padding, finish, options.out);
 }
 
 Array gaussian(const Array& image, const PerAxis& sigma, const ConvolveOptions& options) {
@@ -178,8 +212,7 @@ Array gaussian(const Array& image, const PerAxis& sigma, const ConvolveOptions& 
     const double total = magnitude_of(pass.weights);
     for (double& weight : pass.weights) weight /= total;
   }
-  return delivered(own, filtered(own, filter, options.padding, own.finish(options.dtype), options.out),
-                   options.out);
+  return run_linear(own, filter, options.padding, own.finish(options.dtype), options.out);
 }
 
 Array box_filter(const Array& image, const PerAxis& radius, const BoxOptions& options) {
@@ -194,7 +227,7 @@ Array box_filter(const Array& image, const PerAxis& radius, const BoxOptions& op
   Finish finish = own.finish(options.dtype);
   if (options.normalize) {
     filter.divisor = filter.gain;
-    return delivered(own, filtered(own, filter, options.padding, finish, options.out), options.out);
+    return run_linear(own, filter, options.padding, finish, options.out);
   }
   const DType type = own.dtype.component();
   const DType holds_sums = type.is_floating()                                  ? result_type(type, float32)
@@ -202,7 +235,9 @@ Array box_filter(const Array& image, const PerAxis& radius, const BoxOptions& op
                            : type == uint64                                    ? uint64
                                                                                : int64;
   finish = Finish::of(options.dtype ? finish.type : holds_sums);
-  return own.deliver(filtered(own, filter, options.padding, finish, options.out), options.out, {});
+  std::optional<ImageProperties> properties;
+  if (own.image && own.image->counts && !own.has_alpha()) properties = properties_in(own, finish.type);
+  return own.deliver(filtered(own, filter, options.padding, finish, options.out), options.out, properties);
 }
 
 }  // namespace kernlink::image

@@ -2,8 +2,10 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "base/image_properties.hpp"
 #include "kernlink/create.hpp"
 #include "ops/axes.hpp"
+#include "ops/image/alpha.hpp"
 #include "ops/image/resample.hpp"
 
 namespace kernlink::image {
@@ -71,21 +73,9 @@ Array resize_pass(const Subject& own, const Array& samples, int axis, bool both,
   return target;
 }
 
-}  // namespace
-
-Array resize(const Array& image, const Shape& size, const ResizeOptions& options) {
-  const Subject own(image, "image.resize");
-  const bool linear = is_linear(own, options.filter);
-  std::vector<int> axes(own.shape.size());
-  std::iota(axes.begin(), axes.end(), 0);
-  if (!options.axes.empty() || size.size() != axes.size() || axes.empty()) axes = own.axes(options.axes);
-  require_pixels(own, axes, size);
-  Shape shape = own.samples.shape();
-  for (std::size_t index = 0; index < axes.size(); ++index) shape[axes[index]] = size[index];
-  if (own.image && own.image->channel_axis && shape.back() != own.shape.back())
-    fail("image.resize: the image has {} channels, which cannot become {}", own.shape.back(), shape.back());
-  checked_size(shape, own.samples.dtype());
-
+/// The samples with `shape`, which differs from theirs only along `axes`.
+Array resized(const Subject& own, std::vector<int> axes, const Shape& shape, bool linear,
+              const std::optional<Array>& out) {
   // What shrinks most goes first, so that no array on the way is larger than both ends.
   Array result = own.samples;
   const auto growth = [&](int axis) {
@@ -102,10 +92,45 @@ Array resize(const Array& image, const Shape& size, const ResizeOptions& options
              (growth(other) <= 1 || growth(axis) >= 0.5);
     };
     const int column_axis = joins(axis + 1) ? axis + 1 : axis;
-    result =
-        resize_pass(own, result, column_axis, joins(axis + 1) || joins(axis - 1), shape, linear, options.out);
+    result = resize_pass(own, result, column_axis, joins(axis + 1) || joins(axis - 1), shape, linear, out);
   }
-  return own.deliver(as_type(result, own.dtype.component()), options.out);
+  return as_type(result, own.dtype.component());
+}
+
+/// The image covers what it did, so its pixels' size changes.
+ImageProperties resized_properties(ImageProperties image, const Shape& from, const Shape& to) {
+  std::vector<ImageAxis> axes = image.all_axes();
+  for (std::size_t index = 0; index < axes.size(); ++index) {
+    if (to[index] == from[index]) continue;
+    if (axes[index].name == 'C' || axes[index].name == 'S')
+      fail("image.resize: the image has {} channels, which cannot become {}", from[index], to[index]);
+    axes[index].spacing *= static_cast<double>(from[index]) / static_cast<double>(to[index]);
+  }
+  if (image.channel_axis) axes.pop_back();
+  set_axes(image, std::move(axes));
+  return image;
+}
+
+}  // namespace
+
+Array resize(const Array& image, const Shape& size, const ResizeOptions& options) {
+  const Subject own(image, "image.resize");
+  const bool linear = is_linear(own, options.filter);
+  std::vector<int> axes(own.shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  if (!options.axes.empty() || size.size() != axes.size() || axes.empty()) axes = own.axes(options.axes);
+  require_pixels(own, axes, size);
+  Shape shape = own.samples.shape();
+  for (std::size_t index = 0; index < axes.size(); ++index) shape[axes[index]] = size[index];
+  checked_size(shape, own.samples.dtype());
+  std::optional<ImageProperties> properties;
+  if (own.image) properties = resized_properties(*own.image, own.shape, shape);
+
+  std::erase_if(axes, [&](int axis) { return shape[axis] == own.shape[axis]; });
+  if (!linear || axes.empty() || !mixes_alpha(own, axes))
+    return own.deliver(resized(own, axes, shape, linear, options.out), options.out, properties);
+  const auto mix = [&](const Subject& weighted) { return resized(weighted, axes, shape, true, {}); };
+  return own.deliver(weighed_by_alpha(own, {}, own.finish(), 1, mix), options.out, properties);
 }
 
 }  // namespace kernlink::image

@@ -5,6 +5,7 @@
 
 #include "base/convert.hpp"
 #include "base/error.hpp"
+#include "base/image_properties.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
 #include "expr/apply.hpp"
@@ -57,9 +58,9 @@ Context& Subject::context() const {
 
 std::vector<int> Subject::axes(const std::vector<int>& given) const {
   if (!given.empty()) return resolve_axes(given, shape, operation);
-  if (image && image->page_axis) return {1, 2};
+  if (image) return {*find_axis(*image, 'Y'), *find_axis(*image, 'X')};
   if (shape.size() == 1) return {0};
-  if (image || shape.size() == 2 || (shape.size() == 3 && shape[2] <= 4)) return {0, 1};
+  if (shape.size() == 2 || (shape.size() == 3 && shape[2] <= 4)) return {0, 1};
   fail("{}: shape {} does not show which axes to filter; give `axes`", operation, shape_text(shape));
 }
 
@@ -99,7 +100,8 @@ Finish Subject::finish(const std::optional<DType>& asked) const {
     return Finish::of(supported_type(resolve_type(asked->component(), Precision::automatic, home), home));
   }
   const Finish widest = Finish::of(dtype.component());
-  return white < widest.high ? Finish{widest.type, 0, std::floor(white)} : widest;
+  if (is_picture(image) && white < widest.high) return {widest.type, 0, std::floor(white)};
+  return widest;
 }
 
 Array Subject::target(DType type, const std::optional<Array>& out, const Array& input,

@@ -44,7 +44,8 @@ class Subject {
   std::vector<std::int64_t> radii(const PerAxis& given, std::size_t count) const;
   /// Throws ArgumentError for a constant that its type cannot hold.
   void require_fits(const Padding& padding) const;
-  /// Its own type and range, or only the bounds of another type that was asked for.
+  /// A picture's own type and range. Counts, and another type that was asked for, have only the type's
+  /// bounds.
   Finish finish(const std::optional<DType>& asked = {}) const;
 
   /// An array of `type` and `extents` for a kernel that reads `input` to write: `out` itself where it can be.

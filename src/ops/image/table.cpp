@@ -10,10 +10,17 @@ using Sizes = std::vector<double>;
 
 Array image_of(Given given) { return given.get<Array>("image"); }
 
+/// Their positions, or their names as one word.
+std::vector<int> axes_of_image(Given given) {
+  if (const auto* names = std::get_if<std::string>(&given["axes"]))
+    return image::axes_named(image_of(given), *names);
+  return axes_of_call(given);
+}
+
 template <class Options>
 Options filtering(Given given) {
   Options options{.out = given.maybe<Array>("out")};
-  options.axes = axes_of_call(given);
+  options.axes = axes_of_image(given);
   if (const auto* name = std::get_if<std::string>(&given["padding"])) {
     options.padding = *name;
   } else if (given.has("padding")) {
@@ -93,7 +100,7 @@ Value run_warp(Given given) {
 
 Value run_resize(Given given) {
   return image::resize(image_of(given), given.get<Shape>("shape"),
-                       {given.maybe<std::string>("filter").value_or("linear"), axes_of_call(given),
+                       {given.maybe<std::string>("filter").value_or("linear"), axes_of_image(given),
                         given.maybe<Array>("out")});
 }
 
@@ -102,7 +109,8 @@ Value run_resize(Given given) {
 std::vector<Operation> image_operations() {
   constexpr Formal x{"image", Takes::data}, a{"a", Takes::data}, b{"b", Takes::operand},
       out = keyword("out", Takes::target);
-  constexpr Formal axes = keyword("axes", Takes::integers),
+  // Like a transfer function, `axes` is numbers or a word.
+  constexpr Formal axes = keyword("axes", Takes::transfer),
                    padding = keyword("padding", Takes::padding, "'edge'");
   constexpr Formal dtype = keyword("dtype", Takes::type), method = keyword("method", Takes::text, "'auto'");
   constexpr Formal filter = keyword("filter", Takes::text, "'linear'"),
@@ -112,15 +120,15 @@ std::vector<Operation> image_operations() {
   return {
       {"image.add",
        {a, b, out},
-       "a + b in a's type. An image is matched by range, and a number is in a's units.",
+       "a + b in a's type. Two pictures are matched by range; any other b is in a's units.",
        run_arithmetic<image::add>},
       {"image.subtract",
        {a, b, out},
-       "a - b in a's type. An image is matched by range, and a number is in a's units.",
+       "a - b in a's type. Two pictures are matched by range; any other b is in a's units.",
        run_arithmetic<image::subtract>},
       {"image.multiply",
        {a, b, out},
-       "a * b in a's type. An image's white counts as 1, and a number is a factor.",
+       "a * b in a's type. Where both are pictures, b's white counts as 1; any other b is a factor.",
        run_arithmetic<image::multiply>},
       {"image.divide",
        {a, b, out},
@@ -128,8 +136,15 @@ std::vector<Operation> image_operations() {
        run_arithmetic<image::divide>},
       {"image.blend",
        {a, b, {"t", Takes::operand}, out},
-       "(1 - t) a + t b in a's type. t may be an image, whose white is 1.",
+       "(1 - t) a + t b in a's type. t may be a picture, whose white is 1.",
        run_blend},
+      {"image.like",
+       {{"values", Takes::data}, {"model", Takes::data}},
+       "A view of `values` with the image properties of `model`, which has the same shape.",
+       [](Given given) -> Value {
+         return image::like(given.get<Array>("values"), given.get<Array>("model"));
+       },
+       Gives::new_array},
       {"image.negate", {x, out}, "White minus each value. Alpha stays.", run_on_image<image::negate>},
       {"image.grayscale", {x, out}, "Rec. 601 luma. Alpha stays.", run_on_image<image::grayscale>},
       {"image.clamp",

@@ -4,24 +4,35 @@
 
 #include "base/convert.hpp"
 #include "base/error.hpp"
+#include "base/image_properties.hpp"
 #include "expr/lazy.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/reduce.hpp"
-#include "ops/image/subject.hpp"
+#include "ops/image/alpha.hpp"
 #include "ops/reduce/segments.hpp"
 
 namespace kernlink::image {
 namespace {
 
-/// How many of `values` lie in each bin. A value's bin is (value - low) * scale, rounded down.
-std::vector<double> count_levels(Context& context, const Array& values, double low, double high, double scale,
-                                 std::int64_t bins) {
-  const DType real = values.dtype().size() <= 2 ? float32 : supported_type(float64, &context);
-  const OneStatement statement;
-  const Array value = values.astype(real), bin = minimum((value - low) * scale, bins - 1).astype(int32);
-  const Array counts = counts_of(where(value >= low && value <= high, bin, bins), bins + 1, "otsu_level");
-  return counts.slice(Slice{0, bins}).get<double>();
-}
+constexpr std::int64_t most_bins = 65536;
+
+/// Equal bins from the least finite value to the greatest.
+struct Bins {
+  double low;
+  double high;
+  std::int64_t count;
+  /// Whether each bin is one integer.
+  bool exact;
+
+  /// Each value's bin, or `count` for a value that is not finite.
+  Array of(Context& context, const Array& values) const {
+    const DType real = values.dtype().size() <= 2 ? float32 : supported_type(float64, &context);
+    const Array value = values.astype(real);
+    // The difference of two halves cannot overflow.
+    const Array place = exact ? value - low : (value * 0.5 - low / 2) / (high / 2 - low / 2) * count;
+    return where(isfinite(value), minimum(place, count - 1).astype(int32), count);
+  }
+};
 
 /// The last bin of the lower class, where the variance between the classes is greatest.
 std::int64_t best_split(const std::vector<double>& counts) {
@@ -61,14 +72,22 @@ Scalar otsu_level(const Array& image) {
   double low = 0;
   encode(least, float64, &low);
   if (!(low < high)) return std::isinf(low) ? 0.0 : least;
-  if (whole && high - low < 65536 && std::max(-low, high) < 0x1p52) {
-    const auto bins = static_cast<std::int64_t>(high - low) + 1;
-    return static_cast<std::int64_t>(low) + best_split(count_levels(context, values, low, high, 1, bins));
-  }
-  const double width = high / 256 - low / 256;
-  return low +
-         (static_cast<double>(best_split(count_levels(context, values, low, high, 1 / width, 256))) + 0.5) *
-             width;
+  const bool exact = whole && high - low < most_bins && std::max(-low, high) < 0x1p52;
+  const Bins bins{low, high, exact ? static_cast<std::int64_t>(high - low) + 1 : most_bins, exact};
+  const OneStatement statement;
+  const Array counts = counts_of(bins.of(context, values), bins.count + 1, "otsu_level");
+  const std::int64_t split = best_split(counts.slice(Slice{0, bins.count}).get<double>());
+  if (exact) return static_cast<std::int64_t>(low) + split;
+
+  // A bin holds many values, so the level is found from the two that face each other across the split.
+  const Array top_of_lower = max(where(bins.of(context, values) <= split, values, least));
+  if (whole) return top_of_lower.item();
+  const Array bin = bins.of(context, values);
+  const auto below = top_of_lower.item<double>();
+  const auto above = min(where(bin > split && bin < bins.count, values, high)).item<double>();
+  double level = 0;
+  encode(nearest(std::midpoint(below, above), own.dtype.component()), float64, &level);
+  return level < above ? level : below;
 }
 
 Array threshold(const Array& image, std::optional<Scalar> level, const Options& options) {
@@ -76,16 +95,10 @@ Array threshold(const Array& image, std::optional<Scalar> level, const Options& 
   if (!level) level = image.size() > 0 ? otsu_level(image) : 0;
   const OneStatement statement;
   std::optional<ImageProperties> properties = own.image;
-  if (properties) {
-    properties->depth = 1;
-    properties->range = 1;
-  }
+  if (properties) properties = mask_properties(*properties);
   Array above = own.samples > *level;
-  if (own.has_alpha()) {
-    // The level is one of brightness, so what was mostly opaque stays so.
-    const std::int64_t channels = own.samples.shape().back();
-    above = where(arange(channels) == channels - 1, own.samples > own.white / 2, above);
-  }
+  // The level is one of brightness, so what was mostly opaque stays so.
+  if (own.has_alpha()) above = with_alpha_of(own.samples > own.white / 2, above);
   return statement.finish(own.deliver(above, options.out, properties));
 }
 

@@ -4,8 +4,10 @@
 
 #include "base/convert.hpp"
 #include "base/error.hpp"
+#include "base/image_properties.hpp"
 #include "base/text.hpp"
 #include "ops/axes.hpp"
+#include "ops/image/alpha.hpp"
 #include "ops/image/resample.hpp"
 
 namespace kernlink::image {
@@ -78,15 +80,60 @@ Shape result_size(const Subject& own, const std::vector<int>& axes, const WarpOp
   return size;
 }
 
+bool is_affine(const Matrix& matrix) { return matrix[2] == std::array{0.0, 0.0, 1.0}; }
+
+/// Whether every output falls on one input, as in a quarter turn.
+bool only_moves_pixels(const Matrix& matrix) {
+  const auto is_whole = [](double entry) { return entry == std::floor(entry); };
+  return is_affine(matrix) && std::ranges::all_of(matrix[0], is_whole) &&
+         std::ranges::all_of(matrix[1], is_whole);
+}
+
+/// The spacing of the result along its rows (`index` 0) or columns (1), given those of the input.
+ImageAxis warped_axis(const std::array<ImageAxis, 2>& input, const Matrix& matrix, int index) {
+  const char name = input[index].name;
+  if (!is_affine(matrix)) return {name};
+  // What one step along each of the result's axes covers in the input.
+  const auto step = [&](int of) {
+    return std::array{matrix[0][of] * input[0].spacing, matrix[1][of] * input[1].spacing};
+  };
+  const std::array own = step(index), other = step(1 - index);
+  const double length = std::hypot(own[0], own[1]);
+  if (matrix[0][1] == 0 && matrix[1][0] == 0) return {name, length, input[index].unit};
+  if (matrix[0][0] == 0 && matrix[1][1] == 0) return {name, length, input[1 - index].unit};
+  // A spacing for each axis describes only pixels that are still rectangles.
+  const double skew = std::abs(own[0] * other[0] + own[1] * other[1]);
+  if (input[0].unit != input[1].unit || skew > 1e-6 * length * std::hypot(other[0], other[1])) return {name};
+  return {name, length, input[0].unit};
+}
+
+std::optional<ImageProperties> warped_properties(const Subject& own, const std::vector<int>& plane,
+                                                 const Matrix& matrix) {
+  if (!own.image) return {};
+  ImageProperties image = *own.image;
+  std::vector<ImageAxis> axes = image.all_axes();
+  const std::array input{axes[plane[0]], axes[plane[1]]};
+  for (const int index : {0, 1}) axes[plane[index]] = warped_axis(input, matrix, index);
+  if (image.channel_axis) axes.pop_back();
+  set_axes(image, std::move(axes));
+  return image;
+}
+
 Array warped(const Subject& own, const Matrix& matrix, const WarpOptions& options) {
   const std::vector<int> axes = plane_axes(own, options);
   const Shape size = result_size(own, axes, options);
-  if (axes[1] == axes[0] + 1)
-    return own.deliver(warp_adjacent(own, own.samples, axes[0], matrix, size, options, options.out),
-                       options.out);
-  const Array moved =
-      warp_adjacent(own, moved_last(own.samples, axes), own.samples.ndim() - 2, matrix, size, options, {});
-  return own.deliver(moved_back(moved, axes).clone(), options.out);
+  const auto warp_samples = [&](const Subject& subject, const std::optional<Array>& out) {
+    if (axes[1] == axes[0] + 1)
+      return warp_adjacent(subject, subject.samples, axes[0], matrix, size, options, out);
+    const Array moved = moved_last(subject.samples, axes);
+    return moved_back(warp_adjacent(subject, moved, moved.ndim() - 2, matrix, size, options, {}), axes)
+        .clone();
+  };
+  const std::optional<ImageProperties> properties = warped_properties(own, axes, matrix);
+  if (!is_linear(own, options.filter) || only_moves_pixels(matrix) || !mixes_alpha(own, axes))
+    return own.deliver(warp_samples(own, options.out), options.out, properties);
+  const auto mix = [&](const Subject& weighted) { return warp_samples(weighted, {}); };
+  return own.deliver(weighed_by_alpha(own, options.padding, own.finish(), 1, mix), options.out, properties);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "base/convert.hpp"
 #include "base/error.hpp"
+#include "base/image_properties.hpp"
 #include "base/text.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/functions.hpp"
@@ -28,6 +29,21 @@ struct Scene {
   std::array<int, 3> extent;
   int width, height, tiles;
 };
+
+/// `options` with the spacing that was given, or else the volume's own if all three are known, or else cubes.
+RenderOptions with_spacing(RenderOptions options, const std::optional<ImageProperties>& image) {
+  if (options.spacing != Vector{0, 0, 0}) return options;
+  options.spacing = {1, 1, 1};
+  if (!image || image->axes.size() != 3) return options;
+  const bool same_unit = std::ranges::count(image->axes, image->axes[0].unit, &ImageAxis::unit) == 3;
+  Vector own{};
+  for (std::size_t index = 0; index < own.size(); ++index) {
+    const ImageAxis& axis = image->axes[index];
+    own[index] = same_unit ? axis.spacing : spacing_in(axis, 1).value_or(0);
+  }
+  if (std::ranges::min(own) > 0) options.spacing = own;
+  return options;
+}
 
 void check_scene(const Shape& shape, DType type, const RenderOptions& options) {
   if (shape.size() != 3 || std::ranges::min(shape) < 1 || std::ranges::max(shape) > 1 << 20 ||
@@ -146,7 +162,8 @@ bool samples_in_hardware(Context& context) { return context.work_shape().group >
 
 }  // namespace
 
-Array render_volume(const Array& volume, const RenderOptions& options) {
+Array render_volume(const Array& volume, const RenderOptions& given) {
+  const RenderOptions options = with_spacing(given, View::of(volume, rendering).image);
   check_scene(View::of(volume, rendering).shape, volume.dtype(), options);
   View::of(volume, rendering).storage->require_values(rendering);
   std::array window = options.window ? *options.window : finite_range(volume);
@@ -167,9 +184,10 @@ Array render_volume(const Array& volume, const RenderOptions& options) {
   return march(context, TextureState::of(texture).resident(rendering), {}, window, options);
 }
 
-Array render_volume(const Texture& volume, const RenderOptions& options) {
+Array render_volume(const Texture& volume, const RenderOptions& given) {
   const auto texture = TextureState::of(volume).resident(rendering);
   const TextureLayout& layout = texture->layout();
+  const RenderOptions options = with_spacing(given, layout.image);
   check_scene(layout.shape, layout.format, options);
   if (!layout.sampling.linear || !samples_in_hardware(texture->context()))
     return render_volume(volume.to_array(), options);

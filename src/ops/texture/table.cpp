@@ -54,7 +54,7 @@ std::vector<Operation> texture_operations() {
         keyword("elevation", Takes::number, "20"),
         keyword("zoom", Takes::number, "1"),
         keyword("fov", Takes::number, "30"),
-        keyword("spacing", Takes::numbers, "(1, 1, 1)"),
+        keyword("spacing", Takes::numbers),
         keyword("window", Takes::numbers),
         keyword("transfer", Takes::transfer, "'gray'"),
         keyword("density", Takes::number, "20"),

@@ -107,7 +107,10 @@ void check_format(const Output& output, const kl::Shape& shape, const kl::WriteO
                 type.name());
   }
   const std::size_t axes = shape.size() - (shape.size() >= 3 && shape.back() <= 4 ? 1 : 0);
-  if ((axes == 2 || (axes == 3 && shape[0] == 1)) && std::ranges::count(shape, 0) == 0) return;
+  const auto is_one = [](std::int64_t extent) { return extent == 1; };
+  if (axes >= 2 && std::all_of(shape.begin(), shape.begin() + axes - 2, is_one) &&
+      std::ranges::count(shape, 0) == 0)
+    return;
   wrong_usage(
       "-o {}: a picture is height x width [x 1 to 4 channels], but the result has shape ({}); "
       ".npy holds any shape",

@@ -127,17 +127,17 @@ std::optional<TiffStack> read_shaped_stack(const TiffContents& contents) {
 
 TiffFields shaped_fields(const TiffImage& written) {
   const nlohmann::json own = own_keys(written);
-  const std::string names = names_of(written.axes);
+  const bool is_named = written.image.axis_names().find_first_not_of("IYXS") != std::string::npos;
+  const bool is_one_stack = written.axes.size() == 2 || (written.axes.size() == 3 && written.pages() > 1);
   const bool has_one_channel_axis = written.image.channel_axis && written.samples == 1;
-  const bool is_pages = names == "YX" || (names == "IYX" && written.pages() > 1);
   // Without a description, a display table would be read as a picture's palette.
   const bool has_table =
       written.channels().size() == 1 && written.channels()[0].notes.contains(tiff_note::table);
-  if (is_pages && !has_one_channel_axis && !has_table && own.empty()) return {};
+  if (!is_named && is_one_stack && !has_one_channel_axis && !has_table && own.empty()) return {};
 
   nlohmann::json description{{"shape", written.shape}};
   if (written.image.channel_axis) description["shape"].push_back(written.samples);
-  if (names.find_first_not_of("IYX") != names.npos) description["axes"] = written.image.axis_names();
+  if (is_named) description["axes"] = written.image.axis_names();
   if (!own.empty()) description["kernlink"] = own;
   return {{TIFFTAG_IMAGEDESCRIPTION,
            TiffField::of_text(description.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace))}};

@@ -41,7 +41,8 @@ bool has_channel_planes_last(const HostView& data) {
 HostArray with_channels_as_planes(const HostView& data) {
   std::vector<int> order(data.shape().size());
   std::iota(order.begin(), order.end(), 0);
-  std::rotate(order.end() - 3, order.end() - 1, order.end());
+  order.insert(order.end() - 3, order.back());
+  order.pop_back();
   return transpose(load(data, {.dtype = data.dtype()}), order).get();
 }
 

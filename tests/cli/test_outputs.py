@@ -47,11 +47,12 @@ def test_a_picture_needs_a_pictures_type(one_device, name, dtype):
     assert f"--dtype is {dtype}" in one_device.error(2, *SCALE, "-o", f"scaled={name}", "--dtype", dtype)
 
 
-def test_plain_wide_integers_that_would_be_black_are_refused(kernlink, one_device, tmp_path):
-    words = "--block", 2, "[[0,253]]", "@size", "-o", "a.png"
-    result = kernlink.attempt(*one_device.command("add_two"), *words)
-    assert result.returncode == 1 and "white is the largest int64" in result.stderr
-    assert not (tmp_path / "a.png").exists()
+def test_plain_integers_keep_their_values_or_are_refused(one_device, tmp_path):
+    one_device.run("add_two", "--block", 2, "[[0,700]]", "@size", "-o", "a.png")
+    np.testing.assert_array_equal(Image.open(tmp_path / "a.png"), [[2, 702]])
+    words = "add_two", "--block", 2, "[[0,70000]]", "@size", "-o", "b.png"
+    assert "cannot hold the value 70002" in one_device.error(1, *words)
+    assert not (tmp_path / "b.png").exists()
 
 
 def test_a_refused_output_keeps_its_old_file_and_spares_the_others(one_device, tmp_path):

@@ -21,6 +21,22 @@ TEST_F(Formats, TheExtensionChoosesWhatIsWrittenInAnyCase) {
   EXPECT_ERROR(kl::ArgumentError, written("png", data), "extension");
 }
 
+TEST_F(Formats, AStackThatAProgramDescribesComesBackAsItWas) {
+  const kl::HostArray values = noise(kl::uint16, {2, 3, 4, 5});
+  const kl::ImageProperties properties{.depth = 16,
+                                       .range = 65535,
+                                       .counts = true,
+                                       .axes = {{'Z', 2, "um"}, {'C'}, {'Y', 0.5, "um"}, {'X', 0.5, "um"}}};
+  const kl::HostView stack(values.data(), values.dtype(), values.shape(), properties);
+  const kl::HostArray back = round_trip("a.tif", stack);
+  EXPECT_EQ(back.image(), stack.image());
+  EXPECT_EQ(bytes_of(back), bytes_of(values));
+  EXPECT_EQ(round_trip("a.ome.tif", stack).image().value().axis_names(), "ZCYX");
+  EXPECT_ERROR(kl::ArgumentError,
+               kl::HostArray(kl::uint8, {2, 2}, kl::ImageProperties{.axes = {{'X'}, {'Z'}}}), "one Y",
+               "'XZ'");
+}
+
 TEST_F(Formats, TheContentsChooseWhatIsRead) {
   const std::string jpeg = written("a.jpg", noise(kl::uint8, {2, 3}));
   EXPECT_THAT(read_bytes("b.png", jpeg).shape(), ElementsAre(2, 3));

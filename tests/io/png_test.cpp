@@ -72,10 +72,12 @@ TEST_F(Png, DamagedTransparencyIsNotDropped) {
   EXPECT_ERROR(kl::FileError, read_bytes("a.png", png(1, 1, 8, 0, "\0\5"s, transparency)), "a.png", "tRNS");
 }
 
-TEST_F(Png, TextAndProfilesAreNotInflated) {
+TEST_F(Png, TextIsNotInflatedAndABrokenProfileIsLeftOut) {
   const std::string profile = chunk("iCCP", "name\0\0not deflate"s);
   const std::string text = chunk("zTXt", "key\0\0"s + deflated(std::string(20 << 20, 'a')));
   EXPECT_THAT(read_bytes("a.png", png(1, 1, 8, 0, "\0\5"s, profile + text)).get<int>(), ElementsAre(5));
+  const std::string too_long = chunk("iCCP", "name\0\0"s + deflated(std::string(20 << 20, 'a')));
+  EXPECT_EQ(read_bytes("a.png", png(1, 1, 8, 0, "\0\5"s, too_long)).image(), kl::ImageProperties{});
 }
 
 TEST_F(Png, AHeaderThatClaimsTooMuchIsRefused) {
@@ -113,13 +115,13 @@ TEST_F(Png, VectorsAndAxesOfOneAreAccepted) {
   EXPECT_THAT(round_trip("a.png", noise(kl::uint8, {1, 2, 5, 3})).shape(), ElementsAre(2, 5, 3));
 }
 
-TEST_F(Png, PlainArraysAreScaledFromTheirTypesRange) {
+TEST_F(Png, PlainFloatsAndBoolsAreScaledAndIntegersAreNot) {
   const std::vector<float> floats{0, 0.25, 0.5, 1};
   EXPECT_THAT(round_trip("a.png", {floats, {2, 2}}).get<int>(), ElementsAre(0, 64, 128, 255));
   EXPECT_THAT(round_trip("a.png", {floats, {2, 2}}, {.dtype = kl::uint16}).get<int>(),
               ElementsAre(0, 16384, 32768, 65535));
   const std::vector<std::int16_t> shorts{0, 32767};
-  EXPECT_THAT(round_trip("a.png", {shorts, {1, 2}}).get<int>(), ElementsAre(0, 65535));
+  EXPECT_THAT(round_trip("a.png", {shorts, {1, 2}}).get<int>(), ElementsAre(0, 32767));
   const std::array flags{true, false};
   EXPECT_THAT(round_trip("a.png", {flags, {1, 2}}).get<int>(), ElementsAre(255, 0));
   EXPECT_EQ(contents("a.png")[depth_offset], 1);

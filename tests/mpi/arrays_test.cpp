@@ -20,6 +20,21 @@ TEST_F(Ranks, ScatterSplitsEvenlyAndGatherJoins) {
     expect_same(mpi::gather(mpi::scatter(world, whole)), whole);
 }
 
+TEST_F(Ranks, AStackKeepsItsAxesAndMetadata) {
+  const kl::ImageMetadata metadata{.icc_profile = std::string(3 << 20, 'p'),
+                                   .channels = {{"DAPI", {{"ome.Color", "255"}}}, {"GFP"}, {"RFP"}},
+                                   .notes = {{"tiff.layout", "ome"}}};
+  const kl::ImageProperties properties{.counts = true,
+                                       .axes = {{'C'}, {'Z', 2, "um"}, {'Y', 0.5, "um"}, {'X', 0.5, "um"}},
+                                       .metadata = std::make_shared<const kl::ImageMetadata>(metadata)};
+  const kl::HostArray values = sample({3, 2, 5, 6}, kl::uint8).get();
+  const kl::Array stack = kl::load(kl::HostView(values.data(), kl::uint8, values.shape(), properties));
+  const mpi::SplitArray split = mpi::scatter(world, is_last ? stack : kl::Array(), world.size() - 1);
+  const kl::Array eroded = mpi::gather(mpi::image::erode(split, 1));
+  expect_same(eroded, kl::image::erode(stack, 1));
+  EXPECT_TRUE(eroded.image() == stack.image());
+}
+
 TEST_F(Ranks, EachRankMayBringAnyNumberOfRows) {
   const std::int64_t rank = world.rank(), first = rank * (rank - 1), ranks = world.size();
   const mpi::SplitArray split(world, kl::arange(first, first + 2 * rank));

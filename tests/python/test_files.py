@@ -1,13 +1,14 @@
-"""TIFF, PNM, SVG and CSV, beside the libraries that people make them with."""
+"""PNM, SVG and CSV, beside the libraries that people make them with."""
+
+import gzip
 
 import kernlink as kl
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from PIL import Image, ImageOps
+from PIL import Image
 from windows import noise
 
-tifffile = pytest.importorskip("tifffile")
 RGB = noise((37, 45, 3), "uint8")
 pytestmark = pytest.mark.usefixtures("cpu")
 
@@ -15,138 +16,6 @@ pytestmark = pytest.mark.usefixtures("cpu")
 def read_bytes(path, contents):
     path.write_bytes(contents)
     return kl.read(path)
-
-
-@pytest.mark.parametrize("dtype", ["uint8", "uint16", "int16", "uint32", "int32", "float32", "float64"])
-@pytest.mark.parametrize("shape", [(37, 45), (37, 45, 3), (37, 45, 4), (5, 37, 45), (2, 37, 45, 3)], ids=str)
-def test_a_tiff_comes_back_as_it_came(tmp_path, dtype, shape):
-    values = noise(shape, dtype)
-    tifffile.imwrite(tmp_path / "a.tif", values, photometric="rgb" if shape[-1] <= 4 else "minisblack")
-    image = kl.read(tmp_path / "a.tif")
-    assert_array_equal(image.get(), values, strict=True)
-    assert (image.image.depth, image.image.alpha) == (8 * values.itemsize, shape[-1] == 4)
-    kl.write(tmp_path / "b.TIFF", image)
-    assert_array_equal(tifffile.imread(tmp_path / "b.TIFF"), values, strict=True)
-    assert kl.read(tmp_path / "b.TIFF").image == image.image
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"tile": (16, 32)},
-        {"byteorder": ">"},
-        {"bigtiff": True},
-        {"compression": "zlib", "predictor": True, "rowsperstrip": 5},
-        {"planarconfig": "separate", "tile": (16, 16)},
-    ],
-    ids=str,
-)
-def test_a_tiffs_layout_does_not_matter(tmp_path, options):
-    values = noise((37, 45, 3), "uint16")
-    stored = np.moveaxis(values, 2, 0) if "planarconfig" in options else values
-    tifffile.imwrite(tmp_path / "a.tif", stored, photometric="rgb", **options)
-    assert_array_equal(kl.read(tmp_path / "a.tif").get(), values)
-
-
-@pytest.mark.parametrize(
-    ("mode", "compression"),
-    [("1", "group4"), ("LA", "tiff_lzw"), ("P", None), ("CMYK", None), ("YCbCr", "jpeg")],
-)
-def test_pillows_tiffs(tmp_path, mode, compression):
-    Image.fromarray(RGB // 16 + 100).convert(mode).save(tmp_path / "a.tif", compression=compression)
-    expected = Image.open(tmp_path / "a.tif").convert({"1": "L", "LA": "LA"}.get(mode, "RGB"))
-    image = kl.read(tmp_path / "a.tif")
-    assert np.abs(image.get() - np.int16(expected)).max() <= (2 if mode in ("CMYK", "YCbCr") else 0)
-    kl.write(tmp_path / "b.tif", image)
-    assert Image.open(tmp_path / "b.tif").mode == (mode if mode in ("1", "LA") else "RGB")
-    assert_array_equal(kl.read(tmp_path / "b.tif").get(), image.get())
-
-
-@pytest.mark.parametrize("orientation", range(1, 9))
-def test_a_tiff_is_turned_upright(tmp_path, orientation):
-    tifffile.imwrite(tmp_path / "a.tif", RGB, extratags=[(274, "H", 1, orientation)])
-    picture = Image.fromarray(RGB)
-    picture.getexif()[274] = orientation
-    assert_array_equal(kl.read(tmp_path / "a.tif").get(), ImageOps.exif_transpose(picture))
-
-
-def test_white_as_zero_multiplied_alpha_and_thumbnails(tmp_path):
-    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
-        file.write(RGB[..., 0], photometric="miniswhite")
-        file.write(RGB[::4, ::4], subfiletype=1)
-    assert_array_equal(kl.read(tmp_path / "a.tif").get(), 255 - RGB[..., 0])
-    tifffile.imwrite(
-        tmp_path / "a.tif", np.uint8([[[10, 20, 51, 51]]]), photometric="rgb", extrasamples=["assocalpha"]
-    )
-    assert kl.read(tmp_path / "a.tif").tolist() == [[[50, 100, 255, 51]]]
-
-
-def test_floats_whose_zero_is_white_keep_their_values(tmp_path):
-    values = noise((4, 5), "float32")
-    tifffile.imwrite(tmp_path / "a.tif", values, photometric="miniswhite")
-    assert_array_equal(kl.read(tmp_path / "a.tif").get(), values)
-
-
-@pytest.mark.parametrize(
-    ("shape", "options"),
-    [((8, 9, 4), {"photometric": "separated"}), ((8, 9), {"colormap": np.ones((3, 65536), "uint16")})],
-)
-def test_deep_colours_are_unsupported_and_not_damaged(tmp_path, shape, options):
-    tifffile.imwrite(tmp_path / "a.tif", np.ones(shape, "uint16"), **options)
-    with pytest.raises(kl.FileError, match="not supported with 16 bits"):
-        kl.read(tmp_path / "a.tif")
-
-
-def test_a_page_and_a_choice_of_channels_go_back_to_their_depth(tmp_path):
-    values = noise((3, 8, 9, 4), "uint16")
-    tifffile.imwrite(tmp_path / "a.tif", values, photometric="rgb", extrasamples=["unassalpha"])
-    stack = kl.read(tmp_path / "a.tif", dtype="float32")
-    for index in (np.s_[2], np.s_[..., :3], np.s_[..., 1], np.s_[1, 2:, ::-1, :3], np.s_[0, ..., 3]):
-        kl.write(tmp_path / "b.tif", stack[index])
-        assert_array_equal(tifffile.imread(tmp_path / "b.tif"), values[index], strict=True)
-    assert_array_equal(kl.image.negate(stack[0])[..., 3].get(), stack.get()[0, ..., 3])
-    assert not stack[..., :3].image.alpha and stack[..., 1:2].image.color_space == "gray"
-    for index in (np.s_[:, 0], np.s_[0, 0], np.s_[..., ::-1], np.s_[..., 1:], np.s_[..., :2], np.s_[None]):
-        assert stack[index].image is None
-
-
-def test_a_float_result_goes_back_to_its_depth_and_plain_floats_stay(tmp_path):
-    values = noise((9, 9), "uint16")
-    kl.write(tmp_path / "a.tif", values)
-    kl.write(tmp_path / "b.tif", kl.image.erode(kl.read(tmp_path / "a.tif", "float32"), 0))
-    assert_array_equal(tifffile.imread(tmp_path / "b.tif"), values, strict=True)
-    kl.write(tmp_path / "b.tif", np.float32([[-1.5, 300]]))
-    assert tifffile.imread(tmp_path / "b.tif").tolist() == [[-1.5, 300]]
-
-
-def test_signed_and_twelve_bit_pictures_go_back_to_that(tmp_path):
-    tifffile.imwrite(tmp_path / "a.tif", np.int16([[-1000, 3000]]))
-    kl.write(tmp_path / "b.tif", kl.read(tmp_path / "a.tif", "float32"))
-    assert_array_equal(tifffile.imread(tmp_path / "b.tif"), np.int16([[-1000, 3000]]), strict=True)
-    kl.write(tmp_path / "b.tif", read_bytes(tmp_path / "a.pgm", b"P2 2 1 4095 2000 4095 "))
-    assert np.asarray(Image.open(tmp_path / "b.tif")).tolist() == [[2000, 4095]]
-    assert kl.read(tmp_path / "b.tif").image == kl.read(tmp_path / "a.pgm").image
-
-
-@pytest.mark.parametrize(
-    "options", [{"imagej": True, "truncate": True}, {"volumetric": True, "tile": (16, 16)}], ids=str
-)
-def test_a_stack_is_never_cut_to_its_first_slice(tmp_path, options):
-    tifffile.imwrite(tmp_path / "a.tif", noise((5, 16, 16), "uint8"), **options)
-    with pytest.raises(kl.FileError, match="save it as"):
-        kl.read(tmp_path / "a.tif")
-
-
-def test_damaged_and_mixed_tiffs_are_named(tmp_path, capfd):
-    kl.write(tmp_path / "a.tif", np.stack([RGB, RGB]))
-    whole = (tmp_path / "a.tif").read_bytes()
-    for length in (6, 100, len(whole) // 2 + 200, len(whole) - 100):
-        with pytest.raises(kl.FileError, match=r"b\.tif.*truncated"):
-            read_bytes(tmp_path / "b.tif", whole[:length])
-    Image.fromarray(RGB).save(tmp_path / "a.tif", save_all=True, append_images=[Image.fromarray(RGB[1:])])
-    with pytest.raises(kl.FileError, match="page 2 differs"):
-        kl.read(tmp_path / "a.tif")
-    assert capfd.readouterr().err == ""
 
 
 @pytest.mark.parametrize(
@@ -202,6 +71,38 @@ def test_svg_is_drawn_at_its_own_size(tmp_path):
     for size, words in [("", "no size"), ('width="1e6" height="1"', "too large"), ("<", "cannot be drawn")]:
         with pytest.raises(kl.FileError, match=words):
             read_bytes(tmp_path / "a.svg", drawing.format(size).encode())
+
+
+SQUARE = '<svg xmlns="http://www.w3.org/2000/svg" width="2" height="2">{}<rect width="2" height="2"/></svg>'
+
+
+def test_svgz_is_held_to_the_limit_of_its_text(tmp_path):
+    text = SQUARE.format("").encode()
+    for contents in (gzip.compress(text), gzip.compress(text[:30]) + gzip.compress(text[30:])):
+        assert read_bytes(tmp_path / "a.svgz", contents).tolist() == [[[0, 0, 0, 255]] * 2] * 2
+    # The length at the end of this file is that of its last stream alone.
+    blanks = gzip.compress(b" " * 2**24) * 17 + gzip.compress(text)
+    for name, contents, words in [
+        ("a.svgz", blanks, "more than the limit of 268435456 bytes"),
+        ("a.svg", blanks[:-4] + (2**28 + 1).to_bytes(4, "little"), "more than the limit"),
+        ("a.svgz", gzip.compress(blanks), "compressed twice"),
+        ("a.svgz", gzip.compress(text)[:-9], "truncated"),
+    ]:
+        with pytest.raises(kl.FileError, match=words):
+            read_bytes(tmp_path / name, contents)
+
+
+def test_an_svg_is_not_drawn_without_a_part_that_it_links(tmp_path):
+    for harmless in ('<use href="#a"/>', '<a href="other.html"/>', '<image href="data:,"/>'):
+        assert read_bytes(tmp_path / "a.svg", SQUARE.format(harmless).encode()).shape == (2, 2, 4)
+    with pytest.raises(kl.FileError, match=r"takes a part from `photo\.png`"):
+        read_bytes(tmp_path / "a.svg", SQUARE.format('<image href="photo.png"/>').encode())
+
+
+def test_an_animated_png_is_not_cut_to_one_frame(tmp_path):
+    Image.fromarray(RGB).save(tmp_path / "a.png", save_all=True, append_images=[Image.fromarray(~RGB)])
+    with pytest.raises(kl.FileError, match="animation of 2 frames"):
+        kl.read(tmp_path / "a.png")
 
 
 @pytest.mark.parametrize(

@@ -118,9 +118,10 @@ def test_a_list_of_pictures_is_their_colours():
 def test_wide_integers_do_not_turn_black(tmp_path):
     kl.write(tmp_path / "a.png", Image.fromarray(np.int32([[32768, 65535]])))
     assert kl.read(tmp_path / "a.png").tolist() == [[32768, 65535]]
-    for show in (kl.Array.to_pillow, lambda array: kl.write(tmp_path / "a.png", array)):
-        with pytest.raises(kl.ArgumentError, match=r"all black.*as_image"):
-            show(kl.load([[0, 128, 255]]))
+    assert np.asarray(kl.load([[0, 128, 70000]]).to_pillow()).tolist() == [[0, 128, 70000]]
+    assert np.asarray(kl.image.add(Image.fromarray(np.int32([[-5, 70000]])), 1)).tolist() == [[-4, 70001]]
+    with pytest.raises(kl.ArgumentError, match=r"all black.*as_image"):
+        kl.as_image([[0, 128, 255]]).to_pillow()
 
 
 def test_a_figure_loads_as_an_image():

@@ -17,21 +17,22 @@ def white(dtype):
 
 @pytest.mark.parametrize("first", TYPES if FULL else ["uint8", "int64", "float32"])
 @pytest.mark.parametrize("second", ["uint8", "uint16", "float32"] if FULL else ["uint16"])
-def test_a_second_image_is_matched_by_range(each_device, first, second):
+def test_two_pictures_are_matched_by_range(each_device, first, second):
     a, b = noise((6, 5, 3), first), noise((6, 5), second, 1)
     x, y = (
         a.astype(np.longdouble),
         np.maximum(b[..., None], b.dtype.type(0.3 * white(second))) / white(second),
     )
     b = (y[..., 0] * white(second)).round(0 if b.dtype.kind == "u" else 20).astype(second)
+    a, b = kl.as_image(a), kl.as_image(b)
     for name, exact in [
         ("add", x + y * white(first)),
         ("subtract", x - y * white(first)),
         ("multiply", x * y),
         ("divide", x / y),
     ]:
-        assert_result(getattr(kl.image, name)(a, b), exact, first)
-    assert_result(kl.image.blend(a, b, 0.25), 0.75 * x + 0.25 * y * white(first), first)
+        assert_result(getattr(kl.image, name)(a, b).get(), exact, first)
+    assert_result(kl.image.blend(a, b, 0.25).get(), 0.75 * x + 0.25 * y * white(first), first)
 
 
 def test_numbers_are_in_the_images_units_and_integers_saturate(each_device):
@@ -43,7 +44,7 @@ def test_numbers_are_in_the_images_units_and_integers_saturate(each_device):
     assert kl.image.divide(values, np.zeros_like(values)).tolist() == [[0, 255, 255, 255]]
     assert kl.image.add(np.float32([[0.75]]), 0.5).tolist() == [[1.25]]
     assert_array_equal(kl.image.multiply(RGB, [1, 0, 1]), RGB * np.uint8([1, 0, 1]))
-    assert_array_equal(kl.image.blend(RGB, 255, np.full((9, 7), 255, np.uint8)), np.full_like(RGB, 255))
+    assert_array_equal(kl.image.blend(RGB, 7, Image.new("L", (7, 9), 255)), np.full_like(RGB, 7))
     large = np.array([2**62 + 1, -(2**62) - 1])
     assert kl.image.add(large, 2**62).tolist() == [2**63 - 1, -1]
     assert kl.image.multiply(large, 2).tolist() == [2**63 - 1, -(2**63)]
@@ -111,6 +112,23 @@ def test_otsus_level(each_device):
     values[:2] = np.nan, np.inf
     assert kl.image.otsu_level(values) == pytest.approx(level / 65535, abs=1 / 256)
     assert not kl.image.threshold(np.full((2, 2), 7, np.uint8)).any()
+
+
+@pytest.mark.parametrize(
+    ("dtype", "lower", "upper"),
+    [
+        ("float32", [0, 2, 3], [1000, 1000]),
+        ("float32", [1, 1], [1 + 2**-23]),
+        ("float16", [-3, np.nan, -2.5], [7, np.inf]),
+        ("float64", [-1.7e308, -1.6e308], [1.7e308]),
+        ("int32", [0, 200, 300], [10**6, 10**6 + 1]),
+        ("int64", [2**60, 2**60 + 1], [2**61 + 1]),
+    ],
+)
+def test_otsus_level_lies_between_the_classes(cpu, dtype, lower, upper):
+    values = np.array([lower + upper], dtype)
+    assert np.nanmax(lower) <= kl.image.otsu_level(values) < min(upper)
+    assert kl.image.threshold(values).tolist() == [[False] * len(lower) + [True] * len(upper)]
 
 
 def test_properties_and_ranges_are_kept(cpu):

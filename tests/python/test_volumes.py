@@ -125,3 +125,29 @@ def test_volumes_are_read_from_each_kind_of_file(cpu, tmp_path):
     ]:
         with pytest.raises(kl.Error, match=message):
             kl.read_volume(tmp_path / name, *arguments)
+
+
+def test_a_tiff_of_one_page_or_of_channels_is_a_volume(cpu, tmp_path):
+    path, stack = tmp_path / "a.stk", noise((2, 3, 2, 5, 7), "uint16")
+    for axes, stored, expected in [
+        ("YX", stack[0, 0, 0], stack[0, :1, 0]),
+        ("CYX", stack[0, 0], np.moveaxis(stack[0, :1], 1, 3)),
+        ("ZCYX", stack[0], np.moveaxis(stack[0], 1, 3)),
+    ]:
+        tifffile.imwrite(path, stored, imagej=True, metadata={"axes": axes})
+        assert_array_equal(kl.read_volume(path).get(), expected, strict=True)
+    kl.write(tmp_path / "b.tif", kl.read_volume(path))
+    assert_array_equal(tifffile.imread(tmp_path / "b.tif"), stack[0], strict=True)
+    tifffile.imwrite(path, stack, imagej=True, metadata={"axes": "TZCYX"})
+    with pytest.raises(kl.FileError, match="TZCYX .* more than a volume"):
+        kl.read_volume(path)
+
+
+def test_a_stack_is_rendered_with_its_own_spacing(cpu, tmp_path):
+    voxels = noise((4, 12, 12), "uint8")
+    metadata = {"axes": "ZYX", "unit": "nm", "zunit": "um", "spacing": 0.75}
+    tifffile.imwrite(tmp_path / "a.tif", voxels, imagej=True, resolution=(0.004, 0.004), metadata=metadata)
+    volume = kl.read_volume(tmp_path / "a.tif")
+    for given, meant in [(None, (3, 1, 1)), ((1, 1, 1), None)]:
+        got = kl.render_volume(volume, (32, 32), spacing=given).get()
+        assert_allclose(got, kl.render_volume(voxels, (32, 32), spacing=meant), atol=1)

@@ -1,0 +1,270 @@
+"""Stacks with named axes and a pixel size: reading them, working on them, and writing them back."""
+
+import pickle
+import struct
+
+import kernlink as kl
+import numpy as np
+import pytest
+import scipy.ndimage
+import tifffile
+from numpy.testing import assert_allclose, assert_array_equal
+from tiffs import LONG, RATIONAL, overwrite, series_of, tiff_of
+from windows import noise
+
+pytestmark = pytest.mark.usefixtures("cpu")
+EXTENTS = {"T": 4, "Z": 3, "C": 2, "Y": 6, "X": 8, "S": 3}
+ZCYX = noise((3, 2, 6, 8), "uint16") >> 4
+OME = '<?xml version="1.0"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" UUID="urn:uuid:1">{}</OME>'
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "a.tif"
+
+
+@pytest.fixture(params=["imagej", "ome"])
+def stack(request, path, cpu):
+    """Of ZCYX, with voxels of 2 x 0.5 x 0.25 micrometres."""
+    if request.param == "imagej":
+        metadata = {"axes": "ZCYX", "spacing": 2, "unit": "\\u00B5m"}
+        tifffile.imwrite(path, ZCYX, imagej=True, resolution=(4, 2), metadata=metadata)
+    else:
+        sizes = {"PhysicalSizeZ": 2, "PhysicalSizeY": 0.5, "PhysicalSizeX": 0.25}
+        metadata = {"axes": "ZCYX", "Channel": {"Name": ["DAPI", "<GFP> é"]}} | sizes
+        tifffile.imwrite(path, ZCYX, ome=True, metadata=metadata)
+    with kl.read(path) as image:
+        yield image
+
+
+@pytest.mark.parametrize(
+    ("flavour", "axes"),
+    [("imagej", axes) for axes in ("CYX", "ZYX", "TYX", "TCYX", "TZCYX", "ZYXS", "TCYXS")]
+    + [("ome", axes) for axes in ("CYX", "CZYX", "ZTCYX", "CTZYX", "TYXS", "CYXS")]
+    + [("shaped", axes) for axes in ("ZYX", "CTYX", "YXC", "YXZ", "ZYXC", "ZYXS")],
+)
+@pytest.mark.parametrize("byteorder", "<>")
+def test_a_stack_comes_back_with_its_axes_and_is_written_with_them(path, flavour, axes, byteorder):
+    values = noise([EXTENTS[name] for name in axes], "uint8" if "S" in axes else "uint16")
+    options = {"photometric": "rgb" if "S" in axes else "minisblack", "byteorder": byteorder, flavour: True}
+    tifffile.imwrite(path, values, metadata={"axes": axes}, **options)
+    stack = kl.read(path)
+    assert (stack.image.axes, stack.image.counts) == (axes, "S" not in axes)
+    assert_array_equal(stack.get(), values, strict=True)
+    kl.write(path, stack)
+    assert kl.read(path).image == stack.image
+    with tifffile.TiffFile(path) as file:
+        assert (file.series[0].kind, file.series[0].axes) == (flavour, axes)
+        assert_array_equal(file.asarray(), values, strict=True)
+
+
+def test_planes_that_were_saved_as_a_pages_samples_are_planes_again(path):
+    values = noise((3, 6, 8), "uint16")
+    tifffile.imwrite(path, values, photometric="rgb", planarconfig="separate", metadata={"axes": "ZYX"})
+    assert kl.read(path).image.axes == "ZYX"
+    assert_array_equal(kl.read(path, "float32").get(), values)
+
+
+@pytest.mark.parametrize("shape", [(1, 6, 8), (6, 8, 1), (2, 1, 5, 6, 8), (2, 3, 6, 8, 3)], ids=str)
+def test_a_plain_array_keeps_its_shape(path, shape):
+    values = noise(shape, "int32")
+    for write in (kl.write, tifffile.imwrite):
+        write(path, values)
+        assert_array_equal(kl.read(path).get(), values, strict=True)
+        assert_array_equal(tifffile.imread(path), values, strict=True)
+
+
+def test_the_pixel_size_is_read_and_written(stack, path):
+    assert (stack.image.spacing, stack.image.units) == ((2, None, 0.5, 0.25), ("µm", "", "µm", "µm"))
+    kl.write(path, kl.image.erode(stack, 1))
+    with tifffile.TiffFile(path) as file:
+        if file.is_imagej:
+            found = file.imagej_metadata["spacing"], file.imagej_metadata["unit"], file.pages[0].resolution
+            assert found == (2, "um", (4, 2))
+            # ImageJ takes the pages to follow the first with no gap.
+            assert np.diff([page.dataoffsets[0] for page in file.pages]).tolist() == [ZCYX[0, 0].nbytes] * 5
+        else:
+            pixels = tifffile.xml2dict(file.ome_metadata)["OME"]["Image"]["Pixels"]
+            assert [pixels[f"PhysicalSize{name}"] for name in "ZYX"] == [2, 0.5, 0.25]
+            assert [channel["Name"] for channel in pixels["Channel"]] == ["DAPI", "<GFP> é"]
+
+
+@pytest.mark.parametrize("dtype", ["bool", "float32", "float64", "int32", "int64"])
+def test_a_result_of_any_type_keeps_its_axes_and_pixel_size(stack, path, dtype):
+    result = kl.image.threshold(stack, 2000) if dtype == "bool" else kl.image.gaussian(stack, 0, dtype=dtype)
+    kl.write(path, result)
+    axes, values = series_of(path)
+    assert (axes, kl.read(path).image.spacing) == ("ZCYX", stack.image.spacing)
+    assert_array_equal(values, np.uint8(ZCYX > 2000) * 255 if dtype == "bool" else result.get(), strict=True)
+
+
+def test_filters_work_plane_by_plane_unless_axes_says_otherwise(stack):
+    for axes, size in [(None, (1, 1, 3, 3)), ("ZYX", (3, 1, 3, 3)), ((0,), (3, 1, 1, 1))]:
+        expected = scipy.ndimage.minimum_filter(ZCYX, size, mode="nearest")
+        assert_array_equal(kl.image.erode(stack, 1, axes=axes).get(), expected)
+    moved = kl.image.erode(stack.transpose(2, 3, 0, 1), 1)
+    assert_array_equal(moved.get(), kl.image.erode(stack, 1).get().transpose(2, 3, 0, 1))
+    for data, words in [(stack, "which are 'ZCYX'"), (ZCYX, "no names")]:
+        with pytest.raises(kl.ArgumentError, match=words):
+            kl.image.erode(data, 1, axes="TYX")
+
+
+def test_views_keep_the_names_and_the_spacing_right(stack, path):
+    for view, axes, spacing in [
+        (stack[1], "CYX", (None, 0.5, 0.25)),
+        (stack[::-2, 1, 1:, ::4], "ZYX", (4, 0.5, 1)),
+        (stack.transpose(1, 0, 3, 2), "CZYX", (None, 2, 0.25, 0.5)),
+        (stack.transpose(0, 2, 3, 1), "ZYXC", (2, 0.5, 0.25, None)),
+        (stack.transpose(0, 2, 3, 1)[..., 1], "ZYX", (2, 0.5, 0.25)),
+        (stack[:, 0].transpose(1, 0, 2), "YZX", (0.5, 2, 0.25)),
+    ]:
+        assert (view.image.axes, view.image.spacing) == (axes, spacing)
+        assert pickle.loads(pickle.dumps(view)).image == view.image
+        kl.write(path, view)
+        back = stack if axes == "ZYXC" else view
+        assert (kl.read(path).image.axes, kl.read(path).image.spacing) == (back.image.axes, back.image.spacing)
+        assert_array_equal(tifffile.imread(path), back.get())
+    assert stack[:, ::-1].image.channel_names == stack.image.channel_names[::-1]
+    assert stack[:, 1].image.channel_names == stack.image.channel_names[1:]
+    assert stack[:, :, 0].image is None
+
+
+def test_the_spacing_follows_resizing_and_turning(stack):
+    assert kl.image.resize(stack, (3, 16)).image.spacing == (2, None, 1, 0.125)
+    assert kl.image.resize(stack, (12,), axes="Z").image.spacing == (0.5, None, 0.5, 0.25)
+    assert kl.image.rotate(stack, 90).image.spacing == (2, None, 0.25, 0.5)
+    assert kl.image.warp(stack, [[2, 0], [0, 4]]).image.spacing == (2, None, 1, 1)
+    assert_allclose(kl.image.rotate(stack[..., ::2], 30).image.spacing[2:], 0.5)
+    # Oblong pixels that are turned by another angle are no longer rectangles.
+    assert kl.image.rotate(stack, 30).image.spacing == (2, None, None, None)
+    with pytest.raises(kl.ArgumentError, match="2 channels, which cannot become 1"):
+        kl.image.resize(stack, (3, 1, 6, 8))
+
+
+def test_operands_meet_a_stack_by_the_names_of_its_axes(stack):
+    square = stack[:2, :, :, :2]
+    assert_array_equal(kl.image.add(square, square[:, 0]).get(), square.get() + square.get()[:, :1])
+    assert_array_equal(kl.image.add(square, [1, 2]).get(), square.get() + np.reshape([1, 2], (2, 1, 1)))
+
+
+def test_arithmetic_gets_its_properties_back(stack, path):
+    kl.write(path, kl.image.like(stack * np.float32(0.5), stack))
+    assert kl.read(path).image.spacing == stack.image.spacing
+    assert_array_equal(tifffile.imread(path), ZCYX * np.float32(0.5), strict=True)
+    with pytest.raises(kl.ArgumentError, match="shaped as `model`"):
+        kl.image.like(stack[0], stack)
+
+
+def test_a_launch_counts_all_pages_as_one_axis(stack):
+    source = """__global__ void count(unsigned short* a) {
+      a[(blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x] += gridDim.z;
+    }"""
+    result = kl.Kernel(source, block=(1, 1, 1))(stack).a
+    assert result.image == stack.image
+    assert_array_equal(result.get(), ZCYX + 6)
+
+
+@pytest.mark.parametrize("byteorder", "<>")
+def test_imagejs_display_and_calibration_follow_the_channels(path, byteorder):
+    tables, values = list(noise((3, 3, 256), "uint8")), noise((2, 3, 6, 8), "uint16")
+    kept = {"mode": "composite", "Info": "Lens: 63×", "cf": 0, "c0": -32768, "c1": 1, "finterval": 0.5, "tunit": "min"}
+    metadata = kept | {"axes": "TCYX", "LUTs": tables, "Ranges": (0, 10, 1, 20, 2, 30)}
+    tifffile.imwrite(path, values, imagej=True, byteorder=byteorder, metadata=metadata)
+    kl.write(path, kl.read(path)[:, ::-2])
+    with tifffile.TiffFile(path) as file:
+        assert file.imagej_metadata | kept == file.imagej_metadata
+        assert file.imagej_metadata["Ranges"] == (2, 30, 0, 10)
+        assert_array_equal(file.imagej_metadata["LUTs"], tables[::-2])
+
+
+@pytest.mark.parametrize("options", [{}, {"imagej": True}, {"imagej": True, "byteorder": ">"}], ids=str)
+def test_a_stack_with_one_directory_is_read_whole(path, options):
+    tifffile.imwrite(path, ZCYX, truncate=True, metadata={"axes": "ZCYX"}, **options)
+    assert_array_equal(kl.read(path).get(), ZCYX, strict=True)
+
+
+@pytest.mark.parametrize(("distance", "axes", "step"), [(3, "ZYX", 1.5), (0, "TYX", 0.25)])
+def test_a_metamorph_stack_is_read_whole(path, distance, axes, step):
+    values = ZCYX[:, 0]
+    at = 8 + values.nbytes
+    planes = b"".join(struct.pack("<6I", distance, 2, 2460000, 250 * plane, 0, 0) for plane in range(3))
+    settings = struct.pack("<8I", 3, 1, 4, at + 104, 5, at + 112, 6, at + 120)
+    calibration = struct.pack("<5I", 1, 4, 1, 2, 3) + b"um\0"
+    tags = {279: (LONG, 1, values[0].nbytes), 33628: (LONG, 4, at + 72), 33629: (RATIONAL, 3, at)}
+    path.write_bytes(tiff_of(values.tobytes(), 8, 6, 16, tags, planes + settings + calibration))
+    assert series_of(path)[0] == axes
+    stack = kl.read(path)
+    assert (stack.image.axes, stack.image.spacing) == (axes, (step, 0.5, 0.25))
+    kl.write(path, stack)
+    assert series_of(path)[0] == axes
+    assert_array_equal(series_of(path)[1], values, strict=True)
+
+
+def write_ome(path, pages, runs, sizes='SizeZ="3" SizeC="2" SizeT="1"'):
+    pixels = f'<Image><Pixels DimensionOrder="XYCZT" SizeX="8" SizeY="6" {sizes}>{runs}</Pixels></Image>'
+    tifffile.imwrite(path, pages, photometric="minisblack", description=OME.format(pixels), metadata=None)
+
+
+def run_of(z, c, directory, file=1):
+    """As Bio-Formats writes it."""
+    place = f'FirstC="{c}" FirstT="0" FirstZ="{z}" IFD="{directory}" PlaneCount="1"'
+    return f'<TiffData {place}><UUID FileName="{file}.ome.tif">urn:uuid:{file}</UUID></TiffData>'
+
+
+def test_omes_planes_may_lie_in_any_order_and_in_other_files(path):
+    places = [(2, 1), (0, 0), (1, 1), (2, 0), (0, 1), (1, 0)]
+    runs = [run_of(*place, directory) for directory, place in enumerate(places)]
+    pages = np.array([ZCYX[place] for place in places])
+    write_ome(path, pages, "".join(runs))
+    assert_array_equal(kl.read(path).get(), ZCYX, strict=True)
+    write_ome(path, ZCYX[:, 1], "".join(run_of(z, c, z, file=2 - c) for z, c in places))
+    assert kl.read(path).image.axes == "ZYX"
+    assert_array_equal(kl.read(path).get(), ZCYX[:, 1], strict=True)
+    write_ome(path, pages[:5], "".join(runs))
+    with pytest.raises(kl.FileError, match="holds 5 of its 6 planes"):
+        kl.read(path)
+
+
+def test_omes_several_images_are_one_more_axis(path):
+    with tifffile.TiffWriter(path, ome=True) as file:
+        for position in (ZCYX, ZCYX + 1):
+            file.write(position, metadata={"axes": "ZCYX"})
+    assert kl.read(path).image.axes == "RZCYX"
+    kl.write(path, kl.read(path))
+    assert_array_equal(tifffile.imread(path, series=1), ZCYX + 1)
+    with tifffile.TiffWriter(path, ome=True) as file:
+        for position in (ZCYX, ZCYX[:2]):
+            file.write(position, metadata={"axes": "ZCYX"})
+    with pytest.raises(kl.FileError, match="several images"):
+        kl.read(path)
+
+
+def test_a_name_with_ome_asks_for_that(tmp_path):
+    kl.write(tmp_path / "a.ome.tif", ZCYX)
+    assert series_of(tmp_path / "a.ome.tif")[0] == "ZCYX"
+    with pytest.raises(kl.ArgumentError, match="no integers of 64 bits"):
+        kl.write(tmp_path / "a.ome.tif", np.int64(ZCYX))
+
+
+@pytest.mark.parametrize(
+    ("description", "expected"),
+    [
+        ("ImageJ=1.54f\nimages=6\nchannels=2\nslices=2\n", (6, 6, 8)),
+        ("ImageJ=1.54f\nimages=2\nchannels=2\n", (6, 6, 8)),
+        ("ImageJ=1.54f\nimages=6\nchannels=3\nframes=2\norder=tzc\n", (3, 2, 6, 8)),
+        ('{"shape": [2, 6, 8]}', (6, 6, 8)),
+        ('{"shape": "round"}', (6, 6, 8)),
+        ("ImageJ=1.54f\nimages=8\nslices=8\n", "holds 6 of its 8 pages"),
+        ("ImageJ=1.54f\nimages=999999999999\n", "holds 6 of its"),
+        ('{"shape": [7, 6, 8]}', "holds 6 of its 7 pages"),
+        (OME.format("<Image>"), "OME-XML is damaged"),
+    ],
+)
+def test_a_description_that_does_not_fit_never_costs_a_page(path, description, expected):
+    tifffile.imwrite(path, ZCYX.reshape(6, 6, 8))
+    overwrite(path, ImageDescription=description)
+    if isinstance(expected, str):
+        with pytest.raises(kl.FileError, match=expected):
+            kl.read(path)
+    else:
+        assert_array_equal(kl.read(path).get(), ZCYX.reshape(expected), strict=True)

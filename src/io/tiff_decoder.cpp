@@ -201,11 +201,14 @@ double TiffDecoder::least_bytes(const TiffPage& page) const {
     }
     held += static_cast<double>(std::min(bytes, size - offset));
   }
-  if (held < least) {
-    file_.refuse("it is truncated or damaged: its data cannot hold a page of {} x {} pixels", page.width,
-                 page.height);
-  }
-  return least;
+  if (held >= least) return least;
+  const TiffCompression method = TiffCompression::of(compression);
+  std::string limit;
+  if (compression != COMPRESSION_NONE)
+    limit = fmt::format(", as the limit for {} is {} bytes of pixels for each byte", method.name,
+                        method.max_ratio);
+  file_.refuse("it is truncated or damaged: its data cannot hold a page of {} x {} pixels{}", page.width,
+               page.height, limit);
 }
 
 void TiffDecoder::require_followers(const TiffPage& page, std::int64_t count) const {

@@ -29,10 +29,14 @@ TEST_F(NvrtcFilters, GeometrySamplingAndRenderingCompile) {
     const kl::Array picture = kl::zeros({60, 60, 3}, {.dtype = type, .device = gpu->device()});
     kl::image::rotate(picture, 30);
     kl::image::resize(picture, {20, 100});
+    const kl::Array with_alpha =
+        kl::as_image(kl::zeros({60, 60, 4}, {.dtype = type, .device = gpu->device()}));
+    kl::image::rotate(with_alpha, 30);
+    kl::image::resize(with_alpha, {20, 100});
     kl::render_volume(picture, {.window = {{0, 1}}, .mode = type == kl::uint8 ? "maximum" : "composite"});
     kl::Texture(picture, {.channels = 3}).sample(kl::zeros({5, 2}));
   }
-  EXPECT_GE(gpu->kernel_stats().compiles, 8);
+  EXPECT_GE(gpu->kernel_stats().compiles, 12);
 }
 
 }  // namespace

@@ -10,7 +10,10 @@ from windows import noise
 SHIFT = [[1, 0, 0.5], [0, 1, -1.25]]
 # Each function, and the same on one channel of float64.
 MIXES = {
-    "gaussian": (lambda x: kl.image.gaussian(x, 1), lambda x: scipy.ndimage.gaussian_filter(x, 1, mode="nearest")),
+    "gaussian": (
+        lambda x: kl.image.gaussian(x, 1),
+        lambda x: scipy.ndimage.gaussian_filter(x, 1, mode="nearest"),
+    ),
     "box": (
         lambda x: kl.image.box_filter(x, 1, padding=100),
         lambda x, outside: scipy.ndimage.uniform_filter(x, 3, mode="constant", cval=outside),
@@ -54,6 +57,20 @@ def test_colour_counts_as_far_as_it_is_opaque(each_device, name, dtype, channels
     for channel, colour in enumerate(colours):
         expected = reference(colour * alpha, *outside(100 * 100))[shows] / weight[shows]
         assert_allclose(got[..., channel][shows], expected, atol=tolerance)
+
+
+def test_large_pictures_several_passes_and_other_axes_are_weighed(each_device):
+    pixels = noise((160, 200, 4), "uint8")
+    pixels[..., :3] = np.where(pixels[..., 3:] < 128, [0, 255, 0], [255, 0, 0])
+    pixels[..., 3] = np.where(pixels[..., 3] < 128, 0, pixels[..., 3])
+    picture = kl.as_image(pixels)
+    for result in (
+        kl.image.rotate(picture, 30),
+        kl.image.rotate(picture, 30, axes="XY"),
+        kl.image.resize(picture, (4, 300)),
+    ):
+        got = result.get()
+        assert (got[got[..., 3] > 0, :3] == [255, 0, 0]).all() and got[..., 3].mean() > 90
 
 
 def test_what_mixes_nothing_keeps_even_hidden_colours(cpu):

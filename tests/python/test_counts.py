@@ -119,7 +119,9 @@ def test_floats_are_rounded_only_when_that_is_asked_for_and_leaves_something(rea
 
 
 def test_a_kernel_gets_counts_as_they_are_and_its_floats_are_kept(read_tiff):
-    halve = kl.Kernel("__global__ void halve(float* a) { a[threadIdx.x] = a[threadIdx.x] / 2 + 0.25f; }", block=4)
+    halve = kl.Kernel(
+        "__global__ void halve(float* a) { a[threadIdx.x] = a[threadIdx.x] / 2 + 0.25f; }", block=4
+    )
     result = halve(read_tiff(COUNTS, "float32")).a
     assert result.image.counts and result.tolist() == (COUNTS / 2 + 0.25).tolist()
 

@@ -21,7 +21,11 @@ Tag = ExifTags.Base
 def camera_exif(orientation=1):
     exif = Image.Exif()
     exif.update({Tag.Make: "Maker", Tag.ImageDescription: "A teal wall", Tag.Orientation: orientation})
-    exif[ExifTags.IFD.Exif] = {Tag.ExposureTime: IFDRational(1, 60), Tag.ExifImageWidth: 16, Tag.ExifImageHeight: 8}
+    exif[ExifTags.IFD.Exif] = {
+        Tag.ExposureTime: IFDRational(1, 60),
+        Tag.ExifImageWidth: 16,
+        Tag.ExifImageHeight: 8,
+    }
     exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitude: (52.0, 31.0, 12.5)}
     return exif.tobytes()
 
@@ -66,7 +70,9 @@ def test_a_picture_is_turned_once(tmp_path, suffix, orientation):
                 assert (photo[Tag.ExifImageHeight], photo[Tag.ExifImageWidth], 3) == image.shape
     kl.write(second, image)
     with Image.open(second) as picture:
-        assert_allclose(np.float64(picture.info["dpi"]), (300, 150) if orientation == 3 else (150, 300), atol=0.02)
+        assert_allclose(
+            np.float64(picture.info["dpi"]), (300, 150) if orientation == 3 else (150, 300), atol=0.02
+        )
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -102,8 +108,18 @@ def inks_profile():
     corners = [bin(corner).count("1") for corner in range(16)]
     identity = struct.pack(">9i", *(np.eye(3, dtype=int).ravel() << 16))
     table = b"".join(bytes([255 - 51 * inks, 128, 128]) for inks in corners)
-    to_lab = b"mft1" + bytes(4) + bytes([4, 3, 2, 0]) + identity + bytes(range(256)) * 4 + table + bytes(range(256)) * 3
-    header = struct.pack(">I4xI4s4s4s12x4s", 144 + len(to_lab), 0x02100000, b"prtr", b"CMYK", b"Lab ", b"acsp")
+    to_lab = (
+        b"mft1"
+        + bytes(4)
+        + bytes([4, 3, 2, 0])
+        + identity
+        + bytes(range(256)) * 4
+        + table
+        + bytes(range(256)) * 3
+    )
+    header = struct.pack(
+        ">I4xI4s4s4s12x4s", 144 + len(to_lab), 0x02100000, b"prtr", b"CMYK", b"Lab ", b"acsp"
+    )
     return header.ljust(128, b"\0") + struct.pack(">I4sII", 1, b"A2B0", 144, len(to_lab)) + to_lab
 
 
@@ -122,5 +138,7 @@ def test_cmyk_goes_through_its_profile(tmp_path, suffix):
 def test_a_file_with_none_gets_none(tmp_path):
     for suffix in SUFFIXES:
         kl.write(tmp_path / f"a.{suffix}", RGB)
-        assert kl.read(tmp_path / f"a.{suffix}").image == kl.ImageProperties(False, True, "rgb", False, 8, 255)
+        assert kl.read(tmp_path / f"a.{suffix}").image == kl.ImageProperties(
+            False, True, "rgb", False, 8, 255
+        )
     assert_array_equal(kl.read(tmp_path / "a.tif").get(), RGB)

@@ -122,7 +122,10 @@ def test_views_keep_the_names_and_the_spacing_right(stack, path):
         assert pickle.loads(pickle.dumps(view)).image == view.image
         kl.write(path, view)
         back = stack if axes == "ZYXC" else view
-        assert (kl.read(path).image.axes, kl.read(path).image.spacing) == (back.image.axes, back.image.spacing)
+        assert (kl.read(path).image.axes, kl.read(path).image.spacing) == (
+            back.image.axes,
+            back.image.spacing,
+        )
         assert_array_equal(tifffile.imread(path), back.get())
     assert stack[:, ::-1].image.channel_names == stack.image.channel_names[::-1]
     assert stack[:, 1].image.channel_names == stack.image.channel_names[1:]
@@ -167,7 +170,15 @@ def test_a_launch_counts_all_pages_as_one_axis(stack):
 @pytest.mark.parametrize("byteorder", "<>")
 def test_imagejs_display_and_calibration_follow_the_channels(path, byteorder):
     tables, values = list(noise((3, 3, 256), "uint8")), noise((2, 3, 6, 8), "uint16")
-    kept = {"mode": "composite", "Info": "Lens: 63×", "cf": 0, "c0": -32768, "c1": 1, "finterval": 0.5, "tunit": "min"}
+    kept = {
+        "mode": "composite",
+        "Info": "Lens: 63×",
+        "cf": 0,
+        "c0": -32768,
+        "c1": 1,
+        "finterval": 0.5,
+        "tunit": "min",
+    }
     metadata = kept | {"axes": "TCYX", "LUTs": tables, "Ranges": (0, 10, 1, 20, 2, 30)}
     tifffile.imwrite(path, values, imagej=True, byteorder=byteorder, metadata=metadata)
     kl.write(path, kl.read(path)[:, ::-2])

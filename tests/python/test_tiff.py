@@ -139,14 +139,18 @@ def test_cmyk_of_any_depth_and_with_alpha_becomes_rgb(tmp_path, dtype, planar):
 @pytest.mark.parametrize("dtype", ["uint8", "uint16"])
 def test_lab_becomes_srgb(tmp_path, photometric, dtype):
     # Red, green, blue, white and middle gray in D50 Lab, from CSS Color 4's conversions.
-    lab = np.array([[[54.29, 80.80, 69.89], [87.82, -79.27, 80.99], [29.57, 68.29, -112.03], [100, 0, 0], [53.59, 0, 0]]])
+    lab = np.array(
+        [[[54.29, 80.80, 69.89], [87.82, -79.27, 80.99], [29.57, 68.29, -112.03], [100, 0, 0], [53.59, 0, 0]]]
+    )
     levels = np.iinfo(dtype).max + 1
     stored = lab * levels / 256 + (levels / 2 if photometric == "icclab" else 0)
     stored[..., 0] = lab[..., 0] / 100 * (levels * 255 / 256 if photometric == "icclab" else levels - 1)
     tifffile.imwrite(tmp_path / "a.tif", np.rint(stored).astype(int).astype(dtype), photometric=photometric)
     expected = [[[255, 0, 0], [0, 255, 0], [0, 0, 255], [255, 255, 255], [128, 128, 128]]]
     # Near black, sRGB's curve makes many levels of one step in Lab.
-    assert_allclose(kl.read(tmp_path / "a.tif", "float32").get() * 255, expected, atol=12 if levels == 256 else 1)
+    assert_allclose(
+        kl.read(tmp_path / "a.tif", "float32").get() * 255, expected, atol=12 if levels == 256 else 1
+    )
 
 
 def test_a_page_and_a_choice_of_channels_go_back_to_their_depth(tmp_path):
@@ -171,7 +175,9 @@ def test_twelve_bits_go_back_to_that_while_the_values_fit(tmp_path):
             assert (np.asarray(file).tolist(), file.tag_v2[258]) == ([[2000 + more, 4095 + more]], (bits,))
 
 
-@pytest.mark.parametrize(("code", "name"), [(34712, "JPEG 2000"), (50002, "JPEG XL"), (12345, "method 12345")])
+@pytest.mark.parametrize(
+    ("code", "name"), [(34712, "JPEG 2000"), (50002, "JPEG XL"), (12345, "method 12345")]
+)
 def test_a_compression_that_cannot_be_decoded_is_named(tmp_path, code, name):
     tifffile.imwrite(tmp_path / "a.tif", RGB)
     overwrite(tmp_path / "a.tif", Compression=code)

@@ -16,7 +16,14 @@ def tiff_of(pixels, width, height, bits, tags=None, after=b""):
     basics = {256: width, 257: height, 258: bits, 259: 1, 262: 1, 273: 8, 278: height, 279: len(pixels)}
     fields = {tag: (LONG, 1, value) for tag, value in basics.items()} | (tags or {})
     entries = b"".join(struct.pack("<HHII", tag, *field) for tag, field in sorted(fields.items()))
-    return b"II*\0" + struct.pack("<I", 8 + len(body)) + body + struct.pack("<H", len(fields)) + entries + bytes(4)
+    return (
+        b"II*\0"
+        + struct.pack("<I", 8 + len(body))
+        + body
+        + struct.pack("<H", len(fields))
+        + entries
+        + bytes(4)
+    )
 
 
 def overwrite(path, **tags):

@@ -5,7 +5,8 @@
 #include "ops/image/subject.hpp"
 
 // A pixel's colour counts only as far as the pixel is opaque, so a function that mixes neighbours multiplies
-// colour by alpha first, and divides by the mixed alpha afterwards.
+// colour by alpha first, and divides by the mixed alpha afterwards. The resampling kernels do that
+// themselves, with alpha.kl.
 namespace kernlink::image {
 
 /// Whether `own` has alpha, and mixing along `axes` leaves its channels apart.

@@ -29,6 +29,7 @@ Builtin Resampling::kernel(std::string_view file, const Finish& finish, int tile
   Builtin kernel =
       filter_kernel(job, file, job.context.work_shape().group, volume, input.dtype(), job.sum, finish);
   kernel.spell("DEPTH", depth <= 4 ? std::to_string(depth) : "job.depth").define("LINEAR", linear);
+  kernel.define("ALPHA", weighed_channels);
   kernel.define("TILE_ROWS", tile_rows).define("TILE_COLUMNS", tile_columns);
   return kernel;
 }

@@ -17,8 +17,10 @@ struct Resampling {
   /// The values in a pixel.
   std::int64_t depth = 1;
   bool linear;
+  /// The channels of a pixel whose colour is to be weighed by its alpha, or 0.
+  std::int64_t weighed_channels = 0;
 
-  /// With the macros of filter.kl, and `DEPTH`, `LINEAR`, `TILE_ROWS` and `TILE_COLUMNS`.
+  /// With the macros of filter.kl, and `DEPTH`, `LINEAR`, `ALPHA`, `TILE_ROWS` and `TILE_COLUMNS`.
   Builtin kernel(std::string_view file, const Finish& finish, int tile_rows, int tile_columns) const;
   /// For so many tiles down and across each page.
   FilterArguments arguments(const Finish& finish, std::int64_t down, std::int64_t across) const;

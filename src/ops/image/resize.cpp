@@ -48,6 +48,8 @@ void add_spans(Span* spans, std::int64_t from, std::int64_t to, const Resampling
 Array resize_pass(const Subject& own, const Array& samples, int axis, bool both, const Shape& shape,
                   bool linear, const std::optional<Array>& out) {
   Resampling pass(own, samples, axis, !both, linear);
+  // Weighing in each pass comes to the same as weighing once.
+  if (linear && mixes_alpha(own, {axis})) pass.weighed_channels = shape.back();
   Shape next = samples.shape();
   next[axis] = shape[axis];
   if (both) next[axis - 1] = shape[axis - 1];
@@ -126,11 +128,7 @@ Array resize(const Array& image, const Shape& size, const ResizeOptions& options
   std::optional<ImageProperties> properties;
   if (own.image) properties = resized_properties(*own.image, own.shape, shape);
 
-  std::erase_if(axes, [&](int axis) { return shape[axis] == own.shape[axis]; });
-  if (!linear || axes.empty() || !mixes_alpha(own, axes))
-    return own.deliver(resized(own, axes, shape, linear, options.out), options.out, properties);
-  const auto mix = [&](const Subject& weighted) { return resized(weighted, axes, shape, true, {}); };
-  return own.deliver(weighed_by_alpha(own, {}, own.finish(), 1, mix), options.out, properties);
+  return own.deliver(resized(own, axes, shape, linear, options.out), options.out, properties);
 }
 
 }  // namespace kernlink::image

@@ -24,10 +24,21 @@ struct WarpArguments {
   std::array<std::array<float, 2>, 2> reach{};
 };
 
+bool is_affine(const Matrix& matrix) { return matrix[2] == std::array{0.0, 0.0, 1.0}; }
+
+/// Whether every output falls on one input, as in a quarter turn.
+bool only_moves_pixels(const Matrix& matrix) {
+  const auto is_whole = [](double entry) { return entry == std::floor(entry); };
+  return is_affine(matrix) && std::ranges::all_of(matrix[0], is_whole) &&
+         std::ranges::all_of(matrix[1], is_whole);
+}
+
 /// Over `row_axis` and the next.
 Array warp_adjacent(const Subject& own, const Array& samples, int row_axis, const Matrix& matrix,
                     const Shape& size, const WarpOptions& options, const std::optional<Array>& out) {
-  const Resampling pass(own, samples, row_axis + 1, false, is_linear(own, options.filter), options.padding);
+  Resampling pass(own, samples, row_axis + 1, false, is_linear(own, options.filter), options.padding);
+  if (pass.linear && mixes_alpha(own, {row_axis + 1}) && !only_moves_pixels(matrix))
+    pass.weighed_channels = samples.shape().back();
   Context& context = pass.job.context;
   const Finish finish = resampled_finish(own);
   const int group = context.work_shape().group;
@@ -40,7 +51,7 @@ Array warp_adjacent(const Subject& own, const Array& samples, int row_axis, cons
 
   // Fixed point is good for places within a tile where those lie close, and the sums are floats.
   const DType place = supported_type(float64, &context);
-  bool gentle = matrix[2] == std::array{0.0, 0.0, 1.0} && (!pass.linear || pass.job.sum == float32) &&
+  bool gentle = is_affine(matrix) && (!pass.linear || pass.job.sum == float32) &&
                 pass.volume.extent[2] * pass.depth < 1 << 22;
   for (int line = 0; line < 3; ++line) {
     for (int term = 0; term < 3; ++term)
@@ -80,15 +91,6 @@ Shape result_size(const Subject& own, const std::vector<int>& axes, const WarpOp
   return size;
 }
 
-bool is_affine(const Matrix& matrix) { return matrix[2] == std::array{0.0, 0.0, 1.0}; }
-
-/// Whether every output falls on one input, as in a quarter turn.
-bool only_moves_pixels(const Matrix& matrix) {
-  const auto is_whole = [](double entry) { return entry == std::floor(entry); };
-  return is_affine(matrix) && std::ranges::all_of(matrix[0], is_whole) &&
-         std::ranges::all_of(matrix[1], is_whole);
-}
-
 /// The spacing of the result along its rows (`index` 0) or columns (1), given those of the input.
 ImageAxis warped_axis(const std::array<ImageAxis, 2>& input, const Matrix& matrix, int index) {
   const char name = input[index].name;
@@ -122,18 +124,18 @@ std::optional<ImageProperties> warped_properties(const Subject& own, const std::
 Array warped(const Subject& own, const Matrix& matrix, const WarpOptions& options) {
   const std::vector<int> axes = plane_axes(own, options);
   const Shape size = result_size(own, axes, options);
-  const auto warp_samples = [&](const Subject& subject, const std::optional<Array>& out) {
-    if (axes[1] == axes[0] + 1)
-      return warp_adjacent(subject, subject.samples, axes[0], matrix, size, options, out);
-    const Array moved = moved_last(subject.samples, axes);
-    return moved_back(warp_adjacent(subject, moved, moved.ndim() - 2, matrix, size, options, {}), axes)
-        .clone();
-  };
   const std::optional<ImageProperties> properties = warped_properties(own, axes, matrix);
-  if (!is_linear(own, options.filter) || only_moves_pixels(matrix) || !mixes_alpha(own, axes))
-    return own.deliver(warp_samples(own, options.out), options.out, properties);
-  const auto mix = [&](const Subject& weighted) { return warp_samples(weighted, {}); };
-  return own.deliver(weighed_by_alpha(own, options.padding, own.finish(), 1, mix), options.out, properties);
+  if (axes[1] == axes[0] + 1) {
+    const Array result = warp_adjacent(own, own.samples, axes[0], matrix, size, options, options.out);
+    return own.deliver(result, options.out, properties);
+  }
+  // The two axes are brought side by side at the end, but before any channels that are weighed by their
+  // alpha.
+  std::vector<int> last = axes;
+  if (mixes_alpha(own, axes)) last.push_back(own.samples.ndim() - 1);
+  const int row_axis = own.samples.ndim() - static_cast<int>(last.size());
+  const Array moved = warp_adjacent(own, moved_last(own.samples, last), row_axis, matrix, size, options, {});
+  return own.deliver(moved_back(moved, last).clone(), options.out, properties);
 }
 
 }  // namespace

@@ -34,7 +34,8 @@ find_library(KERNLINK_CSV csv REQUIRED)
 # The archive comes first, since each shared library adds to the start of every program.
 find_library(KERNLINK_PUGIXML NAMES libpugixml.a pugixml REQUIRED)
 find_path(KERNLINK_PUGIXML_INCLUDE pugixml.hpp REQUIRED)
-# These three are opened at run time.
+# These are opened at run time.
+find_path(KERNLINK_ICU_INCLUDE unicode/ucnv.h REQUIRED)
 find_path(KERNLINK_LCMS_INCLUDE lcms2.h REQUIRED)
 find_path(KERNLINK_TIFF_INCLUDE tiffio.h REQUIRED)
 find_path(KERNLINK_FFTW_INCLUDE fftw3.h REQUIRED)
@@ -90,7 +91,7 @@ target_compile_options(kernlink_objects PRIVATE -fno-semantic-interposition)
 target_compile_definitions(kernlink_objects PRIVATE KERNLINK_VERSION="${PROJECT_VERSION}")
 target_include_directories(kernlink_objects PUBLIC include src PRIVATE ${xxhash_INCLUDE_DIRS}
                            ${KERNLINK_TIFF_INCLUDE} ${KERNLINK_FFTW_INCLUDE} ${KERNLINK_LCMS_INCLUDE}
-                           ${KERNLINK_PUGIXML_INCLUDE})
+                           ${KERNLINK_PUGIXML_INCLUDE} ${KERNLINK_ICU_INCLUDE})
 target_link_libraries(kernlink_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} fmt::fmt
                       nlohmann_json::nlohmann_json Boost::context PNG::PNG JPEG::JPEG PkgConfig::exif ${KERNLINK_CSV}
                       ${KERNLINK_PUGIXML})

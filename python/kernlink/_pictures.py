@@ -148,7 +148,7 @@ def _one_page(values: np.ndarray[Any, Any], image: ImageProperties) -> np.ndarra
 def _rounded(
     values: np.ndarray[Any, Any], dtype: str, white: float | None, clip: bool
 ) -> np.ndarray[Any, Any]:
-    """The values in an integer type. With a `white`, they are scaled so that it becomes the type's maximum."""
+    """The values in an integer type. Any `white` is scaled to the type's maximum."""
     limits = np.iinfo(dtype)
     if values.dtype == dtype and white in (None, limits.max):
         return values
@@ -158,7 +158,8 @@ def _rounded(
     if not clip and misfits.any():
         bounds = f"0 (black) to {white:g} (white)" if white else f"{limits.min} to {limits.max}"
         raise ArgumentError(
-            f"to_pillow: the value {values[misfits][0]} is outside {bounds}; `clip=True` holds it to that range"
+            f"to_pillow: the value {values[misfits][0]} is outside {bounds}; "
+            "`clip=True` holds it to that range"
         )
     return np.asarray(np.nan_to_num(levels).clip(limits.min, limits.max), dtype)
 
@@ -179,7 +180,7 @@ def _picture_for_pillow(
     if image.depth > 8 and values.ndim > 2:
         raise ArgumentError(f"to_pillow: Pillow has no {image.depth}-bit colour; `write` makes a file of it")
     if image.depth > 16 and values.dtype.kind == "f":
-        return (values / image.range).astype(np.float32)
+        return np.asarray(values / image.range, np.float32)
     if image.depth > 16 and values.dtype == np.int32:
         return values
     levels = _rounded(values, "uint16" if image.depth > 8 else "uint8", image.range, clip)

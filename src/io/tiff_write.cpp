@@ -138,8 +138,10 @@ class TiffWriter {
       return rounded_up(pixels_end, 2) + (page - 1) * directory_size;
     };
     put(head(pixels_at, offset_of(1)));
-    for (std::int64_t row = 0; row < pages_ * height_ && std::ferror(stream) == 0; ++row)
-      put(samples_.row(row, row_length_));
+    // Samples of whole bytes need no padding after a row, so they go as one long row.
+    const std::int64_t rows = pages_ * height_, at_once = samples_.bits() % 8 == 0 ? rows : 1;
+    for (std::int64_t index = 0; index < rows / at_once; ++index)
+      put(samples_.row(index, at_once * row_length_));
     if (offset_of(1) > pixels_end) std::fputc(0, stream);
     for (std::int64_t page = 1; offset_of(page) != 0; ++page)
       put(directory(page, pixels_at, offset_of(page), offset_of(page + 1)));

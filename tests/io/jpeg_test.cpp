@@ -150,7 +150,11 @@ TEST_F(Jpeg, AlphaIsDroppedOnlyWhereItIsOpaque) {
 TEST_F(Jpeg, SixteenBitsAreNarrowedOnlyOnRequest) {
   const std::vector<std::uint16_t> pixels(4, 100 * 257);
   EXPECT_ERROR(kl::ArgumentError, written("a.jpg", {pixels, {2, 2}}), "8 bits", "uint8");
-  EXPECT_THAT(round_trip("a.jpg", {pixels, {2, 2}}, {.dtype = kl::uint8}).get<int>(), Each(100));
+  EXPECT_ERROR(kl::ArgumentError, written("a.jpg", {pixels, {2, 2}}, {.dtype = kl::uint8}), "25700",
+               "as_image");
+  const kl::HostView picture(pixels.data(), kl::uint16, {2, 2},
+                             kl::ImageProperties{.depth = 16, .range = 65535});
+  EXPECT_THAT(round_trip("a.jpg", picture, {.dtype = kl::uint8}).get<int>(), Each(100));
 }
 
 TEST_F(Jpeg, QualityAndSizeAreChecked) {

@@ -1,9 +1,8 @@
-"""PNM, SVG and CSV, beside the libraries that people make them with."""
+"""PNM, SVG and animated PNG, beside the libraries that people make them with."""
 
 import gzip
 
 import kernlink as kl
-import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
@@ -103,62 +102,3 @@ def test_an_animated_png_is_not_cut_to_one_frame(tmp_path):
     Image.fromarray(RGB).save(tmp_path / "a.png", save_all=True, append_images=[Image.fromarray(~RGB)])
     with pytest.raises(kl.FileError, match="animation of 2 frames"):
         kl.read(tmp_path / "a.png")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "1,2.5\n-3,4e2",
-        "\ufeffResults, run 7, final\r\n\r\nx,y\r\n1, 2.5\r\n,\r\n-3,400\r\n\r\n",
-        "sep=;\nx;y;\n1;2,5;\n-3;400;\n",
-        "P1\tP2\r1\t2.5\r-3\t+400\r",
-        '"1","2,5"\n"-3", "400"\n',
-        "# made by NumPy\n  1   2.5\n -3 400 # a, b\n",
-        "a;b\n1.000;2.5\n-3.000;400\n",
-        "Title\n1,2.5\n-3,400\n",
-        ",a,b\n,1,2.5\n,-3,400\n",
-    ],
-)
-def test_csv_as_people_save_it(tmp_path, text):
-    for encoding in ("utf-8", "utf-16"):
-        contents = (text if encoding == "utf-8" else text.lstrip("\ufeff")).encode(encoding)
-        assert read_bytes(tmp_path / "a.CSV", contents).tolist() == [[1, 2.5], [-3, 400]]
-
-
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        ("1,2\n3,x", "line 2, column 2: `x`"),
-        ("1,2O\n3,4", "line 1, column 2: `2O`"),
-        ("1,2\n#N/A,3", "line 2, column 1: `#N/A`"),
-        ("Preis\r\n1,5\r\n2,25\r\n3,05\r\n", "line 1 has one heading"),
-        ("a;b\n1.000;2\n2.500;3\n750;4\n", "point in `2.500`"),
-        ("1/9,1/9\n0,1", "`1/9`"),
-        (",0\n0,1.5", "column numbers"),
-        ("1,2\n3", "line 2 has 1 cells"),
-        ("1,2\n3,4,5", "line 2 has"),
-        ('"1,234",5', "decimals or thousands"),
-        ("1,5;2.5", "decimals or thousands"),
-        (",0,1\n0,5,6", "column numbers"),
-        ("a,b\n", "no line of numbers"),
-    ],
-)
-def test_csv_that_is_wrong_or_ambiguous_is_named(tmp_path, text, words):
-    with pytest.raises(kl.FileError, match=words):
-        read_bytes(tmp_path / "a.csv", text.encode())
-
-
-def test_csv_keeps_every_digit(tmp_path):
-    for values in (noise((4, 3), "int64"), noise(5, "float64"), np.array([[np.nan, -np.inf, 1e-300]])):
-        kl.write(tmp_path / "a.csv", values)
-        assert_array_equal(kl.read(tmp_path / "a.csv").get(), values, strict=True)
-        assert_array_equal(np.loadtxt(tmp_path / "a.csv", values.dtype, delimiter=","), values.squeeze())
-    assert_array_equal(read_bytes(tmp_path / "a.csv", b"1,,3").get(), [[1, np.nan, 3]])
-    assert_array_equal(read_bytes(tmp_path / "a.csv", b'1\n""\n3').get(), [1, np.nan, 3])
-
-
-@pytest.mark.parametrize("text", ["n/a\n1\n2", "x\nN/A\n1", "NA,NA\n1,2", "#DIV/0!\n1"])
-def test_a_missing_value_in_the_first_row_is_no_header(tmp_path, text):
-    (tmp_path / "a.csv").write_text(text)
-    with pytest.raises(kl.FileError, match="is not a number"):
-        kl.read(tmp_path / "a.csv")

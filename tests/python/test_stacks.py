@@ -10,12 +10,12 @@ import scipy.ndimage
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from tiffs import LONG, RATIONAL, overwrite, series_of, tiff_of
-from windows import noise
+from windows import FULL, noise
 
 pytestmark = pytest.mark.usefixtures("cpu")
 EXTENTS = {"T": 4, "Z": 3, "C": 2, "Y": 6, "X": 8, "S": 3}
 ZCYX = noise((3, 2, 6, 8), "uint16") >> 4
-OME = '<?xml version="1.0"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" UUID="urn:uuid:1">{}</OME>'
+OME = '<OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" UUID="urn:uuid:1">{}</OME>'
 
 
 @pytest.fixture
@@ -172,7 +172,7 @@ def test_imagejs_display_and_calibration_follow_the_channels(path, byteorder):
     tables, values = list(noise((3, 3, 256), "uint8")), noise((2, 3, 6, 8), "uint16")
     kept = {
         "mode": "composite",
-        "Info": "Lens: 63×",
+        "Info": "Step: 2 µm",
         "cf": 0,
         "c0": -32768,
         "c1": 1,
@@ -192,6 +192,23 @@ def test_imagejs_display_and_calibration_follow_the_channels(path, byteorder):
 def test_a_stack_with_one_directory_is_read_whole(path, options):
     tifffile.imwrite(path, ZCYX, truncate=True, metadata={"axes": "ZCYX"}, **options)
     assert_array_equal(kl.read(path).get(), ZCYX, strict=True)
+
+
+@pytest.mark.skipif(not FULL, reason="the full run writes files past 4 GB")
+@pytest.mark.parametrize("flavour", ["imagej", "ome"])
+def test_a_stack_past_4_gb_is_written_and_read_whole(path, flavour):
+    tifffile.imwrite(path, np.zeros((2, 2, 2), np.uint16), metadata={"axes": "ZYX"}, **{flavour: True})
+    shape = (129, 4096, 4096)
+    stack = kl.image.resize(kl.read(path), shape, filter="nearest")
+    stack[-1, -1] = 7
+    kl.write(path, stack)
+    stack.unload()
+    with tifffile.TiffFile(path) as file:
+        assert (file.series[0].axes, file.series[0].shape) == ("ZYX", shape)
+        assert (file.is_bigtiff, len(file.pages)) == ((False, 1) if flavour == "imagej" else (True, 129))
+    assert tifffile.memmap(path, mode="r")[-1, -2:, -1].tolist() == [0, 7]
+    assert kl.read(path)[-1, -2:, -1].tolist() == [0, 7]
+    path.unlink()
 
 
 @pytest.mark.parametrize(("distance", "axes", "step"), [(3, "ZYX", 1.5), (0, "TYX", 0.25)])

@@ -139,7 +139,7 @@ def test_a_tiff_of_one_page_or_of_channels_is_a_volume(cpu, tmp_path):
     kl.write(tmp_path / "b.tif", kl.read_volume(path))
     assert_array_equal(tifffile.imread(tmp_path / "b.tif"), stack[0], strict=True)
     tifffile.imwrite(path, stack, imagej=True, metadata={"axes": "TZCYX"})
-    with pytest.raises(kl.FileError, match="TZCYX .* more than a volume"):
+    with pytest.raises(kl.FileError, match=r"TZCYX .* more than a volume"):
         kl.read_volume(path)
 
 

@@ -28,6 +28,8 @@ __all__ = [
 
 Language = Literal["cuda", "opencl"]
 Status = Literal["uninitialized", "synchronized", "stale"]
+# Pairs of a key and its bytes.
+Notes = tuple[tuple[str, bytes], ...]
 
 
 @dataclass(frozen=True)
@@ -99,8 +101,8 @@ class ImageProperties:
     channel_names: tuple[str, ...] = ()
     icc_profile: bytes = field(default=b"", repr=False)
     exif: bytes = field(default=b"", repr=False)
-    notes: dict[str, bytes] = field(default_factory=dict, repr=False, hash=False)
-    channel_notes: tuple[dict[str, bytes], ...] = field(default=(), repr=False, hash=False)
+    notes: Notes = field(default=(), repr=False)
+    channel_notes: tuple[Notes, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         axes = self.axes

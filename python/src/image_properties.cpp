@@ -12,17 +12,16 @@ std::string bytes_in(nb::handle value) {
 
 nb::bytes as_bytes(const std::string& bytes) { return nb::bytes(bytes.data(), bytes.size()); }
 
-kl::ImageNotes notes_in(nb::handle dictionary) {
+kl::ImageNotes notes_in(nb::handle pairs) {
   kl::ImageNotes notes;
-  for (const auto& [key, value] : nb::cast<nb::dict>(dictionary))
-    notes[nb::cast<std::string>(key)] = bytes_in(value);
+  for (const nb::handle pair : pairs) notes[nb::cast<std::string>(pair[0])] = bytes_in(pair[1]);
   return notes;
 }
 
-nb::dict as_dictionary(const kl::ImageNotes& notes) {
-  nb::dict dictionary;
-  for (const auto& [key, value] : notes) dictionary[text(key)] = as_bytes(value);
-  return dictionary;
+nb::tuple as_pairs(const kl::ImageNotes& notes) {
+  nb::list pairs;
+  for (const auto& [key, value] : notes) pairs.append(nb::make_tuple(text(key), as_bytes(value)));
+  return nb::tuple(pairs);
 }
 
 /// All but the channel axis, which the record has last.
@@ -80,13 +79,13 @@ std::optional<ImageProperties> from_image(const std::optional<kl::ImagePropertie
   const kl::ImageMetadata& metadata = image->metadata ? *image->metadata : none;
   for (const kl::ImageChannel& channel : metadata.channels) {
     channel_names.append(text(channel.name));
-    channel_notes.append(as_dictionary(channel.notes));
+    channel_notes.append(as_pairs(channel.notes));
   }
   return nb::borrow<ImageProperties>(python("_records", "ImageProperties")(
       image->page_axis, image->channel_axis, image->color_space == kl::ColorSpace::rgb ? "rgb" : "gray",
       image->alpha, image->depth, image->range, image->signed_samples, image->counts, image->axis_names(),
       nb::tuple(spacing), nb::tuple(units), nb::tuple(channel_names), as_bytes(metadata.icc_profile),
-      as_bytes(metadata.exif), as_dictionary(metadata.notes), nb::tuple(channel_notes)));
+      as_bytes(metadata.exif), as_pairs(metadata.notes), nb::tuple(channel_notes)));
 }
 
 }  // namespace binding

@@ -4,8 +4,10 @@
 
 #include "base/convert.hpp"
 #include "base/error.hpp"
+#include "base/image_properties.hpp"
 #include "base/text.hpp"
 #include "ops/axes.hpp"
+#include "ops/image/alpha.hpp"
 #include "ops/image/resample.hpp"
 
 namespace kernlink::image {
@@ -22,10 +24,21 @@ struct WarpArguments {
   std::array<std::array<float, 2>, 2> reach{};
 };
 
+bool is_affine(const Matrix& matrix) { return matrix[2] == std::array{0.0, 0.0, 1.0}; }
+
+/// Whether every output falls on one input, as in a quarter turn.
+bool only_moves_pixels(const Matrix& matrix) {
+  const auto is_whole = [](double entry) { return entry == std::floor(entry); };
+  return is_affine(matrix) && std::ranges::all_of(matrix[0], is_whole) &&
+         std::ranges::all_of(matrix[1], is_whole);
+}
+
 /// Over `row_axis` and the next.
 Array warp_adjacent(const Subject& own, const Array& samples, int row_axis, const Matrix& matrix,
                     const Shape& size, const WarpOptions& options, const std::optional<Array>& out) {
-  const Resampling pass(own, samples, row_axis + 1, false, is_linear(own, options.filter), options.padding);
+  Resampling pass(own, samples, row_axis + 1, false, is_linear(own, options.filter), options.padding);
+  if (pass.linear && mixes_alpha(own, {row_axis + 1}) && !only_moves_pixels(matrix))
+    pass.weighed_channels = samples.shape().back();
   Context& context = pass.job.context;
   const Finish finish = resampled_finish(own);
   const int group = context.work_shape().group;
@@ -38,7 +51,7 @@ Array warp_adjacent(const Subject& own, const Array& samples, int row_axis, cons
 
   // Fixed point is good for places within a tile where those lie close, and the sums are floats.
   const DType place = supported_type(float64, &context);
-  bool gentle = matrix[2] == std::array{0.0, 0.0, 1.0} && (!pass.linear || pass.job.sum == float32) &&
+  bool gentle = is_affine(matrix) && (!pass.linear || pass.job.sum == float32) &&
                 pass.volume.extent[2] * pass.depth < 1 << 22;
   for (int line = 0; line < 3; ++line) {
     for (int term = 0; term < 3; ++term)
@@ -78,15 +91,51 @@ Shape result_size(const Subject& own, const std::vector<int>& axes, const WarpOp
   return size;
 }
 
+/// The spacing of the result along its rows (`index` 0) or columns (1), given those of the input.
+ImageAxis warped_axis(const std::array<ImageAxis, 2>& input, const Matrix& matrix, int index) {
+  const char name = input[index].name;
+  if (!is_affine(matrix)) return {name};
+  // What one step along each of the result's axes covers in the input.
+  const auto step = [&](int of) {
+    return std::array{matrix[0][of] * input[0].spacing, matrix[1][of] * input[1].spacing};
+  };
+  const std::array own = step(index), other = step(1 - index);
+  const double length = std::hypot(own[0], own[1]);
+  if (matrix[0][1] == 0 && matrix[1][0] == 0) return {name, length, input[index].unit};
+  if (matrix[0][0] == 0 && matrix[1][1] == 0) return {name, length, input[1 - index].unit};
+  // A spacing for each axis describes only pixels that are still rectangles.
+  const double skew = std::abs(own[0] * other[0] + own[1] * other[1]);
+  if (input[0].unit != input[1].unit || skew > 1e-6 * length * std::hypot(other[0], other[1])) return {name};
+  return {name, length, input[0].unit};
+}
+
+std::optional<ImageProperties> warped_properties(const Subject& own, const std::vector<int>& plane,
+                                                 const Matrix& matrix) {
+  if (!own.image) return {};
+  ImageProperties image = *own.image;
+  std::vector<ImageAxis> axes = image.all_axes();
+  const std::array input{axes[plane[0]], axes[plane[1]]};
+  for (const int index : {0, 1}) axes[plane[index]] = warped_axis(input, matrix, index);
+  if (image.channel_axis) axes.pop_back();
+  set_axes(image, std::move(axes));
+  return image;
+}
+
 Array warped(const Subject& own, const Matrix& matrix, const WarpOptions& options) {
   const std::vector<int> axes = plane_axes(own, options);
   const Shape size = result_size(own, axes, options);
-  if (axes[1] == axes[0] + 1)
-    return own.deliver(warp_adjacent(own, own.samples, axes[0], matrix, size, options, options.out),
-                       options.out);
-  const Array moved =
-      warp_adjacent(own, moved_last(own.samples, axes), own.samples.ndim() - 2, matrix, size, options, {});
-  return own.deliver(moved_back(moved, axes).clone(), options.out);
+  const std::optional<ImageProperties> properties = warped_properties(own, axes, matrix);
+  if (axes[1] == axes[0] + 1) {
+    const Array result = warp_adjacent(own, own.samples, axes[0], matrix, size, options, options.out);
+    return own.deliver(result, options.out, properties);
+  }
+  // The two axes are brought side by side at the end, but before any channels that are weighed by their
+  // alpha.
+  std::vector<int> last = axes;
+  if (mixes_alpha(own, axes)) last.push_back(own.samples.ndim() - 1);
+  const int row_axis = own.samples.ndim() - static_cast<int>(last.size());
+  const Array moved = warp_adjacent(own, moved_last(own.samples, last), row_axis, matrix, size, options, {});
+  return own.deliver(moved_back(moved, last).clone(), options.out, properties);
 }
 
 }  // namespace

@@ -263,9 +263,7 @@ Result Launch::collect(StandIn& stand_in) {
   HostArray written(layout.dtype(), was_flat ? original.shape() : layout.shape(), layout.image());
   download(written.data());
   if (in_place) {
-    // Converted whole first, so that a value which does not fit leaves the caller's data as it was.
-    const HostArray fitting = converted(written, original.dtype(), label + ", written back");
-    fitting.view().get(callers, original.dtype(), original.size());
+    write_back_changes(written, original, label);
     return {index, std::monostate()};
   }
   if (is_picture(original.image()) && written.dtype() != original.dtype().component()) {

@@ -88,6 +88,12 @@ TEST_P(Arguments, AVectorOrSpanIsWrittenInPlace) {
   EXPECT_THAT(narrow, ElementsAre(3, 254));
 }
 
+TEST_P(Arguments, ElementsThatAKernelLeavesKeepTheirDigits) {
+  std::vector<double> values{0.1, 1.5, 1e-60, 16777217};
+  kernel("KERNEL void twice(GLOBAL float2* a) { a[0].y *= 2; }").with({.threads = 1})(values);
+  EXPECT_THAT(values, ElementsAre(0.1, 3, 1e-60, 16777217));
+}
+
 TEST_P(Arguments, WhatIsPassedTwiceIsOneBuffer) {
   const kl::Kernel both =
       kernel("KERNEL void both(GLOBAL int* a, GLOBAL int* b) { a[0] = 7; b[1] = a[0] + b[0]; }");

@@ -48,7 +48,7 @@ def section_of(title: str, owner: ModuleType | type) -> list[str]:
     described = {
         name: value
         for name, value in members.items()
-        if not isinstance(value, kl.DType | ModuleType | str | int | tuple | None)
+        if not isinstance(value, kl.DType | ModuleType | str | bytes | int | tuple | None)
     }
     rows = [row_of(name, value) for name, value in described.items()]
     lines = ["", f"## `{title}`", "", "| name | meaning |", "|---|---|", *rows] if rows else []

@@ -1,5 +1,6 @@
 #include "kernlink/mpi/reduce.hpp"
 
+#include <cfloat>
 #include <numeric>
 
 #include "kernlink/create.hpp"
@@ -80,9 +81,11 @@ Reducer::Step step_of(Plain* function) {
 }
 
 /// Halves are totalled as float32, as on one device.
+DType working_type(DType type) { return type.component() == float16 ? float32.vector(type.width()) : type; }
+
 Reducer::Step step_of(Summing* function, DType type) {
-  const DType working = type.component() == float16 ? float32.vector(type.width()) : type;
-  return [=](const Array& part, const Axes& axes) { return function(part, {axes, true, working}); };
+  return
+      [=](const Array& part, const Axes& axes) { return function(part, {axes, true, working_type(type)}); };
 }
 
 /// That of what `function` gives for such an array.
@@ -93,12 +96,6 @@ DType type_from(Summing* function, const SplitArray& array, const std::optional<
 Array plain(const SplitArray& array, const ReduceOptions& options, Plain* function, std::string_view name) {
   const Reducer reducer(array, options.axis, name);
   return reducer.finished(reducer.total(array, step_of(function)), options.keepdims);
-}
-
-Array totalled(const SplitArray& array, const SumOptions& options, Summing* function, std::string_view name) {
-  const Reducer reducer(array, options.axis, name);
-  const DType type = type_from(function, array, options.dtype);
-  return reducer.finished(reducer.total(array, step_of(function, type)).astype(type), options.keepdims);
 }
 
 Array position(const SplitArray& array, const ReduceOptions& options, Plain* find, Plain* extreme,
@@ -114,27 +111,91 @@ Array position(const SplitArray& array, const ReduceOptions& options, Plain* fin
   return reducer.finished(kl::min(kl::where(wins, places, INT64_MAX), {0, true}), options.keepdims);
 }
 
-/// The mean is found first, as on one device.
+/// The variance or its root, in `type`, of the real numbers that `reals_of` makes of each rank's rows. They
+/// are measured from the least of them and scaled by a power of two to about 1, so that no sum overflows.
+Array spread_of_reals(const Reducer& reducer, const SplitArray& array,
+                      const std::function<Array(const Array&)>& reals_of, DType type, double ddof,
+                      bool root) {
+  const auto over_ranks = [&](const Reducer::Step& step, const std::function<Array(const Array&)>& terms_of) {
+    const auto of_rows = [&](const Array& part, const Axes& axes) {
+      return step(terms_of(reals_of(part)), axes);
+    };
+    return step(reducer.parts(array, of_rows), 0);
+  };
+  const auto as_they_are = [](const Array& reals) { return reals; };
+  const Array least = over_ranks(step_of(kl::min), as_they_are),
+              greatest = over_ranks(step_of(kl::max), as_they_are);
+  const int widest = (type.component() == float32 ? FLT_MAX_EXP : DBL_MAX_EXP) - 2;
+  const Array half_range = greatest.astype(type) / 2 - least.astype(type) / 2;
+  const Array scale = kl::exp2(kl::clip(-kl::round(kl::log2(half_range)), -widest, widest));
+
+  const auto offsets = [&](const Array& reals) {
+    // Floats would round large integers, so those are subtracted first.
+    const DType wide = uint64.vector(type.width());
+    if (reals.dtype().is_integer()) return (reals.astype(wide) - least.astype(wide)).astype(type);
+    const Array shrink = kl::minimum(scale, 1), grow = kl::maximum(scale, 1);
+    return (reals.astype(type) * shrink - least.astype(type) * shrink) * grow;
+  };
+  const auto count = static_cast<double>(reducer.count());
+  const Array centre = over_ranks(step_of(kl::sum, type), offsets) / count;
+  const auto squares = [&](const Array& reals) { return kl::square(offsets(reals) - centre); };
+  Array variance = over_ranks(step_of(kl::sum, type), squares) / std::max(count - ddof, 0.0);
+  if (least.dtype().is_integer()) return root ? kl::sqrt(variance) : variance;
+  return root ? kl::sqrt(variance) / scale : variance / scale / scale;
+}
+
 Array spread(const SplitArray& array, const VarianceOptions& options, bool root, std::string_view name) {
   const Reducer reducer(array, options.axis, name, fmt::format(" and ddof = {}", options.ddof));
-  const DType type = type_from(kl::mean, array);
-  const auto count = static_cast<double>(reducer.count());
-  const SplitArray apart = array - reducer.total(array, step_of(kl::sum, type)) / count;
-  const SplitArray squares = type.is_complex() ? square(real(apart)) + square(imag(apart)) : square(apart);
-  const Array variance =
-      reducer.total(squares, step_of(kl::sum, squares.dtype())) / std::max(count - options.ddof, 0.0);
-  return reducer.finished(
-      (root ? sqrt(variance) : variance).astype(type.is_complex() ? variance.dtype() : type),
-      options.keepdims);
+  const auto on_one_rank = [&](const Array& part, const Axes& axes) {
+    return (root ? kl::std : kl::var)(part, {axes, true, options.ddof});
+  };
+  if (!reducer.crosses_ranks()) return reducer.finished(reducer.parts(array, on_one_rank), options.keepdims);
+  if (std::ranges::count(array.shape(), 0) > 0)
+    return (root ? kl::std : kl::var)(zeros(array.shape(), {array.dtype(), array.communicator().device()}),
+                                      options);
+
+  const DType type = on_one_rank(zeros({0}, {array.dtype(), array.communicator().device()}), {}).dtype();
+  const auto spread_of = [&](const std::function<Array(const Array&)>& reals_of) {
+    return spread_of_reals(reducer, array, reals_of, working_type(type), options.ddof, root);
+  };
+  if (!array.dtype().is_complex())
+    return reducer.finished(spread_of([](const Array& part) { return part; }).astype(type), options.keepdims);
+  const Array along = spread_of([](const Array& part) { return kl::real(part); });
+  const Array across = spread_of([](const Array& part) { return kl::imag(part); });
+  return reducer.finished(root ? kl::hypot(along, across) : along + across, options.keepdims);
+}
+
+/// One rank's product may overflow where the whole does not. Such products are found again from logarithms.
+Array mended_products(const Reducer& reducer, const SplitArray& array, const Array& products) {
+  const Array sound = kl::isfinite(products) && products != 0;
+  if (kl::all(sound).item<bool>()) return products;
+  const DType type = products.dtype();
+  const auto logarithms = [](const Array& part, const Axes& axes) {
+    return kl::sum(kl::log2(kl::abs(part).astype(DType::Kind::real)), {axes, true});
+  };
+  const auto signs = [&](const Array& part, const Axes& axes) {
+    return kl::prod(kl::sign(part.astype(type)), {axes, true});
+  };
+  const Array size = kl::exp2(kl::sum(reducer.parts(array, logarithms), {0, true}));
+  const Array mended = (kl::prod(reducer.parts(array, signs), {0, true}) * size).astype(type);
+  return kl::where(sound || kl::isnan(mended), products, mended);
 }
 
 }  // namespace
 
 Array sum(const SplitArray& array, const SumOptions& options) {
-  return totalled(array, options, kl::sum, "sum");
+  const Reducer reducer(array, options.axis, "sum");
+  const DType type = type_from(kl::sum, array, options.dtype);
+  return reducer.finished(reducer.total(array, step_of(kl::sum, type)).astype(type), options.keepdims);
 }
+
 Array prod(const SplitArray& array, const SumOptions& options) {
-  return totalled(array, options, kl::prod, "prod");
+  const Reducer reducer(array, options.axis, "prod");
+  const DType type = type_from(kl::prod, array, options.dtype);
+  Array products = reducer.total(array, step_of(kl::prod, type));
+  if (reducer.crosses_ranks() && (type.is_floating() || type.is_complex()) && type.width() == 1)
+    products = mended_products(reducer, array, products);
+  return reducer.finished(products.astype(type), options.keepdims);
 }
 
 Array mean(const SplitArray& array, const SumOptions& options) {

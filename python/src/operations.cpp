@@ -53,7 +53,7 @@ Value value_of(nb::handle given, const Formal& formal, std::string_view operatio
   if (nb::isinstance<nb::str>(given)) return nb::cast<std::string>(given);
   if (formal.takes == Takes::text)
     refuse("{}: `{}` must be text, not a {}", operation, formal.name, nb::inst_name(given).c_str());
-  if (formal.takes == Takes::integers && !nb::isinstance<kl::Array>(given)) {
+  if ((formal.takes == Takes::integers || formal.takes == Takes::axes) && !nb::isinstance<kl::Array>(given)) {
     return kl::load(integers_of(given, fmt::format("{}: `{}`", operation, formal.name)));
   }
   // A setting has no say in whether the result is host data.
@@ -154,7 +154,8 @@ std::string signature_of(const Operation& operation, std::string_view name, Subj
                              "kernlink._typing.DeviceLike",
                              "kernlink._typing.Precision",
                              "kernlink._typing.Data | kernlink._core.Texture",
-                             "kernlink._typing.Data | str"};
+                             "kernlink._typing.Data | str",
+                             "kernlink._typing.Integers | str"};
   constexpr const char* array = "kernlink._core.Array";
   const auto first = std::ranges::find_if(operation.formals,
                                           [](const Formal& formal) { return formal.takes != Takes::text; });

@@ -8,6 +8,7 @@
 #include "base/image_properties.hpp"
 #include "base/image_views.hpp"
 #include "base/shape.hpp"
+#include "base/small_vector.hpp"
 #include "base/text.hpp"
 #include "kernlink/detail/operations.hpp"
 
@@ -71,9 +72,20 @@ bool View::same_elements(const View& other) const {
 }
 
 void View::require_distinct(std::string_view operation) const {
-  for (std::size_t axis = 0; axis < shape.size() && size > 0; ++axis) {
-    if (strides[axis] == 0 && shape[axis] > 1)
-      fail("{}: a broadcast view repeats its elements, so it cannot be written; clone it first", operation);
+  if (contiguous || size == 0) return;
+  // From the shortest step to the longest, each must clear all that the shorter ones reach.
+  SmallVector<std::pair<std::int64_t, std::int64_t>, 8> steps_and_extents;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1) steps_and_extents.emplace_back(std::abs(strides[axis]), shape[axis]);
+  }
+  std::ranges::sort(steps_and_extents);
+  std::int64_t reach = 0;
+  for (const auto& [step, extent] : steps_and_extents) {
+    if (step <= reach) {
+      fail("{}: {} repeats its elements, so it cannot be written; clone it first", operation,
+           step == 0 ? "a broadcast view" : "a view of overlapping windows");
+    }
+    reach += step * (extent - 1);
   }
 }
 
@@ -112,7 +124,7 @@ Array Array::slice(const std::vector<Index>& indices) const {
   const View& from = View::of(*this, "slice");
   const auto picks = [](const Index& index) { return !std::holds_alternative<NewAxis>(index); };
   if (const auto count = std::ranges::count_if(indices, picks); count > std::ssize(from.shape)) {
-    fail("slice: {} indices are too many for shape {}", count, shape_text(from.shape));
+    fail<IndexError>("slice: {} indices are too many for shape {}", count, shape_text(from.shape));
   }
   View view{from.storage, from.dtype, {}, {}, from.offset};
   bool may_be_image = from.image.has_value();
@@ -129,7 +141,8 @@ Array Array::slice(const std::vector<Index>& indices) const {
     const std::int64_t extent = from.shape[axis], stride = from.strides[axis];
     if (const auto* position = std::get_if<std::int64_t>(&index)) {
       if (*position < -extent || *position >= extent) {
-        fail("slice: index {} is outside axis {} of shape {}", *position, axis, shape_text(from.shape));
+        fail<IndexError>("slice: index {} is outside axis {} of shape {}", *position, axis,
+                         shape_text(from.shape));
       }
       const std::int64_t start = *position < 0 ? *position + extent : *position;
       view.offset += start * stride;
@@ -137,7 +150,7 @@ Array Array::slice(const std::vector<Index>& indices) const {
       continue;
     }
     const Slice& slice = std::get<Slice>(index);
-    if (slice.step == 0) fail("slice: the step along axis {} is 0", axis);
+    if (slice.step == 0) fail<IndexError>("slice: the step along axis {} is 0", axis);
     const auto [start, count] = resolve_slice(slice, extent);
     view.offset += start * stride;
     view.shape.push_back(count);

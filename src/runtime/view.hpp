@@ -31,7 +31,7 @@ struct View {
   bool whole() const { return contiguous && nbytes() == storage->nbytes(); }
   Context* home() const { return Context::home_of(*storage); }
   bool same_elements(const View& other) const;
-  /// Throws ArgumentError for a broadcast, which cannot be written.
+  /// Throws ArgumentError for a view that repeats elements, which cannot be written.
   void require_distinct(std::string_view operation) const;
 
   /// These throw ArgumentError, naming `operation`, for a handle to nothing or to what was unloaded.

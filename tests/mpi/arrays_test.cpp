@@ -20,6 +20,17 @@ TEST_F(Ranks, ScatterSplitsEvenlyAndGatherJoins) {
     expect_same(mpi::gather(mpi::scatter(world, whole)), whole);
 }
 
+TEST_F(Ranks, SpreadsAndProductsAreRightAtTheEndsOfTheirRange) {
+  const auto split = [&](const kl::Array& whole) { return mpi::scatter(world, whole); };
+  const kl::Array huge = kl::load({1e38F, 3e38F, 3e38F, 1e38F}), equal = kl::full({7}, 100.1, {kl::float32});
+  EXPECT_FLOAT_EQ(mpi::std(split(huge)).item<float>(), 1e38F);
+  EXPECT_FLOAT_EQ(mpi::std(split(huge * 1e-30 * 1e-38 * std::complex<double>(0, 1))).item<float>(), 1e-30F);
+  EXPECT_EQ(mpi::var(split(equal)).item<float>(), 0);
+  EXPECT_EQ(mpi::var(split(kl::arange(4) + (std::int64_t{1} << 62))).item<double>(), 1.25);
+  EXPECT_EQ(mpi::prod(split(kl::arange(1000.0))).item<double>(), 0);
+  EXPECT_FLOAT_EQ(mpi::prod(split(kl::load({1e-30F, 1e-30F, -3e30F, 1e30F}))).item<float>(), -3);
+}
+
 TEST_F(Ranks, AStackKeepsItsAxesAndMetadata) {
   const kl::ImageMetadata metadata{.icc_profile = std::string(3 << 20, 'p'),
                                    .channels = {{"DAPI", {{"ome.Color", "255"}}}, {"GFP"}, {"RFP"}},

@@ -234,6 +234,7 @@ def test_a_view_function_follows_later_writes(cpu, xp, name):
         (lambda a: kl.moveaxis(a, (0, 1), 2), "2 axes to move"),
         (lambda a: kl.diagonal(a, 0, 1, 1), "given twice"),
         (lambda a: kl.sliding_window_view(a, 5, 2), "does not fit"),
+        (lambda a: operator.iadd(kl.sliding_window_view(a, 2, 2), 1), "overlapping windows"),
         (lambda a: np.reshape(a.T, -1, copy=False), "copy is False"),
         (lambda a: kl.broadcast_to(a, (2, 2, 3, 4)).__setitem__(0, 1), "cannot be written"),
     ],
@@ -249,6 +250,12 @@ def test_a_write_that_could_not_reach_the_array_is_refused(cpu):
         with pytest.raises(ValueError, match="read-only"):
             view[0] = 5
     np.einsum("ij,jk", a, a)[0] = 5
+
+
+def test_windows_that_do_not_overlap_can_be_written(cpu):
+    a = kl.zeros(7, "int64")
+    kl.sliding_window_view(a, 2)[::3][...] = [1, 2]
+    assert a.tolist() == [1, 2, 0, 1, 2, 0, 0]
 
 
 def test_numpy_can_ask_what_shares_memory(cpu):

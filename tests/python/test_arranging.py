@@ -180,3 +180,9 @@ def test_numpys_other_spellings():
         lambda xp, x: xp.argsort(x % 3, kind="stable"),
     ]:
         assert np.array_equal(call(kl, kl.load(values)).get(), call(np, values))
+
+
+def test_a_roll_of_the_channels_gives_a_plain_array(cpu):
+    picture = kl.as_image(np.zeros((2, 2, 4), np.uint8))
+    assert kl.roll(picture, 1, 0).image == picture.image
+    assert kl.roll(picture, 1, -1).image is None

@@ -41,7 +41,9 @@ enum class Takes {
   device,
   precision,
   volume,
-  transfer
+  transfer,
+  /// Positions, or an image's names for them.
+  axes
 };
 
 /// An `array`, `several` in a tuple, or a `list` of them come as host data where all that was given is. A

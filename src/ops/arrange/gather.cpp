@@ -64,16 +64,6 @@ std::vector<Index> plain_indices(const std::vector<Pick>& picks) {
   return indices;
 }
 
-/// The view that the picks give, with whole axes for those that are arrays.
-Array sliced_by(const Array& array, const std::vector<Pick>& picks, std::string_view name) {
-  View::of(array, name);
-  try {
-    return array.slice(plain_indices(picks));
-  } catch (const ArgumentError& error) {
-    throw IndexError(error.what());
-  }
-}
-
 void add_mask(std::vector<Selection::Positions>& positions, const Array& mask, const View& from, int axis,
               std::string_view name) {
   const int rank = mask.ndim();
@@ -99,7 +89,7 @@ Selection selected(const Array& array, const std::vector<Pick>& picks, std::stri
   }
   settled_home(arrays, name);
   const View& from = View::of(array, name);
-  const View sliced = View::of(sliced_by(array, picks, name), name);
+  const View sliced = View::of(array.slice(plain_indices(picks)), name);
   View base{sliced.storage, sliced.dtype, {}, {}, sliced.offset};
   std::vector<Selection::Positions> positions;
   std::optional<std::size_t> place;
@@ -164,13 +154,13 @@ std::vector<Pick> detail::with_ellipsis(std::vector<Pick> picks, std::optional<s
 }
 
 Array gather(const Array& array, const std::vector<Pick>& picks) {
-  if (std::ranges::none_of(picks, is_array)) return sliced_by(array, picks, "gather");
+  if (std::ranges::none_of(picks, is_array)) return array.slice(plain_indices(picks));
   return selected(array, picks, "gather").read();
 }
 
 void scatter(const Array& array, const std::vector<Pick>& picks, const Operand& value) {
   View::of(array, "assign").require_distinct("assign");
-  if (std::ranges::none_of(picks, is_array)) return sliced_by(array, picks, "assign").assign(value);
+  if (std::ranges::none_of(picks, is_array)) return array.slice(plain_indices(picks)).assign(value);
   // One value under one mask needs no positions, and so no wait.
   const auto* mask = picks.size() == 1 ? std::get_if<Array>(picks.data()) : nullptr;
   if (mask != nullptr && mask->dtype() == bool_ && mask->shape() == array.shape() &&

@@ -43,6 +43,16 @@ Array joined(const std::vector<Array>& arrays, int along, bool on_new_axis, std:
   return result;
 }
 
+/// Channels that have moved no longer fit their names, their colours or alpha, and so make a plain array.
+std::optional<ImageProperties> rolled_image(const Array& array, const Shape& moves) {
+  if (!array.image()) return {};
+  const std::string names = array.image()->axis_names();
+  for (std::size_t axis = 0; axis < moves.size(); ++axis) {
+    if (moves[axis] != 0 && (names[axis] == 'C' || names[axis] == 'S')) return {};
+  }
+  return array.image();
+}
+
 }  // namespace
 
 Array concat(const std::vector<Array>& arrays, const JoinOptions& options) {
@@ -68,7 +78,8 @@ Array roll(const Array& array, Shape shift, std::vector<int> axes) {
   if (array.size() == 0) return array.astype(array.dtype());
 
   // Each axis that moves cuts every piece in two.
-  const Array result = View::fresh(array.dtype(), shape, &settled_home(array, "roll"), array.image());
+  const Array result =
+      View::fresh(array.dtype(), shape, &settled_home(array, "roll"), rolled_image(array, moves));
   std::vector<std::pair<Array, Array>> pieces{{result, array}};
   for (int axis = 0; axis < array.ndim(); ++axis) {
     if (moves[axis] == 0) continue;

@@ -107,8 +107,9 @@ std::vector<Operation> array_operations() {
        Gives::new_array},
       {"as_image",
        {{"data", Takes::data}, {"range", Takes::number, "None"}},
-       "An Array with image properties. `range` is the value of white: by default 1, or an integer type's "
-       "maximum.",
+       "A view that is a picture, and so is rescaled to meet other pictures and a format's depth. `range` is "
+       "the "
+       "value of white: by default 1, or an integer type's maximum.",
        [](Given given) -> Value {
          return as_image(given.get<Array>("data"), {given.maybe<double>("range")});
        },

@@ -110,7 +110,7 @@ std::vector<Operation> image_operations() {
   constexpr Formal x{"image", Takes::data}, a{"a", Takes::data}, b{"b", Takes::operand},
       out = keyword("out", Takes::target);
   // Like a transfer function, `axes` is numbers or a word.
-  constexpr Formal axes = keyword("axes", Takes::transfer),
+  constexpr Formal axes = keyword("axes", Takes::axes),
                    padding = keyword("padding", Takes::padding, "'edge'");
   constexpr Formal dtype = keyword("dtype", Takes::type), method = keyword("method", Takes::text, "'auto'");
   constexpr Formal filter = keyword("filter", Takes::text, "'linear'"),

@@ -1,5 +1,7 @@
 """Independent prices: QuantLib's, for whole days, and plain loops for what it lacks."""
 
+import itertools
+
 import numpy as np
 import pytest
 from scipy.special import ndtr
@@ -7,6 +9,7 @@ from scipy.special import ndtr
 ql = pytest.importorskip("QuantLib")
 TODAY = ql.Date(15, 1, 2030)
 ql.Settings.instance().evaluationDate = TODAY
+SIGNS = {"call": 1, "put": -1}
 
 
 def flat(rate):
@@ -92,23 +95,121 @@ def greeks_of(value, terms, step):
     return greeks | {"rho": along("rate", step / 10)[0]}
 
 
-def on_dates(contract, type, *, spot, strike, expiry, rate, volatility, barrier, rebate, fixings):
-    """A barrier that is watched on dates, by quadrature on a grid that has it on a cell's edge."""
-    time, gap = expiry / fixings, volatility * np.sqrt(expiry) / 40
-    x = np.log(barrier) + (np.arange(-300, 300) + 0.5) * gap
-    live = (x > np.log(barrier)) == ("down" in contract)
+def black(sign, asset, cash, deviation):
+    upper = np.log(asset / cash) / deviation + deviation / 2
+    return sign * (asset * ndtr(sign * upper) - cash * ndtr(sign * (upper - deviation)))
 
-    def back(values, places):
-        z = (x - places[:, None] - (rate - volatility**2 / 2) * time) / (volatility * np.sqrt(time))
-        return np.exp(-rate * time - z * z / 2) @ values * gap / (volatility * np.sqrt(2 * np.pi * time))
 
-    plain = np.maximum((np.exp(x) - strike) * (1 if type == "call" else -1), 0)
-    values = plain if "out" in contract else rebate
-    for left in reversed(range(fixings)):
-        places = x if left else np.log([spot])
-        values = back(np.where(live, values, rebate if "out" in contract else plain), places)
-        plain = back(plain, places)
-    return values[0]
+def normal_density(x, deviation):
+    return np.exp(-0.5 * (x / deviation) ** 2) / (deviation * np.sqrt(2 * np.pi))
+
+
+def gauss_nodes(breaks, width):
+    """The nodes and weights of Gauss and Legendre's rule, on panels that end at each of `breaks`."""
+    breaks = np.unique(breaks)
+    parts = [np.linspace(a, b, int((b - a) / width) + 2)[:-1] for a, b in itertools.pairwise(breaks)]
+    edges = np.concatenate([*parts, breaks[-1:]])
+    nodes, weights = np.polynomial.legendre.leggauss(12)
+    halves = np.diff(edges)[:, None] / 2
+    return (edges[:-1, None] + halves * (1 + nodes)).ravel(), (halves * weights).ravel()
+
+
+class Walk:
+    """The logarithm of the spot's growth, from date to date."""
+
+    def __init__(self, *, expiry, rate, volatility, fixings, dividend=0.0, first_fixing=None):
+        lead = first_fixing or expiry / fixings
+        self.times = np.linspace(lead, expiry, fixings)
+        lengths = np.diff(self.times, prepend=0)
+        self.drifts = (rate - dividend - volatility**2 / 2) * lengths
+        self.deviations = volatility * np.sqrt(lengths)
+        self.discounts = np.exp(-rate * self.times)
+        # These bounds hold the paths that count, whether cash or the share is the numeraire.
+        drift, deviation = self.drifts.sum(), volatility * np.sqrt(expiry)
+        self.low, self.high = min(drift, 0) - 12 * deviation, max(drift + deviation**2, 0) + 12 * deviation
+
+    def nodes(self, *breaks):
+        breaks = np.clip([self.low, self.high, *breaks], self.low, self.high)
+        return gauss_nodes(breaks, 2 * self.deviations.min())
+
+    def density(self, step, change):
+        return normal_density(change - self.drifts[step], self.deviations[step])
+
+
+def barrier_on_dates(contract, type, *, spot, strike, barrier, rebate=0.0, **terms):
+    """By quadrature of the paths that have hit the barrier, and of those that have not."""
+    walk, level = Walk(**terms), np.log(barrier / spot)
+    x, weights = walk.nodes(level, np.log(strike / spot))
+    live = (x > level) == ("down" in contract)
+    move = weights[:, None] * walk.density(-1, x[:, None] - x)
+    alive, hit, rebates = weights * walk.density(0, x), np.zeros_like(x), 0
+    for date, discount in enumerate(walk.discounts):
+        if date > 0:
+            alive, hit = move @ alive, move @ hit
+        rebates += discount * alive[~live].sum()
+        alive, hit = alive * live, hit + alive * ~live
+    payoff = np.maximum((spot * np.exp(x) - strike) * SIGNS[type], 0)
+    if "out" in contract:
+        return discount * alive @ payoff + rebate * rebates
+    return discount * (hit @ payoff + rebate * alive.sum())
+
+
+def lookback_on_dates(contract, type, *, spot, strike=None, extreme=None, **terms):
+    """By Lindley's recursion for how far the extreme lies past the first date's price."""
+    walk, fixed = Walk(**terms), contract == "lookback_fixed"
+    side = SIGNS[type] if fixed else -SIGNS[type]
+    x, weights = walk.nodes(0)
+    ahead = side * x > 0
+    # The last node is an atom at 0.
+    x, weights = np.append(x[ahead], 0), np.append(weights[ahead], 0)
+    move = weights[:, None] * walk.density(-1, x[:, None] - x)
+    move[-1] = ndtr(-side * (x + walk.drifts[-1]) / walk.deviations[-1])
+    chances = np.eye(len(x))[-1]
+    for _ in walk.times[1:]:
+        chances = move @ chances
+    bound = extreme or spot
+    if fixed:
+        bound = side * max(side * bound, side * strike)
+    forwards = spot * np.exp(x + walk.drifts[0] + walk.deviations[0] ** 2 / 2)
+    beyond = chances @ black(side, forwards, bound, walk.deviations[0])
+    given_up = strike if fixed else spot * np.exp((walk.drifts + walk.deviations**2 / 2).sum())
+    return walk.discounts[-1] * (beyond + side * (bound - given_up))
+
+
+def average_on_dates(type, *, spot, strike, weights=None, **terms):
+    """By Carverhill and Clewlow's recursion for the logarithm of the later terms over one date's price."""
+    walk = Walk(**terms)
+    count = len(walk.times)
+    log_weights = np.log(np.full(count, 1 / count) if weights is None else weights)
+    x, chances, middle, variance = log_weights[-1:], np.ones(1), log_weights[-1], 0
+    for date in range(count - 1, 0, -1):
+        drift, deviation = walk.drifts[date], walk.deviations[date]
+        middle, variance = middle + drift, variance + deviation**2
+        reach, gap = 12 * np.sqrt(variance), min(0.6 * walk.deviations.min(), 0.5)
+        y = np.arange(middle - reach, middle + reach + 1.5 * variance, gap)
+        chances = gap * normal_density(y[:, None] - x - drift, deviation) @ chances
+        x, middle = np.logaddexp(y, log_weights[date - 1]), np.logaddexp(middle, log_weights[date - 1])
+    forwards = spot * np.exp(x + walk.drifts[0] + walk.deviations[0] ** 2 / 2)
+    return walk.discounts[-1] * chances @ black(SIGNS[type], forwards, strike, walk.deviations[0])
+
+
+def continuous_average(type, *, spot, strike, steps=32, **terms):
+    """The trapezoid rule's, extrapolated from three numbers of steps."""
+
+    def trapezoid(count):
+        weights = np.append(np.ones(count - 1), 0.5) / count
+        rest = strike - spot / count / 2
+        return average_on_dates(type, spot=spot, strike=rest, weights=weights, fixings=count, **terms)
+
+    return (trapezoid(steps) - 20 * trapezoid(2 * steps) + 64 * trapezoid(4 * steps)) / 45
+
+
+def on_dates(contract, type, **terms):
+    """Any contract that is simulated by default."""
+    terms = {name: value for name, value in terms.items() if value is not None}
+    if contract == "asian_arithmetic":
+        return average_on_dates(type, **terms)
+    return (barrier_on_dates if contract.startswith("barrier") else lookback_on_dates)(contract, type, **terms)
 
 
 def floating_put_on_dates(*, spot, expiry, rate, volatility, fixings):

@@ -145,12 +145,17 @@ std::optional<Option> Book::option(const Given& given, std::int64_t element,
       bad->push_back({element, fault.term, fault.problem});
       return {};
     }
-    Shape place = shape_;
-    for (auto extent = place.rbegin(); extent != place.rend(); ++extent)
-      *extent = std::exchange(element, element / *extent) % *extent;
-    fail("{}: {}`{}` {}", job_.name, place.empty() ? "" : fmt::format("at [{}], ", fmt::join(place, ", ")),
-         fault.term, fault.problem);
+    refuse({element, fault.term, fault.problem});
   }
+}
+
+void Book::refuse(const detail::BadTerm& fault) const {
+  Shape place = shape_;
+  std::int64_t element = fault.element;
+  for (auto extent = place.rbegin(); extent != place.rend(); ++extent)
+    *extent = std::exchange(element, element / *extent) % *extent;
+  const std::string where = place.empty() ? "" : fmt::format("at [{}], ", fmt::join(place, ", "));
+  fail("{}: {}`{}` {}", job_.name, where, fault.term, fault.problem);
 }
 
 std::span<Option> Book::read_block(std::span<Option> options, std::int64_t first,

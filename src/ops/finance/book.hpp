@@ -27,6 +27,8 @@ class Book {
   /// Throws ArgumentError for a bad term, or with `bad` adds it there and gives none.
   std::optional<Option> option(const Given& given, std::int64_t element,
                                std::vector<detail::BadTerm>* bad = nullptr) const;
+  /// Throws the ArgumentError that names the term and its element.
+  [[noreturn]] void refuse(const detail::BadTerm& fault) const;
   /// The outputs, where `method` prices a bounded number of options at a time.
   Prices prices(const std::function<void(std::span<Option>)>& method,
                 std::vector<detail::BadTerm>* bad = nullptr) const;

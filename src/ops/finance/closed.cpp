@@ -89,6 +89,8 @@ std::vector<Array> evaluated(const Job& job, Route route, const Model<Column>& t
   Builtin kernel(job.context, job.name, "ops/finance/closed.kl", group);
   for (const auto& [macro, limit] : {std::pair("LEAST_PRICE", least_price),
                                      {"MOST_PRICE", most_price},
+                                     {"LEAST_EXPIRY", least_expiry},
+                                     {"MOST_EXPIRY", most_expiry},
                                      {"LEAST_VARIANCE", least_deviation * least_deviation},
                                      {"MOST_VARIANCE", most_deviation * most_deviation},
                                      {"MOST_GROWTH", most_growth}})

@@ -54,7 +54,7 @@ void solve(const Book& book, std::span<Option> floors) {
         std::abs(target - floor) <= (floor > 0 ? rounding * m.scale * (m.spot + m.strike) : 0);
     option.jets[in_nothing][0] = at_floor && m.expiry > 0 ? 0 : not_given;
     if (!at_floor && target > floor && m.expiry > 0)
-      open.emplace_back(&option, Search(target, floor, std::max(m.expiry, 1e-9)));
+      open.emplace_back(&option, Search(target, floor, std::max(m.expiry, least_expiry)));
   }
   std::vector<Option> trials;
   while (!open.empty()) {

@@ -57,11 +57,15 @@ void price_by_formula(const Job& job, Options options);
 void price_with_certainty(const Job& job, Options options);
 void price_by_tree(const Job& job, Options options);
 
-/// A user's payoff, as the macros of monte_carlo.kl.
+/// A user's payoff.
 struct OwnPayoff {
-  std::string definitions;
-  /// Adds an element's variables to a table.
-  std::function<void(std::int64_t, std::vector<double>&)> add_variables;
+  /// The macros of payoff.kl, in the job's type and in the device's widest.
+  std::string definitions, widest_definitions;
+  /// Whether any formula reads the path.
+  bool is_random;
+  std::int64_t variable_count;
+  /// An element's variable with that index. The first is `start`.
+  std::function<double(std::int64_t element, std::int64_t index)> variable;
 };
 void price_by_monte_carlo(const Job& job, Options options, const OwnPayoff* own = nullptr);
 /// Of shape (options, steps + 1, paths rounded up to even). They have the same steps, paths and seed.

@@ -152,8 +152,10 @@ inline constexpr auto all_outputs = std::to_array<Output>({{"value", in_nothing,
 
 /// The limits on prices, on a rate times the expiry, and on the volatility times the expiry's root.
 inline constexpr double least_price = 1e-15, most_price = 1e15, most_growth = 50, most_deviation = 20;
+/// The limit on years. A shorter expiry than `least_expiry` has that one's limits on rates and volatility.
+inline constexpr double least_expiry = 1e-9, most_expiry = 1000;
 /// Below this deviation, the spot's path counts as certain.
 inline constexpr double least_deviation = 1e-6;
-inline constexpr std::int64_t most_steps = 65536;
+inline constexpr std::int64_t most_steps = 65536, default_paths = 1 << 18;
 
 }  // namespace kernlink::finance

@@ -139,8 +139,8 @@ class Reader {
     // A strike of 0 would make the formulas' logarithms infinite.
     if (kind_.contract != Contract::own && !(kind_.contract == Contract::lookback && kind_.other == 1))
       m_.strike = std::max(not_negative(&Given::strike, most_price), 1e-20 * m_.spot);
-    m_.expiry = not_negative(&Given::expiry, 1000);
-    const double time = std::max(m_.expiry, 1e-9), most_rate = most_growth / time;
+    m_.expiry = not_negative(&Given::expiry, most_expiry);
+    const double time = std::max(m_.expiry, least_expiry), most_rate = most_growth / time;
     m_.rate = number(&Given::rate, -most_rate, most_rate);
     m_.volatility = not_negative(&Given::volatility, most_deviation / std::sqrt(time));
     m_.yield = number(&Given::dividend, -most_rate, most_rate, 0);
@@ -171,7 +171,7 @@ class Reader {
   void read_average() {
     const bool counted = has(&Given::past_fixings);
     if (counted && m_.dated == 0) refuse("past_fixings", "needs `fixings`");
-    double elapsed = not_negative(&Given::elapsed, 1000, 0), to_come = m_.dated != 0 ? m_.count : m_.expiry;
+    double elapsed = not_negative(&Given::elapsed, most_expiry, 0), to_come = m_.dated != 0 ? m_.count : m_.expiry;
     if (counted) {
       elapsed = whole(&Given::past_fixings, 0, 1e9);
     } else if (elapsed > 0 && m_.dated != 0) {
@@ -260,7 +260,7 @@ class Reader {
                                               : m_.dated != 0                          ? m_.count
                                               : option_.contract == Contract::european ? 1
                                                                                        : steps);
-    option_.paths = static_cast<std::int64_t>(whole(&Given::paths, 4, 0x1p40, 0x1p18));
+    option_.paths = static_cast<std::int64_t>(whole(&Given::paths, 4, 0x1p40, default_paths));
     option_.seed = static_cast<std::uint64_t>(whole(&Given::seed, 0, 0x1p53, 0));
     if (tree && m_.count > 1 && 2 * m_.expiry > most_steps * spacing_of(m_))
       refuse("first_fixing", "is {}, which leaves the dates too close for a tree of {} steps", m_.lead,

@@ -18,7 +18,7 @@ namespace {
 
 class PayoffWriter {
  public:
-  PayoffWriter(const Job& job, const Payoff& payoff) : job_(job) {
+  PayoffWriter(const Job& job, const Payoff& payoff, DType type) : job_(job), type_(type) {
     constexpr std::size_t most = 32;
     if (payoff.state.size() > most || payoff.variables.size() > most)
       fail("{}: there are more than the limit of {} states or variables", job.name, most);
@@ -39,25 +39,26 @@ class PayoffWriter {
     macros_ = fmt::format(
         "#define STATES {1}\n#define VARIABLES {2}\n#define BEGIN{0} {3}\n#define UPDATE{0} {4}\n#define "
         "PAYMENT{0} {5}\n",
-        "(at_spot, at_previous, at_time, at_step)", payoff.state.size() + 1, payoff.variables.size() + 1,
+        "(at_spot, at_previous, at_time, at_step)", payoff.state.size(), payoff.variables.size() + 1,
         begin, update, call(payoff.payment));
   }
 
   std::string definitions() const { return code_.definitions() + functions_ + macros_; }
+  bool reads_path() const { return reads_path_; }
 
  private:
   void declare(const std::string& name, std::string spelling) {
     if (!is_identifier(name)) fail("{}: `{}` is not a name that a formula can use", job_.name, name);
     if (std::ranges::count(names_, name, &Book::Extra::first) > 0)
       fail("{}: the name `{}` is taken, and so cannot be another state's or variable's", job_.name, name);
-    names_.emplace_back(name, load(HostArray(job_.type, {}), {.device = job_.context.device()}));
+    names_.emplace_back(name, load(HostArray(type_, {}), {.device = job_.context.device()}));
     spellings_.push_back(std::move(spelling));
   }
 
   /// Defines the formula's function, and gives a call of it.
   std::string call(const std::string& formula) {
     const Array result = formula_result(job_.name, formula, names_);
-    const NodePtr root = cast_of(result, job_.type, job_.name).node;
+    const NodePtr root = cast_of(result, type_, job_.name).node;
     const Graph graph(*root);
     std::vector<std::string> parameters{"int unused"}, arguments{"0"};
     std::string constants;
@@ -71,6 +72,7 @@ class PayoffWriter {
         fail("{}: `{}` is past the limit of {} operations on {} names; keep a part of it in a state",
              job_.name, formula.substr(0, 60), max_operations, max_buffers);
       }
+      if (found->first == "spot" || found->first == "previous") reads_path_ = true;
       parameters.push_back(fmt::format("Real x{}", index));
       arguments.push_back(spellings_[found - names_.begin()]);
       return fmt::format("x{}", index);
@@ -81,12 +83,14 @@ class PayoffWriter {
   }
 
   const Job& job_;
+  const DType type_;
   /// An array stands for each, and the kernel has a spelling for it.
   std::vector<Book::Extra> names_;
   std::vector<std::string> spellings_;
   ScalarCode code_;
   std::string functions_, macros_;
   int count_ = 0;
+  bool reads_path_ = false;
 };
 
 std::vector<Option*> pointers_to(std::span<Option> options) {
@@ -101,17 +105,29 @@ Prices simulate(const Payoff& payoff, const Terms& terms) {
   const Names no_type = "";
   Book book("finance.simulate", nullptr, no_type, terms, payoff.variables);
   book.fetch();
-  const OwnPayoff own{PayoffWriter(book.job(), payoff).definitions(),
-                      [&](std::int64_t element, std::vector<double>& table) {
-                        table.push_back(book.given(element).spot);
-                        for (std::size_t index = 0; index < payoff.variables.size(); ++index) {
-                          table.push_back(book.extra(index, element));
-                          if (std::isnan(table.back()))
-                            fail("finance.simulate: the variable `{}` is NaN", payoff.variables[index].first);
-                        }
-                      }};
-  return book.prices(
-      [&](std::span<Option> options) { price_by_monte_carlo(book.job(), pointers_to(options), &own); });
+  const Job& job = book.job();
+  const PayoffWriter writer(job, payoff, job.type);
+  const auto variable = [&](std::int64_t element, std::int64_t index) {
+    return index == 0 ? book.given(element).spot : book.extra(index - 1, element);
+  };
+  const OwnPayoff own{.definitions = writer.definitions(),
+                      .widest_definitions = PayoffWriter(job, payoff, job.widest()).definitions(),
+                      .is_random = writer.reads_path(),
+                      .variable_count = std::ssize(payoff.variables) + 1,
+                      .variable = variable};
+  return book.prices([&](std::span<Option> options) {
+    for (const Option& option : options) {
+      for (std::size_t index = 0; index < payoff.variables.size(); ++index) {
+        if (std::isnan(book.extra(index, option.element)))
+          book.refuse({option.element, payoff.variables[index].first, "is NaN, but a variable is a number"});
+      }
+    }
+    try {
+      price_by_monte_carlo(job, pointers_to(options), &own);
+    } catch (const detail::BadTerm& fault) {
+      book.refuse(fault);
+    }
+  });
 }
 
 Array paths(const Terms& terms) {

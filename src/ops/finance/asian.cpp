@@ -29,7 +29,7 @@ constexpr double negligible = 1e-30;
 /// The choices for one option.
 struct AveragePlan {
   Simulated simulated = Simulated::nothing;
-  /// 1 if the call is the one out of the money, and -1 if the put is.
+  /// 1 if the call is simulated, and -1 if the put is.
   double sign = -1;
   double power = 1;
   std::int64_t steps = 0;
@@ -53,6 +53,8 @@ AveragePlan plan_with_steps(const Model<double>& m, std::int64_t steps) {
   if (threshold.spread * sensitivity < 0.15) {
     plan.simulated = Simulated::remainder;
   } else {
+    // With a high volatility, a call near the money is worth as much as the put, which is quicker to simulate.
+    if (m.variance() > 2 && average.strike < 2 * average.mean) plan.sign = -1;
     plan.simulated = plan.sign > 0 ? Simulated::call : Simulated::put;
     factor = Factor(average, plan.sign, many_turns);
   }
@@ -81,7 +83,7 @@ AveragePlan continuous_plan(const Option& option) {
   const double allowed = 1 / std::sqrt(static_cast<double>(option.paths));
   const auto steps_for = [&](double power) {
     // The rule counts today's price for half a step, which must be far less than any average of note.
-    const double wanted = std::max(std::sqrt(trapezoid_bias(m, power) / allowed), 32 * m.variance());
+    const double wanted = std::max(std::sqrt(trapezoid_bias(m, power) / allowed), 16 * m.variance());
     return static_cast<std::int64_t>(std::min<double>(std::ceil(wanted), most_steps));
   };
   AveragePlan plan = plan_with_steps(m, std::max(option.steps, steps_for(1)));
@@ -148,7 +150,7 @@ AverageScale write_put(const Average& average, double rounding, std::span<double
           .rounding = most * rounding * (1 - factor.tilt.power)};
 }
 
-/// Adds what the option has beyond the one that is out of the money.
+/// Adds what the option has beyond the one that is simulated.
 void add_parity(const Average& average, const AveragePlan& plan, Valuation& valuation) {
   const double sign = valuation.model.sign;
   valuation.estimate.add_error(negligible * std::max(average.strike, average.mean));
@@ -191,7 +193,7 @@ void simulate_alike(const Valuations& valuations, const std::vector<AveragePlan>
     Estimate estimate = sample.estimate(mixture ? sample.large_term() : scales[at].rare_term);
     // A remainder's terms are skewed, so a sample whose mean is too low has too low a variance as well.
     if (simulated == Simulated::remainder)
-      estimate.error = std::max(estimate.error, 4 * sample.mean / std::sqrt(sample.pairs));
+      estimate.error = std::max(estimate.error, 5 * sample.mean / std::sqrt(sample.pairs));
     estimate.add_error(scales[at].rounding);
     estimate.add_error((plan.bias + 1000 * epsilon_of(sampler.type)) * sample.mean);
     if (scales[at].unit != 0) alike[at]->estimate.add(estimate, scales[at].unit);

@@ -109,8 +109,10 @@ Estimate plain_estimate(const Sample& sample, const PayoffPlan& plan) {
 /// `unit` is the size of a payment where nothing else tells it, in the sample's units.
 Estimate widened_estimate(const Sample& sample, double unit) {
   if (sample.large_count() >= scant_count) return sample.estimate(sample.large_term());
-  // All that is known is that a quarter of the pairs were plain, and that they seldom or never paid more.
-  return sample.estimate(4 * std::max(sample.large_result(), unit));
+  // All that is known is that one pair in six was plain, and that those seldom or never paid more.
+  double payment = sample.large_result();
+  if (!(sample.large_count() >= 4)) payment = std::max(payment, unit);
+  return sample.estimate(6 * payment);
 }
 
 /// Runs payoff.kl for some of the valuations.

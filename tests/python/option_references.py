@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy.optimize import brentq
 from scipy.special import ndtr
 
 ql = pytest.importorskip("QuantLib")
@@ -223,3 +224,87 @@ def floating_put_on_dates(*, spot, expiry, rate, volatility, fixings):
     for n in range(1, fixings + 1):
         means.append(above[:n] @ means[::-1] / n)
     return spot * (np.exp(-rate * expiry) * means[-1] - 1)
+
+
+def american_put(spots, *, strike, expiry, rate, volatility, dividend):
+    """By Kim's integral over the exercise boundary, found as Andersen, Lake and Offengenden find it.
+
+    Unlike QuantLib's engine, it is smooth enough beside the boundary for third differences. It also gives
+    today's boundary.
+    """
+    turns = np.linspace(-3, 3, 121)
+    shares = 1 / (1 + np.exp(-np.pi * np.sinh(turns)))
+    weights = np.pi * np.cosh(turns) * shares * shares[::-1] * (turns[1] - turns[0])
+    nodes = np.cos(np.linspace(0, np.pi, 25))
+    times = expiry * ((1 + nodes[:-1, None]) / 2) ** 2
+    last = strike * min(1, rate / dividend) if dividend > 0 else strike
+
+    def curve(boundary):
+        squares = np.append(np.log(boundary / last) ** 2, 0)
+        series = np.polynomial.Chebyshev.fit(nodes, squares, len(nodes) - 1, domain=[-1, 1])
+        return lambda left: last * np.exp(-np.sqrt(abs(series(2 * np.sqrt(left / expiry) - 1))))
+
+    def above(ratio, time, side):
+        drift = rate - dividend + side * volatility**2 / 2
+        return (np.log(ratio) + drift * time) / (volatility * np.sqrt(time))
+
+    boundary = last * np.exp(-0.5 * volatility * np.sqrt(times))
+    for _ in range(60):
+        ratios, ahead = boundary / curve(boundary)(times * shares[::-1]), times * shares
+        cash, asset = (
+            np.exp(-earned * times) * ndtr(above(boundary / strike, times, side))
+            + earned * times * (np.exp(-earned * ahead) * ndtr(above(ratios, ahead, side))) @ weights[:, None]
+            for earned, side in ((rate, -1), (dividend, 1))
+        )
+        boundary = strike * cash / asset
+
+    spots, ahead = np.asarray(spots)[..., None], expiry * shares
+    ratios = spots / curve(boundary)(expiry * shares[::-1])
+    interest = rate * strike * np.exp(-rate * ahead) * ndtr(-above(ratios, ahead, -1))
+    dividends = dividend * spots * np.exp(-dividend * ahead) * ndtr(-above(ratios, ahead, 1))
+    asset, cash = spots[..., 0] * np.exp(-dividend * expiry), strike * np.exp(-rate * expiry)
+    european = black(-1, asset, cash, volatility * np.sqrt(expiry))
+    return european + expiry * (interest - dividends) @ weights, boundary[0, 0]
+
+
+def bermudan_put(spots, *, strike, exercises, **terms):
+    """By quadrature from date to date, on panels that end at each date's exercise boundary."""
+    walk = Walk(fixings=exercises, **terms)
+    discounts = walk.discounts / np.append(1, walk.discounts[:-1])
+    x, weights = walk.nodes(0)
+    values = weights * np.maximum(-np.expm1(x), 0)
+
+    def held(places, date):
+        return discounts[date] * walk.density(date, x - np.asarray(places)[..., None]) @ values
+
+    for date in range(exercises - 1, 0, -1):
+        far = walk.low * 0.6
+        boundary = brentq(lambda y, date: held(y, date) + np.expm1(y), far, 0, (date,), xtol=1e-15)
+        places, weights = walk.nodes(boundary)
+        x, values = places, weights * np.maximum(held(places, date), -np.expm1(places))
+    return strike * held(np.log(spots / strike), 0)
+
+
+def smooth_greeks_of(put, type, spots, *, strike, **terms):
+    """By small differences of `put(spots, ...)`. A call is a put with the prices and the rates swapped."""
+
+    def value(spots, rate, dividend, **others):
+        if type == "put":
+            return put(spots, strike=strike, rate=rate, dividend=dividend, **others)
+        return spots / strike * put(strike**2 / spots, strike=strike, rate=dividend, dividend=rate, **others)
+
+    def in_spot(**moved):
+        h = 2e-3 * spots * terms["volatility"] * np.sqrt(terms["expiry"])
+        a, b, c, d, e = value(spots + np.arange(-2, 3)[:, None] * h, **terms | moved)
+        slopes = [8 * (d - b) - e + a, (16 * (b + d) - 30 * c - a - e) / h, 6 * (e - a - 2 * (d - b)) / h**2]
+        return np.array([c, *np.divide(slopes, 12 * h)])
+
+    def along(*names):
+        h = 2e-4 * terms[names[0]]
+        up, down = ({name: terms[name] + by for name in names if name in terms} for by in (h, -h))
+        return (in_spot(**up) - in_spot(**down)) / (2 * h)
+
+    greeks = dict(zip(["value", "delta", "gamma", "speed"], in_spot(), strict=True))
+    greeks |= zip(["vega", "vanna", "zomma"], along("volatility"), strict=False)
+    greeks |= zip(["theta", "charm", "color"], -along("expiry", "first_fixing"), strict=False)
+    return greeks | {"rho": along("rate")[0]}

@@ -4,15 +4,17 @@
 
 namespace kernlink::finance {
 
-Jet jet_through(const std::array<double, 5>& spots, std::array<double, 5> values, double spot) {
-  for (int order = 1; order < 5; ++order) {
-    for (int at = 4; at >= order; --at)
-      values[at] = (values[at] - values[at - 1]) / (spots[at] - spots[at - order]);
+Jet jet_through(std::span<const double> places, std::span<double> values, double place) {
+  const auto count = static_cast<int>(values.size());
+  for (int order = 1; order < count; ++order) {
+    for (int at = count - 1; at >= order; --at)
+      values[at] = (values[at] - values[at - 1]) / (places[at] - places[at - order]);
   }
   Jet jet{};
-  for (int at = 4; at >= 0; --at) {
-    for (int order = 3; order >= 0; --order)
-      jet[order] = jet[order] * (spot - spots[at]) + (order > 0 ? order * jet[order - 1] : values[at]);
+  for (int at = count - 1; at >= 0; --at) {
+    const double distance = place - places[at];
+    for (int order = 3; order > 0; --order) jet[order] = jet[order] * distance + order * jet[order - 1];
+    jet[0] = jet[0] * distance + values[at];
   }
   return jet;
 }

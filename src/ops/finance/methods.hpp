@@ -83,13 +83,11 @@ struct Scenario {
   bool needs_slopes;
   Jet jet{};
   double error = 0;
-  /// What a tree finds of an American option.
-  bool exercised = false, beside_boundary = false, near_boundary = false;
 };
 /// Greeks by differences. `bumps` gives an option's step along each `Axis`.
 void price_by_bumps(const Job& job, Options options, std::array<double, 4> (*bumps)(const Option&),
                     const std::function<void(std::span<Scenario>)>& method);
-/// The polynomial through five values, at `spot`.
-Jet jet_through(const std::array<double, 5>& spots, std::array<double, 5> values, double spot);
+/// The polynomial through `values` at `places`, at `place`. It overwrites the values.
+Jet jet_through(std::span<const double> places, std::span<double> values, double place);
 
 }  // namespace kernlink::finance

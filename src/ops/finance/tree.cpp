@@ -1,166 +1,159 @@
-// Early exercise. A call is the put with spot and strike, and rate and yield, swapped, so that values are
-// bounded.
+// Values and greeks by trees: how fine a tree each option gets, and which of its nodes give the greeks.
 #include <algorithm>
-#include <bit>
 
-#include "ops/finance/methods.hpp"
+#include "ops/finance/lattice.hpp"
 
 namespace kernlink::finance {
 namespace {
 
-// tree.kl's structs.
-struct Grid {
-  double steps, lead_steps, period;
-};
-struct Trees {
-  double median, rate, drift, volatility, lead, spacing;
-  Grid fine, coarse;
-};
+/// So many nodes from the root, the exercise boundary decides how fine a tree must be.
+constexpr int near = 16;
+/// The most steps that the method chooses.
+constexpr double most_own_steps = 16384;
 
-/// How many nodes from the exercise boundary a tree's error is uneven: enough to show in the value, and in
-/// its differences between scenarios.
-constexpr int beside = 4, near = 16;
-
-/// The fine tree has twice the coarse one's steps, or for an odd number of them one more. Those numbers are
-/// the option's own, so that they stay as they are in its scenarios.
-Grid grid_for(const Option& option, bool coarse) {
+/// The steps that can follow the value's bend beside the exercise boundary.
+double steps_near_boundary(const Option& option) {
   const Model<double>& m = option.model;
-  const auto wanted = static_cast<double>(option.steps);
-  if (m.count == 1) {
-    const double steps = coarse ? std::floor(wanted / 2) : wanted;
-    return {steps, steps, steps};
+  // The value falls away from the boundary as a power of the spot, which a gap should change little.
+  const double earns = std::max(m.sign < 0 ? m.rate : m.yield, 0.0);
+  const double power = 1 + (2 * std::abs(m.carry()) + m.volatility * std::sqrt(2 * earns)) / std::pow(m.volatility, 2);
+  double steps = 300 * power * power * m.variance();
+  // A Bermudan's first date leaves a kink, which the steps up to it must spread over many nodes.
+  if (option.contract == Contract::bermudan) steps = std::max(steps, 128 * m.expiry / m.lead);
+  return std::min(std::ceil(steps), most_own_steps);
+}
+
+/// Sets the value and its error, and says whether the exercise boundary is within `reach` nodes.
+bool read_value(const Job& job, Option& option, const Nodes& nodes, int reach) {
+  const Model<double>& m = option.model;
+  double value = nodes.value(0) + nodes.correction(), error = std::abs(nodes.correction());
+  const bool american = option.contract == Contract::american;
+  const double intrinsic = m.sign * (m.spot - m.strike);
+  if (american && (value < intrinsic || nodes.is_exercised(0))) value = intrinsic;
+  // The correction can vanish by chance, but each step also misses a part of its share of the premium.
+  if (option.contract != Contract::european && job.outputs.back().name == "error")
+    error += std::abs(value - european_value(m)) / static_cast<double>(option.steps);
+  option.jets[in_nothing][0] = m.scale * std::max(value, 0.0);
+  option.error = m.scale * error;
+
+  if (reach == 0 || option.contract == Contract::european) return false;
+  const bool exercised = nodes.is_exercised(0);
+  return nodes.is_exercised(-reach) != exercised || nodes.is_exercised(reach / 2) != exercised;
+}
+
+/// Gives those whose exercise boundary is within `reach` nodes.
+std::vector<Option*> find_values(const Job& job, Options options, int reach) {
+  const Scratch<Lattice> lattices(options.size());
+  for_each_index(options.size(), [&](std::int64_t at) { lattices[at] = {options[at], &options[at]->model}; });
+  std::vector<char> is_near(options.size());
+  roll_back(job, lattices, {.reach = reach, .smooth = false}, [&](std::int64_t at, const Nodes& nodes) {
+    is_near[at] = read_value(job, *options[at], nodes, reach);
+  });
+  std::vector<Option*> found;
+  for (std::size_t at = 0; at < options.size(); ++at) {
+    if (is_near[at]) found.push_back(options[at]);
   }
-  const double half_period = std::ceil(wanted / 2 * spacing_of(m) / m.expiry - 1e-9), factor = coarse ? 1 : 2;
-  const double lead_steps = factor * std::max(std::ceil(half_period * m.lead / spacing_of(m) - 1e-9), 1.0);
-  return {lead_steps + factor * half_period * (m.count - 1), lead_steps, factor * half_period};
+  return found;
 }
 
-Trees trees_for(const Scenario& scenario) {
-  const Model<double>& m = scenario.model;
-  const bool put = m.sign < 0;
-  const double drift = -m.sign * m.carry() - 0.5 * m.volatility * m.volatility;
-  return {.median = (put ? m.spot / m.strike : m.strike / m.spot) * std::exp(drift * m.expiry),
-          .rate = put ? m.rate : m.yield,
-          .drift = drift,
-          .volatility = m.volatility,
-          .lead = m.count > 1 ? m.lead : m.expiry,
-          .spacing = m.count > 1 ? spacing_of(m) : m.expiry,
-          .fine = grid_for(*scenario.option, false),
-          .coarse = grid_for(*scenario.option, true)};
-}
+/// The nodes that a polynomial is laid through. Gamma jumps at an American's exercise boundary, so they all
+/// lie on the spot's side of it, and are the same in all of the option's scenarios.
+struct Stencil {
+  static constexpr int points = 7;
 
-/// Enough for 6.5 deviations on each side. A quarter of them must hold the neighbours of the root.
-int nodes_for(const Grid& grid, bool in_lanes) {
-  const auto nodes = std::clamp<std::int64_t>(static_cast<std::int64_t>(13 * std::sqrt(grid.steps / 3)) + 8,
-                                              in_lanes ? 256 : 64, 2048);
-  return static_cast<int>(in_lanes ? std::bit_ceil<std::uint64_t>(nodes) : rounded_up(nodes, 32));
-}
-
-/// The nodes on each side of the root that `finish_tree` reads.
-int reach_for(const Scenario& scenario) {
-  return scenario.option->refines ? near : scenario.needs_slopes ? 2 : 0;
-}
-
-/// `values` points at the middle node.
-void finish_tree(Scenario& scenario, const Trees& trees, const double* values, double coarse_value) {
-  const Model<double>& m = scenario.model;
-  const double gap = m.volatility * std::sqrt(3 * trees.spacing / trees.fine.period);
-  const bool put = m.sign < 0;
-  const double unit = put ? m.strike : m.spot, value = unit * values[0],
-               intrinsic = m.sign * (m.spot - m.strike);
-  const bool american = scenario.option->contract == Contract::american;
-  const auto exercised = [&](int node) {
-    const double gain = 1 - (put ? m.spot / m.strike : m.strike / m.spot) * std::exp(node * gap);
-    return american && gain > 0 && values[node] <= gain + 1e-12;
-  };
-  scenario.beside_boundary = scenario.option->refines && exercised(-beside) != exercised(1);
-  scenario.near_boundary = scenario.option->refines && exercised(-near) != exercised(1);
-  scenario.exercised = intrinsic > 0 && exercised(0);
-  if (scenario.exercised) {
-    scenario.jet = {intrinsic, m.sign, 0, 0};
-    return;
-  }
-  if (scenario.needs_slopes) {
-    std::array<double, 5> spots{}, worths{};
-    for (int at = 0; at < 5; ++at) {
-      spots[at] = m.spot * std::exp(-m.sign * (at - 2) * gap);
-      worths[at] = values[at - 2] * (put ? m.strike : spots[at]);
+  Stencil() = default;
+  Stencil(const Option& option, const Nodes& nodes) {
+    if (option.contract != Contract::american) return;
+    exercised = nodes.is_exercised(0);
+    // A scenario's boundary is less than a node from this one.
+    constexpr int margin = 2;
+    for (int distance = points / 2 + margin - 1; distance > 0; --distance) {
+      if (nodes.is_exercised(distance)) first = distance - margin - (points - 1);
+      if (nodes.is_exercised(-distance)) first = margin - distance;
     }
-    scenario.jet = jet_through(spots, worths, m.spot);
   }
-  // Richardson's extrapolation, for an error that falls as the steps grow.
-  const double correction =
-      (value - unit * coarse_value) * trees.coarse.steps / (trees.fine.steps - trees.coarse.steps);
-  scenario.jet[0] = std::max({value + correction, american ? intrinsic : 0, 0.0});
-  scenario.error = std::abs(correction);
+
+  Jet jet_of(const Nodes& nodes) const {
+    const Model<double>& m = nodes.model;
+    if (exercised) return {0, m.sign, 0, 0};
+    std::array<double, points> places{}, values{};
+    for (int at = 0; at < points; ++at) {
+      places[at] = nodes.place(first + at);
+      values[at] = nodes.value(first + at);
+    }
+    // From derivatives in the spot's logarithm to those in the spot.
+    const auto [value, once, twice, thrice] = jet_through(places, values, 0);
+    return {value + nodes.correction(), once / m.spot, (twice - once) / std::pow(m.spot, 2),
+            (thrice - 3 * twice + 2 * once) / std::pow(m.spot, 3)};
+  }
+
+  int first = -points / 2;
+  bool exercised = false;
+};
+
+/// Each moves the exercise boundary by a fraction of a node.
+std::array<double, 4> tree_bumps(const Option& option) {
+  const Model<double>& m = option.model;
+  const double share = 0.2 / std::sqrt(option.steps);
+  double rate = std::min(m.volatility / std::sqrt(m.expiry), 1 / m.expiry);
+  // Early exercise starts to pay at a rate of 0, and the boundary moves with the rate's logarithm near there.
+  if (option.contract != Contract::european) rate = std::min(rate, std::max(std::abs(m.rate), 1e-4 * rate));
+  return {0, share * m.volatility, share * rate, share * m.lead + share * m.expiry * (1 - m.dated)};
 }
 
-void roll_back(const Job& job, std::span<Scenario> scenarios) {
-  const bool in_lanes = job.context.work_shape().group >= 256;
-  const auto kind_of = [&](const Scenario& scenario) {
-    return std::tuple(scenario.option->contract == Contract::american,
-                      nodes_for(grid_for(*scenario.option, false), in_lanes), reach_for(scenario));
-  };
-  for (const auto& each : grouped(scenarios, kind_of)) {
-    const auto [american, nodes, reach] = each.first;
-    const std::vector<Scenario*>& batch = each.second;
-    const std::int64_t count = std::ssize(batch);
-    const Scratch<Trees> trees(count);
-    for_each_index(count, [&](std::int64_t at) { trees[at] = trees_for(*batch[at]); });
-    const Array table = job.table({&trees[0].median, trees.size_bytes() / sizeof(double)}, job.widest());
-    const int width = 2 * reach + 2;
-    const Array out = View::fresh(job.widest(), {count, width}, &job.context);
-    Builtin(job.context, job.name, "ops/finance/tree.kl", in_lanes ? nodes / 8 : 1)
-        .define("Real", job.widest())
-        .define("AMERICAN", american)
-        .launch(count, {{table}, {out, Access::overwrite}}, std::array{nodes, reach});
-    const Scratch<double> values(out.size());
-    out.get(std::span<double>(values));
-    for_each_index(count, [&](std::int64_t at) {
-      finish_tree(*batch[at], trees[at], &values[width * at + width / 2 - 1], values[width * at + width - 1]);
+void find_slopes(const Job& job, Options options, std::span<Scenario> scenarios) {
+  // Each option's own model comes first, and chooses its stencil.
+  const std::size_t each = scenarios.size() / options.size();
+  std::vector<Stencil> stencils(options.size());
+  for (const bool own : {true, false}) {
+    std::vector<std::size_t> indices;
+    std::vector<Lattice> lattices;
+    for (std::size_t at = 0; at < scenarios.size(); ++at) {
+      if ((at % each == 0) != own) continue;
+      if (stencils[at / each].exercised) {
+        scenarios[at].jet = scenarios[at - at % each].jet;
+        continue;
+      }
+      indices.push_back(at);
+      lattices.push_back({scenarios[at].option, &scenarios[at].model});
+    }
+    const Wanted wanted{.reach = Stencil::points, .smooth = true};
+    roll_back(job, lattices, wanted, [&](std::int64_t at, const Nodes& nodes) {
+      Stencil& stencil = stencils[indices[at] / each];
+      if (own) stencil = Stencil(*lattices[at].option, nodes);
+      scenarios[indices[at]].jet = stencil.jet_of(nodes);
     });
   }
 }
 
-std::array<double, 4> tree_bumps(const Option& option) {
-  const Model<double>& m = option.model;
-  return {0, 0.02 * m.volatility, std::min(0.02 * m.volatility / std::sqrt(m.expiry), 0.002),
-          m.count > 1 ? 0.01 * m.lead : 0.02 * m.expiry};
+/// The values and errors stay as they are, so that they do not depend on which outputs are asked for.
+void find_greeks(const Job& job, Options options) {
+  std::vector<std::pair<double, double>> kept;
+  for (const Option* option : options) kept.emplace_back(option->jets[in_nothing][0], option->error);
+  price_by_bumps(job, options, tree_bumps,
+                 [&](std::span<Scenario> scenarios) { find_slopes(job, options, scenarios); });
+  for (std::size_t at = 0; at < options.size(); ++at) {
+    auto& jets = options[at]->jets;
+    std::tie(jets[in_nothing][0], options[at]->error) = kept[at];
+    if (options[at]->contract == Contract::american) jets[in_time][0] = std::min(jets[in_time][0], 0.0);
+  }
 }
 
 }  // namespace
 
 void price_by_tree(const Job& job, Options options) {
-  struct Finding {
-    bool exercised, beside_boundary, near_boundary;
+  const auto may_refine = [](Option* const& option) {
+    return option->refines && steps_near_boundary(*option) > static_cast<double>(option->steps);
   };
-  std::vector<Finding> findings(options.size());
-  price_by_bumps(job, options, tree_bumps, [&](std::span<Scenario> scenarios) {
-    roll_back(job, scenarios);
-    for_each_index(options.size(), [&](std::int64_t at) {
-      const Scenario& base = scenarios[at * (scenarios.size() / options.size())];
-      findings[at] = {base.exercised, base.beside_boundary,
-                      base.near_boundary && scenarios.size() > options.size()};
-    });
-  });
-  for_each_index(options.size(), [&](std::int64_t at) {
-    auto& jets = options[at]->jets;
-    if (options[at]->contract == Contract::american) jets[in_time][0] = std::min(jets[in_time][0], 0.0);
-    if (findings[at].exercised) std::fill(jets.begin() + 1, jets.end(), Jet{});
-  });
-  // Those get a finer tree. Where only the differences need it, the value stays what it is without them.
-  std::vector<Option*> again;
-  std::vector<std::tuple<Option*, Jet, double>> kept;
-  for (std::size_t at = 0; at < options.size(); ++at) {
-    Option* option = options[at];
-    if (!findings[at].beside_boundary && !findings[at].near_boundary) continue;
-    if (!findings[at].beside_boundary) kept.emplace_back(option, option->jets[in_nothing], option->error);
-    option->steps *= findings[at].beside_boundary ? 16 : 4;
-    option->refines = false;
-    again.push_back(option);
+  for (const auto& [refines, group] : grouped(options, may_refine)) {
+    std::vector<Option*> alike(group.size());
+    std::ranges::transform(group, alike.begin(), [](Option* const* option) { return *option; });
+    const std::vector<Option*> near_boundary = find_values(job, alike, refines ? near : 0);
+    for (Option* option : near_boundary) option->steps = static_cast<std::int64_t>(steps_near_boundary(*option));
+    find_values(job, near_boundary, 0);
   }
-  if (!again.empty()) price_by_tree(job, again);
-  for (const auto& [option, jet, error] : kept) option->jets[in_nothing] = jet, option->error = error;
+  const auto is_greek = [](const Output& output) { return output.axis != in_nothing || output.order > 0; };
+  if (std::ranges::any_of(job.outputs, is_greek)) find_greeks(job, options);
 }
 
 }  // namespace kernlink::finance

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "ops/finance/methods.hpp"
+
+// Trinomial trees for early exercise. A call is the put with spot and strike, and rate and yield, swapped, so
+// that values are bounded.
+namespace kernlink::finance {
+
+/// An option's model, perhaps with a term moved. The steps and dates are those of the option's own model.
+struct Lattice {
+  const Option* option;
+  const Model<double>* model;
+};
+
+/// What is asked of trees.
+struct Wanted {
+  /// How many nodes on each side of the root are read.
+  int reach;
+  /// Whether an American's exercise boundary is smoothed at every step, as differences need. That makes the
+  /// coarse tree needless. Otherwise it is smoothed only in the steps nearest today.
+  bool smooth;
+};
+
+/// Today's nodes of a tree that has been rolled back. Node 0 is the root, and lower nodes are further in the
+/// money.
+struct Nodes {
+  /// The logarithm of the node's price over the spot.
+  double place(int node) const { return -model.sign * node * gap; }
+  double value(int node) const;
+  /// Whether exercising today would give as much as the node is worth.
+  bool is_exercised(int node) const;
+  /// What Richardson's extrapolation adds to the root's value, or 0 with no coarse tree.
+  double correction() const { return extrapolation * (value(0) - coarse_value); }
+
+  const Model<double>& model;
+  /// For the put whose strike is 1. It points at the root's.
+  const double* values;
+  double gap, coarse_value, extrapolation;
+};
+
+/// Rolls back each lattice, and calls `read` with its index and its nodes, from several threads.
+void roll_back(const Job& job, std::span<const Lattice> lattices, Wanted wanted,
+               const std::function<void(std::int64_t, const Nodes&)>& read);
+
+}  // namespace kernlink::finance

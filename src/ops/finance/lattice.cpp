@@ -29,6 +29,17 @@ Grid grid_for(const Option& option, bool coarse) {
   return {lead_steps + factor * half_period * (m.count - 1), lead_steps, factor * half_period};
 }
 
+/// Time moves by whole steps before a Bermudan's first date, so that each step stays as it is.
+Grid moved_grid(const Lattice& lattice, bool coarse) {
+  Grid grid = grid_for(*lattice.option, coarse);
+  const Model<double>& own = lattice.option->model;
+  if (own.count == 1) return grid;
+  const double more = std::round((lattice.model->lead - own.lead) / own.lead * grid.lead_steps);
+  grid.steps += more;
+  grid.lead_steps += more;
+  return grid;
+}
+
 Trees trees_for(const Lattice& lattice) {
   const Model<double>& m = *lattice.model;
   const bool put = m.sign < 0;
@@ -39,19 +50,24 @@ Trees trees_for(const Lattice& lattice) {
           .volatility = m.volatility,
           .lead = m.count > 1 ? m.lead : m.expiry,
           .spacing = m.count > 1 ? spacing_of(m) : m.expiry,
-          .fine = grid_for(*lattice.option, false),
-          .coarse = grid_for(*lattice.option, true)};
+          .fine = moved_grid(lattice, false),
+          .coarse = moved_grid(lattice, true)};
 }
 
 /// Enough for 6.5 deviations on each side. A quarter of them must hold the nodes that are read.
 int nodes_for(const Grid& grid, bool in_lanes, int reach) {
-  const std::int64_t least = in_lanes || reach > 0 ? 256 : 64;
+  const std::int64_t least = std::max(in_lanes ? 256 : 64, 16 * reach);
   const auto nodes =
       std::clamp<std::int64_t>(static_cast<std::int64_t>(13 * std::sqrt(grid.steps / 3)) + 8, least, 2048);
   return static_cast<int>(in_lanes ? std::bit_ceil<std::uint64_t>(nodes) : rounded_up(nodes, 32));
 }
 
 }  // namespace
+
+double first_step_of(const Option& option) {
+  const Model<double>& m = option.model;
+  return (m.count > 1 ? m.lead : m.expiry) / grid_for(option, false).lead_steps;
+}
 
 double Nodes::value(int node) const {
   if (model.sign < 0) return model.strike * values[node];
@@ -79,7 +95,7 @@ void roll_back(const Job& job, std::span<const Lattice> lattices, Wanted wanted,
     for_each_index(count, [&](std::int64_t at) { trees[at] = trees_for(*batch[at]); });
     const Array table = job.table({&trees[0].median, trees.size_bytes() / sizeof(double)}, job.widest());
 
-    const bool has_coarse = !(american && wanted.smooth);
+    const bool has_coarse = !wanted.smooth;
     const struct {
       int nodes, reach, trees, pasted_one_in;
     } arguments{nodes, wanted.reach, has_coarse ? 2 : 1, wanted.smooth ? 1 : 8};

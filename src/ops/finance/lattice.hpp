@@ -16,8 +16,8 @@ struct Lattice {
 struct Wanted {
   /// How many nodes on each side of the root are read.
   int reach;
-  /// Whether an American's exercise boundary is smoothed at every step, as differences need. That makes the
-  /// coarse tree needless. Otherwise it is smoothed only in the steps nearest today.
+  /// Whether the trees are for differences. An American's exercise boundary is then smoothed at every step,
+  /// and not only in those nearest today, and there is no coarse tree.
   bool smooth;
 };
 
@@ -29,7 +29,7 @@ struct Nodes {
   double value(int node) const;
   /// Whether exercising today would give as much as the node is worth.
   bool is_exercised(int node) const;
-  /// What Richardson's extrapolation adds to the root's value, or 0 with no coarse tree.
+  /// The root's error if that falls in proportion as the steps grow, by Richardson's extrapolation.
   double correction() const { return extrapolation * (value(0) - coarse_value); }
 
   const Model<double>& model;
@@ -37,6 +37,9 @@ struct Nodes {
   const double* values;
   double gap, coarse_value, extrapolation;
 };
+
+/// The length of the fine tree's first step.
+double first_step_of(const Option& option);
 
 /// Rolls back each lattice, and calls `read` with its index and its nodes, from several threads.
 void roll_back(const Job& job, std::span<const Lattice> lattices, Wanted wanted,

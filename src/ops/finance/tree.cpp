@@ -6,52 +6,76 @@
 namespace kernlink::finance {
 namespace {
 
-/// So many nodes from the root, the exercise boundary decides how fine a tree must be.
+/// Within so many nodes of the root, the exercise boundary decides how fine a tree must be.
 constexpr int near = 16;
 /// The most steps that the method chooses.
 constexpr double most_own_steps = 16384;
 
-/// The steps that can follow the value's bend beside the exercise boundary.
-double steps_near_boundary(const Option& option) {
-  const Model<double>& m = option.model;
-  // The value falls away from the boundary as a power of the spot, which a gap should change little.
-  const double earns = std::max(m.sign < 0 ? m.rate : m.yield, 0.0);
-  const double power = 1 + (2 * std::abs(m.carry()) + m.volatility * std::sqrt(2 * earns)) / std::pow(m.volatility, 2);
-  double steps = 300 * power * power * m.variance();
-  // A Bermudan's first date leaves a kink, which the steps up to it must spread over many nodes.
-  if (option.contract == Contract::bermudan) steps = std::max(steps, 128 * m.expiry / m.lead);
-  return std::min(std::ceil(steps), most_own_steps);
+bool is_greek(const Output& output) { return output.axis != in_nothing || output.order > 0; }
+bool is_third_derivative(const Output& output) { return output.order + (output.axis != in_nothing) == 3; }
+
+/// Beside the exercise boundary, the value falls as about this power of the spot.
+double power_at_boundary(const Model<double>& m) {
+  const double earned = std::max(m.sign < 0 ? m.rate : m.yield, 0.0);
+  return 1 + (2 * std::abs(m.carry()) + m.volatility * std::sqrt(2 * earned)) / (m.volatility * m.volatility);
 }
 
-/// Sets the value and its error, and says whether the exercise boundary is within `reach` nodes.
-bool read_value(const Job& job, Option& option, const Nodes& nodes, int reach) {
+/// The steps that an option gets near its exercise boundary, where the user has not given them.
+struct Refinement {
+  Refinement(const Job& job, const Option& option) : for_value(option.steps), for_greeks(option.steps) {
+    if (!option.refines || option.contract == Contract::european) return;
+    const Model<double>& m = option.model;
+    const auto within_limits = [&](double steps) {
+      return static_cast<std::int64_t>(std::clamp(steps, static_cast<double>(option.steps), most_own_steps));
+    };
+    // With these, the value changes by a tenth from node to node.
+    for_value = within_limits(300 * std::pow(power_at_boundary(m), 2) * m.variance());
+    if (std::ranges::none_of(job.outputs, is_greek)) {
+      for_greeks = for_value;
+    } else if (option.contract == Contract::bermudan) {
+      // The first date leaves a kink, which the steps up to it must spread over many nodes.
+      const double lead_steps = std::ranges::any_of(job.outputs, is_third_derivative) ? 64 : 32;
+      for_greeks = std::max(for_value, within_limits(lead_steps * m.expiry / m.lead));
+    } else {
+      const double factor = std::ranges::any_of(job.outputs, is_third_derivative) ? 4 : 1;
+      for_greeks = within_limits(factor * static_cast<double>(for_value));
+    }
+  }
+
+  std::int64_t for_value, for_greeks;
+};
+
+void read_value(const Job& job, Option& option, const Nodes& nodes) {
   const Model<double>& m = option.model;
-  double value = nodes.value(0) + nodes.correction(), error = std::abs(nodes.correction());
-  const bool american = option.contract == Contract::american;
-  const double intrinsic = m.sign * (m.spot - m.strike);
-  if (american && (value < intrinsic || nodes.is_exercised(0))) value = intrinsic;
-  // The correction can vanish by chance, but each step also misses a part of its share of the premium.
+  double value = nodes.value(0), error = std::abs(nodes.correction());
+  if (option.contract == Contract::american) {
+    const double intrinsic = m.sign * (m.spot - m.strike);
+    value = nodes.is_exercised(0) ? intrinsic : std::max(value + nodes.correction(), intrinsic);
+  } else {
+    // With exercise on dates, the error falls as the square of the steps.
+    value += nodes.correction() / 3;
+  }
+  // The correction can vanish by chance, but the steps also miss a share of what early exercise is worth.
   if (option.contract != Contract::european && job.outputs.back().name == "error")
     error += std::abs(value - european_value(m)) / static_cast<double>(option.steps);
   option.jets[in_nothing][0] = m.scale * std::max(value, 0.0);
   option.error = m.scale * error;
-
-  if (reach == 0 || option.contract == Contract::european) return false;
-  const bool exercised = nodes.is_exercised(0);
-  return nodes.is_exercised(-reach) != exercised || nodes.is_exercised(reach / 2) != exercised;
 }
 
-/// Gives those whose exercise boundary is within `reach` nodes.
+/// Sets the values and their errors, and gives the options whose exercise boundary is within `reach` nodes.
 std::vector<Option*> find_values(const Job& job, Options options, int reach) {
   const Scratch<Lattice> lattices(options.size());
   for_each_index(options.size(), [&](std::int64_t at) { lattices[at] = {options[at], &options[at]->model}; });
   std::vector<char> is_near(options.size());
   roll_back(job, lattices, {.reach = reach, .smooth = false}, [&](std::int64_t at, const Nodes& nodes) {
-    is_near[at] = read_value(job, *options[at], nodes, reach);
+    read_value(job, *options[at], nodes);
+    for (const int node : {-reach, reach / 2}) {
+      if (node != 0 && nodes.is_exercised(node) != nodes.is_exercised(0)) is_near[at] = 1;
+    }
   });
   std::vector<Option*> found;
   for (std::size_t at = 0; at < options.size(); ++at) {
-    if (is_near[at]) found.push_back(options[at]);
+    if (is_near[at] != 0) found.push_back(options[at]);
   }
   return found;
 }
@@ -61,15 +85,31 @@ std::vector<Option*> find_values(const Job& job, Options options, int reach) {
 struct Stencil {
   static constexpr int points = 7;
 
+  /// Near the boundary, where a little of the ripple is left, the nodes are so many apart.
+  static int stride_near_boundary(const Option& option) {
+    const Model<double>& m = option.model;
+    const double gap = std::sqrt(3 * m.variance() / static_cast<double>(option.steps));
+    const double spacing = std::min(0.08 * std::sqrt(m.variance()), 0.15 / power_at_boundary(m));
+    return static_cast<int>(std::clamp(std::round(spacing / gap), 1.0, 3.0));
+  }
+  /// The furthest node that any stencil of the option has.
+  static int reach_for(const Option& option) {
+    if (option.contract != Contract::american) return points / 2;
+    return (points + 1) * stride_near_boundary(option);
+  }
+
   Stencil() = default;
   Stencil(const Option& option, const Nodes& nodes) {
     if (option.contract != Contract::american) return;
     exercised = nodes.is_exercised(0);
-    // A scenario's boundary is less than a node from this one.
-    constexpr int margin = 2;
-    for (int distance = points / 2 + margin - 1; distance > 0; --distance) {
-      if (nodes.is_exercised(distance)) first = distance - margin - (points - 1);
-      if (nodes.is_exercised(-distance)) first = margin - distance;
+    // A scenario's boundary is less than a node from this one, so the margin keeps clear of them all.
+    const int wide = stride_near_boundary(option), margin = 2 * wide;
+    for (int distance = margin + points / 2 * wide; distance > 0; --distance) {
+      for (const int side : {1, -1}) {
+        if (!nodes.is_exercised(-side * distance)) continue;
+        first = side * (margin - distance);
+        stride = side * wide;
+      }
     }
   }
 
@@ -78,16 +118,16 @@ struct Stencil {
     if (exercised) return {0, m.sign, 0, 0};
     std::array<double, points> places{}, values{};
     for (int at = 0; at < points; ++at) {
-      places[at] = nodes.place(first + at);
-      values[at] = nodes.value(first + at);
+      places[at] = nodes.place(first + at * stride);
+      values[at] = nodes.value(first + at * stride);
     }
     // From derivatives in the spot's logarithm to those in the spot.
     const auto [value, once, twice, thrice] = jet_through(places, values, 0);
-    return {value + nodes.correction(), once / m.spot, (twice - once) / std::pow(m.spot, 2),
+    return {value, once / m.spot, (twice - once) / std::pow(m.spot, 2),
             (thrice - 3 * twice + 2 * once) / std::pow(m.spot, 3)};
   }
 
-  int first = -points / 2;
+  int first = -points / 2, stride = 1;
   bool exercised = false;
 };
 
@@ -98,10 +138,10 @@ std::array<double, 4> tree_bumps(const Option& option) {
   double rate = std::min(m.volatility / std::sqrt(m.expiry), 1 / m.expiry);
   // Early exercise starts to pay at a rate of 0, and the boundary moves with the rate's logarithm near there.
   if (option.contract != Contract::european) rate = std::min(rate, std::max(std::abs(m.rate), 1e-4 * rate));
-  return {0, share * m.volatility, share * rate, share * m.lead + share * m.expiry * (1 - m.dated)};
+  return {0, share * m.volatility, share * rate, m.count > 1 ? first_step_of(option) : share * m.expiry};
 }
 
-void find_slopes(const Job& job, Options options, std::span<Scenario> scenarios) {
+void find_slopes(const Job& job, Options options, std::span<Scenario> scenarios, int reach) {
   // Each option's own model comes first, and chooses its stencil.
   const std::size_t each = scenarios.size() / options.size();
   std::vector<Stencil> stencils(options.size());
@@ -117,8 +157,7 @@ void find_slopes(const Job& job, Options options, std::span<Scenario> scenarios)
       indices.push_back(at);
       lattices.push_back({scenarios[at].option, &scenarios[at].model});
     }
-    const Wanted wanted{.reach = Stencil::points, .smooth = true};
-    roll_back(job, lattices, wanted, [&](std::int64_t at, const Nodes& nodes) {
+    roll_back(job, lattices, {.reach = reach, .smooth = true}, [&](std::int64_t at, const Nodes& nodes) {
       Stencil& stencil = stencils[indices[at] / each];
       if (own) stencil = Stencil(*lattices[at].option, nodes);
       scenarios[indices[at]].jet = stencil.jet_of(nodes);
@@ -127,11 +166,12 @@ void find_slopes(const Job& job, Options options, std::span<Scenario> scenarios)
 }
 
 /// The values and errors stay as they are, so that they do not depend on which outputs are asked for.
-void find_greeks(const Job& job, Options options) {
+void find_greeks(const Job& job, Options options, int reach) {
   std::vector<std::pair<double, double>> kept;
+  kept.reserve(options.size());
   for (const Option* option : options) kept.emplace_back(option->jets[in_nothing][0], option->error);
   price_by_bumps(job, options, tree_bumps,
-                 [&](std::span<Scenario> scenarios) { find_slopes(job, options, scenarios); });
+                 [&](std::span<Scenario> scenarios) { find_slopes(job, options, scenarios, reach); });
   for (std::size_t at = 0; at < options.size(); ++at) {
     auto& jets = options[at]->jets;
     std::tie(jets[in_nothing][0], options[at]->error) = kept[at];
@@ -139,21 +179,35 @@ void find_greeks(const Job& job, Options options) {
   }
 }
 
+/// Calls `work` with each key and the options that have it.
+template <class KeyOf, class Work>
+void for_each_group(Options options, const KeyOf& key_of, const Work& work) {
+  for (const auto& [key, group] : grouped(options, [&](const Option* option) { return key_of(*option); })) {
+    std::vector<Option*> alike(group.size());
+    std::ranges::transform(group, alike.begin(), [](Option* const* option) { return *option; });
+    work(key, alike);
+  }
+}
+
 }  // namespace
 
 void price_by_tree(const Job& job, Options options) {
-  const auto may_refine = [](Option* const& option) {
-    return option->refines && steps_near_boundary(*option) > static_cast<double>(option->steps);
+  const auto reach_for = [&](const Option& option) {
+    return Refinement(job, option).for_greeks > option.steps ? near : 0;
   };
-  for (const auto& [refines, group] : grouped(options, may_refine)) {
-    std::vector<Option*> alike(group.size());
-    std::ranges::transform(group, alike.begin(), [](Option* const* option) { return *option; });
-    const std::vector<Option*> near_boundary = find_values(job, alike, refines ? near : 0);
-    for (Option* option : near_boundary) option->steps = static_cast<std::int64_t>(steps_near_boundary(*option));
-    find_values(job, near_boundary, 0);
-  }
-  const auto is_greek = [](const Output& output) { return output.axis != in_nothing || output.order > 0; };
-  if (std::ranges::any_of(job.outputs, is_greek)) find_greeks(job, options);
+  for_each_group(options, reach_for, [&](int reach, Options alike) {
+    std::vector<std::pair<Option*, Refinement>> refined;
+    std::vector<Option*> again;
+    for (Option* option : find_values(job, alike, reach)) {
+      const Refinement& refinement = refined.emplace_back(option, Refinement(job, *option)).second;
+      if (refinement.for_value > option->steps) again.push_back(option);
+      option->steps = refinement.for_value;
+    }
+    find_values(job, again, 0);
+    for (const auto& [option, refinement] : refined) option->steps = refinement.for_greeks;
+  });
+  if (std::ranges::none_of(job.outputs, is_greek)) return;
+  for_each_group(options, Stencil::reach_for, [&](int reach, Options alike) { find_greeks(job, alike, reach); });
 }
 
 }  // namespace kernlink::finance

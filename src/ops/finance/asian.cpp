@@ -114,9 +114,10 @@ void write_factor_task(const Average& average, const Factor& factor, const Avera
   double later_variance = 0;
   for (std::size_t date = average.size(); date-- > 0;) {
     const double loading = factor.loadings[date], later = std::sqrt(later_variance);
-    const double angle = std::atan2(loading, later);
     later_variance += loading * loading;
-    dates[date] = {std::sin(angle), std::cos(angle), average.deviations[date],
+    // The last dates of a put far out of the money may have no share in the factor at all.
+    const double left = std::sqrt(later_variance);
+    dates[date] = {left > 0 ? loading / left : 0, left > 0 ? later / left : 1, average.deviations[date],
                    std::exp(average.log_medians[date] + factor.covariances[date] * task.centre)};
   }
   numbers = put_fields(task, numbers);

@@ -19,7 +19,7 @@ Jet jet_through(std::span<const double> places, std::span<double> values, double
   return jet;
 }
 
-void price_by_bumps(const Job& job, Options options, std::array<double, 4> (*bumps)(const Option&),
+void price_by_bumps(const Job& job, Options options, const Bumps& bumps,
                     const std::function<void(std::span<Scenario>)>& method) {
   // The most derivatives in the spot that each axis needs, or -1.
   std::array orders{0, -1, -1, -1};

@@ -98,7 +98,7 @@ void roll_back(const Job& job, std::span<const Lattice> lattices, Wanted wanted,
     const bool has_coarse = !wanted.smooth;
     const struct {
       int nodes, reach, trees, pasted_one_in;
-    } arguments{nodes, wanted.reach, has_coarse ? 2 : 1, wanted.smooth ? 1 : 8};
+    } arguments{nodes, wanted.reach, has_coarse ? 2 : 1, wanted.smooth ? 1 : 10};
     const int width = 2 * wanted.reach + arguments.trees;
     const Array out = View::fresh(job.widest(), {count, width}, &job.context);
     Builtin(job.context, job.name, "ops/finance/tree.kl", in_lanes ? nodes / 8 : 1)

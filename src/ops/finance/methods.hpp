@@ -84,8 +84,10 @@ struct Scenario {
   Jet jet{};
   double error = 0;
 };
-/// Greeks by differences. `bumps` gives an option's step along each `Axis`.
-void price_by_bumps(const Job& job, Options options, std::array<double, 4> (*bumps)(const Option&),
+/// Gives an option's step along each `Axis`.
+using Bumps = std::function<std::array<double, 4>(const Option&)>;
+/// Greeks by differences. Each option has as many scenarios, and the first of them is its own model.
+void price_by_bumps(const Job& job, Options options, const Bumps& bumps,
                     const std::function<void(std::span<Scenario>)>& method);
 /// The polynomial through `values` at `places`, at `place`. It overwrites the values.
 Jet jet_through(std::span<const double> places, std::span<double> values, double place);

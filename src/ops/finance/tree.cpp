@@ -131,13 +131,15 @@ struct Stencil {
   bool exercised = false;
 };
 
-/// Each moves the exercise boundary by a fraction of a node.
-std::array<double, 4> tree_bumps(const Option& option) {
+/// Each moves the exercise boundary by a fraction of a node. `type` is that of the tree.
+std::array<double, 4> tree_bumps(const Option& option, DType type) {
   const Model<double>& m = option.model;
-  const double share = 0.2 / std::sqrt(option.steps);
-  double rate = std::min(m.volatility / std::sqrt(m.expiry), 1 / m.expiry);
+  // float32's rounding would swamp smaller differences.
+  const double share = type == float32 ? 0.02 : 0.2 / std::sqrt(option.steps);
+  double rate = std::min(m.volatility / std::sqrt(m.expiry), 0.1 / m.expiry);
   // Early exercise starts to pay at a rate of 0, and the boundary moves with the rate's logarithm near there.
-  if (option.contract != Contract::european) rate = std::min(rate, std::max(std::abs(m.rate), 1e-4 * rate));
+  if (option.contract != Contract::european && type != float32)
+    rate = std::min(rate, std::max(std::abs(m.rate), 1e-4 * rate));
   return {0, share * m.volatility, share * rate, m.count > 1 ? first_step_of(option) : share * m.expiry};
 }
 
@@ -170,7 +172,8 @@ void find_greeks(const Job& job, Options options, int reach) {
   std::vector<std::pair<double, double>> kept;
   kept.reserve(options.size());
   for (const Option* option : options) kept.emplace_back(option->jets[in_nothing][0], option->error);
-  price_by_bumps(job, options, tree_bumps,
+  const auto bumps = [&](const Option& option) { return tree_bumps(option, job.widest()); };
+  price_by_bumps(job, options, bumps,
                  [&](std::span<Scenario> scenarios) { find_slopes(job, options, scenarios, reach); });
   for (std::size_t at = 0; at < options.size(); ++at) {
     auto& jets = options[at]->jets;

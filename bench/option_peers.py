@@ -16,20 +16,6 @@ def european(xp: Any, erf: Callable[[Any], Any], spot: Any, strike: Any, expiry:
     return 0.5 * (cash * (1 - erf((upper - deviation) * 0.5**0.5)) - spot * (1 - erf(upper * 0.5**0.5)))
 
 
-def american_by_jax(spot: Any, strike: Any, expiry: Any, volatility: Any) -> Any:
-    import jax
-
-    xp = jax.numpy
-    up, growth = xp.exp(volatility * xp.sqrt(expiry / STEPS))[:, None], xp.exp(RATE * expiry / STEPS)[:, None]
-    chance, last = (growth - 1 / up) / (up - 1 / up), spot[:, None] * up ** (2 * xp.arange(STEPS + 1) - STEPS)
-
-    def step(left: Any, values: Any) -> Any:
-        held = (chance * xp.roll(values, -1, 1) + (1 - chance) * values) / growth
-        return xp.maximum(held, strike[:, None] - last * up ** (left + 1))
-
-    return jax.lax.fori_loop(0, STEPS, step, xp.maximum(strike[:, None] - last, 0))[:, 0]
-
-
 def american_by_quantlib(*terms: Any) -> Any:
     import QuantLib as ql
 
@@ -78,7 +64,7 @@ class OptionRow:
         if self.name == "asian":
             return lambda spot: asian_by_jax(self.count, spot)
         if self.name == "american":
-            return american_by_jax if library == "JAX" else american_by_quantlib
+            return american_by_quantlib
         if library == "CuPy":
             from cupyx.scipy.special import erf
         elif library == "JAX":

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "timing.hpp"
+
 // References for the rows that price options.
 namespace bench {
 
@@ -39,5 +41,17 @@ struct Put {
     return values[0];
   }
 };
+
+/// The put at `index` in the book of the `black-scholes` and `american` rows.
+inline Put put_at(std::int64_t index) {
+  return {80 + 40.0 * random_at(index, 0), 80 + 40.0 * random_at(index, 1), 0.25 + 1.75 * random_at(index, 2),
+          0.05, 0.1 + 0.4 * random_at(index, 3)};
+}
+
+/// Checks four of the `american` row's values, to a hundredth.
+inline void check_americans(const double* values, std::int64_t count) {
+  for (std::int64_t index = 0; index < count; index += std::max<std::int64_t>(count / 3, 1))
+    require_close(1000 + values[index], 1000 + put_at(index).american());
+}
 
 }  // namespace bench

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "arrays.hpp"
+#include "options.hpp"
 
 namespace {
 
@@ -50,6 +51,58 @@ void launch() {
     check(cuStreamSynchronize(stream));
   };
   bench::measure("launch", work, [&] { bench::require_close(element(a, 99), 2 * launches); }, launches);
+}
+
+constexpr int tree_steps = 1023, tree_threads = 256;
+
+/// Cox, Ross and Rubinstein's tree in shared memory, with one block for each put. Two rows of values take
+/// turns, so that a step needs one barrier.
+__global__ void __launch_bounds__(tree_threads) american_puts(const bench::Put* puts, double* out) {
+  // A step's prices are every other power of `up`, so the even and the odd ones each have a row of gains.
+  __shared__ double values[2][tree_steps + 1], gains[2][tree_steps + 1];
+  const bench::Put put = puts[blockIdx.x];
+  const double time = put.expiry / tree_steps, log_up = put.volatility * sqrt(time);
+  const double up = exp(log_up), growth = exp(put.rate * time);
+  const double chance = (growth - 1 / up) / (up - 1 / up);
+  const double rise = chance / growth, fall = (1 - chance) / growth;
+
+  for (int node = threadIdx.x; node <= tree_steps; node += tree_threads) {
+    const double price = put.spot * exp(log_up * (2 * node - tree_steps));
+    gains[0][node] = put.strike - price;
+    gains[1][node] = put.strike - price * up;
+    values[0][node] = fmax(gains[0][node], 0.0);
+  }
+  for (int done = 1; done <= tree_steps; ++done) {
+    __syncthreads();
+    const double* later = values[(done - 1) % 2];
+    const double* gain = gains[done % 2] + done / 2;
+    for (int node = threadIdx.x; node <= tree_steps - done; node += tree_threads)
+      values[done % 2][node] = fmax(rise * later[node + 1] + fall * later[node], gain[node]);
+  }
+  if (threadIdx.x == 0) out[blockIdx.x] = values[tree_steps % 2][0];
+}
+
+/// As in Kernlink's row, the terms start on the device and the values end there.
+void american(std::int64_t count) {
+  std::vector<bench::Put> book(count);
+  for (std::int64_t index = 0; index < count; ++index) book[index] = bench::put_at(index);
+  bench::Put* puts = nullptr;
+  double* out = nullptr;
+  check(cudaMalloc(&puts, count * sizeof(bench::Put)));
+  check(cudaMalloc(&out, count * sizeof(double)));
+  check(cudaMemcpy(puts, book.data(), count * sizeof(bench::Put), cudaMemcpyHostToDevice));
+  const auto work = [&] {
+    american_puts<<<static_cast<unsigned>(count), tree_threads>>>(puts, out);
+    check(cudaGetLastError());
+    check(cudaDeviceSynchronize());
+  };
+  bench::measure("american", work, [&] {
+    std::vector<double> values(count);
+    check(cudaMemcpy(values.data(), out, count * sizeof(double), cudaMemcpyDeviceToHost));
+    bench::check_americans(values.data(), count);
+  });
+  check(cudaFree(puts));
+  check(cudaFree(out));
 }
 
 void on_random_data(const std::string& row, std::int64_t count) {
@@ -132,6 +185,8 @@ int main(int count, char** arguments) {
       std::fflush(stdout);
     } else if (row == "launch") {
       launch();
+    } else if (row == "american") {
+      american(std::stoll(arguments[1]));
     } else {
       on_random_data(row, std::stoll(arguments[1]));
     }

@@ -33,6 +33,8 @@ struct AveragePlan {
   double sign = -1;
   double power = 1;
   std::int64_t steps = 0;
+  /// The terms' deviation is taken to be at least so many times their mean, as it is in large samples.
+  double least_variation = 0;
   /// For a continuous average: what the steps take from the lower bound, and a bound on the share that they
   /// take from what is simulated.
   Estimate correction;
@@ -48,10 +50,12 @@ AveragePlan plan_with_steps(const Model<double>& m, std::int64_t steps) {
 
   Factor factor(average, plan.sign, few_turns);
   const Threshold threshold(average, factor);
-  // The remainder's tail grows as exp(spread * this), and so stays light only while that product is small.
+  // Far from the money the remainder's tail grows as exp(spread * this), so that product must be small.
   const double sensitivity = 1 + std::abs(threshold.place) / threshold.slope;
-  if (threshold.spread * sensitivity < 0.15) {
+  const bool near_the_money = std::abs(threshold.place) < 2;
+  if (threshold.spread * sensitivity < 0.15 || (near_the_money && threshold.spread < 0.3)) {
     plan.simulated = Simulated::remainder;
+    plan.least_variation = 5.5 + 12 * threshold.spread * sensitivity;
   } else {
     // With a high volatility, a call near the money is worth as much as the put, which is quicker to simulate.
     if (m.variance() > 2 && average.strike < 2 * average.mean) plan.sign = -1;
@@ -193,8 +197,7 @@ void simulate_alike(const Valuations& valuations, const std::vector<AveragePlan>
     const AveragePlan& plan = plans[alike[at]->option];
     Estimate estimate = sample.estimate(mixture ? sample.large_term() : scales[at].rare_term);
     // A remainder's terms are skewed, so a sample whose mean is too low has too low a variance as well.
-    if (simulated == Simulated::remainder)
-      estimate.error = std::max(estimate.error, 5 * sample.mean / std::sqrt(sample.pairs));
+    estimate.error = std::max(estimate.error, plan.least_variation * sample.mean / std::sqrt(sample.pairs));
     estimate.add_error(scales[at].rounding);
     estimate.add_error((plan.bias + 1000 * epsilon_of(sampler.type)) * sample.mean);
     if (scales[at].unit != 0) alike[at]->estimate.add(estimate, scales[at].unit);

@@ -29,7 +29,7 @@ Grid grid_for(const Option& option, bool coarse) {
   return {lead_steps + factor * half_period * (m.count - 1), lead_steps, factor * half_period};
 }
 
-/// Time moves by whole steps before a Bermudan's first date, so that each step stays as it is.
+/// Where time has moved by whole steps before a Bermudan's first date, they are added and the others stay.
 Grid moved_grid(const Lattice& lattice, bool coarse) {
   Grid grid = grid_for(*lattice.option, coarse);
   const Model<double>& own = lattice.option->model;
@@ -95,10 +95,9 @@ void roll_back(const Job& job, std::span<const Lattice> lattices, Wanted wanted,
     for_each_index(count, [&](std::int64_t at) { trees[at] = trees_for(*batch[at]); });
     const Array table = job.table({&trees[0].median, trees.size_bytes() / sizeof(double)}, job.widest());
 
-    const bool has_coarse = !wanted.smooth;
     const struct {
       int nodes, reach, trees, pasted_one_in;
-    } arguments{nodes, wanted.reach, has_coarse ? 2 : 1, wanted.smooth ? 1 : 10};
+    } arguments{nodes, wanted.reach, wanted.coarse ? 2 : 1, wanted.smooth ? 1 : 10};
     const int width = 2 * wanted.reach + arguments.trees;
     const Array out = View::fresh(job.widest(), {count, width}, &job.context);
     Builtin(job.context, job.name, "ops/finance/tree.kl", in_lanes ? nodes / 8 : 1)
@@ -113,7 +112,7 @@ void roll_back(const Job& job, std::span<const Lattice> lattices, Wanted wanted,
       const Trees& tree = trees[at];
       const double* root = &values[width * at + wanted.reach];
       Nodes today{m, root, m.volatility * std::sqrt(3 * tree.spacing / tree.fine.period), 0, 0};
-      if (has_coarse) {
+      if (wanted.coarse) {
         // The error falls as the steps grow.
         today.coarse_value = (m.sign < 0 ? m.strike : m.spot) * root[wanted.reach + 1];
         today.extrapolation = tree.coarse.steps / (tree.fine.steps - tree.coarse.steps);

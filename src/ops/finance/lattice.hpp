@@ -16,9 +16,10 @@ struct Lattice {
 struct Wanted {
   /// How many nodes on each side of the root are read.
   int reach;
-  /// Whether the trees are for differences. An American's exercise boundary is then smoothed at every step,
-  /// and not only in those nearest today, and there is no coarse tree.
+  /// Whether an American's exercise boundary is smoothed at every step, and not only in those nearest today.
   bool smooth;
+  /// Whether a second tree with half the steps is rolled back too, which `Nodes::correction` needs.
+  bool coarse;
 };
 
 /// Today's nodes of a tree that has been rolled back. Node 0 is the root, and lower nodes are further in the

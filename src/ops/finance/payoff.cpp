@@ -11,17 +11,21 @@
 namespace kernlink::finance {
 namespace {
 
-/// How payoff.kl's and paths.kl's `Task` start.
-struct PathTask {
-  explicit PathTask(const Option& option, const Model<double>& m)
-      : drift((m.carry() - 0.5 * m.volatility * m.volatility) * m.expiry / static_cast<double>(option.steps)),
-        deviation(std::sqrt(m.variance() / static_cast<double>(option.steps))),
-        steps(static_cast<double>(option.steps)),
-        spot(m.spot) {}
+// stride.kl's structs.
+struct Stride {
+  Stride(const Model<double>& m, double time)
+      : drift((m.carry() - 0.5 * m.volatility * m.volatility) * time), deviation(m.volatility * std::sqrt(time)) {}
 
-  double drift, deviation, steps, spot;
+  double drift, deviation;
 };
-/// The rest of payoff.kl's, but for its variables.
+struct PathTask {
+  explicit PathTask(const Model<double>& m)
+      : first(m, m.lead), rest(m, spacing_of(m)), steps(m.count), spacing(spacing_of(m)), spot(m.spot) {}
+
+  Stride first, rest;
+  double steps, spacing, spot;
+};
+/// The rest of payoff.kl's `Task`, but for its variables.
 struct PayoffTask {
   double rate, expiry, stream, pivot, scale, widening;
 };
@@ -179,7 +183,7 @@ class PayoffRun {
     const Model<double>& m = valuation.model;
     // A payment that grows with the spot has its value as many deviations out as the deviation is large.
     const double widening = 5 + std::sqrt(option.model.variance());
-    numbers = put_fields(PathTask(option, m), numbers);
+    numbers = put_fields(PathTask(m), numbers);
     numbers = put_fields(PayoffTask{m.rate, m.expiry, stream, plan.pivot, plan.scale, widening}, numbers);
     for (std::int64_t index = 0; index < payoff_.variable_count; ++index)
       numbers[index] = payoff_.variable(option.element, index);
@@ -221,7 +225,7 @@ Array simulated_paths(const Job& job, Options options) {
   const Sampler sampler = Valuations{job, options, {}}.sampler("ops/finance/paths.kl", "");
   std::vector<double> tasks(options.size() * width_of<PathTask>);
   std::span<double> next = tasks;
-  for (const Option* option : options) next = put_fields(PathTask(*option, option->model), next);
+  for (const Option* option : options) next = put_fields(PathTask(option->model), next);
   const Array out =
       View::fresh(job.type, {std::ssize(options), options[0]->steps + 1, 2 * sampler.pairs}, &job.context);
   sampler.launch(tasks, width_of<PathTask>, 0, std::ssize(options) * sampler.chunks(), out);

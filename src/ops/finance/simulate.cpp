@@ -23,7 +23,8 @@ class PayoffWriter {
     if (payoff.state.size() > most || payoff.variables.size() > most)
       fail("{}: there are more than the limit of {} states or variables", job.name, most);
     for (const char* name : {"spot", "previous", "time", "step"}) declare(name, fmt::format("at_{}", name));
-    for (const char* name : {"steps", "expiry", "rate"}) declare(name, fmt::format("task.{}", name));
+    declare("steps", "task.path.steps");
+    for (const char* name : {"expiry", "rate"}) declare(name, fmt::format("task.{}", name));
     // The greeks move the spot, but not the start.
     declare("start", "task.variables[0]");
     for (std::size_t index = 0; index < payoff.variables.size(); ++index)

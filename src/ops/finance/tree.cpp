@@ -63,11 +63,11 @@ void read_value(const Job& job, Option& option, const Nodes& nodes) {
 }
 
 /// Sets the values and their errors, and gives the options whose exercise boundary is within `reach` nodes.
-std::vector<Option*> find_values(const Job& job, Options options, int reach) {
+std::vector<Option*> find_values(const Job& job, Options options, int reach, bool smooth) {
   const Scratch<Lattice> lattices(options.size());
   for_each_index(options.size(), [&](std::int64_t at) { lattices[at] = {options[at], &options[at]->model}; });
   std::vector<char> is_near(options.size());
-  roll_back(job, lattices, {.reach = reach, .smooth = false}, [&](std::int64_t at, const Nodes& nodes) {
+  roll_back(job, lattices, {.reach = reach, .smooth = smooth, .coarse = true}, [&](std::int64_t at, const Nodes& nodes) {
     read_value(job, *options[at], nodes);
     for (const int node : {-reach, reach / 2}) {
       if (node != 0 && nodes.is_exercised(node) != nodes.is_exercised(0)) is_near[at] = 1;
@@ -140,7 +140,13 @@ std::array<double, 4> tree_bumps(const Option& option, DType type) {
   // Early exercise starts to pay at a rate of 0, and the boundary moves with the rate's logarithm near there.
   if (option.contract != Contract::european && type != float32)
     rate = std::min(rate, std::max(std::abs(m.rate), 1e-4 * rate));
-  return {0, share * m.volatility, share * rate, m.count > 1 ? first_step_of(option) : share * m.expiry};
+  double time = share * m.expiry;
+  if (m.count > 1) {
+    // A whole step leaves the tree's error as it is, but with little volatility its drift could pass a kink.
+    time = first_step_of(option);
+    if (std::abs(m.carry()) * time > 0.05 * m.volatility * std::sqrt(m.lead)) time /= 16;
+  }
+  return {0, share * m.volatility, share * rate, time};
 }
 
 void find_slopes(const Job& job, Options options, std::span<Scenario> scenarios, int reach) {
@@ -159,7 +165,7 @@ void find_slopes(const Job& job, Options options, std::span<Scenario> scenarios,
       indices.push_back(at);
       lattices.push_back({scenarios[at].option, &scenarios[at].model});
     }
-    roll_back(job, lattices, {.reach = reach, .smooth = true}, [&](std::int64_t at, const Nodes& nodes) {
+    roll_back(job, lattices, {.reach = reach, .smooth = true, .coarse = false}, [&](std::int64_t at, const Nodes& nodes) {
       Stencil& stencil = stencils[indices[at] / each];
       if (own) stencil = Stencil(*lattices[at].option, nodes);
       scenarios[indices[at]].jet = stencil.jet_of(nodes);
@@ -195,18 +201,20 @@ void for_each_group(Options options, const KeyOf& key_of, const Work& work) {
 }  // namespace
 
 void price_by_tree(const Job& job, Options options) {
+  // Where the steps are the method's to choose, a quick tree also finds the options that need a better one.
   const auto reach_for = [&](const Option& option) {
-    return Refinement(job, option).for_greeks > option.steps ? near : 0;
+    const bool is_american = option.refines && option.contract == Contract::american;
+    return is_american || Refinement(job, option).for_greeks > option.steps ? near : 0;
   };
   for_each_group(options, reach_for, [&](int reach, Options alike) {
     std::vector<std::pair<Option*, Refinement>> refined;
     std::vector<Option*> again;
-    for (Option* option : find_values(job, alike, reach)) {
+    for (Option* option : find_values(job, alike, reach, false)) {
       const Refinement& refinement = refined.emplace_back(option, Refinement(job, *option)).second;
-      if (refinement.for_value > option->steps) again.push_back(option);
+      if (option->contract == Contract::american || refinement.for_value > option->steps) again.push_back(option);
       option->steps = refinement.for_value;
     }
-    find_values(job, again, 0);
+    find_values(job, again, 0, true);
     for (const auto& [option, refinement] : refined) option->steps = refinement.for_greeks;
   });
   if (std::ranges::none_of(job.outputs, is_greek)) return;

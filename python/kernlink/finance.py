@@ -108,7 +108,8 @@ def simulate(
 
     `state` gives each name its first value and its formula for the next, and they are updated in that order.
     Formulas are `map`'s, and may use `spot`, `previous`, `start`, `time`, `step`, `steps`, `expiry`,
-    `rate`, the states and the `variables`.
+    `rate`, the states and the `variables`. A payment whose value lies in rare paths is simulated on widened
+    ones, and one that even those cannot value is an ArgumentError.
     """
     arguments, states = dict(locals()), []
     if not all(each is None or hasattr(each, "items") for each in (state, variables)):
@@ -135,7 +136,7 @@ def paths(
     dtype: "TypeLike | None" = None,
     device: "DeviceLike | None" = None,
 ) -> "Any":
-    """The paths that `simulate` follows: the terms' shape, and then `paths` rows of `steps` + 1 prices."""
+    """`simulate`'s plain paths: the terms' shape, and then `paths` rows of `steps` + 1 prices."""
     return _paths(locals())
 
 

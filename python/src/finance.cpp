@@ -73,8 +73,10 @@ void bind_finance(nb::module_& module) {
     FinanceCall call("finance.simulate", arguments);
     finance::Payoff payoff{payment};
     for (const auto& [name, initial, update] : state) payoff.state.push_back({name, initial, update});
-    for (const auto& [name, value] : variables)
-      payoff.variables.emplace_back(nb::str(name).c_str(), call.inputs.operand(value));
+    for (const auto& [name, value] : variables) {
+      payoff.variables.emplace_back(nb::str(name).c_str(),
+                                    call.inputs.operand(python("finance", "_numbers")(name, value)));
+    }
     return call.results(unlocked([&] { return finance::simulate(payoff, call.terms); }));
   });
   module.def("_paths", [](const nb::dict& arguments) {

@@ -40,8 +40,22 @@ TEST_F(NvrtcArrays, EachWayOfPricingCompiles) {
   dated.barrier = 8;
   dated.fixings = 3;
   kl::finance::price("barrier_down_in", "put", dated);
-  // The American option has a finer tree too.
-  EXPECT_EQ(gpu->kernel_stats().compiles, 6);
+  kl::finance::Terms wild = terms;
+  wild.volatility = 4;
+  wild.strike = kl::load({5.0, 500.0});
+  wild.method = "monte_carlo";
+  kl::finance::price("asian_arithmetic", "call", wild);
+  kl::finance::price("european", "call", wild);
+  // Two closed forms, a tree, three ways to simulate an average, and claims with and without dates.
+  EXPECT_EQ(gpu->kernel_stats().compiles, 8);
+
+  kl::finance::Terms own = terms;
+  own.strike = kl::finance::not_given;
+  own.paths = 4;
+  kl::finance::paths(own);
+  // A payment that reads no path has no pilot, whose results an idle GPU would not write.
+  kl::finance::simulate({"steps"}, own);
+  EXPECT_EQ(gpu->kernel_stats().compiles, 10);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-"""Independent prices: QuantLib's, for whole days, and plain loops for what it lacks."""
+"""Independent prices: QuantLib's, for whole days, and quadrature for what it lacks."""
 
 import itertools
 
@@ -210,7 +210,9 @@ def on_dates(contract, type, **terms):
     terms = {name: value for name, value in terms.items() if value is not None}
     if contract == "asian_arithmetic":
         return average_on_dates(type, **terms)
-    return (barrier_on_dates if contract.startswith("barrier") else lookback_on_dates)(contract, type, **terms)
+    return (barrier_on_dates if contract.startswith("barrier") else lookback_on_dates)(
+        contract, type, **terms
+    )
 
 
 def floating_put_on_dates(*, spot, expiry, rate, volatility, fixings):

@@ -10,7 +10,16 @@ import numpy as np
 import pytest
 from kernlink.finance import implied_volatility, price
 from numpy.testing import assert_allclose
-from option_references import floating_put_on_dates, greeks_of, on_dates, quantlib
+from option_references import (
+    SIGNS,
+    american_put,
+    bermudan_put,
+    floating_put_on_dates,
+    greeks_of,
+    on_dates,
+    quantlib,
+    smooth_greeks_of,
+)
 from samples import FULL
 
 DATA = Path(os.environ.get("KERNLINK_TEST_DATA") or Path(__file__).parents[3] / "shared/data")
@@ -67,7 +76,66 @@ def costly(each_device):
         pytest.skip("the long sweep covers the other devices")
 
 
+# Contract, type, the terms that MARKET names, the other terms, the value, and its tolerance.
+PUBLISHED = [
+    # Haug, The Complete Guide to Option Pricing Formulas, 1998.
+    ("european", "call", (60, 65, 0.25, 0.08, 0.3, 0), {}, 2.1334, 1e-4),
+    ("european", "put", (100, 95, 0.5, 0.1, 0.2, 0.05), {}, 2.4648, 1e-4),
+    ("european", "call", (1.56, 1.6, 0.5, 0.06, 0.12, 0.08), {}, 0.0291, 1e-4),
+    # Page 72 of the same.
+    (
+        "barrier_down_out",
+        "call",
+        (100, 90, 0.5, 0.08, 0.25, 0.04),
+        {"barrier": 95, "rebate": 3},
+        9.0246,
+        1e-4,
+    ),
+    (
+        "barrier_down_in",
+        "call",
+        (100, 100, 0.5, 0.08, 0.25, 0.04),
+        {"barrier": 95, "rebate": 3},
+        4.0109,
+        1e-4,
+    ),
+    ("barrier_up_in", "call", (100, 100, 0.5, 0.08, 0.25, 0.04), {"barrier": 105, "rebate": 3}, 8.4482, 1e-4),
+    ("barrier_up_out", "put", (100, 100, 0.5, 0.08, 0.25, 0.04), {"barrier": 105, "rebate": 3}, 5.4932, 1e-4),
+    # Pages 61 to 64, and 96 to 97.
+    ("lookback_floating", "call", (120, None, 0.5, 0.1, 0.3, 0.06), {"extreme": 100}, 25.3533, 1e-4),
+    ("lookback_fixed", "call", (100, 95, 0.5, 0.1, 0.1, 0), {"extreme": 100}, 13.2687, 1e-4),
+    ("lookback_fixed", "put", (100, 100, 1, 0.1, 0.3, 0), {"extreme": 100}, 16.3889, 1e-4),
+    ("asian_geometric", "put", (80, 85, 0.25, 0.05, 0.2, -0.03), {}, 4.6922, 1e-4),
+    # Broadie, Glasserman and Kou, 1999.
+    ("lookback_floating", "call", (100, None, 1, 0.05, 0.3, 0), {"extreme": 100}, 23.7884, 1e-4),
+    # Clewlow and Strickland, as QuantLib's tests cite them.
+    ("asian_geometric", "call", (100, 100, 1, 0.06, 0.2, 0.03), {"fixings": 10}, 5.3425606635, 1e-6),
+    # QuantLib's tests of Vecer's method.
+    ("asian_arithmetic", "call", (2, 2, 1, 0.05, 0.5, 0), {}, 0.246416, 1e-5),
+    ("asian_arithmetic", "call", (2, 2, 2, 0.05, 0.5, 0), {}, 0.350095, 2e-5),
+    # Longstaff and Schwartz, 2001, table 1, by finite differences.
+    ("bermudan", "put", (36, 40, 1, 0.06, 0.2, 0), {"exercises": 50}, 4.478, 2e-3),
+    ("bermudan", "put", (36, 40, 2, 0.06, 0.2, 0), {"exercises": 100}, 4.840, 2e-3),
+    ("bermudan", "put", (36, 40, 2, 0.06, 0.4, 0), {"exercises": 100}, 8.508, 2e-3),
+    # Andersen, Lake and Offengenden, 2015: their premium plus the European value.
+    ("american", "put", (100, 100, 1, 0.05, 0.25, 0.05), {}, 9.569445, 5e-4),
+    # The terms of Ju, 1999, with the values computed again.
+    ("american", "put", (40, 40, 0.3333, 0.0488, 0.2, 0), {}, 1.5798, 1e-3),
+    ("american", "put", (40, 45, 0.0833, 0.0488, 0.2, 0), {}, 5.0, 1e-3),
+]
+
+
+@pytest.mark.always
 def test_published_values(each_device):
+    options = [
+        {"contract": contract, "type": type} | dict(zip(MARKET, market, strict=True)) | others
+        for contract, type, market, others, *_ in PUBLISHED
+    ]
+    for each, value in zip(PUBLISHED, priced(options)["value"], strict=True):
+        assert abs(value - each[-2]) <= each[-1], each
+
+
+def test_the_published_book(each_device):
     if not (DATA / "option-prices.csv").exists():
         pytest.skip("option-prices.csv is not in KERNLINK_TEST_DATA")
     with open(DATA / "option-prices.csv") as file:
@@ -160,22 +228,72 @@ def test_gamma_is_smooth_along_the_spot(costly):
     assert list(deep.values()) == [65, -1] + [0] * 9
 
 
-def test_greeks_beside_the_exercise_boundary(costly):
-    options = [
-        option("american", "put", spot=spot, strike=100, rate=0.05, dividend=0, volatility=0.2)
-        for spot in (82, 83, 84, 86)
-    ]
-    got, expected = priced(options, GREEKS), [greeks_of(quantlib, each, 2e-3) for each in options]
-    for name, slack in {"value": 2e-3, "delta": 1e-3, "theta": 0.02, "vega": 0.3, "rho": 0.4}.items():
-        assert_allclose(got[name], [each[name] for each in expected], atol=slack, err_msg=name)
+def assert_no_ripple(got, expected, slack):
+    """Each greek is within a share of its greatest size: `slack` gives those of each order of derivative."""
+    orders = {"value": 0, "delta": 1, "vega": 1, "rho": 1, "theta": 1, "gamma": 2, "vanna": 2, "charm": 2}
+    for name, values in got.items():
+        most = slack[orders.get(name, 3)] * abs(expected[name]).max()
+        assert_allclose(values, expected[name], rtol=0, atol=most, err_msg=name)
 
 
-def test_rho_does_not_ripple_near_the_exercise_boundary(costly):
-    terms = {"strike": 100, "rate": 0.05, "dividend": 0, "volatility": 0.2}
-    options = [option("american", "put", spot=spot, **terms) for spot in np.arange(85, 86.1, 0.1)]
-    got = priced(options, ["value", "rho"])
-    assert_allclose(got["rho"], [greeks_of(quantlib, each, 2e-3)["rho"] for each in options], atol=0.12)
-    assert list(got["value"]) == list(priced(options, ["value"])["value"])
+# The last two have a rate near 0, and a rate at the dividend, where the boundary moves fastest.
+EARLY = [
+    ("put", 0.05, 0.0, 0.2),
+    ("call", 0.03, 0.07, 0.3),
+    ("put", 0.002, 0.0, 0.3),
+    ("put", 0.05, 0.05, 0.2),
+]
+
+
+@pytest.mark.parametrize(("type", "rate", "dividend", "volatility"), EARLY)
+def test_an_americans_greeks_do_not_ripple(costly, type, rate, dividend, volatility):
+    terms = {"strike": 100, "expiry": 1, "rate": rate, "volatility": volatility, "dividend": dividend}
+    if type == "put":
+        boundary = american_put(100, **terms)[1]
+    else:
+        boundary = 100**2 / american_put(100, **terms | {"rate": dividend, "dividend": rate})[1]
+    deviations = np.geomspace(0.01, 3, 150 if FULL else 25)
+    spots = boundary * np.exp(-SIGNS[type] * volatility * deviations)
+    expected = smooth_greeks_of(
+        lambda *spots, **terms: american_put(*spots, **terms)[0], type, spots, **terms
+    )
+    got = price("american", type, spot=spots, **terms, outputs=GREEKS[:8])
+    assert_no_ripple(got, expected, [1e-4, 2e-3, 0.015])
+    assert list(got["value"]) == list(price("american", type, spot=spots, **terms)["value"])
+
+    # Third derivatives take a finer tree, and keep a ripple within a few of its nodes from the boundary.
+    some = slice(None, None, 1 if FULL else 4)
+    got = price("american", type, spot=spots[some], **terms, outputs=GREEKS[8:])
+    for name, values in got.items():
+        misses = abs(values - expected[name][some]) / abs(expected[name]).max()
+        assert (misses < np.where(deviations[some] < 0.2, 0.08, 0.005)).all(), name
+
+
+@pytest.mark.parametrize(("type", "rate", "dividend", "volatility"), EARLY if FULL else EARLY[1:3])
+def test_a_bermudans_greeks_do_not_ripple(costly, type, rate, dividend, volatility):
+    terms = {"strike": 100, "expiry": 1, "rate": rate, "volatility": volatility, "dividend": dividend}
+    terms |= {"exercises": 6, "first_fixing": 0.1}
+    spots = 100 * np.exp(-SIGNS[type] * volatility * np.linspace(-3, 1, 41))
+    got = price("bermudan", type, spot=spots, **terms, outputs=GREEKS)
+    assert_no_ripple(got, smooth_greeks_of(bermudan_put, type, spots, **terms), [1e-5, 5e-4, 1e-3, 3e-3])
+
+
+def test_the_reference_for_americans_agrees_with_quantlib():
+    assert american_put(MARKET["spot"], **{k: v for k, v in MARKET.items() if k != "spot"})[
+        0
+    ] == pytest.approx(quantlib("american", "put", **MARKET), abs=1e-5)
+
+
+def test_greeks_beside_two_exercise_boundaries(costly):
+    """With negative rates a put is exercised between two prices. The pricing equation holds outside."""
+    spots = np.linspace(20, 100, 41)
+    terms = {"strike": 100, "expiry": 2, "rate": -0.01, "dividend": -0.04, "volatility": 0.1}
+    got = price("american", "put", spot=spots, **terms, outputs=GREEKS[:6])
+    held = got["value"] > 100 - spots
+    balance = (
+        got["theta"] + 0.03 * spots * got["delta"] + 0.005 * spots**2 * got["gamma"] + 0.01 * got["value"]
+    )
+    assert held[0] and held[-1] and not held.all() and abs(balance[held]).max() < 0.01
 
 
 def test_an_asians_last_fixing_keeps_its_weight(each_device):
@@ -218,13 +336,10 @@ def test_barriers_and_lookbacks_on_dates(costly):
     options = [option(c, t, fixings=6, dividend=None) for c, t in zip(BARRIERS, TYPES * 2, strict=True)]
     options.append(options[1] | {"barrier": 98.0, "type": "call"})
 
-    def value(dividend, **terms):
-        return on_dates(**terms)
-
     got = priced(options, ["value", "error", "delta", "gamma"], paths=2**16)
     for at, each in enumerate(options):
-        low, middle, high = (value(**each | {"spot": spot}) for spot in (99, 100, 101))
-        assert abs(got["value"][at] - middle) < 4 * got["error"][at] + 1e-3 < 0.3
+        low, middle, high = (on_dates(**each | {"spot": spot}) for spot in (99, 100, 101))
+        assert abs(got["value"][at] - middle) < 4 * got["error"][at] < 0.1
         assert_allclose(
             [got["delta"][at], 10 * got["gamma"][at]],
             [(high - low) / 2, 10 * (high + low - 2 * middle)],
@@ -348,6 +463,11 @@ def test_implied_volatility(each_device):
         ),
         ("european", {"spot": [1, np.nan]}, r"at \[1\], `spot` is missing"),
         ("european", {"spot": np.inf}, "`spot` is inf"),
+        (
+            "european",
+            {"expiry": 2000, "rate": 0, "dividend": 0},
+            "`expiry` is 2000, but must be from 0 to 1000",
+        ),
         ("european", {"spot": 1j}, "`spot` must hold real numbers"),
         ("european", {"barrier": 90}, "`barrier` is 90, but does not apply to european"),
         ("european", {"type": "straddle"}, "`type` is `straddle`, but must be call or put"),
@@ -367,3 +487,17 @@ def test_implied_volatility(each_device):
 def test_bad_terms_are_named(first_device, contract, changes, message):
     with pytest.raises(kl.ArgumentError, match=message):
         price(**option(contract, "call") | changes)
+
+
+@pytest.mark.parametrize("contract", ["european", "american"])
+def test_a_term_is_checked_whether_it_is_a_number_or_an_array(first_device, contract):
+    sound = option(contract, "put", rate=0.0, dividend=0.0)
+    bad = {"spot": [0, 1e16], "strike": [-1, 1e16], "expiry": [-1, 1001], "volatility": [-0.2, 21]}
+    bad |= {"rate": [-51, 51], "dividend": [-51, 51]}
+    for name, values in bad.items():
+        missing = [] if name == "dividend" else [np.nan]
+        for value in [*values, np.inf, -np.inf, *missing]:
+            pair = [sound[name], value]
+            for form in (value, np.array(value), [value], pair, kl.load(np.array(pair))):
+                with pytest.raises(kl.ArgumentError, match=f"`{name}` is"):
+                    price(**sound | {name: form})

@@ -4,8 +4,10 @@ import kernlink as kl
 import numpy as np
 import pytest
 import scipy.stats
-from kernlink.finance import paths, simulate
+from kernlink.finance import paths, price, simulate
 from numpy.testing import assert_allclose
+from option_references import on_dates, quantlib
+from samples import FULL
 
 MARKET = {"spot": 100, "expiry": 2, "rate": 0.05, "volatility": 0.3, "dividend": 0.01}
 SETTINGS = {"steps": 7, "paths": 3000, "seed": 5}
@@ -66,6 +68,41 @@ def test_greeks_hold_the_start_still(each_device):
     )
 
 
+def test_theta_holds_the_dates_still(cpu):
+    """The second date's return has a law that does not change as the first date comes nearer."""
+    got = simulate("max(spot / previous - 1, 0)", **MARKET, steps=2, outputs=["value", "theta"])
+    assert got["theta"] == pytest.approx(MARKET["rate"] * got["value"], rel=1e-4)
+
+
+def test_a_payment_that_no_path_changes_is_exact(cpu):
+    for payment, volatility, expected in (("2 * steps", 0.3, 8), ("spot", 0, 100 * np.exp(0.08))):
+        got = simulate(payment, **MARKET | {"volatility": volatility}, steps=4, outputs=["value", "error"])
+        assert got["value"] == pytest.approx(expected * np.exp(-0.1), rel=1e-12) and got["error"] < 1e-12
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_each_kernel_gives_a_value_within_its_error(each_device, dtype):
+    """test_simulated_errors.py has the sweeps, on one device."""
+    if not FULL and dtype == "float64":
+        pytest.skip("the long sweep has both types")
+    market = {"spot": 100, "expiry": 1, "rate": 0.05, "volatility": 4}
+    settings = {"paths": 2048, "dtype": dtype, "outputs": ["value", "error"]}
+    for contract, type, terms in [
+        ("asian_arithmetic", "call", {"strike": 100, "volatility": 0.3}),
+        ("asian_arithmetic", "put", {"strike": 50}),
+        ("asian_arithmetic", "call", {"strike": 1000}),
+        ("barrier_down_out", "call", {"strike": 100, "barrier": 60, "rebate": 5}),
+        ("lookback_floating", "call", {"extreme": 1000}),
+    ]:
+        value, error = price(contract, type, **market | terms, fixings=6, **settings).values()
+        assert abs(value - on_dates(contract, type, **market | terms, fixings=6)) < 4 * error < 0.15 * value
+    terms = market | {"strike": 100, "barrier": 300, "rebate": 5}
+    value, error = price("barrier_up_out", "put", **terms, method="monte_carlo", **settings).values()
+    assert abs(value - quantlib("barrier_up_out", "put", **terms)) < 4 * error < 0.15 * value
+    value, error = simulate("spot", **market, steps=5, **settings).values()
+    assert abs(value - 100) < 4 * error < 15
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -74,6 +111,10 @@ def test_greeks_hold_the_start_still(each_device):
         (["a", {"a": 1}], "needs a pair"),
         (["a", {"spot": (0, "1")}], "the name `spot` is taken"),
         (["a", {}, {"a b": 1}], "`a b` is not a name"),
+        (["a", {}, {"a": np.nan}], "`a` is NaN"),
+        (["a", {}, {"a": [1, None]}], r"at \[1\], `a` is NaN"),
+        (["log(spot - 100)"], "`payment` is NaN or infinite on some paths"),
+        (["spot ** 70"], "`payment` (has its value in paths too rare to draw|is NaN or infinite)"),
         (["spot" + " * 2 + spot" * 40], "past the limit of 64 operations"),
     ],
 )

@@ -57,7 +57,8 @@ AveragePlan plan_with_steps(const Model<double>& m, std::int64_t steps) {
     plan.simulated = Simulated::remainder;
     plan.least_variation = 5.5 + 12 * threshold.spread * sensitivity;
   } else {
-    // With a high volatility, a call near the money is worth as much as the put, which is quicker to simulate.
+    // With a high volatility, a call near the money is worth as much as the put, which is quicker to
+    // simulate.
     if (m.variance() > 2 && average.strike < 2 * average.mean) plan.sign = -1;
     plan.simulated = plan.sign > 0 ? Simulated::call : Simulated::put;
     factor = Factor(average, plan.sign, many_turns);
@@ -168,9 +169,9 @@ void add_parity(const Average& average, const AveragePlan& plan, Valuation& valu
 void simulate_alike(const Valuations& valuations, const std::vector<AveragePlan>& plans,
                     const std::vector<Valuation*>& alike, Simulated simulated, std::int64_t dates) {
   const bool mixture = simulated == Simulated::call;
-  Sampler sampler = valuations.sampler(
-      mixture ? "ops/finance/average_call.kl" : "ops/finance/average.kl",
-      fmt::format("#define REMAINDER {:d}\n", simulated == Simulated::remainder));
+  Sampler sampler =
+      valuations.sampler(mixture ? "ops/finance/average_call.kl" : "ops/finance/average.kl",
+                         fmt::format("#define REMAINDER {:d}\n", simulated == Simulated::remainder));
   // Only the sample tells how large a mixture's rare terms are, and a small one cannot.
   if (mixture) sampler.pairs = std::max<std::int64_t>(sampler.pairs, 2048);
   const std::int64_t width =
@@ -212,7 +213,8 @@ void simulate_averages(const Valuations& valuations) {
   std::vector<AveragePlan> plans(valuations.options.size());
   parallel_for(std::ssize(plans), [&](std::int64_t at) {
     const Option& option = *valuations.options[at];
-    plans[at] = option.model.dated == 0 ? continuous_plan(option) : plan_with_steps(option.model, option.steps);
+    plans[at] =
+        option.model.dated == 0 ? continuous_plan(option) : plan_with_steps(option.model, option.steps);
   });
 
   std::map<std::pair<Simulated, std::int64_t>, std::vector<Valuation*>> groups;

@@ -70,8 +70,8 @@ Tilt::Tilt(double sign, double mean, double variance) {
   const double depth = sign > 0 ? mean + variance : -mean, root = std::sqrt(depth * depth + 4 * variance);
   const double steepness = depth > 0 ? 2 / (depth + root) : (root - depth) / (2 * variance);
   power = sign > 0 ? 1 + steepness : -steepness;
-  log_peak = power * (mean + 0.5 * power * variance) - std::log1p(steepness) -
-             steepness * std::log1p(1 / steepness);
+  log_peak =
+      power * (mean + 0.5 * power * variance) - std::log1p(steepness) - steepness * std::log1p(1 / steepness);
 }
 
 Factor::Factor(const Average& average, double sign, int turns)
@@ -79,7 +79,8 @@ Factor::Factor(const Average& average, double sign, int turns)
   // On the likeliest path, each date's weight is its term's share of the average.
   std::vector<double> log_weights = average.log_medians, weights(average.size());
   if (sign > 0) {
-    for (std::size_t date = 0; date < average.size(); ++date) log_weights[date] += 0.5 * average.variances[date];
+    for (std::size_t date = 0; date < average.size(); ++date)
+      log_weights[date] += 0.5 * average.variances[date];
   }
   for (int turn = 0; turn < turns; ++turn) {
     double mean = normalise(log_weights, weights);
@@ -110,7 +111,8 @@ Threshold::Threshold(const Average& average, const Factor& factor) : place(facto
     }
     const double miss = normalise(log_means, shares);
     slope = 0;
-    for (std::size_t date = 0; date < average.size(); ++date) slope += shares[date] * factor.covariances[date];
+    for (std::size_t date = 0; date < average.size(); ++date)
+      slope += shares[date] * factor.covariances[date];
     place -= miss / slope;
     if (std::abs(miss) < 1e-9 * slope) break;
   }

@@ -16,8 +16,8 @@ struct Average {
   /// The present values of that strike, and of that part's mean. If the strike is not positive, the
   /// fixed part has already beaten it, and the vectors are empty.
   double strike = 0, mean = 0;
-  /// For each date: the deviation of the step to it, the variance of all the steps to it, and the logarithm of
-  /// its term's median.
+  /// For each date: the deviation of the step to it, the variance of all the steps to it, and the logarithm
+  /// of its term's median.
   std::vector<double> deviations, variances, log_medians;
 };
 

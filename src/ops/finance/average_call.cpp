@@ -3,8 +3,8 @@
 //
 // The first aims a peak at that date, just high enough. It tilts by a geometric mean of the terms up to the
 // date, with the later ones counted as if they moved with that date's. Its share follows its value.
-// The second has the date's price as numeraire. Together those have the average itself as their density, so no
-// path gives more than four times the average's mean.
+// The second has the date's price as numeraire. Together those have the average itself as their density, so
+// no path gives more than four times the average's mean.
 #include <algorithm>
 
 #include "ops/finance/average.hpp"

@@ -102,6 +102,11 @@ void price_with_certainty(const Job& job, Options options) {
       const double change = std::abs(high - low) / std::max(std::abs(high), std::abs(low));
       return change > 1e-14 && change < 1e-4 ? (high - low) / (2 * nudge * base.spot * tiny) : 0;
     };
+    // What little volatility there is moves the value by less than this, unless the option is already dead.
+    const bool dead = option->contract == Contract::barrier && base.side * (base.spot - base.level) <= 0;
+    if (!dead)
+      option->error =
+          base.scale * base.spot * std::exp(-base.yield * base.expiry) * std::sqrt(base.variance());
     for (const auto& [name, axis, order] : job.outputs) {
       const int degree = order + (axis == in_nothing ? 0 : 1);
       if (degree == 0) option->jets[axis][order] = value_after(in_nothing, 1).real();

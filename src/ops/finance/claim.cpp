@@ -91,7 +91,9 @@ PlannedClaim planned(const Claim& claim, std::size_t stream, Valuation& valuatio
 }
 
 void simulate_planned(const Valuations& valuations, bool dated, const std::vector<PlannedClaim>& claims) {
-  const auto write = [&](std::int64_t at, std::span<double> numbers) { put_fields(claims[at].task, numbers); };
+  const auto write = [&](std::int64_t at, std::span<double> numbers) {
+    put_fields(claims[at].task, numbers);
+  };
   const auto read = [&](std::int64_t at, const Sample& sample) {
     Estimate estimate = sample.estimate(1);
     // The draws, and the steps from date to date, are in float32.

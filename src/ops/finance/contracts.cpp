@@ -69,7 +69,8 @@ Watch watch_of(const Model<double>& m) {
 /// A geometric average is lognormal, so this is the European option on a share with its mean and variance.
 std::vector<Claim> geometric_claims(const Model<double>& m) {
   const double span = m.expiry - m.lead, square = m.volatility * m.volatility;
-  const double mean = m.past + m.share * (std::log(m.spot) + (m.carry() - 0.5 * square) * (m.lead + 0.5 * span));
+  const double mean =
+      m.past + m.share * (std::log(m.spot) + (m.carry() - 0.5 * square) * (m.lead + 0.5 * span));
   const double variance = m.share * m.share * square * (m.lead + span * (1.0 / 3 - m.dated / (6 * m.count)));
   Model<double> average = m;
   average.spot = std::exp(mean + 0.5 * variance);
@@ -136,7 +137,8 @@ std::vector<Claim> barrier_claims(const Model<double>& m, const RarerShares& rar
 }
 
 /// A lookback pays for each level past `bound` that the path reaches. The levels that the path ends past make
-/// a European option. Each other level is a barrier that was hit, so they are simulated as one random barrier.
+/// a European option. Each other level is a barrier that was hit, so they are simulated as one random
+/// barrier.
 std::vector<Claim> lookback_claims(const Model<double>& m, Estimate& estimate) {
   const Lognormal end(m, m.spot, m.side);
   const double bound = end.place_of(m.bound), discount = std::exp(end.log_discount);

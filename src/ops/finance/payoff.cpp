@@ -1,6 +1,6 @@
-// Simulates a user's payoff, of which nothing is known beforehand. A small pilot on widened paths, which reach
-// far into every tail, measures the spread and the skewness that plain paths would have. Where those would
-// give a sound error they are used, and elsewhere the widened ones are.
+// Simulates a user's payoff, of which nothing is known beforehand. A small pilot on widened paths, which
+// reach far into every tail, measures the spread and the skewness that plain paths would have. Where those
+// would give a sound error they are used, and elsewhere the widened ones are.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,7 +14,8 @@ namespace {
 // stride.kl's structs.
 struct Stride {
   Stride(const Model<double>& m, double time)
-      : drift((m.carry() - 0.5 * m.volatility * m.volatility) * time), deviation(m.volatility * std::sqrt(time)) {}
+      : drift((m.carry() - 0.5 * m.volatility * m.volatility) * time),
+        deviation(m.volatility * std::sqrt(time)) {}
 
   double drift, deviation;
 };
@@ -103,7 +104,8 @@ PayoffPlan plan_from_pilot(const Option& option, std::span<const double> pairs, 
 Estimate plain_estimate(const Sample& sample, const PayoffPlan& plan) {
   const double count = std::min(plan.large_share * sample.pairs, sample.large_count());
   if (count >= ample_count) return {sample.mean, sample.standard_error()};
-  // The pilot knows the spread better than a small sample does, and the sample may hold what the pilot missed.
+  // The pilot knows the spread better than a small sample does, and the sample may hold what the pilot
+  // missed.
   const double known_error = plan.deviation * plan.scale / std::sqrt(sample.pairs);
   Estimate estimate = sample.estimate(sample.large_term());
   estimate.error = std::max(estimate.error, known_error);
@@ -172,13 +174,14 @@ class PayoffRun {
 
   Sampler sampler_for(bool widened, bool widest) const {
     const std::string& formulas = widest ? payoff_.widest_definitions : payoff_.definitions;
-    Sampler sampler =
-        valuations_.sampler("ops/finance/payoff.kl", fmt::format("#define WIDENED {:d}\n{}", widened, formulas));
+    Sampler sampler = valuations_.sampler("ops/finance/payoff.kl",
+                                          fmt::format("#define WIDENED {:d}\n{}", widened, formulas));
     if (widest) sampler.type = valuations_.job.widest();
     return sampler;
   }
 
-  void write(const Valuation& valuation, const PayoffPlan& plan, double stream, std::span<double> numbers) const {
+  void write(const Valuation& valuation, const PayoffPlan& plan, double stream,
+             std::span<double> numbers) const {
     const Option& option = *valuations_.options[valuation.option];
     const Model<double>& m = valuation.model;
     // A payment that grows with the spot has its value as many deviations out as the deviation is large.

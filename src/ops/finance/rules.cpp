@@ -171,7 +171,8 @@ class Reader {
   void read_average() {
     const bool counted = has(&Given::past_fixings);
     if (counted && m_.dated == 0) refuse("past_fixings", "needs `fixings`");
-    double elapsed = not_negative(&Given::elapsed, most_expiry, 0), to_come = m_.dated != 0 ? m_.count : m_.expiry;
+    double elapsed = not_negative(&Given::elapsed, most_expiry, 0),
+           to_come = m_.dated != 0 ? m_.count : m_.expiry;
     if (counted) {
       elapsed = whole(&Given::past_fixings, 0, 1e9);
     } else if (elapsed > 0 && m_.dated != 0) {

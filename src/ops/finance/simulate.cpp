@@ -40,8 +40,8 @@ class PayoffWriter {
     macros_ = fmt::format(
         "#define STATES {1}\n#define VARIABLES {2}\n#define BEGIN{0} {3}\n#define UPDATE{0} {4}\n#define "
         "PAYMENT{0} {5}\n",
-        "(at_spot, at_previous, at_time, at_step)", payoff.state.size(), payoff.variables.size() + 1,
-        begin, update, call(payoff.payment));
+        "(at_spot, at_previous, at_time, at_step)", payoff.state.size(), payoff.variables.size() + 1, begin,
+        update, call(payoff.payment));
   }
 
   std::string definitions() const { return code_.definitions() + functions_ + macros_; }

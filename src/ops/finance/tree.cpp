@@ -67,12 +67,13 @@ std::vector<Option*> find_values(const Job& job, Options options, int reach, boo
   const Scratch<Lattice> lattices(options.size());
   for_each_index(options.size(), [&](std::int64_t at) { lattices[at] = {options[at], &options[at]->model}; });
   std::vector<char> is_near(options.size());
-  roll_back(job, lattices, {.reach = reach, .smooth = smooth, .coarse = true}, [&](std::int64_t at, const Nodes& nodes) {
-    read_value(job, *options[at], nodes);
-    for (const int node : {-reach, reach / 2}) {
-      if (node != 0 && nodes.is_exercised(node) != nodes.is_exercised(0)) is_near[at] = 1;
-    }
-  });
+  roll_back(job, lattices, {.reach = reach, .smooth = smooth, .coarse = true},
+            [&](std::int64_t at, const Nodes& nodes) {
+              read_value(job, *options[at], nodes);
+              for (const int node : {-reach, reach / 2}) {
+                if (node != 0 && nodes.is_exercised(node) != nodes.is_exercised(0)) is_near[at] = 1;
+              }
+            });
   std::vector<Option*> found;
   for (std::size_t at = 0; at < options.size(); ++at) {
     if (is_near[at] != 0) found.push_back(options[at]);
@@ -165,11 +166,12 @@ void find_slopes(const Job& job, Options options, std::span<Scenario> scenarios,
       indices.push_back(at);
       lattices.push_back({scenarios[at].option, &scenarios[at].model});
     }
-    roll_back(job, lattices, {.reach = reach, .smooth = true, .coarse = false}, [&](std::int64_t at, const Nodes& nodes) {
-      Stencil& stencil = stencils[indices[at] / each];
-      if (own) stencil = Stencil(*lattices[at].option, nodes);
-      scenarios[indices[at]].jet = stencil.jet_of(nodes);
-    });
+    roll_back(job, lattices, {.reach = reach, .smooth = true, .coarse = false},
+              [&](std::int64_t at, const Nodes& nodes) {
+                Stencil& stencil = stencils[indices[at] / each];
+                if (own) stencil = Stencil(*lattices[at].option, nodes);
+                scenarios[indices[at]].jet = stencil.jet_of(nodes);
+              });
   }
 }
 
@@ -211,14 +213,16 @@ void price_by_tree(const Job& job, Options options) {
     std::vector<Option*> again;
     for (Option* option : find_values(job, alike, reach, false)) {
       const Refinement& refinement = refined.emplace_back(option, Refinement(job, *option)).second;
-      if (option->contract == Contract::american || refinement.for_value > option->steps) again.push_back(option);
+      if (option->contract == Contract::american || refinement.for_value > option->steps)
+        again.push_back(option);
       option->steps = refinement.for_value;
     }
     find_values(job, again, 0, true);
     for (const auto& [option, refinement] : refined) option->steps = refinement.for_greeks;
   });
   if (std::ranges::none_of(job.outputs, is_greek)) return;
-  for_each_group(options, Stencil::reach_for, [&](int reach, Options alike) { find_greeks(job, alike, reach); });
+  for_each_group(options, Stencil::reach_for,
+                 [&](int reach, Options alike) { find_greeks(job, alike, reach); });
 }
 
 }  // namespace kernlink::finance

@@ -180,8 +180,8 @@ std::span<Option> Book::read_block(std::span<Option> options, std::int64_t first
 
 Prices Book::prices(const std::function<void(std::span<Option>)>& method,
                     std::vector<detail::BadTerm>* bad) const {
-  // The most that an option needs is for the trees of its seven scenarios.
-  const std::int64_t block = job_.at_a_time(1280, 1 << 15);
+  // The most that an option needs is for the trees of six scenarios at once.
+  const std::int64_t block = job_.at_a_time(3072, 1 << 15);
   std::vector<std::vector<double>> results(job_.outputs.size(), std::vector<double>(size(), not_given));
   const Scratch<Option> room(std::min(block, size()));
   for (std::int64_t first = 0; first < size(); first += block) {

@@ -50,8 +50,9 @@ struct Claim {
 /// The chance that a standard normal variable lies between two bounds, exact in both tails.
 double normal_mass(double low, double high);
 
-/// A valuation's claims, to whose `estimate` they are added.
+/// Gives a valuation's claims, up to eight. It may add closed forms to the valuation's estimate.
 using ClaimsOf = std::function<std::vector<Claim>(Valuation&)>;
+/// Simulates each valuation's claims, and adds them to its estimate.
 void add_claims(const Valuations& valuations, const ClaimsOf& claims_of);
 
 }  // namespace kernlink::finance

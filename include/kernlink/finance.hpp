@@ -97,10 +97,11 @@ struct Payoff {
   std::vector<std::pair<std::string, Operand>> variables = {};
 };
 
-/// Prices `payoff` by Monte Carlo, over `steps` evenly spaced dates.
+/// Prices `payoff` by Monte Carlo, over `steps` evenly spaced dates. Throws ArgumentError where the payment
+/// is not finite, or has its value in paths too rare to draw.
 Prices simulate(const Payoff& payoff, const Terms& terms);
 
-/// The paths that `simulate` follows: the terms' shape, and then `paths` rows of `steps` + 1 prices.
+/// `simulate`'s plain paths: the terms' shape, and then `paths` rows of `steps` + 1 prices.
 Array paths(const Terms& terms);
 
 }  // namespace kernlink::finance

@@ -57,11 +57,15 @@ void price_by_formula(const Job& job, Options options);
 void price_with_certainty(const Job& job, Options options);
 void price_by_tree(const Job& job, Options options);
 
-/// A user's payoff, as the macros of monte_carlo.kl.
+/// A user's payoff.
 struct OwnPayoff {
-  std::string definitions;
-  /// Adds an element's variables to a table.
-  std::function<void(std::int64_t, std::vector<double>&)> add_variables;
+  /// The macros of payoff.kl, in the job's type and in the device's widest.
+  std::string definitions, widest_definitions;
+  /// Whether any formula reads the path.
+  bool is_random;
+  std::int64_t variable_count;
+  /// An element's variable with that index. The first is `start`.
+  std::function<double(std::int64_t element, std::int64_t index)> variable;
 };
 void price_by_monte_carlo(const Job& job, Options options, const OwnPayoff* own = nullptr);
 /// Of shape (options, steps + 1, paths rounded up to even). They have the same steps, paths and seed.
@@ -79,13 +83,13 @@ struct Scenario {
   bool needs_slopes;
   Jet jet{};
   double error = 0;
-  /// What a tree finds of an American option.
-  bool exercised = false, beside_boundary = false, near_boundary = false;
 };
-/// Greeks by differences. `bumps` gives an option's step along each `Axis`.
-void price_by_bumps(const Job& job, Options options, std::array<double, 4> (*bumps)(const Option&),
+/// Gives an option's step along each `Axis`.
+using Bumps = std::function<std::array<double, 4>(const Option&)>;
+/// Greeks by differences. Each option has as many scenarios, and the first of them is its own model.
+void price_by_bumps(const Job& job, Options options, const Bumps& bumps,
                     const std::function<void(std::span<Scenario>)>& method);
-/// The polynomial through five values, at `spot`.
-Jet jet_through(const std::array<double, 5>& spots, std::array<double, 5> values, double spot);
+/// The polynomial through `values` at `places`, at `place`. It overwrites the values.
+Jet jet_through(std::span<const double> places, std::span<double> values, double place);
 
 }  // namespace kernlink::finance

@@ -154,13 +154,10 @@ void options(const std::string& row, std::int64_t count) {
   measure_array(
       row, [&] { return kl::finance::price(american ? "american" : "european", "put", terms).at("value"); },
       [&](const kl::HostArray& got) {
-        for (std::int64_t at = 0; at < count; at += count / (american ? 3 : 1001)) {
-          const bench::Put put{80 + 40.0 * random_at(at, 0), 80 + 40.0 * random_at(at, 1),
-                               0.25 + 1.75 * random_at(at, 2), 0.05, 0.1 + 0.4 * random_at(at, 3)};
-          const double slack = american ? 1000 : 1;
-          bench::require_close(slack + got.values<double>()[at],
-                               slack + (american ? put.american() : put.european()));
-        }
+        const double* values = got.values<double>().data();
+        if (american) return bench::check_americans(values, count);
+        for (std::int64_t at = 0; at < count; at += count / 1001)
+          bench::require_close(1 + values[at], 1 + bench::put_at(at).european());
       });
 }
 

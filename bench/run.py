@@ -119,7 +119,7 @@ ROWS = [
     Row("cuda", "fourier", 1, FRAMEWORKS, (1 / 2, "copy")),
     Row("cuda", "spectrum", 1.03, FRAMEWORKS, (3 / 8, "copy")),
     Row("cuda", "black-scholes", 1, FRAMEWORKS, (5 / 4, "copy")),
-    Row("cuda", "american", 40, ("JAX",), (0, "copy")),
+    Row("cuda", "american", 1, ("CUDA C++",), (0, "copy")),
     Row("cuda", "asian", 3, ("JAX",), (0, "copy")),
     Row("opencl", "erode-7", 0.8, ("cuda",), (3 / 16, "copy")),
     Row("opencl", "convolve-15", 0.8, ("cuda",), (1 / 4, "copy")),

@@ -52,7 +52,7 @@ class PayoffWriter {
     if (!is_identifier(name)) fail("{}: `{}` is not a name that a formula can use", job_.name, name);
     if (std::ranges::count(names_, name, &Book::Extra::first) > 0)
       fail("{}: the name `{}` is taken, and so cannot be another state's or variable's", job_.name, name);
-    names_.emplace_back(name, load(HostArray(type_, {}), {.device = job_.context.device()}));
+    names_.emplace_back(name, stand_in(type_, job_.context));
     spellings_.push_back(std::move(spelling));
   }
 

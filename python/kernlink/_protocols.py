@@ -157,7 +157,14 @@ def as_text(self: _core.Array) -> str:
 
 def reduce_array(self: _core.Array) -> tuple[Any, ...]:
     image = dataclasses.asdict(self.image) if self.image else None
+    if _core._is_number(self):
+        return restore_number, (self.get(), self.dtype.name)
     return restore_array, (self.get(), self.dtype.name, image)
+
+
+def restore_number(value: np.ndarray[Any, Any], dtype: str) -> _core.Array:
+    """Stored pickles name this function, so it keeps its place and arguments."""
+    return restore_array(value, dtype, None)[()].copy()
 
 
 def restore_array(values: np.ndarray[Any, Any], dtype: str, image: dict[str, Any] | None) -> _core.Array:

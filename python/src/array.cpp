@@ -232,6 +232,7 @@ void bind_array(nb::module_& module) {
        {"sum", "prod", "mean", "min", "max", "argmin", "argmax", "any", "all", "var", "std", "cumsum",
         "cumprod", "argsort", "squeeze", "ravel", "swapaxes", "diagonal", "dot"})
     bind_method(type, method);
+  module.def("_is_number", kl::detail::is_number);
   module.def("_placement", [](const Array& array) {
     const kl::detail::Placement placement = kl::detail::placement_of(array);
     return nb::make_tuple(placement.offset, tuple_of(placement.strides));

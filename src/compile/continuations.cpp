@@ -52,9 +52,32 @@ bool next_line_has_code(std::string_view text, std::size_t position) {
   return !line.empty() && !line.starts_with("//");
 }
 
-}  // namespace
+/// Whether the backslash at `position` ends a word of a `//` comment above a line of code, as in a Windows
+/// path. A macro that was commented out is continued on purpose.
+bool ends_a_word_of_a_comment(std::string_view text, std::size_t position) {
+  if (position == 0 || (is_ascii(text[position - 1]) && !is_name_character(text[position - 1]))) return false;
+  const std::size_t line_start = text.rfind('\n', position) + 1;
+  const std::string_view line = text.substr(line_start, position - line_start);
+  const std::size_t comment = line.find("//");
+  if (comment == line.npos || trimmed(line.substr(comment + 2)).starts_with('#')) return false;
+  return next_line_has_code(text, position) && continuation_length(text.substr(position)) > 0;
+}
 
-std::vector<std::size_t> false_backslashes(std::string_view text, std::string_view file) {
+void refuse_swallowed_lines(std::string_view text, std::string_view file,
+                            const std::vector<std::size_t>& mended) {
+  const auto swallows = [&](std::size_t at) {
+    return !std::ranges::binary_search(mended, at) && ends_a_word_of_a_comment(text, at);
+  };
+  const std::vector<std::size_t> positions = final_backslashes(text, swallows);
+  if (positions.empty()) return;
+  fail(
+      "{}: the comment ends in the byte of a backslash, which would make the next line part of it; add a "
+      "character "
+      "after that, or start the next line with // too",
+      place_in(text, positions.front(), file));
+}
+
+std::vector<std::size_t> halves_of_characters(std::string_view text, std::string_view file) {
   std::vector<std::size_t> positions =
       final_backslashes(text, [&](std::size_t at) { return at > 0 && !is_ascii(text[at - 1]); });
   if (positions.empty() || is_utf8(std::string(text))) return {};
@@ -72,6 +95,14 @@ std::vector<std::size_t> false_backslashes(std::string_view text, std::string_vi
         "continue it; save the file as UTF-8",
         place_in(text, position, file));
   }
+  return positions;
+}
+
+}  // namespace
+
+std::vector<std::size_t> false_backslashes(std::string_view text, std::string_view file) {
+  std::vector<std::size_t> positions = halves_of_characters(text, file);
+  refuse_swallowed_lines(text, file, positions);
   return positions;
 }
 

@@ -9,7 +9,8 @@
 namespace kernlink {
 
 /// Where lines end in a character of Shift-JIS, Big5 or GBK whose second byte is that of a backslash.
-/// Throws ArgumentError, with `file` and the line, where such a byte could as well be a real backslash.
+/// Throws ArgumentError, with `file` and the line, where such a byte could as well be a real backslash,
+/// and where a real one ends a word of a `//` comment, as in a Windows path, above a line of code.
 std::vector<std::size_t> false_backslashes(std::string_view text, std::string_view file);
 
 /// Where comments end in a backslash and then blanks. NVIDIA's compilers end the comment there, but GCC and

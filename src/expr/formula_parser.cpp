@@ -54,6 +54,7 @@ constexpr auto prefix_symbols = std::to_array<OperatorSymbol>({{"-", "negative"}
 constexpr auto function_aliases = std::to_array<OperatorSymbol>({{"fabs", "abs"},
                                                                  {"rint", "round"},
                                                                  {"power", "pow"},
+                                                                 {"mod", "remainder"},
                                                                  {"arccos", "acos"},
                                                                  {"arcsin", "asin"},
                                                                  {"arctan", "atan"},

@@ -183,13 +183,13 @@ Array Array::astype(DType type) const {
 
 Array Array::clone() const {
   const View& view = View::of(*this, "clone");
-  const bool was_pending = view.storage->pending();
-  if (view.home() == nullptr && !was_pending) {
+  if (view.home() == nullptr && !view.storage->pending()) {
     view.storage->require_values("clone");
     return load(get(), {.dtype = view.dtype});
   }
   Array copy = converted_lazily(*this, view.dtype, "clone", view.image);
-  if (!was_pending) evaluate(copy);
+  // The copy of a part would otherwise keep the whole alive.
+  if (!view.storage->pending()) evaluate(copy);
   return copy;
 }
 

@@ -103,7 +103,7 @@ void Gate::check(std::string_view operation) const {
       storage->require_values(operation);
     } else {
       storage->require_loaded(operation);
-      storage->require_writable(operation);
+      if (access != Access::produce) storage->require_writable(operation);
     }
     resident = resident && storage->device_.address != 0;
   }

@@ -128,6 +128,10 @@ void Storage::require_values(std::string_view operation) const {
 }
 
 void Storage::require_writable(std::string_view operation) const {
+  if (role() == Role::element) {
+    fail("{}: an element such as a[i] is a copy, so a write to it would be lost; a[i, ...] is a view of it",
+         operation);
+  }
   if (read_only_)
     fail("{}: the array is borrowed read-only; clone it for one that can be written", operation);
 }

@@ -37,6 +37,9 @@ enum class Role : char {
   array,
   /// One of NumPy's scalars; see kernlink/detail/numpy_rules.hpp.
   number,
+  /// A number that is the copy of an element. It cannot be written, since that write would seem to reach the
+  /// array.
+  element,
   /// A variable of a formula that is being turned into a kernel's code. Its value means nothing.
   stand_in
 };
@@ -96,7 +99,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   /// Whether its values are only in a file that is mapped.
   bool mapped() const { return mapped_.load(std::memory_order_relaxed); }
   bool borrowed() const { return borrowed_; }
-  bool read_only() const { return read_only_; }
+  bool read_only() const { return read_only_ || role() == Role::element; }
   /// Whether others may change it unseen. It then never moves, and its host side is never current.
   bool shared() const { return borrowed_ || loans_ > 0 || shared_for_good_; }
   /// It is shared, and its block outlasts `unload`, until the last copy of the result is gone.

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import pickle
 
 import kernlink as kl
 import numpy as np
@@ -120,7 +121,9 @@ def test_an_element_keeps_its_value(each_device, make, size):
 def test_an_element_of_a_large_array_does_not_keep_it_alive(each_device):
     before, probes = kl.memory_stats().live_bytes, []
     for turn in range(8):
-        probes.append((kl.arange(1 << 17) + turn)[5])
+        probes.append(
+            (kl.arange(1 << 17) + turn)[5] if turn % 2 else (kl.arange(1 << 17) + turn)[5, ...].copy()
+        )
     assert kl.memory_stats().live_bytes - before < 1 << 20
     assert [int(probe) for probe in probes] == list(range(5, 13))
 
@@ -144,6 +147,23 @@ def test_a_number_is_rebound_by_an_operator_in_place(cpu):
     zero_axes = alias = kl.zeros(())
     alias += 1
     assert float(zero_axes) == 1
+
+
+def test_a_write_to_an_element_is_refused_rather_than_lost(kernel):
+    seven, a = kernel("KERNEL void seven(GLOBAL long* a) { *a = 7; }", block=1), kl.zeros(2, "int64")
+    for write in (seven, lambda x: np.add(3, 4, out=x), lambda x: x.__setitem__(..., 7)):
+        with pytest.raises(kl.ArgumentError, match=r"a\[i, \.\.\.\] is a view"):
+            write(a[1])
+        a[...] = 0
+        write(a[1, ...])
+        assert a.tolist() == [0, 7]
+
+
+def test_a_number_can_be_shared_and_pickled(cpu):
+    a = kl.load([[3, 1], [0, 0]])
+    assert np.from_dlpack(a[0, 0]) == 3
+    a[pickle.loads(pickle.dumps(a[0, 1]))][0] = 7
+    assert a.tolist() == [[3, 1], [7, 0]]
 
 
 def test_a_position_that_was_computed_gives_a_view_as_an_integer_does(cpu):

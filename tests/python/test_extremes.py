@@ -243,6 +243,13 @@ def test_uniform_stays_within_its_bounds(each_device, make):
     assert rng.uniform(make(2**20 + 1), make(2**20), 1000, "float32").get().min() > 2**20
 
 
+@pytest.mark.parametrize("make", [float, lambda scale: np.full(1, scale)])
+def test_a_normal_overflows_only_where_its_value_does(cpu, make):
+    standard = kl.random.default_rng(1).standard_normal(1000, "float32").get().astype(float)
+    got = kl.random.default_rng(1).normal(-(2.0**127), make(2.0**127), 1000, "float32").get()
+    assert_allclose(got, (2.0**127 * (standard - 1)).astype("float32"), rtol=1e-6)
+
+
 @pytest.mark.parametrize("make", [float, np.float64, lambda value: kl.load([1.0, value])])
 def test_a_parameter_is_checked_whether_it_is_a_number_or_an_array(cpu, make):
     rng = kl.random.default_rng(3)

@@ -209,3 +209,18 @@ def test_a_checked_launch_asks_for_syncwarp_in_shared_memory(cpu):
     with pytest.raises(kl.CheckError, match="__syncwarp") as caught:
         total(kl.Kernel(SUM.replace("MEMORY", "__shared__ volatile int s[64];")), check=True)
     assert (caught.value.kind, caught.value.parameter, caught.value.line) == ("race", "s", 6)
+
+
+def test_a_block_fence_keeps_lanes_in_step_as_volatile_does(cpu):
+    scan = kl.Kernel("""
+        __global__ void scan(int* a) {
+            __shared__ int s[32];
+            int t = threadIdx.x;
+            s[t] = a[t];
+            for (int step = 1; step < 32; step *= 2) {
+                __threadfence_block();
+                if (t >= step) s[t] += s[t - step];
+            }
+            a[t] = s[t];
+        }""")
+    assert scan(np.arange(32, dtype=np.int32)).a.tolist() == np.arange(32).cumsum().tolist()

@@ -40,7 +40,7 @@ def test_a_double_byte_character_hides_no_line(each_device, tmp_path, line_end):
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
-@pytest.mark.parametrize(("encoding", "comment"), [("utf-8", "性能"), ("shift_jis", "性能 ")])
+@pytest.mark.parametrize(("encoding", "comment"), [("utf-8", "性能 "), ("shift_jis", "性能 ")])
 def test_a_real_backslash_continues_a_comment_and_a_macro(each_device, tmp_path, encoding, comment, line_end):
     source = f"""#define ADD /* {comment} */ \\
         *a += 1;
@@ -50,6 +50,14 @@ def test_a_real_backslash_continues_a_comment_and_a_macro(each_device, tmp_path,
           *a += 2;
         }}"""
     assert run(saved(tmp_path / "k.txt", source, encoding, line_end)) == 1
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("cp932", "ﾃｽﾄ表"), ("utf-8", "性能\\"), ("ascii", "C:\\temp\\")]
+)
+def test_any_other_word_that_would_swallow_a_line_is_refused(cpu, tmp_path, encoding, word):
+    with pytest.raises(kl.ArgumentError, match=r"k\.cu:2: .*next line"):
+        run(saved(tmp_path / "k.cu", f"{head(cpu)} {{\n// {word}\n*a = 1;\n}}", encoding))
 
 
 def test_what_may_be_either_is_refused_by_line(cpu, tmp_path):

@@ -72,7 +72,8 @@ bool mentions(const CompileRequest& request, std::string_view word) {
 
 bool may_use_volatile(const CompileRequest& request) {
   // There are folders only where the compiler must find some headers by itself.
-  return !request.include_dirs.empty() || mentions(request, "volatile");
+  return !request.include_dirs.empty() || mentions(request, "volatile") ||
+         mentions(request, "__threadfence_block");
 }
 
 Arguments range_flags() {
@@ -80,12 +81,13 @@ Arguments range_flags() {
           "-fno-sanitize-recover=float-cast-overflow,shift-exponent"};
 }
 
-/// The linker keeps only the hooks that the kernel can reach.
-bool calls_volatile_hook(const Binary& binary) {
+/// The linker keeps only the hooks that the kernel can reach. A kernel that only writes through `volatile`,
+/// as to an error flag, passes no values between its lanes that way.
+bool reads_volatile(const Binary& binary) {
   const ElfFile image(binary.image);
   return std::ranges::any_of(image.symbols(), [](const Symbol& symbol) {
-    return symbol.name.starts_with("__tsan_volatile_") ||
-           symbol.name.starts_with("__tsan_unaligned_volatile_");
+    return symbol.name.starts_with("__tsan_volatile_read") ||
+           symbol.name.starts_with("__tsan_unaligned_volatile_read");
   });
 }
 
@@ -299,10 +301,10 @@ std::string Compiler::link(const std::string& assembly, const Workspace& workspa
 }
 
 Binary Compiler::compile(const CompileRequest& request) const {
-  // Only the compiler can tell whether this kernel, of all that its source has, makes a volatile access.
+  // Only the compiler can tell whether this kernel, of all that its source has, makes a volatile read.
   if (request.subject == Subject::kernel && may_use_volatile(request)) {
     Binary binary = build(request, Lanes::in_lockstep);
-    if (calls_volatile_hook(binary)) return binary;
+    if (reads_volatile(binary)) return binary;
   }
   return build(request, Lanes::independent);
 }

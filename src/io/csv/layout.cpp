@@ -33,7 +33,8 @@ CellKind kind_of_cell(std::string_view cell) {
   const std::string form = detail::ascii_form(cell);
   const bool is_error = form.starts_with('#') && form.find(' ') == form.npos;
   if (is_error || among(form, "NA na ND nd None NaT") ||
-      among(lowercase(form), "n/a n.a. n.d. <na> null nil missing error true false - -- ? . * $-")) {
+      among(lowercase(form),
+            "n/a n.a. n.d. <na> null nil missing error bdl lod loq true false - -- ? . * $-")) {
     return CellKind::missing;
   }
   const auto digit = std::ranges::find_if(form, is_digit);
@@ -57,6 +58,16 @@ bool could_join_cells(std::string_view line) {
          }) != cells.end();
 }
 
+/// Whether the line has an amount such as `$1,200` that its commas would cut up.
+bool could_join_an_amount(std::string_view line) {
+  const std::vector<std::string_view> cells = split(line, ',');
+  return std::ranges::adjacent_find(cells, [](std::string_view left, std::string_view right) {
+           return detail::ascii_form(left).find('$') != std::string::npos &&
+                  is_digit(right.empty() ? ' ' : right[0]) &&
+                  NumberStyle::is_number({left.data(), right.data() + right.size()});
+         }) != cells.end();
+}
+
 struct RowSummary {
   std::int64_t line = 0;
   /// How many cells it has, how many of them are filled, and the columns that those span.
@@ -66,6 +77,8 @@ struct RowSummary {
   bool starts_with_word = false;
   /// Whether its last word is a number with decimals, as in `about 8.5`.
   bool ends_with_fraction = false;
+  /// Whether a blank follows a comma, as in prose such as `Amount, EUR`.
+  bool has_prose_comma = false;
   /// What is wrong with it as a row of numbers.
   std::string problem = {};
 
@@ -87,7 +100,10 @@ class Survey {
       layout_.style.learn(cell);
       if (layout_.rows == 0) classify(cell, column);
     }
-    if (layout_.rows == 0 && part.first_column == 0) check_for_column_numbers(part);
+    if (layout_.rows == 0 && part.first_column == 0) {
+      check_for_column_numbers(part);
+      row_.has_prose_comma = part.text.find(", ") != part.text.npos && part.text.find('"') == part.text.npos;
+    }
     if (!part.ends_row) return;
     if (row_.problem.empty()) {
       add_number_row(part);
@@ -100,6 +116,15 @@ class Survey {
     if (layout_.end_column == 0) throw FileError(suspect_ ? suspect_->problem : "it has no line of numbers");
     if (may_be_split_ && fewest_cells_ > 1 && (headings_ > 0 || one_column_.some_is_formatted))
       refuse_split();
+    // Columns that blanks separate often have decimals, so there only a group such as `034` gives cause to
+    // doubt.
+    if (may_be_one_heading_ &&
+        (file_.separator() == ',' ? under_prose_.some_is_formatted : under_prose_.some_is_padded)) {
+      fail<FileError>(
+          "line {} may be one heading, and each line below it one number; start the file with a line `sep=;` "
+          "if it has one column, or else with one that names its separator, such as `sep=,`",
+          heading_.line);
+    }
     // An empty column at an edge is kept if it has a heading.
     const bool has_header = heading_.filled > 0 && heading_.filled == heading_.end - heading_.begin &&
                             heading_.begin <= layout_.begin_column && heading_.end >= layout_.end_column;
@@ -122,9 +147,15 @@ class Survey {
       row_.problem = not_a_number(row_.line, column, cell);
   }
 
-  /// pandas writes such a header for a frame that has no names.
+  /// Printed tables number their columns as (1), (2), and pandas from 0 where a frame has no names.
   static void check_for_column_numbers(const CsvRow& row) {
     const auto& cells = row.cells;
+    if (cells.size() > 1 && cells[0] == "(1)" && cells[1] == "(2)") {
+      fail<FileError>(
+          "line {} may number the columns, or hold negative numbers; start it with `# `, or write them with "
+          "a minus",
+          row.line);
+    }
     if (cells.size() > 1 && cells[0].empty() && cells[1] == "0" && (cells.size() == 2 || cells[2] == "1")) {
       fail<FileError>(
           "line {} looks like a header of column numbers, above rows that start with theirs; save it without "
@@ -164,6 +195,18 @@ class Survey {
     const bool could_mark_numbers = file_.separator() == ',' || (file_.separator() == ' ' && headings_ <= 1);
     may_be_split_ = could_mark_numbers && !file_.states_separator() &&
                     heading_.cells < std::max<std::size_t>(row_.cells, 2);
+    if (file_.states_separator()) return;
+    if (file_.separator() == ',' && heading_.cells < row_.cells && !NumberStyle::is_number(row.text) &&
+        could_join_an_amount(row.text)) {
+      fail<FileError>(
+          "the commas of line {} may mark thousands in its amounts; put quotes around those, or start the "
+          "file with a line `sep=,`",
+          row_.line);
+    }
+    // A title or a single heading may have as many words or commas as each number has parts.
+    const bool is_prose = file_.separator() == ',' && heading_.has_prose_comma;
+    may_be_one_heading_ =
+        !may_be_split_ && row_.cells > 1 && heading_.filled > 0 && (is_prose || file_.separator() == ' ');
   }
 
   void add_number_row(const CsvRow& row) {
@@ -173,6 +216,10 @@ class Survey {
     if (may_be_split_ && headings_ <= 1) {
       one_column_.add(row.text, file_.separator());
       may_be_split_ = one_column_.all_are_numbers;
+    }
+    if (may_be_one_heading_) {
+      under_prose_.add(row.text, file_.separator());
+      may_be_one_heading_ = under_prose_.all_are_numbers;
     }
     if (row_.cells < layout_.end_column || row_.end > fewest_cells_) refuse_length(row);
     if (layout_.style.saw_comma && layout_.style.saw_point) {
@@ -246,6 +293,9 @@ class Survey {
   /// Whether, in every row so far, separators could lie within numbers.
   bool may_be_split_ = false;
   OneColumnTest one_column_;
+  /// The same, where the heading seems to have a cell for each part of a line but may be prose.
+  bool may_be_one_heading_ = false;
+  OneColumnTest under_prose_;
 };
 
 }  // namespace
@@ -272,6 +322,7 @@ void OneColumnTest::add(std::string_view line, char separator) {
     const std::string_view cell(part.begin(), part.end());
     const bool is_padded = cell.starts_with("-0") || (cell.size() > 1 && cell[0] == '0');
     const auto is_plain = [](char c) { return is_digit(c) || c == 'e' || c == '+' || c == '-'; };
+    if (cell.size() > 1 && cell[0] == '0' && is_digit(cell[1])) some_is_padded = true;
     if (is_padded || !std::ranges::all_of(cell, is_plain)) some_is_formatted = true;
   }
 }

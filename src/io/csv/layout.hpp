@@ -24,6 +24,8 @@ struct OneColumnTest {
   bool all_are_numbers = true;
   /// Whether some line is more than integers as programs write them, which are taken to be cells.
   bool some_is_formatted = false;
+  /// Whether some part of a line has a leading zero, as `034` has.
+  bool some_is_padded = false;
 };
 
 }  // namespace kernlink::io

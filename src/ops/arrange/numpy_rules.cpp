@@ -49,11 +49,14 @@ Placement placement_of(const Array& array) {
   return placement;
 }
 
-bool is_number(const Array& array) { return View::of(array, "an operand").storage->role() == Role::number; }
+bool is_number(const Array& array) {
+  const Role role = View::of(array, "an operand").storage->role();
+  return role == Role::number || role == Role::element;
+}
 
 Array computed(Array array) {
   const View& view = View::of(array, "a result");
-  if (view.shape.empty() && view.dtype.width() == 1) view.storage->set_role(Role::number);
+  if (view.shape.empty() && view.storage->role() == Role::array) view.storage->set_role(Role::number);
   return array;
 }
 
@@ -85,7 +88,11 @@ Array subscripted(const Array& array, const Subscript& subscript) {
   const Array picked = gather(array, subscript.picks);
   const bool is_element = picked.ndim() == 0 && !subscript.has_ellipsis;
   if (!share_storage(picked, array)) return is_element ? computed(picked) : picked;
-  if (is_element) return computed(element_copy(picked));
+  if (is_element) {
+    Array copy = element_copy(picked);
+    View::of(copy, {}).storage->set_role(Role::element);
+    return copy;
+  }
   return subscript.has_array || is_number(array) ? picked.clone() : picked;
 }
 

@@ -15,6 +15,8 @@ namespace {
 
 using Kind = DenseCall::Kind;
 
+constexpr std::string_view not_finite = "holds NaN or infinity";
+
 Array has_nonfinite(const Array& matrices) { return any(!isfinite(matrices), {.axis = {-2, -1}}); }
 
 /// One factoring's device, type and name.
@@ -62,9 +64,6 @@ class Factoring {
     if (failed.ndim() == 0) fail<LinAlgError>("{}: the matrix {}", name, problem);
     fail<LinAlgError>("{}: matrix {} of the batch {}", name, argmax(failed).item<std::int64_t>(), problem);
   }
-  void require_finite(const Array& matrices) const {
-    require_none(has_nonfinite(matrices), "holds NaN or infinity");
-  }
 
   Context& context;
   const std::string_view name;
@@ -87,14 +86,16 @@ Array solved(const Factoring& job, const Array& a, const Array& b) {
   const std::int64_t side = a.shape().back(), count = b.shape().back();
   if (element_count(batch) * side * count == 0) return job.blank(with_matrix(batch, side, count));
   const Array factors = job.copy(a, batch), x = job.copy(b, batch);
+  // cuSOLVER's factors can be finite where the matrix is not, so this is asked before they replace it.
+  const Array nonfinite = has_nonfinite(factors);
   run_dense(job.context, {Kind::solve, job.type, element_count(batch), side, count, 0},
             {{factors, Access::write},
              {x, Access::write},
              {View::fresh(int32, batch, &job.context), Access::overwrite}},
             job.name);
-  const Array failed = has_lost_pivot(job, factors);
+  const Array failed = nonfinite || has_lost_pivot(job, factors);
   if (!any(failed).item<bool>()) return x;
-  job.require_finite(a);
+  job.require_none(nonfinite, not_finite);
   job.refuse(failed, fmt::format("is singular, as far as {} can tell; lstsq takes such a one",
                                  job.real_type().name()));
 }
@@ -116,7 +117,7 @@ Svd decomposed(const Factoring& job, const Array& a, Vectors vectors) {
             abs(job.blank(lengths)), job.blank(with_matrix(batch, n, n))};
   }
   const Array copy = job.copy(a, batch), status = View::fresh(int32, batch, &job.context);
-  job.require_finite(copy);
+  job.require_none(has_nonfinite(copy), not_finite);
   const Svd result{k > 0 ? job.columns(batch, m, k) : Array(),
                    View::fresh(job.real_type(), lengths, &job.context),
                    k > 0 ? job.columns(batch, n, n) : Array()};
@@ -160,15 +161,16 @@ Array cholesky(const Array& a, const CholeskyOptions& options) {
   const Shape batch = batch_of(a.shape());
   const Array lower = options.upper ? matrix_transpose(a) : a;
   const Array factor = job.copy(lower, batch), status = View::fresh(int32, batch, &job.context);
-  run_dense(job.context, {Kind::cholesky, job.type, element_count(batch), side, side, 0},
-            {{factor, Access::write}, {status, Access::overwrite}}, job.name);
-  // Only one triangle was read, and whatever is not finite in it is still so in the factor.
+  // Only one triangle is read.
   const auto triangle_of = [&](const Array& matrices) {
     return where(job.diagonals(side) <= 0, matrices, 0);
   };
-  const Array failed = status != 0 || has_nonfinite(triangle_of(factor));
+  const Array nonfinite = has_nonfinite(triangle_of(factor));
+  run_dense(job.context, {Kind::cholesky, job.type, element_count(batch), side, side, 0},
+            {{factor, Access::write}, {status, Access::overwrite}}, job.name);
+  const Array failed = nonfinite || status != 0;
   if (any(failed).item<bool>()) {
-    job.require_finite(triangle_of(lower));
+    job.require_none(nonfinite, not_finite);
     job.refuse(failed, "is not positive definite");
   }
   return options.upper ? where(job.diagonals(side) >= 0, matrix_transpose(factor), 0) : triangle_of(factor);

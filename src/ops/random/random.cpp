@@ -1,5 +1,6 @@
 #include "kernlink/random.hpp"
 
+#include <cfloat>
 #include <cmath>
 #include <random>
 
@@ -152,7 +153,12 @@ Array Generator::normal(const Operand& loc, const Operand& scale, const Options&
   request.require_not_negative(scale, "scale");
   const Array standard = drawn(normals[request.type == float64 ? 1 : 0], request.type,
                                advance(request.shape, request.device), seed_);
-  return standard * request.converted(scale) + request.converted(loc);
+  const Operand mean = request.converted(loc), deviation = request.converted(scale);
+  // The product may overflow where the sum does not, so a huge deviation is taken in sixteenths.
+  const double huge = (request.type == float32 ? FLT_MAX : DBL_MAX) / 16;
+  if (scale.scalar() != nullptr && real_of(*scale.scalar()) < huge) return standard * deviation + mean;
+  const Array factor = where(greater(deviation, huge), 16, 1).astype(request.type);
+  return (standard * (deviation / factor) + mean / factor) * factor;
 }
 
 Array Generator::integers(const Scalar& low, const Scalar& high, const Options& options) const {

@@ -86,7 +86,15 @@ __KL_NOTING inline void __nanosleep(unsigned) { __KL_STEP(volatile_read, nullptr
 inline void __nanosleep(unsigned) { __syncwarp(1u << __kl_cpu::lane()); }
 #endif
 
-inline void __threadfence_block() { __kl_cpu::fence(false); }
+inline void __threadfence_block() {
+#if defined(__KL_LOCKSTEP) && !defined(__KL_CHECKED)
+  // Warp-synchronous code may have this fence in place of `volatile`. This read has such a kernel run in
+  // lockstep too.
+  static volatile char __kl_fenced;
+  [[maybe_unused]] const char seen = __kl_fenced;
+#endif
+  __kl_cpu::fence(false);
+}
 inline void __threadfence() { __kl_cpu::fence(true); }
 inline void __threadfence_system() { __threadfence(); }
 

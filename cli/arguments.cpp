@@ -97,7 +97,12 @@ kl::HostArray parse_buffer(const std::string& word, const kl::Parameter& paramet
   if (!exists && (parse_number(text) || text.starts_with('@') || text.starts_with("local:"))) {
     wrong_usage("`{}` takes an array (a file, [1,2,3], 1..100 or zeros:4x5), not `{}`", parameter.type, text);
   }
-  return kl::read_host(word);
+  kl::HostArray data = kl::read_host(word);
+  // A launch scales only a picture of integers to a range of 1.
+  const bool is_float_picture = data.image() && !data.image()->counts && data.dtype().is_floating();
+  if (is_float_picture && data.image()->range != 1 && parameter.dtype && parameter.dtype->is_floating())
+    return kl::read(word, {.dtype = data.dtype()}).get();
+  return data;
 }
 
 /// The first array and its parameter.

@@ -77,6 +77,7 @@ struct RenderOptions {
   std::optional<std::string> dtype;
   std::int64_t offset = 0;
   bool big_endian = false;
+  std::optional<std::int64_t> channel;
   std::string output;
   std::string size = "512x512";
   int frames = 1;

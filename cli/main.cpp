@@ -77,7 +77,7 @@ The first page is on top. From --elevation 90 --azimuth 0, the pages lie as pict
 Examples:
   kernlink render head.raw --shape 174x512x512 -o head.png
   kernlink render ct.raw --shape 200x512x512 --dtype int16 --spacing 2,1,1 --window -200,1200 --transfer bone -o ct.png
-  kernlink render cells.tif --mode maximum --frames 72 -o 'turn/{frame}.png')";
+  kernlink render cells.tif --channel 1 --mode maximum --frames 72 -o 'turn/{frame}.png')";
 
 constexpr const char* price_footer =
     R"(Each row is an option, and an empty cell is a term that is not given. Other columns are kept.
@@ -208,6 +208,7 @@ CLI::App* add_render(CLI::App& program, RenderOptions& options, std::optional<st
   add("--dtype", options.dtype, "TYPE", "A raw file's element type; uint8 by default");
   add("--offset", options.offset, "BYTES", "The length of a raw file's header");
   command->add_flag("--big-endian", options.big_endian, "A raw file's most significant bytes come first");
+  add("--channel", options.channel, "NUMBER", "The channel to draw, from 0, of a stack that has several");
   add("--spacing", options.spacing, "Z,Y,X", "A voxel's size along each axis");
   add("--size", options.size, "WIDTHxHEIGHT", "The picture's size");
   add("--frames", options.frames, "COUNT", "Pictures in one turn")

@@ -42,6 +42,19 @@ std::filesystem::path frame_path(std::string pattern, int frame, int frames) {
   return at == pattern.npos ? pattern : pattern.replace(at, 7, fmt::format("{:0{}}", frame, digits));
 }
 
+kl::Array one_channel(const kl::Array& volume, const RenderOptions& options) {
+  const std::int64_t channels = volume.ndim() == 4 ? volume.shape().back() : 1;
+  if (channels > 1 && !options.channel) {
+    wrong_usage("{} has {} channels, and one is drawn at a time; pick it with --channel, from 0 to {}",
+                options.volume, channels, channels - 1);
+  }
+  const std::int64_t channel = options.channel.value_or(0);
+  if (channel < 0 || channel >= channels)
+    wrong_usage("--channel is from 0 to {} for {}, not {}", channels - 1, options.volume, channel);
+  if (volume.ndim() == 3) return volume;
+  return volume.slice(kl::Slice{}, kl::Slice{}, kl::Slice{}, channel);
+}
+
 }  // namespace
 
 int render(const RenderOptions& options, std::optional<kl::Device> device) {
@@ -61,7 +74,7 @@ int render(const RenderOptions& options, std::optional<kl::Device> device) {
   kl::VolumeOptions file{.offset = options.offset, .big_endian = options.big_endian, .device = device};
   if (options.shape) file.shape = extents_option("--shape", *options.shape, "174x512x512");
   if (options.dtype) file.dtype = *options.dtype;
-  const kl::Array volume = kl::read_volume(options.volume, file);
+  const kl::Array volume = one_channel(kl::read_volume(options.volume, file), options);
   kl::write(first, kl::render_volume(volume, view));
 
   std::vector<Item> rest;

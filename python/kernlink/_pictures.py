@@ -194,12 +194,23 @@ def _picture_for_pillow(
     return levels
 
 
+def _is_displayed_inverted(image: ImageProperties) -> bool:
+    """Whether these are counts whose file displays zero as white."""
+    return image.counts and "values.inverted" in dict(image.notes)
+
+
 def as_pillow(values: np.ndarray[Any, Any], image: ImageProperties, clip: bool = True) -> Image:
     import PIL.Image
 
     values = _one_page(values, image)
     is_mask = image.depth == 1 and bool(np.isin(values, (0, 1)).all())
-    if image.counts and not is_mask:
+    if _is_displayed_inverted(image) and values.ndim == 2 and values.dtype == np.uint8:
+        # A palette keeps both the values and their look.
+        picture = PIL.Image.fromarray(values)
+        picture.putpalette(
+            np.linspace(255, 0, 2 if is_mask else 256).round().astype(np.uint8).repeat(3).tobytes()
+        )
+    elif image.counts and not is_mask:
         picture = PIL.Image.fromarray(_counts_for_pillow(values, clip))
     else:
         picture = PIL.Image.fromarray(_picture_for_pillow(values, image, clip))
@@ -233,6 +244,8 @@ def to_png(array: _core.Array) -> bytes | None:
         picks = {"Y": every, "X": every, "S": slice(None)}
         plane = array[tuple(picks.get(name, 0) for name in image.axes)]
         shown = _stretched(plane.get()) if image.counts and not image.alpha else _core.as_image(plane)
+        if isinstance(shown, np.ndarray) and _is_displayed_inverted(image):
+            shown = 1 - shown
         with tempfile.TemporaryDirectory() as folder:
             _core.write(f"{folder}/shown.png", shown, dtype="uint8", clip=True)
             with open(f"{folder}/shown.png", "rb") as file:

@@ -1,10 +1,31 @@
+#include "base/convert.hpp"
+#include "base/image_properties.hpp"
 #include "io/formats.hpp"
 #include "runtime/view.hpp"
 
 namespace kernlink {
+namespace {
+
+/// A file's contents, ready to be loaded as `type`. `load` scales a picture of integers that becomes floats,
+/// but a TIFF can also hold one of floats whose white is not 1.
+HostArray read_for_type(const std::filesystem::path& path, std::optional<DType> type) {
+  HostArray data = read_host(path);
+  const bool wants_floats = type && !type->is_integer() && *type != bool_;
+  if (!wants_floats || !is_picture(data.image()) || !data.dtype().is_floating() || data.image()->range == 1)
+    return data;
+  ImageProperties image = *data.image();
+  const double white = std::exchange(image.range, 1);
+  HostArray scaled(data.dtype(), data.shape(), image);
+  convert(data.data(), data.dtype(), scaled.data(), data.dtype(), data.size(),
+          {.operation = "read", .from_range = white});
+  return scaled;
+}
+
+}  // namespace
 
 Array read(const std::filesystem::path& path, const ReadOptions& options) {
-  if (!options.mmap) return load(read_host(path), {options.dtype, options.device, options.precision});
+  if (!options.mmap)
+    return load(read_for_type(path, options.dtype), {options.dtype, options.device, options.precision});
   Array array = io::map_npy(io::InputFile(path), options.device);
   if (options.dtype.value_or(array.dtype()) != array.dtype() || options.precision != Precision::automatic) {
     fail(

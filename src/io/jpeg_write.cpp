@@ -90,7 +90,8 @@ std::string exif_segment(const Raster& raster, bool jfif_has_resolution) {
 void write_jpeg(const std::filesystem::path& path, const HostView& data, const WriteOptions& options) {
   const Raster raster(path, data, options);
   check_fits(path, raster, options.quality);
-  const Samples samples(data, raster, options.clip);
+  Samples samples(data, raster, options.clip);
+  samples.apply_inverted_display(raster);
   if (raster.has_alpha()) check_opaque(path, raster, samples);
   const int colors = raster.channels > 2 ? 3 : 1;
   std::vector<std::uint8_t> without_alpha(raster.has_alpha() ? raster.width * colors : 0);

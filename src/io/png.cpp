@@ -8,6 +8,8 @@
 #include "base/convert.hpp"
 #include "base/files.hpp"
 #include "base/host_array_access.hpp"
+#include "base/image_properties.hpp"
+#include "io/display.hpp"
 #include "io/error_trap.hpp"
 #include "io/formats.hpp"
 #include "io/inflate.hpp"
@@ -80,6 +82,36 @@ int file_depth(const Raster& raster, const Samples& samples) {
   return std::all_of(samples.row(0), samples.row(raster.height), is_level) ? raster.depth : 8;
 }
 
+/// The palette that displays a raster of counts as their own file did. Empty if there is none.
+std::vector<png_color> display_palette(const Raster& raster, int depth) {
+  if (raster.channels > 1 || depth > 8) return {};
+  const std::vector<std::uint8_t> colours = display_colours(raster.image, depth);
+  std::vector<png_color> palette(colours.size() / 3);
+  for (std::size_t index = 0; index < palette.size(); ++index)
+    palette[index] = {colours[index], colours[palette.size() + index], colours[2 * palette.size() + index]};
+  return palette;
+}
+
+/// Makes `image` counts of so many bits, which the file's palette displays.
+void take_as_counts(const Codec& codec, int bits, ImageProperties& image) {
+  png_colorp palette = nullptr;
+  int entries = 0;
+  png_get_PLTE(codec.png, codec.info, &palette, &entries);
+  const int length = 1 << bits;
+  std::vector<std::uint16_t> colour_map(3 << bits);
+  for (int index = 0; index < std::min(entries, length); ++index) {
+    colour_map[index] = palette[index].red * 257;
+    colour_map[length + index] = palette[index].green * 257;
+    colour_map[2 * length + index] = palette[index].blue * 257;
+  }
+  ImageMetadata metadata = metadata_of(image);
+  set_display(metadata, colour_map);
+  set_metadata(image, std::move(metadata));
+  image.counts = true;
+  image.depth = bits;
+  image.range = length - 1;
+}
+
 }  // namespace
 
 HostArray read_png(const InputFile& file) {
@@ -119,10 +151,16 @@ HostArray read_png(const InputFile& file) {
                   frames);
   }
 
-  const int depth = png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE ? 8 : bits;
+  const bool has_palette = png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE;
+  const bool has_counts = has_palette && codec.kept_chunks().contains(png_counts_chunk);
+  const int depth = has_palette ? 8 : bits;
   int passes = 1;
   guarded([&] {
-    png_set_expand(png);
+    if (has_counts) {
+      png_set_packing(png);
+    } else {
+      png_set_expand(png);
+    }
     if (little_endian) png_set_swap(png);
     passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
@@ -140,6 +178,7 @@ HostArray read_png(const InputFile& file) {
   });
   // EXIF may come after the pixels.
   const int orientation = read_png_metadata(codec.kept_chunks(), properties);
+  if (has_counts) take_as_counts(codec, bits, properties);
   HostArrayAccess::set_image(image, std::move(properties));
   return upright(std::move(image), orientation);
 }
@@ -152,10 +191,14 @@ void write_png(const std::filesystem::path& path, const HostView& data, const Wr
   }
   const Samples samples(data, raster, options.clip);
   const int depth = file_depth(raster, samples);
-  const int color_type =
-      (raster.channels > 2 ? PNG_COLOR_MASK_COLOR : 0) | (raster.has_alpha() ? PNG_COLOR_MASK_ALPHA : 0);
+  const std::vector<png_color> palette = display_palette(raster, depth);
+  const bool is_colour = raster.channels > 2 || !palette.empty();
+  int color_type = palette.empty() ? 0 : PNG_COLOR_MASK_PALETTE;
+  if (is_colour) color_type |= PNG_COLOR_MASK_COLOR;
+  if (raster.has_alpha()) color_type |= PNG_COLOR_MASK_ALPHA;
   std::vector<std::uint8_t> levels(depth < 8 ? raster.width : 0);
-  const PngChunks chunks = png_metadata(raster.image, raster.width, raster.height, raster.channels > 2);
+  PngChunks chunks = png_metadata(raster.image, raster.width, raster.height, is_colour);
+  if (!palette.empty()) chunks.emplace(png_counts_chunk, "");
 
   replace_file(path, Durability::synced, [&](std::FILE* stream) {
     Codec codec(Codec::Direction::write);
@@ -168,11 +211,13 @@ void write_png(const std::filesystem::path& path, const HostView& data, const Wr
       png_set_filter(png, PNG_FILTER_TYPE_DEFAULT, PNG_FILTER_UP);
       png_set_compression_level(png, Z_BEST_SPEED);
       png_set_compression_buffer_size(png, 1 << 18);
-      png_write_info(png, codec.info);
+      if (!palette.empty()) png_set_PLTE(png, codec.info, palette.data(), static_cast<int>(palette.size()));
+      png_write_info_before_PLTE(png, codec.info);
       for (const auto& [name, bytes] : chunks) {
         png_write_chunk(png, reinterpret_cast<png_const_bytep>(name.c_str()),
                         reinterpret_cast<png_const_bytep>(bytes.data()), bytes.size());
       }
+      png_write_info(png, codec.info);
       if (depth < 8) png_set_packing(png);
       if (little_endian) png_set_swap(png);
       for (std::int64_t y = 0; y < raster.height; ++y) {

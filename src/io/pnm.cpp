@@ -116,7 +116,9 @@ void write_pnm(const std::filesystem::path& path, const HostView& data, const Wr
                          raster.range <= natural_range(data.dtype());
   const double white = own_white ? std::exchange(raster.range, natural_range(data.dtype()))
                                  : natural_range(raster.sample_type());
-  const Samples samples(data, raster, options.clip);
+  Samples samples(data, raster, options.clip);
+  // These hold black and white rather than values.
+  if (raster.depth == 1 || (extension == ".pbm" && raster.depth <= 8)) samples.apply_inverted_display(raster);
   const std::int64_t size = raster.sample_type().size(),
                      copies = extension == ".ppm" ? 3 / raster.channels : 1;
   const auto sample = [&](std::int64_t y, std::int64_t x) -> unsigned {

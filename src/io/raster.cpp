@@ -3,6 +3,7 @@
 #include "base/convert.hpp"
 #include "base/image_properties.hpp"
 #include "base/text.hpp"
+#include "io/display.hpp"
 #include "io/samples.hpp"
 
 namespace kernlink::io {
@@ -100,6 +101,18 @@ Samples::Samples(const HostView& data, const Raster& raster, bool clip)
     converted_ = picture_samples(data, type, raster.range, white, clip, raster.operation);
   }
   first_ = static_cast<const std::uint8_t*>(converted_->data());
+}
+
+void Samples::apply_inverted_display(const Raster& raster) {
+  if (!is_displayed_inverted(raster.image)) return;
+  HostArray inverted(uint8, {raster.height * row_bytes_});
+  const std::span levels = inverted.values<std::uint8_t>();
+  for (std::int64_t index = 0; index < std::ssize(levels); ++index) {
+    const bool is_alpha = raster.has_alpha() && (index + 1) % raster.channels == 0;
+    levels[index] = is_alpha ? first_[index] : 255 - first_[index];
+  }
+  first_ = levels.data();
+  converted_ = std::move(inverted);
 }
 
 }  // namespace kernlink::io

@@ -53,6 +53,10 @@ class Samples {
   Samples(const Samples&) = delete;
   Samples& operator=(const Samples&) = delete;
 
+  /// For a format that cannot say that zero is white, makes 8-bit counts which are displayed so look the
+  /// same.
+  void apply_inverted_display(const Raster& raster);
+
   const std::uint8_t* row(std::int64_t y) const { return first_ + y * row_bytes_; }
 
  private:

@@ -1,12 +1,11 @@
 #include <cmath>
 #include <memory>
-#include <pugixml.hpp>
 
 #include "base/shared_library.hpp"
-#include "base/text.hpp"
 #include "io/formats.hpp"
 #include "io/inflate.hpp"
 #include "io/raster.hpp"
+#include "io/svg_links.hpp"
 
 // The little that is needed of librsvg, GLib and cairo, whose headers would bring a hundred packages to the
 // build.
@@ -61,11 +60,10 @@ using Held = std::unique_ptr<void, void (*)(void*)>;
 constexpr std::int64_t max_svg_side = 32767;
 constexpr std::int64_t max_svg_bytes = 256 << 20;
 
-/// The file's text. librsvg would inflate a compressed one to any length, so it never sees one.
-std::string svg_text(const InputFile& file) {
-  if (file.size() > max_svg_bytes) file.refuse("it is longer than the limit of {} bytes", max_svg_bytes);
-  constexpr std::string_view gzip_signature = "\x1f\x8b";
-  std::string bytes = file.bytes(0, file.size());
+constexpr std::string_view gzip_signature = "\x1f\x8b";
+
+/// The text of an SVG that may be compressed. Throws FileError if it inflates to more than `room` bytes.
+std::string svg_text(const InputFile& file, std::string bytes, std::int64_t room) {
   if (!bytes.starts_with(gzip_signature)) return bytes;
 
   // The last four bytes give the length, from its lowest byte on, which saves counting it where they are
@@ -74,8 +72,7 @@ std::string svg_text(const InputFile& file) {
   for (std::size_t back = 1; back <= 4 && back <= bytes.size(); ++back)
     claimed = claimed << 8 | static_cast<std::uint8_t>(bytes[bytes.size() - back]);
   Inflated text{Inflated::Outcome::too_long};
-  if (claimed <= max_svg_bytes || claimed > file.size() * max_deflate_ratio)
-    text = inflated(bytes, max_svg_bytes);
+  if (claimed <= room || claimed > std::ssize(bytes) * max_deflate_ratio) text = inflated(bytes, room);
   if (text.outcome == Inflated::Outcome::too_long)
     file.refuse("it is damaged, or inflates to more than the limit of {} bytes", max_svg_bytes);
   if (text.outcome == Inflated::Outcome::damaged) file.refuse("its gzip data is damaged or truncated");
@@ -83,31 +80,30 @@ std::string svg_text(const InputFile& file) {
   return std::move(text.bytes);
 }
 
-/// Other files are not opened, so a drawing that takes a part from one would come out without that part.
-void require_self_contained(const InputFile& file, const std::string& text) {
-  if (text.find("href") == text.npos) return;
-  // What is not XML at all is left for librsvg to refuse.
-  pugi::xml_document document;
-  document.load_buffer(text.data(), text.size());
-  const auto local_name = [](std::string_view name) { return name.substr(name.find(':') + 1); };
-  document.find_node([&](const pugi::xml_node& node) {
-    if (!among(local_name(node.name()), "image use feImage")) return false;
-    for (const pugi::xml_attribute& attribute : node.attributes()) {
-      const std::string_view target = trimmed(attribute.value());
-      if (local_name(attribute.name()) != "href" || target.empty() || target.starts_with('#')) continue;
-      if (lowercase(target.substr(0, 5)) != "data:")
-        file.refuse("it takes a part from `{:.200}`, and other files are not opened; embed that in it",
-                    target);
-    }
-    return false;
-  });
+/// Throws FileError unless the drawing, with the SVGs that are embedded in it, uses no other file and is
+/// within the limit. librsvg would inflate an embedded one to any length.
+void check_svg_parts(const InputFile& file, const std::string& text) {
+  std::int64_t room = max_svg_bytes - std::ssize(text);
+  std::vector<std::string> parts = embedded_svg_parts(file, text);
+  while (!parts.empty()) {
+    std::string part = std::move(parts.back());
+    parts.pop_back();
+    if (!part.starts_with(gzip_signature) && part.find("<svg") == part.npos) continue;
+    part = svg_text(file, std::move(part), room);
+    room -= std::ssize(part);
+    if (room < 0)
+      file.refuse("with the drawings in it, it is longer than the limit of {} bytes", max_svg_bytes);
+    std::ranges::move(embedded_svg_parts(file, part), std::back_inserter(parts));
+  }
 }
 
 }  // namespace
 
 HostArray read_svg(const InputFile& file) {
-  const std::string bytes = svg_text(file);
-  require_self_contained(file, bytes);
+  if (file.size() > max_svg_bytes) file.refuse("it is longer than the limit of {} bytes", max_svg_bytes);
+  // librsvg would inflate a compressed file to any length, so it never sees one.
+  const std::string bytes = svg_text(file, file.bytes(0, file.size()), max_svg_bytes);
+  check_svg_parts(file, bytes);
   const Rsvg& svg = opened<Rsvg, FileError>("librsvg, which draws SVG,", "librsvg2-2");
   SvgError* error = nullptr;
   const auto refuse = [&] {

@@ -3,31 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <set>
 
 #include "base/convert.hpp"
+#include "io/display.hpp"
 #include "io/tiff_compression.hpp"
 
 namespace kernlink::io {
 namespace {
-
-/// Whether a colour map runs steadily from one colour to another, as a microscope's green does. A picture's
-/// palette is in no such order.
-bool is_ramp(std::span<const std::uint16_t> colour_map) {
-  const std::size_t length = colour_map.size() / 3;
-  std::size_t most_levels = 0;
-  for (std::size_t start = 0; start < colour_map.size(); start += length) {
-    const auto part = colour_map.subspan(start, length);
-    if (!std::ranges::is_sorted(part) && !std::ranges::is_sorted(part, std::greater())) return false;
-    most_levels = std::max(most_levels, std::set(part.begin(), part.end()).size());
-  }
-  return length > 2 && most_levels > length / 2;
-}
-
-/// Writers put an 8-bit colour in the high byte, in both, or against the standard in the low one.
-bool has_only_low_bytes(std::span<const std::uint16_t> colour_map) {
-  return std::ranges::max(colour_map) < 256;
-}
 
 bool has_8_bit_colours(std::span<const std::uint16_t> colour_map) {
   const auto is_widened = [](int entry) { return entry % 256 == 0 || entry % 257 == 0; };
@@ -56,6 +38,12 @@ DType tiff_sample_type(const InputFile& file, const TiffPage& page) {
 TiffColours::TiffColours(const InputFile& file, const TiffDirectory& directory, const TiffPage& page,
                          std::span<const std::uint16_t> colour_map, bool is_array)
     : page_(page), kind_(find_kind(directory, colour_map, is_array)) {
+  if (page.photometric == PHOTOMETRIC_LOGL || page.photometric == PHOTOMETRIC_LOGLUV) {
+    // libtiff's RGB would clip them to 8 bits.
+    file.refuse(
+        "its colours are LogLuv (SGILog compression), which is not supported; save it as floats, "
+        "uncompressed or with LZW or Deflate");
+  }
   if (kind_ == Kind::other) {
     if (page.extras > 0) file.refuse("its kind of colour is not supported with alpha");
     return;
@@ -83,7 +71,8 @@ TiffColours::Kind TiffColours::find_kind(const TiffDirectory& directory,
     }
     case PHOTOMETRIC_RGB: return page_.samples >= 3 ? Kind::rgb : Kind::counts;
     case PHOTOMETRIC_PALETTE:
-      if (is_array || colour_map.empty() || page_.bits > 8 || is_ramp(colour_map)) return Kind::counts;
+      if (is_array || colour_map.empty() || page_.bits > 8 || is_display_table(colour_map))
+        return Kind::counts;
       return Kind::palette;
     case PHOTOMETRIC_SEPARATED: {
       const bool is_cmyk = directory.number(TIFFTAG_INKSET, INKSET_CMYK) == INKSET_CMYK && page_.samples >= 4;

@@ -32,6 +32,8 @@ TiffCompression TiffCompression::of(int code) {
     case 50002:
     case 52546: return {"JPEG XL", limit};
     case 34661: return {"JBIG", limit};
+    case COMPRESSION_SGILOG:
+    case COMPRESSION_SGILOG24: return {"SGILog", limit};
     case 34887: return {"LERC", limit};
     case 34925: return {"LZMA", limit};
     case 34926:

@@ -190,9 +190,7 @@ double TiffDecoder::least_bytes(const TiffPage& page) const {
 
   double held = 0;
   const auto size = static_cast<std::uint64_t>(file_.size());
-  const std::uint32_t count =
-      tiles.tiled ? api.TIFFNumberOfTiles(tiff_.get()) : api.TIFFNumberOfStrips(tiff_.get());
-  for (std::uint32_t tile = 0; tile < count; ++tile) {
+  for (std::uint32_t tile = 0; tile < tile_count(); ++tile) {
     const std::uint64_t offset = api.TIFFGetStrileOffset(tiff_.get(), tile);
     const std::uint64_t bytes = api.TIFFGetStrileByteCount(tiff_.get(), tile);
     if (bytes == 0 || offset >= size) {
@@ -211,18 +209,22 @@ double TiffDecoder::least_bytes(const TiffPage& page) const {
                page.height, limit);
 }
 
-void TiffDecoder::require_followers(const TiffPage& page, std::int64_t count) const {
-  const int compression = field<std::uint16_t>(TIFFTAG_COMPRESSION);
-  if (compression != COMPRESSION_NONE) {
-    file_.refuse(
-        "it lists 1 of its {} pages, and {} compression hides where the others are; save it uncompressed",
-        count, TiffCompression::of(compression).name);
+std::uint32_t TiffDecoder::tile_count() const {
+  const Libtiff& api = libtiff();
+  if (api.TIFFIsTiled(tiff_.get()) != 0) return api.TIFFNumberOfTiles(tiff_.get());
+  return api.TIFFNumberOfStrips(tiff_.get());
+}
+
+std::pair<std::int64_t, std::int64_t> TiffDecoder::pixel_bounds() const {
+  const Libtiff& api = libtiff();
+  const auto size = static_cast<std::uint64_t>(file_.size());
+  std::uint64_t start = size, end = 0;
+  for (std::uint32_t tile = 0; tile < tile_count(); ++tile) {
+    const std::uint64_t offset = std::min(api.TIFFGetStrileOffset(tiff_.get(), tile), size);
+    start = std::min(start, offset);
+    end = std::max(end, offset + std::min(api.TIFFGetStrileByteCount(tiff_.get(), tile), size - offset));
   }
-  const auto start = static_cast<double>(libtiff().TIFFGetStrileOffset(tiff_.get(), 0));
-  const double whole_pages =
-      std::floor((static_cast<double>(file_.size()) - start) / tiles_of(page).page_bytes);
-  if (whole_pages < static_cast<double>(count))
-    file_.refuse("it is truncated: it has room for {} of its {} pages", whole_pages, count);
+  return {start, end};
 }
 
 void TiffDecoder::read_tile(const TiffPage& page, const Tiles& tiles, std::uint32_t tile,

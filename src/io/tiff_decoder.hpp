@@ -48,8 +48,10 @@ class TiffDecoder {
   std::vector<std::uint16_t> colour_map(const TiffPage& page) const;
   /// The fewest bytes of the file that can hold the page. Refuses a page whose strips hold fewer.
   double least_bytes(const TiffPage& page) const;
-  /// Refuses unless the page is the first of `count` that follow each other uncompressed.
-  void require_followers(const TiffPage& page, std::int64_t count) const;
+  /// The bytes of the page's samples before compression.
+  double page_bytes(const TiffPage& page) const { return tiles_of(page).page_bytes; }
+  /// Where in the file the page's pixels start and end.
+  std::pair<std::int64_t, std::int64_t> pixel_bounds() const;
 
   /// How `read_samples` lays a page out.
   struct Layout {
@@ -77,6 +79,7 @@ class TiffDecoder {
   template <class T>
   T field(std::uint32_t tag, T otherwise = 0) const;
   Tiles tiles_of(const TiffPage& page) const;
+  std::uint32_t tile_count() const;
   void read_tile(const TiffPage& page, const Tiles& tiles, std::uint32_t tile, std::int64_t follower,
                  std::uint8_t* out, std::int64_t bytes);
   void require(bool holds) const;

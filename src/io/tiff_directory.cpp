@@ -162,6 +162,17 @@ TiffField TiffDirectory::values_at(std::int64_t offset, int type, std::int64_t c
   return field;
 }
 
+std::int64_t TiffDirectory::size() const {
+  // A directory is the number of its entries, the entries, and the next one's offset. An entry holds a value
+  // of up to one word.
+  const std::int64_t word = big_tiff_ ? 8 : 4;
+  std::int64_t size = (big_tiff_ ? 8 : 2) + (4 + 2 * word) * std::ssize(entries_) + word;
+  for (const auto& [tag, entry] : entries_) {
+    if (entry.bytes > word) size += entry.bytes;
+  }
+  return size;
+}
+
 std::optional<TiffField> TiffDirectory::field(int tag) const {
   const auto found = entries_.find(tag);
   if (found == entries_.end()) return {};

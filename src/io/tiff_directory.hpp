@@ -72,6 +72,8 @@ class TiffDirectory {
   TiffField values_at(std::int64_t offset, int type, std::int64_t count) const;
 
   std::int64_t offset() const { return offset_; }
+  /// The bytes that the directory and its values take in the file.
+  std::int64_t size() const;
   /// The offset of the next directory, or 0.
   std::int64_t next() const { return next_; }
   bool is_big_tiff() const { return big_tiff_; }

@@ -20,6 +20,9 @@ constexpr std::uint32_t imagej_ranges = 0x72616e67;
 constexpr std::uint32_t imagej_tables = 0x6c757473;
 constexpr std::size_t imagej_table_size = 768;
 
+/// The version that tifffile writes, and Kernlink too.
+constexpr std::string_view imagej_library_version = "1.11a";
+
 /// The lines that are written back as they are. The second kind calibrate the values.
 constexpr const char* settings_note = "imagej.settings";
 constexpr const char* calibration_note = "values.imagej";
@@ -73,6 +76,15 @@ class ImageJDescription {
   std::map<std::string, std::string> values_;
 };
 
+/// The distance between slices, or 0 if it is not known.
+double imagej_depth(const ImageJDescription& description, const ImageAxis& width) {
+  if (description.has("spacing")) return std::abs(description.number("spacing", 0));
+  // ImageJ leaves out a spacing of 1, where libraries leave out one that they do not know. But 1 is also
+  // ImageJ's default, so it is not believed where pixels are far wider.
+  const bool is_by_imagej = description.text("ImageJ") != imagej_library_version;
+  return is_by_imagej && description.has("unit") && width.spacing <= 10 ? 1 : 0;
+}
+
 std::string imagej_unit(const std::string& unit) {
   if (unit == "Å") return "\\u00C5";
   if (unit == "in") return "inch";
@@ -99,7 +111,7 @@ void read_imagej_block(const TiffField& bytes, std::uint32_t kind, std::size_t i
   if (kind == imagej_tables && index < metadata.channels.size() && bytes.bytes.size() == imagej_table_size) {
     std::vector<std::uint16_t> table;
     for (const char level : bytes.bytes) table.push_back(static_cast<std::uint8_t>(level) * 257);
-    metadata.channels[index].notes[tiff_note::table] = TiffField::of(TIFF_SHORT, table).bytes;
+    metadata.channels[index].notes[display_note::table] = TiffField::of(TIFF_SHORT, table).bytes;
   }
 }
 
@@ -127,7 +139,7 @@ void read_imagej_blocks(const TiffDirectory& directory, ImageMetadata& metadata)
 
 ImageMetadata imagej_metadata(const TiffContents& contents, const ImageJDescription& description,
                               std::int64_t channels) {
-  ImageMetadata metadata{.notes = {{tiff_note::layout, "imagej"}}};
+  ImageMetadata metadata{.notes = {{tiff_layout_note, "imagej"}}};
   // The claim has not yet been tested against the file, so it must not take much memory.
   metadata.channels.resize(std::min<std::int64_t>(channels, UINT16_MAX));
   if (const std::string lines = description.lines("mode loop fps"); !lines.empty())
@@ -141,7 +153,7 @@ ImageMetadata imagej_metadata(const TiffContents& contents, const ImageJDescript
   // Deeper images have a table of 256 entries too, which is not TIFF's own kind.
   if (const auto map = contents.directory.field(TIFFTAG_COLORMAP);
       map && map->type == TIFF_SHORT && map->count() == imagej_table_size)
-    metadata.channels[0].notes[tiff_note::table] = map->bytes;
+    metadata.channels[0].notes[display_note::table] = map->bytes;
   read_imagej_blocks(contents.directory, metadata);
   return metadata;
 }
@@ -159,7 +171,7 @@ TiffFields imagej_block_fields(const TiffImage& written) {
   std::vector<std::string> tables;
   for (const ImageChannel& channel : written.channels()) {
     ranges += note_of(channel.notes, range_note);
-    const TiffField table{TIFF_SHORT, std::string(note_of(channel.notes, tiff_note::table))};
+    const TiffField table{TIFF_SHORT, std::string(note_of(channel.notes, display_note::table))};
     if (table.count() != imagej_table_size) continue;
     std::string& levels = tables.emplace_back();
     for (std::int64_t index = 0; index < table.count(); ++index)
@@ -191,7 +203,7 @@ bool fits_imagej(const TiffImage& written) {
 
 std::string imagej_description(const TiffImage& written) {
   const ImageNotes& notes = metadata_of(written.image).notes;
-  std::string text = fmt::format("ImageJ=1.11a\nimages={}\n", written.pages());
+  std::string text = fmt::format("ImageJ={}\nimages={}\n", imagej_library_version, written.pages());
   const auto add = [&](std::string_view key, const auto& value) {
     text += fmt::format("{}={}\n", key, value);
   };
@@ -204,7 +216,10 @@ std::string imagej_description(const TiffImage& written) {
 
   const ImageAxis x = written.axis_named('X'), y = written.axis_named('Y'), z = written.axis_named('Z'),
                   t = written.axis_named('T');
-  if (!x.unit.empty()) add("unit", imagej_unit(x.unit));
+  // A `unit` would be taken for that of a Z which has none, and the resolution can hold these two by itself.
+  const bool is_left_to_resolution =
+      z.spacing > 0 && z.unit.empty() && y.unit == x.unit && among(imagej_unit(x.unit), "inch cm");
+  if (!x.unit.empty() && !is_left_to_resolution) add("unit", imagej_unit(x.unit));
   if (!y.unit.empty() && y.unit != x.unit) add("yunit", imagej_unit(y.unit));
   if (!z.unit.empty() && z.unit != x.unit) add("zunit", imagej_unit(z.unit));
   if (z.spacing > 0) add("spacing", z.spacing);
@@ -252,9 +267,7 @@ std::optional<TiffStack> read_imagej_stack(const TiffContents& contents) {
     // The order is the fastest axis first.
     std::string order = lowercase(description.text("order"));
     if (!std::ranges::is_permutation(order, std::string_view("czt"))) order = "czt";
-    // ImageJ leaves out a spacing of 1.
-    const ImageAxis z{'Z', std::abs(description.number("spacing", unit.empty() ? 0 : 1)),
-                      description.unit("zunit", unit)};
+    const ImageAxis z{'Z', imagej_depth(description, stack.axes.back()), description.unit("zunit", unit)};
     const ImageAxis t{'T', description.number("finterval", 0), description.unit("tunit", "s")};
     for (const char name : order) {
       if (name == 'c') stack.add_slower_axis({'C'}, channels);
@@ -279,7 +292,7 @@ std::optional<TiffFields> imagej_fields(const TiffImage& written) {
     fields.merge(resolution.fields());
   }
   if (written.channels().size() == 1) {
-    const TiffField table{TIFF_SHORT, std::string(note_of(written.channels()[0].notes, tiff_note::table))};
+    const TiffField table{TIFF_SHORT, std::string(note_of(written.channels()[0].notes, display_note::table))};
     if (table.count() == imagej_table_size) fields[TIFFTAG_COLORMAP] = table;
   }
   return fields;

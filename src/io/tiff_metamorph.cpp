@@ -62,7 +62,7 @@ std::optional<TiffStack> read_metamorph_stack(const TiffContents& contents) {
   TiffStack stack(contents);
   stack.may_have_one_directory = true;
   // ImageJ's way of describing it is the nearest that others can read.
-  stack.metadata.notes[tiff_note::layout] = "imagej";
+  stack.metadata.notes[tiff_layout_note] = "imagej";
   calibrate_metamorph_plane(directory, stack);
   if (planes > 1 && planes >= std::ssize(contents.pages)) {
     stack.add_slower_axis(metamorph_axis(directory.values_at(entry->second.offset, TIFF_LONG, 6 * planes)),

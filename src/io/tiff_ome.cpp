@@ -1,11 +1,13 @@
 // OME-TIFF describes its stacks in XML, which gives each plane's directory.
+#include "io/tiff_ome.hpp"
+
 #include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 #include <set>
-#include <sstream>
 
-#include "base/convert.hpp"
 #include "base/image_properties.hpp"
 #include "base/text.hpp"
 #include "io/tiff_stack.hpp"
@@ -13,9 +15,7 @@
 namespace kernlink::io {
 namespace {
 
-/// Before the names of the XML's attributes that are kept as notes.
-constexpr std::string_view ome_prefix = "ome.";
-/// Those of a channel that refer to nothing else in the XML.
+/// The attributes of a channel that refer to nothing else in the XML.
 constexpr std::string_view ome_channel_attributes =
     "Color Fluor IlluminationType AcquisitionMode ContrastMethod ExcitationWavelength "
     "ExcitationWavelengthUnit EmissionWavelength EmissionWavelengthUnit PinholeSize PinholeSizeUnit NDFilter";
@@ -30,19 +30,90 @@ std::vector<pugi::xml_node> ome_children(const pugi::xml_node& parent, std::stri
   return found;
 }
 
-/// The attribute that holds an axis's spacing. Its unit is in the same with "Unit" added.
-std::string ome_spacing_attribute(char name) {
-  return name == 'T' ? "TimeIncrement" : fmt::format("PhysicalSize{}", name);
+/// The first of them, or an empty node.
+pugi::xml_node ome_child(const pugi::xml_node& parent, std::string_view name) {
+  const std::vector<pugi::xml_node> found = ome_children(parent, name);
+  return found.empty() ? pugi::xml_node() : found[0];
+}
+
+/// pugixml's own reading of a number follows the user's locale.
+double ome_number(const pugi::xml_node& element, const std::string& attribute, double otherwise) {
+  const std::string_view text = trimmed(element.attribute(attribute.c_str()).value());
+  std::from_chars(text.data(), text.data() + text.size(), otherwise);
+  return otherwise;
 }
 
 ImageAxis ome_axis(const pugi::xml_node& pixels, char name) {
   const std::string attribute = ome_spacing_attribute(name);
-  // pugixml's own reading of a number follows the user's locale.
-  const std::string_view text = trimmed(pixels.attribute(attribute.c_str()).value());
-  ImageAxis axis{name, 0, pixels.attribute((attribute + "Unit").c_str()).as_string(name == 'T' ? "s" : "µm")};
-  std::from_chars(text.data(), text.data() + text.size(), axis.spacing);
-  if (!(axis.spacing > 0)) return {name};
-  return axis;
+  const double spacing = ome_number(pixels, attribute, 0);
+  if (!(spacing > 0)) return {name};
+  return {name, spacing, pixels.attribute((attribute + "Unit").c_str()).as_string(name == 'T' ? "s" : "µm")};
+}
+
+/// An axis that is folded into one of OME's own, as its faster part.
+struct OmeModulo {
+  ImageAxis axis;
+  std::int64_t extent = 1;
+};
+/// By the name of the axis that each is folded into.
+using OmeModulos = std::map<char, OmeModulo>;
+
+/// Its entries are a range of numbers, or labels.
+OmeModulo ome_modulo(const pugi::xml_node& along) {
+  OmeModulo modulo;
+  for (const auto& [name, type] : ome_modulo_types) {
+    if (type == along.attribute("Type").value()) modulo.axis.name = name;
+  }
+  const double step = ome_number(along, "Step", 1);
+  // Decimal steps do not add up exactly.
+  double extent = std::floor((ome_number(along, "End", 0) - ome_number(along, "Start", 0)) / step + 1e-6) + 1;
+  if (const auto labels = ome_children(along, "Label"); !labels.empty()) {
+    extent = static_cast<double>(labels.size());
+  } else if (const std::string unit = along.attribute("Unit").value(); !unit.empty()) {
+    modulo.axis = {modulo.axis.name, std::abs(step), unit};
+  }
+  if (extent >= 1 && extent <= INT32_MAX) modulo.extent = static_cast<std::int64_t>(extent);
+  return modulo;
+}
+
+/// The annotations that say something about a stack.
+struct OmeAnnotations {
+  explicit OmeAnnotations(const pugi::xml_node& root) {
+    for (const pugi::xml_node& annotation : ome_child(root, "StructuredAnnotations").children()) {
+      const std::string_view name_space = annotation.attribute("Namespace").value();
+      const pugi::xml_node value = ome_child(annotation, "Value");
+      if (name_space == ome_own_namespace) own_keys = value.child_value();
+      if (name_space != ome_modulo_namespace) continue;
+      for (const char name : std::string_view("TZC")) {
+        modulos_by_id[annotation.attribute("ID").value()][name] =
+            ome_modulo(ome_child(ome_child(value, "Modulo"), fmt::format("ModuloAlong{}", name)));
+      }
+    }
+  }
+
+  /// An image refers to them, or in older files its Pixels element does.
+  OmeModulos modulos_of(const pugi::xml_node& pixels) const {
+    for (const pugi::xml_node& element : {pixels.parent(), pixels}) {
+      for (const pugi::xml_node& reference : ome_children(element, "AnnotationRef")) {
+        const auto found = modulos_by_id.find(reference.attribute("ID").value());
+        if (found != modulos_by_id.end()) return found->second;
+      }
+    }
+    return {};
+  }
+
+  std::map<std::string, OmeModulos> modulos_by_id;
+  std::string own_keys;
+};
+
+/// What is to describe several images or channels may say only what holds for each of them.
+void keep_common_notes(ImageNotes& notes, const ImageNotes& others) {
+  std::erase_if(notes, [&](const auto& note) { return note_of(others, note.first) != note.second; });
+}
+
+void keep_common(ImageChannel& channel, const ImageChannel& other) {
+  if (channel.name != other.name) channel.name.clear();
+  keep_common_notes(channel.notes, other.notes);
 }
 
 /// One Image element, as far as this file holds it.
@@ -70,25 +141,30 @@ class OmeImage {
            pixels_.attribute("SizeY").as_llong() == contents_.page.height;
   }
 
-  /// Where a set of files holds the image, this file's planes must make a whole stack by themselves.
-  TiffStack stack() const {
+  /// Where a set of files holds the image, this file's planes must make a whole stack by themselves. The
+  /// result has fewer directories than pages if planes are missing.
+  TiffStack stack(OmeModulos modulos) const {
     TiffStack stack(contents_);
     const ImageAxis y = ome_axis(pixels_, 'Y'), x = ome_axis(pixels_, 'X');
     if (y.spacing > 0 || x.spacing > 0) stack.axes = {y, x};
-    double wanted = 1;
     for (std::size_t axis = names_.size(); axis-- > 0;) {
       std::set<std::int64_t> places;
       for (const auto& [place, directory] : planes_) places.insert(place[axis]);
       const std::int64_t extent = has_other_files_ ? std::ssize(places) : sizes_[axis];
-      wanted *= static_cast<double>(extent);
       ImageAxis own = ome_axis(pixels_, names_[axis]);
-      if (!places.empty() && *places.rbegin() - *places.begin() >= extent) own.spacing = 0;
-      stack.add_slower_axis(own, extent);
-      if (names_[axis] == 'C') stack.metadata.channels = channels_at(places);
+      OmeModulo modulo = modulos[names_[axis]];
+      const bool has_gaps = !places.empty() && *places.rbegin() - *places.begin() >= extent;
+      if (has_gaps || extent % modulo.extent != 0) {
+        own.spacing = 0;
+        modulo = {};
+      }
+      stack.add_slower_axis(modulo.axis, modulo.extent);
+      stack.add_slower_axis(own, extent / modulo.extent);
+      if (names_[axis] == 'C') stack.metadata.channels = channels_at(places, modulo.extent);
     }
-    if (static_cast<double>(planes_.size()) != wanted)
-      contents_.file.refuse("it is truncated or incomplete: it holds {} of its {} planes", planes_.size(),
-                            wanted);
+    stack.metadata.notes[tiff_layout_note] = "ome";
+    if (const std::string name = pixels_.parent().attribute("Name").value(); !name.empty())
+      stack.metadata.notes[ome_name_note] = name;
     for (const auto& [place, directory] : planes_) stack.directories.push_back(directory);
     return stack;
   }
@@ -127,17 +203,20 @@ class OmeImage {
     }
   }
 
-  std::vector<ImageChannel> channels_at(const std::set<std::int64_t>& places) const {
-    const std::vector<pugi::xml_node> elements = ome_children(pixels_, "Channel");
+  /// One for each run of `folded` places.
+  std::vector<ImageChannel> channels_at(const std::set<std::int64_t>& places, std::int64_t folded) const {
     std::vector<ImageChannel> channels;
+    const std::vector<pugi::xml_node> elements = ome_children(pixels_, "Channel");
+    std::int64_t index = 0;
     for (const std::int64_t place : places) {
-      ImageChannel& channel = channels.emplace_back();
-      if (place >= std::ssize(elements)) continue;
-      channel.name = elements[place].attribute("Name").value();
-      for (const pugi::xml_attribute& attribute : elements[place].attributes()) {
+      const pugi::xml_node element = place < std::ssize(elements) ? elements[place] : pugi::xml_node();
+      ImageChannel channel{element.attribute("Name").value()};
+      for (const pugi::xml_attribute& attribute : element.attributes()) {
         if (among(attribute.name(), ome_channel_attributes))
           channel.notes[std::string(ome_prefix) + attribute.name()] = attribute.value();
       }
+      if (index++ % folded == 0) channels.push_back(channel);
+      keep_common(channels.back(), channel);
     }
     return channels;
   }
@@ -160,57 +239,11 @@ void append_ome_image(const InputFile& file, TiffStack& all, const TiffStack& ne
   for (std::size_t axis = 0; axis < all.axes.size(); ++axis) {
     if (all.axes[axis] != next.axes[axis]) all.axes[axis].spacing = 0;
   }
+  keep_common_notes(all.metadata.notes, next.metadata.notes);
+  std::vector<ImageChannel>& channels = all.metadata.channels;
+  for (std::size_t index = 0; index < std::min(channels.size(), next.metadata.channels.size()); ++index)
+    keep_common(channels[index], next.metadata.channels[index]);
   all.directories.insert(all.directories.end(), next.directories.begin(), next.directories.end());
-}
-
-std::optional<std::string> ome_type(DType type) {
-  if (type == float32) return "float";
-  if (type == float64) return "double";
-  if (type.is_integer() && type.size() <= 4) return type.name();
-  return {};
-}
-
-void add_ome_attribute(pugi::xml_node& node, const std::string& name, const auto& value) {
-  node.append_attribute(name.c_str()) = fmt::to_string(value).c_str();
-}
-
-/// `order` is that of the planes, fastest first.
-void add_ome_image(pugi::xml_node& root, const TiffImage& written, const std::string& order,
-                   std::int64_t index) {
-  pugi::xml_node image = root.append_child("Image");
-  add_ome_attribute(image, "ID", fmt::format("Image:{}", index));
-  if (const auto name = note_of(metadata_of(written.image).notes, "ome.Name"); !name.empty())
-    add_ome_attribute(image, "Name", name);
-  pugi::xml_node pixels = image.append_child("Pixels");
-  add_ome_attribute(pixels, "ID", fmt::format("Pixels:{}", index));
-  add_ome_attribute(pixels, "DimensionOrder", order);
-  add_ome_attribute(pixels, "Type", *ome_type(written.type));
-  add_ome_attribute(pixels, "BigEndian", !little_endian);
-  add_ome_attribute(pixels, "Interleaved", written.samples > 1);
-  for (const char name : std::string_view("XYZCT")) {
-    add_ome_attribute(pixels, fmt::format("Size{}", name),
-                      written.extent_of(name) * (name == 'C' ? written.samples : 1));
-    const ImageAxis axis = written.axis_named(name);
-    const std::optional<Unit> unit = name == 'T' ? unit_of_time(axis.unit) : unit_of_length(axis.unit);
-    if (!unit || name == 'C') continue;
-    add_ome_attribute(pixels, ome_spacing_attribute(name), axis.spacing);
-    add_ome_attribute(pixels, ome_spacing_attribute(name) + "Unit", unit->symbol);
-  }
-  const std::span<const ImageChannel> channels = written.channels();
-  for (std::int64_t place = 0; place < written.extent_of('C'); ++place) {
-    pugi::xml_node element = pixels.append_child("Channel");
-    add_ome_attribute(element, "ID", fmt::format("Channel:{}:{}", index, place));
-    add_ome_attribute(element, "SamplesPerPixel", written.samples);
-    if (channels.empty()) continue;
-    if (!channels[place].name.empty()) add_ome_attribute(element, "Name", channels[place].name);
-    for (const auto& [key, value] : channels[place].notes) {
-      if (key.starts_with(ome_prefix)) add_ome_attribute(element, key.substr(ome_prefix.size()), value);
-    }
-  }
-  const std::int64_t planes = written.pages() / written.extent_of('R');
-  pugi::xml_node run = pixels.append_child("TiffData");
-  add_ome_attribute(run, "IFD", index * planes);
-  add_ome_attribute(run, "PlaneCount", planes);
 }
 
 }  // namespace
@@ -227,58 +260,41 @@ std::optional<TiffStack> read_ome_stack(const TiffContents& contents) {
     contents.file.refuse("its OME-XML is damaged ({}, at byte {})", parsed.description(), parsed.offset);
   const pugi::xml_node root = document.document_element();
 
+  const OmeAnnotations annotations(root);
   std::optional<TiffStack> all;
   std::int64_t images = 0;
   for (const pugi::xml_node& element : ome_children(root, "Image")) {
-    const std::vector<pugi::xml_node> pixels = ome_children(element, "Pixels");
+    const pugi::xml_node pixels = ome_child(element, "Pixels");
     if (pixels.empty()) continue;
-    const OmeImage image(contents, root, pixels[0]);
+    const OmeImage image(contents, root, pixels);
     if (image.is_elsewhere() || !image.fits_the_pages()) continue;
-    if (images++ > 0) {
-      append_ome_image(contents.file, *all, image.stack());
-      if (all->directories.size() > contents.pages.size()) break;
-      continue;
+    const TiffStack stack = image.stack(annotations.modulos_of(pixels));
+    if (images++ == 0) {
+      all = stack;
+    } else {
+      append_ome_image(contents.file, *all, stack);
     }
-    all = image.stack();
-    all->metadata.notes[tiff_note::layout] = "ome";
-    if (const std::string name = element.attribute("Name").value(); !name.empty())
-      all->metadata.notes["ome.Name"] = name;
+    if (all->directories.size() > contents.pages.size()) break;
   }
   if (!all) return {};
+  all->add_slower_axis({'R'}, images);
   const std::set distinct(all->directories.begin(), all->directories.end());
   if (distinct.size() < all->directories.size())
     contents.file.refuse("it is truncated or damaged: its OME-XML gives one page to several planes");
+  // Where the file lists too few pages, the caller finds out why.
+  const double planes = all->pages(contents.page);
+  if (planes > static_cast<double>(contents.pages.size())) return all;
+  if (planes > static_cast<double>(distinct.size()))
+    contents.file.refuse("it is truncated or incomplete: it holds {} of its {} planes", distinct.size(),
+                         planes);
   // Pages that the XML does not know of would be lost.
   if (distinct.size() < contents.pages.size()) return {};
-  all->add_slower_axis({'R'}, images);
-  return all;
-}
-
-std::optional<TiffFields> ome_fields(const TiffImage& written) {
-  std::string names = names_of(written.axes);
-  if (names.starts_with('R')) names.erase(0, 1);
-  if (!ome_type(written.type) || !names.ends_with("YX")) return {};
-  std::string order(names.rbegin(), names.rend());
-  for (const char name : std::string_view("CZT")) {
-    if (order.find(name) == order.npos) order += name;
+  try {
+    if (!annotations.own_keys.empty()) read_own_keys(nlohmann::json::parse(annotations.own_keys), *all);
+  } catch (const nlohmann::json::exception& error) {
+    contents.file.refuse("its OME-XML is damaged ({})", error.what());
   }
-  if (!std::ranges::is_permutation(order, std::string_view("XYCZT"))) return {};
-
-  pugi::xml_document document;
-  pugi::xml_node declaration = document.append_child(pugi::node_declaration);
-  add_ome_attribute(declaration, "version", "1.0");
-  add_ome_attribute(declaration, "encoding", "UTF-8");
-  pugi::xml_node root = document.append_child("OME");
-  constexpr std::string_view schema = "http://www.openmicroscopy.org/Schemas/OME/2016-06";
-  add_ome_attribute(root, "xmlns", schema);
-  add_ome_attribute(root, "xmlns:xsi", "http://www.w3.org/2001/XMLSchema-instance");
-  add_ome_attribute(root, "xsi:schemaLocation", fmt::format("{0} {0}/ome.xsd", schema));
-  add_ome_attribute(root, "Creator", "Kernlink");
-  for (std::int64_t index = 0; index < written.extent_of('R'); ++index)
-    add_ome_image(root, written, order, index);
-  std::ostringstream text;
-  document.save(text, "", pugi::format_raw);
-  return TiffFields{{TIFFTAG_IMAGEDESCRIPTION, TiffField::of_text(text.str())}};
+  return all;
 }
 
 }  // namespace kernlink::io

@@ -9,6 +9,7 @@
 #include "io/formats.hpp"
 #include "io/orientation.hpp"
 #include "io/tiff_colours.hpp"
+#include "io/tiff_missing_pages.hpp"
 #include "io/tiff_stack.hpp"
 
 namespace kernlink::io {
@@ -19,6 +20,8 @@ struct TiffPageList {
   /// Each one's place among all directories.
   std::vector<std::int64_t> places;
   std::optional<TiffDirectory> first;
+  /// What all directories and their values take in the file.
+  double directory_bytes = 0;
 };
 
 /// Throws FileError unless the chain of directories is whole, and each page can be decoded.
@@ -29,7 +32,8 @@ TiffPageList list_pages(const InputFile& file) {
   const bool has_one = !directory.is_big_tiff() && file.size() > UINT32_MAX &&
                        is_imagej_description(directory.text(TIFFTAG_IMAGEDESCRIPTION));
   std::set<std::int64_t> seen;
-  std::int64_t entries = 0;
+  std::int64_t entries = 0, text_bytes = 0;
+  bool has_unlisted_pages = false;
   for (std::int64_t place = 0;; ++place) {
     // An entry takes 12 bytes, so more than this can only be directories that overlap.
     entries += std::ssize(directory.entries());
@@ -42,11 +46,20 @@ TiffPageList list_pages(const InputFile& file) {
       require_tiff_codec(file, code(TIFFTAG_COMPRESSION, COMPRESSION_NONE));
       pages.places.push_back(place);
       if (!pages.first) pages.first = directory;
+      // More text than the file has can only be pages that share a description.
+      if (text_bytes <= file.size()) {
+        const std::string description = directory.text(TIFFTAG_IMAGEDESCRIPTION);
+        text_bytes += std::ssize(description);
+        if (is_one_directory_description(description)) has_unlisted_pages = true;
+      }
     }
+    pages.directory_bytes += static_cast<double>(directory.size());
     if (directory.next() == 0 || has_one) break;
     directory = directory.at(directory.next());
   }
   if (!pages.first) file.refuse("it has only thumbnails");
+  if (has_unlisted_pages && pages.places.size() > 1)
+    file.refuse("it holds several arrays, and lists only the first page of one of them; save them apart");
   return pages;
 }
 
@@ -80,20 +93,16 @@ std::array<ImageAxis, 2> plane_of(const TiffDirectory& directory) {
   return Resolution::of(fields).value_or(Resolution{1, 1, Resolution::Unit::none}).axes();
 }
 
-/// How many pages fill a stack. It is not a whole number if the stack is about other pages.
-double pages_in(const TiffStack& stack, const TiffPage& page) {
-  double samples = stack.is_flat ? 1 : page.samples;
-  for (const std::int64_t extent : stack.shape) samples *= static_cast<double>(extent);
-  return samples / static_cast<double>(page.width * page.height * page.samples);
-}
-
-/// The stack that the file describes. None if it describes none, or one that would leave pages out.
-std::optional<TiffStack> described_stack(const TiffContents& contents) {
+/// The stack that the file describes. None if it describes none, one that would leave pages out, or the
+/// larger one that it was made from.
+std::optional<TiffStack> described_stack(const TiffContents& contents, TiffDecoder& decoder) {
+  const auto listed = static_cast<double>(contents.pages.size());
   for (const auto read : {read_ome_stack, read_imagej_stack, read_metamorph_stack, read_shaped_stack}) {
     std::optional<TiffStack> stack = read(contents);
     if (!stack) continue;
-    const double pages = pages_in(*stack, contents.page);
-    if (pages >= static_cast<double>(contents.pages.size()) && pages == std::floor(pages)) return stack;
+    const double pages = stack->pages(contents.page);
+    if (pages < listed || pages != std::floor(pages)) continue;
+    if (pages == listed || !is_description_copied(contents, *stack, decoder)) return stack;
   }
   return {};
 }
@@ -111,10 +120,8 @@ void add_page_metadata(const TiffContents& contents, TiffColours::Kind kind, boo
   }
   metadata.exif = exif.encode();
   if (kind != TiffColours::Kind::counts) return;
-  if (contents.page.photometric == PHOTOMETRIC_MINISWHITE) metadata.notes[tiff_note::inverted] = "yes";
-  if (colour_map.empty()) return;
-  if (metadata.channels.empty()) metadata.channels.resize(1);
-  metadata.channels[0].notes.emplace(tiff_note::table, TiffField::of(TIFF_SHORT, colour_map).bytes);
+  if (contents.page.photometric == PHOTOMETRIC_MINISWHITE) metadata.notes[display_note::inverted] = "yes";
+  if (!colour_map.empty()) set_display(metadata, colour_map);
 }
 
 /// An image with no values yet.
@@ -130,6 +137,7 @@ HostArray blank_stack(const TiffStack& stack, const TiffColours& colours) {
     shape.push_back(colours.channels());
   }
   if (stack.white && colours.type().is_floating()) image.range = *stack.white;
+  if (stack.has_rgb_counts && colours.kind() == TiffColours::Kind::rgb) image.counts = true;
   set_axes(image, std::move(axes));
   set_metadata(image, stack.metadata);
   return {colours.type(), std::move(shape), image};
@@ -142,22 +150,25 @@ HostArray read_tiff(const InputFile& file) {
   const TiffDirectory& directory = *listed.first;
   TiffDecoder decoder(file);
   const TiffPage page = common_page(file, decoder, listed.places);
-  const TiffContents contents{file, directory,     directory.text(TIFFTAG_IMAGEDESCRIPTION),
-                              page, listed.places, plane_of(directory)};
+  const TiffContents contents{file,
+                              directory,
+                              directory.text(TIFFTAG_IMAGEDESCRIPTION),
+                              page,
+                              listed.places,
+                              plane_of(directory),
+                              listed.directory_bytes};
 
-  const std::optional<TiffStack> described = described_stack(contents);
+  const std::optional<TiffStack> described = described_stack(contents, decoder);
   TiffStack stack = described.value_or(TiffStack(contents));
   if (!described) stack.add_slower_axis({'I'}, std::ssize(listed.places));
   if (stack.directories.empty()) stack.directories = listed.places;
-  const auto pages = static_cast<std::int64_t>(std::min(pages_in(stack, page), 0x1p62));
+  const auto pages = static_cast<std::int64_t>(std::min(stack.pages(page), 0x1p62));
   const bool has_followers = pages > std::ssize(listed.places);
-  if (has_followers && (listed.places.size() > 1 || !stack.may_have_one_directory))
-    file.refuse("it is truncated: it holds {} of its {} pages", listed.places.size(), pages);
-  if (has_followers) decoder.require_followers(page, pages);
+  if (has_followers) require_followers(contents, stack, decoder, pages);
 
   // The samples of a flat stack are so many numbers, whatever the page calls them.
   TiffPage meant = page;
-  if (stack.is_flat) {
+  if (stack.is_flat || stack.has_measured_samples) {
     meant.photometric = PHOTOMETRIC_MINISBLACK;
     meant.last_extra = EXTRASAMPLE_UNSPECIFIED;
   }

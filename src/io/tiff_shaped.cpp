@@ -33,6 +33,7 @@ std::optional<TiffStack> stack_of_whole_pages(const TiffContents& contents, cons
 
   TiffStack stack(contents);
   stack.has_channel_axis = own.size() == 3;
+  stack.has_measured_samples = names.ends_with('C') && page.photometric == PHOTOMETRIC_RGB;
   const bool is_named = !names.empty() && are_axis_names(names.substr(0, leading) + "YX");
   for (std::size_t axis = leading; axis-- > 0;) {
     stack.axes.insert(stack.axes.begin(), {is_named ? names[axis] : 'I'});
@@ -59,39 +60,21 @@ std::optional<TiffStack> flat_stack(const TiffContents& contents, const Shape& s
   return stack;
 }
 
-void read_own_keys(const nlohmann::json& own, TiffStack& stack) {
-  const auto spacing = own.value("spacing", std::vector<double>());
-  const auto units = own.value("units", std::vector<std::string>());
-  for (std::size_t axis = 0; axis < std::min({stack.axes.size(), spacing.size(), units.size()}); ++axis)
-    stack.axes[axis] = {stack.axes[axis].name, spacing[axis], units[axis]};
-  for (const std::string& name : own.value("channels", std::vector<std::string>()))
-    stack.metadata.channels.push_back({name});
-  if (const double white = own.value("white", 0.0); white > 0) stack.white = white;
+/// Unless it is told otherwise, tifffile saves a stack of three or four planes as the planes of one RGB page.
+bool has_unnamed_planes(const TiffPage& page, const Shape& shape) {
+  const Shape planes{page.samples, page.height, page.width};
+  const bool may_be_guessed =
+      page.photometric == PHOTOMETRIC_RGB || page.photometric == PHOTOMETRIC_MINISBLACK;
+  return page.planar && may_be_guessed && shape.size() >= 3 &&
+         std::ranges::equal(planes, std::span(shape).last(3));
 }
 
-nlohmann::json own_keys(const TiffImage& written) {
-  nlohmann::json own = nlohmann::json::object();
-  // The resolution holds only a page's spacing, and turns other lengths into centimetres.
-  const auto is_resolution = [&](const ImageAxis& axis) {
-    const bool is_in_page = &axis >= &written.axes.end()[-2];
-    const bool is_whole = written.axes.end()[-2].spacing > 0 && written.axes.back().spacing > 0;
-    return axis.spacing == 0 ||
-           (is_in_page && is_whole && (axis.unit.empty() || among(axis.unit, "inch cm")));
-  };
-  if (!std::ranges::all_of(written.axes, is_resolution)) {
-    for (const ImageAxis& axis : written.axes) {
-      own["spacing"].push_back(axis.spacing);
-      own["units"].push_back(axis.unit);
-    }
-  }
-  const auto has_name = [](const ImageChannel& channel) { return !channel.name.empty(); };
-  if (std::ranges::any_of(written.channels(), has_name)) {
-    for (const ImageChannel& channel : written.channels()) own["channels"].push_back(channel.name);
-  }
-  const ImageProperties& image = written.image;
-  if (written.type.is_floating() && image.range != 1 && (image.alpha || image.color_space == ColorSpace::rgb))
-    own["white"] = image.range;
-  return own;
+/// The resolution holds only a page's spacing, and turns other lengths into centimetres.
+bool is_held_by_resolution(const TiffImage& written, const ImageAxis& axis) {
+  const ImageAxis &down = written.axes.end()[-2], &across = written.axes.back();
+  const bool is_in_page = &axis == &down || &axis == &across;
+  return is_in_page && down.spacing > 0 && across.spacing > 0 && down.unit == across.unit &&
+         (axis.unit.empty() || among(axis.unit, "inch cm"));
 }
 
 }  // namespace
@@ -100,24 +83,37 @@ bool is_shaped_description(std::string_view text) {
   return text.starts_with('{') && text.find("\"shape\":") != text.npos;
 }
 
+bool is_one_directory_description(std::string_view text) {
+  return is_shaped_description(text) && text.find("\"truncated\": true") != text.npos;
+}
+
 std::optional<TiffStack> read_shaped_stack(const TiffContents& contents) {
   if (!is_shaped_description(contents.description)) return {};
   try {
     const auto description = nlohmann::json::parse(contents.description);
-    const auto shape = description.at("shape").get<Shape>();
+    auto shape = description.at("shape").get<Shape>();
     if (shape.size() < 2 || shape.size() > max_rank || std::ranges::min(shape) < 1) return {};
     std::string names = description.value("axes", "");
     std::ranges::replace(names, 'Q', 'I');
     if (names.size() != shape.size()) names.clear();
+    if (names.empty() && has_unnamed_planes(contents.page, shape)) {
+      names = std::string(shape.size() - 2, 'I') + "YX";
+      // Such stacks that were appended to one file have a page each.
+      if (shape.size() == 3 && contents.pages.size() > 1) {
+        shape.insert(shape.begin(), std::ssize(contents.pages));
+        names.insert(0, "I");
+      }
+    }
 
     std::optional<TiffStack> stack = stack_of_whole_pages(contents, shape, names);
     if (!stack) stack = flat_stack(contents, shape, names);
     if (!stack) stack = stack_of_whole_pages(contents, shape, "");
     if (!stack) return {};
-    stack->may_have_one_directory = description.value("truncated", false);
-    if (stack->may_have_one_directory && contents.pages.size() > 1)
-      contents.file.refuse("it holds several arrays, and lists only the first page of one of them");
-    if (description.contains("kernlink")) read_own_keys(description["kernlink"], *stack);
+    stack->may_have_one_directory = is_one_directory_description(contents.description);
+    const nlohmann::json own = description.value("kernlink", nlohmann::json::object());
+    read_own_keys(own, *stack);
+    for (const std::string& name : own.value("channels", std::vector<std::string>()))
+      stack->metadata.channels.push_back({name});
     return stack;
   } catch (const nlohmann::json::exception&) {
     // Any program may put JSON of its own in a description.
@@ -126,21 +122,25 @@ std::optional<TiffStack> read_shaped_stack(const TiffContents& contents) {
 }
 
 TiffFields shaped_fields(const TiffImage& written) {
-  const nlohmann::json own = own_keys(written);
+  nlohmann::json own =
+      own_keys(written, [&](const ImageAxis& axis) { return is_held_by_resolution(written, axis); });
+  const auto has_name = [](const ImageChannel& channel) { return !channel.name.empty(); };
+  if (std::ranges::any_of(written.channels(), has_name)) {
+    for (const ImageChannel& channel : written.channels()) own["channels"].push_back(channel.name);
+  }
   const bool is_named = written.image.axis_names().find_first_not_of("IYXS") != std::string::npos;
   const bool is_one_stack = written.axes.size() == 2 || (written.axes.size() == 3 && written.pages() > 1);
   const bool has_one_channel_axis = written.image.channel_axis && written.samples == 1;
   // Without a description, a display table would be read as a picture's palette.
   const bool has_table =
-      written.channels().size() == 1 && written.channels()[0].notes.contains(tiff_note::table);
+      written.channels().size() == 1 && written.channels()[0].notes.contains(display_note::table);
   if (!is_named && is_one_stack && !has_one_channel_axis && !has_table && own.empty()) return {};
 
   nlohmann::json description{{"shape", written.shape}};
   if (written.image.channel_axis) description["shape"].push_back(written.samples);
   if (is_named) description["axes"] = written.image.axis_names();
   if (!own.empty()) description["kernlink"] = own;
-  return {{TIFFTAG_IMAGEDESCRIPTION,
-           TiffField::of_text(description.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace))}};
+  return {{TIFFTAG_IMAGEDESCRIPTION, TiffField::of_text(json_text(description))}};
 }
 
 }  // namespace kernlink::io

@@ -5,6 +5,12 @@
 
 namespace kernlink::io {
 
+double TiffStack::pages(const TiffPage& page) const {
+  double samples = is_flat ? 1 : page.samples;
+  for (const std::int64_t extent : shape) samples *= static_cast<double>(extent);
+  return samples / static_cast<double>(page.width * page.height * page.samples);
+}
+
 std::int64_t TiffImage::extent_of(char name) const {
   const std::size_t position = names_of(axes).find(name);
   return position == std::string::npos ? 1 : shape[position];

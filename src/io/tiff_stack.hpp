@@ -1,9 +1,12 @@
 #pragma once
 
 #include <array>
+#include <functional>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <span>
 
+#include "io/display.hpp"
 #include "io/tiff_decoder.hpp"
 #include "io/tiff_directory.hpp"
 #include "kernlink/host_array.hpp"
@@ -12,16 +15,8 @@
 // pages make, and each has a file here that reads it, and for all but MetaMorph's, writes it.
 namespace kernlink::io {
 
-/// The keys of the notes that several of those files use. A note whose key starts with "values." holds only
-/// while the values mean what they did.
-namespace tiff_note {
-/// "imagej" or "ome": how a stack was described, and will be again.
-inline constexpr const char* layout = "tiff.layout";
-/// Present if zero is displayed as white.
-inline constexpr const char* inverted = "values.inverted";
-/// A channel's display table, as a TIFF colour map in this machine's byte order.
-inline constexpr const char* table = "values.table";
-}  // namespace tiff_note
+/// The key of a note, "imagej" or "ome", that says how a stack was described, and will be again.
+inline constexpr const char* tiff_layout_note = "tiff.layout";
 
 /// A file that is being read.
 struct TiffContents {
@@ -34,6 +29,8 @@ struct TiffContents {
   std::vector<std::int64_t> pages;
   /// The height and the width, with the spacing that the resolution gives.
   std::array<ImageAxis, 2> plane;
+  /// What all directories and their values take in the file.
+  double directory_bytes;
 };
 
 /// The array that a file's pages make.
@@ -50,6 +47,10 @@ struct TiffStack {
   bool is_flat = false;
   /// Whether there is a channel axis even for one sample.
   bool has_channel_axis = false;
+  /// Whether a pixel's samples are measured channels, though the page calls them RGB and alpha.
+  bool has_measured_samples = false;
+  /// Whether the samples are RGB, but counts rather than a picture.
+  bool has_rgb_counts = false;
   /// The value of white, where the type does not imply it.
   std::optional<double> white = {};
   ImageMetadata metadata = {};
@@ -58,6 +59,8 @@ struct TiffStack {
   explicit TiffStack(const TiffContents& contents)
       : axes(contents.plane.begin(), contents.plane.end()),
         shape{contents.page.height, contents.page.width} {}
+  /// How many such pages fill it. That is not a whole number if the stack is about other pages.
+  double pages(const TiffPage& page) const;
   /// Adds an axis before all others, unless it would have one entry.
   void add_slower_axis(ImageAxis axis, std::int64_t extent) {
     if (extent == 1) return;
@@ -76,6 +79,8 @@ std::optional<TiffStack> read_shaped_stack(const TiffContents& contents);
 bool is_ome_description(std::string_view text);
 bool is_imagej_description(std::string_view text);
 bool is_shaped_description(std::string_view text);
+/// Whether it is tifffile's, of an array that lists only its first page.
+bool is_one_directory_description(std::string_view text);
 
 /// An image that is being written.
 struct TiffImage {
@@ -102,5 +107,12 @@ std::optional<TiffFields> ome_fields(const TiffImage& written);
 std::optional<TiffFields> imagej_fields(const TiffImage& written);
 /// It holds any image, and gives no field where the pages and their resolution say all.
 TiffFields shaped_fields(const TiffImage& written);
+
+/// What a description leaves unsaid, as a JSON object. `holds_spacing` tells the axes whose spacing it says.
+nlohmann::json own_keys(const TiffImage& written, const std::function<bool(const ImageAxis&)>& holds_spacing);
+/// Throws the JSON library's exception for keys of other types than those that `own_keys` gives.
+void read_own_keys(const nlohmann::json& own, TiffStack& stack);
+/// On one line, in ASCII.
+std::string json_text(const nlohmann::json& value);
 
 }  // namespace kernlink::io

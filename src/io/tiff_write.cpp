@@ -34,7 +34,7 @@ ImageProperties plain_tiff_properties(const HostView& data, const std::string& o
 bool has_channel_planes_last(const HostView& data) {
   const std::optional<ImageProperties>& image = data.image();
   return image && image->axis_names().ends_with("YXC") &&
-         metadata_of(*image).notes.contains(tiff_note::layout) &&
+         metadata_of(*image).notes.contains(tiff_layout_note) &&
          std::ssize(metadata_of(*image).channels) == data.shape().back();
 }
 
@@ -46,7 +46,7 @@ HostArray with_channels_as_planes(const HostView& data) {
   return transpose(load(data, {.dtype = data.dtype()}), order).get();
 }
 
-/// OME has no pages of unknown meaning, so they are named as tifffile names them.
+/// Pages that have no meaning at all get those of OME's names that tifffile gives them.
 void name_pages_for_ome(std::vector<ImageAxis>& axes) {
   const std::string names = names_of(axes);
   if (!among(names, "IYX IIYX IIIYX")) return;
@@ -65,7 +65,7 @@ TiffFields page_fields(const TiffImage& written, int bits) {
   if (written.type.is_floating()) format = SAMPLEFORMAT_IEEEFP;
   const bool rgb = image.color_space == ColorSpace::rgb && written.samples >= 3;
   int photometric = PHOTOMETRIC_MINISBLACK;
-  if (metadata_of(image).notes.contains(tiff_note::inverted)) photometric = PHOTOMETRIC_MINISWHITE;
+  if (is_displayed_inverted(image)) photometric = PHOTOMETRIC_MINISWHITE;
   if (rgb) photometric = PHOTOMETRIC_RGB;
   TiffFields fields{{TIFFTAG_IMAGEWIDTH, TiffField::of_long(written.shape.back())},
                     {TIFFTAG_IMAGELENGTH, TiffField::of_long(written.shape.end()[-2])},
@@ -79,7 +79,7 @@ TiffFields page_fields(const TiffImage& written, int bits) {
   if (image.alpha && !extras.empty()) extras.back() = EXTRASAMPLE_UNASSALPHA;
   if (!extras.empty()) fields[TIFFTAG_EXTRASAMPLES] = TiffField::of(TIFF_SHORT, extras);
   if (written.channels().size() == 1 && written.samples == 1 && format == SAMPLEFORMAT_UINT && bits <= 16) {
-    const TiffField table{TIFF_SHORT, std::string(note_of(written.channels()[0].notes, tiff_note::table))};
+    const TiffField table{TIFF_SHORT, std::string(note_of(written.channels()[0].notes, display_note::table))};
     if (table.count() == 3 << bits) {
       fields[TIFFTAG_COLORMAP] = table;
       photometric = PHOTOMETRIC_PALETTE;
@@ -219,7 +219,7 @@ void write_tiff(const std::filesystem::path& path, const HostView& data, const W
     fail("{}: TIFF holds at most {} pixels a side, and {} channels", operation, UINT32_MAX, UINT16_MAX);
 
   const bool is_named_ome = lowercase(path.stem().extension().string()) == ".ome";
-  const std::string_view layout = is_named_ome ? "ome" : note_of(metadata_of(image).notes, tiff_note::layout);
+  const std::string_view layout = is_named_ome ? "ome" : note_of(metadata_of(image).notes, tiff_layout_note);
   TiffSamples samples(values, image, options, layout.empty(), operation);
   TiffImage written{image, axes_of(image), shape, static_cast<int>(channels), samples.type()};
   written.image.range = samples.white();
@@ -232,8 +232,8 @@ void write_tiff(const std::filesystem::path& path, const HostView& data, const W
   if (!description && !layout.empty()) description = ome_fields(written);
   if (!description && is_named_ome) {
     fail(
-        "{}: OME-TIFF holds T, Z and C before Y and X, and no integers of 64 bits or float16, but this is {} "
-        "with the axes {}; leave .ome out of the name",
+        "{}: OME-TIFF holds T, Z and C, with at most one more axis after each, before Y and X, and no "
+        "integers of 64 bits or float16, but this is {} with the axes {}; leave .ome out of the name",
         operation, written.type.name(), image.axis_names());
   }
   if (!description) description = shaped_fields(written);

@@ -37,6 +37,8 @@ HostArray read_raw(const io::InputFile& file, const VolumeOptions& options) {
 /// A TIFF's image as pages x height x width [x channels].
 Array as_pages(const io::InputFile& file, Array stack) {
   const std::string names = stack.image()->axis_names();
+  // Writers that are not told what a stack's only axis of pages is call it C.
+  if (among(names, "CYX CYXS")) return stack;
   std::vector<int> order;
   for (int axis = 0; axis < stack.ndim(); ++axis) {
     if (std::string_view("YXCS").find(names[axis]) == std::string_view::npos) order.push_back(axis);
@@ -77,7 +79,7 @@ Array read_volume(const std::filesystem::path& path, const VolumeOptions& option
   }
   if (options.offset != 0 || options.big_endian)
     fail("read_volume: {} has a header, so it takes no offset or byte order", path.string());
-  Array voxels = load(read_host(path), {.dtype = options.dtype, .device = options.device});
+  Array voxels = read(path, {.dtype = options.dtype, .device = options.device});
   if (is_tiff) voxels = as_pages(file, voxels);
   const Shape& found = voxels.shape();
   if (!is_tiff && (voxels.image() || found.size() != 3)) {

@@ -34,15 +34,17 @@ HostArray as_original_picture(const HostArray& written, const HostView& original
 
 /// The extents from which a launch takes its size. A stack counts as pages x height x width, however many
 /// axes its pages have.
-Extents with_pages_merged(Extents extents, const std::optional<ImageProperties>& image,
-                          std::pmr::memory_resource& arena) {
-  if (!image || image->axes.size() <= 3 || extents.size() < image->axes.size()) return extents;
+BufferShape with_pages_merged(Extents extents, const std::optional<ImageProperties>& image,
+                              std::pmr::memory_resource& arena) {
+  if (!image || !image->page_axis) return {extents};
+  if (image->axes.size() > 2 && image->axes[0].name == 'Y' && image->axes[1].name == 'X') return {extents};
+  if (image->axes.size() <= 3 || extents.size() < image->axes.size()) return {extents, true};
   const std::size_t page_axes = image->axes.size() - 2;
   const std::size_t rank = extents.size() - page_axes + 1;
   auto* merged = static_cast<std::int64_t*>(arena.allocate(rank * sizeof(std::int64_t)));
   merged[0] = element_count({extents.begin(), extents.begin() + page_axes});
   std::ranges::copy(extents.subspan(page_axes), merged + 1);
-  return {merged, rank};
+  return {{merged, rank}, true};
 }
 
 }  // namespace
@@ -182,7 +184,8 @@ void Launch::add_textures() {
     const bool decides = extents_.empty();
     for (const auto& [texture, role] : textures_) {
       if (role != deciding) continue;
-      if (decides) extents_.emplace_back(texture->layout().shape);
+      if (decides)
+        extents_.push_back(with_pages_merged(texture->layout().shape, texture->layout().image, arena_));
       for (const Use& each : texture->uses(role)) uses_.push_back(each);
     }
   }

@@ -63,7 +63,7 @@ class Launch {
   std::pmr::vector<LaunchArgument> bound_{&arena_};
   /// For each buffer in order, and then for the textures: its storage, and its shape.
   std::pmr::vector<Use> uses_{&arena_};
-  std::pmr::vector<Extents> extents_{&arena_};
+  std::pmr::vector<BufferShape> extents_{&arena_};
   std::list<StandIn> stand_ins_;
   std::vector<std::pair<std::shared_ptr<ResidentTexture>, TextureRole>> textures_;
   std::int64_t local_bytes_ = 0;

@@ -41,7 +41,8 @@ Dimensions default_block(const Dimensions& threads, std::int64_t max_threads) {
   return block;
 }
 
-Dimensions threads_for(const std::string& kernel, Extents shape, const Dimensions& block) {
+Dimensions threads_for(const std::string& kernel, const BufferShape& buffer, const Dimensions& block) {
+  const Extents shape = buffer.extents;
   if (block.rank == 0 && shape.size() != 1) {
     fail(
         "{}: the largest array has shape {}, so the launch size cannot be told; give a `block` (1-D for one "
@@ -55,17 +56,26 @@ Dimensions threads_for(const std::string& kernel, Extents shape, const Dimension
         "`threads`",
         kernel, block.rank, shape_text(shape));
   }
+  // With the pages along z, a kernel that was written for one picture would go over the first page again and
+  // again.
+  if (block.rank == 2 && buffer.is_stack) {
+    fail(
+        "{}: a 2-D block covers one page, but the largest array is a stack of shape {}; give a 3-D block "
+        "such as {}x{}x1 for a kernel that takes the page from z, or else `threads`",
+        kernel, shape_text(shape), block.x, block.y);
+  }
   return block.rank == 2 ? Dimensions(shape[1], shape[0]) : Dimensions(shape[2], shape[1], shape[0]);
 }
 
-Dimensions infer_threads(const std::string& kernel, std::span<const Extents> buffers,
+Dimensions infer_threads(const std::string& kernel, std::span<const BufferShape> buffers,
                          const Dimensions& block) {
   if (buffers.empty())
     fail("{}: there is no array to tell the launch size from; give `threads` or `grid`", kernel);
-  const Extents largest = *std::ranges::max_element(buffers, {}, count_of);
+  const auto size_of = [](const BufferShape& buffer) { return count_of(buffer.extents); };
+  const BufferShape& largest = *std::ranges::max_element(buffers, {}, size_of);
   const Dimensions threads = threads_for(kernel, largest, block);
-  for (const Extents other : buffers) {
-    if (other.data() == largest.data() || count_of(other) != count_of(largest)) continue;
+  for (const BufferShape& other : buffers) {
+    if (other.extents.data() == largest.extents.data() || size_of(other) != size_of(largest)) continue;
     const Dimensions rival = threads_for(kernel, other, block);
     if (rival != threads && (blocks_for(rival.x, block.x) != blocks_for(threads.x, block.x) ||
                              blocks_for(rival.y, block.y) != blocks_for(threads.y, block.y) ||
@@ -73,7 +83,7 @@ Dimensions infer_threads(const std::string& kernel, std::span<const Extents> buf
       fail(
           "{}: the largest arrays, of shapes {} and {}, would give different launches; give `threads` or "
           "`grid`",
-          kernel, shape_text(largest), shape_text(other));
+          kernel, shape_text(largest.extents), shape_text(other.extents));
     }
   }
   return threads;
@@ -115,7 +125,7 @@ void check_shared(const Program& program, const DeviceInfo& device, std::int64_t
 }  // namespace
 
 Geometry launch_size(const Program& program, const DeviceInfo& device, const LaunchOptions& options,
-                     std::span<const Extents> buffers, std::int64_t local_bytes) {
+                     std::span<const BufferShape> buffers, std::int64_t local_bytes) {
   const Resources& resources = program.module->resources();
   const bool has_grid = options.grid.rank > 0;
   Dimensions block = options.block.rank > 0 ? options.block : resources.required_block;

@@ -37,3 +37,14 @@ def test_eval_filters_along_named_axes(kernlink, tmp_path):
     write_stack(tmp_path / "a.tif")
     kernlink("eval", "image.erode(x, 1, axes='ZYX')", "x=a.tif", "-o", "b.tif")
     assert_stack(tmp_path / "b.tif", scipy.ndimage.minimum_filter(STACK, (3, 1, 3, 3), mode="nearest"))
+
+
+def test_a_block_for_one_page_is_refused_for_a_stack(one_device, tmp_path):
+    write_stack(tmp_path / "a.tif")
+    assert "16x16x1" in one_device.error(2, "add_two", "--block", "16x16", "a.tif", "@width", "-o", "b.tif")
+
+
+def test_a_picture_of_floats_reaches_a_kernel_with_a_range_of_one(one_device, kernlink, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.full((2, 2, 3), 51, np.uint8))
+    kernlink("eval", "image.gaussian(x, 0, dtype='float32')", "x=a.tif", "-o", "b.tif")
+    assert_array_equal(np.load(one_device.convert("b.tif", "c.npy", dtype="float32")), np.float32(0.2))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 RAW = ["render", "ct.raw", "--shape", "4x6x6", "--dtype", "int16", "--size", "6"]
@@ -24,6 +25,28 @@ def test_a_turntable(kernlink, volume):
     assert [frame.name for frame in frames] == ["000.png", "001.png", "002.png", "003.png"]
     for quarters, frame in enumerate(frames):
         assert np.array_equal(np.asarray(Image.open(frame))[..., 0], np.rot90(volume.max(0) + 200, -quarters))
+
+
+def test_a_channel_is_picked(kernlink):
+    stack = np.random.default_rng(0).integers(0, 256, (4, 2, 6, 6), np.uint8)
+    tifffile.imwrite(kernlink.folder / "a.tif", stack, imagej=True, metadata={"axes": "ZCYX"})
+    words = [
+        "render",
+        "a.tif",
+        "--size",
+        6,
+        *FROM_ABOVE,
+        "--azimuth",
+        0,
+        "--window",
+        "0,255",
+        "-o",
+        "out.png",
+    ]
+    assert "--channel, from 0 to 1" in kernlink.error(2, *words)
+    assert "from 0 to 1" in kernlink.error(2, *words, "--channel", 2)
+    kernlink(*words, "--channel", 1)
+    assert np.array_equal(np.asarray(Image.open(kernlink.folder / "out.png"))[..., 0], stack[:, 1].max(0))
 
 
 def test_a_transfer_function_from_a_file(kernlink, volume):

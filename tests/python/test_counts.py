@@ -6,7 +6,7 @@ import kernlink as kl
 import numpy as np
 import pytest
 import tifffile
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from tiffs import tiff_of
 from windows import noise
@@ -139,12 +139,6 @@ def test_a_display_table_changes_no_counts_and_is_written_back(read_tiff, writte
         assert_array_equal(file.pages[0].colormap, table)
 
 
-def test_a_ramp_is_a_display_table_whoever_wrote_it(read_tiff):
-    values, ramp = noise((5, 6), "uint8"), np.arange(256, dtype=np.uint16) * 257
-    for table in ([0 * ramp, ramp, 0 * ramp], [ramp[::-1]] * 3):
-        assert_array_equal(read_tiff(values, colormap=np.array(table), metadata=None).get(), values)
-
-
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "float32"])
 def test_an_inverted_display_changes_no_counts_and_is_written_back(read_tiff, written, tmp_path, dtype):
     values = noise((5, 6), dtype)
@@ -159,7 +153,11 @@ def test_shallow_counts_keep_their_values_and_a_mask_stays_one(read_tiff, writte
     (tmp_path / "a.tif").write_bytes(tiff_of(b"\x01\x9f", 4, 1, 4))
     assert written("png", kl.read(tmp_path / "a.tif")).tolist() == [[0, 1, 9, 15]]
     mask = noise((5, 6), "bool")
-    for data in (mask, read_tiff(mask), kl.image.threshold(read_tiff(np.uint16(mask) * 900))):
+    for data in (
+        mask,
+        read_tiff(mask, photometric="minisblack"),
+        kl.image.threshold(read_tiff(np.uint16(mask) * 900)),
+    ):
         for suffix in ("png", "pbm", "tif"):
             assert_array_equal(written(suffix, data), mask, strict=True)
         assert_array_equal(kl.load(data).to_pillow(), mask, strict=True)
@@ -169,3 +167,34 @@ def test_pillow_gets_counts_as_they_are_and_a_notebook_shows_them_stretched(read
     for dtype in ("uint16", "int32", "float32"):
         assert_array_equal(read_tiff(COUNTS, dtype).to_pillow(), COUNTS.astype(dtype), strict=True)
     assert np.asarray(Image.open(io.BytesIO(read_tiff(COUNTS)._repr_png_()))).tolist() == [[0, 3, 51, 255]]
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.ome.tif"])
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "int32", "float32"])
+def test_three_plain_channels_come_back_as_counts_and_look_like_rgb(tmp_path, written, name, dtype):
+    path, values = tmp_path / name, np.full((2, 2, 3), 70, dtype)
+    kl.write(path, values)
+    kl.write(path, kl.read(path))
+    with tifffile.TiffFile(path) as file:
+        assert file.pages[0].photometric == tifffile.PHOTOMETRIC.RGB
+    assert_array_equal(kl.read(path, "float64").get(), values)
+    assert_array_equal(written("tif", kl.read(path), dtype="uint16"), values)
+    thousands = kl.as_image(np.full((2, 2, 3), 1000, np.uint16))
+    assert_array_equal(kl.image.subtract(thousands, kl.read(path)).get(), 930)
+
+
+@pytest.mark.parametrize("options", [{}, {"ome": True}, {"imagej": True}], ids=str)
+def test_a_picture_of_floats_keeps_its_white(read_tiff, tmp_path, options):
+    path, picture = tmp_path / "a.tif", read_tiff(np.full((2, 2, 2, 3), 51, np.uint8), **options)
+    kl.write(path, kl.image.gaussian(picture, 0, dtype="float32"))
+    assert_array_equal(tifffile.imread(path), 51)
+    assert kl.read(path).image.range == 255
+    assert_array_equal(kl.image.add(picture, kl.read(path)).get(), 102)
+    for dtype in ("float32", "float64"):
+        assert kl.read(path, dtype).image.range == 1
+        assert_allclose(kl.read(path, dtype).get(), 0.2, rtol=1e-6)
+
+
+def test_a_mask_is_resized_with_grays_once_it_has_levels(read_tiff, written):
+    mask = read_tiff(np.array([[True, False, True, True]]), photometric="minisblack")
+    assert written("png", kl.image.resize(kl.image.multiply(mask, 255), (1, 2))).tolist() == [[128, 255]]

@@ -1,6 +1,8 @@
 """PNM, SVG and animated PNG, beside the libraries that people make them with."""
 
+import base64
 import gzip
+import urllib.parse
 
 import kernlink as kl
 import pytest
@@ -91,11 +93,65 @@ def test_svgz_is_held_to_the_limit_of_its_text(tmp_path):
             read_bytes(tmp_path / name, contents)
 
 
-def test_an_svg_is_not_drawn_without_a_part_that_it_links(tmp_path):
-    for harmless in ('<use href="#a"/>', '<a href="other.html"/>', '<image href="data:,"/>'):
-        assert read_bytes(tmp_path / "a.svg", SQUARE.format(harmless).encode()).shape == (2, 2, 4)
-    with pytest.raises(kl.FileError, match=r"takes a part from `photo\.png`"):
-        read_bytes(tmp_path / "a.svg", SQUARE.format('<image href="photo.png"/>').encode())
+def data_link(contents):
+    return "data:image/svg+xml;base64," + base64.b64encode(contents).decode()
+
+
+def test_the_drawings_in_an_svg_count_towards_its_limit(tmp_path):
+    def embedding(*links):
+        images = "".join(f'<image width="2" height="2" href="{link}"/>' for link in links)
+        return SQUARE.replace("<rect", '<rect fill="none"').format(images).encode()
+
+    square = gzip.compress(SQUARE.format("").encode())
+    assert read_bytes(tmp_path / "a.svg", embedding(data_link(square))).tolist() == [[[0, 0, 0, 255]] * 2] * 2
+    blanks = gzip.compress(b" " * 2**24) * 17
+    escaped = "data:image/svg+xml," + urllib.parse.quote(blanks)
+    for link in (data_link(blanks), escaped, data_link(embedding(data_link(blanks)))):
+        with pytest.raises(kl.FileError, match="limit of 268435456 bytes"):
+            read_bytes(tmp_path / "a.svg", embedding(link))
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        '<use href="#a"/><a href="other.html"/><image href="data:,"/><text>url(other.svg)</text>',
+        '<defs><image id="a" href="other.png"/></defs><pattern id="b"><image href="other.png"/></pattern>',
+        '<g display="none"><image href="other.png"/></g><image style="display: none" href="other.png"/>',
+        '<g visibility="hidden"><image href="other.png"/></g>',
+        '<style>/* a */ .a, .b {display:none;}</style><g class="c b"><image href="other.png"/></g>',
+        "<style>.unused {fill: url(other.svg#a)} @font-face {src: url(other.woff)}</style>",
+        "<style>@import url('fonts/serif.css');</style>",
+        '<g id="a"><use href="#b"/></g><defs><g id="b"><use href="#c"/></g></defs>',
+    ],
+)
+def test_a_link_that_an_svg_does_not_draw_does_no_harm(tmp_path, part):
+    assert read_bytes(tmp_path / "a.svg", SQUARE.format(part).encode()).tolist() == [[[0, 0, 0, 255]] * 2] * 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SQUARE.format(part)
+        for part in (
+            '<image href="other.png"/>',
+            '<defs><image id="a" href="other.png"/></defs><use href="#a"/>',
+            '<g display="none"><image id="a" href="other.png"/></g><use href="#a"/>',
+            '<g visibility="hidden"><image visibility="visible" href="other.png"/></g>',
+            '<pattern id="a"><image href="other.png"/></pattern><path fill="url(#a)"/>',
+            '<linearGradient id="a" href="other.svg#b"/><path stroke="url( \'#a\' )"/>',
+            '<path fill="url(other.svg#a)"/>',
+            "<path style=\"fill: red; filter: url('other.svg#a')\"/>",
+            "<style>rect {clip-path: url(other.svg#a)}</style>",
+            "<style><![CDATA[svg > rect {mask: url(other.svg#a)}]]></style>",
+            '<style>@import "other.css";</style>',
+            '<image href="{}"/>'.format(data_link(SQUARE.format('<use href="other.svg#a"/>').encode())),
+        )
+    ]
+    + ['<?xml-stylesheet type="text/css" href="other.css"?>' + SQUARE.format("")],
+)
+def test_an_svg_is_not_drawn_without_a_part_that_it_links(tmp_path, text):
+    with pytest.raises(kl.FileError, match=r"takes a part from `other\.\w+(#\w)?`"):
+        read_bytes(tmp_path / "a.svg", text.encode())
 
 
 def test_an_animated_png_is_not_cut_to_one_frame(tmp_path):

@@ -139,6 +139,6 @@ def test_a_file_with_none_gets_none(tmp_path):
     for suffix in SUFFIXES:
         kl.write(tmp_path / f"a.{suffix}", RGB)
         assert kl.read(tmp_path / f"a.{suffix}").image == kl.ImageProperties(
-            False, True, "rgb", False, 8, 255
+            False, True, "rgb", False, 8, 255, counts=suffix == "tif"
         )
     assert_array_equal(kl.read(tmp_path / "a.tif").get(), RGB)

@@ -9,11 +9,12 @@ import pytest
 import scipy.ndimage
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 from tiffs import LONG, RATIONAL, overwrite, series_of, tiff_of
 from windows import FULL, noise
 
 pytestmark = pytest.mark.usefixtures("cpu")
-EXTENTS = {"T": 4, "Z": 3, "C": 2, "Y": 6, "X": 8, "S": 3}
+EXTENTS = {"T": 4, "Z": 3, "C": 2, "Y": 6, "X": 8, "S": 3, "H": 5, "E": 7, "A": 2, "R": 3}
 ZCYX = noise((3, 2, 6, 8), "uint16") >> 4
 OME = '<OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" UUID="urn:uuid:1">{}</OME>'
 
@@ -41,6 +42,7 @@ def stack(request, path, cpu):
     ("flavour", "axes"),
     [("imagej", axes) for axes in ("CYX", "ZYX", "TYX", "TCYX", "TZCYX", "ZYXS", "TCYXS")]
     + [("ome", axes) for axes in ("CYX", "CZYX", "ZTCYX", "CTZYX", "TYXS", "CYXS")]
+    + [("ome", axes) for axes in ("ZHYX", "CEYX", "THYX", "HYX", "AZEYX", "TRZACEYX", "ZHYXS")]
     + [("shaped", axes) for axes in ("ZYX", "CTYX", "YXC", "YXZ", "ZYXC", "ZYXS")],
 )
 @pytest.mark.parametrize("byteorder", "<>")
@@ -158,6 +160,14 @@ def test_arithmetic_gets_its_properties_back(stack, path):
         kl.image.like(stack[0], stack)
 
 
+def test_a_block_for_one_page_is_refused_for_a_stack(stack):
+    kernel = kl.Kernel("__global__ void touch(unsigned short* a, unsigned short* b) {}", block=(4, 4))
+    for pages in (stack, stack[:, 0].copy()):
+        for arguments in [(pages, pages), (kl.zeros(pages.shape, "uint16"), pages)]:
+            with pytest.raises(kl.ArgumentError, match=r"stack of shape .* 4x4x1"):
+                kernel(*arguments)
+
+
 def test_a_launch_counts_all_pages_as_one_axis(stack):
     source = """__global__ void count(unsigned short* a) {
       a[(blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x] += gridDim.z;
@@ -249,7 +259,7 @@ def test_omes_planes_may_lie_in_any_order_and_in_other_files(path):
     assert kl.read(path).image.axes == "ZYX"
     assert_array_equal(kl.read(path).get(), ZCYX[:, 1], strict=True)
     write_ome(path, pages[:5], "".join(runs))
-    with pytest.raises(kl.FileError, match="holds 5 of its 6 planes"):
+    with pytest.raises(kl.FileError, match="holds 5 of its 6 pages"):
         kl.read(path)
 
 
@@ -296,3 +306,131 @@ def test_a_description_that_does_not_fit_never_costs_a_page(path, description, e
             kl.read(path)
     else:
         assert_array_equal(kl.read(path).get(), ZCYX.reshape(expected), strict=True)
+
+
+@pytest.mark.filterwarnings("ignore:.*stored as RGB with separate component planes")
+@pytest.mark.parametrize("shape", [(3, 6, 8), (4, 6, 8), (2, 4, 6, 8)], ids=str)
+def test_three_or_four_planes_that_tifffile_took_for_rgb_are_a_stack(path, shape):
+    values = noise(shape, "uint16")
+    tifffile.imwrite(path, values)
+    assert_array_equal(kl.read(path, "float32").get(), values)
+    assert kl.read(path).image.counts and not kl.read(path).image.alpha
+    if len(shape) == 3:
+        tifffile.imwrite(path, values, append=True)
+        assert_array_equal(kl.read(path).get(), [values, values])
+        tifffile.imwrite(path, values, metadata={"axes": "SYX"})
+        assert_array_equal(kl.read(path).get(), np.moveaxis(values, 0, 2))
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_samples_that_are_named_channels_are_measured(path, channels):
+    values = noise((6, 8, channels), "uint16")
+    tifffile.imwrite(path, values, resolution=(4, 4), metadata={"axes": "YXC"})
+    image = kl.read(path, "float32")
+    assert (image.image.axes, image.image.alpha, image.image.spacing) == ("YXC", False, (0.25, 0.25, None))
+    assert_array_equal(image.get(), values)
+
+
+@pytest.mark.parametrize(
+    ("along", "axes", "spacing"),
+    [
+        ('Type="lambda" Unit="nm" Start="0.1" Step="0.1" End="0.3">', "ZEYX", (2, 0.1, None, None)),
+        ('Type="other"><Label>a</Label><Label>b</Label><Label>c</Label>', "ZIYX", (2, None, None, None)),
+    ],
+)
+def test_omes_folded_axes_are_ranges_or_labels(path, along, axes, spacing):
+    pixels = 'DimensionOrder="XYCZT" SizeX="8" SizeY="6" SizeZ="6" PhysicalSizeZ="2"'
+    xml = f"""<Image><Pixels {pixels}/><AnnotationRef ID="a"/></Image><StructuredAnnotations>
+      <XMLAnnotation ID="a" Namespace="openmicroscopy.org/omero/dimension/modulo"><Value><Modulo>
+      <ModuloAlongZ {along}</ModuloAlongZ></Modulo></Value></XMLAnnotation></StructuredAnnotations>"""
+    tifffile.imwrite(path, ZCYX.reshape(6, 6, 8), description=OME.format(xml), metadata=None)
+    for _ in range(2):
+        stack = kl.read(path)
+        assert (stack.image.axes, stack.image.spacing) == (axes, spacing)
+        assert_array_equal(stack.get(), ZCYX.reshape(2, 3, 6, 8))
+        kl.write(path, stack)
+
+
+def test_several_images_keep_only_the_names_that_they_share(path):
+    with tifffile.TiffWriter(path, ome=True) as file:
+        for well, dye in [("A1", "GFP"), ("A2", "RFP")]:
+            file.write(ZCYX, metadata={"axes": "ZCYX", "Name": well, "Channel": {"Name": ["DAPI", dye]}})
+    wells = kl.read(path)
+    for part in (wells, wells[1]):
+        kl.write(path, part)
+        assert kl.read(path).image.channel_names == ("DAPI", "")
+        assert b'Name="A1"' not in path.read_bytes()
+
+
+def test_a_later_array_with_one_directory_is_not_cut_to_a_page(path):
+    with tifffile.TiffWriter(path) as file:
+        file.write(ZCYX[0, 0])
+        file.write(ZCYX, truncate=True)
+    with pytest.raises(kl.FileError, match="lists only the first page"):
+        kl.read(path)
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "float64", "int64"])
+@pytest.mark.parametrize(
+    ("metadata", "resolution_unit", "depth", "units"),
+    [
+        ({"spacing": 3}, "NONE", 3, ("", "", "")),
+        ({"spacing": 3, "unit": "pixel"}, "NONE", 3, ("pixel",) * 3),
+        ({"spacing": 2}, "CENTIMETER", 2, ("", "cm", "cm")),
+        ({}, "CENTIMETER", None, ("", "cm", "cm")),
+        ({"unit": "nm"}, "NONE", None, ("", "nm", "nm")),
+    ],
+)
+def test_a_spacing_or_its_unit_is_neither_lost_nor_made_up(
+    path, dtype, metadata, resolution_unit, depth, units
+):
+    options = {"imagej": True, "resolution": (4, 4), "resolutionunit": resolution_unit}
+    tifffile.imwrite(path, ZCYX[:, 0], metadata={"axes": "ZYX"} | metadata, **options)
+    kl.write(path, kl.image.gaussian(kl.read(path), 0, dtype=dtype))
+    assert (kl.read(path).image.spacing, kl.read(path).image.units) == ((depth, 0.25, 0.25), units)
+
+
+@pytest.mark.parametrize(("unit", "width", "depth"), [("um", 0.25, 1), ("nm", 200, None)])
+def test_imagej_leaves_out_a_spacing_of_one(path, unit, width, depth):
+    description = f"ImageJ=1.54f\nimages=6\nslices=6\nunit={unit}\n"
+    options = {"description": description, "metadata": None, "resolution": (1 / width, 1 / width)}
+    tifffile.imwrite(path, ZCYX.reshape(6, 6, 8), **options)
+    assert kl.read(path).image.spacing == (depth, width, width)
+
+
+@pytest.mark.parametrize("flavour", ["imagej", "ome", "shaped"])
+def test_a_part_of_a_stack_that_was_saved_with_its_description_is_whole(path, tmp_path, flavour):
+    part = tmp_path / "part.tif"
+    tifffile.imwrite(path, ZCYX, metadata={"axes": "ZCYX"}, **{flavour: True})
+    with Image.open(path) as file:
+        description = file.tag_v2[270]
+        file.save(part, compression="tiff_lzw")
+    assert description[:20].encode() in part.read_bytes()
+    assert_array_equal(kl.read(part).get(), ZCYX[0, 0], strict=True)
+    for values, compression in [(ZCYX.max(0), None), (ZCYX[:, 1], None), (ZCYX.max((0, 1)), "zlib")]:
+        options = {"description": description, "metadata": None, "photometric": "minisblack"}
+        tifffile.imwrite(part, values, compression=compression, **options)
+        assert_array_equal(kl.read(part).get(), values, strict=True)
+    tifffile.imwrite(part, ZCYX[0, 0], **options)
+    if flavour == "imagej":
+        # This is just what is left of a stack with one directory that is cut after its first page.
+        with pytest.raises(kl.FileError, match="without the description"):
+            kl.read(part)
+    else:
+        assert_array_equal(kl.read(part).get(), ZCYX[0, 0], strict=True)
+
+
+@pytest.mark.parametrize("flavour", ["imagej", "ome", "shaped"])
+@pytest.mark.parametrize("listed", [1, 2, 3])
+def test_a_stack_whose_list_of_pages_ends_early_is_not_a_shorter_stack(path, flavour, listed):
+    tifffile.imwrite(path, ZCYX, **{flavour: True})
+    with tifffile.TiffFile(path) as file:
+        link = file.pages[listed - 1].offset + 2 + 12 * len(file.pages[listed - 1].aspage().tags)
+    contents = bytearray(path.read_bytes())
+    contents[link : link + 4] = bytes(4)
+    path.write_bytes(contents)
+    if (flavour, listed) == ("imagej", 1):
+        assert_array_equal(kl.read(path).get(), ZCYX, strict=True)
+    else:
+        with pytest.raises(kl.FileError, match=f"holds {listed} of its 6 pages"):
+            kl.read(path)

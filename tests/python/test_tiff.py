@@ -45,7 +45,7 @@ def test_a_tiff_comes_back_as_it_came(tmp_path, dtype, shape):
 def test_a_tiffs_layout_does_not_matter(tmp_path, options):
     values = noise((37, 45, 3), "uint16")
     stored = np.moveaxis(values, 2, 0) if "planarconfig" in options else values
-    tifffile.imwrite(tmp_path / "a.tif", stored, photometric="rgb", **options)
+    tifffile.imwrite(tmp_path / "a.tif", stored, photometric="rgb", metadata=None, **options)
     assert_array_equal(kl.read(tmp_path / "a.tif").get(), values)
 
 
@@ -185,6 +185,15 @@ def test_a_compression_that_cannot_be_decoded_is_named(tmp_path, code, name):
         kl.read(tmp_path / "a.tif")
 
 
+def test_logluv_is_refused_rather_than_clipped(tmp_path):
+    cv2 = pytest.importorskip("cv2")
+    cv2.imwrite(
+        tmp_path / "a.tif", np.full((2, 2, 3), 1000, np.float32), [cv2.IMWRITE_TIFF_COMPRESSION, 34676]
+    )
+    with pytest.raises(kl.FileError, match="LogLuv"):
+        kl.read(tmp_path / "a.tif")
+
+
 def test_a_volume_in_one_page_is_not_cut_to_its_first_slice(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", noise((5, 16, 16), "uint8"), volumetric=True, tile=(16, 16))
     with pytest.raises(kl.FileError, match="save it as pages"):
@@ -203,7 +212,9 @@ def test_damaged_and_mixed_tiffs_are_named(tmp_path, capfd):
     assert capfd.readouterr().err == ""
 
 
-@pytest.mark.parametrize("writer", ["kernlink", "pillow", "shaped", "imagej", "ome", "truncate", "bigtiff"])
+@pytest.mark.parametrize(
+    "writer", ["kernlink", "pillow", "shaped", "imagej", "ome", "truncate", "bigtiff", "one directory"]
+)
 def test_a_stack_that_is_cut_anywhere_is_whole_or_an_error(tmp_path, writer):
     values, path = noise((2, 2, 2, 5), "uint8"), tmp_path / "a.tif"
     if writer == "kernlink":
@@ -212,6 +223,8 @@ def test_a_stack_that_is_cut_anywhere_is_whole_or_an_error(tmp_path, writer):
         values = values.reshape(4, 2, 5)
         first, *others = map(Image.fromarray, values)
         first.save(path, save_all=True, append_images=others, compression="tiff_lzw")
+    elif writer == "one directory":
+        tifffile.imwrite(path, values, imagej=True, truncate=True)
     else:
         tifffile.imwrite(path, values, photometric="minisblack", **{writer: True})
     whole, refused = path.read_bytes(), 0

@@ -84,6 +84,7 @@ def test_the_picture_hardly_depends_on_the_step_or_the_type(each_device):
     ("options", "message"),
     [
         ({"volume": np.ones((4, 4))}, r"pages x height x width.*\(4, 4\)"),
+        ({"volume": np.ones((4, 4, 4, 2))}, r"has channels.*volume\[\.\.\., 0\]"),
         ({"shape": (0, 4)}, "`shape`"),
         ({"zoom": 0}, "`zoom`"),
         ({"step": np.nan}, "`step`"),
@@ -131,7 +132,7 @@ def test_a_tiff_of_one_page_or_of_channels_is_a_volume(cpu, tmp_path):
     path, stack = tmp_path / "a.stk", noise((2, 3, 2, 5, 7), "uint16")
     for axes, stored, expected in [
         ("YX", stack[0, 0, 0], stack[0, :1, 0]),
-        ("CYX", stack[0, 0], np.moveaxis(stack[0, :1], 1, 3)),
+        ("CYX", stack[0, 0], stack[0, 0]),
         ("ZCYX", stack[0], np.moveaxis(stack[0], 1, 3)),
     ]:
         tifffile.imwrite(path, stored, imagej=True, metadata={"axes": axes})
@@ -151,3 +152,21 @@ def test_a_stack_is_rendered_with_its_own_spacing(cpu, tmp_path):
     for given, meant in [(None, (3, 1, 1)), ((1, 1, 1), None)]:
         got = kl.render_volume(volume, (32, 32), spacing=given).get()
         assert_allclose(got, kl.render_volume(voxels, (32, 32), spacing=meant), atol=1)
+
+
+@pytest.mark.parametrize("flavour", ["imagej", "ome"])
+def test_pages_that_a_writer_called_channels_are_rendered(cpu, tmp_path, flavour):
+    voxels = noise((5, 19, 35), "uint8")
+    tifffile.imwrite(tmp_path / "a.tif", voxels, **{flavour: True})
+    got = from_above(kl.read_volume(tmp_path / "a.tif"), mode="maximum", window=(0, 255))
+    assert_array_equal(got.get()[..., 0], voxels.max(0))
+
+
+def test_long_voxels_keep_their_shape(cpu, tmp_path):
+    metadata = {"axes": "ZYX", "unit": "nm", "spacing": 1000}
+    voxels = np.full((2, 250, 250), 255, np.uint8)
+    tifffile.imwrite(tmp_path / "a.tif", voxels, imagej=True, resolution=(0.25, 0.25), metadata=metadata)
+    got = kl.render_volume(kl.read_volume(tmp_path / "a.tif"), (32, 32), density=3).get()
+    assert_allclose(
+        got, kl.render_volume(np.full((200, 100, 100), 255, np.uint8), (32, 32), density=3), atol=3
+    )

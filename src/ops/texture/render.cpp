@@ -18,6 +18,8 @@ namespace {
 
 constexpr std::string_view rendering = "render_volume";
 constexpr int picture_tile = 16;
+/// How many times a voxel's longest side may exceed its shortest.
+constexpr double max_spacing_ratio = 1e6;
 using Vector = std::array<double, 3>;
 
 /// render.kl's.
@@ -30,7 +32,8 @@ struct Scene {
   int width, height, tiles;
 };
 
-/// `options` with the spacing that was given, or else the volume's own if all three are known, or else cubes.
+/// `options` with the spacing that was given, or else the volume's own if that is known and usable, or else
+/// cubes.
 RenderOptions with_spacing(RenderOptions options, const std::optional<ImageProperties>& image) {
   if (options.spacing != Vector{0, 0, 0}) return options;
   options.spacing = {1, 1, 1};
@@ -41,11 +44,18 @@ RenderOptions with_spacing(RenderOptions options, const std::optional<ImagePrope
     const ImageAxis& axis = image->axes[index];
     own[index] = same_unit ? axis.spacing : spacing_in(axis, 1).value_or(0);
   }
-  if (std::ranges::min(own) > 0) options.spacing = own;
+  const auto [least, greatest] = std::ranges::minmax(own);
+  if (least > 0 && greatest / least <= max_spacing_ratio) options.spacing = own;
   return options;
 }
 
 void check_scene(const Shape& shape, DType type, const RenderOptions& options) {
+  if (shape.size() == 4) {
+    fail(
+        "{}: shape {} has channels, and one is rendered at a time; pick it along the last axis, as in "
+        "volume[..., 0]",
+        rendering, shape_text(shape));
+  }
   if (shape.size() != 3 || std::ranges::min(shape) < 1 || std::ranges::max(shape) > 1 << 20 ||
       type.width() > 1 || type.is_complex()) {
     fail("{}: a volume is pages x height x width of real numbers, each from 1 to 2^20, not {} of shape {}",
@@ -68,7 +78,7 @@ void check_scene(const Shape& shape, DType type, const RenderOptions& options) {
   require("step", options.step, 0.01, 100);
   for (const double size : options.spacing) require("spacing", size, 1e-30, 1e30);
   require("max(spacing) / min(spacing)",
-          std::ranges::max(options.spacing) / std::ranges::min(options.spacing), 1, 100);
+          std::ranges::max(options.spacing) / std::ranges::min(options.spacing), 1, max_spacing_ratio);
   if (const auto& window = options.window;
       window && !(std::isfinite((*window)[1] - (*window)[0]) && (*window)[0] < (*window)[1]))
     fail("{}: `window` is a finite low and a greater high, not ({}, {})", rendering, (*window)[0],
@@ -85,9 +95,11 @@ std::array<double, 2> finite_range(const Array& volume) {
   return {low, high};
 }
 
-/// Lengths are in the least spacing, and directions are x first.
+/// Lengths are in the least spacing, or in a hundredth of the greatest if that is more, which bounds the
+/// samples in a voxel. Directions are x first.
 Scene scene_for(const Shape& shape, const RenderOptions& options) {
-  const double degree = std::numbers::pi / 180, unit = std::ranges::min(options.spacing);
+  const double degree = std::numbers::pi / 180;
+  const double unit = std::max(std::ranges::min(options.spacing), std::ranges::max(options.spacing) / 100);
   const double sin_a = std::sin(options.azimuth * degree), cos_a = std::cos(options.azimuth * degree);
   const double sin_e = std::sin(options.elevation * degree), cos_e = std::cos(options.elevation * degree);
   const Vector right{cos_a, -sin_a, 0}, down{sin_a * sin_e, cos_a * sin_e, cos_e},

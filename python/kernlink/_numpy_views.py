@@ -1,4 +1,4 @@
-"""NumPy's functions that give views. Given an Array they give views of it, so that no write through one is lost."""
+"""NumPy's view functions. Given an Array they give views of it, so that no write through one is lost."""
 
 from __future__ import annotations
 
@@ -111,7 +111,7 @@ SOMETIMES_VIEWS = {"diag", "einsum", "ix_", "meshgrid", "real_if_close", "trim_z
 
 
 def call_on_the_host(function: Callable[..., Any], arguments: Any, options: Any) -> Any:
-    """A result that is a view of a download is made read-only, since a write to it would not reach the Array."""
+    """A view of a download is made read-only, since a write to it would not reach the Array."""
     given = [each.get() if isinstance(each, _core.Array) else each for each in arguments]
     downloads = [host for host, each in zip(given, arguments, strict=True) if host is not each]
     results = function(*given, **options)

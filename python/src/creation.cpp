@@ -47,7 +47,8 @@ void bind_creation(nb::module_& module) {
       "load", load, "data"_a.none(), dtype, nb::kw_only(), device, precision,
       "An Array with its own copy of a list, a NumPy array, a Pillow image, a Matplotlib figure or any\n"
       "library's array. Nothing is uploaded until it is needed.\n\n"
-      "A value that `dtype` cannot hold is an error. A picture loaded as floats is scaled to a range of 1.");
+      "A value that `dtype` cannot hold is an error. A picture of integers loaded as floats is scaled to a "
+      "range of 1.");
   module.def(
       "_load_image",
       [](const Data& values, const TypeLike& type, nb::handle image) {

@@ -132,6 +132,9 @@ void Launch::bind_array(std::size_t index, const Array& array) {
       with_pages_merged(extents_of(slot(index), view.dtype, view.shape, view.nbytes()), view.image, arena_));
   if (!parameter.writable && !view.storage->initialized()) view.storage->require_values(slot(index).label());
   if (parameter.writable && view.storage->read_only()) {
+    if (view.storage->role() == Role::element)
+      slot(index).refuse("the copy of an element",
+                         "a[i, ...] is a view of it, through which a write would arrive");
     slot(index).refuse("borrowed read-only", "declare the pointer const, or pass a clone");
   }
 

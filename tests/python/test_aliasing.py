@@ -12,7 +12,7 @@ from samples import on_device, quick_or_all, same
 
 
 class Program:
-    """Draws statements that make views and write through them. Each runs on NumPy's arrays and on Kernlink's."""
+    """Draws statements that make views and write through them, and runs each in both libraries."""
 
     def __init__(self, seed):
         self.rng = np.random.default_rng(seed)

@@ -162,7 +162,7 @@ def test_pages_that_a_writer_called_channels_are_rendered(cpu, tmp_path, flavour
     assert_array_equal(got.get()[..., 0], voxels.max(0))
 
 
-def test_long_voxels_keep_their_shape(cpu, tmp_path):
+def test_long_voxels_keep_their_shape(each_device, tmp_path):
     metadata = {"axes": "ZYX", "unit": "nm", "spacing": 1000}
     voxels = np.full((2, 250, 250), 255, np.uint8)
     tifffile.imwrite(tmp_path / "a.tif", voxels, imagej=True, resolution=(0.25, 0.25), metadata=metadata)

@@ -58,8 +58,8 @@ Operand value_of_step(const detail::FormulaStep& step, const std::vector<Operand
     for (const auto& [name, value] : variables) names.push_back(name);
     fail("`{}` is not one of the variables ({})", step.name, join(names, ", "));
   }
-  if (step.kind == Kind::call && among(step.name, "min max"))
-    fail("{} takes 2 operands, with no names, not {}", step.name, inputs.size());
+  if (step.kind == Kind::call && among(step.name, "min max") && inputs.size() != 2)
+    fail("{} takes 2 operands where it works element by element, not {}", step.name, inputs.size());
   if (step.kind == Kind::call && find_operator(step.name) == nullptr)
     fail("there is no function `{}` that works element by element", step.name);
   if (!step.keywords.empty()) fail("the operands of `{}` have no names", step.name);

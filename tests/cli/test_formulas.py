@@ -93,7 +93,9 @@ def test_max_of_an_array_and_an_axis_is_never_guessed(kernlink):
     assert kernlink("eval", reductions, *BINDINGS, "--device", "cpu") == "24\n"
 
 
-@pytest.mark.parametrize("formula", ["a[0]", "(a, b)", "a @ b", "sum(a)", "a.max(0)", "a.T", "'a'", "None"])
+@pytest.mark.parametrize(
+    "formula", ["a[0]", "(a, b)", "a @ b", "sum(a)", "a.max(0)", "min(a, b, 0)", "a.T", "'a'", "None"]
+)
 def test_map_refuses_what_is_not_element_wise(formula):
     with pytest.raises(kl.ArgumentError, match="element by element"):
         kl.map(formula, a=A, b=B)

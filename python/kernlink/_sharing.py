@@ -172,13 +172,19 @@ def dlpack(
     if place[0] == _OPENCL:
         raise CannotShare(f"{self.device} shares no memory; use get(), or to() a cuda or cpu device")
     array = _by_component(self.clone() if copy else self)
-    loan = _core._lend(array, None if stream == -1 else stream or _DEFAULT_STREAM)
+    consumers_stream = None if stream == -1 else stream or _DEFAULT_STREAM
+    owner, address, strides, read_only = _core._lend(array, consumers_stream)
     # PyTorch aborts on a negative stride, and the older protocol cannot say "read-only".
-    if min(loan[2], default=0) < 0 or (loan[3] and (max_version or (0,))[0] < 1):
+    knows_read_only = (max_version or (0,))[0] >= 1
+    if min(strides, default=0) < 0 or (read_only and not knows_read_only):
         if copy is False:
             raise CannotShare("a reversed or read-only array is shared by a copy; clone it")
-        return dlpack(array.clone(), stream=stream, max_version=max_version)
-    return _core._tensor(array, *loan, *place).__dlpack__(max_version=max_version)
+        array = array.clone()
+        owner, address, strides, _ = _core._lend(array, consumers_stream)
+        # A write to the copy would not reach the array.
+        read_only = knows_read_only
+    tensor = _core._tensor(array, owner, address, strides, read_only, *place)
+    return tensor.__dlpack__(max_version=max_version)
 
 
 def cuda_array_interface(self: _core.Array) -> dict[str, Any]:

@@ -53,6 +53,7 @@ def test_a_loan_ends_with_its_borrower(cpu):
     array = kl.load([1, 2])
     assert np.from_dlpack(array[::-1]).tolist() == [2, 1] and np.from_dlpack(array).tolist() == [1, 2]
     assert array.info().sharing == "cloned"
+    assert not np.from_dlpack(array[::-1]).flags.writeable
     with pytest.raises(BufferError, match="reversed"):
         np.from_dlpack(array[::-1], copy=False)
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 # Each includes only itself and those before it.
-LAYERS = ["base", "device", "backends", "memory", "compile", "runtime", "expr", "ops", "io"]
+LAYERS = ["base", "device", "backends", "memory", "compile", "queue", "kernels"]
+LAYERS += ["graph", "schedule", "lower", "array", "user", "ops", "io"]
 CLIENTS = ["include", "cli", "python", "mpi", "bench", "examples"]
 
 

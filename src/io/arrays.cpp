@@ -1,7 +1,7 @@
+#include "array/view.hpp"
 #include "base/convert.hpp"
 #include "base/image_properties.hpp"
 #include "io/formats.hpp"
-#include "runtime/view.hpp"
 
 namespace kernlink {
 namespace {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <system_error>
 
+#include "array/view.hpp"
 #include "base/convert.hpp"
 #include "base/files.hpp"
 #include "base/shape.hpp"
@@ -13,7 +14,6 @@
 #include "io/byte_order.hpp"
 #include "io/formats.hpp"
 #include "io/npy_header.hpp"
-#include "runtime/view.hpp"
 
 namespace kernlink::io {
 namespace {

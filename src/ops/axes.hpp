@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "array/view.hpp"
 #include "kernlink/reduce.hpp"
-#include "runtime/view.hpp"
 
 // Views along axes, which most operations on arrays need.
 namespace kernlink {

@@ -2,30 +2,16 @@
 
 #include <cstring>
 
+#include "array/execute.hpp"
 #include "base/convert.hpp"
-#include "base/embedded.hpp"
 #include "base/error.hpp"
 #include "base/settings.hpp"
 #include "base/small_vector.hpp"
 #include "base/text.hpp"
-#include "expr/execute.hpp"
+#include "kernels/kernel_file.hpp"
 #include "kernlink/create.hpp"
 
 namespace kernlink {
-namespace {
-
-std::string with_includes(std::string_view file) {
-  constexpr std::string_view include = "#include \"";
-  std::string source;
-  for (const std::string_view line : split(embedded_file(file), '\n')) {
-    source += line.starts_with(include)
-                  ? with_includes(line.substr(include.size(), line.size() - include.size() - 1))
-                  : std::string(line) + '\n';
-  }
-  return source;
-}
-
-}  // namespace
 
 Builtin& Builtin::spell(std::string_view macro, std::string_view text) {
   definitions_.append("#define ").append(macro).append(" ").append(text).append("\n");
@@ -83,7 +69,8 @@ Prepared Builtin::prepare(const Plan* plan) const {
   std::string prelude = builtin_prelude(context_.info(), {.group = group_});
   if (plan != nullptr) prelude += feed_source(*plan, combiner_);
   return context_.prepare_builtin(
-      {std::string(name_), {.source = prelude + definitions_ + with_includes(file_), .entry = "kl_main"}});
+      {std::string(name_),
+       {.source = kernel_file_source(file_, prelude + definitions_), .entry = "kl_main"}});
 }
 
 Builtin& Builtin::compile_ahead() {

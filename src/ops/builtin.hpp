@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "array/feed.hpp"
 #include "base/shape.hpp"
-#include "expr/feed.hpp"
-#include "runtime/resident_texture.hpp"
+#include "user/resident_texture.hpp"
 
 namespace kernlink {
 

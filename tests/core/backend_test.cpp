@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "device/staging.hpp"
-#include "runtime/context.hpp"
+#include "queue/context.hpp"
 #include "support/devices.hpp"
 
 namespace {

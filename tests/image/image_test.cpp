@@ -1,7 +1,7 @@
 // The C++ spelling of the image functions. tests/python compares their values with NumPy's.
 #include <thread>
 
-#include "runtime/context.hpp"
+#include "queue/context.hpp"
 #include "support/devices.hpp"
 
 namespace {

@@ -1,10 +1,10 @@
 // NVRTC needs no GPU, so the code for one is compiled wherever it is installed.
 #ifdef KERNLINK_WITH_CUDA
 
+#include "array/lazy.hpp"
 #include "backends/cuda/compiler.hpp"
 #include "compile/user_source.hpp"
-#include "expr/generate.hpp"
-#include "expr/lazy.hpp"
+#include "lower/generate.hpp"
 #include "support/support.hpp"
 
 namespace {

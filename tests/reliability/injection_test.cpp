@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "base/settings.hpp"
+#include "queue/context.hpp"
 #include "reliability/failing_backend.hpp"
-#include "runtime/context.hpp"
 #include "support/devices.hpp"
 
 namespace {

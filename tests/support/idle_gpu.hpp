@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "backends/cuda/compiler.hpp"
-#include "runtime/context.hpp"
+#include "queue/context.hpp"
 #include "support/support.hpp"
 
 /// Compiles as a GPU does, and runs nothing.

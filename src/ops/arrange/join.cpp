@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "array/lazy.hpp"
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
-#include "expr/lazy.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "ops/axes.hpp"

@@ -1,8 +1,8 @@
 #include "ops/arrange/selection.hpp"
 
+#include "array/lazy.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "expr/lazy.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/views.hpp"
 #include "ops/arrange/sort.hpp"

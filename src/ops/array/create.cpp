@@ -2,11 +2,11 @@
 
 #include <cmath>
 
+#include "array/lazy.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
-#include "expr/lazy.hpp"
 
 namespace kernlink {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "array/lazy.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/progress.hpp"
 #include "base/text.hpp"
-#include "expr/lazy.hpp"
 #include "kernlink/create.hpp"
 
 namespace kernlink::finance {

@@ -1,11 +1,11 @@
 #include <algorithm>
 
+#include "array/pieces.hpp"
 #include "base/convert.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "ops/axes.hpp"
 #include "ops/finance/book.hpp"
-#include "runtime/pieces.hpp"
 
 namespace kernlink {
 namespace finance {

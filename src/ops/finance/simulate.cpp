@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <bit>
 
+#include "array/formula.hpp"
+#include "array/lazy.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "expr/formula.hpp"
-#include "expr/lazy.hpp"
-#include "expr/scalar_code.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
+#include "lower/scalar_code.hpp"
 #include "ops/axes.hpp"
 #include "ops/finance/book.hpp"
 

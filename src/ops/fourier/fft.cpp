@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "array/lazy.hpp"
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
-#include "expr/lazy.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/functions.hpp"

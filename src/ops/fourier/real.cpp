@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "array/lazy.hpp"
 #include "base/error.hpp"
-#include "expr/lazy.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "ops/axes.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/view.hpp"
+#include "array/view.hpp"
 
 namespace kernlink {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "array/lazy.hpp"
 #include "base/convert.hpp"
-#include "expr/lazy.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/functions.hpp"
 

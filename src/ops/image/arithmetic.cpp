@@ -3,12 +3,12 @@
 #include <cmath>
 #include <functional>
 
+#include "array/lazy.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/image_properties.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
-#include "expr/lazy.hpp"
 #include "kernlink/create.hpp"
 #include "ops/image/alpha.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "runtime/pieces.hpp"
+#include "array/pieces.hpp"
 
 namespace kernlink::image {
 namespace {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "array/apply.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/image_properties.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
-#include "expr/apply.hpp"
 #include "ops/axes.hpp"
 
 namespace kernlink::image {

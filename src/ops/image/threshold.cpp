@@ -2,10 +2,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "array/lazy.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/image_properties.hpp"
-#include "expr/lazy.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/reduce.hpp"
 #include "ops/image/alpha.hpp"

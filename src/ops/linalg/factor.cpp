@@ -1,9 +1,9 @@
 #include <cfloat>
 #include <cmath>
 
+#include "array/lazy.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "expr/lazy.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/linalg.hpp"

@@ -1,14 +1,14 @@
 #include <numeric>
 
+#include "array/lazy.hpp"
+#include "array/pieces.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "expr/lazy.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/linalg.hpp"
 #include "ops/axes.hpp"
 #include "ops/linalg/dense.hpp"
-#include "runtime/pieces.hpp"
 
 namespace kernlink {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "array/lazy.hpp"
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
-#include "expr/lazy.hpp"
 #include "kernlink/arrange.hpp"
 #include "ops/arrange/selection.hpp"
 #include "ops/arrange/sort.hpp"

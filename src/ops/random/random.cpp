@@ -4,12 +4,12 @@
 #include <cmath>
 #include <random>
 
+#include "array/apply.hpp"
+#include "array/lazy.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
-#include "expr/apply.hpp"
-#include "expr/lazy.hpp"
 #include "kernlink/reduce.hpp"
 
 namespace kernlink::random {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "array/execute.hpp"
+#include "array/lazy.hpp"
 #include "base/convert.hpp"
-#include "expr/execute.hpp"
-#include "expr/lazy.hpp"
 #include "ops/builtin.hpp"
 #include "ops/reduce/in_pieces.hpp"
 

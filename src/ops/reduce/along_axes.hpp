@@ -1,6 +1,6 @@
 #pragma once
 
-#include "expr/operators.hpp"
+#include "graph/operators.hpp"
 #include "ops/axes.hpp"
 
 namespace kernlink {

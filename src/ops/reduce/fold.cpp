@@ -1,7 +1,7 @@
 // Reductions and scans by a user's formula.
+#include "array/formula.hpp"
+#include "array/lazy.hpp"
 #include "base/error.hpp"
-#include "expr/formula.hpp"
-#include "expr/lazy.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "ops/reduce/in_pieces.hpp"

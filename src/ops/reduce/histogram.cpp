@@ -1,9 +1,9 @@
 #include <cmath>
 
+#include "array/lazy.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "expr/lazy.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/statistics.hpp"

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "expr/execute.hpp"
-#include "expr/lazy.hpp"
+#include "array/execute.hpp"
+#include "array/lazy.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/functions.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "expr/cutting.hpp"
+#include "array/cutting.hpp"
 #include "ops/reduce/along_axes.hpp"
 
 namespace kernlink {

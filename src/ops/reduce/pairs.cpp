@@ -1,6 +1,6 @@
 #include "ops/reduce/pairs.hpp"
 
-#include "expr/apply.hpp"
+#include "array/apply.hpp"
 
 namespace kernlink {
 

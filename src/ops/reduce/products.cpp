@@ -1,14 +1,14 @@
 #include "ops/reduce/products.hpp"
 
-#include "expr/apply.hpp"
-#include "expr/lazy.hpp"
+#include "array/apply.hpp"
+#include "array/lazy.hpp"
 #include "kernlink/functions.hpp"
 #include "ops/reduce/pairs.hpp"
 
 namespace kernlink {
 namespace {
 
-// expr/wide_float.kl explains these wide floats.
+// lower/wide_float.kl explains these wide floats.
 constexpr Operator widen{{"widen", 1, {}}, Rule::paired, {"", "", "kl_widen$(a, 0)", ""}};
 constexpr Operator multiply_wide{
     {"multiply_wide", 2, {}}, Rule::same, {"", "", "", "kl_widen$(a.x * b.x, a.y + b.y)"}};

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "expr/operators.hpp"
+#include "graph/operators.hpp"
 #include "ops/axes.hpp"
 
 namespace kernlink {

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "array/lazy.hpp"
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
-#include "expr/lazy.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "ops/reduce/along_axes.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/shape.hpp"
-#include "expr/generate.hpp"
+#include "lower/generate.hpp"
 #include "ops/axes.hpp"
 
 namespace kernlink {

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "expr/lazy.hpp"
+#include "array/lazy.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "ops/builtin.hpp"

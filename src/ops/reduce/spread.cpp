@@ -3,7 +3,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "expr/lazy.hpp"
+#include "array/lazy.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/functions.hpp"

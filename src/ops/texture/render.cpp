@@ -11,7 +11,7 @@
 #include "kernlink/reduce.hpp"
 #include "ops/builtin.hpp"
 #include "ops/texture/palette.hpp"
-#include "runtime/texture_state.hpp"
+#include "user/texture_state.hpp"
 
 namespace kernlink {
 namespace {

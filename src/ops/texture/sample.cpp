@@ -2,7 +2,7 @@
 #include "base/text.hpp"
 #include "kernlink/functions.hpp"
 #include "ops/builtin.hpp"
-#include "runtime/texture_state.hpp"
+#include "user/texture_state.hpp"
 
 namespace kernlink {
 

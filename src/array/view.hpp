@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "kernlink/array.hpp"
+#include "memory/storage.hpp"
+#include "queue/context.hpp"
+
+namespace kernlink {
+
+/// What an `Array` is a handle to: some of a storage's elements, in some order. It never changes.
+struct View {
+  std::shared_ptr<Storage> storage;
+  DType dtype;
+  Shape shape;
+  /// These two count components, so that a vector's components are a view too.
+  Shape strides;
+  std::int64_t offset = 0;
+  std::optional<ImageProperties> image = {};
+
+  // `wrap` sets these.
+  std::int64_t size = 0;
+  /// Whether the elements lie in row-major order with no gaps.
+  bool contiguous = false;
+
+  std::int64_t nbytes() const { return size * dtype.size(); }
+  std::int64_t byte_offset() const { return offset * dtype.component().size(); }
+  /// Whether it is all of its storage, in order.
+  bool whole() const { return contiguous && nbytes() == storage->nbytes(); }
+  Context* home() const { return Context::home_of(*storage); }
+  bool same_elements(const View& other) const;
+  /// Throws ArgumentError for a view that repeats elements, which cannot be written.
+  void require_distinct(std::string_view operation) const;
+
+  /// These throw ArgumentError, naming `operation`, for a handle to nothing or to what was unloaded.
+  static const std::shared_ptr<const View>& shared(const Array& array, std::string_view operation);
+  static const View& of(const Array& array, std::string_view operation) { return *shared(array, operation); }
+
+  static bool is_empty_handle(const Array& array) { return !array.view_; }
+
+  static Array wrap(View view);
+  /// All of `storage`, in row-major order.
+  static Array over(std::shared_ptr<Storage> storage, DType dtype, Shape shape,
+                    const std::optional<ImageProperties>& image = {});
+  /// New storage with no values. Throws ArgumentError for a bad shape.
+  static Array fresh(DType dtype, Shape shape, Context* home,
+                     const std::optional<ImageProperties>& image = {});
+};
+
+/// `axes` counted from the front, or all of them in reverse. Throws ArgumentError for one that is absent or
+/// repeated.
+std::vector<int> resolve_axes(std::vector<int> axes, const Shape& shape, std::string_view operation);
+
+/// A copy of `data` on the device, made at once and with none on the host.
+Array uploaded(Context& context, const HostView& data, std::string_view operation);
+
+/// The context of a device that may not have been given.
+inline Context* home_on(const std::optional<Device>& device) {
+  return device ? &Context::of(device) : nullptr;
+}
+
+}  // namespace kernlink

@@ -1,0 +1,116 @@
+#include "lower/scalar_code.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "base/embedded.hpp"
+#include "base/text.hpp"
+
+namespace kernlink {
+namespace {
+
+std::string_view suffix_of(DType type) { return needs_float64(type) ? "64" : "32"; }
+
+/// A cast that C leaves undefined is held to the type's range, so that every device agrees.
+std::string cast_code(DType from, DType to) {
+  if (to == bool_) return from.is_complex() ? "a.x != 0 || a.y != 0" : "a != 0";
+  if (to.is_complex()) {
+    return fmt::format("kl_pair{}({})", suffix_of(to), from.is_complex() ? "a.x, a.y" : "a, 0");
+  }
+  if (to == float16 && from == float64) return "kl_narrow_for_half(a)";
+  if (!to.is_integer() || !from.is_floating()) return "a";
+  const std::int64_t bits = to.size() * 8 - (to.is_signed_integer() ? 1 : 0);
+  const std::string highest = fmt::format("({})(~(kl_uint64)0 >> {})", stored_name(to), 64 - bits);
+  const std::string lowest =
+      to.is_signed_integer() ? fmt::format("a <= -0x1p{}f ? -{} - 1", bits, highest) : "a <= 0 ? 0";
+  return fmt::format("a != a ? 0 : {} : a >= 0x1p{}f ? {} : ({})a", lowest, bits, highest, stored_name(to));
+}
+
+}  // namespace
+
+std::string constant_code(const Node& constant, std::size_t index, std::string& statements) {
+  const auto words = std::bit_cast<std::array<std::uint32_t, 4>>(constant.value);
+  statements += fmt::format("  const union {{ kl_uint32 words[4]; {} value; }} x{} = {{{{{}u}}}};\n",
+                            register_name(constant.dtype), index, fmt::join(words, "u, "));
+  return fmt::format("x{}.value", index);
+}
+
+std::string ScalarCode::steps(const Graph& graph,
+                              const std::function<std::string(const Node&, std::size_t)>& leaf) {
+  std::string body;
+  for (std::size_t index = 0; index < graph.steps.size(); ++index) {
+    const Node& node = *graph.steps[index].node;
+    const DType type = node.dtype.component();
+    std::vector<DType> types;
+    std::vector<std::string> operands;
+    for (const int input : graph.steps[index].inputs) {
+      if (input < 0) break;
+      types.push_back(graph.steps[input].node->dtype.component());
+      operands.push_back(fmt::format("v{}", input));
+    }
+    const auto function = [&] {
+      if (node.function != nullptr) return operation(*node.function, type, types);
+      return define(fmt::format("kl_{}_to_{}", types[0].name(), type.name()), type, types,
+                    cast_code(types[0], type));
+    };
+    body += fmt::format(
+        "  const {} v{} = {};\n", register_name(type), index,
+        node.is_leaf() ? leaf(node, index) : fmt::format("{}({})", function(), join(operands, ", ")));
+  }
+  return body;
+}
+
+std::string ScalarCode::operation(const Operator& function, DType result,
+                                  const std::vector<DType>& operands) {
+  const DType type = operands.back();
+  if (!function.helpers.empty()) own_helpers_ = embedded_file(function.helpers);
+  std::string code;
+  for (const char c : function.code_for(type)) code += c == '$' ? suffix_of(type) : std::string_view(&c, 1);
+  return define(fmt::format("kl_{}_{}", function.name, type.name()), result, operands, code);
+}
+
+std::string ScalarCode::definitions() const {
+  std::string source(own_helpers_);
+  if (has_helpers_) source += embedded_file("lower/integer_math.kl");
+  for (const auto& [bits, has_complex] : precisions_) {
+    source += fmt::format(
+        "#define REAL kl_float{0}\n#define COMPLEX kl_complex{1}\n#define SUFFIXED(name) name##{0}\n"
+        "#define LITERAL(digits) digits{2}\n#define BY_PRECISION(of32, of64) of{0}\n",
+        bits, 2 * bits, bits == 32 ? "##f" : "");
+    source += embedded_file("lower/real_math.kl");
+    if (has_complex) source += embedded_file("lower/complex_math.kl");
+    if (has_complex) source += embedded_file("lower/wide_float.kl");
+    source += "#undef REAL\n#undef COMPLEX\n#undef SUFFIXED\n#undef LITERAL\n#undef BY_PRECISION\n";
+  }
+  for (const auto& [name, definition] : definitions_) source += definition;
+  return source;
+}
+
+std::string ScalarCode::define(const std::string& name, DType result, const std::vector<DType>& operands,
+                               std::string code) {
+  const DType type = operands.back();
+  if (code.find("kl_") != std::string::npos) {
+    has_helpers_ = true;
+    for (const DType each : {type, result}) {
+      if (Operator::category(each) >= 2) precisions_[needs_float64(each) ? 64 : 32] |= each.is_complex();
+    }
+  }
+  std::vector<std::string> parameters;
+  parameters.reserve(operands.size());
+  for (const DType operand : operands) {
+    parameters.push_back(fmt::format("{} {}", register_name(operand), "abc"[parameters.size()]));
+  }
+  if (!result.is_complex()) code = fmt::format("({})({})", register_name(result), code);
+  if (result == float16) code = fmt::format("kl_round_half({})", code);
+  definitions_[name] = fmt::format(
+      "KL_FUNCTION {} {}({}) {{\n  typedef {} T;\n  typedef {} U;\n  enum {{ BITS = {}, SIGNED = {:d}, "
+      "HALF = {:d} }};\n"
+      "  return {};\n}}\n",
+      register_name(result), name, join(parameters, ", "), register_name(type),
+      type.size() == 8 ? "kl_uint64" : "kl_uint32", type.size() * 8, type.is_signed_integer(),
+      type == float16, code);
+  return name;
+}
+
+}  // namespace kernlink

@@ -28,6 +28,28 @@ Array stack(const std::vector<Array>& arrays, const JoinOptions& options = {});
 /// A copy moved along each axis by its shift, wrapping round. With no axes the array is moved as one row.
 Array roll(const Array& array, Shape shift, std::vector<int> axes = {});
 
+/// How many entries are added before an axis, and after it.
+struct PadWidth {
+  PadWidth(std::int64_t both) : before(both), after(both) {}
+  PadWidth(std::int64_t before, std::int64_t after) : before(before), after(after) {}
+
+  std::int64_t before;
+  std::int64_t after;
+};
+struct PadValues {
+  Scalar before = 0;
+  Scalar after = before;
+};
+/// What lies past the end of `a b c`: a constant, `c c`, `a b`, `b a`, or `c b`.
+enum class PadMode { constant, edge, wrap, reflect, symmetric };
+struct PadOptions {
+  PadMode mode = PadMode::constant;
+  /// The constants, for each axis or for all.
+  std::vector<PadValues> values = {PadValues{}};
+};
+/// A copy with entries added at the ends of its axes. There is a width for each axis, or one for all.
+Array pad(const Array& array, std::vector<PadWidth> widths, const PadOptions& options = {});
+
 /// An `Index`, an array of positions along one axis, or a bool mask over as many axes as it has.
 using Pick = std::variant<std::int64_t, Slice, NewAxis, Array>;
 

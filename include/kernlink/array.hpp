@@ -162,12 +162,14 @@ class Operand {
   std::variant<Array, Scalar> value_;
 };
 
-/// Computes pending expressions on their devices, without waiting for them.
+/// Computes pending expressions on their devices, without waiting for them. Arrays that are given together can
+/// share kernels.
 void evaluate(const Array& array);
+void evaluate(std::span<const Array> arrays);
 template <class... More>
 void evaluate(const Array& first, const Array& second, const More&... more) {
-  evaluate(first);
-  evaluate(second, more...);
+  const Array all[]{first, second, more...};
+  evaluate(all);
 }
 
 /// A view with its axes in the order given, or reversed.

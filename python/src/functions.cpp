@@ -59,11 +59,13 @@ nb::object map(std::string_view formula, const nb::kwargs& named) {
   return inputs.result([&] { return computed(kl::map(formula, variables)); });
 }
 
-void evaluate(const nb::args& arrays) {
-  for (const nb::handle each : arrays) {
+void evaluate(const nb::args& given) {
+  std::vector<kl::Array> arrays;
+  for (const nb::handle each : given) {
     if (!nb::isinstance<kl::Array>(each)) refuse("evaluate: {} is not an Array", shown(each));
-    unlocked([&array = nb::cast<const kl::Array&>(each)] { kl::evaluate(array); });
+    arrays.push_back(nb::cast<const kl::Array&>(each));
   }
+  unlocked([&] { kl::evaluate(arrays); });
 }
 
 }  // namespace
@@ -89,6 +91,8 @@ void bind_functions(nb::module_& module) {
 
   module.def("evaluate", evaluate, nb::sig("def evaluate(*arrays: Array) -> None"),
              "Queues the computing of pending expressions, without waiting for it.");
+  module.def("explain", kl::explain, "array"_a, Unlocked(),
+             "The kernels that computing an array now would take, what each reads and writes, and why each is apart.");
   module.def("kernel_source", kl::kernel_source, "array"_a, Unlocked(),
              "The kernel that would compute a pending expression, in its device's language.");
 }

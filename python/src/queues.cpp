@@ -13,7 +13,10 @@ void leave(const kl::Queue& queue, const nb::args& /*exception*/) {
   const auto scope = std::ranges::find(entered_queues.rbegin(), entered_queues.rend(), &queue,
                                        &decltype(entered_queues)::value_type::first);
   if (scope == entered_queues.rend()) refuse("a Queue's `with` block must end on the thread that began it");
+  std::unique_ptr<kl::StreamScope> ending = std::move(scope->second);
   entered_queues.erase(std::prev(scope.base()));
+  // Its pending updates run now.
+  unlocked([&] { ending.reset(); });
 }
 
 /// Unlike C++'s, it keeps the values once they have come.

@@ -54,19 +54,18 @@ DType output_type(Rule rule, DType working) {
   return working;
 }
 
-NodePtr number_node(const Operator& function, const Scalar& number, DType type) {
-  if (type == bool_) {
-    return constant_node(std::visit([]<class T>(T value) { return value != T{}; }, number.value()), bool_);
-  }
-  if (NodePtr node = constant_node(number, type)) return node;
+ir::NumberBytes bytes_of(const Operator& function, const Scalar& number, DType type) {
+  if (type == bool_)
+    return *number_bytes(std::visit([]<class T>(T value) { return value != T{}; }, number.value()), bool_);
+  if (const auto bytes = number_bytes(number, type)) return *bytes;
   if (function.rule != Rule::bounded) {
     fail("{}: {} cannot hold the number {}; convert the array with astype first", function.name, type.name(),
          scalar_text(number));
   }
-  std::array<std::byte, 8> bound{};
+  ir::NumberBytes bound{};
   std::visit([&](auto value) { convert(&value, number.dtype(), bound.data(), type, 1, {.clip = true}); },
              number.value());
-  return constant_node(decode(bound.data(), type), type);
+  return bound;
 }
 
 /// Integers compare by value where no one type holds both: with a number past the array's range, and between
@@ -88,7 +87,7 @@ std::optional<Array> compare_exactly(const Operator& function, const Operand& a,
   }
   const Array* array = a.array() != nullptr ? a.array() : b.array();
   const Scalar* number = a.array() != nullptr ? b.scalar() : a.scalar();
-  if (array == nullptr || constant_node(*number, array->dtype())) return {};
+  if (array == nullptr || number_bytes(*number, array->dtype())) return {};
   const auto* value = std::get_if<std::int64_t>(&number->value());
   const bool result = outcome((value != nullptr && *value < 0) == (number == a.scalar()));
   return result ? equal(*array, *array) : not_equal(*array, *array);
@@ -167,34 +166,22 @@ Array apply_operator(const Operator& function, const Operands& operands) {
   if (&function == &operators::pow) special = simple_power(*given[0], *given[1], type);
   if (special) return *special;
 
-  while (true) {
-    std::array<Term, 3> terms;
-    std::array<NodePtr, 3> inputs;
-    for (std::size_t index = 0; index < given.size(); ++index) {
-      const DType wanted = has_condition && index == 0 ? bool_ : type.component();
-      const Operand& operand = *given[index];
-      if (operand.array() != nullptr) terms[index] = term_of(*operand.array(), name);
-      inputs[index] = operand.array() != nullptr ? cast_node(terms[index].node, wanted)
-                                                 : number_node(function, *operand.scalar(), wanted);
-    }
-    const NodePtr root = operation_node(function, output_type(function.rule, type), shape, inputs);
-    const Graph graph(*root);
-    if (graph.operations <= max_operations && graph.buffers <= max_buffers) {
-      Array result = pending_array(root, graph, home);
-      if (std::ranges::all_of(terms, &Term::holds)) return result;
-      continue;
-    }
-
-    const Array* largest = nullptr;
-    std::size_t most = 0;
-    for (std::size_t index = 0; index < given.size(); ++index) {
-      const std::size_t size = terms[index].premise != nullptr ? Graph(*inputs[index]).steps.size() : 0;
-      if (size > most) largest = given[index]->array();
-      most = std::max(most, size);
-    }
-    if (largest != nullptr) evaluate(*largest);
-    home = common_home(operands, name);
+  std::array<ir::NumberBytes, 3> numbers{};
+  const auto wanted = [&](std::size_t index) { return has_condition && index == 0 ? bool_ : type.component(); };
+  for (std::size_t index = 0; index < given.size(); ++index) {
+    if (const Scalar* number = given[index]->scalar()) numbers[index] = bytes_of(function, *number, wanted(index));
   }
+  const DType result = output_type(function.rule, type);
+  if (checked_size(shape, result) == 0) return empty_array(result, shape, home);
+  Recording recording(ir::Statement::Kind::map, &function, shape, result.width(), name);
+  for (std::size_t index = 0; index < given.size(); ++index) {
+    if (const Array* array = given[index]->array()) {
+      recording.read(View::of(*array, name), wanted(index));
+    } else {
+      recording.number(numbers[index], wanted(index));
+    }
+  }
+  return recording.define(result, std::move(shape), home);
 }
 
 }  // namespace kernlink

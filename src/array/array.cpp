@@ -4,6 +4,8 @@
 #include <ostream>
 
 #include "array/runs.hpp"
+#include "array/lazy.hpp"
+#include "array/recorder.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/host_memory.hpp"
@@ -18,11 +20,28 @@ namespace {
 
 void copy_out(const Array& array, void* out, std::string_view operation);
 
+/// Where a storage's definition only copies one element, a view of that element.
+std::optional<Array> copied_element(const Storage& storage) {
+  std::optional<Array> element;
+  recorder::inspect([&] {
+    const Recorded* definition = definition_of(storage);
+    if (definition == nullptr || storage.deferred.writes > 1) return;
+    const ir::Statement& statement = definition->statement;
+    const ir::IndexMap& map = statement.operands[0].map;
+    const bool copies = statement.kind == ir::Statement::Kind::map && statement.function == nullptr &&
+                        statement.shape.empty() && definition->inputs[0] && map.type == statement.target.type;
+    // Reading from a source that is itself a definition would store all of that.
+    if (copies && definition_of(*definition->inputs[0]) == nullptr)
+      element = View::wrap({definition->inputs[0], map.type, {}, {}, map.offset});
+  });
+  return element;
+}
+
 /// Reads the pending copy of an element from the array that it copies, which needs no kernel. That array is
 /// written or unloaded only after the copy has been made, so the value is right if the copy is still pending.
 bool copy_out_of_source(const View& view, void* out, std::string_view operation) {
-  const auto producer = view.whole() ? view.storage->producer() : nullptr;
-  const auto source = producer ? producer->copied_element() : std::nullopt;
+  const bool may_be_copy = view.size == 1 && view.whole() && view.storage->pending();
+  const auto source = may_be_copy ? copied_element(*view.storage) : std::nullopt;
   if (!source) return false;
   try {
     copy_out(*source, out, operation);
@@ -201,9 +220,27 @@ Array Array::to(Device device) const {
 
 void Array::unload() const {
   if (view_ && view_->storage->unloaded()) return;
-  View::of(*this, "unload").storage->unload();
+  recorder::unload(*View::of(*this, "unload").storage);
 }
 
-void evaluate(const Array& array) { View::of(array, "evaluate").storage->evaluate(); }
+void evaluate(const Array& array) { evaluate({&array, 1}); }
+
+void evaluate(std::span<const Array> arrays) {
+  SmallVector<Storage*, 4> waiting;
+  for (const Array& array : arrays) {
+    Storage& storage = *View::of(array, "evaluate").storage;
+    storage.deferred.input_order.store(0, std::memory_order_relaxed);
+    if (!storage.pending()) continue;
+    settled_home(array, "evaluate");
+    waiting.push_back(&storage);
+  }
+  // Those of one device are one batch.
+  for (auto first = waiting.begin(); first != waiting.end();) {
+    Context* home = Context::home_of(**first);
+    const auto end = std::partition(first, waiting.end(), [&](const Storage* each) { return each->home() == home; });
+    recorder::run(*home, {.demanded = {&*first, static_cast<std::size_t>(end - first)}});
+    first = end;
+  }
+}
 
 }  // namespace kernlink

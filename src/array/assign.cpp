@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "array/apply.hpp"
-#include "array/execute.hpp"
+#include "array/recorder.hpp"
 #include "array/lazy.hpp"
 #include "base/error.hpp"
 #include "base/shape.hpp"
@@ -12,29 +12,56 @@
 namespace kernlink {
 namespace {
 
-/// Writes `term`, which has `target`'s component type, or returns false if it has stopped holding.
-bool write(const Array& target, Term term, Context* home, std::string_view operation) {
-  NodePtr& value = term.node;
-  const View& out = View::of(target, operation);
-  if (broadcast_shapes(out.shape, value->shape, operation) != out.shape) {
-    fail("{}: a value of shape {} does not fit an array of shape {}", operation, shape_text(value->shape),
+/// Whether `value` is computed from other storage that lies over some of `target`'s memory.
+bool reads_alias_of(const Array& value, const Storage& target) {
+  if (!target.shared()) return false;
+  return std::ranges::any_of(recorder::sources_of(*View::of(value, {}).storage),
+                             [&](const auto& source) { return source->aliases(target); });
+}
+
+/// Records the write. `value` is let go first, so that a temporary need not be stored.
+void write(const View& out, Array value, Context* home, std::string_view operation) {
+  const View& given = View::of(value, operation);
+  require_castable(given.dtype, out.dtype, operation);
+  if (given.shape != out.shape && broadcast_shapes(out.shape, given.shape, operation) != out.shape) {
+    fail("{}: a value of shape {} does not fit an array of shape {}", operation, shape_text(given.shape),
          shape_text(out.shape));
   }
-  if (value->dtype.width() != 1 && value->dtype.width() != out.dtype.width()) {
-    fail("{}: a value of {} does not fit an array of {}", operation, value->dtype.name(), out.dtype.name());
+  if (given.dtype.width() != 1 && given.dtype.width() != out.dtype.width()) {
+    fail("{}: a value of {} does not fit an array of {}", operation,
+         out.dtype.component().vector(given.dtype.width()).name(), out.dtype.name());
   }
-  if (out.size == 0) return true;
+  if (out.size == 0) return;
+  given.storage->require_values(operation);
   out.require_distinct(operation);
-  Context& context = context_for(*value, home);
-  // An element may be replaced by a function of itself. Any other overlap needs all to be read first.
-  const auto overlaps = [&](const Graph::Step& step) {
-    const auto& view = step.node->view;
-    return view &&
-           (view->storage == out.storage ? !view->same_elements(out) : view->storage->aliases(*out.storage));
-  };
-  if (std::ranges::any_of(Graph(*value).steps, overlaps)) value = stored(context, value);
-  const bool covers_all = out.nbytes() == out.storage->nbytes();
-  return store(context, out, covers_all ? Access::overwrite : Access::write, term);
+  out.storage->require_writable(operation);
+  // Python's `a[1:] += b` ends by assigning that view to itself.
+  if (given.same_elements(out)) return;
+  Context& context = home != nullptr ? *home : settled_home(value, operation);
+  if (const DeviceMemory& own = out.storage->settle_on(context); &own != &context)
+    fail_mixed_devices(operation, context, own);
+
+  // The scheduler stores this copy only where it overlaps the target. It cannot see aliases.
+  const OneStatement statement;
+  const bool is_aliased = reads_alias_of(value, *out.storage);
+  if (is_aliased || given.storage == out.storage) value = converted_lazily(value, value.dtype(), operation);
+  if (is_aliased) evaluate(value);
+  Recording recording(ir::Statement::Kind::map, nullptr, out.shape, out.dtype.width(), operation);
+  recording.read(View::of(value, operation), out.dtype);
+  value = {};
+  recording.update(context, out);
+}
+
+void fill(const View& out, const Scalar& number, Context* home) {
+  const auto bytes = number_bytes(number, out.dtype);
+  if (!bytes) fail("assign: {} cannot hold the value {}", out.dtype.name(), scalar_text(number));
+  if (out.size == 0) return;
+  out.require_distinct("assign");
+  out.storage->require_writable("assign");
+  out.storage->settle_on(home != nullptr ? *home : recorder::likely_home(*out.storage));
+  Recording(ir::Statement::Kind::map, nullptr, out.shape, out.dtype.width(), "assign")
+      .number(*bytes, out.dtype)
+      .update(*out.home(), out);
 }
 
 void require_same_kind(DType result, DType target, std::string_view operation) {
@@ -59,15 +86,8 @@ void Array::assign(const Operand& value) const {
   const View& out = View::of(*this, "assign");
   const Operand target(*this);
   Context* home = common_home({&target, &value}, "assign");
-  if (const Scalar* number = value.scalar()) {
-    NodePtr constant = constant_node(*number, out.dtype.component());
-    if (!constant) fail("assign: {} cannot hold the value {}", out.dtype.name(), scalar_text(*number));
-    write(*this, {std::move(constant)}, home, "assign");
-    return;
-  }
-  const Array source = without_leading_ones(*value.array(), out.shape.size());
-  while (!write(*this, cast_of(source, out.dtype, "assign"), home, "assign")) {
-  }
+  if (const Scalar* number = value.scalar()) return fill(out, *number, home);
+  write(out, without_leading_ones(*value.array(), out.shape.size()), home, "assign");
 }
 
 void detail::write_in_place(const Array& target, std::string_view name, const Array& result) {
@@ -76,19 +96,12 @@ void detail::write_in_place(const Array& target, std::string_view name, const Ar
 }
 
 void detail::update(const Array& target, std::string_view name, const Operand& other) {
-  const DType type = View::of(target, name).dtype;
-  evaluate(target);
+  const View& out = View::of(target, name);
   const OneStatement statement;
-  while (true) {
-    const Storage* premise = other.array() != nullptr ? term_of(*other.array(), name).premise : nullptr;
-    Array result = call(name, std::array{Operand(target), other});
-    require_same_kind(result.dtype(), type, name);
-    const NodePtr node = cast_of(result, type, name).node;
-    Context* home = View::of(result, name).home();
-    // With its handle gone, the result is not a reader that must be stored before the write.
-    result = {};
-    if (write(target, {node, premise}, home, name)) return;
-  }
+  Array result = call(name, std::array{Operand(target), other});
+  require_same_kind(result.dtype(), out.dtype, name);
+  Context* home = View::of(result, name).home();
+  write(out, std::move(result), home, name);
 }
 
 }  // namespace kernlink

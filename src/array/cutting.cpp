@@ -2,67 +2,142 @@
 
 #include <numeric>
 
-#include "array/lazy.hpp"
+#include "schedule/liveness.hpp"
 
 namespace kernlink {
+namespace {
 
-std::vector<Array> buffers_of(const Graph& graph) {
-  std::vector<Array> buffers;
-  for (const auto& [node, inputs] : graph.steps) {
-    if (node->view) buffers.push_back(View::wrap(*node->view));
-  }
-  return buffers;
+constexpr std::string_view an_expression = "an expression";
+
+bool is_direct(const ir::Reference& reference) { return reference.buffer != ir::none && !reference.indirect; }
+
+Shape shape_of(const ir::Kernel& kernel) { return {kernel.shape.begin(), kernel.shape.end()}; }
+
+/// While it lives, this thread's work ignores what is pending on a storage.
+class Streaming {
+ public:
+  explicit Streaming(const Storage& storage) : outer_(std::exchange(being_streamed, &storage)) {}
+  Streaming(const Streaming&) = delete;
+  Streaming& operator=(const Streaming&) = delete;
+  ~Streaming() { being_streamed = outer_; }
+
+ private:
+  const Storage* outer_;
+};
+
+}  // namespace
+
+bool reaches_mapped_file(Context& context, const ir::Kernel& kernel, Storages storages) {
+  const ir::Graph no_numbers;
+  const CutKernel cut(context, kernel, no_numbers, storages, shape_of(kernel));
+  const auto stays_mapped = [&](const Array& array) { return Pieces::stays_mapped(context, View::of(array, {})); };
+  return stays_mapped(cut.array_of(kernel.outputs[0].reference)) || std::ranges::any_of(cut.inputs(), stays_mapped);
 }
 
-Array piece_of(const Graph& graph, const Box& box, Pieces& pieces, Context& context) {
-  std::vector<NodePtr> made;
-  for (const auto& [node, places] : graph.steps) {
-    const Box own = box.within(node->shape);
-    if (node->view) {
-      made.push_back(buffer_node(View::shared(pieces.take(box.of(View::wrap(*node->view))), {})));
-    } else if (node->kind == Node::Kind::counter) {
-      const auto start =
-          std::inner_product(own.start.begin(), own.start.end(), node->steps.begin(), std::int64_t{0});
-      made.push_back(operation_node(operators::add, int64, own.extents,
-                                    {counter_node(own.extents, node->steps), constant_node(start, int64)}));
-    } else {
-      std::array<NodePtr, 3> inputs;
-      for (std::size_t index = 0; index < 3 && places[index] >= 0; ++index)
-        inputs[index] = made[places[index]];
-      made.push_back(with_inputs(*node, inputs, own.extents));
+CutKernel::CutKernel(Context& context, const ir::Kernel& kernel, const ir::Graph& graph, Storages storages,
+                     Shape shape)
+    : context_(context), kernel_(kernel), graph_(graph), storages_(storages), shape_(std::move(shape)) {
+  for (const ir::Reference& read : kernel.reads) {
+    if (is_direct(read)) inputs_.push_back(array_of(read));
+  }
+}
+
+Array CutKernel::array_of(const ir::Reference& reference) const {
+  View view{storages_[reference.buffer], reference.map.type, shape_, Shape(shape_.size(), 0), reference.map.offset};
+  auto stride = reference.map.strides.begin();
+  for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+    if (shape_[axis] != 1) view.strides[axis] = *stride++;
+    if (view.strides[axis] == 0) view.shape[axis] = 1;
+  }
+  return View::wrap(std::move(view));
+}
+
+std::vector<int> CutKernel::memory_order() const {
+  for (const Array& input : inputs_) {
+    if (input.shape() == shape_) return kernlink::memory_order(View::of(input, an_expression));
+  }
+  std::vector<int> order(shape_.size());
+  std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
+Array CutKernel::piece(const Box& box, Pieces& pieces, const std::optional<Array>& like) const {
+  std::vector<Array> taken;
+  taken.reserve(inputs_.size());
+  for (const Array& input : inputs_) taken.push_back(pieces.take(box.of(input)));
+  if (!like && only_reads()) return taken[0];
+
+  // The same kernel over the box, with more buffers for what has been taken and for the result.
+  ir::Kernel part = kernel_;
+  std::vector<std::shared_ptr<Storage>> storages(storages_.begin(), storages_.end());
+  std::vector<ir::Graph::Buffer> buffers(graph_.buffers.begin(), graph_.buffers.end());
+  const auto without_single_axes = [&](const auto& values) {
+    ir::Dims dims;
+    for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+      if (shape_[axis] != 1) dims.push_back(values[axis]);
+    }
+    return dims;
+  };
+  const auto point_at = [&](ir::Reference& reference, const Array& array) {
+    const View& view = View::of(array, an_expression);
+    Shape strides = view.strides;
+    for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+      if (view.shape[axis] == 1) strides[axis] = 0;
+    }
+    reference = {static_cast<int>(storages.size()), {view.dtype, view.offset, without_single_axes(strides)}};
+    storages.push_back(view.storage);
+    buffers.push_back({view.storage->nbytes()});
+  };
+  part.shape = without_single_axes(box.extents);
+  const ir::Dims start = without_single_axes(box.start);
+  auto next = taken.begin();
+  for (ir::Reference& read : part.reads) {
+    if (is_direct(read)) {
+      point_at(read, *next++);
+    } else if (!read.indirect) {
+      read.map.offset = std::inner_product(start.begin(), start.end(), read.map.strides.begin(), read.map.offset);
     }
   }
-  return pending_array(made.back(), Graph(*made.back()), &context);
+
+  ir::Reference& output = part.outputs[0].reference;
+  Array result;
+  if (like) {
+    const Runs runs(View::of(*like, an_expression));
+    result = runs.over(std::make_shared<Storage>(runs.packed_bytes(), &context_));
+  } else {
+    result = View::fresh(output.map.type, box.extents, &context_);
+  }
+  point_at(output, result);
+  Launcher(part, buffers, machine_of(context_)).launch(context_, graph_, storages);
+  return result;
 }
 
-bool store_in_pieces(Context& context, const View& out, Access access, const Term& value) {
-  constexpr std::string_view name = "an expression";
-  Storage& storage = *out.storage;
-  if (access != Access::produce) {
-    storage.require_writable(name);
-    storage.evaluate();
-    storage.evaluate_readers();
-  }
-  if (!value.holds()) return false;
+void store_in_pieces(Context& context, const ir::Kernel& kernel, const ir::Graph& graph, Storages storages,
+                     bool& has_begun) {
+  const CutKernel cut(context, kernel, graph, storages, shape_of(kernel));
+  const Array out = cut.array_of(kernel.outputs[0].reference);
+  const View& view = View::of(out, an_expression);
+  Storage& storage = *view.storage;
+  const Streaming streaming(storage);
   // Writing to a new block leaves the array as it was if the job is ended.
+  const bool has_no_values = storage.statuses() == std::pair(Status::uninitialized, Status::uninitialized);
   const bool anew =
-      access == Access::produce || (access == Access::overwrite && out.whole() && !storage.shared() &&
-                                    storage.nbytes() <= physical_memory_bytes() / 4);
-  const Graph graph(*value.node);
-  const std::vector<Array> buffers = buffers_of(graph);
-  Pieces pieces(context, name, buffers, anew ? std::nullopt : std::optional(View::wrap(out)));
-  const Array target = anew ? pieces.output(out.dtype, out.shape) : View::wrap(out);
+      view.whole() && !storage.shared() && (has_no_values || storage.nbytes() <= physical_memory_bytes() / 4);
+  Pieces pieces(context, an_expression, cut.inputs(), anew ? std::nullopt : std::optional(out));
+  const Array target = anew ? pieces.output(view.dtype, view.shape) : out;
 
   const auto bytes_for = [&](const Shape& extents) {
-    return pieces.bytes_for(buffers, extents) + size_class(element_count(extents) * out.dtype.size());
+    return pieces.bytes_for(cut.inputs(), extents) + size_class(element_count(extents) * view.dtype.size());
   };
-  pieces.run(pieces.quick_tiling(out.shape, memory_order(out), bytes_for),
-             [&](const Box& box) { pieces.put(piece_of(graph, box, pieces, context), box.of(target)); });
-  if (!anew) return true;
-  if (!value.holds()) return false;
-  auto values = HostGate(*View::of(target, name).storage, name).hold();
-  HostWriter(storage, access, name).replace(std::move(values));
-  return true;
+  pieces.run(pieces.quick_tiling(view.shape, memory_order(view), bytes_for), [&](const Box& box) {
+    const Array part = box.of(target);
+    const Array values = cut.piece(box, pieces, part);
+    has_begun = !anew;
+    pieces.put(values, part);
+  });
+  if (!anew) return;
+  auto values = HostGate(*View::of(target, an_expression).storage, an_expression).hold();
+  HostWriter(storage, Access::produce, an_expression).replace(std::move(values));
 }
 
 }  // namespace kernlink

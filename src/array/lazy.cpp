@@ -1,54 +1,16 @@
 #include "array/lazy.hpp"
 
 #include <algorithm>
-#include <utility>
 
-#include "array/execute.hpp"
+#include "array/recorder.hpp"
 #include "base/error.hpp"
+#include "base/invariant.hpp"
 #include "base/shape.hpp"
 #include "kernlink/create.hpp"
 
 namespace kernlink {
-namespace {
 
-thread_local bool in_one_statement = false;
-
-bool reads_shared(const Graph& graph) {
-  return std::ranges::any_of(graph.steps, [](const Graph::Step& step) {
-    return step.node->view && step.node->view->storage->shared();
-  });
-}
-
-class Expression final : public Producer {
- public:
-  Expression(NodePtr root, bool trivial) : root(std::move(root)), trivial(trivial) {}
-
-  void produce(Storage& target) const override {
-    Context* home = Context::home_of(target);
-    if (home == nullptr) target.settle_on(context_for(*root, nullptr));
-    const View out{target.shared_from_this(), root->dtype, root->shape,
-                   contiguous_strides(root->shape, root->dtype.width())};
-    store(*Context::home_of(target), out, Access::produce, {root, &target});
-  }
-
-  std::optional<Array> copied_element() const override {
-    if (!root->view || !root->shape.empty()) return {};
-    return View::wrap(*root->view);
-  }
-
-  const NodePtr root;
-  /// Whether computing it costs less than reading it would.
-  const bool trivial;
-};
-
-/// `real` or `imag`, if `view` is that part of all that `root` computes and the two can run as one kernel.
-const Operator* complex_part(const View& view, const Node& root) {
-  const bool is_part = root.dtype.is_complex() && 2 * view.dtype.size() == root.dtype.size() &&
-                       view.shape == root.shape && view.strides == contiguous_strides(root.shape, 2);
-  if (!is_part || root.launched.load(std::memory_order_relaxed) || Graph(root).operations >= max_operations)
-    return nullptr;
-  return view.offset == 0 ? &operators::real : &operators::imag;
-}
+using StatementKind = ir::Statement::Kind;
 
 void require_castable(DType from, DType to, std::string_view operation) {
   if (from.is_complex() && !to.is_complex() && to != bool_) {
@@ -57,76 +19,40 @@ void require_castable(DType from, DType to, std::string_view operation) {
   }
 }
 
-/// `array` converted to `type`, as `Array::astype` does once its arguments are checked.
 Array converted_lazily(const Array& array, DType type, std::string_view operation,
-                       const std::optional<ImageProperties>& image = {}) {
-  while (true) {
-    const Term term = cast_of(array, type, operation);
-    Array result = pending_array(term.node, Graph(*term.node), View::of(array, operation).home(), image);
-    if (term.holds()) return result;
-  }
+                       const std::optional<ImageProperties>& image) {
+  const View& view = View::of(array, operation);
+  require_castable(view.dtype, type, operation);
+  type = type.component().vector(view.dtype.width());
+  if (view.size == 0) return empty_array(type, view.shape, view.home(), image);
+  return Recording(StatementKind::map, nullptr, view.shape, type.width(), operation)
+      .read(view, type)
+      .define(type, view.shape, view.home(), image);
 }
 
-}  // namespace
-
-OneStatement::OneStatement() : nested_(std::exchange(in_one_statement, true)) {}
-
-OneStatement::~OneStatement() { in_one_statement = nested_; }
-
-Array OneStatement::finish(const Array& result) const {
-  const auto producer = View::of(result, {}).storage->producer();
-  const auto* expression = dynamic_cast<const Expression*>(producer.get());
-  if (!nested_ && expression != nullptr && reads_shared(Graph(*expression->root))) evaluate(result);
-  return result;
+Array empty_array(DType type, Shape shape, Context* home, const std::optional<ImageProperties>& image) {
+  return View::over(std::make_shared<Storage>(HostArray(uint8, {0}), home), type, std::move(shape), image);
 }
 
-Term term_of(const Array& array, std::string_view operation) {
-  const std::shared_ptr<const View>& view = View::shared(array, operation);
-  if (view->size > 0) view->storage->require_values(operation);
-  if (const auto producer = view->storage->producer()) {
-    const auto* expression = dynamic_cast<const Expression*>(producer.get());
-    const Node* root = expression != nullptr ? expression->root.get() : nullptr;
-    if (root != nullptr && view->whole() && view->shape == root->shape && view->dtype == root->dtype &&
-        (expression->trivial || !root->launched.load(std::memory_order_relaxed))) {
-      return {expression->root, view->storage.get()};
-    }
-    if (const Operator* part = root != nullptr ? complex_part(*view, *root) : nullptr)
-      return {operation_node(*part, view->dtype, view->shape, {expression->root}), view->storage.get()};
-    view->storage->evaluate();
-  }
-  return {buffer_node(view)};
+Array constant_array(const Scalar& value, DType type, const Shape& shape, Context* home) {
+  if (checked_size(shape, type) == 0) return empty_array(type, shape, home);
+  return Recording(StatementKind::map, nullptr, shape, type.width(), "full")
+      .number(number_bytes(value, type).value(), type)
+      .define(type, shape, home);
 }
 
-Term cast_of(const Array& array, DType type, std::string_view operation) {
-  require_castable(array.dtype(), type, operation);
-  Term term = term_of(array, operation);
-  term.node = cast_node(term.node, type);
-  if (Graph(*term.node).operations <= max_operations) return term;
-  evaluate(array);
-  return cast_of(array, type, operation);
+Array counter_array(const Shape& shape, const Shape& steps, Context* home, DType type) {
+  if (checked_size(shape, type) == 0) return empty_array(type, shape, home);
+  return Recording(StatementKind::map, nullptr, shape, 1, "arange").position(steps, type).define(type, shape, home);
 }
 
-Array pending_array(NodePtr root, const Graph& graph, Context* home,
-                    const std::optional<ImageProperties>& image) {
-  if (checked_size(root->shape, root->dtype) == 0) {
-    return View::over(std::make_shared<Storage>(HostArray(uint8, {0}), home), root->dtype, root->shape,
-                      image);
-  }
-  std::array<Storage*, max_buffers> inputs{};
-  std::size_t count = 0;
-  for (const Graph::Step& step : graph.steps) {
-    if (step.node->view) inputs.at(count++) = step.node->view->storage.get();
-  }
-  Array array = View::fresh(root->dtype, root->shape, home, image);
-  auto expression = std::make_shared<Expression>(std::move(root), count == 0 && graph.operations <= 4);
-  View::of(array, {}).storage->defer(std::move(expression), std::span(inputs).first(count));
-  if (reads_shared(graph) && !in_one_statement) evaluate(array);
-  return array;
-}
-
-Array counter_array(Shape shape, Shape steps, Context* home) {
-  const NodePtr counter = counter_node(std::move(shape), std::move(steps));
-  return pending_array(counter, Graph(*counter), home);
+Array gathered(const View& base, std::span<const Positions> positions, std::string_view operation,
+               const std::optional<ImageProperties>& image) {
+  if (checked_size(base.shape, base.dtype) == 0) return empty_array(base.dtype, base.shape, base.home(), image);
+  Recording recording(StatementKind::gather, nullptr, base.shape, base.dtype.width(), operation);
+  recording.read(base, base.dtype);
+  for (const auto& [values, stride, range] : positions) recording.index(View::of(values, operation), stride, range);
+  return recording.define(base.dtype, base.shape, base.home(), image);
 }
 
 Array stand_in(DType type, Context& context) {
@@ -136,27 +62,47 @@ Array stand_in(DType type, Context& context) {
 }
 
 bool depends_on_stand_in(const Array& array) {
-  const NodePtr root = term_of(array, "a formula").node;
-  return std::ranges::any_of(Graph(*root).steps, [](const Graph::Step& step) {
-    return step.node->view && step.node->view->storage->role() == Role::stand_in;
-  });
+  const Storage& storage = *View::of(array, "a formula").storage;
+  bool depends = storage.role() == Role::stand_in;
+  recorder::inspect([&] { depends = depends || (definition_of(storage) != nullptr && definition_of(storage)->reads_stand_in); });
+  return depends;
 }
 
-Context& context_for(const Node& root, Context* home) {
-  if (home != nullptr) return *home;
-  for (const Graph::Step& step : Graph(root).steps) {
-    if (step.node->view && step.node->view->home() != nullptr) return *step.node->view->home();
-  }
-  return Context::of(default_device());
+Formula formula_of(const Array& result, DType type, std::span<const Array> variables, std::string_view operation) {
+  const View& view = View::of(result, operation);
+  require_castable(view.dtype, type, operation);
+  const auto reading =
+      Recording(StatementKind::map, nullptr, view.shape, 1, operation).read(view, type).for_reading(type);
+  Context& context = settled_home(variables, operation);
+  Formula formula;
+  recorder::preview(context, {.last = reading.get(), .with_effects = false}, [&](const Batch& batch) {
+    formula.kernel = ir::schedule(batch.graph, machine_of(context), ir::Fusing::whole_formula).steps.back().kernel;
+    for (int index = 0; index < std::ssize(formula.kernel.instructions); ++index) {
+      const ir::Instruction& instruction = formula.kernel.instructions[index];
+      if (instruction.kind != ir::Instruction::Kind::number) continue;
+      const auto [node, operand] = ir::NumberSource::of(instruction);
+      formula.numbers[index] = batch.graph.nodes[node].statement->operands[operand].number;
+    }
+    for (const ir::Reference& read : formula.kernel.reads) {
+      const auto variable = std::ranges::find_if(variables, [&](const Array& each) {
+        return read.buffer != ir::none && View::of(each, operation).storage == batch.storages[read.buffer];
+      });
+      invariant(variable != variables.end(), "a formula reads only its variables");
+      formula.variables.push_back(static_cast<int>(variable - variables.begin()));
+    }
+  });
+  return formula;
+}
+
+Array along_last_axis(const Array& array, std::optional<std::int64_t> channel) {
+  std::vector<Index> indices(array.ndim() - (channel ? 1 : 0), Slice{});
+  indices.push_back(channel ? Index(*channel) : NewAxis{});
+  return array.slice(indices);
 }
 
 Context& settled_home(const Array& array, std::string_view operation) {
   const View& view = View::of(array, operation);
-  if (view.home() != nullptr) return *view.home();
-  const auto producer = view.storage->producer();
-  const auto* expression = dynamic_cast<const Expression*>(producer.get());
-  view.storage->settle_on(expression != nullptr ? context_for(*expression->root, nullptr)
-                                                : Context::of(default_device()));
+  if (view.home() == nullptr) view.storage->settle_on(recorder::likely_home(*view.storage));
   return *view.home();
 }
 
@@ -188,8 +134,8 @@ Array Array::clone() const {
     return load(get(), {.dtype = view.dtype});
   }
   Array copy = converted_lazily(*this, view.dtype, "clone", view.image);
-  // The copy of a part would otherwise keep the whole alive.
-  if (!view.storage->pending()) evaluate(copy);
+  // A copy is asked for to have the elements in row-major order, whatever order they came in.
+  View::of(copy, "clone").storage->deferred.input_order = 0;
   return copy;
 }
 

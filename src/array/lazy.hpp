@@ -1,52 +1,42 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string_view>
 
-#include "array/node.hpp"
+#include "array/recording.hpp"
+#include "lower/scalar_code.hpp"
 
-// Between arrays and the nodes that stand for them.
+// The pending arrays that operations are composed from.
 namespace kernlink {
 
-/// The expression of a pending array if it can be fused, or else a buffer of the array's computed elements.
-/// Throws ArgumentError if the array has no values.
-Term term_of(const Array& array, std::string_view operation);
+/// `array` with `type`'s components. Throws ArgumentError if that would drop an imaginary part.
+Array converted_lazily(const Array& array, DType type, std::string_view operation,
+                       const std::optional<ImageProperties>& image = {});
+void require_castable(DType from, DType to, std::string_view operation);
 
-/// The term of `array` with `type`'s components, within the bounds on a graph.
-Term cast_of(const Array& array, DType type, std::string_view operation);
+/// An array with no elements, which needs no statement.
+Array empty_array(DType type, Shape shape, Context* home, const std::optional<ImageProperties>& image = {});
+/// An array of one value, which `type` holds.
+Array constant_array(const Scalar& value, DType type, const Shape& shape, Context* home);
+/// An array of integers, in which each element is the sum of its coordinates times `steps`.
+Array counter_array(const Shape& shape, const Shape& steps, Context* home, DType type = int64);
 
-/// An expression on shared storage runs at once, since others may change that storage before the next
-/// statement. While one of these lives, none of the caller's code runs, so this thread's expressions may
-/// still fuse.
-class OneStatement {
- public:
-  OneStatement();
-  OneStatement(const OneStatement&) = delete;
-  OneStatement& operator=(const OneStatement&) = delete;
-  ~OneStatement();
-
-  /// `result`, computed if it reads shared storage. It must be all that outlives the statement.
-  Array finish(const Array& result) const;
-
- private:
-  const bool nested_;
+/// Positions along one axis of an array, which lie `stride` apart in its storage. They are all below `range`.
+struct Positions {
+  Array values;
+  std::int64_t stride;
+  std::int64_t range;
 };
-
-/// An array that `root` will compute when it is needed. `graph` is that of `root`.
-Array pending_array(NodePtr root, const Graph& graph, Context* home,
-                    const std::optional<ImageProperties>& image = {});
-
-/// A pending array of int64, in which each element is the sum of its coordinates times `steps`.
-Array counter_array(Shape shape, Shape steps, Context* home);
+/// Each element of `base`, moved by each of `positions`, which broadcast to its shape.
+Array gathered(const View& base, std::span<const Positions> positions, std::string_view operation,
+               const std::optional<ImageProperties>& image = {});
 
 /// An array with no axes that stands for a variable, where a formula is turned into a kernel's code.
 Array stand_in(DType type, Context& context);
 /// Whether `array` is computed from a stand-in, and so has no values to check.
 bool depends_on_stand_in(const Array& array);
-
-/// `home`, or else the home of one of `root`'s buffers, or else the default device.
-Context& context_for(const Node& root, Context* home);
+/// `result`, as `type`, as a function of the stand-ins `variables`.
+Formula formula_of(const Array& result, DType type, std::span<const Array> variables, std::string_view operation);
 
 /// The home of an array, on which it settles if it had none.
 Context& settled_home(const Array& array, std::string_view operation);
@@ -55,9 +45,7 @@ Context& settled_home(std::span<const Array> arrays, std::string_view operation)
 
 /// `value` without leading axes of one entry beyond `rank`, which an assignment ignores as NumPy's does.
 Array without_leading_ones(const Array& value, std::size_t rank);
-
-/// `array[..., channel]`, or with none `array[..., None]`, to be read only. Unlike a view, it leaves a
-/// pending expression fusable.
+/// `array[..., channel]`, or with none `array[..., None]`.
 Array along_last_axis(const Array& array, std::optional<std::int64_t> channel);
 
 }  // namespace kernlink

@@ -29,7 +29,7 @@ bool Pieces::running() { return in_a_piece; }
 
 bool Pieces::stays_mapped(Context& context, const View& view) {
   const std::int64_t bytes = view.storage->nbytes();
-  return view.storage->mapped() && bytes > 16 << 20 &&
+  return view.storage->mapped() && bytes > most_copied_of_a_file &&
          (context.capabilities().host_memory || view.nbytes() < bytes / 2);
 }
 

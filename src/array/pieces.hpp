@@ -15,10 +15,15 @@ namespace kernlink {
 /// a third leaves.
 class Pieces {
  public:
+  /// A mapped file of at most this size is read like any other array.
+  static constexpr std::int64_t most_copied_of_a_file = 16 << 20;
+
   /// Whether it is plain that `inputs` and `more` bytes had better not be on the device at once.
   static bool needed(Context& context, std::span<const Array> inputs, std::int64_t more = 0);
   /// Whether a view is of a mapped file that had better not be copied whole.
   static bool stays_mapped(Context& context, const View& view);
+  /// Whether this thread's work is that of a piece.
+  static bool running();
   /// `whole()`, or `in_pieces()` if that is `needed` or there turns out to be no room. A piece is not cut
   /// again.
   template <class Whole, class InPieces>
@@ -70,7 +75,6 @@ class Pieces {
     const Host& host;
   };
 
-  static bool running();
   void keep(const Storage& storage, std::shared_ptr<HostBlock> block);
   /// Whether each run is a transfer of its own, rather than being packed by the host.
   static bool go_directly(const Runs& runs, const Host& host);

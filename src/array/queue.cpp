@@ -17,6 +17,7 @@ struct Event::State {
 
 Event::Event(std::optional<Device> device) {
   Context& context = Context::of(device);
+  context.run_effects();
   state_ = std::make_shared<State>(
       State{context, context.backend().record(stream_of(context.streams().of_this_thread()), true)});
 }
@@ -56,6 +57,8 @@ Event Queue::record() const {
 
 void Queue::wait_for(const Event& event) const {
   if (&event.state_->context != &Context::of(device_) || !*lane_) return event.wait();
+  // What was recorded before this call must not be held back.
+  event.state_->context.run_effects();
   event.state_->context.backend();
   event.state_->marker->precede((*lane_)->stream);
 }

@@ -1,6 +1,7 @@
 #include "kernlink/sharing.hpp"
 
 #include "array/view.hpp"
+#include "array/recorder.hpp"
 #include "base/error.hpp"
 #include "base/host_memory.hpp"
 #include "base/shape.hpp"
@@ -128,7 +129,9 @@ StreamScope::StreamScope(const Queue& queue) : device_(queue.device_), lane_(*qu
 }
 
 StreamScope::~StreamScope() {
-  if (lane_) Context::of(device_).streams().close(lane_);
+  if (!lane_) return;
+  recorder::leave(Context::of(device_), lane_);
+  Context::of(device_).streams().close(lane_);
 }
 
 }  // namespace kernlink

@@ -71,6 +71,13 @@ bool View::same_elements(const View& other) const {
          strides == other.strides;
 }
 
+bool View::repeats() const {
+  for (std::size_t axis = 0; axis < shape.size() && !contiguous; ++axis) {
+    if (strides[axis] == 0 && shape[axis] > 1) return true;
+  }
+  return false;
+}
+
 void View::require_distinct(std::string_view operation) const {
   if (contiguous || size == 0) return;
   // From the shortest step to the longest, each must clear all that the shorter ones reach.

@@ -30,6 +30,8 @@ struct View {
   /// Whether it is all of its storage, in order.
   bool whole() const { return contiguous && nbytes() == storage->nbytes(); }
   Context* home() const { return Context::home_of(*storage); }
+  /// Whether it is broadcast along some axis.
+  bool repeats() const;
   bool same_elements(const View& other) const;
   /// Throws ArgumentError for a view that repeats elements, which cannot be written.
   void require_distinct(std::string_view operation) const;

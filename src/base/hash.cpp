@@ -6,9 +6,14 @@
 
 namespace kernlink {
 
+Hash hash_of(const void* data, std::size_t bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(data, bytes);
+  return {hash.high64, hash.low64};
+}
+
 std::string digest(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+  const auto [high, low] = hash_of(bytes.data(), bytes.size());
+  return fmt::format("{:016x}{:016x}", high, low);
 }
 
 }  // namespace kernlink

@@ -50,6 +50,11 @@ bool trace() {
   return on;
 }
 
+bool shows_stages() {
+  static const bool on = is_on("KERNLINK_STAGES");
+  return on;
+}
+
 bool check() {
   static const bool on = is_on("KERNLINK_CHECK");
   return on;

@@ -19,6 +19,8 @@ std::optional<std::filesystem::path> cache_directory();
 std::optional<std::int64_t> memory_limit();
 /// KERNLINK_TRACE.
 bool trace();
+/// KERNLINK_STAGES.
+bool shows_stages();
 /// KERNLINK_CHECK.
 bool check();
 

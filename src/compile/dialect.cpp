@@ -11,9 +11,9 @@
 namespace kernlink {
 
 WorkShape work_shape(const DeviceInfo& device) {
-  if (!device.gpu && !settings::emulates("gpu-shape")) return {.group = 1, .access_bytes = 1, .items = 1};
+  if (!device.gpu && !settings::emulates("gpu-shape")) return {.group = 1};
   const auto lanes = static_cast<unsigned>(std::min<std::int64_t>(device.max_block_threads, 256));
-  return {.group = static_cast<int>(std::bit_floor(lanes)), .access_bytes = 16, .items = 2};
+  return {.group = static_cast<int>(std::bit_floor(lanes))};
 }
 
 std::string builtin_prelude(const DeviceInfo& device, const WorkShape& shape) {

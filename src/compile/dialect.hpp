@@ -11,10 +11,6 @@ namespace kernlink {
 struct WorkShape {
   /// Lanes in a group. A group of one is a plain loop that the compiler vectorises.
   int group;
-  /// The widest load that a lane makes.
-  int access_bytes;
-  /// Loads per input that a lane has in flight.
-  int items;
 };
 
 WorkShape work_shape(const DeviceInfo& device);

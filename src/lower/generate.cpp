@@ -1,3 +1,5 @@
+// Writes a kernel's instructions and streams as the macros that layout.kl lists. A walk, which is one of this
+// folder's kernel files, then decides which lane takes which element.
 #include "lower/generate.hpp"
 
 #include <fmt/format.h>
@@ -6,100 +8,195 @@
 
 #include "base/embedded.hpp"
 #include "base/text.hpp"
+#include "compile/dialect.hpp"
+#include "lower/passes.hpp"
 
 namespace kernlink {
 namespace {
 
-/// The macros by which the walks reach stream `index`.
-std::string stream_macros(const Plan& plan, std::size_t index) {
-  const Plan::Stream& stream = plan.streams[index];
-  constexpr std::array walks{"FLAT", "FIXED", "STRIDED"};
-  const std::int64_t step = stream.strides.back();
-  return fmt::format(
-      "typedef {1} Stored{0};\ntypedef {2} Pack{0};\n#define WALK_{0} {3}\n#define STEP_{0} {4}\n"
-      "#define CROSSES_{0} {8:d}\n#define PACKED_{0} {5:d}\n#define LOAD_{0} {6}\n#define AT_{0}(position) "
-      "{7}\n",
-      index, stored_name(stream.type),
-      stream.packed ? fmt::format("kl_bytes{}", stream.type.size() * plan.vector) : stored_name(stream.type),
-      walks.at(static_cast<std::size_t>(stream.walk)),
-      step == 0 || step == 1 ? std::to_string(step)
-                             : fmt::format("layout.streams[{}].strides[RANK - 1]", index),
-      stream.packed, stream.packed ? "LOAD_PACK" : "LOAD_EACH",
-      stream.view != nullptr ? fmt::format("(stream{0} + layout.streams[{0}].offset)[position]", index)
-                             : "(position)",
-      stream.crosses);
-}
-
-/// "sum of multiply, subtract", which is what traces and faults call the kernel.
-std::string describe(const Plan& plan) {
-  std::vector<std::string> names;
-  for (const auto& [node, inputs] : plan.graph.steps) {
-    const std::string name(node->function != nullptr ? node->function->name : "astype");
-    if (!node->is_leaf() && std::ranges::count(names, name) == 0) names.push_back(name);
-  }
-  if (plan.combine != nullptr) names.push_back(fmt::format("reduce by {}", plan.combine->name));
-  if (names.empty()) names.emplace_back(plan.graph.steps.back().node->view ? "copy" : "fill");
-  return fmt::format("fused({})", join(names, ", "));
-}
-
-/// `x`, a stored value of `type`, as a kernel holds it.
-std::string loaded(const std::string& x, DType type) {
-  return type == float16 ? fmt::format("kl_from_half({})", x) : type == bool_ ? x + " != 0" : x;
-}
+using ir::Instruction;
+using ir::Plan;
 
 std::string combiner_source(ScalarCode& code, const Combiner& combiner, DType type) {
   if (combiner.function != nullptr)
     return fmt::format("#define COMBINE {}\n", code.operation(*combiner.function, type, {type, type}));
   if (!combiner.formula) return {};
-  const Graph graph(*combiner.formula);
-  std::string constants;
-  const std::string body = code.steps(graph, [&](const Node& leaf, std::size_t index) -> std::string {
-    if (!leaf.view) return constant_code(leaf, index, constants);
-    return loaded(leaf.view->storage.get() == combiner.left ? "a" : "b", type);
-  });
-  return fmt::format("KL_FUNCTION Value COMBINE(Value a, Value b) {{\n{}{}  return v{};\n}}\n", constants,
-                     body, graph.steps.size() - 1);
+  return fmt::format("KL_FUNCTION Value COMBINE(Value a, Value b) {{\n{}}}\n",
+                     code.body_of(*combiner.formula, std::array<std::string, 2>{"a", "b"}));
 }
 
-/// All that a walk over `plan` needs: `Value`, `kl_value`, `COMBINE`, the layout and the streams' macros.
-std::string expression_source(const Plan& plan, const Combiner& combiner) {
-  ScalarCode code;
-  std::string inputs, kernel_parameters, kernel_arguments;
-  std::vector<std::string> parameters, arguments;
-  std::size_t stream = plan.stores ? 1 : 0;
-  const std::string body = code.steps(plan.graph, [&](const Node& leaf, std::size_t index) {
-    const DType type = leaf.dtype.component();
-    const std::string name = fmt::format("x{}", index);
-    if (leaf.kind == Node::Kind::constant) {
-      parameters.push_back(fmt::format("{} {}", register_name(type), name));
-      arguments.push_back(name);
-      kernel_parameters += ", " + parameters.back();
-      kernel_arguments += ", " + name;
-      return arguments.back();
-    }
-    parameters.push_back(fmt::format("{} {}", stored_name(type), name));
-    arguments.push_back(fmt::format("ELEMENT({})", stream));
-    inputs += fmt::format(" X({})", stream);
-    if (leaf.view) {
-      kernel_parameters += fmt::format(", KL_GLOBAL const {}* stream{}", stored_name(type), stream);
-      kernel_arguments += fmt::format(", stream{}", stream);
-    }
-    ++stream;
-    return loaded(name, type);
-  });
+/// A macro that calls its argument for each of `entries`.
+std::string list_macro(std::string_view name, const std::vector<int>& entries) {
+  std::string text = fmt::format("#define {}(X)", name);
+  for (const int entry : entries) text += fmt::format(" X({})", entry);
+  return text + '\n';
+}
 
-  const DType result = plan.graph.steps.back().node->dtype.component();
-  std::string macros = fmt::format(
-      "#define RANK {}\n#define STREAMS {}\n#define VEC {}\n#define NARROW {:d}\ntypedef {} Value;\n"
-      "#define INPUTS(X){}\n#define VALUE(ELEMENT) kl_value({})\n#define PARAMETERS {}\n#define ARGUMENTS "
-      "{}\n",
-      plan.extents.size(), std::max<std::size_t>(plan.streams.size(), 1), plan.vector, plan.narrow,
-      stored_name(result), inputs, join(arguments, ", "), kernel_parameters, kernel_arguments);
-  macros += combiner_source(code, combiner, result);
-  for (std::size_t index = 0; index < plan.streams.size(); ++index) macros += stream_macros(plan, index);
-  return fmt::format("{}{}KL_FUNCTION Value kl_value({}) {{\n{}  return {}(v{});\n}}\n{}", code.definitions(),
-                     macros, join(parameters, ", "), body, result == float16 ? "kl_to_half" : "",
-                     plan.graph.steps.size() - 1, embedded_file("lower/layout.kl"));
+class Writer {
+ public:
+  explicit Writer(const Plan& plan) : plan_(plan), kernel_(plan.kernel), passes_(passes_of(plan)) {}
+
+  /// All that comes before the walk's own file.
+  std::string source(const Combiner& combiner) {
+    std::string macros = shape_macros() + parameter_macros();
+    for (std::size_t stream = 0; stream < plan_.streams.size(); ++stream) macros += stream_macros(stream);
+    for (int pass = 0; pass < plan_.passes; ++pass) macros += pass_macros(pass);
+    if (!kernel_.reduced.empty()) macros += reduction_macros();
+    if (plan_.walk == Plan::Walk::input) {
+      const DType type = kernel_.outputs[0].reference.map.type;
+      macros += fmt::format("typedef {} Value;\n#define RESULT(AT) AT({})\n", stored_name(type), kernel_.reads.size());
+      macros += combiner_source(code_, combiner, type);
+    }
+    return code_.definitions() + macros + std::string(embedded_file("lower/layout.kl"));
+  }
+
+ private:
+  std::string shape_macros() const {
+    return fmt::format(
+        "#define RANK {}\n#define LINE_FIRST {}\n#define LINE_END {}\n#define PATTERNS {}\n#define STREAMS {}\n"
+        "#define VEC {}\n#define ITEMS {}\n#define WHOLE_PACKS {:d}\n#define SIDE {}\n#define NARROW {:d}\n"
+        "#define REDUCES {:d}\n",
+        plan_.extents.size(), plan_.lines.first, plan_.lines.end, plan_.patterns.size(), plan_.streams.size(),
+        plan_.vector, plan_.items, plan_.extents.back() % plan_.vector == 0, plan_.side, plan_.narrow,
+        !kernel_.reduced.empty());
+  }
+
+  std::string parameter_macros() const {
+    std::string parameters, arguments;
+    const auto add = [&](std::string_view type, const std::string& name) {
+      parameters += fmt::format(", {} {}", type, name);
+      arguments += ", " + name;
+    };
+    for (std::size_t buffer = 0; buffer < plan_.buffers.size(); ++buffer)
+      add("KL_GLOBAL char*", fmt::format("buffer{}", buffer));
+    for (std::size_t index = 0; index < kernel_.instructions.size(); ++index) {
+      const Instruction& instruction = kernel_.instructions[index];
+      if (takes_argument(instruction)) add(register_name(instruction.type), fmt::format("n{}", index));
+    }
+    return fmt::format("#define PARAMETERS {}\n#define ARGUMENTS {}\n", parameters, arguments);
+  }
+
+  std::string stream_macros(std::size_t index) const {
+    const Plan::Stream& stream = plan_.streams[index];
+    const ir::Reference& reference = *stream.reference;
+    const bool is_position = reference.buffer == ir::none && index < kernel_.reads.size();
+    std::string text =
+        fmt::format("#define Stored{} {}\n", index, is_position ? "Index" : stored_name(reference.map.type));
+    if (reference.buffer != ir::none) {
+      text += fmt::format("#define AT_{0}(position) ((KL_GLOBAL Stored{0}*)buffer{1} + layout.offsets[{0}])[position]\n",
+                          index, std::ranges::find(plan_.buffers, reference.buffer) - plan_.buffers.begin());
+    } else {
+      text += fmt::format("#define AT_{0}(position) ((Index)layout.offsets[{0}] + (position))\n", index);
+    }
+    if (reference.indirect) return text;
+
+    constexpr std::array spacings{"FIXED", "UNIT", "EVEN", "STRIDED"};
+    const auto& [strides, spacing] = plan_.patterns[stream.pattern];
+    std::string step = fmt::format("(Index)layout.strides[{}][RANK - 1]", stream.pattern);
+    if (strides.back() == 0 || strides.back() == 1) step = std::to_string(strides.back());
+    const std::string pack = stream.packed ? fmt::format("kl_bytes{}", reference.map.type.size() * plan_.vector)
+                                           : fmt::format("Stored{}", index);
+    if (plan_.side > 0) {
+      text += fmt::format("#define CROSSES_{0} {1:d}\n#define FROM_{0} {2}\n", index, stream.crosses,
+                          stream.crosses ? "IN_SQUARE" : "IN_MEMORY");
+    }
+    return text + fmt::format(
+                      "#define Pack{0} {1}\n#define PATTERN_{0} {2}\n#define OUTER_{0} {3}\n#define LINE_{0} {4}\n"
+                      "#define INNER_{0} {5}\n#define STEP_{0} {6}\n#define MOVE_{0}(X) X##_{7}({0})\n",
+                      index, pack, stream.pattern, spacings.at(static_cast<std::size_t>(spacing[Plan::outer])),
+                      spacings.at(static_cast<std::size_t>(spacing[Plan::line])),
+                      spacings.at(static_cast<std::size_t>(spacing[Plan::inner])), step,
+                      stream.packed ? "PACK" : "EACH");
+  }
+
+  bool is_position(const Instruction& instruction) const {
+    if (instruction.kind == Instruction::Kind::load) return kernel_.reads[instruction.immediate].buffer == ir::none;
+    return instruction.is_position_arithmetic();
+  }
+
+  std::string expression_for(int index) {
+    const Instruction& instruction = kernel_.instructions[index];
+    const auto [first, second, third] = instruction.inputs;
+    switch (instruction.kind) {
+      case Instruction::Kind::number: return fmt::format("n{}", index);
+      case Instruction::Kind::load: return loaded(fmt::format("AT({})", instruction.immediate), instruction.type);
+      case Instruction::Kind::load_at:
+        return loaded(fmt::format("AT_{}(v{})", instruction.immediate, first), instruction.type);
+      case Instruction::Kind::advance: return fmt::format("v{} + (Index)v{} * (Index)n{}", first, second, index);
+      case Instruction::Kind::quotient: return fmt::format("v{} / (Index)n{}", first, index);
+      case Instruction::Kind::remainder: return fmt::format("v{} % (Index)n{}", first, index);
+      case Instruction::Kind::reduce: return fmt::format("TOTAL({})", index);
+      default: return code_.expression(kernel_, instruction);
+    }
+  }
+
+  std::string type_of(int index) const {
+    const Instruction& instruction = kernel_.instructions[index];
+    return is_position(instruction) ? "Index" : register_name(instruction.type);
+  }
+
+  /// The statements of a macro. All its reads come before its writes.
+  std::string statements(const Pass& pass) {
+    std::string text;
+    const auto line = [&](const std::string& statement) { text += " \\\n  " + statement; };
+    for (const int index : pass.received)
+      line(fmt::format("const {} v{} = CARRY({});", type_of(index), index, index));
+    for (const int index : pass.computed)
+      line(fmt::format("const {} v{} = {};", type_of(index), index, expression_for(index)));
+    for (const int index : pass.handed_on) line(fmt::format("CARRY({0}) = v{0};", index));
+    for (const int index : pass.totals)
+      line(fmt::format("ABSORB({}, v{});", index, kernel_.instructions[index].inputs[0]));
+    for (const int stream : pass.outputs) {
+      const ir::Output& output = kernel_.outputs[stream - kernel_.reads.size()];
+      line(fmt::format("AT({}) = {};", stream,
+                       for_storing(fmt::format("v{}", output.value), output.reference.map.type)));
+    }
+    return text + '\n';
+  }
+
+  std::string pass_macros(int number) {
+    const Pass& pass = passes_[number];
+    return list_macro(fmt::format("INPUTS_{}", number), pass.inputs) +
+           list_macro(fmt::format("OUTPUTS_{}", number), pass.outputs) +
+           list_macro(fmt::format("TOTALS_{}", number), pass.totals) +
+           fmt::format("#define COMPUTE_{}(AT){}", number, statements(pass));
+  }
+
+  std::string reduction_macros() {
+    std::vector<int> numbers, totals, carried, direct;
+    std::string text;
+    for (int number = 0; number < plan_.passes; ++number) {
+      numbers.push_back(number);
+      std::ranges::copy(passes_[number].totals, std::back_inserter(totals));
+      std::ranges::copy(passes_[number].handed_on, std::back_inserter(carried));
+    }
+    for (int stream = 0; stream < std::ssize(plan_.streams); ++stream) {
+      if (plan_.streams[stream].pattern != ir::none) direct.push_back(stream);
+    }
+    for (const int index : carried) text += fmt::format("#define Carried{} {}\n", index, type_of(index));
+    for (const int index : totals) {
+      const Instruction& total = kernel_.instructions[index];
+      text += fmt::format("#define Total{0} {1}\n#define COMBINE_{0} {2}\n#define IDENTITY_{0} n{3}\n", index,
+                          type_of(index), code_.operation(*total.function, total.type, {total.type, total.type}),
+                          total.inputs[1]);
+    }
+    return text + list_macro("PASSES", numbers) + list_macro("TOTALS", totals) + list_macro("CARRIED", carried) +
+           list_macro("DIRECT_STREAMS", direct) +
+           fmt::format("#define DEPTH {}\n#define HOLDS_LINE {:d}\n#define FINISH(AT){}",
+                       plan_.lines.end == std::ssize(plan_.extents) ? plan_.method.depth : 1, plan_.passes > 1,
+                       statements(passes_.back()));
+  }
+
+  const Plan& plan_;
+  const ir::Kernel& kernel_;
+  const std::vector<Pass> passes_;
+  ScalarCode code_;
+};
+
+std::string_view file_of(Plan::Walk walk) {
+  constexpr std::array files{"lower/runs.kl",        "lower/tiles.kl",        "lower/squares.kl",
+                             "lower/reduce_runs.kl", "lower/reduce_tiles.kl", "lower/input.kl"};
+  return embedded_file(files.at(static_cast<std::size_t>(walk)));
 }
 
 }  // namespace
@@ -107,22 +204,18 @@ std::string expression_source(const Plan& plan, const Combiner& combiner) {
 std::string Combiner::key() const {
   if (!formula) return std::string(function != nullptr ? function->name : "");
   ScalarCode code;
-  return combiner_source(code, *this, formula->dtype);
+  return combiner_source(code, *this, formula->type());
 }
 
 ProgramSource generate(const Plan& plan, const DeviceInfo& device) {
-  const char* walk = plan.side > 0          ? "lower/squares.kl"
-                     : plan.shape.group > 1 ? "lower/tiles.kl"
-                                            : "lower/runs.kl";
-  const std::string source = fmt::format(
-      "{}#define REDUCES {:d}\n#define ITEMS {}\n#define SIDE {}\n{}{}", builtin_prelude(device, plan.shape),
-      !plan.stores, plan.items, plan.side, expression_source(plan, {plan.combine}), embedded_file(walk));
-  return {describe(plan),
-          {.subject = CompileRequest::Subject::builtin, .source = source, .entry = "kl_fused"}};
+  std::string source = builtin_prelude(device, {.group = plan.group}) + Writer(plan).source({});
+  source += file_of(plan.walk);
+  return {plan.kernel.name(),
+          {.subject = CompileRequest::Subject::builtin, .source = std::move(source), .entry = "kl_fused"}};
 }
 
-std::string feed_source(const Plan& plan, const Combiner& combiner) {
-  return expression_source(plan, combiner) + std::string(embedded_file("lower/feed.kl"));
+std::string input_source(const Plan& plan, const Combiner& combiner) {
+  return Writer(plan).source(combiner) + std::string(file_of(plan.walk));
 }
 
 }  // namespace kernlink

@@ -6,21 +6,24 @@
 
 namespace kernlink {
 
-/// The kernel for `plan`. Its arguments are the output, the layout, the graph's buffers and constants in
-/// order, and for a reduction the identity.
-ProgramSource generate(const Plan& plan, const DeviceInfo& device);
+/// The kernel for `plan`. Its arguments are the layout, the plan's buffers, and the immediates of the
+/// instructions that `takes_argument`, in order.
+ProgramSource generate(const ir::Plan& plan, const DeviceInfo& device);
 
-/// What a reduction or a scan makes of two values, as the kernel's `COMBINE(a, b)`. It may be nothing.
+inline bool takes_argument(const ir::Instruction& instruction) {
+  return instruction.kind == ir::Instruction::Kind::number || instruction.is_position_arithmetic();
+}
+
+/// What a scan makes of two values, as the kernel's `COMBINE(a, b)`. It may be nothing.
 struct Combiner {
   const Operator* function = nullptr;
-  /// Or else an expression of constants and two buffers, of which `left` stands for the earlier value.
-  NodePtr formula = {};
-  const Storage* left = nullptr;
+  /// Or else a formula, whose variable 0 is the earlier value and 1 the later.
+  std::shared_ptr<const Formula> formula = {};
 
   std::string key() const;
 };
 
-/// The source by which another kernel reads `plan`'s elements. feed.kl says how.
-std::string feed_source(const Plan& plan, const Combiner& combiner);
+/// The source by which a built-in's kernel reads `plan`'s values. input.kl says how.
+std::string input_source(const ir::Plan& plan, const Combiner& combiner);
 
 }  // namespace kernlink

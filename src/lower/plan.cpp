@@ -8,220 +8,301 @@
 
 #include "base/shape.hpp"
 
-namespace kernlink {
+namespace kernlink::ir {
 namespace {
 
-using Walk = Plan::Stream::Walk;
+/// The widest load that a GPU's lane makes.
+constexpr std::int64_t access_bytes = 16;
 
-/// Strides over `space`, whose last axis holds a vector's components if `width` is more than 1.
-Plan::Axes broadcast_strides(const Shape& shape, const Shape& strides, int own_width, const Plan::Axes& space,
-                             int width) {
-  Plan::Axes result(space.size(), 0);
-  const std::size_t first = space.size() - (width > 1 ? 1 : 0) - shape.size();
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] != 1) result[first + axis] = strides[axis];
-  }
-  if (own_width > 1) result.back() = 1;
-  return result;
+bool is_in_memory(const Plan::Stream& stream) {
+  return stream.reference->buffer != none && !stream.reference->indirect;
 }
 
-bool repeats(const Plan::Stream& stream) { return std::ranges::count(stream.strides, 0) > 0; }
+Plan::Spacing spacing_of(const Dims& strides, const Dims& extents, AxisRange axes) {
+  if (std::all_of(strides.begin() + axes.first, strides.begin() + axes.end, std::logical_not()))
+    return Plan::Spacing::fixed;
+  for (int axis = axes.first; axis + 1 < axes.end; ++axis) {
+    if (strides[axis] != strides[axis + 1] * extents[axis + 1]) return Plan::Spacing::strided;
+  }
+  return strides[axes.end - 1] == 1 ? Plan::Spacing::unit : Plan::Spacing::even;
+}
 
 }  // namespace
 
-Plan::Plan(const Graph& graph, const View* out, const Operator* combine, const WorkShape& shape)
-    : graph(graph), combine(combine), stores(out != nullptr), shape(shape) {
-  add_streams(out);
-  if (extents.size() > 1) order_axes();
-  merge_axes();
-  if (stores && extents.size() > 1) find_crossing();
-  if (shape.group > 1) choose_width();
-  if (shape.group > 1 && side == 0) choose_accesses();
+Plan::Plan(const Kernel& kernel, std::span<const Graph::Buffer> buffers, const Machine& machine)
+    : kernel(kernel), group(machine.group), count(count_of(kernel.shape)) {
+  add_streams();
+  count_passes();
+  if (kernel.reduced.empty()) {
+    order_axes();
+    merge_axes();
+    find_crossing();
+    walk = group > 1 ? Walk::tiles : Walk::runs;
+    if (side > 0) walk = Walk::squares;
+    classify_patterns();
+    choose_map_accesses(machine);
+  } else {
+    method = method_for(kernel.reduced.lines_of(kernel.shape), machine);
+    group = method.group;
+    span = method.span;
+    walk = group > 1 ? Walk::reduce_tiles : Walk::reduce_runs;
+    merge_axes();
+    classify_patterns();
+    choose_reduction_accesses();
+  }
+  choose_width(buffers);
 }
 
-Plan::Plan(const Graph& graph, std::span<const int> order, int vector, const WorkShape& shape)
-    : graph(graph), combine(nullptr), stores(false), shape(shape), vector(vector) {
-  add_streams(nullptr);
-  permute(order);
+Plan::Plan(const Kernel& kernel, std::span<const Graph::Buffer> buffers, const Machine& machine, int vector)
+    : kernel(kernel), walk(Walk::input), group(machine.group), count(count_of(kernel.shape)), vector(vector) {
+  add_streams();
+  count_passes();
   merge_axes();
-  if (shape.group > 1) choose_width();
-  for (Stream& stream : streams)
-    stream.packed = vector > 1 && stream.type.size() * vector <= shape.access_bytes && can_pack(stream);
+  classify_patterns();
+  choose_packs();
+  choose_width(buffers);
 }
 
-void Plan::add_streams(const View* out) {
-  const Node& root = *graph.steps.back().node;
-  const int width = (out != nullptr ? out->dtype : root.dtype).width();
-  const Shape& space = out != nullptr ? out->shape : root.shape;
-  extents.assign(space.begin(), space.end());
-  if (width > 1) extents.push_back(width);
-  count = element_count(space) * width;
-
-  streams.reserve(graph.buffers + 1);
-  const auto add = [&](const View* view, DType type, const Shape& own_shape, const Shape& strides) {
-    streams.push_back(
-        {view, type.component(), broadcast_strides(own_shape, strides, type.width(), extents, width)});
+void Plan::add_streams() {
+  extents = kernel.shape;
+  lines = kernel.reduced;
+  if (lines.empty()) lines = {0, static_cast<int>(extents.size())};
+  const auto add = [&](const Reference& reference) {
+    Stream& stream = streams.emplace_back(Stream{&reference});
+    if (reference.buffer != none && std::ranges::count(buffers, reference.buffer) == 0)
+      buffers.push_back(reference.buffer);
+    if (reference.indirect) return;
+    const auto found = std::ranges::find(patterns, reference.map.strides, &Pattern::strides);
+    stream.pattern = static_cast<int>(found - patterns.begin());
+    if (found == patterns.end()) patterns.push_back({reference.map.strides});
   };
-  if (out != nullptr) add(out, out->dtype, out->shape, out->strides);
-  for (const auto& [node, inputs] : graph.steps) {
-    if (node->kind == Node::Kind::buffer)
-      add(node->view.get(), node->dtype, node->shape, node->view->strides);
-    if (node->kind == Node::Kind::counter) add(nullptr, int64, node->shape, node->steps);
+  streams.reserve(kernel.reads.size() + kernel.outputs.size());
+  std::ranges::for_each(kernel.reads, add);
+  for (const Output& output : kernel.outputs) add(output.reference);
+}
+
+void Plan::count_passes() {
+  depth_in_totals.reserve(kernel.instructions.size());
+  for (const Instruction& instruction : kernel.instructions) {
+    int depth = 0;
+    for (const int input : instruction.inputs) {
+      if (input != none) depth = std::max(depth, depth_in_totals[input]);
+    }
+    if (instruction.kind == Instruction::Kind::reduce) passes = std::max(passes, ++depth);
+    depth_in_totals.push_back(depth);
+  }
+  for (const Output& output : kernel.outputs) {
+    if (!output.per_line) passes = std::max(passes, depth_in_totals[output.value] + 1);
   }
 }
 
 /// Axes past those of `order` stay where they are.
 void Plan::permute(std::span<const int> order) {
-  const auto reorder = [&](Axes& values) {
-    const Axes before = values;
+  const auto reorder = [&](Dims& values) {
+    const Dims before = values;
     std::ranges::transform(order, values.begin(), [&](int axis) { return before[axis]; });
   };
   reorder(extents);
-  for (Stream& stream : streams) reorder(stream.strides);
+  for (Pattern& pattern : patterns) reorder(pattern.strides);
 }
 
-/// Follows the memory order of the first stream that has every axis, so that a transposed one is read in
-/// order.
+/// Follows the memory order of the first output, so that a transposed one is written in order.
 void Plan::order_axes() {
-  const auto has_every_axis = [&](const Stream& stream) {
-    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-      if (extents[axis] > 1 && stream.strides[axis] == 0) return false;
-    }
-    return stream.view != nullptr;
-  };
-  const auto leader = std::ranges::find_if(streams, has_every_axis);
-  if (leader == streams.end() || leader->view->contiguous) return;
+  const Dims strides = kernel.outputs[0].reference.map.strides;
+  const auto length = [](std::int64_t stride) { return std::abs(stride); };
+  if (std::ranges::is_sorted(strides, std::greater(), length)) return;
   std::vector<int> order(extents.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](int axis) { return std::abs(leader->strides[axis]); });
+  std::ranges::stable_sort(order, std::greater(), [&](int axis) { return length(strides[axis]); });
   permute(order);
 }
 
+/// Neighbouring axes of one part become one, where every stream steps evenly through both.
 void Plan::merge_axes() {
-  std::size_t rank = 0;
-  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+  if (extents.empty()) {
+    extents.push_back(1);
+    for (Pattern& pattern : patterns) pattern.strides.push_back(1);
+    lines = {0, 1};
+    return;
+  }
+  const AxisRange before = lines;
+  int rank = 0;
+  for (int axis = 0; axis < std::ssize(extents); ++axis) {
     const std::int64_t extent = extents[axis];
-    if (extent == 1) continue;
-    const auto continues = [&](const Stream& stream) {
-      return stream.strides[rank - 1] == stream.strides[axis] * extent;
+    const auto continues = [&](const Pattern& pattern) {
+      return pattern.strides[rank - 1] == pattern.strides[axis] * extent;
     };
-    if (rank > 0 && std::ranges::all_of(streams, continues)) {
+    if (axis == before.first) lines.first = rank;
+    if (axis != 0 && axis != before.first && axis != before.end && std::ranges::all_of(patterns, continues)) {
       extents[rank - 1] *= extent;
     } else {
       extents[rank++] = extent;
     }
-    for (Stream& stream : streams) stream.strides[rank - 1] = stream.strides[axis];
+    if (axis + 1 == before.end) lines.end = rank;
+    for (Pattern& pattern : patterns) pattern.strides[rank - 1] = pattern.strides[axis];
   }
   extents.resize(rank);
-  extents.resize(std::max<std::size_t>(rank, 1), 1);
-  Axes flat(extents.size());
-  std::exclusive_scan(extents.rbegin(), extents.rend(), flat.rbegin(), std::int64_t{1}, std::multiplies());
-  for (Stream& stream : streams) {
-    stream.strides.resize(rank);
-    stream.strides.resize(extents.size(), 1);
-    const bool still = std::ranges::count(stream.strides, 0) == std::ssize(extents);
-    stream.walk = stream.strides == flat ? Walk::flat : still ? Walk::fixed : Walk::strided;
+  for (Pattern& pattern : patterns) pattern.strides.resize(rank);
+}
+
+void Plan::classify_patterns() {
+  const std::array<AxisRange, 3> parts{{{0, lines.first}, lines, {lines.end, static_cast<int>(extents.size())}}};
+  for (Pattern& pattern : patterns) {
+    for (std::size_t part = 0; part < parts.size(); ++part)
+      pattern.spacing[part] = spacing_of(pattern.strides, extents, parts[part]);
   }
 }
 
 void Plan::find_crossing() {
   constexpr std::int64_t least_extent = 16, square_bytes = 20 << 10;
   const int rank = static_cast<int>(extents.size());
+  const std::span reads(streams.data(), kernel.reads.size());
   const auto crosses_along = [&](const Stream& stream, int axis) {
-    const std::int64_t across = std::abs(stream.strides[axis]);
-    return stream.view != nullptr && across > 0 && across <= 2 &&
-           std::abs(stream.strides.back()) >= least_extent;
+    if (!is_in_memory(stream)) return false;
+    const Dims& strides = patterns[stream.pattern].strides;
+    return strides[axis] != 0 && std::abs(strides[axis]) <= 2 && std::abs(strides.back()) >= least_extent;
   };
-  for (int axis = rank - 2; axis >= 0 && extents.back() >= least_extent && count >= 4096; --axis) {
+  if (extents.back() < least_extent || count < 4096) return;
+  for (int axis = rank - 2; axis >= 0; --axis) {
     std::int64_t bytes = 0;
-    for (const Stream& stream : streams) bytes += crosses_along(stream, axis) ? stream.type.size() : 0;
-    if (bytes == 0 || bytes * 32 * 32 > square_bytes || extents[axis] < least_extent) continue;
-    side = bytes * 64 * 64 <= square_bytes && std::min(extents[axis], extents.back()) > 32 ? 64 : 32;
-    for (Stream& stream : streams) {
-      stream.crosses = crosses_along(stream, axis);
-      if (stream.walk == Walk::flat) stream.walk = Walk::strided;
+    for (const Stream& stream : reads) {
+      if (crosses_along(stream, axis)) bytes += stream.reference->map.type.size();
     }
+    if (bytes == 0 || bytes * 32 * 32 > square_bytes || extents[axis] < least_extent) continue;
+    const bool has_room = bytes * 64 * 64 <= square_bytes && kernel.instructions.size() <= 32;
+    side = has_room && std::min(extents[axis], extents.back()) > 32 ? 64 : 32;
+    for (Stream& stream : reads) stream.crosses = crosses_along(stream, axis);
     std::vector<int> order(rank - 1);
     std::iota(order.begin(), order.end(), 0);
     std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end());
-    return permute(order);
+    permute(order);
+    return;
   }
 }
 
-void Plan::choose_width() {
+void Plan::choose_width(std::span<const Graph::Buffer> all) {
   constexpr std::int64_t narrow_limit = (std::int64_t{1} << 31) - (1 << 24);
-  narrow = extents.size() > 1 && count < narrow_limit;
+  const bool matters = extents.size() > 1 || kernel.largest_position > 0;
+  narrow = group > 1 && matters && count < narrow_limit && kernel.largest_position < narrow_limit;
   for (const Stream& stream : streams) {
-    if (stream.view != nullptr)
-      narrow = narrow && stream.view->storage->nbytes() / stream.type.size() < narrow_limit;
+    const Reference& reference = *stream.reference;
+    if (reference.buffer != none && all[reference.buffer].bytes / reference.map.type.size() >= narrow_limit)
+      narrow = false;
   }
 }
 
 bool Plan::can_pack(const Stream& stream) const {
+  if (!is_in_memory(stream) || stream.reference->map.type.size() * vector > 4 * access_bytes) return false;
   const auto aligned = [&](std::int64_t value) { return value % vector == 0; };
-  if (stream.view == nullptr || stream.strides.back() != 1 || !aligned(stream.view->offset)) return false;
-  return stream.walk == Walk::flat ||
-         (aligned(extents.back()) && std::all_of(stream.strides.begin(), stream.strides.end() - 1, aligned));
+  const auto& [strides, spacing] = patterns[stream.pattern];
+  if (strides.back() != 1 || !aligned(stream.reference->map.offset)) return false;
+  if (spacing[line] == Spacing::unit) return std::all_of(strides.begin(), strides.begin() + lines.first, aligned);
+  return aligned(extents.back()) && std::all_of(strides.begin(), strides.end() - 1, aligned);
 }
 
-void Plan::choose_accesses() {
+void Plan::choose_packs() {
+  for (Stream& stream : streams) stream.packed = vector > 1 && can_pack(stream);
+}
+
+/// A kernel's code is repeated for each element that a lane holds, so a long one holds few.
+int Plan::most_elements() const {
+  const std::size_t by_code = std::clamp<std::size_t>(384 / kernel.instructions.size(), 1, 32);
+  const std::size_t by_registers = std::max<std::size_t>(96 / streams.size(), 1);
+  return static_cast<int>(std::bit_floor(std::min(by_code, by_registers)));
+}
+
+void Plan::choose_map_accesses(const Machine& machine) {
+  if (walk == Walk::runs) {
+    // A core is not worth waking for less.
+    const std::int64_t least = 16384 / std::bit_floor(std::clamp<std::size_t>(kernel.instructions.size() / 8, 1, 16));
+    span = least * std::clamp<std::int64_t>(count / (least * machine.units * 8), 1, 64);
+  }
+  if (walk != Walk::tiles) return;
+
   std::int64_t widest = 1;
   for (const Stream& stream : streams) {
-    if (stream.view != nullptr && stream.walk != Walk::fixed) widest = std::max(widest, stream.type.size());
+    if (is_in_memory(stream) && patterns[stream.pattern].spacing[line] != Spacing::fixed)
+      widest = std::max(widest, stream.reference->map.type.size());
   }
-  // The expression's code is repeated for each element that a lane holds, so a long one holds few.
-  const int most_elements =
-      static_cast<int>(std::bit_floor(std::clamp(256U / (graph.operations + 1), 4U, 32U)));
-  vector = std::clamp(static_cast<int>(shape.access_bytes / widest), 1, most_elements);
-
+  vector = std::clamp(static_cast<int>(access_bytes / widest), 1, most_elements());
+  items = std::clamp(most_elements() / vector, 1, 2);
   // Where a whole array cannot be read in packs, neighbouring lanes had better take neighbouring elements.
   const auto is_hindered = [&](const Stream& stream) {
-    return stream.view && !repeats(stream) && !can_pack(stream);
+    if (!is_in_memory(stream)) return stream.reference->indirect;
+    return std::ranges::count(patterns[stream.pattern].strides, 0) == 0 && !can_pack(stream);
   };
-  items = std::clamp(most_elements / vector, 1, shape.items);
   if (std::ranges::any_of(streams, is_hindered)) items = std::min(std::exchange(vector, 1) * items, 8);
-  for (Stream& stream : streams) stream.packed = vector > 1 && can_pack(stream);
+  choose_packs();
+  span = std::int64_t{group} * items * vector;
+}
+
+void Plan::choose_reduction_accesses() {
+  if (walk != Walk::reduce_tiles) {
+    // It is the room for values that pass from one pass to the next.
+    if (passes > 1) items = static_cast<int>(std::bit_ceil<std::uint64_t>(std::max<std::int64_t>(span_of_line(), 1024)));
+    return;
+  }
+  vector = method.pack;
+  const auto steps = static_cast<int>(divided_up(span_of_line(), std::int64_t{method.depth} * vector));
+  if (passes > 1) {
+    // A lane holds all its share of the line.
+    items = steps <= 4 ? static_cast<int>(std::bit_ceil<unsigned>(steps)) : static_cast<int>(rounded_up(steps, 2));
+  } else {
+    items = std::clamp(most_elements() / vector, 1, vector > 1 ? 4 : 8);
+    items = std::min(items, static_cast<int>(std::bit_ceil<unsigned>(steps)));
+  }
+  choose_packs();
 }
 
 std::string Plan::key() const {
   std::string key;
-  key.reserve(128);
-  const auto put = [&](auto... small) {
-    const std::array bytes{static_cast<char>(small)...};
-    key.append(bytes.data(), bytes.size());
+  key.reserve(64 + 12 * kernel.instructions.size());
+  const auto put = [&](auto... values) {
+    const std::array words{static_cast<std::int16_t>(values)...};
+    key.append(reinterpret_cast<const char*>(words.data()), sizeof words);
   };
-  put(extents.size(), streams.size(), vector, items, narrow, side, stores);
-  key += combine != nullptr ? combine->name : "store";
+  put(walk, group, extents.size(), lines.first, lines.end, patterns.size(), streams.size(), kernel.reads.size(),
+      vector, items, narrow, side, walk == Walk::reduce_runs || lines.end == std::ssize(extents) ? method.depth : 0,
+      extents.back() % vector == 0);
+  for (const auto& [strides, spacing] : patterns)
+    put(spacing[outer], spacing[line], spacing[inner], strides.back() == 0, strides.back() == 1);
   for (const Stream& stream : streams) {
-    const std::int64_t step = stream.strides.back();
-    put(0, stream.type.kind(), stream.walk, stream.packed, stream.crosses, step == 0 || step == 1 ? step : 2);
+    const auto buffer = std::ranges::find(buffers, stream.reference->buffer) - buffers.begin();
+    put(buffer, stream.reference->map.type.kind(), stream.pattern, stream.packed, stream.crosses);
   }
-  for (const auto& [node, inputs] : graph.steps) {
-    put(0, node->kind, node->dtype.kind(), inputs[0], inputs[1], inputs[2]);
-    if (node->function != nullptr) key += node->function->name;
+  for (const Output& output : kernel.outputs) put(output.value, output.per_line);
+  for (const Instruction& instruction : kernel.instructions) {
+    put(instruction.kind, instruction.type.kind(), instruction.inputs[0], instruction.inputs[1],
+        instruction.inputs[2], instruction.reads_reference() ? instruction.immediate : 0);
+    if (instruction.function != nullptr) key.append(instruction.function->name).push_back(' ');
   }
   return key;
 }
 
-std::int64_t Plan::groups(std::int64_t span) const {
-  if (side == 0) return divided_up(count, span);
-  const std::int64_t rows = extents[extents.size() - 2], columns = extents.back();
-  return count / (rows * columns) * divided_up(rows, side) * divided_up(columns, side);
+std::int64_t Plan::groups() const {
+  if (walk == Walk::squares) {
+    const std::int64_t rows = extents[extents.size() - 2], columns = extents.back();
+    return count / (rows * columns) * divided_up(rows, side) * divided_up(columns, side);
+  }
+  if (kernel.reduced.empty()) return divided_up(count, span);
+  const Lines whole = lines.lines_of(extents);
+  return divided_up(whole.outer, method.slabs) * method.chunks * divided_up(whole.inner, method.width);
 }
 
-Plan::Layout Plan::layout(std::int64_t span) const {
-  Layout words{count, span};
+std::vector<std::int64_t> Plan::layout() const {
+  std::vector<std::int64_t> words{count, span};
+  if (!kernel.reduced.empty()) {
+    const Lines whole = lines.lines_of(extents);
+    words.insert(words.end(), {whole.outer, whole.length, whole.inner, method.chunks,
+                               divided_up(whole.inner, method.width), method.width, method.depth, method.slabs});
+  }
   for (const std::int64_t extent : extents) {
     words.push_back(extent);
     words.push_back(divisor_bits(narrow ? extent : 1));
   }
-  for (const Stream& stream : streams) {
-    words.push_back(stream.view != nullptr ? stream.view->offset : 0);
-    for (const std::int64_t stride : stream.strides) words.push_back(stride);
-  }
-  // C has no empty arrays.
-  if (streams.empty()) words.resize(words.size() + 1 + extents.size());
+  for (const Pattern& pattern : patterns) words.insert(words.end(), pattern.strides.begin(), pattern.strides.end());
+  for (const Stream& stream : streams) words.push_back(stream.reference->map.offset);
   return words;
 }
 
-}  // namespace kernlink
+}  // namespace kernlink::ir

@@ -1,72 +1,96 @@
 #pragma once
 
-#include <span>
 #include <string>
 
-#include "array/node.hpp"
-#include "compile/dialect.hpp"
+#include "schedule/kernel.hpp"
+#include "schedule/reduction.hpp"
 
-namespace kernlink {
+namespace kernlink::ir {
 
-/// How one fused kernel walks its elements. The axes are as few as the layouts allow, and all that the
-/// kernel's source depends on is in `key()`: sizes, strides and numbers are arguments.
+/// How a kernel walks its elements on one machine. The axes are as few as the layouts allow. Sizes, strides and
+/// numbers are arguments, so that one compiled kernel serves them all.
 struct Plan {
-  using Axes = SmallVector<std::int64_t, 4>;
-  using Layout = SmallVector<std::int64_t, 32>;
+  /// Each is a kernel file of this folder.
+  enum class Walk : char { runs, tiles, squares, reduce_runs, reduce_tiles, input };
 
-  /// The output, a buffer or a counter.
+  /// The axes are in three parts: those before the reduced ones, those, and the rest. With no reduction all
+  /// are in `line`.
+  enum Part { outer, line, inner };
+  /// Where element `i` of a part lies: at 0, at `i`, at `i` times a stride, or where its coordinates put it.
+  enum class Spacing : char { fixed, unit, even, strided };
+
+  /// Strides that some streams have in common, and whose positions are computed once.
+  struct Pattern {
+    Dims strides;
+    std::array<Spacing, 3> spacing = {};
+  };
+
+  /// A read or an output.
   struct Stream {
-    /// Where element `i` is: at `i`, at 0, or where its coordinates and `strides` put it.
-    enum class Walk : char { flat, fixed, strided };
-
-    /// Null for a counter.
-    const View* view;
-    DType type;
-    Axes strides;
-    Walk walk = Walk::strided;
+    const Reference* reference;
+    /// `none` for an indirect read.
+    int pattern = none;
     /// Whether a lane's `vector` elements are one aligned access.
     bool packed = false;
     /// Whether its neighbours in memory lie along the last axis but one, as a transposed array's do.
     bool crosses = false;
   };
 
-  /// Stores `graph` into `out`, or where that is null reduces it with `combine`.
-  Plan(const Graph& graph, const View* out, const Operator* combine, const WorkShape& shape);
-  /// Feeds another kernel with `graph`'s elements, in row-major order over its axes as `order` has them and
-  /// then over a vector's components, in packs of `vector`.
-  Plan(const Graph& graph, std::span<const int> order, int vector, const WorkShape& shape);
+  /// `buffers` are the graph's.
+  Plan(const Kernel& kernel, std::span<const Graph::Buffer> buffers, const Machine& machine);
+  /// For a built-in's kernel, which reads the values in row-major order, in packs of `vector`.
+  Plan(const Kernel& kernel, std::span<const Graph::Buffer> buffers, const Machine& machine, int vector);
 
+  /// All that the source depends on.
   std::string key() const;
-  /// The kernel's `Layout`, for groups that each take `span` elements.
-  Layout layout(std::int64_t span) const;
-  /// The elements that a group takes in one pass.
-  std::int64_t tile() const { return std::int64_t{shape.group} * items * vector; }
-  std::int64_t groups(std::int64_t span) const;
+  /// The `Layout` of layout.kl.
+  std::vector<std::int64_t> layout() const;
+  std::int64_t groups() const;
+  const Stream& output_stream(std::size_t output) const { return streams[kernel.reads.size() + output]; }
 
-  const Graph& graph;
-  const Operator* const combine;
-  const bool stores;
-  const WorkShape shape;
-  /// The output's first if there is one, and then the graph's in order.
-  SmallVector<Stream, 4> streams;
-  Axes extents;
-  std::int64_t count = 1;
+  const Kernel& kernel;
+  Walk walk;
+  int group;
+  Dims extents;
+  /// The axes of `line`, among `extents`.
+  AxisRange lines;
+  std::vector<Pattern> patterns;
+  /// The kernel's reads, and then its outputs.
+  std::vector<Stream> streams;
+  /// The graph's buffers that are the kernel's arguments.
+  std::vector<int> buffers;
+  std::int64_t count;
+  /// The elements, or the positions along a line, that one group takes.
+  std::int64_t span = 0;
+  /// A lane has `items` packs of `vector` elements in flight.
   int vector = 1;
   int items = 1;
-  /// Where a stream crosses the output, the side of the square that each group takes. Otherwise 0.
+  /// Where a stream crosses the outputs, the side of the square that each group takes. Otherwise 0.
   int side = 0;
   /// Whether positions fit 32 bits, and it matters.
   bool narrow = false;
 
+  ReductionMethod method = {};
+  /// For each instruction, how many reductions lie one after another on the way to it.
+  std::vector<int> depth_in_totals;
+  /// How many times the kernel goes over each line.
+  int passes = 1;
+
  private:
-  void add_streams(const View* out);
+  void add_streams();
   void permute(std::span<const int> order);
   void order_axes();
   void merge_axes();
+  void classify_patterns();
   void find_crossing();
-  void choose_width();
-  void choose_accesses();
+  void count_passes();
+  void choose_width(std::span<const Graph::Buffer> all);
+  void choose_map_accesses(const Machine& machine);
+  void choose_reduction_accesses();
+  void choose_packs();
   bool can_pack(const Stream& stream) const;
+  int most_elements() const;
+  std::int64_t span_of_line() const { return std::min(span, lines.lines_of(extents).length); }
 };
 
-}  // namespace kernlink
+}  // namespace kernlink::ir

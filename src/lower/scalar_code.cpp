@@ -6,6 +6,7 @@
 
 #include "base/embedded.hpp"
 #include "base/text.hpp"
+#include "queue/context.hpp"
 
 namespace kernlink {
 namespace {
@@ -29,36 +30,51 @@ std::string cast_code(DType from, DType to) {
 
 }  // namespace
 
-std::string constant_code(const Node& constant, std::size_t index, std::string& statements) {
-  const auto words = std::bit_cast<std::array<std::uint32_t, 4>>(constant.value);
-  statements += fmt::format("  const union {{ kl_uint32 words[4]; {} value; }} x{} = {{{{{}u}}}};\n",
-                            register_name(constant.dtype), index, fmt::join(words, "u, "));
-  return fmt::format("x{}.value", index);
+std::string loaded(const std::string& x, DType type) {
+  if (type == float16) return fmt::format("kl_from_half({})", x);
+  return type == bool_ ? x + " != 0" : x;
 }
 
-std::string ScalarCode::steps(const Graph& graph,
-                              const std::function<std::string(const Node&, std::size_t)>& leaf) {
-  std::string body;
-  for (std::size_t index = 0; index < graph.steps.size(); ++index) {
-    const Node& node = *graph.steps[index].node;
-    const DType type = node.dtype.component();
-    std::vector<DType> types;
-    std::vector<std::string> operands;
-    for (const int input : graph.steps[index].inputs) {
-      if (input < 0) break;
-      types.push_back(graph.steps[input].node->dtype.component());
-      operands.push_back(fmt::format("v{}", input));
-    }
-    const auto function = [&] {
-      if (node.function != nullptr) return operation(*node.function, type, types);
-      return define(fmt::format("kl_{}_to_{}", types[0].name(), type.name()), type, types,
-                    cast_code(types[0], type));
-    };
-    body += fmt::format(
-        "  const {} v{} = {};\n", register_name(type), index,
-        node.is_leaf() ? leaf(node, index) : fmt::format("{}({})", function(), join(operands, ", ")));
+std::string for_storing(const std::string& x, DType type) {
+  return type == float16 ? fmt::format("kl_to_half({})", x) : x;
+}
+
+std::string ScalarCode::expression(const ir::Kernel& kernel, const ir::Instruction& instruction) {
+  std::vector<DType> types;
+  std::vector<std::string> operands;
+  for (const int input : instruction.inputs) {
+    if (input == ir::none) break;
+    types.push_back(kernel.instructions[input].type);
+    operands.push_back(fmt::format("v{}", input));
   }
-  return body;
+  const DType type = instruction.type;
+  const std::string function =
+      instruction.function != nullptr
+          ? operation(*instruction.function, type, types)
+          : define(fmt::format("kl_{}_to_{}", types[0].name(), type.name()), type, types, cast_code(types[0], type));
+  return fmt::format("{}({})", function, join(operands, ", "));
+}
+
+std::string ScalarCode::body_of(const Formula& formula, std::span<const std::string> names) {
+  const ir::Kernel& kernel = formula.kernel;
+  std::string body;
+  for (int index = 0; index < std::ssize(kernel.instructions); ++index) {
+    const ir::Instruction& instruction = kernel.instructions[index];
+    const std::string type = register_name(instruction.type);
+    std::string value;
+    if (instruction.kind == ir::Instruction::Kind::number) {
+      const auto words = std::bit_cast<std::array<std::uint32_t, 4>>(formula.numbers.at(index));
+      body += fmt::format("  const union {{ kl_uint32 words[4]; {} value; }} n{} = {{{{{}u}}}};\n", type, index,
+                          fmt::join(words, "u, "));
+      value = fmt::format("n{}.value", index);
+    } else if (instruction.reads_reference()) {
+      value = loaded(names[formula.variables[instruction.immediate]], instruction.type);
+    } else {
+      value = expression(kernel, instruction);
+    }
+    body += fmt::format("  const {} v{} = {};\n", type, index, value);
+  }
+  return fmt::format("{}  return v{};\n", body, kernel.outputs[0].value);
 }
 
 std::string ScalarCode::operation(const Operator& function, DType result,

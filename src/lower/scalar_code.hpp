@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "array/node.hpp"
+#include "schedule/kernel.hpp"
 
 namespace kernlink {
 
@@ -13,15 +13,29 @@ inline DType register_type(DType type) { return type.component() == float16 ? fl
 inline std::string stored_name(DType type) { return "kl_" + type.component().name(); }
 inline std::string register_name(DType type) { return stored_name(register_type(type)); }
 
-/// The name of a constant, whose definition is added to `statements`. A formula's numbers are part of its
-/// text, so unlike an expression's they are part of the source too.
-std::string constant_code(const Node& constant, std::size_t index, std::string& statements);
+/// A kernel of one output and no axes that is turned into a function, with the numbers that it uses. They are
+/// part of a formula's text, so unlike an expression's they are part of the source too.
+struct Formula {
+  ir::Kernel kernel;
+  /// By instruction.
+  std::map<int, ir::NumberBytes> numbers = {};
+  /// For each of the kernel's reads, which of the formula's variables it is.
+  std::vector<int> variables = {};
 
-/// The code for single elements: a graph's steps, and the small functions that they call, each written once.
+  DType type() const { return kernel.outputs[0].reference.map.type; }
+};
+
+/// `x`, a stored value of `type`, as a kernel holds it, and the reverse.
+std::string loaded(const std::string& x, DType type);
+std::string for_storing(const std::string& x, DType type);
+
+/// The code for single elements, and the small functions that it calls, each written once.
 class ScalarCode {
  public:
-  /// A statement for each step, which sets `v0`, `v1` and so on. `leaf` gives the value of a leaf.
-  std::string steps(const Graph& graph, const std::function<std::string(const Node&, std::size_t)>& leaf);
+  /// The expression for a cast, or for a function that is applied. Instruction 7 is the variable `v7`.
+  std::string expression(const ir::Kernel& kernel, const ir::Instruction& instruction);
+  /// The body of a function that returns the formula's value. `names` spell its variables.
+  std::string body_of(const Formula& formula, std::span<const std::string> names);
   /// The name of the function.
   std::string operation(const Operator& function, DType result, const std::vector<DType>& operands);
 

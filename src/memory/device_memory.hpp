@@ -33,6 +33,10 @@ class DeviceMemory {
   }
   /// Waits for the work on this thread's stream, or for all that was queued here. No lock may be held.
   void wait(bool all = false);
+  /// Queues the updates and reductions that are still pending here. No lock may be held.
+  void run_effects() {
+    if (DeferredWork* work = deferred_work.load()) work->run_effects(*this);
+  }
   /// Under the queue lock, waits if launches are being traced.
   void wait_for_trace();
   Streams& streams() { return streams_; }

@@ -9,13 +9,10 @@
 
 namespace kernlink {
 
-Gate::Gate(DeviceMemory& memory, std::span<const Use> uses, std::string_view operation,
-           const Storage* premise)
+Gate::Gate(DeviceMemory& memory, std::span<const Use> uses, std::string_view operation, Caller caller)
     : memory_(memory), uses_(uses) {
   for (bool waited = false;; waited = true) {
-    settle_and_lock(operation);
-    superseded_ = premise != nullptr && !premise->pending();
-    if (superseded_) return;
+    settle_and_lock(operation, caller);
     check(operation);
 
     for (const Use& use : uses_) ++use.storage->pins_;
@@ -36,7 +33,6 @@ Gate::Gate(DeviceMemory& memory, std::span<const Use> uses, std::string_view ope
 }
 
 Gate::~Gate() {
-  if (superseded_) return;
   unpin();
   if (committed_) return;
   for (const auto& [storage, access] : uses_) {
@@ -56,7 +52,6 @@ void Gate::commit() {
       storage->initialized_.store(true, std::memory_order_relaxed);
       storage->unwritten_.clear();
     }
-    if (access == Access::produce) storage->stop_pending();
     memory_.mark_used(*storage);
   }
 }
@@ -69,21 +64,21 @@ ByteRanges Gate::unwritten(const Storage& storage) const {
 }
 
 /// Computing may compile, so it is done before the lock is taken, and again if a new reader came meanwhile.
-void Gate::settle_and_lock(std::string_view operation) {
+void Gate::settle_and_lock(std::string_view operation, Caller caller) {
   memory_.backend();
   for (const Use& use : uses_) {
     const DeviceMemory& home = use.storage->settle_on(memory_);
     if (&home != &memory_) fail_mixed_devices(operation, memory_, home);
   }
-  const auto blocked = [](const Use& use) {
-    return use.access != Access::read && use.storage->has_readers();
+  const auto blocked = [&](const Use& use) {
+    return caller == Caller::program && use.access != Access::read && use.storage->has_readers();
   };
   const auto needs_upload = [](const Use& use) {
     return use.storage->host_ != nullptr && use.storage->device_status_ != Status::synchronized;
   };
   for (bool waited = !waits_are_interruptible();;) {
     for (const Use& use : uses_) {
-      if (use.access != Access::produce && use.storage->pending()) use.storage->evaluate();
+      if (caller == Caller::program) use.storage->evaluate();
       if (blocked(use)) use.storage->evaluate_readers();
     }
     lock_ = memory_.lock_queue();
@@ -160,7 +155,7 @@ std::shared_ptr<HostBlock> HostGate::hold() {
 }
 
 HostWriter::HostWriter(Storage& storage, Access access, std::string_view operation)
-    : storage_(storage), access_(access) {
+    : storage_(storage) {
   if (access != Access::produce) storage.evaluate();
   while (true) {
     if (access != Access::produce) storage.evaluate_readers();
@@ -187,11 +182,7 @@ std::shared_ptr<HostBlock> HostWriter::hold() {
   return storage_.held_;
 }
 
-void HostWriter::replace(std::shared_ptr<HostBlock> values) {
-  if (access_ == Access::produce && !storage_.pending()) return;
-  storage_.take_host(std::move(values));
-  if (access_ == Access::produce) storage_.stop_pending();
-}
+void HostWriter::replace(std::shared_ptr<HostBlock> values) { storage_.take_host(std::move(values)); }
 
 void fail_mixed_devices(std::string_view operation, const DeviceMemory& a, const DeviceMemory& b) {
   fail("{}: this runs on {}, but an array is on {}; move it with to(\"{}\")", operation, a.info().name,

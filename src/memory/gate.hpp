@@ -18,18 +18,16 @@ struct Use {
 /// was pending in them, or on those that are written, has been computed.
 class Gate {
  public:
+  /// The scheduler has put what is pending in order itself, so for its launches the gate computes nothing.
+  enum class Caller : char { program, scheduler };
+
   /// Storage with no home settles on `memory`. Throws OutOfMemory, and ArgumentError for storage that lives
   /// elsewhere, was unloaded, or is read with no values. `uses` must outlive the gate.
-  /// `premise` is the pending storage whose expression is about to run: its inputs are as they were only
-  /// while it is still pending.
-  Gate(DeviceMemory& memory, std::span<const Use> uses, std::string_view operation,
-       const Storage* premise = nullptr);
+  Gate(DeviceMemory& memory, std::span<const Use> uses, std::string_view operation, Caller caller = Caller::program);
   Gate(const Gate&) = delete;
   Gate& operator=(const Gate&) = delete;
   ~Gate();
 
-  /// Whether the premise was computed or unloaded first. Nothing may then be launched.
-  bool superseded() const { return superseded_; }
   Address address(const Storage& storage) const { return storage.device_.address; }
   /// Makes `stream` wait for the work on `storage`, which others will use there.
   void lend(Storage& storage, Stream stream) { memory_.streams().lend(storage.device_, stream); }
@@ -49,14 +47,13 @@ class Gate {
   void leave_unwritten(Storage& storage, ByteRanges ranges) { storage.unwritten_ = std::move(ranges); }
 
  private:
-  void settle_and_lock(std::string_view operation);
+  void settle_and_lock(std::string_view operation, Caller caller);
   void check(std::string_view operation) const;
   void unpin();
 
   DeviceMemory& memory_;
   const std::span<const Use> uses_;
   Lock lock_;
-  bool superseded_ = false;
   bool committed_ = false;
 };
 
@@ -93,7 +90,6 @@ class HostWriter {
 
  private:
   Storage& storage_;
-  const Access access_;
   Lock lock_;
 };
 

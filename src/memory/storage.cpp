@@ -12,17 +12,11 @@ namespace {
 
 struct Locks {
   Mutex homeless;
-  Mutex pending_work;
 };
 
 std::uint64_t next_id() {
   static std::atomic<std::uint64_t> last = 0;
   return ++last;
-}
-
-bool is_settled(const std::weak_ptr<Storage>& reader) {
-  const auto storage = reader.lock();
-  return !storage || !storage->pending();
 }
 
 }  // namespace
@@ -65,52 +59,6 @@ DeviceMemory& Storage::settle_on(DeviceMemory& memory) {
     if (home() == nullptr) home_.store(&memory, std::memory_order_release);
   }
   return *home();
-}
-
-void Storage::defer(std::shared_ptr<const Producer> producer, std::span<Storage* const> inputs) {
-  const Lock lock(immortal<Locks>().pending_work);
-  producer_ = std::move(producer);
-  initialized_.store(true, std::memory_order_relaxed);
-  pending_.store(true, std::memory_order_release);
-  for (Storage* input : inputs) {
-    auto& readers = input->readers_;
-    // Sweeping when the list is full, and then leaving it half empty, costs a constant per reader.
-    if (readers.size() == readers.capacity()) {
-      std::erase_if(readers, is_settled);
-      readers.reserve(2 * readers.size() + 4);
-    }
-    readers.push_back(weak_from_this());
-    input->has_readers_.store(true, std::memory_order_release);
-  }
-}
-
-std::shared_ptr<const Producer> Storage::producer() const {
-  if (!pending()) return nullptr;
-  const Lock lock(immortal<Locks>().pending_work);
-  return producer_;
-}
-
-void Storage::evaluate() {
-  if (const auto work = producer()) work->produce(*this);
-}
-
-void Storage::evaluate_readers() {
-  while (has_readers()) {
-    Lock lock(immortal<Locks>().pending_work);
-    // A reader stays listed until it is done, so that a second writer cannot overtake it.
-    while (!readers_.empty() && is_settled(readers_.back())) readers_.pop_back();
-    has_readers_.store(!readers_.empty(), std::memory_order_release);
-    const auto reader = readers_.empty() ? nullptr : readers_.back().lock();
-    lock.unlock();
-    if (reader) reader->evaluate();
-  }
-}
-
-void Storage::stop_pending() {
-  std::shared_ptr<const Producer> finished;
-  const Lock lock(immortal<Locks>().pending_work);
-  finished.swap(producer_);
-  pending_.store(false, std::memory_order_release);
 }
 
 void Storage::require_loaded(std::string_view operation) const {
@@ -157,16 +105,6 @@ bool Storage::aliases(const Storage& other) const {
 std::pair<Status, Status> Storage::statuses() const {
   const Lock lock = lock_sides();
   return {host_status_, device_status_};
-}
-
-void Storage::unload() {
-  evaluate_readers();
-  {
-    const Lock lock = lock_sides();
-    unloaded_ = true;
-    stop_pending();
-  }
-  free_unless_lent();
 }
 
 void Storage::free_unless_lent() {

@@ -13,10 +13,11 @@
 #include "base/host_memory.hpp"
 #include "kernlink/array.hpp"
 #include "memory/block_cache.hpp"
+#include "memory/deferred.hpp"
 
-// Locks are taken in this order: a device's queue lock, the lock on pending work, the locks of the cache and
+// Locks are taken in this order: a device's queue lock, the recorder's lock on links, the locks of the cache and
 // of the lists of residents. A `Storage` may die under the first two, and takes only the last.
-// Borrowed storage, whose owner may run any code, never does: no expression is left pending on it.
+// Borrowed storage, whose owner may run any code, never does: no statement is left pending on it.
 namespace kernlink {
 
 class DeviceMemory;
@@ -28,7 +29,7 @@ enum class Access {
   write,
   /// Sets every byte and reads none.
   overwrite,
-  /// An overwrite by the storage's own `Producer`.
+  /// An overwrite by a statement that was checked when it was recorded.
   produce
 };
 
@@ -42,16 +43,6 @@ enum class Role : char {
   element,
   /// A variable of a formula that is being turned into a kernel's code. Its value means nothing.
   stand_in
-};
-
-/// The work that gives a pending storage its values.
-class Producer {
- public:
-  virtual ~Producer() = default;
-  /// Computes `target` through a `Gate`. No lock is held.
-  virtual void produce(Storage& target) const = 0;
-  /// Where the work only copies one element, a view of that element.
-  virtual std::optional<Array> copied_element() const = 0;
 };
 
 /// The bytes behind an array and its views: a host side and a device side, and which of them are current.
@@ -78,15 +69,22 @@ class Storage : public std::enable_shared_from_this<Storage> {
   /// Makes `memory` its home if it has none, and returns its home.
   DeviceMemory& settle_on(DeviceMemory& memory);
 
-  /// Makes a new storage pending. It will be computed before any of `inputs` is written.
-  void defer(std::shared_ptr<const Producer> producer, std::span<Storage* const> inputs);
-  bool pending() const { return pending_.load(std::memory_order_acquire); }
-  /// Null unless it is pending.
-  std::shared_ptr<const Producer> producer() const;
+  /// Whether a statement that writes it has not run yet, and whether one that reads it has not.
+  bool pending() const { return deferred.writes.load(std::memory_order_acquire) > 0 && this != being_streamed; }
+  bool has_readers() const { return deferred.reads.load(std::memory_order_acquire) > 0 && this != being_streamed; }
+  /// Counts a pending statement that writes it.
+  void expect_write() {
+    initialized_.store(true, std::memory_order_relaxed);
+    deferred.writes.fetch_add(1, std::memory_order_release);
+  }
   /// Computes it if it is pending.
-  void evaluate();
+  void evaluate() {
+    if (pending()) deferred_work.load()->run_writers(*this);
+  }
   /// Computes what is pending on it.
-  void evaluate_readers();
+  void evaluate_readers() {
+    if (has_readers()) deferred_work.load()->run_readers(*this);
+  }
 
   bool unloaded() const { return unloaded_; }
   /// Whether it has values, or will have.
@@ -110,8 +108,11 @@ class Storage : public std::enable_shared_from_this<Storage> {
 
   /// The host's, then the device's.
   std::pair<Status, Status> statuses() const;
-  /// Computes what is pending on it, and then frees both sides.
-  void unload();
+  /// The two halves of unloading. The second frees both sides, unless a loan still needs them.
+  void mark_unloaded() { unloaded_ = true; }
+  void free_unless_lent();
+
+  Deferred deferred;
 
  private:
   friend class DeviceMemory;
@@ -121,12 +122,9 @@ class Storage : public std::enable_shared_from_this<Storage> {
 
   /// The lock over both sides: its home's queue lock, or a common one while it has no home.
   Lock lock_sides() const;
-  bool has_readers() const { return has_readers_.load(std::memory_order_acquire); }
-  void stop_pending();
   void take_host(std::shared_ptr<HostBlock> data);
   void drop_host();
   void free_sides();
-  void free_unless_lent();
 
   const std::uint64_t id_;
   const std::int64_t nbytes_;
@@ -156,12 +154,6 @@ class Storage : public std::enable_shared_from_this<Storage> {
   // Under its home's lock on residents, while there is a `device_`.
   std::list<Storage*>* resident_in_ = nullptr;
   std::list<Storage*>::iterator resident_at_;
-
-  // Under the lock on pending work. The flags mirror the other two, so that a launch need not take it.
-  std::shared_ptr<const Producer> producer_;
-  std::vector<std::weak_ptr<Storage>> readers_;
-  std::atomic<bool> pending_ = false;
-  std::atomic<bool> has_readers_ = false;
 };
 
 }  // namespace kernlink

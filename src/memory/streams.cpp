@@ -43,7 +43,7 @@ void Streams::open(std::shared_ptr<Lane> lane) {
   ++scopes_;
 }
 
-void Streams::close(const std::shared_ptr<Lane>& lane) noexcept {
+void Streams::close(const std::shared_ptr<Lane>& lane, bool ends_lane) noexcept {
   try {
     const Lock lock(mutex_);
     auto scope = std::ranges::find(open_.rbegin(), open_.rend(), std::pair(std::this_thread::get_id(), lane));
@@ -52,7 +52,7 @@ void Streams::close(const std::shared_ptr<Lane>& lane) noexcept {
       scope = std::ranges::find(open_.rbegin(), open_.rend(), lane, &decltype(open_)::value_type::second);
     open_.erase(std::prev(scope.base()));
     --scopes_;
-    if (lane->is_private) return;
+    if (!ends_lane || lane->is_private) return;
     lane->end = backend_.record(lane->stream, false);
     while (!ended_.empty() && ended_.front()->done()) ended_.pop_front();
     ended_.push_back(lane->end);
@@ -65,7 +65,7 @@ std::shared_ptr<Lane> Streams::of_this_thread(bool applications) {
   if (scopes_ == 0) return nullptr;
   const Lock lock(mutex_);
   const auto mine = std::find_if(open_.rbegin(), open_.rend(), [&](const auto& scope) {
-    return scope.first == std::this_thread::get_id() && !(applications && scope.second->is_private);
+    return scope.first == std::this_thread::get_id() && !(applications && scope.second && scope.second->is_private);
   });
   return mine != open_.rend() ? mine->second : nullptr;
 }

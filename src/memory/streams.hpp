@@ -22,7 +22,21 @@ class Streams {
   void give_lane(std::shared_ptr<Lane> lane) noexcept;
   /// Begins and ends a scope of this thread's. An application may then destroy its stream.
   void open(std::shared_ptr<Lane> lane);
-  void close(const std::shared_ptr<Lane>& lane) noexcept;
+  void close(const std::shared_ptr<Lane>& lane, bool ends_lane = true) noexcept;
+  /// While it lives, this thread's work goes to a lane of another scope, or with null to the device's own stream.
+  class Visit {
+   public:
+    Visit(Streams& streams, std::shared_ptr<Lane> lane) : streams_(streams), lane_(std::move(lane)) {
+      streams.open(lane_);
+    }
+    Visit(const Visit&) = delete;
+    Visit& operator=(const Visit&) = delete;
+    ~Visit() { streams_.close(lane_, false); }
+
+   private:
+    Streams& streams_;
+    const std::shared_ptr<Lane> lane_;
+  };
   /// The lane of this thread's innermost scope, or of the innermost on one of the `applications` streams.
   std::shared_ptr<Lane> of_this_thread(bool applications = false);
   /// The work that is on `stream` so far.

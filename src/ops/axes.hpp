@@ -3,17 +3,11 @@
 #include <span>
 
 #include "array/view.hpp"
+#include "graph/statement.hpp"
 #include "kernlink/reduce.hpp"
 
 // Views along axes, which most operations on arrays need.
 namespace kernlink {
-
-/// Elements seen as `outer` slabs, each of `length` positions that are `inner` elements apart.
-struct Lines {
-  std::int64_t outer;
-  std::int64_t length;
-  std::int64_t inner;
-};
 
 int resolve_axis(int axis, const Shape& shape, std::string_view operation);
 /// Ascending, and counted from the front.

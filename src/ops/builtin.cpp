@@ -1,8 +1,9 @@
 #include "ops/builtin.hpp"
 
 #include <cstring>
+#include <numeric>
 
-#include "array/execute.hpp"
+#include "array/reading.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/settings.hpp"
@@ -58,16 +59,17 @@ Builtin& Builtin::texture(std::shared_ptr<ResidentTexture> texture) {
 
 std::string Builtin::key() const { return fmt::format("{} {} {}\n{}", name_, file_, group_, definitions_); }
 
-Builtin& Builtin::feed(Feed& feed, int vector, Combiner combiner) {
-  feed_ = &feed;
+Builtin& Builtin::input(const Array& array, DType type, int vector, Combiner combiner) {
+  input_ = array;
+  input_type_ = type.component();
   vector_ = vector;
   combiner_ = std::move(combiner);
-  return define("VALUE_BYTES", feed.type().component().size());
+  return define("VALUE_BYTES", input_type_.size());
 }
 
-Prepared Builtin::prepare(const Plan* plan) const {
+Prepared Builtin::prepare(const ir::Plan* plan) const {
   std::string prelude = builtin_prelude(context_.info(), {.group = group_});
-  if (plan != nullptr) prelude += feed_source(*plan, combiner_);
+  if (plan != nullptr) prelude += input_source(*plan, combiner_);
   return context_.prepare_builtin(
       {std::string(name_),
        {.source = kernel_file_source(file_, prelude + definitions_), .entry = "kl_main"}});
@@ -82,17 +84,6 @@ Builtin& Builtin::compile_ahead() {
 }
 
 void Builtin::launch(std::int64_t groups, std::span<const Buffer> buffers, LaunchArgument fixed) const {
-  if (feed_ != nullptr)
-    return feed_->read(group_, vector_,
-                       [&](const Plan& plan) { return launch(groups, buffers, fixed, &plan); });
-  launch(groups, buffers, fixed, nullptr);
-}
-
-bool Builtin::launch(std::int64_t groups, std::span<const Buffer> buffers, LaunchArgument fixed,
-                     const Plan* plan) const {
-  const auto program = context_.builtin(plan != nullptr ? key() + combiner_.key() + plan->key() : key(), [&] {
-    return compiling_.valid() ? compiling_.get() : prepare(plan);
-  });
   if (groups > context_.info().max_grid[0]) fail("{}: the array's shape needs too large a launch", name_);
   SmallVector<Use, 8> uses;
   LaunchArguments arguments;
@@ -114,22 +105,56 @@ bool Builtin::launch(std::int64_t groups, std::span<const Buffer> buffers, Launc
       arguments.push_back(texture_->argument(TextureRole::sampler));
     std::ranges::copy(texture_->uses(TextureRole::texture), std::back_inserter(uses));
   }
-  if (plan != nullptr) {
-    for (const Plan::Stream& stream : plan->streams) {
-      if (stream.view != nullptr) uses.push_back({stream.view->storage.get(), Access::read});
-    }
+  if (View::is_empty_handle(input_)) return queue(groups, std::move(uses), std::move(arguments), nullptr, nullptr);
+
+  SmallVector<Storage*, 8> demanded, expiring;
+  for (const Use& use : uses) {
+    if (use.storage->pending()) demanded.push_back(use.storage);
+    if (use.access != Access::read) expiring.push_back(use.storage);
   }
-  Gate gate(context_, {uses.data(), uses.size()}, name_, plan != nullptr ? feed_->premise() : nullptr);
-  if (gate.superseded()) return false;
+  const auto with_input = [&] {
+    read_fused(context_, input_, input_type_, name_, {{demanded.data(), demanded.size()}, {expiring.data(), expiring.size()}},
+               [&](const ir::Kernel& kernel, const Batch& batch) {
+                 const ir::Plan plan(kernel, {batch.graph.buffers.data(), batch.graph.buffers.size()}, {.group = group_}, vector_);
+                 queue(groups, uses, arguments, &plan, &batch);
+               });
+  };
+  try {
+    with_input();
+  } catch (const OutOfMemory&) {
+    // What it is computed from may not fit on the device together.
+    if (!View::of(input_, name_).storage->pending()) throw;
+    evaluate(input_);
+    with_input();
+  }
+}
+
+void Builtin::queue(std::int64_t groups, SmallVector<Use, 8> uses, LaunchArguments arguments, const ir::Plan* plan,
+                    const Batch* batch) const {
+  const auto program = context_.builtin(plan != nullptr ? key() + combiner_.key() + plan->key() : key(), [&] {
+    return compiling_.valid() ? compiling_.get() : prepare(plan);
+  });
+  if (plan != nullptr) {
+    for (const int buffer : plan->buffers) uses.push_back({batch->storages[buffer].get(), Access::read});
+  }
+  Gate gate(context_, {uses.data(), uses.size()}, name_, plan != nullptr ? Gate::Caller::scheduler : Gate::Caller::program);
   auto use = uses.begin();
   for (LaunchArgument& argument : arguments) {
     if (argument.kind == LaunchArgument::Kind::buffer) argument.block = gate.address(*use++->storage);
   }
-  const Plan::Layout layout = plan != nullptr ? plan->layout(0) : Plan::Layout();
-  if (plan != nullptr) add_arguments(arguments, *plan, layout, gate);
+  std::vector<std::int64_t> layout;
+  if (plan != nullptr) {
+    layout = plan->layout();
+    add_arguments(arguments, *plan, layout, batch->graph, {batch->storages.data(), batch->storages.size()}, gate);
+  }
   context_.launch(gate, *program, {.grid = {groups, 1, 1}, .block = {group_, 1, 1}},
                   {arguments.data(), arguments.size()});
-  return true;
+}
+
+int vector_for(Context& context, const Array& array, DType type, std::int64_t multiple) {
+  if (context.work_shape().group == 1) return 1;
+  const std::int64_t most = type.component().size() > 1 ? 4 : 8;
+  return static_cast<int>(std::gcd(multiple, std::min(16 / array.dtype().component().size(), most)));
 }
 
 bool is_addressable(Context& context, const View& view) {

@@ -5,7 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "array/feed.hpp"
+#include "array/launching.hpp"
+#include "array/view.hpp"
 #include "base/shape.hpp"
 #include "user/resident_texture.hpp"
 
@@ -39,8 +40,9 @@ class Builtin {
   /// Lets a kernel that includes texture.kl read it, through the parameters `TEXTURE`, which follow the
   /// struct.
   Builtin& texture(std::shared_ptr<ResidentTexture> texture);
-  /// Lets the kernel read `feed`, through the parameters `FEED`, which come last.
-  Builtin& feed(Feed& feed, int vector, Combiner combiner = {});
+  /// Lets the kernel read `array`, which is not empty, as components of `type` and in packs of `vector`. A pending
+  /// array is computed on the way. lower/input.kl has the parameters for it, which come last.
+  Builtin& input(const Array& array, DType type, int vector, Combiner combiner = {});
   /// Once all is defined, starts compiling on another thread, for a method that has several kernels to wait
   /// for. The launch loads it, so that no module is loaded beside a vendor's library that is making a plan.
   Builtin& compile_ahead();
@@ -56,11 +58,11 @@ class Builtin {
 
  private:
   std::string key() const;
-  Prepared prepare(const Plan* plan) const;
+  Prepared prepare(const ir::Plan* plan) const;
   void launch(std::int64_t groups, std::span<const Buffer> buffers, LaunchArgument fixed) const;
-  /// False if the feed's term has stopped holding.
-  bool launch(std::int64_t groups, std::span<const Buffer> buffers, LaunchArgument fixed,
-              const Plan* plan) const;
+  /// `plan` and `batch` are those of the input, if there is one.
+  void queue(std::int64_t groups, SmallVector<Use, 8> uses, LaunchArguments arguments, const ir::Plan* plan,
+             const Batch* batch) const;
 
   Context& context_;
   const std::string_view name_;
@@ -70,11 +72,15 @@ class Builtin {
   std::vector<std::byte> small_table_;
   Array large_table_;
   std::shared_ptr<ResidentTexture> texture_;
-  Feed* feed_ = nullptr;
+  Array input_;
+  DType input_type_ = bool_;
   int vector_ = 1;
   Combiner combiner_;
   std::shared_future<Prepared> compiling_;
 };
+
+/// How many elements of `array`, as `type`, a lane had best fetch at once. It divides `multiple`.
+int vector_for(Context& context, const Array& array, DType type, std::int64_t multiple);
 
 /// Whether it is contiguous, and starts where a kernel can be pointed with the alignment of its widest
 /// access.

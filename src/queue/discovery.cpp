@@ -221,10 +221,14 @@ std::vector<Routine> routines(std::optional<Device> device) {
 }
 
 void synchronize(std::optional<Device> device) {
-  if (device) return Context::of(device).wait(true);
+  const auto finish = [](Context& context) {
+    context.run_effects();
+    context.wait(true);
+  };
+  if (device) return finish(Context::of(device));
   for (Family* family : immortal<Registry>().families) {
     if (!family->searched()) continue;
-    for (const auto& context : family->contexts()) context->wait(true);
+    for (const auto& context : family->contexts()) finish(*context);
   }
 }
 

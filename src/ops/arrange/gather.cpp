@@ -64,7 +64,7 @@ std::vector<Index> plain_indices(const std::vector<Pick>& picks) {
   return indices;
 }
 
-void add_mask(std::vector<Selection::Positions>& positions, const Array& mask, const View& from, int axis,
+void add_mask(std::vector<Positions>& positions, const Array& mask, const View& from, int axis,
               std::string_view name) {
   const int rank = mask.ndim();
   if (!std::equal(mask.shape().begin(), mask.shape().end(), from.shape.begin() + axis)) {
@@ -75,9 +75,11 @@ void add_mask(std::vector<Selection::Positions>& positions, const Array& mask, c
   bool even = true;
   for (int each = axis; each + 1 < axis + rank; ++each)
     even = even && from.strides[each] == from.strides[each + 1] * from.shape[each + 1];
-  if (even) return positions.push_back({flat, rank > 0 ? from.strides[axis + rank - 1] : 0});
-  for (const Array& coordinate : unravelled(flat, mask.shape()))
-    positions.push_back({coordinate, from.strides[axis++]});
+  if (even) return positions.push_back({flat, rank > 0 ? from.strides[axis + rank - 1] : 0, mask.size()});
+  for (const Array& coordinate : unravelled(flat, mask.shape())) {
+    positions.push_back({coordinate, from.strides[axis], from.shape[axis]});
+    ++axis;
+  }
 }
 
 /// The arrays' broadcast axes stand in their place if they and the integers are all together, and else come
@@ -91,7 +93,7 @@ Selection selected(const Array& array, const std::vector<Pick>& picks, std::stri
   const View& from = View::of(array, name);
   const View sliced = View::of(array.slice(plain_indices(picks)), name);
   View base{sliced.storage, sliced.dtype, {}, {}, sliced.offset};
-  std::vector<Selection::Positions> positions;
+  std::vector<Positions> positions;
   std::optional<std::size_t> place;
   int from_axis = 0;
   bool may_repeat = false;
@@ -112,7 +114,7 @@ Selection selected(const Array& array, const std::vector<Pick>& picks, std::stri
         add_mask(positions, *indices, from, from_axis, name);
       } else {
         positions.push_back(
-            {checked_positions(*indices, from.shape, from_axis, name), from.strides[from_axis]});
+            {checked_positions(*indices, from.shape, from_axis, name), from.strides[from_axis], from.shape[from_axis]});
         may_repeat = true;
       }
       sliced_axis += axes_taken(pick);
@@ -122,7 +124,7 @@ Selection selected(const Array& array, const std::vector<Pick>& picks, std::stri
   while (sliced_axis < sliced.shape.size()) keep_axis();
 
   Shape common;
-  for (auto& [values, stride] : positions) {
+  for (auto& [values, stride, range] : positions) {
     try {
       common = broadcast_shapes(common, values.shape(), name);
     } catch (const ArgumentError& error) {

@@ -43,16 +43,6 @@ Array joined(const std::vector<Array>& arrays, int along, bool on_new_axis, std:
   return result;
 }
 
-/// Channels that have moved no longer fit their names, their colours or alpha, and so make a plain array.
-std::optional<ImageProperties> rolled_image(const Array& array, const Shape& moves) {
-  if (!array.image()) return {};
-  const std::string names = array.image()->axis_names();
-  for (std::size_t axis = 0; axis < moves.size(); ++axis) {
-    if (moves[axis] != 0 && (names[axis] == 'C' || names[axis] == 'S')) return {};
-  }
-  return array.image();
-}
-
 }  // namespace
 
 Array concat(const std::vector<Array>& arrays, const JoinOptions& options) {
@@ -61,36 +51,6 @@ Array concat(const std::vector<Array>& arrays, const JoinOptions& options) {
 
 Array stack(const std::vector<Array>& arrays, const JoinOptions& options) {
   return joined(arrays, options.axis, true, "stack");
-}
-
-Array roll(const Array& array, Shape shift, std::vector<int> axes) {
-  const Shape& shape = View::of(array, "roll").shape;
-  if (axes.empty()) return roll(array.reshape({array.size()}), std::move(shift), {0}).reshape(shape);
-  if (shift.size() == 1) shift.resize(axes.size(), shift[0]);
-  if (axes.size() == 1 && !shift.empty()) axes.resize(shift.size(), axes[0]);
-  if (shift.size() != axes.size()) fail("roll: there are {} shifts for {} axes", shift.size(), axes.size());
-  Shape moves(shape.size());
-  for (std::size_t index = 0; index < axes.size(); ++index) {
-    const int axis = resolve_axis(axes[index], shape, "roll");
-    if (const std::int64_t length = shape[axis]; length > 0)
-      moves[axis] = (moves[axis] + shift[index] % length + length) % length;
-  }
-  if (array.size() == 0) return array.astype(array.dtype());
-
-  // Each axis that moves cuts every piece in two.
-  const Array result =
-      View::fresh(array.dtype(), shape, &settled_home(array, "roll"), rolled_image(array, moves));
-  std::vector<std::pair<Array, Array>> pieces{{result, array}};
-  for (int axis = 0; axis < array.ndim(); ++axis) {
-    if (moves[axis] == 0) continue;
-    const std::int64_t by = moves[axis];
-    for (const auto& [to, from] : std::exchange(pieces, {})) {
-      pieces.emplace_back(part_along(to, axis, Slice{by}), part_along(from, axis, Slice{0, -by}));
-      pieces.emplace_back(part_along(to, axis, Slice{0, by}), part_along(from, axis, Slice{-by}));
-    }
-  }
-  for (const auto& [to, from] : pieces) to.assign(from);
-  return result;
 }
 
 }  // namespace kernlink

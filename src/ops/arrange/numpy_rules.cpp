@@ -32,11 +32,10 @@ bool is_at_hand(const View& view) {
 Array element_copy(const Array& element) {
   const View& view = View::of(element, "an element");
   view.storage->require_values("an element");
-  // A pending copy costs no launch of its own, but keeps the whole array alive.
-  constexpr std::int64_t most_kept_bytes = 4096;
-  if (view.storage->nbytes() <= most_kept_bytes) return element.astype(view.dtype);
-  view.storage->evaluate();
-  if (!is_at_hand(view)) return element.clone();
+  // A pending copy costs no launch of its own, and fuses with what follows. But a large array that is on the
+  // host would be uploaded for it.
+  constexpr std::int64_t small_bytes = 4096;
+  if (view.storage->nbytes() <= small_bytes || !is_at_hand(view)) return element.astype(view.dtype);
   return load(element.get(), placed_like(element));
 }
 

@@ -10,14 +10,6 @@
 
 namespace kernlink {
 
-Array Selection::read() const {
-  if (element_count(base_.shape) == 0) return zeros(base_.shape, {base_.dtype, base_.home()->device()});
-  const Array result = View::fresh(base_.dtype, base_.shape, base_.home());
-  const OneStatement statement;
-  move(Move::gather, result, storage_of(View::wrap(base_)), offsets());
-  return result;
-}
-
 void Selection::write(const Operand& value) const {
   const Array* array = value.array();
   if (array != nullptr && !stretches(without_leading_ones(*array, base_.shape.size()).shape(), base_.shape)) {
@@ -50,7 +42,7 @@ Array Selection::offsets() const {
   Shape shape = base_.shape, steps = base_.strides;
   if (width > 1) shape.push_back(width), steps.push_back(1);
   Array offsets = counter_array(shape, steps, base_.home()) + base_.offset;
-  for (const auto& [values, stride] : positions_) {
+  for (const auto& [values, stride, range] : positions_) {
     const Array wide = values.astype(int64);
     offsets = offsets + (width > 1 ? along_last_axis(wide, {}) : wide) * stride;
   }
@@ -60,7 +52,7 @@ Array Selection::offsets() const {
 Array Selection::is_last_of_its_kind() const {
   // Two choices name the same elements if they move the base equally far.
   Array distance = zeros({}, {int64, base_.home()->device()});
-  for (const auto& [values, stride] : positions_)
+  for (const auto& [values, stride, range] : positions_)
     distance = distance + values.astype(int64) * std::abs(stride);
   const Array keys = distance.reshape({-1});
   const Array last = ones(keys.shape(), {bool_, keys.device()});
@@ -70,7 +62,7 @@ Array Selection::is_last_of_its_kind() const {
     const Array sorted = picked(keys, order, operation_);
     const Slice all_but_last{0, -1};
     const Selection each(View::of(broadcast_to(last.slice(0), {keys.size() - 1}), operation_),
-                         {{order.slice(all_but_last), 1}}, false, operation_);
+                         {{order.slice(all_but_last), 1, keys.size()}}, false, operation_);
     each.write(sorted.slice(all_but_last) != sorted.slice(Slice{1}));
   }
   return last.reshape(distance.shape());
@@ -84,20 +76,18 @@ void Selection::move(Move kind, const Array& to, const Array& from, const Array&
   struct {
     std::int64_t count, span, step;
   } const arguments{offsets.size(), span, kind == Move::fill ? 0 : 1};
-  Feed feed(offsets, int64, operation_);
-  Builtin(context, operation_, "ops/arrange/gather.kl", group)
-      .feed(feed, 1)
+  Builtin(context, operation_, "ops/arrange/scatter.kl", group)
+      .input(offsets, int64, 1)
       .spell("Item", base_.dtype == complex128 ? "kl_complex128"
                                                : fmt::format("kl_uint{}", 8 * base_.dtype.component().size()))
-      .define("SCATTERS", kind != Move::gather)
       .launch(divided_up(arguments.count, arguments.span),
-              {{to, kind == Move::gather ? Access::overwrite : Access::write}, {from}}, arguments);
+              {{to, Access::write}, {from}}, arguments);
 }
 
 Selection along_axis(const Array& array, const Array& positions, int axis, std::string_view operation) {
   settled_home(std::array{array, positions}, operation);
   View base = View::of(array, operation);
-  const std::int64_t stride = base.strides[axis];
+  const std::int64_t stride = base.strides[axis], range = base.shape[axis];
   base.shape[axis] = 1;
   const Shape shape = broadcast_shapes(base.shape, positions.shape(), operation);
   for (std::size_t each = 0; each < base.shape.size(); ++each) {
@@ -105,7 +95,7 @@ Selection along_axis(const Array& array, const Array& positions, int axis, std::
   }
   base.strides.insert(base.strides.begin(), shape.size() - base.shape.size(), 0);
   base.shape = shape;
-  return {std::move(base), {{positions, stride}}, false, operation};
+  return {std::move(base), {{positions, stride, range}}, false, operation};
 }
 
 }  // namespace kernlink

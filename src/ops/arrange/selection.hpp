@@ -1,5 +1,6 @@
 #pragma once
 
+#include "array/lazy.hpp"
 #include "ops/axes.hpp"
 
 namespace kernlink {
@@ -7,12 +8,6 @@ namespace kernlink {
 /// Elements of an array that are named by arrays of positions, which are known to be in range.
 class Selection {
  public:
-  /// Positions that lie `stride` apart in the array's storage.
-  struct Positions {
-    Array values;
-    std::int64_t stride;
-  };
-
   /// Each element of `base`, moved by each of `positions`, which broadcast to its shape. Unless `may_repeat`,
   /// no element is named twice.
   Selection(View base, std::vector<Positions> positions, bool may_repeat, std::string_view operation)
@@ -21,12 +16,12 @@ class Selection {
         may_repeat_(may_repeat),
         operation_(operation) {}
 
-  Array read() const;
+  Array read() const { return gathered(base_, positions_, operation_); }
   /// An element that is named several times keeps the last of its values.
   void write(const Operand& value) const;
 
  private:
-  enum class Move { gather, scatter, scatter_in_order, fill };
+  enum class Move { scatter, scatter_in_order, fill };
 
   /// Where each selected component lies in the storage, in the selection's shape.
   Array offsets() const;

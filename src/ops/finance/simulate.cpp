@@ -59,27 +59,21 @@ class PayoffWriter {
   /// Defines the formula's function, and gives a call of it.
   std::string call(const std::string& formula) {
     const Array result = formula_result(job_.name, formula, names_);
-    const NodePtr root = cast_of(result, type_, job_.name).node;
-    const Graph graph(*root);
+    std::vector<Array> variables;
+    std::vector<std::string> own_names;
+    for (const auto& [name, value] : names_) {
+      own_names.push_back(fmt::format("x{}", variables.size()));
+      variables.push_back(*value.array());
+    }
+    const Formula function = formula_of(result, type_, variables, job_.name);
     std::vector<std::string> parameters{"int unused"}, arguments{"0"};
-    std::string constants;
-    const std::string body = code_.steps(graph, [&](const Node& leaf, std::size_t index) {
-      if (!leaf.view) return constant_code(leaf, index, constants);
-      const auto is_leaf = [&](const Book::Extra& each) {
-        return View::of(*each.second.array(), {}).storage == leaf.view->storage;
-      };
-      const auto found = std::ranges::find_if(names_, is_leaf);
-      if (found == names_.end()) {
-        fail("{}: `{}` is past the limit of {} operations on {} names; keep a part of it in a state",
-             job_.name, formula.substr(0, 60), max_operations, max_buffers);
-      }
-      if (found->first == "spot" || found->first == "previous") reads_path_ = true;
-      parameters.push_back(fmt::format("Real x{}", index));
-      arguments.push_back(spellings_[found - names_.begin()]);
-      return fmt::format("x{}", index);
-    });
-    functions_ += fmt::format("KL_FUNCTION Real formula{}({}) {{\n{}{}  return v{};\n}}\n", ++count_,
-                              join(parameters, ", "), constants, body, graph.steps.size() - 1);
+    for (const int variable : function.variables) {
+      if (among(names_[variable].first, "spot previous")) reads_path_ = true;
+      parameters.push_back("Real " + own_names[variable]);
+      arguments.push_back(spellings_[variable]);
+    }
+    functions_ += fmt::format("KL_FUNCTION Real formula{}({}) {{\n{}}}\n", ++count_, join(parameters, ", "),
+                              code_.body_of(function, own_names));
     return fmt::format("formula{}({})", count_, join(arguments, ", "));
   }
 

@@ -28,10 +28,11 @@ constexpr Operator below = drawing("integers", 3, "kl_random_below(kl_philox(a, 
 Array drawn(const Operator& function, DType type, const Array& positions, std::uint64_t seed,
             std::uint64_t count = 0) {
   if (positions.size() == 0) return positions.astype(type);
-  const NodePtr root = operation_node(function, type, positions.shape(),
-                                      {term_of(positions, function.name).node, constant_node(seed, uint64),
-                                       function.arity > 2 ? constant_node(count, uint64) : nullptr});
-  return pending_array(root, Graph(*root), View::of(positions, function.name).home());
+  const View& view = View::of(positions, function.name);
+  Recording recording(ir::Statement::Kind::map, &function, view.shape, 1, function.name);
+  recording.read(view, uint64).number(number_bytes(seed, uint64).value(), uint64);
+  if (function.arity > 2) recording.number(number_bytes(count, uint64).value(), uint64);
+  return recording.define(type, view.shape, view.home());
 }
 
 double real_of(const Scalar& number) {

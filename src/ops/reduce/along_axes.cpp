@@ -1,142 +1,100 @@
 #include "ops/reduce/along_axes.hpp"
 
 #include <algorithm>
-#include <bit>
 
-#include "array/execute.hpp"
 #include "array/lazy.hpp"
 #include "base/convert.hpp"
-#include "ops/builtin.hpp"
+#include "ops/reduce/find.hpp"
 #include "ops/reduce/in_pieces.hpp"
 
 namespace kernlink {
 namespace {
 
-/// reduce.kl's struct.
-struct ReduceArguments {
-  std::array<std::byte, 16> identity;
-  Lines lines;
-  std::int64_t span = 0, chunks = 0, blocks = 0;
-  std::int32_t width = 1, depth = 1, slabs = 1, unused = 0;
+/// An array's axes in the order in which a reduction walks them.
+struct Walk {
+  std::vector<int> outer, reduced, inner;
 };
 
-/// A total's rounding error grows with the values that one lane adds in a row.
-constexpr std::int64_t most_steps = 256;
-constexpr std::int64_t short_slab = 32;
-
-std::int32_t power_below(std::int64_t value) {
-  return static_cast<std::int32_t>(
-      std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(value, 1))));
-}
-
-void divide_for_cpu(ReduceArguments& arguments) {
-  constexpr std::int64_t run = 1024, lanes = 64, least_elements = 16384;
-  const auto [outer, length, inner] = arguments.lines;
-  arguments.blocks = divided_up(inner, run);
-  arguments.width = static_cast<std::int32_t>(std::min(inner, run));
-  arguments.depth = power_below(std::min(lanes / inner, length / 4));
-  arguments.span = arguments.depth * most_steps;
-  arguments.slabs = static_cast<std::int32_t>(
-      divided_up(least_elements, std::min(length, arguments.span) * arguments.width));
-}
-
-void divide_for_gpu(ReduceArguments& arguments, std::int64_t group, int vector, std::int64_t units) {
-  const auto [outer, length, inner] = arguments.lines;
-  const std::int64_t step = inner == 1 ? vector : 1, columns = inner == 1 ? 1 : inner / vector;
-  arguments.depth = power_below(std::min(group / std::min<std::int64_t>(columns, 64), length / step / 2));
-  arguments.blocks = divided_up(columns, group / arguments.depth);
-  arguments.width = static_cast<std::int32_t>(std::min(columns, group / arguments.depth));
-  arguments.slabs = static_cast<std::int32_t>(group / (arguments.width * arguments.depth));
-  // Enough groups to even out the multiprocessors' loads.
-  const std::int64_t steps = outer * length * inner / (vector * group * units * 32);
-  arguments.span = arguments.depth * step * std::clamp<std::int64_t>(rounded_up(steps, 8), 32, most_steps);
-}
-
-/// Of shape (outer, 1, inner). `earlier` has the places of the feed's values, if they are totals themselves.
-Array reduce_lines(Feed& feed, const Lines& lines, const Reduction& reduction, const Array& earlier = {}) {
-  Context& context = feed.context();
-  const DType type = feed.type().component();
-  const int group = context.work_shape().group,
-            vector = feed.vector(lines.inner == 1 ? lines.length : lines.inner);
-  ReduceArguments arguments{constant_node(nearest(reduction.identity, type), type)->value, lines};
-  if (group == 1) {
-    divide_for_cpu(arguments);
-  } else {
-    divide_for_gpu(arguments, group, vector, context.info().compute_units);
-  }
-  arguments.chunks = divided_up(lines.length, arguments.span);
-
-  const Shape shape{lines.outer, arguments.chunks, lines.inner};
-  const Array totals = View::fresh(type, shape, &context);
-  const Array places = reduction.finds ? View::fresh(int64, shape, &context) : Array();
-  Builtin(context, reduction.name, "ops/reduce/reduce.kl", group)
-      .feed(feed, vector, {&reduction.combine})
-      .define("FINDS", !reduction.finds         ? 0
-                       : reduction.identity < 0 ? 1
-                                                : -1)
-      .define("LATER", !View::is_empty_handle(earlier))
-      .define("ALONG_LINE", group > 1 && lines.inner == 1)
-      .define("SHORT_SLABS", group == 1 && lines.length * lines.inner <= short_slab)
-      .launch(divided_up(lines.outer, arguments.slabs) * arguments.chunks * arguments.blocks,
-              {{totals, Access::overwrite}, {places, Access::overwrite}, {earlier}}, arguments);
-  if (arguments.chunks == 1) return reduction.finds ? places : totals;
-  Feed next(totals, type, reduction.name);
-  return reduce_lines(next, {lines.outer, arguments.chunks, lines.inner}, reduction, places);
-}
-
-/// With no order to keep, the expression's own walk can take the elements as they lie, whatever their count.
-Array reduce_whole(const Array& array, DType type, const Reduction& reduction) {
-  Context& context = settled_home(array, reduction.name);
-  const NodePtr identity = constant_node(nearest(reduction.identity, type), type);
-  while (true) {
-    const auto total = reduce(context, cast_of(array, type, reduction.name), reduction.combine, *identity);
-    if (total) return *total;
-  }
-}
-
-Array reduce_at_once(const Array& array, std::span<const int> axes, DType type, const Reduction& reduction) {
-  const Shape& shape = array.shape();
-  if (axes.size() == shape.size() && type.width() == 1 && !reduction.finds)
-    return reduce_whole(array, type, reduction);
-
-  // The axes that stay, and that lie within the reduced ones in memory, are the inner ones.
-  Feed feed(array, type, reduction.name);
-  const std::vector<int> in_memory = feed.memory_order();
-  std::vector<int> outer, reduced, inner;
+/// The axes that stay, and that lie within the reduced ones in memory, are the inner ones. `in_memory` has all the
+/// axes, slowest first.
+Walk walk_for(const Shape& shape, const std::vector<int>& in_memory, std::span<const int> axes) {
+  Walk walk;
   for (const int axis : in_memory) {
     if (std::ranges::count(axes, axis) == 0) {
-      inner.push_back(axis);
-    } else {
-      reduced.push_back(axis);
-      if (shape[axis] > 1) outer.insert(outer.end(), inner.begin(), inner.end()), inner.clear();
+      walk.inner.push_back(axis);
+      continue;
     }
+    walk.reduced.push_back(axis);
+    if (shape[axis] == 1) continue;
+    walk.outer.insert(walk.outer.end(), walk.inner.begin(), walk.inner.end());
+    walk.inner.clear();
   }
-  if (reduction.finds) std::ranges::sort(reduced);
-  std::vector<int> order = outer, kept = outer;
-  order.insert(order.end(), reduced.begin(), reduced.end());
-  order.insert(order.end(), inner.begin(), inner.end());
-  kept.insert(kept.end(), inner.begin(), inner.end());
-  feed.reorder(order);
-  const Array totals = reduce_lines(
-      feed, {extent_of(shape, outer), extent_of(shape, reduced), extent_of(shape, inner) * type.width()},
-      reduction);
+  return walk;
+}
 
+/// Records the reduction of the axes from `first` up to `end`. The result has them as one axis of one entry.
+Array totals_of(const Array& array, int first, int end, DType type, const Reduction& reduction, Context& context) {
+  const View& view = View::of(array, reduction.name);
+  Recording recording(ir::Statement::Kind::reduce, &reduction.combine, view.shape, 1, reduction.name);
+  recording.read(view, type).number(number_bytes(nearest(reduction.identity, type), type).value(), type);
+  const std::int64_t chunks = recording.reduce_axes(first, end, context);
+  Shape shape(view.shape.begin(), view.shape.begin() + first);
+  shape.push_back(chunks);
+  shape.insert(shape.end(), view.shape.begin() + end, view.shape.end());
+  Array totals = recording.define(type, std::move(shape), &context);
+  return chunks == 1 ? totals : totals_of(totals, first, first + 1, type, reduction, context);
+}
+
+Array reduce_whole(const Array& array, std::span<const int> axes, DType type, const Reduction& reduction) {
+  Context& context = settled_home(array, reduction.name);
+  require_castable(array.dtype(), type, reduction.name);
+  // A vector's components are one more axis, which stays last.
+  std::vector<int> in_memory = order_for(View::of(array, reduction.name));
+  if (type.width() > 1) in_memory.push_back(array.ndim());
+  const Array components = type.width() > 1 ? array.components() : array;
+  const Shape& shape = components.shape();
+
+  Walk walk = walk_for(shape, in_memory, axes);
+  if (reduction.finds) std::ranges::sort(walk.reduced);
+  // A CPU's vectors would be nearly empty across so few long columns, so it takes them as rows.
+  const bool is_narrow = extent_of(shape, walk.inner) < 8 && extent_of(shape, walk.reduced) > 8;
+  if (is_narrow && context.work_shape().group == 1 && !reduction.finds) {
+    walk.outer.insert(walk.outer.end(), walk.inner.begin(), walk.inner.end());
+    walk.inner.clear();
+  }
+  std::vector<int> order = walk.outer, kept = walk.outer;
+  order.insert(order.end(), walk.reduced.begin(), walk.reduced.end());
+  order.insert(order.end(), walk.inner.begin(), walk.inner.end());
+  kept.insert(kept.end(), walk.inner.begin(), walk.inner.end());
+  const Array walked = std::ranges::is_sorted(order) ? components : transpose(plain(components), order);
+
+  Array totals;
+  if (reduction.finds) {
+    const Lines lines{extent_of(shape, walk.outer), extent_of(shape, walk.reduced), extent_of(shape, walk.inner)};
+    totals = places_of_extremes(walked, type.component(), lines, reduction);
+  } else {
+    const int first = static_cast<int>(walk.outer.size());
+    totals = totals_of(walked, first, first + static_cast<int>(walk.reduced.size()), type.component(), reduction, context);
+  }
+
+  if (type.width() > 1) kept.pop_back();
   Shape laid_out;
   for (const int axis : kept) laid_out.push_back(shape[axis]);
+  Array result = View::over(View::of(totals, {}).storage, totals.dtype().vector(type.width()), std::move(laid_out));
+  if (std::ranges::is_sorted(kept)) return result;
   std::vector<int> back;
-  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+  for (int axis = 0; axis < array.ndim(); ++axis) {
     if (const auto place = std::ranges::find(kept, axis); place != kept.end())
       back.push_back(static_cast<int>(place - kept.begin()));
   }
-  return transpose(View::over(View::of(totals, {}).storage, totals.dtype().vector(type.width()), laid_out),
-                   back);
+  return transpose(result, back);
 }
 
 }  // namespace
 
 Array reduce_along(const Array& array, std::span<const int> axes, DType type, const Reduction& reduction) {
   return Pieces::choose(
-      needs_pieces(array, reduction.name), [&] { return reduce_at_once(array, axes, type, reduction); },
+      needs_pieces(array, reduction.name), [&] { return reduce_whole(array, axes, type, reduction); },
       [&] { return reduce_in_pieces(array, axes, type, reduction); });
 }
 

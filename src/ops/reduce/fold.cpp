@@ -24,19 +24,11 @@ class Folding {
       const Array a = stand_in(working, context_), b = stand_in(working, context_);
       const Array result = formula_result(name, formula, {{"a", a}, {"b", b}});
       if (result.dtype() != a.dtype()) type_ = supported_type(result_type(type_, result.dtype()), &context_);
-      combiner = {.formula = cast_of(result,
-                                     a.dtype().is_complex() || !result.dtype().is_complex() ? a.dtype()
-                                                                                            : result.dtype(),
-                                     name)
-                                 .node,
-                  .left = View::of(a, name).storage.get()};
-      for (const auto& [node, inputs] : Graph(*combiner.formula).steps) {
-        if (node->view && node->view->storage.get() != combiner.left &&
-            node->view->storage != View::of(b, name).storage)
-          fail("{}: the formula has more than the limit of {} operations", name, max_operations);
-      }
+      const bool turns_complex = result.dtype().is_complex() && !a.dtype().is_complex();
+      combiner.formula = std::make_shared<Formula>(
+          formula_of(result, turns_complex ? result.dtype() : a.dtype(), std::array{a, b}, name));
     }
-    require_associative(*combiner.formula);
+    require_associative(combiner.formula->kernel, combiner.formula->kernel.outputs[0].value);
     start = initial.array() != nullptr
                 ? initial.array()->astype(type_.component().vector(initial.array()->dtype().width()))
                 : full({}, *initial.scalar(), {type_, context_.device()});
@@ -53,11 +45,13 @@ class Folding {
 
  private:
   /// Only the formulas that are plainly not can be told.
-  void require_associative(const Node& node) const {
-    if (node.kind == Node::Kind::cast) return require_associative(*node.inputs[0]);
+  void require_associative(const ir::Kernel& kernel, int value) const {
+    const ir::Instruction& last = kernel.instructions[value];
+    if (last.kind == ir::Instruction::Kind::cast) return require_associative(kernel, last.inputs[0]);
+    const auto is_variable = [&](int input) { return kernel.instructions[last.inputs[input]].reads_reference(); };
     constexpr std::array never{&operators::subtract, &operators::divide, &operators::floor_divide,
                                &operators::remainder, &operators::pow};
-    if (std::ranges::count(never, node.function) > 0 && node.inputs[0]->view && node.inputs[1]->view) {
+    if (std::ranges::count(never, last.function) > 0 && is_variable(0) && is_variable(1)) {
       fail(
           "{}: `{}` is not associative, so its result would depend on how the work is split; for a running "
           "difference, subtract a sum",

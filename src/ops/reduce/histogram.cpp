@@ -32,9 +32,9 @@ Array binned(const Array& array, std::int64_t bins, const Array& edges, bool eac
     std::int64_t count, span, bins;
   } const arguments{array.size(),
                     least * std::clamp<std::int64_t>(array.size() / (least * units * 8), 1, 1024), bins};
-  Feed feed(array, has_edges ? edges.dtype() : int32, name);
+  const DType type = has_edges ? edges.dtype() : int32;
   Builtin(context, name, "ops/reduce/count.kl", static_cast<int>(group))
-      .feed(feed, feed.vector(4))
+      .input(array, type, vector_for(context, array, type, 4))
       .define("HAS_EDGES", has_edges)
       .define("Guess", has_edges && edges.dtype() == float64 ? float64 : float32)
       .define("WRITES_BINS", each)
@@ -48,10 +48,8 @@ Array counts_in(const Array& array, std::int64_t bins, const Array& edges, std::
   return Pieces::choose(
       array.size() > 0 && needs_pieces(array, name), [&] { return binned(array, bins, edges, false, name); },
       [&] {
-        Array counts;
-        const auto add = [&](const Array& piece, const Box& box) {
-          // The walk starts again if another thread has computed the array meanwhile.
-          if (box.start == Shape(array.ndim())) counts = zeros({bins}, {int64, array.device()});
+        Array counts = zeros({bins}, {int64, array.device()});
+        const auto add = [&](const Array& piece, const Box&) {
           counts += binned(piece, bins, edges, false, name);
           return std::vector<Array>();
         };

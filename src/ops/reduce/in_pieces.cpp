@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "array/execute.hpp"
 #include "array/lazy.hpp"
+#include "array/reading.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/functions.hpp"
 
@@ -21,34 +21,29 @@ Array place_in_whole(Array place, const Box& box, const Shape& shape, std::span<
   return whole;
 }
 
-}  // namespace
-
-bool needs_pieces(const Array& array, std::string_view name) {
-  Context& context = settled_home(array, name);
-  if (!View::of(array, name).storage->pending()) return Pieces::needed(context, {&array, 1});
-  return Pieces::needed(context, buffers_of(Graph(*term_of(array, name).node)));
-}
-
-std::vector<Array> totals_of_pieces(const Array& array, std::span<const int> axes, DType type,
-                                    std::span<const DType> types, bool in_order, std::string_view name,
-                                    const PieceTotals& totals_of) {
-  Context& context = settled_home(array, name);
-  Term term = cast_of(array, type, name);
-  if (NodePtr local = brought_home(context, term.node, Graph(*term.node))) term.node = std::move(local);
-  const Graph graph(*term.node);
-  const std::vector<Array> buffers = buffers_of(graph);
-  Pieces pieces(context, name, buffers);
-
+/// As `totals_of_pieces`, for the array that `cut` computes.
+std::vector<Array> totals_of_cut(Context& context, const CutKernel& cut, const Array& array, std::span<const int> axes,
+                                 DType type, std::span<const DType> types, bool in_order, std::string_view name,
+                                 const PieceTotals& totals_of) {
+  Pieces pieces(context, name, cut.inputs());
+  // The kernel has a vector's components as one more axis.
+  const int width = array.dtype().width();
+  const auto with_components = [&](Shape shape, std::int64_t last) {
+    if (width > 1) shape.push_back(last);
+    return shape;
+  };
   const Shape& shape = array.shape();
   const auto bytes_for = [&](const Shape& extents) {
-    // Totals are made in stages, and a piece that is read twice is stored.
+    // Totals are made in stages, from a piece that is stored if it must be computed.
     const std::int64_t count = element_count(extents), kept = count / extent_of(extents, axes);
-    return pieces.bytes_for(buffers, extents) + (types.size() > 1 ? count : count / 16) * type.size() +
+    return pieces.bytes_for(cut.inputs(), with_components(extents, width)) + count / 16 * type.size() +
+           (cut.only_reads() ? 0 : count * array.dtype().size()) +
            (types.empty()
                 ? 0
                 : kept * 4 * std::max<std::int64_t>(type.size(), 8 * std::ssize(types) * type.width()));
   };
-  std::vector<int> order = memory_order(*term.node);
+  std::vector<int> order = cut.memory_order();
+  std::erase(order, array.ndim());
   if (in_order) std::ranges::sort(order);
   // Some of a reduced axis stays together, or the totals would be as many as the elements.
   Shape least(shape.size(), 1);
@@ -61,7 +56,12 @@ std::vector<Array> totals_of_pieces(const Array& array, std::span<const int> axe
   std::vector<Array> totals;
   for (const DType each : types) totals.push_back(pieces.output(each, totals_shape));
   pieces.run(tiling, [&](const Box& box) {
-    const std::vector<Array> found = totals_of(piece_of(graph, box, pieces, context), box);
+    Array piece = cut.piece({with_components(box.start, 0), with_components(box.extents, width)}, pieces);
+    if (width > 1) {
+      const Array packed = View::of(piece, name).whole() ? piece : piece.clone();
+      piece = View::over(View::of(packed, name).storage, array.dtype(), box.extents);
+    }
+    const std::vector<Array> found = totals_of(piece, box);
     std::vector<Index> place;
     place.reserve(shape.size());
     for (int axis = 0; axis < std::ssize(shape); ++axis) {
@@ -72,7 +72,37 @@ std::vector<Array> totals_of_pieces(const Array& array, std::span<const int> axe
     for (std::size_t index = 0; index < totals.size(); ++index)
       pieces.put(found[index], totals[index].slice(place));
   });
-  return term.holds() ? totals : totals_of_pieces(array, axes, type, types, in_order, name, totals_of);
+  return totals;
+}
+
+}  // namespace
+
+bool needs_pieces(const Array& array, std::string_view name) {
+  Context& context = settled_home(array, name);
+  Storage& storage = *View::of(array, name).storage;
+  bool is_definition = false, reads_mapped = false;
+  recorder::inspect([&] {
+    is_definition = definition_of(storage) != nullptr;
+    reads_mapped = is_definition && definition_of(storage)->reads_mapped;
+  });
+  if (!is_definition) return Pieces::needed(context, {&array, 1});
+  if (!reads_mapped) return bytes_to_read(array, context.limit()) > context.limit();
+  return std::ranges::any_of(recorder::sources_of(storage),
+                             [](const auto& source) { return source->mapped() && source->nbytes() > Pieces::most_copied_of_a_file; }) ||
+         bytes_to_read(array, context.limit()) > context.limit();
+}
+
+std::vector<Array> totals_of_pieces(const Array& array, std::span<const int> axes, DType type,
+                                    std::span<const DType> types, bool in_order, std::string_view name,
+                                    const PieceTotals& totals_of) {
+  Context& context = settled_home(array, name);
+  std::vector<Array> totals;
+  read_fused(context, array, array.dtype(), name, {}, [&](const ir::Kernel& kernel, const Batch& batch) {
+    const CutKernel cut(context, kernel, batch.graph, {batch.storages.data(), batch.storages.size()},
+                        (array.dtype().width() > 1 ? array.components() : array).shape());
+    totals = totals_of_cut(context, cut, array, axes, type, types, in_order, name, totals_of);
+  });
+  return totals;
 }
 
 Array reduce_in_pieces(const Array& array, std::span<const int> axes, DType type,

@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 
+#include "array/lazy.hpp"
 #include "kernlink/create.hpp"
 #include "ops/builtin.hpp"
 #include "ops/reduce/products.hpp"
@@ -20,10 +21,11 @@ struct ScanArguments {
 
 class Scan {
  public:
-  Scan(Feed& feed, const Lines& lines, Combiner combiner, std::string_view name)
-      : feed_(feed),
-        context_(feed.context()),
-        type_(feed.type().component()),
+  /// Scans `array`'s components as `type`.
+  Scan(const Array& array, DType type, const Lines& lines, Combiner combiner, std::string_view name)
+      : array_(array),
+        context_(settled_home(array, name)),
+        type_(type.component()),
         group_(context_.work_shape().group),
         combiner_(std::move(combiner)),
         name_(name),
@@ -60,8 +62,7 @@ class Scan {
   Array last() {
     Array ends = chunk_totals();
     if (arguments_.chunks == 1) return ends;
-    Feed next(ends, type_, name_);
-    return Scan(next, lines_of_totals(), combiner_, name_).last();
+    return Scan(ends, type_, lines_of_totals(), combiner_, name_).last();
   }
 
   Array positions(std::int64_t count) {
@@ -84,15 +85,15 @@ class Scan {
       const Array board = zeros({1 + groups_ * divided_up(type_.size(), 4)}, {uint64, context_.device()});
       return pass(emits, out, Joins::looks_back, {board, Access::write});
     }
-    Feed next(chunk_totals(), type_, name_);
-    return pass(emits, out, Joins::carried, {Scan(next, lines_of_totals(), combiner_, name_).every()});
+    return pass(emits, out, Joins::carried, {Scan(chunk_totals(), type_, lines_of_totals(), combiner_, name_).every()});
   }
 
   Array pass(Emits emits, const Array& out, Joins joins, const Builtin::Buffer& before) {
     const Lines& lines = arguments_.lines;
+    const int vector =
+        own_ == 0 ? 1 : vector_for(context_, array_, type_, lines.outer == 1 ? own_ : std::gcd(own_, lines.length));
     Builtin(context_, name_, own_ > 0 ? "ops/reduce/scan_tiles.kl" : "ops/reduce/scan_lines.kl", group_)
-        .feed(feed_, own_ == 0 ? 1 : feed_.vector(lines.outer == 1 ? own_ : std::gcd(own_, lines.length)),
-              combiner_)
+        .input(array_, type_, vector, combiner_)
         .define("EMITS", static_cast<int>(emits))
         .define("JOINS", static_cast<int>(joins))
         .define("OWN", own_)
@@ -101,7 +102,7 @@ class Scan {
     return out;
   }
 
-  Feed& feed_;
+  const Array array_;
   Context& context_;
   const DType type_;
   const int group_;
@@ -125,10 +126,9 @@ Array cumulative(const Array& array, const ScanOptions& options, const Operator&
 
 Array scanned(const Array& array, const Course& course, DType type, const Combiner& combiner, bool last,
               std::string_view name) {
-  Feed feed(array, working_type_of(type), name);
-  Scan scan(feed, course.lines, combiner, name);
+  Scan scan(array, working_type_of(type), course.lines, combiner, name);
   const Array result = last ? scan.last() : scan.every();
-  return as_type(View::over(View::of(result, name).storage, feed.type(),
+  return as_type(View::over(View::of(result, name).storage, working_type_of(type),
                             last ? reduced_shape(course.shape, std::array{course.axis}, true) : course.shape),
                  type);
 }
@@ -144,10 +144,9 @@ DType total_type(const Array& array, const std::optional<DType>& asked, std::str
 Array positions_of(const Array& mask, std::string_view operation) {
   const DType type = mask.size() <= INT32_MAX ? int32 : int64;
   if (mask.size() == 0) return zeros({0}, {int64, mask.device()});
-  Feed feed(mask, type, operation);
   const auto count = sum(mask, {.dtype = type}).item<std::int64_t>();
   if (count == 0) return zeros({0}, {int64, mask.device()});
-  return Scan(feed, {1, mask.size(), 1}, {&operators::add}, operation).positions(count);
+  return Scan(mask, type, {1, mask.size(), 1}, {&operators::add}, operation).positions(count);
 }
 
 Array cumsum(const Array& array, const ScanOptions& options) {

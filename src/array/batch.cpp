@@ -1,0 +1,118 @@
+#include "array/batch.hpp"
+
+#include <algorithm>
+
+namespace kernlink {
+namespace {
+
+/// The recorder's lock guards it.
+std::uint64_t last_visit = 0;
+
+}  // namespace
+
+Batch::Batch(Context& context, const Request& request, std::span<const std::unique_ptr<Recorded>> updates,
+             std::span<const std::weak_ptr<Storage>> urgent)
+    : visit_(++last_visit) {
+  for (Storage* storage : request.demanded) {
+    const int buffer = buffer_for(storage->shared_from_this());
+    graph.buffers[buffer].demanded = true;
+  }
+  for (Storage* storage : request.expiring) {
+    const int buffer = buffer_for(storage->shared_from_this());
+    graph.buffers[buffer].expires = true;
+    add_readers(buffer);
+  }
+  const auto add_statement = [&](Recorded& recorded, int place) {
+    const int target = recorded.updated ? buffer_for(recorded.updated) : ir::none;
+    entries.push_back({&recorded, target, place});
+    add_inputs(recorded);
+    if (target != ir::none) add_readers(target);
+  };
+  for (int place = 0; place < std::ssize(updates); ++place) add_statement(*updates[place], place);
+  if (request.last != nullptr) add_statement(*request.last, ir::none);
+  for (const std::weak_ptr<Storage>& each : urgent) {
+    if (auto storage = each.lock(); storage && definition_of(*storage) != nullptr) buffer_for(std::move(storage));
+  }
+  add_definitions(context);
+  make_graph();
+}
+
+int Batch::buffer_for(std::shared_ptr<Storage> storage) {
+  Deferred& deferred = storage->deferred;
+  if (std::exchange(deferred.visit, visit_) != visit_) {
+    deferred.slot = static_cast<int>(storages.size());
+    graph.buffers.push_back({storage->nbytes()});
+    storages.push_back(std::move(storage));
+  }
+  return deferred.slot;
+}
+
+void Batch::add_inputs(const Recorded& recorded) {
+  for (const auto& input : recorded.inputs) {
+    if (input && input->deferred.visit != visit_) buffer_for(input);
+  }
+}
+
+/// Adds the definitions that read a buffer which will change. One that no handle names need not be stored if
+/// those that read it are, so its readers are added too.
+void Batch::add_readers(int buffer) {
+  SmallVector<int, 8> waiting{buffer};
+  while (!waiting.empty()) {
+    const int next = waiting.back();
+    waiting.pop_back();
+    Storage& storage = *storages[next];
+    if (storage.deferred.readers.empty() || &storage == being_streamed) continue;
+    readers_added_.resize(storages.size());
+    if (std::exchange(readers_added_[next], 1) != 0) continue;
+
+    auto& readers = storage.deferred.readers;
+    const auto add_or_forget = [&](const std::weak_ptr<Storage>& each) {
+      auto reader = each.lock();
+      if (!reader || !reader->deferred.definition) return true;
+      const int own = buffer_for(std::move(reader));
+      if (!is_named(storages[own])) waiting.push_back(own);
+      return false;
+    };
+    readers.erase(std::remove_if(readers.begin(), readers.end(), add_or_forget), readers.end());
+  }
+}
+
+void Batch::add_definitions(Context& context) {
+  // The list grows as it is walked.
+  for (int buffer = 0; buffer < std::ssize(storages); ++buffer) {
+    Recorded* definition = definition_of(*storages[buffer]);
+    if (definition == nullptr) continue;
+    if (&storages[buffer]->settle_on(context) != &context) {
+      strays.push_back(storages[buffer]);
+      continue;
+    }
+    entries.push_back({definition, buffer});
+    add_inputs(*definition);
+  }
+}
+
+void Batch::make_graph() {
+  // The one with no number comes last.
+  std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.recorded->sequence - 1; });
+  // Each storage has one owner in `storages`.
+  SmallVector<int, 12> owners(storages.size(), 1);
+  graph.nodes.reserve(entries.size());
+  for (const Entry& entry : entries) {
+    const Recorded& recorded = *entry.recorded;
+    ir::Graph::Node& node = graph.nodes.emplace_back(ir::Graph::Node{
+        &recorded.statement, entry.target, {}, !recorded.updated, recorded.urgent, recorded.computed_before,
+        recorded.is_trivial()});
+    for (const auto& input : recorded.inputs) {
+      node.inputs.push_back(input ? input->deferred.slot : ir::none);
+      if (input) ++owners[input->deferred.slot];
+    }
+    if (recorded.updated) ++owners[entry.target];
+  }
+  // Only what is written matters, and leaving the rest out lets more graphs be equal.
+  for (const Entry& entry : entries) {
+    if (entry.target != ir::none)
+      graph.buffers[entry.target].kept = storages[entry.target].use_count() > owners[entry.target];
+  }
+}
+
+}  // namespace kernlink

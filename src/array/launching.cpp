@@ -1,0 +1,134 @@
+#include "array/launching.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "array/explain.hpp"
+#include "base/error.hpp"
+#include "base/thread_pool.hpp"
+#include "schedule/liveness.hpp"
+
+namespace kernlink {
+namespace {
+
+Access access_to(const ir::Kernel& kernel, int buffer, std::int64_t bytes) {
+  Access access = Access::read;
+  for (const ir::Output& output : kernel.outputs) {
+    if (output.reference.buffer != buffer) continue;
+    const bool is_read = std::ranges::count(kernel.reads, buffer, &ir::Reference::buffer) > 0;
+    if (!is_read && ir::covers(output.reference.map, kernel.shape, bytes)) return Access::produce;
+    access = Access::write;
+  }
+  return access;
+}
+
+}  // namespace
+
+ir::Machine machine_of(const Context& context) {
+  const DeviceInfo& device = context.info();
+  ir::Machine machine{context.work_shape().group, context.work_shape().group, std::max(device.compute_units, 1)};
+  // An OpenCL driver may refuse a larger group for a kernel that needs many registers.
+  if (device.gpu && device.language == Language::cuda) machine.largest_group = 512;
+  if (const std::int64_t bytes = context.capabilities().argument_bytes; bytes > 0)
+    machine.argument_bytes = static_cast<int>(std::min<std::int64_t>(bytes, machine.argument_bytes));
+  return machine;
+}
+
+void add_arguments(LaunchArguments& arguments, const ir::Plan& plan, std::span<const std::int64_t> layout,
+                   const ir::Graph& graph, Storages storages, const Gate& gate) {
+  arguments.push_back(LaunchArgument::of_value(layout.data(), static_cast<std::int64_t>(layout.size_bytes())));
+  for (const int buffer : plan.buffers)
+    arguments.push_back(LaunchArgument::of_buffer(gate.address(*storages[buffer])));
+  for (const ir::Instruction& instruction : plan.kernel.instructions) {
+    if (!takes_argument(instruction)) continue;
+    const void* bytes = &instruction.immediate;
+    if (instruction.kind == ir::Instruction::Kind::number) {
+      const auto [node, operand] = ir::NumberSource::of(instruction);
+      bytes = graph.nodes[node].statement->operands[operand].number.data();
+    }
+    arguments.push_back(LaunchArgument::of_value(bytes, register_type(instruction.type).size()));
+  }
+}
+
+void require_types(const Context& context, const ir::Kernel& kernel) {
+  if (!context.info().float64 && std::ranges::any_of(kernel.instructions, needs_float64, &ir::Instruction::type)) {
+    fail("{} has no float64, which this expression needs; load the data with single precision",
+         context.info().name);
+  }
+}
+
+Launcher::Launcher(const ir::Kernel& kernel, std::span<const ir::Graph::Buffer> buffers, const ir::Machine& machine)
+    : plan_(kernel, buffers, machine),
+      key_(plan_.key()),
+      layout_(plan_.layout()),
+      geometry_{.grid = {plan_.groups(), 1, 1}, .block = {plan_.group, 1, 1}} {
+  for (const int buffer : plan_.buffers) accesses_.push_back(access_to(kernel, buffer, buffers[buffer].bytes));
+}
+
+Prepared Launcher::prepare(Context& context) const {
+  require_types(context, plan_.kernel);
+  return context.prepare_builtin(generate(plan_, context.info()));
+}
+
+void Launcher::launch(Context& context, const ir::Graph& graph, Storages storages) {
+  std::shared_ptr<Program> program = program_.lock();
+  if (!program) program_ = program = context.builtin(key_, [&] { return prepare(context); });
+  if (geometry_.grid[0] > context.info().max_grid[0])
+    fail("{}: the array's shape needs too large a launch", program->name);
+  SmallVector<Use, 8> uses;
+  for (std::size_t index = 0; index < accesses_.size(); ++index)
+    uses.push_back({storages[plan_.buffers[index]].get(), accesses_[index]});
+  Gate gate(context, {uses.data(), uses.size()}, program->name, Gate::Caller::scheduler);
+  LaunchArguments arguments;
+  add_arguments(arguments, plan_, layout_, graph, storages, gate);
+  context.launch(gate, *program, geometry_, {arguments.data(), arguments.size()});
+}
+
+Runnable::Runnable(const ir::Graph& graph, const ir::Machine& machine, ir::Fusing fusing)
+    : schedule(ir::schedule(graph, machine, fusing)) {
+  for (const ir::Step& step : schedule.steps) {
+    const bool launches = !step.kernel.outputs.empty() && step.kernel.outputs[0].reference.buffer != ir::none;
+    launchers.push_back(launches ? std::make_unique<Launcher>(
+                                       step.kernel, std::span(graph.buffers.data(), graph.buffers.size()), machine)
+                                 : nullptr);
+  }
+}
+
+void Runnable::compile_ahead(Context& context) const {
+  std::map<std::string_view, const Launcher*> by_key;
+  for (const auto& launcher : launchers) {
+    if (launcher && !context.has_builtin(launcher->key())) by_key.emplace(launcher->key(), launcher.get());
+  }
+  if (by_key.size() < 2) return;
+  const std::vector missing(by_key.begin(), by_key.end());
+  std::vector<std::optional<Prepared>> prepared(missing.size());
+  parallel_for(std::ssize(missing), [&](std::int64_t index) {
+    try {
+      prepared[index] = missing[index].second->prepare(context);
+    } catch (const Error&) {
+      // The launch meets it again, once the steps before have run.
+    }
+  });
+  for (std::size_t index = 0; index < missing.size(); ++index) {
+    if (prepared[index]) context.builtin(missing[index].second->key(), [&] { return *std::move(prepared[index]); });
+  }
+}
+
+std::shared_ptr<Runnable> ScheduleCache::runnable_for(Context& context, const ir::Graph& graph, ir::Fusing fusing) {
+  // A schedule takes about a kilobyte for each statement.
+  constexpr std::size_t most_nodes = 1 << 15;
+  const std::pair key(ir::structure_of(graph), fusing);
+  if (const auto found = entries_.find(key); found != entries_.end()) return found->second;
+  auto runnable = std::make_shared<Runnable>(graph, machine_of(context), fusing);
+  if (settings::shows_stages()) std::fputs(stages_of(context, graph, *runnable).c_str(), stderr);
+  if (runnable->launchers.size() > 1) runnable->compile_ahead(context);
+  if (nodes_ > most_nodes) {
+    entries_.clear();
+    nodes_ = 0;
+  }
+  // Even the smallest has a kernel's plan and key.
+  nodes_ += graph.nodes.size() + 4;
+  return entries_[key] = std::move(runnable);
+}
+
+}  // namespace kernlink

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+
+#include "array/batch.hpp"
+#include "lower/generate.hpp"
+#include "schedule/schedule.hpp"
+
+// From a scheduled kernel to its launch.
+namespace kernlink {
+
+using LaunchArguments = SmallVector<LaunchArgument, 16>;
+using Storages = std::span<const std::shared_ptr<Storage>>;
+
+ir::Machine machine_of(const Context& context);
+
+/// Adds the arguments that `generate` describes. The numbers are those of `graph`.
+void add_arguments(LaunchArguments& arguments, const ir::Plan& plan, std::span<const std::int64_t> layout,
+                   const ir::Graph& graph, Storages storages, const Gate& gate);
+
+/// Throws ArgumentError if the kernel has a type that the device lacks.
+void require_types(const Context& context, const ir::Kernel& kernel);
+
+/// A kernel with all that its launches have in common. The kernel must outlive it.
+class Launcher {
+ public:
+  Launcher(const ir::Kernel& kernel, std::span<const ir::Graph::Buffer> buffers, const ir::Machine& machine);
+
+  const ir::Plan& plan() const { return plan_; }
+  const std::string& key() const { return key_; }
+  bool is_loaded() const { return !program_.expired(); }
+  /// Compiles it, on any thread.
+  Prepared prepare(Context& context) const;
+
+  /// `storages` are the kernel's buffers, with nothing pending that comes before it.
+  void launch(Context& context, const ir::Graph& graph, Storages storages);
+
+ private:
+  const ir::Plan plan_;
+  const std::string key_;
+  const std::vector<std::int64_t> layout_;
+  const Geometry geometry_;
+  /// For each of the plan's buffers.
+  std::vector<Access> accesses_;
+  std::weak_ptr<Program> program_;
+};
+
+/// A schedule, ready to run again on other arrays and numbers.
+struct Runnable {
+  Runnable(const ir::Graph& graph, const ir::Machine& machine, ir::Fusing fusing);
+  /// Compiles side by side the kernels that the device does not have yet. An error is left for their launch.
+  void compile_ahead(Context& context) const;
+
+  const ir::Schedule schedule;
+  /// For each step. It is null for one that launches nothing, or whose caller launches.
+  std::vector<std::unique_ptr<Launcher>> launchers;
+};
+
+/// The schedules of the graphs that one device has met lately.
+class ScheduleCache {
+ public:
+  std::shared_ptr<Runnable> runnable_for(Context& context, const ir::Graph& graph, ir::Fusing fusing);
+
+ private:
+  std::map<std::pair<Hash, ir::Fusing>, std::shared_ptr<Runnable>> entries_;
+  std::size_t nodes_ = 0;
+};
+
+}  // namespace kernlink

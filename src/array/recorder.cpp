@@ -1,0 +1,190 @@
+// Links statements to the storage that they use. running.cpp takes them away again.
+#include "array/recorder.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "array/pending.hpp"
+#include "base/shape.hpp"
+
+namespace kernlink::recorder {
+namespace {
+
+/// Makes the statement one of those that are pending on its inputs.
+void enter(State& all, Recorded& statement) {
+  statement.sequence = ++all.last_sequence;
+  for (const auto& input : statement.inputs) {
+    if (!input) continue;
+    input->deferred.reads.fetch_add(1);
+    if (!input->deferred.definition) all.budget.hold(*input);
+  }
+}
+
+void add_reader(Storage& input, Storage& reader) {
+  auto& readers = input.deferred.readers;
+  // Sweeping when the list is full, and then leaving it half empty, costs a constant for each reader.
+  if (readers.size() == readers.capacity()) {
+    const auto is_settled = [](const std::weak_ptr<Storage>& each) {
+      const auto storage = each.lock();
+      return !storage || !storage->deferred.definition;
+    };
+    readers.erase(std::remove_if(readers.begin(), readers.end(), is_settled), readers.end());
+    readers.reserve(2 * readers.size());
+  }
+  readers.push_back(reader.weak_from_this());
+  if (reader.home() == nullptr) input.deferred.has_homeless_readers = true;
+}
+
+/// The effects that are pending on a device all belong to one queue. This runs those of another, if there are
+/// any, so that the caller can add its own. It returns with the lock held.
+DeviceWork& lock_for_effect(Lock& lock, Context& context) {
+  State& all = state();
+  const std::shared_ptr<Lane> lane = context.streams().of_this_thread();
+  lock = Lock(all.links);
+  DeviceWork& work = all.work_on(context);
+  if (work.lane != lane && work.has_effects() && !is_in_batch()) {
+    lock.unlock();
+    all.run_effects(context);
+    lock.lock();
+  }
+  // What has failed, or another thread has added meanwhile, follows this thread's queue.
+  work.lane = lane;
+  return work;
+}
+
+/// Settles on `context` the definitions with no home that depend on `storage`, so that they run in order with
+/// its updates. Those that have gone to another device are computed now.
+void gather_readers(Context& context, Storage& storage) {
+  std::vector<std::shared_ptr<Storage>> found{storage.shared_from_this()}, strays;
+  {
+    const Lock lock(state().links);
+    if (!std::exchange(storage.deferred.has_homeless_readers, false)) return;
+    std::unordered_set<const Storage*> seen;
+    for (std::size_t next = 0; next < found.size(); ++next) {
+      for (const std::weak_ptr<Storage>& each : found[next]->deferred.readers) {
+        auto reader = each.lock();
+        if (!reader || !reader->deferred.definition || !seen.insert(reader.get()).second) continue;
+        (&reader->settle_on(context) == &context ? found : strays).push_back(std::move(reader));
+      }
+    }
+  }
+  for (const auto& stray : strays) stray->evaluate();
+}
+
+void run_what_is_due(Lock& lock) {
+  State& all = state();
+  const Budget::Due due = all.budget.take_due();
+  std::vector<Context*> contexts;
+  for (const auto& work : all.devices) {
+    if (due.effects && work->has_effects()) contexts.push_back(&work->context);
+  }
+  lock.unlock();
+
+  for (const auto& value : due.values) {
+    Context* home = &likely_home(*value);
+    value->settle_on(*home);
+    if (std::ranges::count(contexts, home) == 0) contexts.push_back(home);
+  }
+  for (Context* context : contexts) {
+    std::vector<Storage*> demanded;
+    for (const auto& value : due.values) {
+      if (value->home() == context) demanded.push_back(value.get());
+    }
+    run(*context, {.demanded = demanded, .for_budget = true});
+  }
+  for (const auto& orphan : due.orphans) orphan->evaluate_readers();
+}
+
+}  // namespace
+
+DeviceWork& State::work_on(DeviceMemory& device) {
+  for (const auto& work : devices) {
+    if (&work->context == &device) return *work;
+  }
+  return *devices.emplace_back(std::make_unique<DeviceWork>(static_cast<Context&>(device)));
+}
+
+void trace_inputs(Recorded& statement) {
+  const Lock lock(state().links);
+  for (auto input = statement.inputs.begin(); input != statement.inputs.end(); ++input) {
+    if (!*input || std::find(statement.inputs.begin(), input, *input) != input) continue;
+    const Storage& storage = **input;
+    const Recorded* source = definition_of(storage);
+    if (source != nullptr) {
+      statement.depth = std::max(statement.depth, source->depth + 1);
+      statement.reads_shared |= source->reads_shared;
+      statement.reads_stand_in |= source->reads_stand_in;
+      statement.reads_mapped |= source->reads_mapped;
+    }
+    statement.reads_shared |= storage.shared();
+    statement.reads_stand_in |= storage.role() == Role::stand_in;
+    statement.reads_mapped |= storage.mapped();
+    const std::int64_t bytes = source != nullptr ? source->input_bytes : storage.nbytes();
+    statement.input_bytes = std::min(statement.input_bytes + bytes, max_bytes);
+  }
+}
+
+void define(Storage& target, std::unique_ptr<Recorded> statement) {
+  State& all = state();
+  Lock lock;
+  if (statement->urgent) {
+    lock_for_effect(lock, *Context::home_of(target)).urgent.push_back(target.weak_from_this());
+  } else {
+    lock = Lock(all.links);
+  }
+  enter(all, *statement);
+  for (auto input = statement->inputs.begin(); input != statement->inputs.end(); ++input) {
+    if (*input && std::find(statement->inputs.begin(), input, *input) == input) add_reader(**input, target);
+  }
+  const bool is_due = !statement->reads_stand_in && all.budget.count(*statement, target);
+  target.deferred.definition = std::move(statement);
+  target.expect_write();
+  if (is_due && !is_in_batch()) run_what_is_due(lock);
+}
+
+void update(Context& context, std::unique_ptr<Recorded> statement) {
+  State& all = state();
+  Storage& target = *statement->updated;
+  gather_readers(context, target);
+  Lock lock;
+  DeviceWork& work = lock_for_effect(lock, context);
+  enter(all, *statement);
+  target.expect_write();
+  const bool is_due = all.budget.count(*statement, target);
+  work.updates.push_back(std::move(statement));
+  if (is_due) run_what_is_due(lock);
+}
+
+std::vector<std::shared_ptr<Storage>> sources_of(Storage& storage) {
+  std::vector<std::shared_ptr<Storage>> waiting{storage.shared_from_this()}, sources;
+  const Lock lock(state().links);
+  std::unordered_set<const Storage*> seen;
+  while (!waiting.empty()) {
+    auto next = std::move(waiting.back());
+    waiting.pop_back();
+    const Recorded* definition = definition_of(*next);
+    if (definition == nullptr) {
+      sources.push_back(std::move(next));
+      continue;
+    }
+    for (const auto& input : definition->inputs) {
+      if (input && seen.insert(input.get()).second) waiting.push_back(input);
+    }
+  }
+  return sources;
+}
+
+void inspect(const std::function<void()>& look) {
+  const Lock lock(state().links);
+  look();
+}
+
+Context& likely_home(Storage& storage) {
+  if (Context* home = Context::home_of(storage)) return *home;
+  for (const auto& source : sources_of(storage)) {
+    if (Context* home = Context::home_of(*source)) return *home;
+  }
+  return Context::of(default_device());
+}
+
+}  // namespace kernlink::recorder

@@ -1,0 +1,250 @@
+#include "array/recording.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "array/pending.hpp"
+#include "array/pieces.hpp"
+#include "array/recorder.hpp"
+#include "base/convert.hpp"
+#include "base/error.hpp"
+
+namespace kernlink {
+namespace {
+
+thread_local bool in_one_statement = false;
+
+/// A formula is one function, however long, and the passes over it recurse.
+constexpr int deepest_formula = 1000;
+
+void encode_float(const Scalar& number, DType type, std::byte* out) {
+  if (encode(number, type, out)) return;
+  double wide = 0;
+  encode(number, float64, &wide);
+  encode(std::copysign(INFINITY, wide), type, out);
+}
+
+// An order of up to 15 axes is packed into 4 bits for each, with their count last. Row-major order is 0.
+
+std::uint64_t packed_order(const std::vector<int>& order) {
+  if (order.size() > 15 || std::ranges::is_sorted(order)) return 0;
+  std::uint64_t packed = 0;
+  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) packed = packed << 4 | static_cast<unsigned>(*axis);
+  return packed << 4 | order.size();
+}
+
+std::uint64_t packed_order_for(const View& view) {
+  if (!view.contiguous) return view.repeats() ? 0 : packed_order(memory_order(view));
+  const std::uint64_t packed = view.storage->deferred.input_order.load(std::memory_order_relaxed);
+  return (packed & 15) == view.shape.size() && view.whole() ? packed : 0;
+}
+
+/// Whether the statement may not fit on the device. It then runs at once, so that an error, or a long job in
+/// pieces, comes at its own line.
+bool may_not_fit(const Recorded& recorded, const Storage& target, Context& context) {
+  if (recorded.reads_mapped || target.mapped()) return true;
+  const std::int64_t enough = context.limit() / 2 - target.nbytes();
+  if (recorded.input_bytes <= enough) return false;
+  std::int64_t bytes = 0;
+  for (const auto& input : recorded.inputs) {
+    if (input) bytes += bytes_to_read(View::over(input, uint8, {input->nbytes()}), 0);
+  }
+  return bytes > enough;
+}
+
+/// Whether the statement keeps an input alive that is far larger than its result.
+bool holds_far_more(const Recorded& recorded, std::int64_t result_bytes) {
+  constexpr std::int64_t least_bytes = 64 << 10;
+  return std::ranges::any_of(recorded.inputs, [&](const auto& input) {
+    return input && input->nbytes() >= least_bytes && input->nbytes() / 8 > result_bytes;
+  });
+}
+
+}  // namespace
+
+std::optional<ir::NumberBytes> number_bytes(const Scalar& number, DType type) {
+  ir::NumberBytes bytes{};
+  std::byte* out = bytes.data();
+  const DType component = type.component();
+  if (component.is_complex()) {
+    std::complex<double> wide;
+    encode(number, complex128, &wide);
+    const DType part = component == complex64 ? float32 : float64;
+    encode_float(wide.real(), part, out);
+    encode_float(wide.imag(), part, out + part.size());
+  } else if (component.is_floating() && !number.dtype().is_complex()) {
+    encode_float(number, component, out);
+    if (component == float16) encode(decode(out, float16), float32, out);
+  } else if (!encode(number, component, out)) {
+    return {};
+  }
+  return bytes;
+}
+
+Recording::Recording(ir::Statement::Kind kind, const Operator* function, const Shape& shape, int width,
+                     std::string_view operation)
+    : shape_(shape), width_(width), operation_(operation) {
+  ir::Statement& statement = recorded_->statement;
+  statement.kind = kind;
+  statement.function = function;
+  for (const std::int64_t extent : shape) {
+    if (extent != 1) statement.shape.push_back(extent);
+  }
+  if (width > 1) statement.shape.push_back(width);
+}
+
+ir::IndexMap Recording::map_of(const Shape& shape, const Shape& strides, int width, DType type,
+                               std::int64_t offset) const {
+  ir::IndexMap map{type.component(), offset};
+  const std::size_t missing = shape_.size() - shape.size();
+  for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+    if (shape_[axis] == 1) continue;
+    const bool repeats = axis < missing || shape[axis - missing] == 1;
+    map.strides.push_back(repeats ? 0 : strides[axis - missing]);
+  }
+  if (width_ > 1) map.strides.push_back(width > 1 ? 1 : 0);
+  return map;
+}
+
+Recording& Recording::read(const View& view, DType type) {
+  view.storage->require_values(operation_);
+  recorded_->statement.operands.push_back(
+      {ir::Operand::Kind::buffer, map_of(view.shape, view.strides, view.dtype.width(), view.dtype, view.offset),
+       type.component()});
+  recorded_->inputs.push_back(view.storage);
+  if (!input_order_ && shape_.size() > 1 && view.shape == shape_ && !view.repeats()) input_order_ = packed_order_for(view);
+  return *this;
+}
+
+Recording& Recording::number(const ir::NumberBytes& bytes, DType type) {
+  recorded_->statement.operands.push_back({ir::Operand::Kind::number, {type.component()}, type.component(), bytes});
+  recorded_->inputs.emplace_back();
+  return *this;
+}
+
+Recording& Recording::position(const Shape& steps, DType type) {
+  recorded_->statement.operands.push_back({ir::Operand::Kind::position, map_of(shape_, steps, 1, int64, 0), type});
+  recorded_->inputs.emplace_back();
+  return *this;
+}
+
+Recording& Recording::index(const View& view, std::int64_t step, std::int64_t range) {
+  read(view, view.dtype);
+  recorded_->statement.operands.back().step = step;
+  recorded_->statement.operands.back().range = range;
+  return *this;
+}
+
+std::int64_t Recording::reduce_axes(int first, int end, Context& context) {
+  ir::Statement& statement = recorded_->statement;
+  const auto place_of = [&](int axis) { return axis - static_cast<int>(std::count(shape_.begin(), shape_.begin() + axis, 1)); };
+  statement.reduced = {place_of(first), place_of(end)};
+  if (!ir::is_unrolled(statement))
+    chunks_ = ir::method_for(statement.reduced.lines_of(statement.shape), machine_of(context)).chunks;
+  return chunks_;
+}
+
+void Recording::lay_out_result(DType type) {
+  ir::Statement& statement = recorded_->statement;
+  statement.target.type = type.component();
+  statement.target.strides.resize(statement.shape.size());
+  std::int64_t stride = 1;
+  for (int axis = static_cast<int>(statement.shape.size()); axis-- > 0;) {
+    if (statement.reduced.contains(axis)) {
+      if (axis == statement.reduced.first) stride *= chunks_;
+      continue;
+    }
+    statement.target.strides[axis] = stride;
+    stride *= statement.shape[axis];
+  }
+}
+
+Array Recording::define(DType type, Shape shape, Context* home, const std::optional<ImageProperties>& image) {
+  lay_out_result(type);
+  Array result = View::fresh(type, std::move(shape), home, image);
+  Storage& target = *View::of(result, operation_).storage;
+  Recorded& recorded = *recorded_;
+  recorder::trace_inputs(recorded);
+  if (recorded.reads_stand_in && recorded.depth > deepest_formula)
+    fail("{}: the formula has more than the limit of {} operations one after another", operation_, deepest_formula);
+
+  const bool is_map = recorded.statement.kind == ir::Statement::Kind::map;
+  const bool reduces = recorded.statement.kind == ir::Statement::Kind::reduce;
+  if (is_map && input_order_) target.deferred.input_order.store(*input_order_, std::memory_order_relaxed);
+  recorded.urgent = home != nullptr && (reduces || holds_far_more(recorded, target.nbytes()));
+  bool at_once = recorded.reads_shared && !(is_map && in_one_statement);
+  if (!is_map && home != nullptr) at_once = at_once || Pieces::running() || may_not_fit(recorded, target, *home);
+  if (at_once) recorded.urgent = false;
+
+  const SmallVector<Storage*, 3> inputs = [&] {
+    SmallVector<Storage*, 3> all;
+    for (const auto& input : recorded.inputs) all.push_back(input.get());
+    return all;
+  }();
+  recorder::define(target, std::move(recorded_));
+  // Another thread may have lent an input meanwhile. The caller's views keep the inputs alive.
+  const bool lent = !in_one_statement && std::ranges::any_of(inputs, [](const Storage* input) { return input != nullptr && input->shared(); });
+  if (at_once || lent) target.evaluate();
+  return result;
+}
+
+void Recording::update(Context& context, const View& target) {
+  Recorded& recorded = *recorded_;
+  Storage& storage = *target.storage;
+  recorded.statement.target = map_of(target.shape, target.strides, target.dtype.width(), target.dtype, target.offset);
+  recorded.updated = target.storage;
+  recorder::trace_inputs(recorded);
+  if (storage.shared() || recorded.reads_shared || Pieces::running() || recorder::is_in_batch() ||
+      may_not_fit(recorded, storage, context)) {
+    // If it fails it is forgotten, so the values that it would replace must be there.
+    storage.evaluate();
+    recorder::run(context, {.last = &recorded});
+    return;
+  }
+  recorder::update(context, std::move(recorded_));
+  if (storage.shared()) storage.evaluate();
+}
+
+std::unique_ptr<Recorded> Recording::for_reading(DType type) {
+  lay_out_result(type);
+  return std::move(recorded_);
+}
+
+OneStatement::OneStatement() : nested_(std::exchange(in_one_statement, true)) {}
+
+OneStatement::~OneStatement() { in_one_statement = nested_; }
+
+Array OneStatement::finish(const Array& result) const {
+  Storage& storage = *View::of(result, {}).storage;
+  bool reads_shared = false;
+  recorder::inspect([&] { reads_shared = definition_of(storage) != nullptr && definition_of(storage)->reads_shared; });
+  if (!nested_ && reads_shared) storage.evaluate();
+  return result;
+}
+
+std::vector<int> order_for(const View& view) {
+  std::vector<int> order(view.shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (std::uint64_t packed = packed_order_for(view); packed != 0) {
+    for (int& axis : order) axis = static_cast<int>((packed >>= 4) & 15);
+  }
+  return order;
+}
+
+std::int64_t bytes_to_read(const Array& array, std::int64_t enough) {
+  Storage& storage = *View::of(array, {}).storage;
+  std::int64_t bytes = storage.nbytes();
+  recorder::inspect([&] {
+    if (const Recorded* definition = definition_of(storage)) bytes = definition->input_bytes;
+  });
+  if (bytes <= enough) return bytes;
+  bytes = 0;
+  for (const auto& source : recorder::sources_of(storage)) bytes += source->borrowed() ? 0 : source->nbytes();
+  // The estimate counts an input again for each way that leads to it, and later statements start from this one.
+  recorder::inspect([&] {
+    if (Recorded* definition = definition_of(storage); definition != nullptr && bytes > 0) definition->input_bytes = bytes;
+  });
+  return bytes;
+}
+
+}  // namespace kernlink

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "schedule/liveness.hpp"
+#include "schedule/machine.hpp"
+
+namespace kernlink::ir {
+
+/// For each node, whether its readers compute it themselves. Any other wanted node is a task of its own.
+std::vector<char> choose_inlining(const Graph& graph, const Liveness& liveness, const Machine& machine);
+
+}  // namespace kernlink::ir

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <vector>
+
+#include "graph/graph.hpp"
+
+namespace kernlink::ir {
+
+/// The elements of a buffer that a kernel reads or writes, one for each element of the kernel's shape.
+struct Reference {
+  /// With `none`, it stands for the positions themselves.
+  int buffer;
+  IndexMap map;
+  /// Whether the kernel computes the positions. It may then reach any element, and `map` has only a type.
+  bool indirect = false;
+
+  friend bool operator==(const Reference&, const Reference&) = default;
+};
+
+/// One value that a kernel computes for each element.
+struct Instruction {
+  enum class Kind : char {
+    /// The number that `immediate` names; see `NumberSource`.
+    number,
+    /// What the reference `immediate` has for this element.
+    load,
+    /// What the indirect reference `immediate` has at the position that is its input.
+    load_at,
+    /// Arithmetic on positions: `inputs[0] + inputs[1] * immediate`, and `inputs[0]` over or modulo
+    /// `immediate`.
+    advance,
+    quotient,
+    remainder,
+    cast,
+    apply,
+    /// The total of `inputs[0]` along the element's line, starting from the identity `inputs[1]`.
+    reduce
+  };
+
+  Kind kind;
+  DType type;
+  /// Earlier instructions. Unused slots are `none` and come last.
+  std::array<int, 3> inputs = {none, none, none};
+  const Operator* function = nullptr;
+  std::int64_t immediate = 0;
+
+  bool reads_reference() const { return kind == Kind::load || kind == Kind::load_at; }
+  bool is_position_arithmetic() const { return kind >= Kind::advance && kind <= Kind::remainder; }
+  friend bool operator==(const Instruction&, const Instruction&) = default;
+};
+
+/// Which operand of which node of the graph a number is.
+struct NumberSource {
+  int node;
+  int operand;
+
+  std::int64_t packed() const { return std::int64_t{node} << 8 | operand; }
+  static NumberSource of(const Instruction& number) {
+    return {static_cast<int>(number.immediate >> 8), static_cast<int>(number.immediate & 255)};
+  }
+};
+
+struct Output {
+  Reference reference;
+  int value;
+  /// Whether it is written once for each line of a reduction, rather than for each element.
+  bool per_line = false;
+};
+
+/// What one launch does. It is as if all its reads came before all its writes.
+struct Kernel {
+  Dims shape;
+  AxisRange reduced = {};
+  std::vector<Reference> reads = {};
+  std::vector<Instruction> instructions = {};
+  SmallVector<Output, 2> outputs = {};
+  /// No position that it computes by `advance` is further from 0.
+  std::int64_t largest_position = 0;
+
+  /// These give the index of an equal entry if there is one, and else add it.
+  int add(const Reference& read);
+  int add(const Instruction& instruction);
+
+  /// Drops the instructions and reads that no output needs.
+  void remove_dead_code();
+  /// Such as "fused(subtract, square, reduce by add)", which is what traces and faults call it.
+  std::string name() const;
+};
+
+/// Whether two references, each over its own shape, may have a byte of one buffer in common.
+bool may_overlap(const Reference& a, const Dims& a_shape, const Reference& b, const Dims& b_shape);
+
+}  // namespace kernlink::ir

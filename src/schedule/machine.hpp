@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+namespace kernlink::ir {
+
+/// All that scheduling and lowering know of a device's size.
+struct Machine {
+  /// Lanes in a group. A group of one is a plain loop that the compiler vectorises.
+  int group = 1;
+  /// The most lanes that a group may have where one long row needs them.
+  int largest_group = 1;
+  /// Cores or multiprocessors.
+  int units = 1;
+  /// What a kernel's arguments may take together.
+  int argument_bytes = 4096;
+};
+
+}  // namespace kernlink::ir

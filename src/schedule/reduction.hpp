@@ -1,0 +1,36 @@
+#pragma once
+
+#include "graph/statement.hpp"
+#include "schedule/machine.hpp"
+
+namespace kernlink::ir {
+
+/// A line of at most this length is unrolled in one lane, and so fuses like an element-wise function.
+inline constexpr std::int64_t longest_unrolled_line = 8;
+
+/// How lanes share the lines of a reduction. It depends only on the lines and the machine, never on what the
+/// reduction is fused with, so the order of combining, and each bit of the result, is always the same.
+struct ReductionMethod {
+  /// The lanes of a group.
+  int group = 1;
+  /// So many lanes lie along a line, and each takes `pack` neighbouring elements at a time.
+  int depth = 1;
+  int pack = 1;
+  /// A group takes so many neighbouring lines of each of so many slabs.
+  int width = 1;
+  int slabs = 1;
+  /// A line is cut into `chunks` of `span` positions. Their totals are a second reduction's input.
+  std::int64_t span = 0;
+  std::int64_t chunks = 1;
+  /// Whether a group can hold a whole line, and so go over it again once it knows the total.
+  bool on_chip = false;
+};
+
+ReductionMethod method_for(const Lines& lines, const Machine& machine);
+
+inline bool is_unrolled(const Statement& statement) {
+  return statement.kind == Statement::Kind::reduce &&
+         statement.reduced.lines_of(statement.shape).length <= longest_unrolled_line;
+}
+
+}  // namespace kernlink::ir

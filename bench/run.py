@@ -250,7 +250,9 @@ class Runner:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench", description=__doc__, epilog="scripts/bench programs times whole programs."
+    )
     parser.add_argument(
         "rows", nargs="*", default=["*"], help="rows to run, such as sum, cuda/chain or 'cpu/*'"
     )

@@ -81,7 +81,10 @@ void bind_sharing(nb::module_& module) {
       nb::sig("def _lend(array: Array, stream: int | None) -> tuple[object, int, tuple[int, ...], bool]"));
   module.def("_tensor", tensor_of, nb::sig("def _tensor(*parts: object) -> typing.Any"));
   module.def("_open_scope", [](kl::Device device, std::uintptr_t stream) -> nb::object {
-    return capsule_of(std::make_unique<kl::StreamScope>(device, reinterpret_cast<void*>(stream)));
+    // The end of a scope runs its pending updates.
+    return nb::capsule(new kl::StreamScope(device, reinterpret_cast<void*>(stream)), [](void* scope) noexcept {
+      unlocked([&] { delete static_cast<kl::StreamScope*>(scope); });
+    });
   });
 }
 

@@ -1,7 +1,8 @@
 #include "ops/table.hpp"
 
+#include "base/convert.hpp"
+#include "base/shape.hpp"
 #include "base/text.hpp"
-
 #include "kernlink/arrange.hpp"
 
 namespace kernlink::detail {
@@ -21,6 +22,45 @@ Value run_concat(const Arguments& given) {
 Value run_take_along_axis(const Arguments& given) {
   return take_along_axis(flat_if_asked(given, given.get<Array>("a")), given.get<Array>("indices"),
                          {given.maybe<int>("axis")});
+}
+
+/// NumPy's ways to give a number for each end of each axis: one for all, a pair, or a pair for each axis.
+std::vector<std::pair<Scalar, Scalar>> pairs_for_axes(const Arguments& given, std::string_view name, int rank) {
+  if (const auto* number = std::get_if<Scalar>(&given[name])) return {{*number, *number}};
+  const auto table = given.get<Array>(name);
+  if (!stretches(table.shape(), {rank, 2})) {
+    fail("pad: `{}` must be a number, a pair, or a pair for each of {} axes, but it has shape {}", name, rank,
+         shape_text(table.shape()));
+  }
+  const HostArray values = table.get();
+  const auto at = [&](std::int64_t row, std::int64_t column) {
+    const std::int64_t columns = table.ndim() > 0 ? table.shape().back() : 1;
+    const std::int64_t index = (row * columns + column % columns) % table.size();
+    return decode(static_cast<const std::byte*>(values.data()) + index * table.dtype().size(), table.dtype());
+  };
+  std::vector<std::pair<Scalar, Scalar>> pairs;
+  pairs.reserve(rank);
+  for (int axis = 0; axis < rank; ++axis) pairs.emplace_back(at(axis, 0), at(axis, 1));
+  return pairs;
+}
+
+Value run_pad(const Arguments& given) {
+  const auto array = given.get<Array>("array");
+  std::vector<PadWidth> widths;
+  for (const auto& [before, after] : pairs_for_axes(given, "pad_width", array.ndim())) {
+    PadWidth& width = widths.emplace_back(0);
+    if (!before.dtype().is_integer() || !encode(before, int64, &width.before) || !encode(after, int64, &width.after))
+      fail("pad: `pad_width` must hold integers, not {}", scalar_text(before));
+  }
+  PadOptions options;
+  options.mode = static_cast<PadMode>(given.choice("mode", {"constant", "edge", "wrap", "reflect", "symmetric"}).value_or(0));
+  if (given.has("constant_values")) {
+    if (options.mode != PadMode::constant) fail("pad: `constant_values` goes only with the mode 'constant'");
+    options.values.clear();
+    for (const auto& [before, after] : pairs_for_axes(given, "constant_values", array.ndim()))
+      options.values.push_back({before, after});
+  }
+  return pad(array, std::move(widths), options);
 }
 
 template <Array (*function)(const Array&, const SortOptions&)>
@@ -56,6 +96,11 @@ std::vector<Operation> arrange_operations() {
        [](Given given) -> Value {
          return roll(given.get<Array>("a"), given.get<Shape>("shift"), axes_of_call(given, "axis"));
        }},
+      {"pad",
+       {{"array", Takes::data}, {"pad_width", Takes::numbers}, {"mode", Takes::text, "'constant'"},
+        keyword("constant_values", Takes::numbers)},
+       "A copy with entries added at the ends of its axes: a 'constant', or by 'edge', 'wrap', 'reflect' or 'symmetric'.",
+       run_pad},
       {"take",
        {a, indices, {"axis", Takes::integer, "None"}},
        "The entries at `indices` along an axis, or of all as one row.",

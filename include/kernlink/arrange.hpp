@@ -53,7 +53,8 @@ Array pad(const Array& array, std::vector<PadWidth> widths, const PadOptions& op
 /// An `Index`, an array of positions along one axis, or a bool mask over as many axes as it has.
 using Pick = std::variant<std::int64_t, Slice, NewAxis, Array>;
 
-// These wait for the device, to count a mask or to check positions. One outside its axis is an IndexError.
+// These wait for the device to count a mask, and to check positions whose range the host does not know. A
+// position outside its axis is an IndexError.
 
 /// NumPy's `array[picks]`. It is a copy if any pick is an array, and otherwise a view.
 Array gather(const Array& array, const std::vector<Pick>& picks);

@@ -17,12 +17,40 @@ std::optional<std::int64_t> bound_of(nb::handle bound) {
   return std::max(value, -PY_SSIZE_T_MAX);
 }
 
+kl::Slice slice_of(nb::handle pick) {
+  const auto* slice = reinterpret_cast<const PySliceObject*>(pick.ptr());
+  return {bound_of(slice->start), bound_of(slice->stop), bound_of(slice->step).value_or(1)};
+}
+
+/// The view that a key of only integers, slices and None picks. Most keys are such, and a loop has many of them.
+std::optional<kl::Array> plain_view(const kl::Array& array, nb::handle key) {
+  PyObject* single = key.ptr();
+  const std::span picks = PyTuple_CheckExact(single)
+                              ? std::span(PySequence_Fast_ITEMS(single), PyTuple_GET_SIZE(single))
+                              : std::span(&single, 1);
+  std::vector<kl::Index> indices;
+  indices.reserve(picks.size());
+  try {
+    for (PyObject* pick : picks) {
+      if (PySlice_Check(pick)) {
+        indices.emplace_back(slice_of(pick));
+      } else if (PyLong_CheckExact(pick)) {
+        indices.emplace_back(integer_of(pick, "an index"));
+      } else if (pick == Py_None) {
+        indices.emplace_back(kl::NewAxis{});
+      } else {
+        return {};
+      }
+    }
+  } catch (const kl::ArgumentError& error) {
+    throw kl::IndexError(error.what());
+  }
+  return array.slice(indices);
+}
+
 kl::Pick pick_of(nb::handle pick) {
   if (pick.is_none()) return kl::NewAxis{};
-  if (PySlice_Check(pick.ptr())) {
-    return kl::Slice{bound_of(pick.attr("start")), bound_of(pick.attr("stop")),
-                     bound_of(pick.attr("step")).value_or(1)};
-  }
+  if (PySlice_Check(pick.ptr())) return slice_of(pick);
   if (PyLong_Check(pick.ptr()) && !PyBool_Check(pick.ptr())) return integer_of(pick, "an index");
   if (PyFloat_Check(pick.ptr()) ||
       !(PyIndex_Check(pick.ptr()) || nb::bool_(python("_host", "is_data")(pick)))) {
@@ -67,6 +95,10 @@ kl::detail::Subscript subscript_of(const kl::Array& array, nb::handle key) {
 }
 
 kl::Array gather(const kl::Array& array, const Key& key) {
+  if (auto view = plain_view(array, key); view && !kl::detail::is_number(array)) {
+    if (view->ndim() > 0) return *std::move(view);
+    return unlocked([&] { return kl::detail::element_copy(*view); });
+  }
   return unlocked(
       [&, subscript = subscript_of(array, key)] { return kl::detail::subscripted(array, subscript); });
 }
@@ -90,6 +122,17 @@ HostInput assignable(const HostInput& host, kl::DType type) {
 }
 
 void assign(const kl::Array& array, const Key& key, const Data& value) {
+  if (nb::isinstance<kl::Array>(value) || PyFloat_CheckExact(value.ptr()) || PyLong_CheckExact(value.ptr())) {
+    if (const auto view = plain_view(array, key)) {
+      const auto number = python_number(value);
+      const kl::Operand operand =
+          number ? kl::Operand(assignable(*number, array.dtype())) : nb::cast<const kl::Array&>(value);
+      return unlocked([&] {
+        kl::detail::require_distinct(array, "assign");
+        view->assign(operand);
+      });
+    }
+  }
   const std::vector<kl::Pick> picks = subscript_of(array, key).picks;
   const auto write = [&](const kl::Array& target, const kl::Operand& operand) {
     unlocked([&] { kl::scatter(target, picks, operand); });

@@ -193,6 +193,7 @@ void Recording::update(Context& context, const View& target) {
   Storage& storage = *target.storage;
   recorded.statement.target = map_of(target.shape, target.strides, target.dtype.width(), target.dtype, target.offset);
   recorded.updated = target.storage;
+  storage.deferred.count_write();
   recorder::trace_inputs(recorded);
   if (storage.shared() || recorded.reads_shared || Pieces::running() || recorder::is_in_batch() ||
       may_not_fit(recorded, storage, context)) {

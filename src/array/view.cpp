@@ -134,6 +134,8 @@ Array Array::slice(const std::vector<Index>& indices) const {
     fail<IndexError>("slice: {} indices are too many for shape {}", count, shape_text(from.shape));
   }
   View view{from.storage, from.dtype, {}, {}, from.offset};
+  view.shape.reserve(from.shape.size());
+  view.strides.reserve(from.shape.size());
   bool may_be_image = from.image.has_value();
   std::vector<AxisPick> image_picks;
   for (std::size_t next = 0, taken = 0; next < indices.size() || taken < from.shape.size(); ++next) {

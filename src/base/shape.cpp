@@ -61,17 +61,18 @@ bool stretches(const Shape& from, const Shape& to) {
 }
 
 Shape reshaped(const Shape& from, Shape to) {
-  const std::string asked = shape_text(to);
+  const Shape given = std::ranges::count(to, -1) > 0 ? to : Shape();
+  const auto asked = [&] { return shape_text(given.empty() ? to : given); };
   const std::int64_t count = element_count(from);
   if (const auto open = std::ranges::find(to, -1); open != to.end()) {
-    if (std::ranges::count(to, -1) > 1) fail("reshape: only one extent of {} may be -1", asked);
+    if (std::ranges::count(to, -1) > 1) fail("reshape: only one extent of {} may be -1", asked());
     *open = 1;
     const std::int64_t rest = checked_size(to, uint8);
-    if (rest == 0) fail("reshape: the -1 in {} could be any extent", asked);
+    if (rest == 0) fail("reshape: the -1 in {} could be any extent", asked());
     *open = count / rest;
   }
   if (checked_size(to, uint8) != count) {
-    fail("reshape: shape {} has {} elements, which do not fill {}", shape_text(from), count, asked);
+    fail("reshape: shape {} has {} elements, which do not fill {}", shape_text(from), count, asked());
   }
   return to;
 }

@@ -10,6 +10,7 @@ namespace kernlink {
 
 class DeviceMemory;
 class Storage;
+struct Facts;
 
 /// The statement that will give a storage its values.
 class Definition {
@@ -34,6 +35,12 @@ struct Deferred {
   bool counts_toward_budget = false;
   /// The order in which its definition's inputs lie in memory, where that is not row-major; see `order_for`.
   std::atomic<std::uint64_t> input_order = 0;
+
+  /// It rises with each write that the program makes, whether or not that has run; see array/facts.hpp.
+  std::atomic<std::uint64_t> version = 0;
+  std::shared_ptr<const Facts> facts;
+
+  void count_write() { version.store(version.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed); }
 };
 
 /// No lock may be held while these are called.

@@ -69,6 +69,7 @@ void Gate::settle_and_lock(std::string_view operation, Caller caller) {
   for (const Use& use : uses_) {
     const DeviceMemory& home = use.storage->settle_on(memory_);
     if (&home != &memory_) fail_mixed_devices(operation, memory_, home);
+    if (caller == Caller::program && use.access != Access::read) use.storage->deferred.count_write();
   }
   const auto blocked = [&](const Use& use) {
     return caller == Caller::program && use.access != Access::read && use.storage->has_readers();
@@ -157,6 +158,7 @@ std::shared_ptr<HostBlock> HostGate::hold() {
 HostWriter::HostWriter(Storage& storage, Access access, std::string_view operation)
     : storage_(storage) {
   if (access != Access::produce) storage.evaluate();
+  storage.deferred.count_write();
   while (true) {
     if (access != Access::produce) storage.evaluate_readers();
     lock_ = storage.lock_sides();

@@ -110,7 +110,9 @@ void Builtin::launch(std::int64_t groups, std::span<const Buffer> buffers, Launc
   SmallVector<Storage*, 8> demanded, expiring;
   for (const Use& use : uses) {
     if (use.storage->pending()) demanded.push_back(use.storage);
-    if (use.access != Access::read) expiring.push_back(use.storage);
+    if (use.access == Access::read) continue;
+    expiring.push_back(use.storage);
+    use.storage->deferred.count_write();
   }
   const auto with_input = [&] {
     read_fused(context_, input_, input_type_, name_, {{demanded.data(), demanded.size()}, {expiring.data(), expiring.size()}},

@@ -1,5 +1,6 @@
 #ifdef KERNLINK_WITH_CUDA
 
+#include "graph/operators.hpp"
 #include "support/idle_gpu.hpp"
 
 namespace {
@@ -10,17 +11,16 @@ TEST_F(NvrtcArrays, EveryMethodCompilesWithinAGroupsSharedMemory) {
   for (const kl::DType type : {kl::float32, kl::int64, kl::complex128}) {
     const kl::Array a = kl::ones({100, 20000}, {type, gpu->device()}).copy_to_device();
     for (const int axis : {0, 1}) {
-      kl::sum(a, {axis});
+      kl::evaluate(kl::sum(a, {axis}), a - kl::sum(a, {axis, true}));
       kl::cumsum(a, {axis});
       if (type.is_complex()) continue;
       kl::argmax(a, {axis});
       kl::sort(a, {axis});
       kl::argsort(a, {axis, true});
     }
-    kl::transpose(a).clone();
+    kl::evaluate(kl::transpose(a).clone());
     kl::evaluate(kl::std(a, {0}), kl::prod(a), kl::cumprod(a, {1}));
-    kl::gather(a, {a != 0});
-    kl::dot(kl::sparse::load(a), a.slice(0));
+    kl::evaluate(kl::gather(a, {a != 0}), kl::dot(kl::sparse::load(a), a.slice(0)));
   }
   const kl::Array whole = kl::ones({300, 300}, {kl::int16, gpu->device()}).copy_to_device();
   kl::matmul(whole, whole);
@@ -30,6 +30,42 @@ TEST_F(NvrtcArrays, EveryMethodCompilesWithinAGroupsSharedMemory) {
   kl::evaluate(rng.normal(0, 1, {.size = {{9}}, .device = gpu->device()}) +
                rng.integers(0, 5, {.size = {{9}}}));
   EXPECT_GT(gpu->kernel_stats().compiles, 60);
+}
+
+TEST_F(NvrtcArrays, EveryFunctionCompilesForEveryCategory) {
+  for (const kl::DType type : {kl::bool_, kl::int8, kl::uint64, kl::float16, kl::float64, kl::complex64}) {
+    kl::Array all = kl::load({1, 1}, {type, gpu->device()});
+    for (const kl::detail::Function& function : kl::detail::functions()) {
+      // The idle GPU's answer to the check of an exponent would refuse it.
+      if (kl::find_operator(function.name)->code_for(type).empty() || (function.name == "pow" && type == kl::int8)) continue;
+      all = kl::detail::call(function.name, std::vector<kl::Operand>(function.arity, all)).astype(type);
+    }
+    const std::int64_t before = gpu->kernel_stats().compiles;
+    kl::evaluate(all);
+    EXPECT_GT(gpu->kernel_stats().compiles, before) << type;
+  }
+}
+
+TEST_F(NvrtcArrays, ChainsOfDivisionsAndPowersFinishCompiling) {
+  for (const kl::DType type : {kl::int32, kl::int64}) {
+    const kl::Array a = kl::load({1, 1}, {type, gpu->device()});
+    for (const kl::Array& chain :
+         {kl::floor_divide(a, 6) % 5, kl::floor_divide(a % 6, 5),
+          kl::pow(kl::pow(kl::pow(kl::pow(3, a), 7) + 3, 5).astype(kl::float32).astype(type), 3)})
+      kl::evaluate(chain);
+  }
+  EXPECT_GE(gpu->kernel_stats().compiles, 6);
+}
+
+TEST_F(NvrtcArrays, KernelsThatGoOverRowsSeveralTimesCompile) {
+  for (const std::int64_t length : {10, 1000, 10001}) {
+    const kl::Array x = kl::load({std::vector<float>(3 * length), {3, length}}, {.device = gpu->device()});
+    const std::int64_t before = gpu->kernel_stats().launches;
+    kl::Array result = kl::exp(kl::roll(x, {1}, {0}) - kl::max(x, {1, true}));
+    result = result / kl::sum(result, {1, true});
+    kl::evaluate(result);
+    EXPECT_EQ(gpu->kernel_stats().launches, before + 1) << length;
+  }
 }
 
 TEST_F(NvrtcArrays, EachWayOfPricingCompiles) {

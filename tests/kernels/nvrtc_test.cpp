@@ -1,10 +1,8 @@
 // NVRTC needs no GPU, so the code for one is compiled wherever it is installed.
 #ifdef KERNLINK_WITH_CUDA
 
-#include "array/lazy.hpp"
 #include "backends/cuda/compiler.hpp"
 #include "compile/user_source.hpp"
-#include "lower/generate.hpp"
 #include "support/support.hpp"
 
 namespace {
@@ -24,55 +22,12 @@ class Nvrtc : public testing::Test {
 
   kl::Binary compile(const kl::ProgramSource& source) const { return compiler_->compile(source.request, 80); }
 
-  kl::Binary compile(const kl::Array& array, const kl::Operator* combine = nullptr) const {
-    const kl::NodePtr root = kl::term_of(array, "test").node;
-    const kl::Graph graph(*root);
-    const kl::Array out = kl::View::fresh(array.dtype(), array.shape(), nullptr);
-    const kl::View* view = combine != nullptr ? nullptr : &kl::View::of(out, "test");
-    return compile(kl::generate(kl::Plan(graph, view, combine, kl::work_shape(gpu)), gpu));
-  }
-
   const kl::DeviceInfo gpu{.name = "cuda:0", .gpu = true, .max_block_threads = 1024};
   const kl::Target target{gpu, [this](std::string_view name) { return compiler_->has_header(name); }};
 
  private:
   std::unique_ptr<kl::cuda::Compiler> compiler_;
 };
-
-TEST_F(Nvrtc, CompilesEveryFunctionForEveryCategory) {
-  for (const kl::DType type : {kl::bool_, kl::int8, kl::uint64, kl::float16, kl::float64, kl::complex64}) {
-    const kl::Array a = kl::load({1, 1}, {.dtype = type});
-    kl::Array all = a;
-    int count = 0;
-    for (const kl::detail::Function& function : kl::detail::functions()) {
-      if (kl::find_operator(function.name)->code_for(type).empty()) continue;
-      all = kl::detail::call(function.name, std::vector<kl::Operand>(function.arity, all)).astype(type);
-      if (++count % 20 != 0) continue;
-      EXPECT_THAT(compile(std::exchange(all, a)).image, testing::StartsWith("\177ELF"));
-    }
-    EXPECT_THAT(compile(all).image, testing::StartsWith("\177ELF")) << type;
-  }
-}
-
-TEST_F(Nvrtc, FinishesChainsOfDivisionsAndPowers) {
-  for (const kl::DType type : {kl::int32, kl::int64}) {
-    const kl::Array a = kl::load({1, 1}, {.dtype = type});
-    for (const kl::Array& chain :
-         {kl::floor_divide(a, 6) % 5, kl::floor_divide(a % 6, 5),
-          kl::pow(kl::pow(kl::pow(kl::pow(3, a), 7) + 3, 5).astype(kl::float32).astype(type), 3)})
-      EXPECT_THAT(compile(chain).image, testing::StartsWith("\177ELF"));
-  }
-}
-
-TEST_F(Nvrtc, CompilesEveryWalk) {
-  const kl::Array matrix = kl::load({std::vector<float>(64), {8, 8}});
-  const kl::Array mixed =
-      kl::transpose(matrix) + matrix.slice(0) * matrix.slice(0, 0) + kl::eye(8, {.dtype = kl::float32});
-  EXPECT_THAT(compile(mixed).image, testing::StartsWith("\177ELF"));
-  EXPECT_THAT(compile(mixed, &kl::operators::maximum).image, testing::StartsWith("\177ELF"));
-  EXPECT_THAT(compile(matrix.astype(kl::complex128), &kl::operators::add).image,
-              testing::StartsWith("\177ELF"));
-}
 
 TEST_F(Nvrtc, ReadsSignaturesAndVariables) {
   const kl::UserSource source(R"(#include <cuda_fp16.h>

@@ -77,11 +77,12 @@ class WithIdleGpu : public testing::Test {
  protected:
   void SetUp() override {
     try {
-      gpu = std::make_unique<kl::Context>(std::make_unique<IdleGpu>());
+      gpu = new kl::Context(std::make_unique<IdleGpu>());
     } catch (const kl::DeviceError& error) {
       GTEST_SKIP() << error.what();
     }
   }
 
-  std::unique_ptr<kl::Context> gpu;
+  /// A context is never destroyed.
+  kl::Context* gpu = nullptr;
 };

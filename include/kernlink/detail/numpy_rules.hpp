@@ -49,5 +49,10 @@ struct Subscript {
 /// Python's `array[subscript]`. An element is copied without waiting for the device.
 Array subscripted(const Array& array, const Subscript& subscript);
 
+/// The copy of a view with no axes that an integer for each axis gives. It cannot be written.
+Array element_copy(const Array& element);
+/// Throws ArgumentError for a view that repeats elements, no part of which can be written.
+void require_distinct(const Array& array, std::string_view operation);
+
 }  // namespace kernlink::detail
 #pragma GCC visibility pop

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "array/facts.hpp"
 #include "array/lazy.hpp"
 #include "base/error.hpp"
 #include "base/shape.hpp"
@@ -13,6 +14,27 @@
 namespace kernlink {
 namespace {
 
+/// The least and the greatest of some integers. It waits for the device, unless the host has them.
+Bounds exact_bounds(const Array& indices) {
+  const std::uint64_t version = version_of(indices);
+  std::optional<Bounds> bounds = bounds_on_host(indices);
+  if (!bounds) {
+    const Array least = min(indices), greatest = max(indices);
+    bounds = {wide_integer(least.item()), wide_integer(greatest.item())};
+  }
+  remember_bounds(indices, *bounds, version);
+  return *bounds;
+}
+
+/// As `positions_of`, which a mask that is used again is spared.
+Array positions_in_mask(const Array& mask, std::string_view name) {
+  if (auto known = known_positions(mask)) return *known;
+  const std::uint64_t version = version_of(mask);
+  Array positions = positions_of(mask, name);
+  remember_positions(mask, positions, version);
+  return positions;
+}
+
 /// `indices` counted from the front. Throws IndexError for one that is outside the axis.
 Array checked_positions(const Array& indices, const Shape& shape, int axis, std::string_view name) {
   const DType type = indices.dtype();
@@ -20,14 +42,16 @@ Array checked_positions(const Array& indices, const Shape& shape, int axis, std:
   if (!type.is_integer() || type.width() > 1)
     fail<IndexError>("{}: an array of indices must hold integers, not {}", name, type.name());
   const std::int64_t length = shape[axis];
-  if (any(indices < -length || indices >= length).item<bool>()) {
-    const Array highest = max(indices);
+  const Bounds allowed{-length, length - 1};
+  Bounds bounds = known_bounds(indices);
+  if (!bounds.lie_within(allowed)) bounds = exact_bounds(indices);
+  if (!bounds.lie_within(allowed)) {
     fail<IndexError>("{}: index {} is outside axis {} of shape {}", name,
-                     scalar_text(((highest >= length).item<bool>() ? highest : min(indices)).item()), axis,
-                     shape_text(shape));
+                     bounds.high > allowed.high ? bounds.high : bounds.low, axis, shape_text(shape));
   }
+  if (bounds.low >= 0) return plain(indices);
   const Array wide = indices.astype(int64);
-  return type.is_signed_integer() ? where(wide < 0, wide + length, wide) : wide;
+  return where(wide < 0, wide + length, wide);
 }
 
 /// The coordinates of row-major positions.
@@ -71,7 +95,7 @@ void add_mask(std::vector<Positions>& positions, const Array& mask, const View& 
     fail<IndexError>("{}: a mask of shape {} does not fit shape {} from axis {}", name,
                      shape_text(mask.shape()), shape_text(from.shape), axis);
   }
-  const Array flat = positions_of(mask, name);
+  const Array flat = positions_in_mask(mask, name);
   bool even = true;
   for (int each = axis; each + 1 < axis + rank; ++each)
     even = even && from.strides[each] == from.strides[each + 1] * from.shape[each + 1];
@@ -165,9 +189,11 @@ void scatter(const Array& array, const std::vector<Pick>& picks, const Operand& 
   if (std::ranges::none_of(picks, is_array)) return array.slice(plain_indices(picks)).assign(value);
   // One value under one mask needs no positions, and so no wait.
   const auto* mask = picks.size() == 1 ? std::get_if<Array>(picks.data()) : nullptr;
-  if (mask != nullptr && mask->dtype() == bool_ && mask->shape() == array.shape() &&
-      value.scalar() != nullptr && View::of(array, "scatter").storage->initialized()) {
-    return array.assign(where(*mask, full({}, *value.scalar(), {array.dtype()}), array));
+  const bool is_one_value = value.scalar() != nullptr || (value.array()->ndim() == 0 && value.array()->dtype() == array.dtype());
+  if (mask != nullptr && mask->dtype() == bool_ && mask->shape() == array.shape() && is_one_value &&
+      View::of(array, "scatter").storage->initialized()) {
+    const Array filler = value.scalar() != nullptr ? full({}, *value.scalar(), {array.dtype()}) : *value.array();
+    return array.assign(where(*mask, filler, array));
   }
   selected(array, picks, "scatter").write(value);
 }

@@ -28,8 +28,7 @@ bool is_at_hand(const View& view) {
   return view.storage->statuses().first == Status::synchronized;
 }
 
-/// A copy of a view of one element.
-Array element_copy(const Array& element) {
+Array copy_of_one(const Array& element) {
   const View& view = View::of(element, "an element");
   view.storage->require_values("an element");
   // A pending copy costs no launch of its own, and fuses with what follows. But a large array that is on the
@@ -40,6 +39,16 @@ Array element_copy(const Array& element) {
 }
 
 }  // namespace
+
+Array element_copy(const Array& element) {
+  Array copy = copy_of_one(element);
+  View::of(copy, {}).storage->set_role(Role::element);
+  return copy;
+}
+
+void require_distinct(const Array& array, std::string_view operation) {
+  View::of(array, operation).require_distinct(operation);
+}
 
 Placement placement_of(const Array& array) {
   const View& view = View::of(array, "strides");
@@ -87,11 +96,7 @@ Array subscripted(const Array& array, const Subscript& subscript) {
   const Array picked = gather(array, subscript.picks);
   const bool is_element = picked.ndim() == 0 && !subscript.has_ellipsis;
   if (!share_storage(picked, array)) return is_element ? computed(picked) : picked;
-  if (is_element) {
-    Array copy = element_copy(picked);
-    View::of(copy, {}).storage->set_role(Role::element);
-    return copy;
-  }
+  if (is_element) return element_copy(picked);
   return subscript.has_array || is_number(array) ? picked.clone() : picked;
 }
 

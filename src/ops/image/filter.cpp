@@ -58,23 +58,25 @@ void add_reach(Shape& reach, const std::vector<Pass>& passes, const std::optiona
     add(stencil->axes[index], stencil->taps[index], stencil->before[index]);
 }
 
-FilterArguments::FilterArguments(const Job& job, const Volume& volume, DType staged, const Finish& finish)
-    : extent(volume.extent),
-      before(volume.before),
-      taps(volume.taps),
-      padding(static_cast<std::int32_t>(job.padding)),
-      fill(bits_of(job.fill, staged)) {
-  const double identity = job.combine == Combine::sum       ? 0
-                          : job.combine == Combine::minimum ? INFINITY
-                                                            : -INFINITY;
-  start = bits_of(nearest(identity, job.sum), job.sum);
+FilterArguments filter_arguments(const Job& job, const Volume& volume, DType staged, const Finish& finish) {
+  FilterArguments arguments{.grid = {.tiles = {1, 1, 1},
+                                     .padding = static_cast<std::int32_t>(job.padding),
+                                     .fill = bits_of(job.fill, staged)}};
+  std::ranges::copy(volume.extent, arguments.grid.extent);
+  std::ranges::copy(volume.before, arguments.grid.before);
+  std::ranges::copy(volume.taps, arguments.grid.taps);
+  double identity = 0;
+  if (job.combine == Combine::minimum) identity = INFINITY;
+  if (job.combine == Combine::maximum) identity = -INFINITY;
+  arguments.start = bits_of(nearest(identity, job.sum), job.sum);
   const DType real = real_for(job, finish);
   // Rounded down, since the largest integer of a type may round up to a float that it cannot hold.
   const double spacing =
       std::ldexp(1.0, std::ilogb(std::max(finish.high, 1.0)) - (real == float32 ? 23 : 52));
-  scale = bits_of(finish.scale, real);
-  low = bits_of(finish.low, real);
-  high = bits_of(spacing > 1 ? std::ceil(finish.high / spacing - 1) * spacing : finish.high, real);
+  arguments.scale = bits_of(finish.scale, real);
+  arguments.low = bits_of(finish.low, real);
+  arguments.high = bits_of(spacing > 1 ? std::ceil(finish.high / spacing - 1) * spacing : finish.high, real);
+  return arguments;
 }
 
 Builtin filter_kernel(const Job& job, std::string_view file, int group, const Volume& volume, DType input,

@@ -2,11 +2,14 @@
 
 #include <array>
 
+#include "kernels/shared_structs.hpp"
 #include "ops/image/subject.hpp"
 
 // The methods that filters run on. Each correlates: an output's first tap lies `before` places ahead of it.
 // Their inputs and targets are addressable, and are not empty.
 namespace kernlink::image {
+
+#include "ops/image/filter_arguments.kl"
 
 enum class Combine { sum, minimum, maximum };
 
@@ -62,29 +65,17 @@ struct Volume {
   std::int64_t row_length() const { return extent[2] * channels; }
 };
 
-/// filter.kl's `Filter`.
-struct FilterArguments {
-  FilterArguments(const Job& job, const Volume& volume, DType staged, const Finish& finish);
+/// The arguments of a kernel that includes filter.kl, with one tile along each axis.
+FilterArguments filter_arguments(const Job& job, const Volume& volume, DType staged, const Finish& finish);
 
-  std::array<std::int64_t, 3> extent, before, taps;
-  std::array<std::uint32_t, 3> tiles{1, 1, 1};
-  std::int32_t padding;
-  std::array<std::int64_t, 3> divisors{};
-  std::array<std::array<std::uint32_t, 2>, 2> interior{};
-  std::int64_t fill, start, scale, low, high;
-  std::array<std::uint32_t, 3> fft_step{}, fft_tiles{};
-  std::uint32_t fft_count = 0, fft_first = 0;
-  std::int64_t period = 0, repeats = 0;
-};
-
-/// A kernel file that includes filter.kl, with the macros of that set.
+/// A kernel file that includes filter.kl, with the parameters of that file and of padding.kl set.
 Builtin filter_kernel(const Job& job, std::string_view file, int group, const Volume& volume, DType input,
                       DType staged, const Finish& finish);
 
 /// The FFT's tiles, and what it found in each.
 struct Repair {
   Array survey;
-  FilterArguments tiling;
+  FftTiles tiles;
 };
 /// Whether the FFT is likely to be the quicker for so many taps, and is installed.
 bool prefers_fft(const Job& job, std::int64_t taps, std::int64_t elements);

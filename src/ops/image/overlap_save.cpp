@@ -57,7 +57,7 @@ Repair run_fft(const Job& job, const Array& input, const Volume& volume, const s
   Context& context = job.context;
   const int group = context.work_shape().group;
   const auto rank = std::ranges::count_if(volume.taps, [](std::int64_t taps) { return taps > 1; });
-  FilterArguments arguments(job, volume, job.sum, finish);
+  FilterArguments arguments = filter_arguments(job, volume, job.sum, finish);
   Shape sides(3), batch_shape{1};
   std::int64_t count = volume.pages * volume.channels;
   // A batch stays in a large GPU's second-level cache.
@@ -70,14 +70,14 @@ Repair run_fft(const Job& job, const Array& input, const Volume& volume, const s
     if (sides[axis] > 1) batch_shape.push_back(sides[axis]);
     const std::int64_t step = sides[axis] - volume.taps[axis] + 1,
                        tiles = divided_up(volume.extent[axis], step);
-    arguments.fft_step[axis] = static_cast<std::uint32_t>(step);
-    arguments.fft_tiles[axis] = static_cast<std::uint32_t>(tiles);
+    arguments.fft.step[axis] = static_cast<std::uint32_t>(step);
+    arguments.fft.tiles[axis] = static_cast<std::uint32_t>(tiles);
     count *= tiles;
   }
   const std::int64_t size = element_count(sides), pairs = divided_up(count, 2);
   if (std::max(count, size) > 1 << 30)
     fail("{}: this is too large for the FFT; use the direct method", job.name);
-  arguments.fft_count = static_cast<std::uint32_t>(count);
+  arguments.fft.count = static_cast<std::uint32_t>(count);
 
   const DType type = job.sum == float32 ? complex64 : complex128;
   const Shape batch_of_one = batch_shape;
@@ -103,14 +103,14 @@ Repair run_fft(const Job& job, const Array& input, const Volume& volume, const s
   const Builtin gather = kernel_for(false), scatter = kernel_for(true);
   const Array response = response_of(job, volume, weights, sides, batch_of_one, type);
   for (std::int64_t index = 0; index < batches; ++index) {
-    arguments.fft_first = static_cast<std::uint32_t>(2 * batch * index);
+    arguments.fft.first = static_cast<std::uint32_t>(2 * batch * index);
     gather.launch(groups, {{tiles, Access::overwrite}, {input}, {survey, Access::write}}, arguments);
     transform_each(context, tiles, false);
     tiles *= response;
     transform_each(context, tiles, true);
     scatter.launch(groups, {{target, index == 0 ? Access::overwrite : Access::write}, {tiles}}, arguments);
   }
-  return {survey, arguments};
+  return {survey, arguments.fft};
 }
 
 }  // namespace kernlink::image

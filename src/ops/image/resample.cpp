@@ -35,8 +35,9 @@ Builtin Resampling::kernel(std::string_view file, const Finish& finish, int tile
 }
 
 FilterArguments Resampling::arguments(const Finish& finish, std::int64_t down, std::int64_t across) const {
-  FilterArguments arguments(job, volume, job.sum, finish);
-  arguments.tiles = {1, static_cast<std::uint32_t>(down), static_cast<std::uint32_t>(across)};
+  FilterArguments arguments = filter_arguments(job, volume, job.sum, finish);
+  arguments.grid.tiles[1] = static_cast<std::uint32_t>(down);
+  arguments.grid.tiles[2] = static_cast<std::uint32_t>(across);
   return arguments;
 }
 

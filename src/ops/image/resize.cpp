@@ -11,14 +11,7 @@
 namespace kernlink::image {
 namespace {
 
-/// resize.kl's.
-struct Span {
-  std::int64_t first, count = 1, head = 0, middle = 0, tail = 0;
-};
-struct ResizeArguments {
-  FilterArguments filter;
-  std::int64_t rows, columns, depth;
-};
+#include "ops/image/resize_arguments.kl"
 
 /// Places are whole numbers of a common fraction of a pixel, so that no rounding picks an input.
 void add_spans(Span* spans, std::int64_t from, std::int64_t to, const Resampling& pass) {
@@ -29,7 +22,7 @@ void add_spans(Span* spans, std::int64_t from, std::int64_t to, const Resampling
   for (std::int64_t index = 0; index < to; ++index) {
     const Wide start = Wide{index} * from, end = start + from;
     if (!pass.linear) {
-      spans[index] = {static_cast<std::int64_t>((start + end) / (Wide{2} * to))};
+      spans[index] = {static_cast<std::int64_t>((start + end) / (Wide{2} * to)), 1};
     } else if (to < from) {
       const auto first = static_cast<std::int64_t>(start / to),
                  last = static_cast<std::int64_t>((end - 1) / to);

@@ -108,7 +108,7 @@ class Sequence {
     kernel.define("TAPS_DOWN", volume.taps[1]).define("TAPS_ACROSS", volume.taps[2]);
     kernel.define("ACROSS", tile->across).define("ACROSS_RUN", tile->across_run);
     kernel.define("LINE_ROWS", tile->line_rows).define("LINE_PITCH", tile->line_pitch);
-    FilterArguments arguments(job_, volume, route.staged, finish);
+    FilterArguments arguments = filter_arguments(job_, volume, route.staged, finish);
     const std::int64_t groups = tile->configure(kernel, arguments, volume, input, finish.type);
     if (weighted) {
       std::vector<double> weights = down != nullptr ? down->weights : std::vector{1.0};
@@ -148,8 +148,8 @@ class Sequence {
     const bool finishes = last && finish.type == finish_.type && finish_.scale == 1;
     const int group = std::min(job_.context.work_shape().group, 64),
               run = group > 1 || volume.extent[2] == 1 ? 1 : 256;
-    FilterArguments arguments(job_, volume, input_.dtype(), finish);
-    arguments.tiles[1] = static_cast<std::uint32_t>(divided_up(extent, volume.taps[1]));
+    FilterArguments arguments = filter_arguments(job_, volume, input_.dtype(), finish);
+    arguments.grid.tiles[1] = static_cast<std::uint32_t>(divided_up(extent, volume.taps[1]));
     arguments.period = repeats > 0 ? period : 0;
     arguments.repeats = repeats;
     const Array output = target_for(finishes, finish);
@@ -158,7 +158,7 @@ class Sequence {
                                ? supported_type(float64, &job_.context)
                                : job_.sum)
         .define("RUN", run)
-        .launch(divided_up(volume.pages * arguments.tiles[1] * divided_up(volume.extent[2], run), group),
+        .launch(divided_up(volume.pages * arguments.grid.tiles[1] * divided_up(volume.extent[2], run), group),
                 {{output, Access::overwrite}, {input_}}, arguments);
     advance(output, &pass);
     if (last && !finishes) {

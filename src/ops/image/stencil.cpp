@@ -36,19 +36,18 @@ void run_volume(const Job& job, const Array& input, const Volume& volume, const 
   const Tile tile = stencil_tile(job, volume, {input.dtype(), staged, staged, finish.type});
   Builtin kernel =
       filter_kernel(job, "ops/image/stencil.kl", tile.group, volume, input.dtype(), staged, finish);
-  kernel.define("WEIGHTED", 1).define("REPAIRS", by_fft);
+  kernel.define("REPAIRS", by_fft);
   kernel.define("PIECE_ROWS", tile.piece_rows).define("PIECE_COLUMNS", tile.piece_columns);
   kernel.define("ONE_PIECE", volume.taps[1] == tile.piece_rows && volume.taps[2] == tile.piece_columns);
   kernel.define("LAST_ROWS", (volume.taps[1] - 1) % tile.piece_rows + 1);
   kernel.table(converted(weights_by_piece(weights, volume, tile), job.sum, job.name));
-  FilterArguments arguments(job, volume, staged, finish);
+  FilterArguments arguments = filter_arguments(job, volume, staged, finish);
   const std::int64_t groups = tile.configure(kernel, arguments, volume, input.dtype(), finish.type);
   if (!by_fft) return kernel.launch(groups, {{target, Access::overwrite}, {input}}, arguments);
 
   kernel.compile_ahead();
   const Repair repair = run_fft(job, input, volume, weights, finish, target);
-  arguments.fft_step = repair.tiling.fft_step;
-  arguments.fft_tiles = repair.tiling.fft_tiles;
+  arguments.fft = repair.tiles;
   kernel.launch(groups, {{target, Access::write}, {input}, {repair.survey}}, arguments);
 }
 

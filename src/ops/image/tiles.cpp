@@ -182,19 +182,23 @@ std::int64_t Tile::configure(Builtin& kernel, FilterArguments& arguments, const 
   }
   const std::int64_t rows = folded ? volume.extent[1] : divided_up(volume.extent[1], height);
   const std::int64_t columns = divided_up(volume.row_length(), folded ? width * height : width);
-  arguments.tiles = {static_cast<std::uint32_t>(volume.extent[0]), static_cast<std::uint32_t>(rows),
-                     static_cast<std::uint32_t>(columns)};
-  std::ranges::transform(arguments.tiles, arguments.divisors.begin(), divisor_bits);
+  TileGrid& grid = arguments.grid;
+  const std::array counts{volume.extent[0], rows, columns};
+  for (int axis = 0; axis < 3; ++axis) {
+    grid.tiles[axis] = static_cast<std::uint32_t>(counts[axis]);
+    grid.by_tiles[axis] = std::bit_cast<Divisor>(divisor_bits(grid.tiles[axis]));
+  }
   const auto interior = [](std::int64_t step, std::int64_t before, std::int64_t read, std::int64_t extent) {
     const std::int64_t first = divided_up(before, step),
                        end = extent + before < read ? 0 : (extent + before - read) / step + 1;
-    return std::array{static_cast<std::uint32_t>(first),
-                      static_cast<std::uint32_t>(std::max<std::int64_t>(end - first, 0))};
+    return TileRange{static_cast<std::uint32_t>(first),
+                     static_cast<std::uint32_t>(std::max<std::int64_t>(end - first, 0))};
   };
-  arguments.interior = {
-      folded ? interior(1, 0, 1, rows) : interior(height, volume.before[1], rows_read, volume.extent[1]),
+  grid.interior_down =
+      folded ? interior(1, 0, 1, rows) : interior(height, volume.before[1], rows_read, volume.extent[1]);
+  grid.interior_across =
       interior(folded ? width * height : width, rounded_up(volume.before[2] * volume.channels, pack),
-               elements_read + overread, volume.row_length())};
+               elements_read + overread, volume.row_length());
   return volume.pages * volume.extent[0] * rows * columns;
 }
 

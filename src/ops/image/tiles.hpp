@@ -4,7 +4,7 @@
 
 namespace kernlink::image {
 
-/// How a group of separable.kl or stencil.kl divides its work. The names are those of their macros.
+/// How a group of separable.kl or stencil.kl divides its work. The names are those of their parameters.
 struct Tile {
   int group = 1;
   /// The outputs of a group, with the width in elements.
@@ -33,7 +33,8 @@ struct Tile {
   int piece_rows = 1;
   int piece_columns = 1;
 
-  /// Sets tile.kl's macros and the counts of tiles, and returns the number of groups.
+  /// Sets the parameters of tile_load.kl and tile_store.kl and the counts of tiles, and returns the number of
+  /// groups.
   std::int64_t configure(Builtin& kernel, FilterArguments& arguments, const Volume& volume, DType input,
                          DType output) const;
 };

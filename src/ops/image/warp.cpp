@@ -15,14 +15,7 @@ namespace {
 
 using Matrix = std::array<std::array<double, 3>, 3>;
 
-/// warp.kl's `Warp`.
-struct WarpArguments {
-  FilterArguments filter;
-  std::array<std::array<std::int64_t, 3>, 3> matrix{};
-  std::int64_t rows, columns, depth;
-  std::array<std::array<std::int64_t, 2>, 2> near{};
-  std::array<std::array<float, 2>, 2> reach{};
-};
+#include "ops/image/warp_arguments.kl"
 
 bool is_affine(const Matrix& matrix) { return matrix[2] == std::array{0.0, 0.0, 1.0}; }
 
@@ -61,10 +54,11 @@ Array warp_adjacent(const Subject& own, const Array& samples, int row_axis, cons
     gentle = gentle && std::abs(matrix[line][2]) < 0x1p40 &&
              std::abs(matrix[line][0]) + std::abs(matrix[line][1]) <= 4;
     if (!gentle) break;
-    arguments.reach[line] = {-0.01F, 0.01F};
+    arguments.reach[line][0] = -0.01F;
+    arguments.reach[line][1] = 0.01F;
     for (int term = 0; term < 2; ++term) {
       const auto slope = static_cast<float>(matrix[line][term]);
-      arguments.near[line][term] = std::llround(matrix[line][term] * 0x1p32);
+      arguments.slopes[line][term] = std::llround(matrix[line][term] * 0x1p32);
       arguments.reach[line][slope < 0 ? 0 : 1] += slope * static_cast<float>(tile[term] - 1);
     }
   }

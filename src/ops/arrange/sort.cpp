@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "array/lazy.hpp"
+#include "kernels/shared_structs.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "ops/arrange/selection.hpp"
@@ -10,6 +11,8 @@
 
 namespace kernlink {
 namespace {
+
+#include "ops/arrange/sort_arguments.kl"
 
 /// Sorts the last axis of real numbers, or with `places` finds the order that would.
 class RowSort {
@@ -31,11 +34,6 @@ class RowSort {
  private:
   /// The elements that a group can sort by itself.
   static constexpr std::int64_t room = 2048, digits = 256;
-  /// keys.kl's struct.
-  struct Arguments {
-    std::int64_t length, rows, span, tiles;
-    std::int32_t pass, passes;
-  };
 
   Array fresh(DType type) const { return View::fresh(type, in_.shape(), &context_); }
 
@@ -56,14 +54,15 @@ class RowSort {
     const Array result = fresh(places_ ? place_type_ : type_);
     kernel("ops/arrange/sort_short.kl", group)
         .define("ROOM", room)
-        .define(places_ ? "WRITES_PLACES" : "WRITES_BITS", 1)
+        .define("WRITES_BITS", !places_)
+        .define("WRITES_PLACES", places_)
         .launch(divided_up(rows_, span), {{in_}, {result, Access::overwrite}},
-                Arguments{length_, rows_, span, 1, 0, passes});
+                SortArguments{length_, rows_, span, 1, 0, passes});
     return result;
   }
 
   /// The running sums of the digits' counts: of all passes for one sweep, and otherwise of one.
-  Array digit_ends(const Array& bits, Arguments arguments, int group, bool one_sweep) const {
+  Array digit_ends(const Array& bits, SortArguments arguments, int group, bool one_sweep) const {
     if (one_sweep) {
       arguments.span = rounded_up(
           divided_up(length_ * rows_, std::int64_t{context_.info().compute_units} * 16), 8 * group);
@@ -91,7 +90,7 @@ class RowSort {
         group > 1
             ? group * items
             : std::clamp<std::int64_t>(divided_up(in_.size(), 4 * device.compute_units), 32768, 1 << 30);
-    Arguments arguments{length_, rows_, span, divided_up(length_, span), 0, passes};
+    SortArguments arguments{length_, rows_, span, divided_up(length_, span), 0, passes};
 
     Array bits = in_, places, ends;
     for (; arguments.pass < passes; ++arguments.pass) {

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "array/lazy.hpp"
+#include "kernels/shared_structs.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "ops/builtin.hpp"
@@ -10,16 +11,15 @@
 namespace kernlink {
 namespace {
 
+#include "ops/reduce/segments_arguments.kl"
+
 /// Of shape (segments, columns). With no `matrix` there is one column.
 Array over_segments(const Array& bounds, const Array& values, const Array& indices, const Array& matrix,
                     std::string_view name) {
   Context& context = settled_home(values, name);
   const bool multiplies = !View::is_empty_handle(matrix);
   const DType type = product_type(values.dtype());
-  struct {
-    std::int64_t segments, columns, span, blocks;
-    std::int32_t width, depth;
-  } arguments{bounds.size() - 1, multiplies ? matrix.shape()[1] : 1};
+  SegmentsArguments arguments{bounds.size() - 1, multiplies ? matrix.shape()[1] : 1};
   const Shape shape{arguments.segments, arguments.columns};
   if (values.size() == 0 || element_count(shape) == 0)
     return zeros(shape, {values.dtype(), context.device()});

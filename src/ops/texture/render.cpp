@@ -22,15 +22,7 @@ constexpr int picture_tile = 16;
 constexpr double max_spacing_ratio = 1e6;
 using Vector = std::array<double, 3>;
 
-/// render.kl's.
-struct Scene {
-  std::array<std::array<float, 3>, 3> start, direction;
-  std::array<float, 3> spacing;
-  float step, scale, shift;
-  std::array<float, 3> to_texture;
-  std::array<int, 3> extent;
-  int width, height, tiles;
-};
+#include "ops/texture/scene.kl"
 
 /// `options` with the spacing that was given, or else the volume's own if that is known and usable, or else
 /// cubes.

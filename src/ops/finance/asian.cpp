@@ -10,14 +10,6 @@
 namespace kernlink::finance {
 namespace {
 
-// average.kl's structs.
-struct AverageDate {
-  double sine, cosine, deviation, term;
-};
-struct AverageTask {
-  double dates, centre, spread, reach;
-};
-
 /// What is simulated. Where the factor explains nearly all of the average, it is what the lower bound leaves.
 enum class Simulated { nothing, remainder, put, call };
 

@@ -12,19 +12,6 @@
 namespace kernlink::finance {
 namespace {
 
-// average_call.kl's structs.
-struct CallTilt {
-  double by_mean, by_walk, offset, cumulative;
-};
-struct CallDate {
-  std::array<CallTilt, 2> tilts;
-  double log_median, deviation, own_deviation;
-  double gain, log_before, log_through;
-};
-struct CallTask {
-  double dates, log_scale;
-};
-
 /// A logarithm so low that its exponential is 0, and which float32 holds.
 constexpr double never = -1e30;
 

@@ -7,17 +7,6 @@
 namespace kernlink::finance {
 namespace {
 
-/// claim.kl's `Task`.
-struct ClaimTask {
-  double stream;
-  double mode, width, below, mass;
-  double slope, log_scale, scale;
-  double depth, direction, steepness, cap;
-  double condition, start, rate, discount_offset;
-  double level_direction, level_growth, reflection;
-  double dates, lead, spacing;
-};
-
 /// The logarithm of a bound on what claim.kl gives as the chance of a hit, on a path to `end`.
 double log_hit_bound(const Claim& claim, double end) {
   if (claim.condition != Condition::if_hit || claim.level_direction != 0 || end < 0 || claim.high <= 0)

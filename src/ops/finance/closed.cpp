@@ -11,6 +11,10 @@ namespace {
 using Column = std::variant<double, Array>;
 constexpr std::size_t field_count = model_fields<double>.size();
 
+#define FIELDS field_count
+#include "ops/finance/closed_arguments.kl"
+#undef FIELDS
+
 /// How a kernel gets a field. Zeros and ones are built in, which spares a plain option most of the work.
 constexpr char as_zero = '0', as_one = '1', as_number = 'n', as_array = 'a';
 
@@ -55,10 +59,7 @@ std::string cached_formula_code(Route route, const std::string& sources, std::sp
 std::vector<Array> evaluated(const Job& job, Route route, const Model<Column>& terms, const Shape& shape,
                              DType type, const Array* irregular) {
   const int group = job.context.work_shape().group;
-  struct {
-    std::int64_t count, span;
-    std::array<std::int64_t, field_count> numbers{};
-  } arguments{element_count(shape), group == 1 ? 2048 : 8 * group};
+  ClosedArguments arguments{element_count(shape), group == 1 ? 2048 : 8 * group};
   std::string sources, parameters, declarations;
   std::vector<Builtin::Buffer> buffers;
   for (const auto& [name, member] : model_fields<Column>) {

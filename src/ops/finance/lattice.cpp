@@ -4,16 +4,10 @@
 #include <bit>
 
 namespace kernlink::finance {
+
 namespace {
 
-// tree.kl's structs.
-struct Grid {
-  double steps, lead_steps, period;
-};
-struct Trees {
-  double median, rate, drift, volatility, lead, spacing;
-  Grid fine, coarse;
-};
+#include "ops/finance/tree_arguments.kl"
 
 /// The fine tree has twice the coarse one's steps, or for an odd number of them one more. Those numbers are
 /// the option's own, so that they stay as they are in its scenarios.
@@ -95,9 +89,7 @@ void roll_back(const Job& job, std::span<const Lattice> lattices, Wanted wanted,
     for_each_index(count, [&](std::int64_t at) { trees[at] = trees_for(*batch[at]); });
     const Array table = job.table({&trees[0].median, trees.size_bytes() / sizeof(double)}, job.widest());
 
-    const struct {
-      int nodes, reach, trees, pasted_one_in;
-    } arguments{nodes, wanted.reach, wanted.coarse ? 2 : 1, wanted.smooth ? 1 : 10};
+    const TreeArguments arguments{nodes, wanted.reach, wanted.coarse ? 2 : 1, wanted.smooth ? 1 : 10};
     const int width = 2 * wanted.reach + arguments.trees;
     const Array out = View::fresh(job.widest(), {count, width}, &job.context);
     Builtin(job.context, job.name, "ops/finance/tree.kl", in_lanes ? nodes / 8 : 1)

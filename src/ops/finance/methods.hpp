@@ -5,11 +5,15 @@
 
 #include "base/host_memory.hpp"
 #include "base/thread_pool.hpp"
+#include "kernels/shared_structs.hpp"
 #include "ops/builtin.hpp"
 #include "ops/finance/model.hpp"
 
 // The methods. Each takes options of one route, and sets the results that `outputs` names.
 namespace kernlink::finance {
+
+/// The kernels' floating type, in the structs that the host shares with them. `Job::table` converts it.
+using Real = double;
 
 struct Job {
   Context& context;

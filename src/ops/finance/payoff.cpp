@@ -11,25 +11,18 @@
 namespace kernlink::finance {
 namespace {
 
-// stride.kl's structs.
-struct Stride {
-  Stride(const Model<double>& m, double time)
-      : drift((m.carry() - 0.5 * m.volatility * m.volatility) * time),
-        deviation(m.volatility * std::sqrt(time)) {}
+Stride stride_over(const Model<double>& m, double time) {
+  return {.drift = (m.carry() - 0.5 * m.volatility * m.volatility) * time,
+          .deviation = m.volatility * std::sqrt(time)};
+}
 
-  double drift, deviation;
-};
-struct PathTask {
-  explicit PathTask(const Model<double>& m)
-      : first(m, m.lead), rest(m, spacing_of(m)), steps(m.count), spacing(spacing_of(m)), spot(m.spot) {}
-
-  Stride first, rest;
-  double steps, spacing, spot;
-};
-/// The rest of payoff.kl's `Task`, but for its variables.
-struct PayoffTask {
-  double rate, expiry, stream, pivot, scale, widening;
-};
+PathTask path_task(const Model<double>& m) {
+  return {.first = stride_over(m, m.lead),
+          .rest = stride_over(m, spacing_of(m)),
+          .steps = m.count,
+          .spacing = spacing_of(m),
+          .spot = m.spot};
+}
 
 /// With so many pairs to make the variance, 99.5% of samples lie within three standard errors.
 constexpr double ample_count = 100;
@@ -170,7 +163,7 @@ class PayoffRun {
  private:
   static constexpr double pilot_stream = 1;
 
-  std::int64_t width() const { return width_of<PathTask> + width_of<PayoffTask> + payoff_.variable_count; }
+  std::int64_t width() const { return width_of<PayoffTask> + payoff_.variable_count; }
 
   Sampler sampler_for(bool widened, bool widest) const {
     const std::string& formulas = widest ? payoff_.widest_definitions : payoff_.definitions;
@@ -186,8 +179,8 @@ class PayoffRun {
     const Model<double>& m = valuation.model;
     // A payment that grows with the spot has its value as many deviations out as the deviation is large.
     const double widening = 5 + std::sqrt(option.model.variance());
-    numbers = put_fields(PathTask(m), numbers);
-    numbers = put_fields(PayoffTask{m.rate, m.expiry, stream, plan.pivot, plan.scale, widening}, numbers);
+    numbers = put_fields(PayoffTask{path_task(m), m.rate, m.expiry, stream, plan.pivot, plan.scale, widening},
+                         numbers);
     for (std::int64_t index = 0; index < payoff_.variable_count; ++index)
       numbers[index] = payoff_.variable(option.element, index);
   }
@@ -228,7 +221,7 @@ Array simulated_paths(const Job& job, Options options) {
   const Sampler sampler = Valuations{job, options, {}}.sampler("ops/finance/paths.kl", "");
   std::vector<double> tasks(options.size() * width_of<PathTask>);
   std::span<double> next = tasks;
-  for (const Option* option : options) next = put_fields(PathTask(option->model), next);
+  for (const Option* option : options) next = put_fields(path_task(option->model), next);
   const Array out =
       View::fresh(job.type, {std::ssize(options), options[0]->steps + 1, 2 * sampler.pairs}, &job.context);
   sampler.launch(tasks, width_of<PathTask>, 0, std::ssize(options) * sampler.chunks(), out);

@@ -9,15 +9,12 @@ namespace {
 
 thread_local const detail::PathShare* path_share = nullptr;
 
-/// How many sums sums.kl writes for a chunk.
-constexpr std::int64_t sums_per_chunk = 4;
-
 /// Simulates the tasks in batches that fit the device. Where processes share the paths, each takes some of a
 /// batch's chunks, and all get every chunk's numbers.
 void run_in_batches(const Sampler& sampler, std::int64_t count, std::int64_t width, bool each_pair,
                     const Sampler::Writer& write, const Sampler::Reader<std::span<const double>>& read) {
   const Job& job = sampler.job;
-  const std::int64_t per_chunk = each_pair ? 2 * sampler.span() : sums_per_chunk;
+  const std::int64_t per_chunk = each_pair ? 2 * sampler.span() : std::int64_t{SUMS_PER_CHUNK};
   const std::int64_t per_task = per_chunk * sampler.chunks();
   const std::int64_t bytes = 8 * (width + per_task);
   const std::int64_t batch = job.at_a_time(bytes, divided_up(1 << 24, bytes));
@@ -51,7 +48,7 @@ void run_in_batches(const Sampler& sampler, std::int64_t count, std::int64_t wid
 
 Sample::Sample(std::span<const double> sums, std::int64_t pairs, DType total)
     : pairs(static_cast<double>(pairs)), rounding(64 * epsilon_of(total)) {
-  for (std::size_t at = 0; at < sums.size(); at += sums_per_chunk) {
+  for (std::size_t at = 0; at < sums.size(); at += SUMS_PER_CHUNK) {
     mean += sums[at];
     square += sums[at + 1];
     cube += sums[at + 2];
@@ -83,10 +80,7 @@ void Sampler::list_pairs(std::int64_t count, std::int64_t width, const Writer& w
 
 void Sampler::launch(std::span<const double> tasks, std::int64_t width, std::int64_t first,
                      std::int64_t groups, const Array& out, bool each_pair) const {
-  const struct {
-    std::int64_t pairs, span, chunks, first, width;
-    std::uint64_t seed;
-  } arguments{pairs, span(), chunks(), first, width, seed};
+  const SamplerArguments arguments{pairs, span(), chunks(), first, width, seed};
   Builtin(job.context, job.name, file, job.context.work_shape().group)
       .define("Real", type)
       .define("Total", job.widest())

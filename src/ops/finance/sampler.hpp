@@ -8,6 +8,8 @@
 // What the simulations share: how their kernels are launched, and how sums become estimates.
 namespace kernlink::finance {
 
+#include "ops/finance/tasks.kl"
+
 /// The distance from 1 to the next number of that type.
 inline double epsilon_of(DType type) {
   return type == float32 ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();

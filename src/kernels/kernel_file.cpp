@@ -51,7 +51,8 @@ class KernelSource {
     return line.substr(conditional.size(), line.size() - conditional.size() - 1);
   }
 
-  /// The name that a line of a list declares, or nothing for the heading or the rest of a long meaning.
+  /// The macro or type that a line of a list declares, or nothing for the heading, a function, or the rest of
+  /// a long meaning.
   static std::string_view declared_name(std::string_view line) {
     if (!line.starts_with(indent)) return {};
     line.remove_prefix(indent.size());

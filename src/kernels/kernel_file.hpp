@@ -12,7 +12,8 @@ namespace kernlink {
 ///
 /// A file declares its parameters in a comment, and compiling the source fails, with the parameter's name, if
 /// one of them is not defined at that point. A name in capitals is a macro, and any other name is a type. Two
-/// spaces or more part it from its meaning.
+/// spaces or more part it from its meaning. A name with arguments, as in `COMBINE(a, b)`, may be a macro or
+/// a function, so it is checked only by its calls.
 ///
 ///     // Parameters:
 ///     //   Value  The type of an element.

@@ -29,6 +29,13 @@ TEST_P(KernelFiles, AMissingParameterIsAnErrorThatNamesIt) {
   EXPECT_ERROR(kl::Error, compile_kernel_file(device(), "kernels/products.kl", macro), "Number");
 }
 
+TEST_P(KernelFiles, AParameterWithArgumentsMayBeAFunction) {
+  const std::string type = "typedef int Value;\n";
+  compile_kernel_file(device(), "kernels/lanes.kl",
+                      type + "KL_FUNCTION int COMBINE(int a, int b) { return a + b; }\n");
+  EXPECT_ERROR(kl::Error, compile_kernel_file(device(), "kernels/lanes.kl", type), "COMBINE");
+}
+
 TEST_P(KernelFiles, AConditionalParameterIsNeededOnlyWhereItsConditionHolds) {
   std::string definitions = "typedef int In;\ntypedef int Staged;\ntypedef int Offset;\n";
   for (const char* name :

@@ -18,7 +18,7 @@ class KernelFile:
     def __init__(self, text):
         self.includes = re.findall(r'(?m)^#include "(.*)"', text)
         lists = re.findall(r"(?m)^// Parameters(?: if .*)?:\n((?://   .*\n)+)", text)
-        self.declared = set(re.findall(r"(?m)^//   (\w+)  +\S", "".join(lists)))
+        self.declared = set(re.findall(r"(?m)^//   (\w+)(?:\(.*?\))?  +\S", "".join(lists)))
         code = re.sub(r'//.*|"(?:.*?)"', "", text).replace("\\\n", "")
         self.defined = set(re.findall(r"#define (\w+)", code))
         self.defined |= set(re.findall(r"(?m)^(?:typedef .*|}) (\w+);", code))

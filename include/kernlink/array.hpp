@@ -162,8 +162,8 @@ class Operand {
   std::variant<Array, Scalar> value_;
 };
 
-/// Computes pending expressions on their devices, without waiting for them. Arrays that are given together can
-/// share kernels.
+/// Computes pending expressions on their devices, without waiting for them. Arrays that are given together
+/// can share kernels.
 void evaluate(const Array& array);
 void evaluate(std::span<const Array> arrays);
 template <class... More>

@@ -61,8 +61,8 @@ concept ArrayOperands = (std::is_same_v<A, Array> && std::is_convertible_v<B, Op
 /// the two languages would group it differently, it needs parentheses.
 Array map(std::string_view formula, const std::vector<std::pair<std::string, Operand>>& variables);
 
-/// The kernels that computing `array` now would take: what each reads and writes, and why it is apart from the
-/// one before. Arrays are named by their `info().id`. It runs nothing.
+/// The kernels that computing `array` now would take: what each reads and writes, and why it is apart from
+/// the one before. Arrays are named by their `info().id`. It runs nothing.
 std::string explain(const Array& array);
 
 /// The kernel that would store `array` on its device, in that device's language.

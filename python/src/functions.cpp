@@ -92,7 +92,8 @@ void bind_functions(nb::module_& module) {
   module.def("evaluate", evaluate, nb::sig("def evaluate(*arrays: Array) -> None"),
              "Queues the computing of pending expressions, without waiting for it.");
   module.def("explain", kl::explain, "array"_a, Unlocked(),
-             "The kernels that computing an array now would take, what each reads and writes, and why each is apart.");
+             "The kernels that computing an array now would take, what each reads and writes, and why each "
+             "is apart.");
   module.def("kernel_source", kl::kernel_source, "array"_a, Unlocked(),
              "The kernel that would compute a pending expression, in its device's language.");
 }

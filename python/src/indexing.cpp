@@ -22,7 +22,8 @@ kl::Slice slice_of(nb::handle pick) {
   return {bound_of(slice->start), bound_of(slice->stop), bound_of(slice->step).value_or(1)};
 }
 
-/// The view that a key of only integers, slices and None picks. Most keys are such, and a loop has many of them.
+/// The view that a key of only integers, slices and None picks. Most keys are such, and a loop has many of
+/// them.
 std::optional<kl::Array> plain_view(const kl::Array& array, nb::handle key) {
   PyObject* single = key.ptr();
   const std::span picks = PyTuple_CheckExact(single)

@@ -43,7 +43,8 @@ void def_arithmetic(nb::class_<kl::Array>& type, std::string_view method, const 
     return nb::cast(unlocked([&] { return computed(function(other, *self.p)); }));
   });
   def_operator(type, fmt::format("__i{}__", method), name, [=](auto self, const kl::Operand& other) {
-    if (kl::detail::is_number(*self.p)) return nb::cast(unlocked([&] { return computed(function(*self.p, other)); }));
+    if (kl::detail::is_number(*self.p))
+      return nb::cast(unlocked([&] { return computed(function(*self.p, other)); }));
     unlocked([&] { kl::detail::update(*self.p, name, other); });
     return nb::borrow(self.h);
   });

@@ -82,9 +82,9 @@ void bind_sharing(nb::module_& module) {
   module.def("_tensor", tensor_of, nb::sig("def _tensor(*parts: object) -> typing.Any"));
   module.def("_open_scope", [](kl::Device device, std::uintptr_t stream) -> nb::object {
     // The end of a scope runs its pending updates.
-    return nb::capsule(new kl::StreamScope(device, reinterpret_cast<void*>(stream)), [](void* scope) noexcept {
-      unlocked([&] { delete static_cast<kl::StreamScope*>(scope); });
-    });
+    return nb::capsule(
+        new kl::StreamScope(device, reinterpret_cast<void*>(stream)),
+        [](void* scope) noexcept { unlocked([&] { delete static_cast<kl::StreamScope*>(scope); }); });
   });
 }
 

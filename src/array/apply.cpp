@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <optional>
 
+#include "array/facts.hpp"
 #include "array/lazy.hpp"
+#include "array/pieces.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
 #include "kernlink/create.hpp"
-#include "kernlink/reduce.hpp"
 
 namespace kernlink {
 namespace {
@@ -93,14 +94,24 @@ std::optional<Array> compare_exactly(const Operator& function, const Operand& a,
   return result ? equal(*array, *array) : not_equal(*array, *array);
 }
 
-/// An integer to a negative power is a fraction. An array of exponents is checked on its device, with a wait.
+/// The least of some signed integers, if that is negative. It may wait for the device.
+std::int64_t least_or_zero(const Array& integers) {
+  if (known_bounds(integers).low >= 0) return 0;
+  const auto on_device = [&] {
+    return reduced_lazily(integers, {0, integers.ndim()}, int64, {"pow", operators::minimum, 0})
+        .item<std::int64_t>();
+  };
+  return Pieces::choose(false, on_device, [&] { return std::ranges::min(integers.get<std::int64_t>()); });
+}
+
+/// An integer to a negative power is a fraction.
 void require_whole_power(const Operand& exponent) {
   std::int64_t least = 0;
   if (exponent.scalar() != nullptr) {
     encode(*exponent.scalar(), int64, &least);
   } else if (const Array& array = *exponent.array();
              array.dtype().is_signed_integer() && array.size() > 0 && !depends_on_stand_in(array)) {
-    least = min(array.dtype().width() > 1 ? array.components() : array).item<std::int64_t>();
+    least = least_or_zero(array.dtype().width() > 1 ? array.components() : array);
   }
   if (least < 0)
     fail("pow: an integer cannot be raised to the negative power {}; convert it with astype first", least);
@@ -167,9 +178,12 @@ Array apply_operator(const Operator& function, const Operands& operands) {
   if (special) return *special;
 
   std::array<ir::NumberBytes, 3> numbers{};
-  const auto wanted = [&](std::size_t index) { return has_condition && index == 0 ? bool_ : type.component(); };
+  const auto wanted = [&](std::size_t index) {
+    return has_condition && index == 0 ? bool_ : type.component();
+  };
   for (std::size_t index = 0; index < given.size(); ++index) {
-    if (const Scalar* number = given[index]->scalar()) numbers[index] = bytes_of(function, *number, wanted(index));
+    if (const Scalar* number = given[index]->scalar())
+      numbers[index] = bytes_of(function, *number, wanted(index));
   }
   const DType result = output_type(function.rule, type);
   if (checked_size(shape, result) == 0) return empty_array(result, shape, home);

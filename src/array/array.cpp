@@ -3,9 +3,9 @@
 #include <array>
 #include <ostream>
 
-#include "array/runs.hpp"
 #include "array/lazy.hpp"
 #include "array/recorder.hpp"
+#include "array/runs.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/host_memory.hpp"
@@ -237,7 +237,8 @@ void evaluate(std::span<const Array> arrays) {
   // Those of one device are one batch.
   for (auto first = waiting.begin(); first != waiting.end();) {
     Context* home = Context::home_of(**first);
-    const auto end = std::partition(first, waiting.end(), [&](const Storage* each) { return each->home() == home; });
+    const auto end =
+        std::partition(first, waiting.end(), [&](const Storage* each) { return each->home() == home; });
     recorder::run(*home, {.demanded = {&*first, static_cast<std::size_t>(end - first)}});
     first = end;
   }

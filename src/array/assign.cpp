@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "array/apply.hpp"
-#include "array/recorder.hpp"
 #include "array/lazy.hpp"
+#include "array/recorder.hpp"
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"

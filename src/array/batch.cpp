@@ -31,7 +31,8 @@ Batch::Batch(Context& context, const Request& request, std::span<const std::uniq
   for (int place = 0; place < std::ssize(updates); ++place) add_statement(*updates[place], place);
   if (request.last != nullptr) add_statement(*request.last, ir::none);
   for (const std::weak_ptr<Storage>& each : urgent) {
-    if (auto storage = each.lock(); storage && definition_of(*storage) != nullptr) buffer_for(std::move(storage));
+    if (auto storage = each.lock(); storage && definition_of(*storage) != nullptr)
+      buffer_for(std::move(storage));
   }
   add_definitions(context);
   make_graph();
@@ -99,9 +100,13 @@ void Batch::make_graph() {
   graph.nodes.reserve(entries.size());
   for (const Entry& entry : entries) {
     const Recorded& recorded = *entry.recorded;
-    ir::Graph::Node& node = graph.nodes.emplace_back(ir::Graph::Node{
-        &recorded.statement, entry.target, {}, !recorded.updated, recorded.urgent, recorded.computed_before,
-        recorded.is_trivial()});
+    ir::Graph::Node& node = graph.nodes.emplace_back(ir::Graph::Node{&recorded.statement,
+                                                                     entry.target,
+                                                                     {},
+                                                                     !recorded.updated,
+                                                                     recorded.urgent,
+                                                                     recorded.computed_before,
+                                                                     recorded.is_trivial()});
     for (const auto& input : recorded.inputs) {
       node.inputs.push_back(input ? input->deferred.slot : ir::none);
       if (input) ++owners[input->deferred.slot];

@@ -40,8 +40,8 @@ struct Batch {
   /// For each of the graph's buffers, and for each of its nodes.
   SmallVector<std::shared_ptr<Storage>, 12> storages;
   SmallVector<Entry, 8> entries;
-  /// Pending storage that has settled on another device since it was recorded. Unless this is empty, the batch
-  /// cannot run before that has been computed.
+  /// Pending storage that has settled on another device since it was recorded. Unless this is empty, the
+  /// batch cannot run before that has been computed.
   std::vector<std::shared_ptr<Storage>> strays;
 
  private:

@@ -7,7 +7,8 @@
 namespace kernlink {
 namespace {
 
-/// A value at the end of a shorter chain may stay pending at a cut, and one at the end of a longer one never does.
+/// A value at the end of a shorter chain may stay pending at a cut, and one at the end of a longer one never
+/// does.
 constexpr int shallow_depth = 16;
 constexpr int greatest_depth = 2048;
 /// The longest loop that is recognised is half of this.
@@ -49,11 +50,13 @@ bool Budget::count(const Recorded& statement, Storage& target) {
     deep_.push_back(target.weak_from_this());
     too_deep_ = statement.depth >= greatest_depth;
   }
-  return statements_ >= allowance_ || too_deep_ || device_is_idle_ || newly_held_bytes_ > most_orphan_bytes_ / 4;
+  return statements_ >= allowance_ || too_deep_ || device_is_idle_ ||
+         newly_held_bytes_ > most_orphan_bytes_ / 4;
 }
 
 void Budget::hold(Storage& storage) {
-  if (storage.nbytes() < least_held_bytes || storage.deferred.counts_toward_budget || storage.borrowed()) return;
+  if (storage.nbytes() < least_held_bytes || storage.deferred.counts_toward_budget || storage.borrowed())
+    return;
   storage.deferred.counts_toward_budget = true;
   held_.push_back(storage.weak_from_this());
   newly_held_bytes_ += storage.nbytes();
@@ -85,9 +88,11 @@ void Budget::cut(Due& due) {
   due.effects = true;
   for (const std::weak_ptr<Storage>& each : std::exchange(deep_, {})) {
     auto storage = each.lock();
-    if (storage && storage->deferred.definition && is_named(storage)) due.values.push_back(std::move(storage));
+    if (storage && storage->deferred.definition && is_named(storage))
+      due.values.push_back(std::move(storage));
   }
-  if (signatures_.size() > most_signatures) signatures_.erase(signatures_.begin(), signatures_.end() - most_signatures);
+  if (signatures_.size() > most_signatures)
+    signatures_.erase(signatures_.begin(), signatures_.end() - most_signatures);
   const std::size_t period = ir::period_of(signatures_);
   allowance_ = period == 0 ? usual_statements : std::max(usual_statements / period, std::size_t{1}) * period;
   statements_ = 0;

@@ -4,8 +4,8 @@
 
 namespace kernlink {
 
-/// Decides when pending work runs although nothing has asked for it, so that a long loop keeps the device busy
-/// and its memory flat. The recorder's lock guards it.
+/// Decides when pending work runs although nothing has asked for it, so that a long loop keeps the device
+/// busy and its memory flat. The recorder's lock guards it.
 class Budget {
  public:
   /// What should run now.

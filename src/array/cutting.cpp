@@ -30,8 +30,11 @@ class Streaming {
 bool reaches_mapped_file(Context& context, const ir::Kernel& kernel, Storages storages) {
   const ir::Graph no_numbers;
   const CutKernel cut(context, kernel, no_numbers, storages, shape_of(kernel));
-  const auto stays_mapped = [&](const Array& array) { return Pieces::stays_mapped(context, View::of(array, {})); };
-  return stays_mapped(cut.array_of(kernel.outputs[0].reference)) || std::ranges::any_of(cut.inputs(), stays_mapped);
+  const auto stays_mapped = [&](const Array& array) {
+    return Pieces::stays_mapped(context, View::of(array, {}));
+  };
+  return stays_mapped(cut.array_of(kernel.outputs[0].reference)) ||
+         std::ranges::any_of(cut.inputs(), stays_mapped);
 }
 
 CutKernel::CutKernel(Context& context, const ir::Kernel& kernel, const ir::Graph& graph, Storages storages,
@@ -43,7 +46,8 @@ CutKernel::CutKernel(Context& context, const ir::Kernel& kernel, const ir::Graph
 }
 
 Array CutKernel::array_of(const ir::Reference& reference) const {
-  View view{storages_[reference.buffer], reference.map.type, shape_, Shape(shape_.size(), 0), reference.map.offset};
+  View view{storages_[reference.buffer], reference.map.type, shape_, Shape(shape_.size(), 0),
+            reference.map.offset};
   auto stride = reference.map.strides.begin();
   for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
     if (shape_[axis] != 1) view.strides[axis] = *stride++;
@@ -95,7 +99,8 @@ Array CutKernel::piece(const Box& box, Pieces& pieces, const std::optional<Array
     if (is_direct(read)) {
       point_at(read, *next++);
     } else if (!read.indirect) {
-      read.map.offset = std::inner_product(start.begin(), start.end(), read.map.strides.begin(), read.map.offset);
+      read.map.offset =
+          std::inner_product(start.begin(), start.end(), read.map.strides.begin(), read.map.offset);
     }
   }
 

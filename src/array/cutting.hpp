@@ -13,12 +13,15 @@ bool reaches_mapped_file(Context& context, const ir::Kernel& kernel, Storages st
 class CutKernel {
  public:
   /// `shape` is the kernel's, with any axes of one entry.
-  CutKernel(Context& context, const ir::Kernel& kernel, const ir::Graph& graph, Storages storages, Shape shape);
+  CutKernel(Context& context, const ir::Kernel& kernel, const ir::Graph& graph, Storages storages,
+            Shape shape);
 
   /// What it reads.
   const std::vector<Array>& inputs() const { return inputs_; }
   /// Whether its values are just those of its one input.
-  bool only_reads() const { return kernel_.instructions.size() == 1 && inputs_.size() == 1 && inputs_[0].shape() == shape_; }
+  bool only_reads() const {
+    return kernel_.instructions.size() == 1 && inputs_.size() == 1 && inputs_[0].shape() == shape_;
+  }
   /// Its axes as they lie in the first input that has them all, slowest first.
   std::vector<int> memory_order() const;
   /// The elements of a reference. An axis along which it repeats has one entry.

@@ -15,7 +15,8 @@ namespace {
 using BufferName = std::function<std::string(int buffer)>;
 
 /// Such as "#3 (float32, 4 kB), #5 (int64, 8 B)", with each buffer once.
-std::string buffers_text(const std::vector<ir::Reference>& references, const ir::Graph& graph, const BufferName& name) {
+std::string buffers_text(const std::vector<ir::Reference>& references, const ir::Graph& graph,
+                         const BufferName& name) {
   std::set<int> seen;
   std::vector<std::string> names;
   for (const ir::Reference& reference : references) {
@@ -38,11 +39,13 @@ std::string step_text(int number, const ir::Step& step, const ir::Graph& graph, 
 }
 
 std::string instructions_text(const ir::Kernel& kernel) {
-  constexpr std::array kinds{"number", "load", "load at", "advance", "quotient", "remainder", "cast", "apply", "reduce"};
+  constexpr std::array kinds{"number",    "load", "load at", "advance", "quotient",
+                             "remainder", "cast", "apply",   "reduce"};
   std::string text;
   for (std::size_t index = 0; index < kernel.instructions.size(); ++index) {
     const ir::Instruction& instruction = kernel.instructions[index];
-    text += fmt::format("    v{} = {} {}", index, instruction.type.name(), kinds.at(static_cast<std::size_t>(instruction.kind)));
+    text += fmt::format("    v{} = {} {}", index, instruction.type.name(),
+                        kinds.at(static_cast<std::size_t>(instruction.kind)));
     if (instruction.function != nullptr) text += fmt::format(" {}", instruction.function->name);
     if (instruction.reads_reference()) {
       const ir::Reference& read = kernel.reads[instruction.immediate];
@@ -54,7 +57,8 @@ std::string instructions_text(const ir::Kernel& kernel) {
     text += '\n';
   }
   for (const ir::Output& output : kernel.outputs)
-    text += fmt::format("    {} = v{}\n", ir::text_of(output.reference.buffer, output.reference.map), output.value);
+    text += fmt::format("    {} = v{}\n", ir::text_of(output.reference.buffer, output.reference.map),
+                        output.value);
   return text;
 }
 

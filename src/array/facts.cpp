@@ -49,14 +49,16 @@ std::optional<Bounds> bounds_of_function(const Operator* function, std::span<con
   if (function == &operators::maximum) return Bounds{std::max(a.low, b.low), std::max(a.high, b.high)};
   if (function == &operators::remainder && b.low > 0) return Bounds{0, b.high - 1};
   if (function == &operators::bitwise_and && b.low >= 0) return Bounds{0, b.high};
-  if (function == &operators::floor_divide && a.low >= 0 && b.low > 0) return Bounds{a.low / b.high, a.high / b.low};
+  if (function == &operators::floor_divide && a.low >= 0 && b.low > 0)
+    return Bounds{a.low / b.high, a.high / b.low};
   if (function == &operators::multiply && std::max(a.high, b.high) <= INT64_MAX) {
     const auto [low, high] = std::minmax({a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high});
     return Bounds{low, high};
   }
   if (function == &operators::where) return Bounds{std::min(b.low, of[2].low), std::max(b.high, of[2].high)};
   if (function == &operators::clip)
-    return Bounds{std::min(std::max(a.low, b.low), of[2].low), std::min(std::max(a.high, b.high), of[2].high)};
+    return Bounds{std::min(std::max(a.low, b.low), of[2].low),
+                  std::min(std::max(a.high, b.high), of[2].high)};
   return {};
 }
 
@@ -93,14 +95,16 @@ class BoundsFinder {
   std::optional<Bounds> of_operand(const Recorded& definition, std::size_t slot) {
     const ir::Operand& operand = definition.statement.operands[slot];
     if (Operator::category(operand.map.type) > 1) return {};
-    if (operand.kind == ir::Operand::Kind::buffer) return of_storage(*definition.inputs[slot], operand.map.type);
+    if (operand.kind == ir::Operand::Kind::buffer)
+      return of_storage(*definition.inputs[slot], operand.map.type);
     if (operand.kind == ir::Operand::Kind::number) {
       const WideInteger value = wide_integer(decode(operand.number.data(), operand.converted));
       return Bounds{value, value};
     }
     Bounds bounds{operand.map.offset, operand.map.offset};
     for (std::size_t axis = 0; axis < operand.map.strides.size(); ++axis) {
-      const WideInteger reach = WideInteger{operand.map.strides[axis]} * (definition.statement.shape[axis] - 1);
+      const WideInteger reach =
+          WideInteger{operand.map.strides[axis]} * (definition.statement.shape[axis] - 1);
       (reach < 0 ? bounds.low : bounds.high) += reach;
     }
     return bounds;
@@ -153,7 +157,8 @@ std::optional<Array> known_positions(const Array& mask) {
 void remember_positions(const Array& mask, const Array& positions, std::uint64_t version) {
   // They live as long as the mask, and may be eight times its size.
   constexpr std::int64_t most_bytes = 64 << 20;
-  if (positions.nbytes() <= most_bytes) remember(mask, {.version = version, .type = mask.dtype(), .positions = positions});
+  if (positions.nbytes() <= most_bytes)
+    remember(mask, {.version = version, .type = mask.dtype(), .positions = positions});
 }
 
 }  // namespace kernlink

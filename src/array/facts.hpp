@@ -4,7 +4,8 @@
 
 #include "array/view.hpp"
 
-// What the host knows of an array's values, by which it can save a wait for the device. A write forgets it all.
+// What the host knows of an array's values, by which it can save a wait for the device. A write forgets it
+// all.
 namespace kernlink {
 
 /// Wide enough for any integer type, and for the product of two.

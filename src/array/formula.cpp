@@ -127,7 +127,9 @@ Array formula_result(std::string_view operation, std::string_view formula, const
   const OneStatement statement;
   try {
     const Operand result = value_of_formula(formula, variables);
-    if (result.array() == nullptr) return statement.finish(full({}, *result.scalar()));
+    if (result.array() == nullptr)
+      return statement.finish(
+          constant_array(*result.scalar(), supported_type(result.scalar()->dtype(), nullptr), {}, nullptr));
     // A formula that is one variable still gives a new array.
     return statement.finish(result.array()->astype(result.array()->dtype()));
   } catch (const detail::FormulaError& error) {

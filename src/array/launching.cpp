@@ -26,7 +26,8 @@ Access access_to(const ir::Kernel& kernel, int buffer, std::int64_t bytes) {
 
 ir::Machine machine_of(const Context& context) {
   const DeviceInfo& device = context.info();
-  ir::Machine machine{context.work_shape().group, context.work_shape().group, std::max(device.compute_units, 1)};
+  ir::Machine machine{context.work_shape().group, context.work_shape().group,
+                      std::max(device.compute_units, 1)};
   // An OpenCL driver may refuse a larger group for a kernel that needs many registers.
   if (device.gpu && device.language == Language::cuda) machine.largest_group = 512;
   if (const std::int64_t bytes = context.capabilities().argument_bytes; bytes > 0)
@@ -36,7 +37,8 @@ ir::Machine machine_of(const Context& context) {
 
 void add_arguments(LaunchArguments& arguments, const ir::Plan& plan, std::span<const std::int64_t> layout,
                    const ir::Graph& graph, Storages storages, const Gate& gate) {
-  arguments.push_back(LaunchArgument::of_value(layout.data(), static_cast<std::int64_t>(layout.size_bytes())));
+  arguments.push_back(
+      LaunchArgument::of_value(layout.data(), static_cast<std::int64_t>(layout.size_bytes())));
   for (const int buffer : plan.buffers)
     arguments.push_back(LaunchArgument::of_buffer(gate.address(*storages[buffer])));
   for (const ir::Instruction& instruction : plan.kernel.instructions) {
@@ -51,18 +53,21 @@ void add_arguments(LaunchArguments& arguments, const ir::Plan& plan, std::span<c
 }
 
 void require_types(const Context& context, const ir::Kernel& kernel) {
-  if (!context.info().float64 && std::ranges::any_of(kernel.instructions, needs_float64, &ir::Instruction::type)) {
+  if (!context.info().float64 &&
+      std::ranges::any_of(kernel.instructions, needs_float64, &ir::Instruction::type)) {
     fail("{} has no float64, which this expression needs; load the data with single precision",
          context.info().name);
   }
 }
 
-Launcher::Launcher(const ir::Kernel& kernel, std::span<const ir::Graph::Buffer> buffers, const ir::Machine& machine)
+Launcher::Launcher(const ir::Kernel& kernel, std::span<const ir::Graph::Buffer> buffers,
+                   const ir::Machine& machine)
     : plan_(kernel, buffers, machine),
       key_(plan_.key()),
       layout_(plan_.layout()),
       geometry_{.grid = {plan_.groups(), 1, 1}, .block = {plan_.group, 1, 1}} {
-  for (const int buffer : plan_.buffers) accesses_.push_back(access_to(kernel, buffer, buffers[buffer].bytes));
+  for (const int buffer : plan_.buffers)
+    accesses_.push_back(access_to(kernel, buffer, buffers[buffer].bytes));
 }
 
 Prepared Launcher::prepare(Context& context) const {
@@ -88,9 +93,10 @@ Runnable::Runnable(const ir::Graph& graph, const ir::Machine& machine, ir::Fusin
     : schedule(ir::schedule(graph, machine, fusing)) {
   for (const ir::Step& step : schedule.steps) {
     const bool launches = !step.kernel.outputs.empty() && step.kernel.outputs[0].reference.buffer != ir::none;
-    launchers.push_back(launches ? std::make_unique<Launcher>(
-                                       step.kernel, std::span(graph.buffers.data(), graph.buffers.size()), machine)
-                                 : nullptr);
+    launchers.push_back(launches
+                            ? std::make_unique<Launcher>(
+                                  step.kernel, std::span(graph.buffers.data(), graph.buffers.size()), machine)
+                            : nullptr);
   }
 }
 
@@ -110,11 +116,13 @@ void Runnable::compile_ahead(Context& context) const {
     }
   });
   for (std::size_t index = 0; index < missing.size(); ++index) {
-    if (prepared[index]) context.builtin(missing[index].second->key(), [&] { return *std::move(prepared[index]); });
+    if (prepared[index])
+      context.builtin(missing[index].second->key(), [&] { return *std::move(prepared[index]); });
   }
 }
 
-std::shared_ptr<Runnable> ScheduleCache::runnable_for(Context& context, const ir::Graph& graph, ir::Fusing fusing) {
+std::shared_ptr<Runnable> ScheduleCache::runnable_for(Context& context, const ir::Graph& graph,
+                                                      ir::Fusing fusing) {
   // A schedule takes about a kilobyte for each statement.
   constexpr std::size_t most_nodes = 1 << 15;
   const std::pair key(ir::structure_of(graph), fusing);

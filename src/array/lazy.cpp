@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "array/recorder.hpp"
+#include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/invariant.hpp"
 #include "base/shape.hpp"
@@ -43,16 +44,33 @@ Array constant_array(const Scalar& value, DType type, const Shape& shape, Contex
 
 Array counter_array(const Shape& shape, const Shape& steps, Context* home, DType type) {
   if (checked_size(shape, type) == 0) return empty_array(type, shape, home);
-  return Recording(StatementKind::map, nullptr, shape, 1, "arange").position(steps, type).define(type, shape, home);
+  return Recording(StatementKind::map, nullptr, shape, 1, "arange")
+      .position(steps, type)
+      .define(type, shape, home);
 }
 
 Array gathered(const View& base, std::span<const Positions> positions, std::string_view operation,
                const std::optional<ImageProperties>& image) {
-  if (checked_size(base.shape, base.dtype) == 0) return empty_array(base.dtype, base.shape, base.home(), image);
+  if (checked_size(base.shape, base.dtype) == 0)
+    return empty_array(base.dtype, base.shape, base.home(), image);
   Recording recording(StatementKind::gather, nullptr, base.shape, base.dtype.width(), operation);
   recording.read(base, base.dtype);
-  for (const auto& [values, stride, range] : positions) recording.index(View::of(values, operation), stride, range);
+  for (const auto& [values, stride, range] : positions)
+    recording.index(View::of(values, operation), stride, range);
   return recording.define(base.dtype, base.shape, base.home(), image);
+}
+
+Array reduced_lazily(const Array& array, ir::AxisRange axes, DType type, const Reduction& reduction) {
+  const View& view = View::of(array, reduction.name);
+  Context& context = settled_home(array, reduction.name);
+  Recording recording(StatementKind::reduce, &reduction.combine, view.shape, 1, reduction.name);
+  recording.read(view, type).number(number_bytes(nearest(reduction.identity, type), type).value(), type);
+  const std::int64_t chunks = recording.reduce_axes(axes.first, axes.end, context);
+  Shape shape(view.shape.begin(), view.shape.begin() + axes.first);
+  shape.push_back(chunks);
+  shape.insert(shape.end(), view.shape.begin() + axes.end, view.shape.end());
+  Array totals = recording.define(type, std::move(shape), &context);
+  return chunks == 1 ? totals : reduced_lazily(totals, {axes.first, axes.first + 1}, type, reduction);
 }
 
 Array stand_in(DType type, Context& context) {
@@ -64,11 +82,14 @@ Array stand_in(DType type, Context& context) {
 bool depends_on_stand_in(const Array& array) {
   const Storage& storage = *View::of(array, "a formula").storage;
   bool depends = storage.role() == Role::stand_in;
-  recorder::inspect([&] { depends = depends || (definition_of(storage) != nullptr && definition_of(storage)->reads_stand_in); });
+  recorder::inspect([&] {
+    depends = depends || (definition_of(storage) != nullptr && definition_of(storage)->reads_stand_in);
+  });
   return depends;
 }
 
-Formula formula_of(const Array& result, DType type, std::span<const Array> variables, std::string_view operation) {
+Formula formula_of(const Array& result, DType type, std::span<const Array> variables,
+                   std::string_view operation) {
   const View& view = View::of(result, operation);
   require_castable(view.dtype, type, operation);
   const auto reading =
@@ -76,7 +97,8 @@ Formula formula_of(const Array& result, DType type, std::span<const Array> varia
   Context& context = settled_home(variables, operation);
   Formula formula;
   recorder::preview(context, {.last = reading.get(), .with_effects = false}, [&](const Batch& batch) {
-    formula.kernel = ir::schedule(batch.graph, machine_of(context), ir::Fusing::whole_formula).steps.back().kernel;
+    formula.kernel =
+        ir::schedule(batch.graph, machine_of(context), ir::Fusing::whole_formula).steps.back().kernel;
     for (int index = 0; index < std::ssize(formula.kernel.instructions); ++index) {
       const ir::Instruction& instruction = formula.kernel.instructions[index];
       if (instruction.kind != ir::Instruction::Kind::number) continue;

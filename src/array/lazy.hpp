@@ -31,12 +31,26 @@ struct Positions {
 Array gathered(const View& base, std::span<const Positions> positions, std::string_view operation,
                const std::optional<ImageProperties>& image = {});
 
+struct Reduction {
+  std::string_view name;
+  const Operator& combine;
+  /// What changes no value by being combined with it.
+  double identity;
+  /// Whether the result is the position of the least or greatest value, rather than that value.
+  bool finds = false;
+};
+
+/// Reduces neighbouring axes of an array of numbers that is not empty, in `type`. The result has them as one
+/// axis of one entry.
+Array reduced_lazily(const Array& array, ir::AxisRange axes, DType type, const Reduction& reduction);
+
 /// An array with no axes that stands for a variable, where a formula is turned into a kernel's code.
 Array stand_in(DType type, Context& context);
 /// Whether `array` is computed from a stand-in, and so has no values to check.
 bool depends_on_stand_in(const Array& array);
 /// `result`, as `type`, as a function of the stand-ins `variables`.
-Formula formula_of(const Array& result, DType type, std::span<const Array> variables, std::string_view operation);
+Formula formula_of(const Array& result, DType type, std::span<const Array> variables,
+                   std::string_view operation);
 
 /// The home of an array, on which it settles if it had none.
 Context& settled_home(const Array& array, std::string_view operation);

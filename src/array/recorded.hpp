@@ -8,8 +8,8 @@ namespace kernlink {
 
 /// A statement that has not run yet, with the storage that it uses.
 ///
-/// A definition belongs to the storage that it defines, so one that nothing names any more just disappears. An
-/// update belongs to its device's list, since it may read what it writes.
+/// A definition belongs to the storage that it defines, so one that nothing names any more just disappears.
+/// An update belongs to its device's list, since it may read what it writes.
 struct Recorded final : Definition {
   Recorded() = default;
   Recorded(const Recorded&) = delete;

@@ -6,8 +6,9 @@
 
 // The one owner of all that is pending.
 //
-// It has one lock over the links between statements and storage, which is held briefly, and one for each device,
-// which is held while a batch runs there. They are taken in the order: a device's, the device's queue, the links'.
+// It has one lock over the links between statements and storage, which is held briefly, and one for each
+// device, which is held while a batch runs there. They are taken in the order: a device's, the device's
+// queue, the links'.
 namespace kernlink::recorder {
 
 /// Makes the new storage `target` pending. Statements run before this returns if a budget has been reached.
@@ -33,7 +34,8 @@ void run(Context& context, const Request& request, const InputReceiver& receive 
 /// Shows `look` the batch that `run` would take, and runs nothing on that device.
 void preview(Context& context, const Request& request, const std::function<void(const Batch&)>& look);
 
-/// Runs what is pending on `storage`, and then frees it. Its own values are not computed unless those need them.
+/// Runs what is pending on `storage`, and then frees it. Its own values are not computed unless those need
+/// them.
 void unload(Storage& storage);
 /// For the end of a scope on `lane`. An error is left for the next read or wait.
 void leave(Context& context, const std::shared_ptr<Lane>& lane) noexcept;

@@ -29,7 +29,8 @@ void encode_float(const Scalar& number, DType type, std::byte* out) {
 std::uint64_t packed_order(const std::vector<int>& order) {
   if (order.size() > 15 || std::ranges::is_sorted(order)) return 0;
   std::uint64_t packed = 0;
-  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) packed = packed << 4 | static_cast<unsigned>(*axis);
+  for (auto axis = order.rbegin(); axis != order.rend(); ++axis)
+    packed = packed << 4 | static_cast<unsigned>(*axis);
   return packed << 4 | order.size();
 }
 
@@ -109,21 +110,24 @@ ir::IndexMap Recording::map_of(const Shape& shape, const Shape& strides, int wid
 Recording& Recording::read(const View& view, DType type) {
   view.storage->require_values(operation_);
   recorded_->statement.operands.push_back(
-      {ir::Operand::Kind::buffer, map_of(view.shape, view.strides, view.dtype.width(), view.dtype, view.offset),
-       type.component()});
+      {ir::Operand::Kind::buffer,
+       map_of(view.shape, view.strides, view.dtype.width(), view.dtype, view.offset), type.component()});
   recorded_->inputs.push_back(view.storage);
-  if (!input_order_ && shape_.size() > 1 && view.shape == shape_ && !view.repeats()) input_order_ = packed_order_for(view);
+  if (!input_order_ && shape_.size() > 1 && view.shape == shape_ && !view.repeats())
+    input_order_ = packed_order_for(view);
   return *this;
 }
 
 Recording& Recording::number(const ir::NumberBytes& bytes, DType type) {
-  recorded_->statement.operands.push_back({ir::Operand::Kind::number, {type.component()}, type.component(), bytes});
+  recorded_->statement.operands.push_back(
+      {ir::Operand::Kind::number, {type.component()}, type.component(), bytes});
   recorded_->inputs.emplace_back();
   return *this;
 }
 
 Recording& Recording::position(const Shape& steps, DType type) {
-  recorded_->statement.operands.push_back({ir::Operand::Kind::position, map_of(shape_, steps, 1, int64, 0), type});
+  recorded_->statement.operands.push_back(
+      {ir::Operand::Kind::position, map_of(shape_, steps, 1, int64, 0), type});
   recorded_->inputs.emplace_back();
   return *this;
 }
@@ -137,7 +141,9 @@ Recording& Recording::index(const View& view, std::int64_t step, std::int64_t ra
 
 std::int64_t Recording::reduce_axes(int first, int end, Context& context) {
   ir::Statement& statement = recorded_->statement;
-  const auto place_of = [&](int axis) { return axis - static_cast<int>(std::count(shape_.begin(), shape_.begin() + axis, 1)); };
+  const auto place_of = [&](int axis) {
+    return axis - static_cast<int>(std::count(shape_.begin(), shape_.begin() + axis, 1));
+  };
   statement.reduced = {place_of(first), place_of(end)};
   if (!ir::is_unrolled(statement))
     chunks_ = ir::method_for(statement.reduced.lines_of(statement.shape), machine_of(context)).chunks;
@@ -166,14 +172,16 @@ Array Recording::define(DType type, Shape shape, Context* home, const std::optio
   Recorded& recorded = *recorded_;
   recorder::trace_inputs(recorded);
   if (recorded.reads_stand_in && recorded.depth > deepest_formula)
-    fail("{}: the formula has more than the limit of {} operations one after another", operation_, deepest_formula);
+    fail("{}: the formula has more than the limit of {} operations one after another", operation_,
+         deepest_formula);
 
   const bool is_map = recorded.statement.kind == ir::Statement::Kind::map;
   const bool reduces = recorded.statement.kind == ir::Statement::Kind::reduce;
   if (is_map && input_order_) target.deferred.input_order.store(*input_order_, std::memory_order_relaxed);
   recorded.urgent = home != nullptr && (reduces || holds_far_more(recorded, target.nbytes()));
   bool at_once = recorded.reads_shared && !(is_map && in_one_statement);
-  if (!is_map && home != nullptr) at_once = at_once || Pieces::running() || may_not_fit(recorded, target, *home);
+  if (!is_map && home != nullptr)
+    at_once = at_once || Pieces::running() || may_not_fit(recorded, target, *home);
   if (at_once) recorded.urgent = false;
 
   const SmallVector<Storage*, 3> inputs = [&] {
@@ -183,7 +191,9 @@ Array Recording::define(DType type, Shape shape, Context* home, const std::optio
   }();
   recorder::define(target, std::move(recorded_));
   // Another thread may have lent an input meanwhile. The caller's views keep the inputs alive.
-  const bool lent = !in_one_statement && std::ranges::any_of(inputs, [](const Storage* input) { return input != nullptr && input->shared(); });
+  const bool lent = !in_one_statement && std::ranges::any_of(inputs, [](const Storage* input) {
+    return input != nullptr && input->shared();
+  });
   if (at_once || lent) target.evaluate();
   return result;
 }
@@ -191,7 +201,8 @@ Array Recording::define(DType type, Shape shape, Context* home, const std::optio
 void Recording::update(Context& context, const View& target) {
   Recorded& recorded = *recorded_;
   Storage& storage = *target.storage;
-  recorded.statement.target = map_of(target.shape, target.strides, target.dtype.width(), target.dtype, target.offset);
+  recorded.statement.target =
+      map_of(target.shape, target.strides, target.dtype.width(), target.dtype, target.offset);
   recorded.updated = target.storage;
   storage.deferred.count_write();
   recorder::trace_inputs(recorded);
@@ -218,7 +229,8 @@ OneStatement::~OneStatement() { in_one_statement = nested_; }
 Array OneStatement::finish(const Array& result) const {
   Storage& storage = *View::of(result, {}).storage;
   bool reads_shared = false;
-  recorder::inspect([&] { reads_shared = definition_of(storage) != nullptr && definition_of(storage)->reads_shared; });
+  recorder::inspect(
+      [&] { reads_shared = definition_of(storage) != nullptr && definition_of(storage)->reads_shared; });
   if (!nested_ && reads_shared) storage.evaluate();
   return result;
 }
@@ -241,9 +253,11 @@ std::int64_t bytes_to_read(const Array& array, std::int64_t enough) {
   if (bytes <= enough) return bytes;
   bytes = 0;
   for (const auto& source : recorder::sources_of(storage)) bytes += source->borrowed() ? 0 : source->nbytes();
-  // The estimate counts an input again for each way that leads to it, and later statements start from this one.
+  // The estimate counts an input again for each way that leads to it, and later statements start from this
+  // one.
   recorder::inspect([&] {
-    if (Recorded* definition = definition_of(storage); definition != nullptr && bytes > 0) definition->input_bytes = bytes;
+    if (Recorded* definition = definition_of(storage); definition != nullptr && bytes > 0)
+      definition->input_bytes = bytes;
   });
   return bytes;
 }

@@ -7,7 +7,8 @@
 
 namespace kernlink {
 
-/// `number` as a kernel takes a `type`. None if an integer type cannot hold it; for a float it is then infinite.
+/// `number` as a kernel takes a `type`. None if an integer type cannot hold it; for a float it is then
+/// infinite.
 std::optional<ir::NumberBytes> number_bytes(const Scalar& number, DType type);
 
 /// Puts one statement together from views and numbers, and hands it to the recorder.
@@ -17,14 +18,16 @@ class Recording {
   Recording(ir::Statement::Kind kind, const Operator* function, const Shape& shape, int width,
             std::string_view operation);
 
-  /// An operand that broadcasts to the shape, as components of `type`. Throws ArgumentError if it has no values.
+  /// An operand that broadcasts to the shape, as components of `type`. Throws ArgumentError if it has no
+  /// values.
   Recording& read(const View& view, DType type);
   Recording& number(const ir::NumberBytes& bytes, DType type);
   /// The sum of each coordinate times its step.
   Recording& position(const Shape& steps, DType type);
   /// For a gather: indices below `range`, each unit of which moves the source by `step`.
   Recording& index(const View& view, std::int64_t step, std::int64_t range);
-  /// For a reduction: the axes of the shape from `first` up to `end`. Returns the chunks that each line will have.
+  /// For a reduction: the axes of the shape from `first` up to `end`. Returns the chunks that each line will
+  /// have.
   std::int64_t reduce_axes(int first, int end, Context& context);
 
   /// The pending result, of `shape`. It has the statement's elements in row-major order.
@@ -35,7 +38,8 @@ class Recording {
   std::unique_ptr<Recorded> for_reading(DType type);
 
  private:
-  ir::IndexMap map_of(const Shape& shape, const Shape& strides, int width, DType type, std::int64_t offset) const;
+  ir::IndexMap map_of(const Shape& shape, const Shape& strides, int width, DType type,
+                      std::int64_t offset) const;
   void lay_out_result(DType type);
 
   const Shape& shape_;
@@ -47,8 +51,9 @@ class Recording {
   std::unique_ptr<Recorded> recorded_ = std::make_unique<Recorded>();
 };
 
-/// A statement on shared storage runs at once, since others may change that storage before the next one. While
-/// one of these lives, none of the caller's code runs, so this thread's element-wise functions may still fuse.
+/// A statement on shared storage runs at once, since others may change that storage before the next one.
+/// While one of these lives, none of the caller's code runs, so this thread's element-wise functions may
+/// still fuse.
 class OneStatement {
  public:
   OneStatement();
@@ -63,11 +68,13 @@ class OneStatement {
   const bool nested_;
 };
 
-/// The order in which a reduction had best walk a view's axes, slowest first. For a pending result that is how its
-/// inputs lie in memory. It follows from the program alone, not from whether the result has been stored.
+/// The order in which a reduction had best walk a view's axes, slowest first. For a pending result that is
+/// how its inputs lie in memory. It follows from the program alone, not from whether the result has been
+/// stored.
 std::vector<int> order_for(const View& view);
 
-/// The bytes that the device must hold to read `array` in one kernel. It is exact unless it is at most `enough`.
+/// The bytes that the device must hold to read `array` in one kernel. It is exact unless it is at most
+/// `enough`.
 std::int64_t bytes_to_read(const Array& array, std::int64_t enough);
 
 }  // namespace kernlink

@@ -12,7 +12,8 @@
 namespace kernlink::recorder {
 namespace {
 
-/// The devices whose turn this thread has, innermost last. A step that runs in pieces starts batches of its own.
+/// The devices whose turn this thread has, innermost last. A step that runs in pieces starts batches of its
+/// own.
 struct Turn;
 thread_local const Turn* innermost_turn = nullptr;
 thread_local int unfinished_batches = 0;
@@ -51,7 +52,8 @@ class Blocked {
     for (const int node : step.finishes) written_.push_back(graph.nodes[node].target);
   }
   bool holds_back(const ir::Step& step, const ir::Graph& graph) const {
-    return std::ranges::any_of(step.kernel.reads, [&](const ir::Reference& read) { return is_written(read.buffer); }) ||
+    return std::ranges::any_of(step.kernel.reads,
+                               [&](const ir::Reference& read) { return is_written(read.buffer); }) ||
            std::ranges::any_of(step.finishes, [&](int node) { return is_used(graph.nodes[node].target); });
   }
   /// Throws the error again if the caller needs a buffer that is held back.
@@ -100,8 +102,8 @@ class Runner {
   }
 
  private:
-  /// An array with no home may have followed a kernel elsewhere since a statement read it. Nothing has written it
-  /// since, so a copy serves. Returns whether some storage is a mapped file.
+  /// An array with no home may have followed a kernel elsewhere since a statement read it. Nothing has
+  /// written it since, so a copy serves. Returns whether some storage is a mapped file.
   bool bring_home() {
     bool any_mapped = false;
     for (std::shared_ptr<Storage>& storage : batch_.storages) {
@@ -121,7 +123,8 @@ class Runner {
   }
 
   bool is_requested(const ir::Step& step) const {
-    return std::ranges::any_of(step.finishes, [&](int node) { return batch_.entries[node].recorded == request_.last; });
+    return std::ranges::any_of(step.finishes,
+                               [&](int node) { return batch_.entries[node].recorded == request_.last; });
   }
 
   bool run_step(const ir::Step& step, Launcher* launcher, ir::Fusing fusing) {
@@ -131,7 +134,8 @@ class Runner {
       return true;
     }
     try {
-      if (launcher != nullptr && fusing == ir::Fusing::all) launcher->launch(context_, batch_.graph, storages());
+      if (launcher != nullptr && fusing == ir::Fusing::all)
+        launcher->launch(context_, batch_.graph, storages());
       if (launcher != nullptr && fusing != ir::Fusing::all) launch_or_stream(step, *launcher);
     } catch (const OutOfMemory&) {
       if (fusing == ir::Fusing::all) return false;
@@ -222,7 +226,8 @@ void with_batch(DeviceWork& work, const Request& request, const Use& use) {
       const Turn turn(work);
       Lock lock(state().links);
       if (with_effects) sweep(work);
-      Batch batch(work.context, request, std::span(work.updates).first(with_effects ? work.updates.size() : 0),
+      Batch batch(work.context, request,
+                  std::span(work.updates).first(with_effects ? work.updates.size() : 0),
                   std::span(work.urgent).first(with_effects ? work.urgent.size() : 0));
       lock.unlock();
       strays = std::move(batch.strays);
@@ -292,7 +297,8 @@ void State::run_readers(Storage& storage) {
     std::shared_ptr<Storage> reader;
     inspect([&] {
       for (const std::weak_ptr<Storage>& each : storage.deferred.readers) {
-        if (auto candidate = each.lock(); candidate && candidate->deferred.definition) reader = std::move(candidate);
+        if (auto candidate = each.lock(); candidate && candidate->deferred.definition)
+          reader = std::move(candidate);
       }
     });
     storage.settle_on(likely_home(reader ? *reader : storage));

@@ -1,7 +1,8 @@
 #include "kernlink/sharing.hpp"
 
-#include "array/view.hpp"
+#include "array/lazy.hpp"
 #include "array/recorder.hpp"
+#include "array/view.hpp"
 #include "base/error.hpp"
 #include "base/host_memory.hpp"
 #include "base/shape.hpp"
@@ -32,7 +33,7 @@ Array borrowed(Address first, DType dtype, Shape shape, Device device, const Bor
                bool read_only) {
   Context& context = sharing_context(device, "borrow");
   const HostView checked(nullptr, dtype, shape);
-  if (checked.size() == 0) return zeros(std::move(shape), {.dtype = dtype, .device = device});
+  if (checked.size() == 0) return empty_array(dtype, std::move(shape), &context);
 
   const std::int64_t component = dtype.component().size();
   Shape strides =

@@ -54,12 +54,13 @@ Hash structure_of(const Graph& graph) {
   words.expect(1 + graph.buffers.size());
   words.add(std::ssize(graph.buffers));
   for (const Graph::Buffer& buffer : graph.buffers)
-    words.add(buffer.bytes * 8 + (buffer.kept ? 4 : 0) + (buffer.demanded ? 2 : 0) + (buffer.expires ? 1 : 0));
+    words.add(buffer.bytes * 8 + (buffer.kept ? 4 : 0) + (buffer.demanded ? 2 : 0) +
+              (buffer.expires ? 1 : 0));
   for (const Graph::Node& node : graph.nodes) {
     const Statement& statement = *node.statement;
     words.expect((statement.operands.size() + 2) * (statement.shape.size() + 5));
-    words.add_bytes(statement.kind, statement.shape.size(), statement.operands.size(), statement.reduced.first,
-                    statement.reduced.end, statement.target.type.kind());
+    words.add_bytes(statement.kind, statement.shape.size(), statement.operands.size(),
+                    statement.reduced.first, statement.reduced.end, statement.target.type.kind());
     words.add_bytes(node.defines, node.urgent, node.computed_before, node.trivial);
     words.add(reinterpret_cast<std::intptr_t>(statement.function));
     words.add(node.target);

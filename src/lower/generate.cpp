@@ -44,7 +44,8 @@ class Writer {
     if (!kernel_.reduced.empty()) macros += reduction_macros();
     if (plan_.walk == Plan::Walk::input) {
       const DType type = kernel_.outputs[0].reference.map.type;
-      macros += fmt::format("typedef {} Value;\n#define RESULT(AT) AT({})\n", stored_name(type), kernel_.reads.size());
+      macros += fmt::format("typedef {} Value;\n#define RESULT(AT) AT({})\n", stored_name(type),
+                            kernel_.reads.size());
       macros += combiner_source(code_, combiner, type);
     }
     return code_.definitions() + macros + std::string(embedded_file("lower/layout.kl"));
@@ -53,7 +54,8 @@ class Writer {
  private:
   std::string shape_macros() const {
     return fmt::format(
-        "#define RANK {}\n#define LINE_FIRST {}\n#define LINE_END {}\n#define PATTERNS {}\n#define STREAMS {}\n"
+        "#define RANK {}\n#define LINE_FIRST {}\n#define LINE_END {}\n#define PATTERNS {}\n#define STREAMS "
+        "{}\n"
         "#define VEC {}\n#define ITEMS {}\n#define WHOLE_PACKS {:d}\n#define SIDE {}\n#define NARROW {:d}\n"
         "#define REDUCES {:d}\n",
         plan_.extents.size(), plan_.lines.first, plan_.lines.end, plan_.patterns.size(), plan_.streams.size(),
@@ -83,8 +85,9 @@ class Writer {
     std::string text =
         fmt::format("#define Stored{} {}\n", index, is_position ? "Index" : stored_name(reference.map.type));
     if (reference.buffer != ir::none) {
-      text += fmt::format("#define AT_{0}(position) ((KL_GLOBAL Stored{0}*)buffer{1} + layout.offsets[{0}])[position]\n",
-                          index, std::ranges::find(plan_.buffers, reference.buffer) - plan_.buffers.begin());
+      text += fmt::format(
+          "#define AT_{0}(position) ((KL_GLOBAL Stored{0}*)buffer{1} + layout.offsets[{0}])[position]\n",
+          index, std::ranges::find(plan_.buffers, reference.buffer) - plan_.buffers.begin());
     } else {
       text += fmt::format("#define AT_{0}(position) ((Index)layout.offsets[{0}] + (position))\n", index);
     }
@@ -94,23 +97,26 @@ class Writer {
     const auto& [strides, spacing] = plan_.patterns[stream.pattern];
     std::string step = fmt::format("(Index)layout.strides[{}][RANK - 1]", stream.pattern);
     if (strides.back() == 0 || strides.back() == 1) step = std::to_string(strides.back());
-    const std::string pack = stream.packed ? fmt::format("kl_bytes{}", reference.map.type.size() * plan_.vector)
-                                           : fmt::format("Stored{}", index);
+    const std::string pack = stream.packed
+                                 ? fmt::format("kl_bytes{}", reference.map.type.size() * plan_.vector)
+                                 : fmt::format("Stored{}", index);
     if (plan_.side > 0) {
       text += fmt::format("#define CROSSES_{0} {1:d}\n#define FROM_{0} {2}\n", index, stream.crosses,
                           stream.crosses ? "IN_SQUARE" : "IN_MEMORY");
     }
-    return text + fmt::format(
-                      "#define Pack{0} {1}\n#define PATTERN_{0} {2}\n#define OUTER_{0} {3}\n#define LINE_{0} {4}\n"
-                      "#define INNER_{0} {5}\n#define STEP_{0} {6}\n#define MOVE_{0}(X) X##_{7}({0})\n",
-                      index, pack, stream.pattern, spacings.at(static_cast<std::size_t>(spacing[Plan::outer])),
-                      spacings.at(static_cast<std::size_t>(spacing[Plan::line])),
-                      spacings.at(static_cast<std::size_t>(spacing[Plan::inner])), step,
-                      stream.packed ? "PACK" : "EACH");
+    return text +
+           fmt::format(
+               "#define Pack{0} {1}\n#define PATTERN_{0} {2}\n#define OUTER_{0} {3}\n#define LINE_{0} {4}\n"
+               "#define INNER_{0} {5}\n#define STEP_{0} {6}\n#define MOVE_{0}(X) X##_{7}({0})\n",
+               index, pack, stream.pattern, spacings.at(static_cast<std::size_t>(spacing[Plan::outer])),
+               spacings.at(static_cast<std::size_t>(spacing[Plan::line])),
+               spacings.at(static_cast<std::size_t>(spacing[Plan::inner])), step,
+               stream.packed ? "PACK" : "EACH");
   }
 
   bool is_position(const Instruction& instruction) const {
-    if (instruction.kind == Instruction::Kind::load) return kernel_.reads[instruction.immediate].buffer == ir::none;
+    if (instruction.kind == Instruction::Kind::load)
+      return kernel_.reads[instruction.immediate].buffer == ir::none;
     return instruction.is_position_arithmetic();
   }
 
@@ -119,10 +125,12 @@ class Writer {
     const auto [first, second, third] = instruction.inputs;
     switch (instruction.kind) {
       case Instruction::Kind::number: return fmt::format("n{}", index);
-      case Instruction::Kind::load: return loaded(fmt::format("AT({})", instruction.immediate), instruction.type);
+      case Instruction::Kind::load:
+        return loaded(fmt::format("AT({})", instruction.immediate), instruction.type);
       case Instruction::Kind::load_at:
         return loaded(fmt::format("AT_{}(v{})", instruction.immediate, first), instruction.type);
-      case Instruction::Kind::advance: return fmt::format("v{} + (Index)v{} * (Index)n{}", first, second, index);
+      case Instruction::Kind::advance:
+        return fmt::format("v{} + (Index)v{} * (Index)n{}", first, second, index);
       case Instruction::Kind::quotient: return fmt::format("v{} / (Index)n{}", first, index);
       case Instruction::Kind::remainder: return fmt::format("v{} % (Index)n{}", first, index);
       case Instruction::Kind::reduce: return fmt::format("TOTAL({})", index);
@@ -176,15 +184,15 @@ class Writer {
     for (const int index : carried) text += fmt::format("#define Carried{} {}\n", index, type_of(index));
     for (const int index : totals) {
       const Instruction& total = kernel_.instructions[index];
-      text += fmt::format("#define Total{0} {1}\n#define COMBINE_{0} {2}\n#define IDENTITY_{0} n{3}\n", index,
-                          type_of(index), code_.operation(*total.function, total.type, {total.type, total.type}),
-                          total.inputs[1]);
+      text += fmt::format(
+          "#define Total{0} {1}\n#define COMBINE_{0} {2}\n#define IDENTITY_{0} n{3}\n", index, type_of(index),
+          code_.operation(*total.function, total.type, {total.type, total.type}), total.inputs[1]);
     }
-    return text + list_macro("PASSES", numbers) + list_macro("TOTALS", totals) + list_macro("CARRIED", carried) +
-           list_macro("DIRECT_STREAMS", direct) +
+    return text + list_macro("PASSES", numbers) + list_macro("TOTALS", totals) +
+           list_macro("CARRIED", carried) + list_macro("DIRECT_STREAMS", direct) +
            fmt::format("#define DEPTH {}\n#define HOLDS_LINE {:d}\n#define FINISH(AT){}",
-                       plan_.lines.end == std::ssize(plan_.extents) ? plan_.method.depth : 1, plan_.passes > 1,
-                       statements(passes_.back()));
+                       plan_.lines.end == std::ssize(plan_.extents) ? plan_.method.depth : 1,
+                       plan_.passes > 1, statements(passes_.back()));
   }
 
   const Plan& plan_;

@@ -23,7 +23,8 @@ std::vector<char> uniform_instructions(const ir::Plan& plan) {
       const int pattern = plan.streams[instruction.immediate].pattern;
       is_uniform = plan.patterns[pattern].spacing[ir::Plan::line] == ir::Plan::Spacing::fixed;
     } else if (instruction.kind != Instruction::Kind::reduce) {
-      is_uniform = std::ranges::all_of(instruction.inputs, [&](int input) { return input == ir::none || uniform[input]; });
+      is_uniform = std::ranges::all_of(instruction.inputs,
+                                       [&](int input) { return input == ir::none || uniform[input]; });
     }
     uniform.push_back(is_uniform ? 1 : 0);
   }
@@ -44,7 +45,8 @@ std::vector<Pass> passes_of(const ir::Plan& plan) {
     std::vector<char> needed(count);
     for (int index = 0; index < count; ++index) {
       const Instruction& instruction = kernel.instructions[index];
-      if (instruction.kind != Instruction::Kind::reduce || plan.depth_in_totals[index] != number + 1) continue;
+      if (instruction.kind != Instruction::Kind::reduce || plan.depth_in_totals[index] != number + 1)
+        continue;
       pass.totals.push_back(index);
       needed[instruction.inputs[0]] = 1;
     }
@@ -67,7 +69,8 @@ std::vector<Pass> passes_of(const ir::Plan& plan) {
       }
       computed_in[index] = number;
       pass.computed.push_back(index);
-      if (instruction.kind == Instruction::Kind::load) pass.inputs.push_back(static_cast<int>(instruction.immediate));
+      if (instruction.kind == Instruction::Kind::load)
+        pass.inputs.push_back(static_cast<int>(instruction.immediate));
       for (const int input : instruction.inputs) {
         if (input != ir::none && instruction.kind != Instruction::Kind::reduce) needed[input] = 1;
       }

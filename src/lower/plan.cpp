@@ -146,7 +146,8 @@ void Plan::merge_axes() {
 }
 
 void Plan::classify_patterns() {
-  const std::array<AxisRange, 3> parts{{{0, lines.first}, lines, {lines.end, static_cast<int>(extents.size())}}};
+  const std::array<AxisRange, 3> parts{
+      {{0, lines.first}, lines, {lines.end, static_cast<int>(extents.size())}}};
   for (Pattern& pattern : patterns) {
     for (std::size_t part = 0; part < parts.size(); ++part)
       pattern.spacing[part] = spacing_of(pattern.strides, extents, parts[part]);
@@ -196,7 +197,8 @@ bool Plan::can_pack(const Stream& stream) const {
   const auto aligned = [&](std::int64_t value) { return value % vector == 0; };
   const auto& [strides, spacing] = patterns[stream.pattern];
   if (strides.back() != 1 || !aligned(stream.reference->map.offset)) return false;
-  if (spacing[line] == Spacing::unit) return std::all_of(strides.begin(), strides.begin() + lines.first, aligned);
+  if (spacing[line] == Spacing::unit)
+    return std::all_of(strides.begin(), strides.begin() + lines.first, aligned);
   return aligned(extents.back()) && std::all_of(strides.begin(), strides.end() - 1, aligned);
 }
 
@@ -214,7 +216,8 @@ int Plan::most_elements() const {
 void Plan::choose_map_accesses(const Machine& machine) {
   if (walk == Walk::runs) {
     // A core is not worth waking for less.
-    const std::int64_t least = 16384 / std::bit_floor(std::clamp<std::size_t>(kernel.instructions.size() / 8, 1, 16));
+    const std::int64_t least =
+        16384 / std::bit_floor(std::clamp<std::size_t>(kernel.instructions.size() / 8, 1, 16));
     span = least * std::clamp<std::int64_t>(count / (least * machine.units * 8), 1, 64);
   }
   if (walk != Walk::tiles) return;
@@ -239,14 +242,16 @@ void Plan::choose_map_accesses(const Machine& machine) {
 void Plan::choose_reduction_accesses() {
   if (walk != Walk::reduce_tiles) {
     // It is the room for values that pass from one pass to the next.
-    if (passes > 1) items = static_cast<int>(std::bit_ceil<std::uint64_t>(std::max<std::int64_t>(span_of_line(), 1024)));
+    if (passes > 1)
+      items = static_cast<int>(std::bit_ceil<std::uint64_t>(std::max<std::int64_t>(span_of_line(), 1024)));
     return;
   }
   vector = method.pack;
   const auto steps = static_cast<int>(divided_up(span_of_line(), std::int64_t{method.depth} * vector));
   if (passes > 1) {
     // A lane holds all its share of the line.
-    items = steps <= 4 ? static_cast<int>(std::bit_ceil<unsigned>(steps)) : static_cast<int>(rounded_up(steps, 2));
+    items = steps <= 4 ? static_cast<int>(std::bit_ceil<unsigned>(steps))
+                       : static_cast<int>(rounded_up(steps, 2));
   } else {
     items = std::clamp(most_elements() / vector, 1, vector > 1 ? 4 : 8);
     items = std::min(items, static_cast<int>(std::bit_ceil<unsigned>(steps)));
@@ -261,8 +266,9 @@ std::string Plan::key() const {
     const std::array words{static_cast<std::int16_t>(values)...};
     key.append(reinterpret_cast<const char*>(words.data()), sizeof words);
   };
-  put(walk, group, extents.size(), lines.first, lines.end, patterns.size(), streams.size(), kernel.reads.size(),
-      vector, items, narrow, side, walk == Walk::reduce_runs || lines.end == std::ssize(extents) ? method.depth : 0,
+  put(walk, group, extents.size(), lines.first, lines.end, patterns.size(), streams.size(),
+      kernel.reads.size(), vector, items, narrow, side,
+      walk == Walk::reduce_runs || lines.end == std::ssize(extents) ? method.depth : 0,
       extents.back() % vector == 0);
   for (const auto& [strides, spacing] : patterns)
     put(spacing[outer], spacing[line], spacing[inner], strides.back() == 0, strides.back() == 1);
@@ -293,14 +299,16 @@ std::vector<std::int64_t> Plan::layout() const {
   std::vector<std::int64_t> words{count, span};
   if (!kernel.reduced.empty()) {
     const Lines whole = lines.lines_of(extents);
-    words.insert(words.end(), {whole.outer, whole.length, whole.inner, method.chunks,
-                               divided_up(whole.inner, method.width), method.width, method.depth, method.slabs});
+    words.insert(words.end(),
+                 {whole.outer, whole.length, whole.inner, method.chunks,
+                  divided_up(whole.inner, method.width), method.width, method.depth, method.slabs});
   }
   for (const std::int64_t extent : extents) {
     words.push_back(extent);
     words.push_back(divisor_bits(narrow ? extent : 1));
   }
-  for (const Pattern& pattern : patterns) words.insert(words.end(), pattern.strides.begin(), pattern.strides.end());
+  for (const Pattern& pattern : patterns)
+    words.insert(words.end(), pattern.strides.begin(), pattern.strides.end());
   for (const Stream& stream : streams) words.push_back(stream.reference->map.offset);
   return words;
 }

@@ -7,8 +7,8 @@
 
 namespace kernlink::ir {
 
-/// How a kernel walks its elements on one machine. The axes are as few as the layouts allow. Sizes, strides and
-/// numbers are arguments, so that one compiled kernel serves them all.
+/// How a kernel walks its elements on one machine. The axes are as few as the layouts allow. Sizes, strides
+/// and numbers are arguments, so that one compiled kernel serves them all.
 struct Plan {
   /// Each is a kernel file of this folder.
   enum class Walk : char { runs, tiles, squares, reduce_runs, reduce_tiles, input };

@@ -48,10 +48,10 @@ std::string ScalarCode::expression(const ir::Kernel& kernel, const ir::Instructi
     operands.push_back(fmt::format("v{}", input));
   }
   const DType type = instruction.type;
-  const std::string function =
-      instruction.function != nullptr
-          ? operation(*instruction.function, type, types)
-          : define(fmt::format("kl_{}_to_{}", types[0].name(), type.name()), type, types, cast_code(types[0], type));
+  const std::string function = instruction.function != nullptr
+                                   ? operation(*instruction.function, type, types)
+                                   : define(fmt::format("kl_{}_to_{}", types[0].name(), type.name()), type,
+                                            types, cast_code(types[0], type));
   return fmt::format("{}({})", function, join(operands, ", "));
 }
 
@@ -64,8 +64,8 @@ std::string ScalarCode::body_of(const Formula& formula, std::span<const std::str
     std::string value;
     if (instruction.kind == ir::Instruction::Kind::number) {
       const auto words = std::bit_cast<std::array<std::uint32_t, 4>>(formula.numbers.at(index));
-      body += fmt::format("  const union {{ kl_uint32 words[4]; {} value; }} n{} = {{{{{}u}}}};\n", type, index,
-                          fmt::join(words, "u, "));
+      body += fmt::format("  const union {{ kl_uint32 words[4]; {} value; }} n{} = {{{{{}u}}}};\n", type,
+                          index, fmt::join(words, "u, "));
       value = fmt::format("n{}.value", index);
     } else if (instruction.reads_reference()) {
       value = loaded(names[formula.variables[instruction.immediate]], instruction.type);

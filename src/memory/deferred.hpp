@@ -23,7 +23,8 @@ struct Deferred {
   std::unique_ptr<Definition> definition;
   /// The storage whose definitions read it. Some may be gone, or stored.
   SmallVector<std::weak_ptr<Storage>, 2> readers;
-  /// How many pending statements write it, and how many of their operands read it. A launch asks with no lock.
+  /// How many pending statements write it, and how many of their operands read it. A launch asks with no
+  /// lock.
   std::atomic<int> writes = 0;
   std::atomic<int> reads = 0;
 
@@ -40,7 +41,9 @@ struct Deferred {
   std::atomic<std::uint64_t> version = 0;
   std::shared_ptr<const Facts> facts;
 
-  void count_write() { version.store(version.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed); }
+  void count_write() {
+    version.store(version.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
 };
 
 /// No lock may be held while these are called.

@@ -155,8 +155,7 @@ std::shared_ptr<HostBlock> HostGate::hold() {
   return storage_.held_;
 }
 
-HostWriter::HostWriter(Storage& storage, Access access, std::string_view operation)
-    : storage_(storage) {
+HostWriter::HostWriter(Storage& storage, Access access, std::string_view operation) : storage_(storage) {
   if (access != Access::produce) storage.evaluate();
   storage.deferred.count_write();
   while (true) {

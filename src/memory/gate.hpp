@@ -23,7 +23,8 @@ class Gate {
 
   /// Storage with no home settles on `memory`. Throws OutOfMemory, and ArgumentError for storage that lives
   /// elsewhere, was unloaded, or is read with no values. `uses` must outlive the gate.
-  Gate(DeviceMemory& memory, std::span<const Use> uses, std::string_view operation, Caller caller = Caller::program);
+  Gate(DeviceMemory& memory, std::span<const Use> uses, std::string_view operation,
+       Caller caller = Caller::program);
   Gate(const Gate&) = delete;
   Gate& operator=(const Gate&) = delete;
   ~Gate();

@@ -15,9 +15,9 @@
 #include "memory/block_cache.hpp"
 #include "memory/deferred.hpp"
 
-// Locks are taken in this order: a device's queue lock, the recorder's lock on links, the locks of the cache and
-// of the lists of residents. A `Storage` may die under the first two, and takes only the last.
-// Borrowed storage, whose owner may run any code, never does: no statement is left pending on it.
+// Locks are taken in this order: a device's queue lock, the recorder's lock on links, the locks of the cache
+// and of the lists of residents. A `Storage` may die under the first two, and takes only the last. Borrowed
+// storage, whose owner may run any code, never does: no statement is left pending on it.
 namespace kernlink {
 
 class DeviceMemory;
@@ -70,8 +70,12 @@ class Storage : public std::enable_shared_from_this<Storage> {
   DeviceMemory& settle_on(DeviceMemory& memory);
 
   /// Whether a statement that writes it has not run yet, and whether one that reads it has not.
-  bool pending() const { return deferred.writes.load(std::memory_order_acquire) > 0 && this != being_streamed; }
-  bool has_readers() const { return deferred.reads.load(std::memory_order_acquire) > 0 && this != being_streamed; }
+  bool pending() const {
+    return deferred.writes.load(std::memory_order_acquire) > 0 && this != being_streamed;
+  }
+  bool has_readers() const {
+    return deferred.reads.load(std::memory_order_acquire) > 0 && this != being_streamed;
+  }
   /// Counts a pending statement that writes it.
   void expect_write() {
     initialized_.store(true, std::memory_order_relaxed);

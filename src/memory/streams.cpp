@@ -65,7 +65,8 @@ std::shared_ptr<Lane> Streams::of_this_thread(bool applications) {
   if (scopes_ == 0) return nullptr;
   const Lock lock(mutex_);
   const auto mine = std::find_if(open_.rbegin(), open_.rend(), [&](const auto& scope) {
-    return scope.first == std::this_thread::get_id() && !(applications && scope.second && scope.second->is_private);
+    return scope.first == std::this_thread::get_id() &&
+           !(applications && scope.second && scope.second->is_private);
   });
   return mine != open_.rend() ? mine->second : nullptr;
 }

@@ -23,7 +23,8 @@ class Streams {
   /// Begins and ends a scope of this thread's. An application may then destroy its stream.
   void open(std::shared_ptr<Lane> lane);
   void close(const std::shared_ptr<Lane>& lane, bool ends_lane = true) noexcept;
-  /// While it lives, this thread's work goes to a lane of another scope, or with null to the device's own stream.
+  /// While it lives, this thread's work goes to a lane of another scope, or with null to the device's own
+  /// stream.
   class Visit {
    public:
     Visit(Streams& streams, std::shared_ptr<Lane> lane) : streams_(streams), lane_(std::move(lane)) {

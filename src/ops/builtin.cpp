@@ -105,7 +105,8 @@ void Builtin::launch(std::int64_t groups, std::span<const Buffer> buffers, Launc
       arguments.push_back(texture_->argument(TextureRole::sampler));
     std::ranges::copy(texture_->uses(TextureRole::texture), std::back_inserter(uses));
   }
-  if (View::is_empty_handle(input_)) return queue(groups, std::move(uses), std::move(arguments), nullptr, nullptr);
+  if (View::is_empty_handle(input_))
+    return queue(groups, std::move(uses), std::move(arguments), nullptr, nullptr);
 
   SmallVector<Storage*, 8> demanded, expiring;
   for (const Use& use : uses) {
@@ -115,9 +116,11 @@ void Builtin::launch(std::int64_t groups, std::span<const Buffer> buffers, Launc
     use.storage->deferred.count_write();
   }
   const auto with_input = [&] {
-    read_fused(context_, input_, input_type_, name_, {{demanded.data(), demanded.size()}, {expiring.data(), expiring.size()}},
+    read_fused(context_, input_, input_type_, name_,
+               {{demanded.data(), demanded.size()}, {expiring.data(), expiring.size()}},
                [&](const ir::Kernel& kernel, const Batch& batch) {
-                 const ir::Plan plan(kernel, {batch.graph.buffers.data(), batch.graph.buffers.size()}, {.group = group_}, vector_);
+                 const ir::Plan plan(kernel, {batch.graph.buffers.data(), batch.graph.buffers.size()},
+                                     {.group = group_}, vector_);
                  queue(groups, uses, arguments, &plan, &batch);
                });
   };
@@ -131,15 +134,16 @@ void Builtin::launch(std::int64_t groups, std::span<const Buffer> buffers, Launc
   }
 }
 
-void Builtin::queue(std::int64_t groups, SmallVector<Use, 8> uses, LaunchArguments arguments, const ir::Plan* plan,
-                    const Batch* batch) const {
+void Builtin::queue(std::int64_t groups, SmallVector<Use, 8> uses, LaunchArguments arguments,
+                    const ir::Plan* plan, const Batch* batch) const {
   const auto program = context_.builtin(plan != nullptr ? key() + combiner_.key() + plan->key() : key(), [&] {
     return compiling_.valid() ? compiling_.get() : prepare(plan);
   });
   if (plan != nullptr) {
     for (const int buffer : plan->buffers) uses.push_back({batch->storages[buffer].get(), Access::read});
   }
-  Gate gate(context_, {uses.data(), uses.size()}, name_, plan != nullptr ? Gate::Caller::scheduler : Gate::Caller::program);
+  Gate gate(context_, {uses.data(), uses.size()}, name_,
+            plan != nullptr ? Gate::Caller::scheduler : Gate::Caller::program);
   auto use = uses.begin();
   for (LaunchArgument& argument : arguments) {
     if (argument.kind == LaunchArgument::Kind::buffer) argument.block = gate.address(*use++->storage);
@@ -147,7 +151,8 @@ void Builtin::queue(std::int64_t groups, SmallVector<Use, 8> uses, LaunchArgumen
   std::vector<std::int64_t> layout;
   if (plan != nullptr) {
     layout = plan->layout();
-    add_arguments(arguments, *plan, layout, batch->graph, {batch->storages.data(), batch->storages.size()}, gate);
+    add_arguments(arguments, *plan, layout, batch->graph, {batch->storages.data(), batch->storages.size()},
+                  gate);
   }
   context_.launch(gate, *program, {.grid = {groups, 1, 1}, .block = {group_, 1, 1}},
                   {arguments.data(), arguments.size()});

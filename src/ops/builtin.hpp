@@ -40,8 +40,8 @@ class Builtin {
   /// Lets a kernel that includes texture.kl read it, through the parameters `TEXTURE`, which follow the
   /// struct.
   Builtin& texture(std::shared_ptr<ResidentTexture> texture);
-  /// Lets the kernel read `array`, which is not empty, as components of `type` and in packs of `vector`. A pending
-  /// array is computed on the way. lower/input.kl has the parameters for it, which come last.
+  /// Lets the kernel read `array`, which is not empty, as components of `type` and in packs of `vector`. A
+  /// pending array is computed on the way. lower/input.kl has the parameters for it, which come last.
   Builtin& input(const Array& array, DType type, int vector, Combiner combiner = {});
   /// Once all is defined, starts compiling on another thread, for a method that has several kernels to wait
   /// for. The launch loads it, so that no module is loaded beside a vendor's library that is making a plan.

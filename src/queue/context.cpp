@@ -1,6 +1,6 @@
 #include "queue/context.hpp"
 
-#include "queue/checks.hpp"
+#include "queue/inspect.hpp"
 
 namespace kernlink {
 

@@ -1,5 +1,5 @@
-// Tasks over the same shape share a kernel, as long as each element then depends only on what its own lane has
-// computed. A value that one task stores and the next reads at the same position stays in a register.
+// Tasks over the same shape share a kernel, as long as each element then depends only on what its own lane
+// has computed. A value that one task stores and the next reads at the same position stays in a register.
 //
 //     v += a * dt;  x += v * dt                       one kernel with two results
 //     m = x.max(1);  e = exp(x - m);  e / e.sum(1)    one kernel, which goes over each row three times
@@ -26,7 +26,9 @@ constexpr std::int64_t launch_bound_elements = 1 << 18;
 /// How many of the last steps a task may join. It keeps scheduling linear, and buffers short-lived.
 constexpr int window = 8;
 
-std::int64_t argument_bytes_of(const Reference& reference) { return 16 + 8 * std::ssize(reference.map.strides); }
+std::int64_t argument_bytes_of(const Reference& reference) {
+  return 16 + 8 * std::ssize(reference.map.strides);
+}
 
 std::int64_t immediate_bytes_of(const Kernel& task) {
   std::int64_t bytes = 0;
@@ -145,7 +147,8 @@ std::string_view Fusion::try_to_join(int step, const Kernel& given, bool stores,
   if (!per_line && kernel.shape != given.shape) return "its shape is another";
   if (!kernel.reduced.empty() && !given.reduced.empty() && kernel.reduced != given.reduced)
     return "it reduces other axes";
-  const std::optional<Kernel> spread = per_line ? std::optional(spread_along_lines(given, kernel)) : std::nullopt;
+  const std::optional<Kernel> spread =
+      per_line ? std::optional(spread_along_lines(given, kernel)) : std::nullopt;
   const Kernel& task = spread ? *spread : given;
   if (depends && crosses_lanes(kernel, task))
     return "it reads or writes at other positions what that kernel writes or reads";
@@ -153,7 +156,8 @@ std::string_view Fusion::try_to_join(int step, const Kernel& given, bool stores,
   Load load = loads_[step];
   load.stores += stores && output_to(kernel, task.outputs[0].reference) == nullptr ? 1 : 0;
   load.totals += task.reduced.empty() ? 0 : 1;
-  load.argument_bytes += immediate_bytes_of(task) + (stores ? argument_bytes_of(task.outputs[0].reference) : 16);
+  load.argument_bytes +=
+      immediate_bytes_of(task) + (stores ? argument_bytes_of(task.outputs[0].reference) : 16);
   std::size_t reads = kernel.reads.size();
   for (const Reference& read : task.reads) {
     if (const Output* earlier = output_to(kernel, read)) {
@@ -170,7 +174,8 @@ std::string_view Fusion::try_to_join(int step, const Kernel& given, bool stores,
     const ReductionMethod method = method_for(lines, machine_);
     if (method.chunks > 1 || (load.revisits_lines && !method.on_chip))
       return "it needs totals of lines that one group cannot hold";
-    if (load.revisits_lines && static_cast<std::int64_t>(instructions) * lines.length > most_instructions_times_length)
+    if (load.revisits_lines &&
+        static_cast<std::int64_t>(instructions) * lines.length > most_instructions_times_length)
       return "that kernel is full";
   }
   if (instructions > most_kernel_instructions || reads > most_reads || load.stores > most_stores ||

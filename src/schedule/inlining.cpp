@@ -49,7 +49,8 @@ double compute_of(const Statement& statement) {
   if (statement.kind == Statement::Kind::gather) return 0.5;
   if (statement.function == nullptr) return 0;
   const std::string_view code = statement.function->code_for(statement.operands.back().converted);
-  for (const std::string_view costly : {"exp", "log", "pow", "sin", "cos", "tan", "erf", "hypot", "cbrt", "kl_"}) {
+  for (const std::string_view costly :
+       {"exp", "log", "pow", "sin", "cos", "tan", "erf", "hypot", "cbrt", "kl_"}) {
     if (code.find(costly) != code.npos && !code.starts_with("kl_pair")) return bytes;
   }
   if (code.find_first_of("/%") != code.npos || code.find("sqrt") != code.npos) return bytes / 2;
@@ -90,9 +91,11 @@ std::vector<Uses> uses_of(const Graph& graph, const Liveness& liveness) {
       uses.copies = std::max(uses.copies, copies_in(statement));
       // A gather's source is read at other positions than its view alone says.
       const bool is_gathered = statement.kind == Statement::Kind::gather && slot == 0;
-      if (view.type != definition.target.type && (is_gathered || !reads_complex_part(view, definition.target.type)))
+      if (view.type != definition.target.type &&
+          (is_gathered || !reads_complex_part(view, definition.target.type)))
         uses.reinterpreted = true;
-      if (!is_gathered && std::ranges::any_of(uses.views, [&](const IndexMap* seen) { return *seen == view; }))
+      if (!is_gathered &&
+          std::ranges::any_of(uses.views, [&](const IndexMap* seen) { return *seen == view; }))
         continue;
       if (!is_gathered && uses.views.size() < most_views) uses.views.push_back(&view);
       uses.evaluations += static_cast<double>(count_of(statement.shape)) /
@@ -145,14 +148,16 @@ class Chooser {
     Cost cost{compute_of(statement), 0, 1, 0, liveness_.nodes[index].valid_until};
     for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
       const Operand& operand = statement.operands[slot];
-      const bool repeats_first = slot > 0 && node.inputs[slot] != none && node.inputs[slot] == node.inputs[0] &&
+      const bool repeats_first = slot > 0 && node.inputs[slot] != none &&
+                                 node.inputs[slot] == node.inputs[0] &&
                                  operand.map == statement.operands[0].map;
       if (repeats_first) continue;
       const Cost own = cost_of_operand(node, slot);
       cost.compute += own.compute;
       if (own.traffic > 0) {
         const bool is_gathered = statement.kind == Statement::Kind::gather && slot == 0;
-        cost.traffic += own.traffic * (is_gathered ? 1 : elements_of(statement.shape, operand.map.strides) / elements);
+        cost.traffic +=
+            own.traffic * (is_gathered ? 1 : elements_of(statement.shape, operand.map.strides) / elements);
       }
       cost.instructions += own.instructions;
       cost.argument_bytes += own.argument_bytes;

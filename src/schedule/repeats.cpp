@@ -1,5 +1,5 @@
-// Finds the loop that a program is in. A long program is cut after whole turns of it, so that each part is the
-// same graph, and has the same kernels.
+// Finds the loop that a program is in. A long program is cut after whole turns of it, so that each part is
+// the same graph, and has the same kernels.
 #include "schedule/repeats.hpp"
 
 #include <vector>

@@ -14,7 +14,8 @@ namespace {
 bool overlaps_itself(const Kernel& task) {
   const Reference& written = task.outputs[0].reference;
   return std::ranges::any_of(task.reads, [&](const Reference& read) {
-    return read.buffer == written.buffer && read != written && may_overlap(read, task.shape, written, task.shape);
+    return read.buffer == written.buffer && read != written &&
+           may_overlap(read, task.shape, written, task.shape);
   });
 }
 
@@ -31,7 +32,8 @@ class Scheduler {
 
   Schedule run() && {
     for (int node = 0; node < std::ssize(graph_.nodes); ++node) {
-      if (liveness_.nodes[node].wanted && (inlined_[node] == 0 || !liveness_.nodes[node].is_value)) place(node);
+      if (liveness_.nodes[node].wanted && (inlined_[node] == 0 || !liveness_.nodes[node].is_value))
+        place(node);
     }
     result_.steps = fusion_.take_steps();
     // A program that is all dead still has updates to finish.
@@ -88,7 +90,8 @@ class Scheduler {
     }
   }
 
-  /// A write that nothing reads is finished by the step that overwrites it, and not before, in case that fails.
+  /// A write that nothing reads is finished by the step that overwrites it, and not before, in case that
+  /// fails.
   void assign_nodes() {
     for (int node = 0; node < std::ssize(graph_.nodes); ++node) {
       const Liveness::OfNode& own = liveness_.nodes[node];

@@ -104,7 +104,8 @@ class TaskBuilder {
       split(quotient.strides[axis], remainder.strides[axis]);
     for (std::size_t index = 0; index < position.indices.size(); ++index)
       split(quotient.indices[index].step, remainder.indices[index].step);
-    if (const auto [low, high] = bounds_of(remainder); low >= 0 && high < extent) return {quotient, remainder};
+    if (const auto [low, high] = bounds_of(remainder); low >= 0 && high < extent)
+      return {quotient, remainder};
 
     const int value = value_of(position);
     kernel_.largest_position = std::max(kernel_.largest_position, extent);
@@ -198,7 +199,8 @@ class TaskBuilder {
       Position position = locate(statement.operands[0].map);
       for (int slot = 1; slot < count; ++slot) {
         const Operand& index = statement.operands[slot];
-        if (index.range > 1 && index.step != 0) position.indices.push_back({operand(slot), index.range, index.step});
+        if (index.range > 1 && index.step != 0)
+          position.indices.push_back({operand(slot), index.range, index.step});
       }
       return operand_at(node, 0, position);
     }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/host_memory.hpp"
-#include "queue/checks.hpp"
+#include "user/checks.hpp"
 
 namespace kernlink {
 namespace {

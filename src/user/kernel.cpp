@@ -7,7 +7,7 @@
 #include "base/files.hpp"
 #include "base/settings.hpp"
 #include "compile/includes.hpp"
-#include "queue/checks.hpp"
+#include "user/checks.hpp"
 #include "user/kernel_state.hpp"
 
 namespace kernlink {

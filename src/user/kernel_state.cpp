@@ -1,8 +1,8 @@
 #include "user/kernel_state.hpp"
 
 #include "base/error.hpp"
-#include "queue/checks.hpp"
 #include "queue/discovery.hpp"
+#include "user/checks.hpp"
 
 namespace kernlink {
 namespace {

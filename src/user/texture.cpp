@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "array/lazy.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/shape.hpp"
@@ -132,7 +133,7 @@ Texture Texture::allocate(DType format, const Shape& shape, const TextureOptions
   auto resident = std::make_shared<ResidentTexture>(Context::of(options.device), layout);
   Shape whole = shape;
   whole.push_back(layout.format.width());
-  resident->write(zeros(whole, {.dtype = format.component(), .device = resident->context().device()}), {});
+  resident->write(constant_array(0, format.component(), whole, &resident->context()), {});
   return Texture(std::make_shared<TextureState>(std::move(resident), options.device.has_value()));
 }
 

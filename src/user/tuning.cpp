@@ -6,7 +6,7 @@
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/settings.hpp"
-#include "queue/checks.hpp"
+#include "user/checks.hpp"
 #include "user/kernel_state.hpp"
 
 namespace kernlink {

@@ -37,7 +37,9 @@ TEST_F(NvrtcArrays, EveryFunctionCompilesForEveryCategory) {
     kl::Array all = kl::load({1, 1}, {type, gpu->device()});
     for (const kl::detail::Function& function : kl::detail::functions()) {
       // The idle GPU's answer to the check of an exponent would refuse it.
-      if (kl::find_operator(function.name)->code_for(type).empty() || (function.name == "pow" && type == kl::int8)) continue;
+      if (kl::find_operator(function.name)->code_for(type).empty() ||
+          (function.name == "pow" && type == kl::int8))
+        continue;
       all = kl::detail::call(function.name, std::vector<kl::Operand>(function.arity, all)).astype(type);
     }
     const std::int64_t before = gpu->kernel_stats().compiles;

@@ -41,7 +41,9 @@ class Program:
 
     def window(self, pair, shape):
         """A view of that shape, at a random place, or None."""
-        if pair[0].ndim != len(shape) or any(own < wanted for own, wanted in zip(pair[0].shape, shape, strict=True)):
+        if pair[0].ndim != len(shape) or any(
+            own < wanted for own, wanted in zip(pair[0].shape, shape, strict=True)
+        ):
             return None
         key = []
         for own, wanted in zip(pair[0].shape, shape, strict=True):

@@ -48,13 +48,15 @@ class Scheduling : public testing::Test {
   Part array(const ir::Dims& shape) {
     graph.buffers.push_back({4 * ir::count_of(shape)});
     Part part{static_cast<int>(graph.buffers.size()) - 1, shape, shape};
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) part.strides[axis] = ir::count_of(shape, axis + 1);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+      part.strides[axis] = ir::count_of(shape, axis + 1);
     return part;
   }
 
   Part apply(const kl::Operator& function, const std::vector<Part>& operands) {
     Part result = array(operands[0].shape);
-    add({.function = &function, .shape = result.shape, .target = result.map()}, result.buffer, operands, true);
+    add({.function = &function, .shape = result.shape, .target = result.map()}, result.buffer, operands,
+        true);
     return result;
   }
 
@@ -67,7 +69,12 @@ class Scheduling : public testing::Test {
   Part reduce(const kl::Operator& function, const Part& operand) {
     const int rank = static_cast<int>(operand.shape.size());
     Part result = array({operand.shape.begin(), operand.shape.end() - 1});
-    add({ir::Statement::Kind::reduce, &function, operand.shape, result.repeated(1).map(), {}, {rank - 1, rank}},
+    add({ir::Statement::Kind::reduce,
+         &function,
+         operand.shape,
+         result.repeated(1).map(),
+         {},
+         {rank - 1, rank}},
         result.buffer, {operand}, true);
     statements_.back().operands.push_back({ir::Operand::Kind::number, {kl::float32}, kl::float32});
     graph.nodes.back().inputs.push_back(ir::none);
@@ -114,7 +121,8 @@ TEST_F(Scheduling, ACheapValueIsComputedAtEachShiftAndACostlyOneIsStored) {
   const Part a = array({1000});
   const auto stencil_of = [&](const Part& value) {
     std::vector<Part> terms{value.cut(0, 0, 990)};
-    for (int shift = 1; shift < 7; ++shift) terms = {apply(operators::add, {terms[0], value.cut(0, shift, 990)})};
+    for (int shift = 1; shift < 7; ++shift)
+      terms = {apply(operators::add, {terms[0], value.cut(0, shift, 990)})};
     return terms[0];
   };
   const Part cheap = stencil_of(apply(operators::negative, {a}));
@@ -124,7 +132,8 @@ TEST_F(Scheduling, ACheapValueIsComputedAtEachShiftAndACostlyOneIsStored) {
   EXPECT_EQ(fused.steps[0].kernel.reads[6], (ir::Reference{a.buffer, a.cut(0, 6, 990).map()}));
 
   const Part exponential = apply(operators::exp, {a}), costly = stencil_of(exponential);
-  EXPECT_THAT(stores({costly}), ElementsAre(ElementsAre(cheap.buffer), ElementsAre(exponential.buffer), ElementsAre(costly.buffer)));
+  EXPECT_THAT(stores({costly}), ElementsAre(ElementsAre(cheap.buffer), ElementsAre(exponential.buffer),
+                                            ElementsAre(costly.buffer)));
 }
 
 TEST_F(Scheduling, RowsThatFitOnChipFuseWithWhatFollowsTheirTotals) {
@@ -213,14 +222,16 @@ TEST(Overlap, NeverMissesACommonElementAndTellsBoxesApart) {
       box = box.cut(axis, start, 1 + static_cast<std::int64_t>(generator() % (box.shape[axis] - start)));
     }
     for (std::int64_t index = 0; index < ir::count_of(box.shape); ++index) {
-      elements.insert(box.offset + index / (box.shape[1] * box.shape[2]) * 30 + index / box.shape[2] % box.shape[1] * 6 + index % box.shape[2]);
+      elements.insert(box.offset + index / (box.shape[1] * box.shape[2]) * 30 +
+                      index / box.shape[2] % box.shape[1] * 6 + index % box.shape[2]);
     }
     return box;
   };
   for (int round = 0; round < 5000; ++round) {
     std::set<std::int64_t> first, second;
     const Part a = random_box(first), b = random_box(second);
-    const bool meet = std::ranges::any_of(first, [&](std::int64_t element) { return second.contains(element); });
+    const bool meet =
+        std::ranges::any_of(first, [&](std::int64_t element) { return second.contains(element); });
     ASSERT_EQ(ir::may_overlap({0, a.map()}, a.shape, {0, b.map()}, b.shape), meet) << round;
   }
 }

@@ -137,8 +137,8 @@ Selection selected(const Array& array, const std::vector<Pick>& picks, std::stri
       if (indices->dtype() == bool_) {
         add_mask(positions, *indices, from, from_axis, name);
       } else {
-        positions.push_back(
-            {checked_positions(*indices, from.shape, from_axis, name), from.strides[from_axis], from.shape[from_axis]});
+        positions.push_back({checked_positions(*indices, from.shape, from_axis, name),
+                             from.strides[from_axis], from.shape[from_axis]});
         may_repeat = true;
       }
       sliced_axis += axes_taken(pick);
@@ -189,10 +189,12 @@ void scatter(const Array& array, const std::vector<Pick>& picks, const Operand& 
   if (std::ranges::none_of(picks, is_array)) return array.slice(plain_indices(picks)).assign(value);
   // One value under one mask needs no positions, and so no wait.
   const auto* mask = picks.size() == 1 ? std::get_if<Array>(picks.data()) : nullptr;
-  const bool is_one_value = value.scalar() != nullptr || (value.array()->ndim() == 0 && value.array()->dtype() == array.dtype());
+  const bool is_one_value =
+      value.scalar() != nullptr || (value.array()->ndim() == 0 && value.array()->dtype() == array.dtype());
   if (mask != nullptr && mask->dtype() == bool_ && mask->shape() == array.shape() && is_one_value &&
       View::of(array, "scatter").storage->initialized()) {
-    const Array filler = value.scalar() != nullptr ? full({}, *value.scalar(), {array.dtype()}) : *value.array();
+    const Array filler =
+        value.scalar() != nullptr ? full({}, *value.scalar(), {array.dtype()}) : *value.array();
     return array.assign(where(*mask, filler, array));
   }
   selected(array, picks, "scatter").write(value);

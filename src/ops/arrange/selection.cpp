@@ -80,8 +80,7 @@ void Selection::move(Move kind, const Array& to, const Array& from, const Array&
       .input(offsets, int64, 1)
       .spell("Item", base_.dtype == complex128 ? "kl_complex128"
                                                : fmt::format("kl_uint{}", 8 * base_.dtype.component().size()))
-      .launch(divided_up(arguments.count, arguments.span),
-              {{to, Access::write}, {from}}, arguments);
+      .launch(divided_up(arguments.count, arguments.span), {{to, Access::write}, {from}}, arguments);
 }
 
 Selection along_axis(const Array& array, const Array& positions, int axis, std::string_view operation) {

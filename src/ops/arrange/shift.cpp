@@ -1,4 +1,5 @@
-// Rolls and pads. They are gathers whose positions are computed, so a stencil that is written with them fuses.
+// Rolls and pads. They are gathers whose positions are computed, so a stencil that is written with them
+// fuses.
 #include <algorithm>
 
 #include "array/apply.hpp"
@@ -15,7 +16,8 @@ namespace kernlink {
 namespace {
 
 /// `a + b` modulo `c`, for numbers below `c`, with no division.
-constexpr Operator add_around{{"add_around", 3, {}}, Rule::same, {"", "a < c - b ? a + b : a + b - c", "", ""}};
+constexpr Operator add_around{
+    {"add_around", 3, {}}, Rule::same, {"", "a < c - b ? a + b : a + b - c", "", ""}};
 
 /// The coordinates along one axis of `shape`, in an array that broadcasts to it.
 Array coordinates(const Shape& shape, int axis, Context& context) {
@@ -84,14 +86,16 @@ Array roll(const Array& array, Shape shift, std::vector<int> axes) {
   if (array.size() == 0) return array.astype(array.dtype());
 
   Context& context = settled_home(array, "roll");
-  if (Pieces::needed(context, {&array, 1}, context.limit() / 2)) return rolled_by_copies(array, moves, context);
+  if (Pieces::needed(context, {&array, 1}, context.limit() / 2))
+    return rolled_by_copies(array, moves, context);
   View base = View::of(array, "roll");
   std::vector<Positions> positions;
   for (int axis = 0; axis < array.ndim(); ++axis) {
     if (moves[axis] == 0) continue;
-    const Operand places(coordinates(shape, axis, context)), back(shape[axis] - moves[axis]), length(shape[axis]);
-    positions.push_back(
-        {apply_operator(add_around, {&places, &back, &length}), std::exchange(base.strides[axis], 0), shape[axis]});
+    const Operand places(coordinates(shape, axis, context)), back(shape[axis] - moves[axis]),
+        length(shape[axis]);
+    positions.push_back({apply_operator(add_around, {&places, &back, &length}),
+                         std::exchange(base.strides[axis], 0), shape[axis]});
   }
   return gathered(base, positions, "roll", rolled_image(array, moves));
 }
@@ -102,17 +106,20 @@ Array pad(const Array& array, std::vector<PadWidth> widths, const PadOptions& op
   const std::size_t rank = base.shape.size();
   if (widths.size() == 1) widths.resize(rank, widths[0]);
   if (widths.size() != rank)
-    fail("pad: there are widths for {} axes, but the array has shape {}", widths.size(), shape_text(base.shape));
+    fail("pad: there are widths for {} axes, but the array has shape {}", widths.size(),
+         shape_text(base.shape));
   std::vector<PadValues> values = options.values;
   if (values.size() == 1) values.resize(rank, values[0]);
   if (values.size() != rank)
-    fail("pad: there are values for {} axes, but the array has shape {}", values.size(), shape_text(base.shape));
+    fail("pad: there are values for {} axes, but the array has shape {}", values.size(),
+         shape_text(base.shape));
   for (std::size_t axis = 0; axis < rank; ++axis) {
     const auto [before, after] = widths[axis];
     if (std::min(before, after) < 0 || std::max(before, after) > max_bytes)
       fail("pad: the widths ({}, {}) of axis {} must be from 0 to 2^56", before, after, axis);
     if (base.shape[axis] == 0 && before + after > 0 && options.mode != PadMode::constant)
-      fail("pad: axis {} of shape {} is empty, so it has no values to repeat", axis, shape_text(array.shape()));
+      fail("pad: axis {} of shape {} is empty, so it has no values to repeat", axis,
+           shape_text(array.shape()));
     base.shape[axis] += before + after;
   }
 
@@ -128,15 +135,18 @@ Array pad(const Array& array, std::vector<PadWidth> widths, const PadOptions& op
     positions.push_back({folded_inside(places[axis], length, std::max(before, after), options.mode),
                          std::exchange(base.strides[axis], 0), length});
   }
-  Array result = array.size() > 0 ? gathered(base, positions, "pad") : constant_array(0, base.dtype, base.shape, &context);
+  Array result = array.size() > 0 ? gathered(base, positions, "pad")
+                                  : constant_array(0, base.dtype, base.shape, &context);
   // As in NumPy, a corner takes the value of its last axis.
   for (int axis = 0; axis < array.ndim() && options.mode == PadMode::constant; ++axis) {
     const auto filler = [&](const Scalar& value) {
-      if (!number_bytes(value, base.dtype)) fail("pad: {} cannot hold the value {}", base.dtype.name(), scalar_text(value));
+      if (!number_bytes(value, base.dtype))
+        fail("pad: {} cannot hold the value {}", base.dtype.name(), scalar_text(value));
       return constant_array(value, base.dtype.component(), {}, &context);
     };
     if (widths[axis].before > 0) result = where(places[axis] < 0, filler(values[axis].before), result);
-    if (widths[axis].after > 0) result = where(places[axis] >= array.shape()[axis], filler(values[axis].after), result);
+    if (widths[axis].after > 0)
+      result = where(places[axis] >= array.shape()[axis], filler(values[axis].after), result);
   }
   return statement.finish(result);
 }

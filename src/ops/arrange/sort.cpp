@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "array/facts.hpp"
 #include "array/lazy.hpp"
 #include "kernels/shared_structs.hpp"
 #include "kernlink/arrange.hpp"
@@ -177,7 +178,12 @@ Array order_of(const Array& row, std::int64_t limit, std::string_view operation)
 
 Array sort(const Array& array, const SortOptions& options) { return sorted(array, options, false, "sort"); }
 Array argsort(const Array& array, const SortOptions& options) {
-  return sorted(array, options, true, "argsort");
+  Array order = sorted(array, options, true, "argsort");
+  if (order.size() > 0 && order.ndim() > 0) {
+    const std::int64_t length = order.shape()[resolve_axis(options.axis, order.shape(), "argsort")];
+    remember_bounds(order, {0, length - 1}, version_of(order));
+  }
+  return order;
 }
 
 }  // namespace kernlink

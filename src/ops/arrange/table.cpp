@@ -25,7 +25,8 @@ Value run_take_along_axis(const Arguments& given) {
 }
 
 /// NumPy's ways to give a number for each end of each axis: one for all, a pair, or a pair for each axis.
-std::vector<std::pair<Scalar, Scalar>> pairs_for_axes(const Arguments& given, std::string_view name, int rank) {
+std::vector<std::pair<Scalar, Scalar>> pairs_for_axes(const Arguments& given, std::string_view name,
+                                                      int rank) {
   if (const auto* number = std::get_if<Scalar>(&given[name])) return {{*number, *number}};
   const auto table = given.get<Array>(name);
   if (!stretches(table.shape(), {rank, 2})) {
@@ -49,11 +50,13 @@ Value run_pad(const Arguments& given) {
   std::vector<PadWidth> widths;
   for (const auto& [before, after] : pairs_for_axes(given, "pad_width", array.ndim())) {
     PadWidth& width = widths.emplace_back(0);
-    if (!before.dtype().is_integer() || !encode(before, int64, &width.before) || !encode(after, int64, &width.after))
+    if (!before.dtype().is_integer() || !encode(before, int64, &width.before) ||
+        !encode(after, int64, &width.after))
       fail("pad: `pad_width` must hold integers, not {}", scalar_text(before));
   }
   PadOptions options;
-  options.mode = static_cast<PadMode>(given.choice("mode", {"constant", "edge", "wrap", "reflect", "symmetric"}).value_or(0));
+  options.mode = static_cast<PadMode>(
+      given.choice("mode", {"constant", "edge", "wrap", "reflect", "symmetric"}).value_or(0));
   if (given.has("constant_values")) {
     if (options.mode != PadMode::constant) fail("pad: `constant_values` goes only with the mode 'constant'");
     options.values.clear();
@@ -97,9 +100,12 @@ std::vector<Operation> arrange_operations() {
          return roll(given.get<Array>("a"), given.get<Shape>("shift"), axes_of_call(given, "axis"));
        }},
       {"pad",
-       {{"array", Takes::data}, {"pad_width", Takes::numbers}, {"mode", Takes::text, "'constant'"},
+       {{"array", Takes::data},
+        {"pad_width", Takes::numbers},
+        {"mode", Takes::text, "'constant'"},
         keyword("constant_values", Takes::numbers)},
-       "A copy with entries added at the ends of its axes: a 'constant', or by 'edge', 'wrap', 'reflect' or 'symmetric'.",
+       "A copy with entries added at the ends of its axes: a 'constant', or by 'edge', 'wrap', 'reflect' or "
+       "'symmetric'.",
        run_pad},
       {"take",
        {a, indices, {"axis", Takes::integer, "None"}},

@@ -4,6 +4,7 @@
 #include "array/pieces.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "kernels/shared_structs.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/linalg.hpp"
@@ -13,10 +14,7 @@
 namespace kernlink {
 namespace {
 
-/// Matrices that lie at even steps. It is factors.kl's struct too.
-struct Factor {
-  std::int64_t offset, step, down, across;
-};
+#include "ops/linalg/factors.kl"
 
 /// None if the batch's axes do not make one stride.
 std::optional<Factor> factor_of(const Array& array, const Shape& batch) {
@@ -58,37 +56,30 @@ Array readable(const Array& array, const Shape& batch, bool by_library) {
 /// Two stacks of matrices of one type, which are not empty.
 Array multiplied(Context& context, Array a, Array b, const Shape& batch, const ProductOptions& options,
                  std::string_view name) {
+  // Many rows that each meet the same matrix are the rows of one product.
+  if (a.shape().rbegin()[1] == 1 && element_count(batch) > 1 &&
+      b.size() == b.shape().back() * a.shape().back()) {
+    const Array rows = a.reshape({-1, a.shape().back()}), matrix = b.reshape({a.shape().back(), -1});
+    if (rows.shape()[0] <= INT32_MAX)
+      return multiplied(context, rows, matrix, {}, options, name)
+          .reshape(with_matrix(batch, 1, b.shape().back()));
+  }
   const std::int64_t m = a.shape().rbegin()[1], k = a.shape().back(), n = b.shape().back(),
                      count = element_count(batch);
   const DType type = a.dtype();
   const bool exact = Operator::category(type) <= 1;
-  const bool small = !exact && count >= 64 && std::max({m, n, k}) <= 8;
-  // With so little reuse, memory sets the pace, and a reduction is as quick as any library.
-  if (!small && (m == 1 || n == 1 || k == 1 || (exact && m * n <= 256))) {
+  const bool small =
+      std::max({m, n, k}) <= ir::longest_unrolled_line || (n * k <= 32 && k <= ir::longest_unrolled_line);
+  // With so little reuse, memory sets the pace, and a reduction is as quick as any library. It also fuses.
+  if (small || m == 1 || n == 1 || k == 1 || (exact && m * n <= 256)) {
     const OneStatement statement;
     return sum(expand_dims(a, {-1}) * expand_dims(b, {-3}), {.axis = -2, .dtype = type});
   }
-  a = readable(a, batch, !exact && !small);
-  b = readable(b, batch, !exact && !small);
+  a = readable(a, batch, !exact);
+  b = readable(b, batch, !exact);
   const Factor left = *factor_of(a, batch), right = *factor_of(b, batch);
   const Array out = View::fresh(type, with_matrix(batch, m, n), &context);
-  struct {
-    std::int64_t count, m, n, k;
-    Factor a, b;
-  } const arguments{count, m, n, k, left, right};
-  if (small) {
-    const std::int64_t span = 4096 / (m * n);
-    Builtin(context, name, "ops/linalg/small.kl", context.work_shape().group)
-        .define("Number", type)
-        .define("IS_COMPLEX", type.is_complex())
-        .define("M", m)
-        .define("N", n)
-        .define("K", k)
-        .define("SPAN", span)
-        .launch(divided_up(count, span), {{out, Access::overwrite}, {storage_of(a)}, {storage_of(b)}},
-                arguments);
-    return out;
-  }
+  const ProductArguments arguments{count, m, n, k, left, right};
   if (exact) {
     constexpr std::int64_t side = 64;
     Builtin(context, name, "ops/linalg/integers.kl", context.work_shape().group)

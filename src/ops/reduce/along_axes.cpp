@@ -15,8 +15,8 @@ struct Walk {
   std::vector<int> outer, reduced, inner;
 };
 
-/// The axes that stay, and that lie within the reduced ones in memory, are the inner ones. `in_memory` has all the
-/// axes, slowest first.
+/// The axes that stay, and that lie within the reduced ones in memory, are the inner ones. `in_memory` has
+/// all the axes, slowest first.
 Walk walk_for(const Shape& shape, const std::vector<int>& in_memory, std::span<const int> axes) {
   Walk walk;
   for (const int axis : in_memory) {
@@ -30,19 +30,6 @@ Walk walk_for(const Shape& shape, const std::vector<int>& in_memory, std::span<c
     walk.inner.clear();
   }
   return walk;
-}
-
-/// Records the reduction of the axes from `first` up to `end`. The result has them as one axis of one entry.
-Array totals_of(const Array& array, int first, int end, DType type, const Reduction& reduction, Context& context) {
-  const View& view = View::of(array, reduction.name);
-  Recording recording(ir::Statement::Kind::reduce, &reduction.combine, view.shape, 1, reduction.name);
-  recording.read(view, type).number(number_bytes(nearest(reduction.identity, type), type).value(), type);
-  const std::int64_t chunks = recording.reduce_axes(first, end, context);
-  Shape shape(view.shape.begin(), view.shape.begin() + first);
-  shape.push_back(chunks);
-  shape.insert(shape.end(), view.shape.begin() + end, view.shape.end());
-  Array totals = recording.define(type, std::move(shape), &context);
-  return chunks == 1 ? totals : totals_of(totals, first, first + 1, type, reduction, context);
 }
 
 Array reduce_whole(const Array& array, std::span<const int> axes, DType type, const Reduction& reduction) {
@@ -70,17 +57,20 @@ Array reduce_whole(const Array& array, std::span<const int> axes, DType type, co
 
   Array totals;
   if (reduction.finds) {
-    const Lines lines{extent_of(shape, walk.outer), extent_of(shape, walk.reduced), extent_of(shape, walk.inner)};
+    const Lines lines{extent_of(shape, walk.outer), extent_of(shape, walk.reduced),
+                      extent_of(shape, walk.inner)};
     totals = places_of_extremes(walked, type.component(), lines, reduction);
   } else {
     const int first = static_cast<int>(walk.outer.size());
-    totals = totals_of(walked, first, first + static_cast<int>(walk.reduced.size()), type.component(), reduction, context);
+    totals = reduced_lazily(walked, {first, first + static_cast<int>(walk.reduced.size())}, type.component(),
+                            reduction);
   }
 
   if (type.width() > 1) kept.pop_back();
   Shape laid_out;
   for (const int axis : kept) laid_out.push_back(shape[axis]);
-  Array result = View::over(View::of(totals, {}).storage, totals.dtype().vector(type.width()), std::move(laid_out));
+  Array result =
+      View::over(View::of(totals, {}).storage, totals.dtype().vector(type.width()), std::move(laid_out));
   if (std::ranges::is_sorted(kept)) return result;
   std::vector<int> back;
   for (int axis = 0; axis < array.ndim(); ++axis) {

@@ -48,7 +48,9 @@ class Folding {
   void require_associative(const ir::Kernel& kernel, int value) const {
     const ir::Instruction& last = kernel.instructions[value];
     if (last.kind == ir::Instruction::Kind::cast) return require_associative(kernel, last.inputs[0]);
-    const auto is_variable = [&](int input) { return kernel.instructions[last.inputs[input]].reads_reference(); };
+    const auto is_variable = [&](int input) {
+      return kernel.instructions[last.inputs[input]].reads_reference();
+    };
     constexpr std::array never{&operators::subtract, &operators::divide, &operators::floor_divide,
                                &operators::remainder, &operators::pow};
     if (std::ranges::count(never, last.function) > 0 && is_variable(0) && is_variable(1)) {

@@ -22,9 +22,9 @@ Array place_in_whole(Array place, const Box& box, const Shape& shape, std::span<
 }
 
 /// As `totals_of_pieces`, for the array that `cut` computes.
-std::vector<Array> totals_of_cut(Context& context, const CutKernel& cut, const Array& array, std::span<const int> axes,
-                                 DType type, std::span<const DType> types, bool in_order, std::string_view name,
-                                 const PieceTotals& totals_of) {
+std::vector<Array> totals_of_cut(Context& context, const CutKernel& cut, const Array& array,
+                                 std::span<const int> axes, DType type, std::span<const DType> types,
+                                 bool in_order, std::string_view name, const PieceTotals& totals_of) {
   Pieces pieces(context, name, cut.inputs());
   // The kernel has a vector's components as one more axis.
   const int width = array.dtype().width();
@@ -88,7 +88,9 @@ bool needs_pieces(const Array& array, std::string_view name) {
   if (!is_definition) return Pieces::needed(context, {&array, 1});
   if (!reads_mapped) return bytes_to_read(array, context.limit()) > context.limit();
   return std::ranges::any_of(recorder::sources_of(storage),
-                             [](const auto& source) { return source->mapped() && source->nbytes() > Pieces::most_copied_of_a_file; }) ||
+                             [](const auto& source) {
+                               return source->mapped() && source->nbytes() > Pieces::most_copied_of_a_file;
+                             }) ||
          bytes_to_read(array, context.limit()) > context.limit();
 }
 

@@ -85,13 +85,15 @@ class Scan {
       const Array board = zeros({1 + groups_ * divided_up(type_.size(), 4)}, {uint64, context_.device()});
       return pass(emits, out, Joins::looks_back, {board, Access::write});
     }
-    return pass(emits, out, Joins::carried, {Scan(chunk_totals(), type_, lines_of_totals(), combiner_, name_).every()});
+    return pass(emits, out, Joins::carried,
+                {Scan(chunk_totals(), type_, lines_of_totals(), combiner_, name_).every()});
   }
 
   Array pass(Emits emits, const Array& out, Joins joins, const Builtin::Buffer& before) {
     const Lines& lines = arguments_.lines;
-    const int vector =
-        own_ == 0 ? 1 : vector_for(context_, array_, type_, lines.outer == 1 ? own_ : std::gcd(own_, lines.length));
+    const int vector = own_ == 0 ? 1
+                                 : vector_for(context_, array_, type_,
+                                              lines.outer == 1 ? own_ : std::gcd(own_, lines.length));
     Builtin(context_, name_, own_ > 0 ? "ops/reduce/scan_tiles.kl" : "ops/reduce/scan_lines.kl", group_)
         .input(array_, type_, vector, combiner_)
         .define("EMITS", static_cast<int>(emits))

@@ -9,10 +9,6 @@ namespace kernlink {
 /// zones.
 void launch_checked(Call call, const Program* checked);
 
-/// Launches a program that was compiled `checked`, with `call` if it is a user's. It commits `gate`.
-void inspect(Context& context, Gate& gate, const Program& checked, const Geometry& geometry,
-             std::span<const LaunchArgument> arguments, const Call* call = nullptr);
-
 /// A guard zone was changed at `offset` from the start of an argument of so many `bytes`.
 [[noreturn]] void fail_guard(const Program& program, std::size_t argument, std::int64_t bytes,
                              std::int64_t offset);

@@ -1,0 +1,245 @@
+"""Deferred programs give the results of running each statement at once, in few kernels and flat memory."""
+
+import threading
+
+import kernlink as kl
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from random_programs import MODES, Program
+from samples import FULL
+
+pytestmark = pytest.mark.usefixtures("each_device")
+TYPES = ["int32", "float32", "int16", "int64"]
+
+
+def launches_for(program, *inputs):
+    """Runs `program` on NumPy and on Kernlink, compares the results, and counts Kernlink's launches."""
+    arrays = [kl.load(each).copy_to_device() for each in inputs]
+    before = kl.kernel_stats().launches
+    results = program(kl, *arrays)
+    kl.evaluate(*results)
+    count = kl.kernel_stats().launches - before
+    for got, expected in zip(results, program(np, *(each.copy() for each in inputs)), strict=True):
+        assert got.shape == expected.shape
+        assert_allclose(got.get(), expected, rtol=2e-4, atol=2e-5)
+    return count
+
+
+def floats(*shape, seed=0):
+    return np.random.default_rng(seed).uniform(0.5, 2, shape).astype("float32")
+
+
+@pytest.mark.parametrize("seed", range(60 if FULL else 3))
+def test_random_programs_agree_with_numpy(seed):
+    Program(seed, TYPES[seed % 4]).run(40)
+
+
+@pytest.fixture
+def memory_limit():
+    yield kl.set_memory_limit
+    kl.set_memory_limit(None)
+
+
+@pytest.mark.parametrize("seed", range(100, 120 if FULL else 101))
+def test_random_programs_under_a_small_memory_limit(seed, memory_limit):
+    memory_limit(200_000)
+    spills = kl.memory_stats().spills
+    Program(seed, shapes=[(70, 70), (37, 66)]).run(30)
+    ballast = [kl.arange(5000) * turn for turn in range(6)]
+    kl.evaluate(*ballast)
+    assert [each[-1].item() for each in ballast] == [4999 * turn for turn in range(6)]
+    assert kl.memory_stats().spills > spills
+
+
+def test_random_programs_on_several_threads():
+    errors = []
+
+    def run(seed):
+        try:
+            Program(seed, TYPES[seed % 4]).run(40)
+        except Exception as error:
+            errors.append(error)
+
+    threads = [threading.Thread(target=run, args=(turn % 3,)) for turn in range(8 if FULL else 3)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert errors == []
+
+
+@pytest.mark.parametrize("length", [10, 1000, 7001])
+def test_softmax_and_normalising_are_one_launch(length):
+    def softmax(xp, x):
+        e = xp.exp(x - x.max(axis=1, keepdims=True))
+        return [e / e.sum(axis=1, keepdims=True)]
+
+    def normalised(xp, x, gain):
+        centred = x - x.mean(axis=1, keepdims=True)
+        return [centred / xp.sqrt((centred**2).mean(axis=1, keepdims=True) + 1e-5) * gain]
+
+    assert launches_for(softmax, floats(33, length)) == 1
+    assert launches_for(normalised, floats(33, length), floats(length)) == 1
+
+
+def test_stencils_of_slices_rolls_and_pads_are_one_launch():
+    def stencils(xp, a):
+        padded = xp.pad(a * a, 1, "edge")
+        by_slices = padded[2:, 1:-1] + padded[:-2, 1:-1] + padded[1:-1, 2:] + padded[1:-1, :-2]
+        return [by_slices, xp.roll(a, 1, 0) + xp.roll(a, (-1, 2), (0, 1)) - 2 * a]
+
+    assert launches_for(stencils, floats(40, 50)) == 1
+
+
+def test_bodies_by_broadcasting_are_one_launch_with_no_table_of_pairs():
+    def accelerations(xp, places, masses):
+        apart = places[None, :, :] - places[:, None, :]
+        pull = masses * ((apart**2).sum(axis=2) + 0.1) ** -1.5
+        return [(apart * pull[:, :, None]).sum(axis=1)]
+
+    assert launches_for(accelerations, floats(200, 3), floats(200)) == 1
+
+
+def test_siblings_and_updates_share_a_launch():
+    def summary(xp, x):
+        return [x.min(axis=1), x.max(axis=1), x.mean(axis=1)]
+
+    def leapfrog(xp, x, v):
+        for _ in range(5):
+            v -= 0.1 * x
+            x += 0.1 * v
+        return [x, v]
+
+    def small_products(xp, a, b):
+        return [xp.tanh(a @ b + 1) @ b]
+
+    assert launches_for(summary, floats(9, 500)) == 1
+    assert launches_for(leapfrog, floats(1000), floats(1000, seed=1)) == 1
+    assert launches_for(small_products, floats(500, 3), floats(3, 3)) <= 2
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((5, 1001), 1), ((700, 40), 0), ((300, 300), None)])
+def test_bits_do_not_depend_on_what_is_fused_or_named(shape, axis):
+    x = kl.load(floats(*shape))
+    fused = (x * x + 1).sum(axis=axis).get()
+    terms = x * x + 1
+    kl.evaluate(terms)
+    with_siblings = [terms.sum(axis=axis), (terms > 2).sum(axis=axis), terms * 2]
+    kl.evaluate(*with_siblings)
+    assert_array_equal(with_siblings[0].get(), fused)
+    unaligned = kl.concat([kl.zeros(1, dtype="float32"), terms.reshape(-1)])[1:].reshape(shape)
+    assert_array_equal(unaligned.sum(axis=axis).get(), fused)
+
+
+def test_a_long_loop_has_flat_memory_and_few_kernels():
+    def run(turns):
+        x, v = kl.zeros(4096, dtype="int32"), kl.ones(4096, dtype="int32")
+        for _ in range(turns):
+            x = x + v
+            v[0] = v[1]
+        return x
+
+    assert run(2000).get()[5] == 2000
+    compiles, peak = kl.kernel_stats().compiles, kl.memory_stats().peak_bytes
+    turns = 333_334 if FULL else 20_000
+    assert_array_equal(run(turns).get(), np.full(4096, turns))
+    assert kl.kernel_stats().compiles <= compiles + 3
+    assert kl.memory_stats().peak_bytes <= peak + 100_000
+
+
+def test_a_small_result_lets_go_of_a_large_input():
+    before, field, probes = kl.memory_stats().live_bytes, kl.ones(1 << 18, dtype="float32"), []
+    for _ in range(20):
+        field = field * 2
+        kl.evaluate(field)
+        probes.append(field[7:9] + 1)
+    assert kl.memory_stats().live_bytes - before < 3 * field.nbytes
+    assert [probe.tolist() for probe in probes] == [[2 << turn | 1] * 2 for turn in range(20)]
+
+
+def test_a_chain_keeps_few_arrays_alive_that_nothing_else_names(memory_limit):
+    memory_limit(16 << 20)
+    total, chunk = kl.zeros(1 << 16, dtype="float32"), np.ones(1 << 16, "float32")
+    before = kl.memory_stats().live_bytes
+    for _ in range(40):
+        total = total + kl.load(chunk).copy_to_device()
+        assert kl.memory_stats().live_bytes - before < 10 * chunk.nbytes
+    assert_array_equal(total.get(), 40 * chunk)
+
+
+def test_updates_and_reductions_have_run_by_synchronize():
+    a = kl.load(floats(100)).copy_to_device()
+    a[::2] = 1
+    total, lazy = a.sum(), a + 1
+    assert [each.info().pending for each in (a, total, lazy)] == [True, True, True]
+    kl.synchronize()
+    assert [each.info().pending for each in (a, total, lazy)] == [False, False, True]
+
+
+def test_indices_of_a_known_range_are_checked_without_running_anything():
+    table, places = kl.arange(10.0) * 2, kl.load([3.7, 12.0, -4.0]).copy_to_device()
+    order = kl.argsort(table)
+    before = kl.kernel_stats().launches
+    picked = [
+        table[[1, -2]],
+        table[kl.arange(5) * 2],
+        table[kl.clip(places.astype("int32"), 0, 9)],
+        table[places.astype("int64") % 10],
+        table[order],
+    ]
+    assert kl.kernel_stats().launches == before
+    assert [each.tolist() for each in picked[:4]] == [[2, 16], [0, 4, 8, 12, 16], [6, 18, 0], [6, 4, 12]]
+    order[0] = 10
+    for outside in (order, kl.arange(6) * 2, kl.arange(3, dtype="int8") * 100 // 25 + 9):
+        with pytest.raises(IndexError):
+            table[outside]
+
+
+def test_a_mask_is_counted_once_until_it_is_written():
+    a = kl.arange(6)
+    mask = a % 2 == 0
+    assert a[mask].tolist() == [0, 2, 4]
+    before = kl.kernel_stats().launches
+    assert a[mask].shape == (3,)
+    assert kl.kernel_stats().launches == before
+    mask[1] = True
+    assert a[mask].tolist() == [0, 1, 2, 4]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_pad_agrees_with_numpy(mode):
+    values = np.arange(12, dtype="int16").reshape(3, 4)
+    for width in [1, (0, 3), ((2, 0), (1, 3)), ((7, 8), (9, 13)), [[1], [2]]]:
+        assert_array_equal(kl.pad(kl.load(values), width, mode).get(), np.pad(values, width, mode), strict=True)
+    assert_array_equal(kl.pad(kl.load(values[:1]), 2, mode).get(), np.pad(values[:1], 2, mode))
+
+
+def test_pad_takes_constants_and_names_what_is_wrong():
+    values = np.ones((2, 2), "uint8")
+    for constants in [7, (4, 5), ((1, 2), (3, 4))]:
+        assert_array_equal(kl.pad(values, 1, constant_values=constants), np.pad(values, 1, constant_values=constants))
+    assert_array_equal(kl.pad(np.ones((0, 2)), 1), np.zeros((2, 4)))
+    for arguments, options, message in [
+        ((values, -1), {}, "must be from 0"),
+        ((values, 1.5), {}, "must hold integers"),
+        ((values, (1, 2, 3)), {}, "a pair for each of 2 axes"),
+        ((values, 1, "mirror"), {}, "'reflect'"),
+        ((values, 1, "edge"), {"constant_values": 1}, "only with"),
+        ((values, 1), {"constant_values": 300}, "uint8 cannot hold"),
+        ((np.ones(0), 1, "wrap"), {}, "is empty"),
+    ]:
+        with pytest.raises(kl.ArgumentError, match=message):
+            kl.pad(*arguments, **options)
+
+
+def test_explain_gives_the_kernels_and_runs_none():
+    a = kl.load(floats(100)).copy_to_device()
+    assert kl.explain(a) == "nothing is pending\n"
+    a[1:] += a[:-1]
+    before, text = kl.kernel_stats().launches, kl.explain(a)
+    assert kl.kernel_stats().launches == before
+    assert f"kernel 1: fused(add) over (99)\n  reads #{a.info().id} (float32, 400 " in text
+    assert "apart because it reads or writes at other positions" in text
+    kl.evaluate(a)
+    assert kl.kernel_stats().launches == before + text.count("\n  writes")

@@ -2,20 +2,25 @@
 
 #include <algorithm>
 
-#include "schedule/repeats.hpp"
+#include "base/shape.hpp"
 
 namespace kernlink {
 namespace {
 
-/// A value at the end of a shorter chain may stay pending at a cut, and one at the end of a longer one never
-/// does.
-constexpr int shallow_depth = 16;
+constexpr std::uint64_t usual_statements = 1024;
+/// Fewer statements than this take the host too little time to be worth overlapping with the device's work.
+constexpr std::uint64_t least_statements = 64;
+/// A value at the end of a shorter chain stays pending at a cut, and one at the end of a longer one never does.
+constexpr int shallow_depth = 2;
 constexpr int greatest_depth = 2048;
 /// The longest loop that is recognised is half of this.
-constexpr std::size_t most_signatures = 4096;
-/// Updates of so many bytes are enough work to start on, once there are enough statements to fuse.
-constexpr std::int64_t bytes_worth_starting = 256 << 20;
-constexpr std::size_t statements_worth_starting = 64;
+constexpr std::size_t longest_history = 4096;
+/// Statements that write so many bytes keep a GPU busy for long enough to start it early. Few of a definition's
+/// bytes reach memory.
+constexpr std::int64_t updated_bytes_worth_starting = 256 << 20;
+constexpr std::int64_t bytes_worth_starting = 1 << 30;
+/// What a cut may store for each statement before it. That takes a GPU about half as long as recording does.
+constexpr std::int64_t cut_bytes_per_statement = 1 << 20;
 constexpr std::int64_t least_held_bytes = 16 << 10;
 
 std::uint32_t signature_of(const Recorded& recorded) {
@@ -40,18 +45,28 @@ std::int64_t orphan_budget_for(const Storage& storage) {
 
 }  // namespace
 
-bool Budget::count(const Recorded& statement, Storage& target) {
-  ++statements_;
-  signatures_.push_back(signature_of(statement));
-  if (statement.updated) {
-    updated_bytes_ += ir::count_of(statement.statement.shape) * statement.statement.target.type.size();
-    device_is_idle_ = updated_bytes_ >= bytes_worth_starting && statements_ >= statements_worth_starting;
-  } else if (statement.depth > shallow_depth) {
-    deep_.push_back(target.weak_from_this());
+void Budget::count(Recorded& statement, Storage& target) {
+  statement.sequence = ++count_;
+  for (const auto& input : statement.inputs) {
+    const Recorded* source = input ? definition_of(*input) : nullptr;
+    const std::uint64_t age = source != nullptr ? statement.sequence - source->sequence : 0;
+    if (age > 0 && age <= history_.size()) history_[history_.size() - age].lifetime = static_cast<std::uint32_t>(age);
+  }
+  history_.push_back({signature_of(statement), 0, statement.updated ? 0 : std::min(target.nbytes(), max_bytes >> 12)});
+  if (statement.reads_stand_in) return;
+
+  const DeviceMemory* home = target.home();
+  if (home != nullptr && home->capabilities().queues) {
+    const std::int64_t bytes = ir::count_of(statement.statement.shape) * statement.statement.target.type.size();
+    queued_bytes_ = std::min(queued_bytes_ + bytes, max_bytes);
+    if (statement.updated) updated_bytes_ = std::min(updated_bytes_ + bytes, max_bytes);
+    device_is_idle_ = statement.updated && interval_ == 0 && updated_bytes_ >= updated_bytes_worth_starting &&
+                      count_ - last_start_ >= least_statements;
+  }
+  if (!statement.updated && statement.depth > shallow_depth && !statement.is_trivial()) {
+    defined_.push_back(target.weak_from_this());
     too_deep_ = statement.depth >= greatest_depth;
   }
-  return statements_ >= allowance_ || too_deep_ || device_is_idle_ ||
-         newly_held_bytes_ > most_orphan_bytes_ / 4;
 }
 
 void Budget::hold(Storage& storage) {
@@ -65,38 +80,58 @@ void Budget::hold(Storage& storage) {
 
 Budget::Due Budget::take_due() {
   Due due;
-  if (statements_ >= allowance_ || too_deep_) {
+  if (count_ >= next_check_ && interval_ == 0) plan();
+  if (count_ >= next_check_ || too_deep_) {
     cut(due);
   } else if (device_is_idle_) {
     due.effects = true;
-    restart();
+    last_start_ = count_;
+    updated_bytes_ = 0;
+    device_is_idle_ = false;
   }
   if (newly_held_bytes_ > most_orphan_bytes_ / 4) find_orphans(due);
   return due;
 }
 
 void Budget::restart() {
-  signatures_.clear();
-  deep_.clear();
-  statements_ = 0;
-  allowance_ = usual_statements;
-  updated_bytes_ = 0;
+  history_.clear();
+  defined_.clear();
+  last_cut_ = last_start_ = count_;
+  next_check_ = count_ + least_statements;
+  interval_ = 0;
+  queued_bytes_ = updated_bytes_ = 0;
   device_is_idle_ = false;
+}
+
+void Budget::plan() {
+  const std::uint64_t waiting = count_ - last_cut_;
+  const bool starts_early = queued_bytes_ >= bytes_worth_starting;
+  const auto loop = starts_early || waiting >= usual_statements / 2 ? ir::loop_in(history_) : std::nullopt;
+  last_plan_ = count_;
+  if (!loop) {
+    next_check_ = std::min(count_ + std::max<std::uint64_t>(waiting / 4, 16), last_cut_ + usual_statements);
+    return;
+  }
+  std::uint64_t wanted = usual_statements;
+  if (starts_early) wanted = std::clamp<std::uint64_t>(loop->bytes_alive / cut_bytes_per_statement, least_statements, wanted);
+  interval_ = std::max<std::uint64_t>((wanted + loop->period / 2) / loop->period, 1) * loop->period;
+  next_check_ = count_ + loop->until_quiet;
+  while (next_check_ + loop->period <= last_cut_ + interval_) next_check_ += loop->period;
 }
 
 void Budget::cut(Due& due) {
   due.effects = true;
-  for (const std::weak_ptr<Storage>& each : std::exchange(deep_, {})) {
+  for (const std::weak_ptr<Storage>& each : defined_) {
     auto storage = each.lock();
-    if (storage && storage->deferred.definition && is_named(storage))
-      due.values.push_back(std::move(storage));
+    if (storage && storage->deferred.definition && is_named(storage)) due.values.push_back(std::move(storage));
   }
-  if (signatures_.size() > most_signatures)
-    signatures_.erase(signatures_.begin(), signatures_.end() - most_signatures);
-  const std::size_t period = ir::period_of(signatures_);
-  allowance_ = period == 0 ? usual_statements : std::max(usual_statements / period, std::size_t{1}) * period;
-  statements_ = 0;
-  updated_bytes_ = 0;
+  defined_.clear();
+  if (history_.size() > longest_history) history_.erase(history_.begin(), history_.end() - longest_history);
+  last_cut_ = last_start_ = count_;
+  next_check_ = count_ + (interval_ > 0 ? interval_ : least_statements);
+  // The program may have left its loop, so from time to time the next check looks again.
+  if (count_ - last_plan_ >= 4 * usual_statements) interval_ = 0;
+  queued_bytes_ = updated_bytes_ = 0;
   device_is_idle_ = too_deep_ = false;
 }
 

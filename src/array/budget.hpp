@@ -1,6 +1,7 @@
 #pragma once
 
 #include "array/recorded.hpp"
+#include "schedule/repeats.hpp"
 
 namespace kernlink {
 
@@ -17,8 +18,13 @@ class Budget {
     std::vector<std::shared_ptr<Storage>> orphans = {};
   };
 
-  /// Counts a statement that has just been recorded, and says whether `take_due` should be called.
-  bool count(const Recorded& statement, Storage& target);
+  /// Whether `take_due` should be called before the next statement is recorded. By then the program has let go of
+  /// what the statements so far needed only among themselves.
+  bool is_due() const {
+    return count_ >= next_check_ || too_deep_ || device_is_idle_ || newly_held_bytes_ > most_orphan_bytes_ / 4;
+  }
+  /// Gives a statement its place in the program.
+  void count(Recorded& statement, Storage& target);
   /// Counts stored values that a pending statement reads.
   void hold(Storage& storage);
   Due take_due();
@@ -26,21 +32,29 @@ class Budget {
   void restart();
 
  private:
-  static constexpr std::size_t usual_statements = 1024;
-
+  /// Looks for a loop, and sets the next check, which may be now.
+  void plan();
   void cut(Due& due);
   void find_orphans(Due& due);
 
-  /// A number for the form of each recent statement, by which a loop is recognised.
-  std::vector<std::uint32_t> signatures_;
-  /// The statements since the last cut, and how many there will be at the next.
-  std::size_t statements_ = 0;
-  std::size_t allowance_ = usual_statements;
+  /// How many statements there have been, and how many there were at the last cut and plan.
+  std::uint64_t count_ = 0;
+  std::uint64_t last_cut_ = 0;
+  std::uint64_t last_plan_ = 0;
+  std::uint64_t next_check_ = 0;
+  /// The same for the last time that effects ran.
+  std::uint64_t last_start_ = 0;
+  /// In a loop, the statements from one cut to the next, and the next check is a cut. Otherwise 0.
+  std::uint64_t interval_ = 0;
+  /// The latest statements.
+  std::vector<ir::Trace> history_;
+  /// Since the last cut: the definitions that may be worth storing, and the bytes that statements have written
+  /// on devices that work beside the host.
+  std::vector<std::weak_ptr<Storage>> defined_;
+  std::int64_t queued_bytes_ = 0;
   std::int64_t updated_bytes_ = 0;
   bool device_is_idle_ = false;
   bool too_deep_ = false;
-  /// The ends of long chains of definitions.
-  std::vector<std::weak_ptr<Storage>> deep_;
 
   std::vector<std::weak_ptr<Storage>> held_;
   std::int64_t newly_held_bytes_ = 0;

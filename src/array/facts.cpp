@@ -1,6 +1,7 @@
 #include "array/facts.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "array/recorder.hpp"
 #include "base/convert.hpp"
@@ -94,6 +95,7 @@ class BoundsFinder {
 
   std::optional<Bounds> of_operand(const Recorded& definition, std::size_t slot) {
     const ir::Operand& operand = definition.statement.operands[slot];
+    if (operand.map.type.is_floating() && definition.inputs[slot]) return of_floats(*definition.inputs[slot], operand.map.type);
     if (Operator::category(operand.map.type) > 1) return {};
     if (operand.kind == ir::Operand::Kind::buffer)
       return of_storage(*definition.inputs[slot], operand.map.type);
@@ -106,6 +108,27 @@ class BoundsFinder {
       const WideInteger reach =
           WideInteger{operand.map.strides[axis]} * (definition.statement.shape[axis] - 1);
       (reach < 0 ? bounds.low : bounds.high) += reach;
+    }
+    return bounds;
+  }
+
+  /// For floats that are clipped to two numbers, and perhaps rounded down, once they are truncated. NaN becomes 0.
+  std::optional<Bounds> of_floats(const Storage& storage, DType type) {
+    const Recorded* definition = definition_of(storage);
+    if (definition == nullptr || storage.deferred.writes > 1 || --steps_left_ < 0) return {};
+    const ir::Statement& statement = definition->statement;
+    if (statement.target.type != type) return {};
+    if (statement.function == &operators::floor && definition->inputs[0] && statement.operands[0].map.type == type)
+      return of_floats(*definition->inputs[0], type);
+    if (statement.function != &operators::clip) return {};
+    Bounds bounds{0, 0};
+    for (const ir::Operand& limit : {statement.operands[1], statement.operands[2]}) {
+      double value = 0;
+      if (limit.kind != ir::Operand::Kind::number) return {};
+      encode(decode(limit.number.data(), register_type(type)), float64, &value);
+      if (!(std::abs(value) < 0x1p62)) return {};
+      bounds = {std::min(bounds.low, static_cast<WideInteger>(std::floor(value))),
+                std::max(bounds.high, static_cast<WideInteger>(value))};
     }
     return bounds;
   }

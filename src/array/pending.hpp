@@ -39,7 +39,6 @@ struct State final : DeferredWork {
   DeviceWork& work_on(DeviceMemory& device);
 
   Mutex links;
-  std::uint64_t last_sequence = 0;
   std::vector<std::unique_ptr<DeviceWork>> devices;
   Budget budget;
 };

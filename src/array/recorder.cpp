@@ -11,8 +11,8 @@ namespace kernlink::recorder {
 namespace {
 
 /// Makes the statement one of those that are pending on its inputs.
-void enter(State& all, Recorded& statement) {
-  statement.sequence = ++all.last_sequence;
+void enter(State& all, Recorded& statement, Storage& target) {
+  all.budget.count(statement, target);
   for (const auto& input : statement.inputs) {
     if (!input) continue;
     input->deferred.reads.fetch_add(1);
@@ -104,8 +104,12 @@ DeviceWork& State::work_on(DeviceMemory& device) {
   return *devices.emplace_back(std::make_unique<DeviceWork>(static_cast<Context&>(device)));
 }
 
-void trace_inputs(Recorded& statement) {
-  const Lock lock(state().links);
+void prepare(Recorded& statement) {
+  Lock lock(state().links);
+  if (state().budget.is_due() && !is_in_batch()) {
+    run_what_is_due(lock);
+    lock.lock();
+  }
   for (auto input = statement.inputs.begin(); input != statement.inputs.end(); ++input) {
     if (!*input || std::find(statement.inputs.begin(), input, *input) != input) continue;
     const Storage& storage = **input;
@@ -132,14 +136,12 @@ void define(Storage& target, std::unique_ptr<Recorded> statement) {
   } else {
     lock = Lock(all.links);
   }
-  enter(all, *statement);
+  enter(all, *statement, target);
   for (auto input = statement->inputs.begin(); input != statement->inputs.end(); ++input) {
     if (*input && std::find(statement->inputs.begin(), input, *input) == input) add_reader(**input, target);
   }
-  const bool is_due = !statement->reads_stand_in && all.budget.count(*statement, target);
   target.deferred.definition = std::move(statement);
   target.expect_write();
-  if (is_due && !is_in_batch()) run_what_is_due(lock);
 }
 
 void update(Context& context, std::unique_ptr<Recorded> statement) {
@@ -148,11 +150,9 @@ void update(Context& context, std::unique_ptr<Recorded> statement) {
   gather_readers(context, target);
   Lock lock;
   DeviceWork& work = lock_for_effect(lock, context);
-  enter(all, *statement);
+  enter(all, *statement, target);
   target.expect_write();
-  const bool is_due = all.budget.count(*statement, target);
   work.updates.push_back(std::move(statement));
-  if (is_due) run_what_is_due(lock);
 }
 
 std::vector<std::shared_ptr<Storage>> sources_of(Storage& storage) {

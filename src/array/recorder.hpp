@@ -11,13 +11,14 @@
 // queue, the links'.
 namespace kernlink::recorder {
 
-/// Makes the new storage `target` pending. Statements run before this returns if a budget has been reached.
+/// Comes before `define` and `update`. It runs earlier statements if a budget has been reached, and fills in this
+/// one's depth and what it reads through others.
+void prepare(Recorded& statement);
+/// Makes the new storage `target` pending.
 void define(Storage& target, std::unique_ptr<Recorded> statement);
 /// Adds an update of storage that lives on `context`.
 void update(Context& context, std::unique_ptr<Recorded> statement);
 
-/// Fills in the statement's depth, and what it reads through other statements.
-void trace_inputs(Recorded& statement);
 /// The stored arrays that `storage` is computed from, or else `storage` itself.
 std::vector<std::shared_ptr<Storage>> sources_of(Storage& storage);
 /// Calls `look` while no pending statement changes. It may call `definition_of`, but may run nothing.

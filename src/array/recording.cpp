@@ -170,7 +170,7 @@ Array Recording::define(DType type, Shape shape, Context* home, const std::optio
   Array result = View::fresh(type, std::move(shape), home, image);
   Storage& target = *View::of(result, operation_).storage;
   Recorded& recorded = *recorded_;
-  recorder::trace_inputs(recorded);
+  recorder::prepare(recorded);
   if (recorded.reads_stand_in && recorded.depth > deepest_formula)
     fail("{}: the formula has more than the limit of {} operations one after another", operation_,
          deepest_formula);
@@ -203,9 +203,9 @@ void Recording::update(Context& context, const View& target) {
   Storage& storage = *target.storage;
   recorded.statement.target =
       map_of(target.shape, target.strides, target.dtype.width(), target.dtype, target.offset);
+  recorder::prepare(recorded);
   recorded.updated = target.storage;
   storage.deferred.count_write();
-  recorder::trace_inputs(recorded);
   if (storage.shared() || recorded.reads_shared || Pieces::running() || recorder::is_in_batch() ||
       may_not_fit(recorded, storage, context)) {
     // If it fails it is forgotten, so the values that it would replace must be there.

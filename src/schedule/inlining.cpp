@@ -4,12 +4,12 @@
 //     e = exp(a)
 //     e[1:] + e[:-1]              would compute each exponential twice, so e is stored
 //
+// It goes backwards, so that it knows in which tasks, and at how many positions, a value would be computed.
 // Costs are in bytes of memory traffic. In the time of one byte, a GPU or a vectorised core does about six
 // simple operations.
 #include "schedule/inlining.hpp"
 
 #include <algorithm>
-#include <climits>
 
 #include "schedule/reduction.hpp"
 
@@ -17,31 +17,30 @@ namespace kernlink::ir {
 namespace {
 
 /// Compile time grows with a task's instructions. Larger expressions are cut, and fusion may join them again.
-constexpr std::int64_t most_instructions = 128;
-/// More ways of reading a value than this are not told apart.
-constexpr std::size_t most_views = 32;
+constexpr std::int64_t most_instructions = 256;
+/// A value that is needed at so many places is stored, however cheap.
+constexpr std::size_t most_sites = 128;
+/// A load that the cache serves.
+constexpr double load_cost = 0.4;
+/// No more than this is ever spent on computing an element again.
+constexpr double greatest_cost = 64;
 
-/// What it takes to compute one element of a value.
-struct Cost {
-  double compute = 0;
-  /// The bytes that come from memory rather than from a cache.
-  double traffic = 0;
-  std::int64_t instructions = 0;
-  std::int64_t argument_bytes = 0;
-  int valid_until = INT_MAX;
+/// One place where a task needs a value.
+struct Site {
+  /// The node that the task stores.
+  int task;
+  /// The sum of the signatures of the views on the way there. Equal sums are taken for equal positions, whose
+  /// work is shared; a mistake costs only speed. It is 0 where the task's own element is read.
+  std::uint64_t path;
+  /// How many copies of the code unrolling makes.
+  std::int64_t copies;
 };
 
-/// How the wanted nodes read a value.
-struct Uses {
-  SmallVector<const IndexMap*, 2> views;
-  int readers = 0;
-  int last_reader = none;
-  /// How many times an element would be computed, if equal views shared the work.
-  double evaluations = 0;
-  /// The most copies of its code that one reader would have.
-  std::int64_t copies = 1;
-  /// Whether a reader takes its bytes as another type.
-  bool reinterpreted = false;
+/// What a task has taken on so far.
+struct TaskSize {
+  double elements = 0;
+  std::int64_t instructions = 0;
+  std::int64_t argument_bytes = 0;
 };
 
 double compute_of(const Statement& statement) {
@@ -57,14 +56,6 @@ double compute_of(const Statement& statement) {
   return bytes / 24;
 }
 
-double elements_of(const Dims& shape, const Dims& strides) {
-  double count = 1;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (strides[axis] != 0) count *= static_cast<double>(shape[axis]);
-  }
-  return count;
-}
-
 /// Whether `map` reads only real parts, or only imaginary ones, of a buffer of `stored` elements.
 bool reads_complex_part(const IndexMap& map, DType stored) {
   return stored.is_complex() && map.type.is_floating() && 2 * map.type.size() == stored.size() &&
@@ -75,137 +66,237 @@ std::int64_t copies_in(const Statement& statement) {
   return is_unrolled(statement) ? statement.reduced.lines_of(statement.shape).length : 1;
 }
 
-std::vector<Uses> uses_of(const Graph& graph, const Liveness& liveness) {
-  std::vector<Uses> all(graph.nodes.size());
-  for (int index = 0; index < std::ssize(graph.nodes); ++index) {
-    if (!liveness.nodes[index].wanted) continue;
-    const Graph::Node& reader = graph.nodes[index];
-    const Statement& statement = *reader.statement;
-    for (std::size_t slot = 0; slot < reader.inputs.size(); ++slot) {
-      const int value = reader.inputs[slot] == none ? none : liveness.buffers[reader.inputs[slot]].value;
-      if (value == none) continue;
-      const Statement& definition = *graph.nodes[value].statement;
-      const IndexMap& view = statement.operands[slot].map;
-      Uses& uses = all[value];
-      if (std::exchange(uses.last_reader, index) != index) ++uses.readers;
-      uses.copies = std::max(uses.copies, copies_in(statement));
-      // A gather's source is read at other positions than its view alone says.
-      const bool is_gathered = statement.kind == Statement::Kind::gather && slot == 0;
-      if (view.type != definition.target.type &&
-          (is_gathered || !reads_complex_part(view, definition.target.type)))
-        uses.reinterpreted = true;
-      if (!is_gathered &&
-          std::ranges::any_of(uses.views, [&](const IndexMap* seen) { return *seen == view; }))
-        continue;
-      if (!is_gathered && uses.views.size() < most_views) uses.views.push_back(&view);
-      uses.evaluations += static_cast<double>(count_of(statement.shape)) /
-                          elements_of(definition.shape, definition.target.strides);
-    }
+double elements_of(const Dims& shape, const Dims& strides) {
+  double count = 1;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (strides[axis] != 0) count *= static_cast<double>(shape[axis]);
   }
-  return all;
+  return count;
 }
+
+std::int64_t reference_bytes(const Statement& statement) { return 24 + 8 * std::ssize(statement.shape); }
 
 class Chooser {
  public:
-  Chooser(const Graph& graph, const Liveness& liveness, const Machine& machine)
+  /// The cost of a value is counted back to memory, or to values that are not `likely_inlined`.
+  Chooser(const Graph& graph, const Liveness& liveness, const Machine& machine, const std::vector<char>& likely_inlined)
       : graph_(graph),
+        likely_inlined_(likely_inlined),
         liveness_(liveness),
-        // A statement has up to three operands, and a built-in that reads it has arguments of its own.
-        most_argument_bytes_((machine.argument_bytes - 640) / 3),
-        uses_(uses_of(graph, liveness)),
-        costs_(graph.nodes.size()),
+        // A built-in that reads the task has arguments of its own.
+        most_argument_bytes_(machine.argument_bytes - 640),
+        valid_until_(graph.nodes.size()),
+        sites_(graph.nodes.size()),
+        sizes_(graph.nodes.size()),
+        reinterpreted_(graph.nodes.size()),
         inlined_(graph.nodes.size()) {}
 
   std::vector<char> choose() && {
-    for (std::size_t index = 0; index < graph_.nodes.size(); ++index) {
-      const Liveness::OfNode& own = liveness_.nodes[index];
-      if (!own.wanted || !own.is_value || own.must_store) continue;
-      const Statement& statement = *graph_.nodes[index].statement;
-      if (statement.kind == Statement::Kind::reduce && !is_unrolled(statement)) continue;
-      costs_[index] = cost_of(index);
-      inlined_[index] = can_inline(index) && is_worth_inlining(index) ? 1 : 0;
+    const int count = static_cast<int>(graph_.nodes.size());
+    for (int node = 0; node < count; ++node) valid_until_[node] = validity_of(node);
+    for (int node = count; node-- > 0;) {
+      if (!liveness_.nodes[node].wanted) continue;
+      if (is_candidate(node) && is_possible(node) && is_worth_inlining(node) && take_room(node)) {
+        inlined_[node] = 1;
+      } else {
+        begin_task(node);
+      }
+      pass_sites_on(node);
     }
     return std::move(inlined_);
   }
 
  private:
-  Cost cost_of_operand(const Graph::Node& node, std::size_t slot) const {
-    const Operand& operand = node.statement->operands[slot];
-    if (operand.kind == Operand::Kind::number)
-      return {.instructions = 1, .argument_bytes = std::max<std::int64_t>(operand.converted.size(), 8)};
-    const int value = node.inputs[slot] == none ? none : liveness_.buffers[node.inputs[slot]].value;
-    if (value != none && inlined_[value] != 0) return costs_[value];
-    return {.compute = 0.4,
-            .traffic = node.inputs[slot] == none ? 0 : static_cast<double>(operand.map.type.size()),
-            .instructions = 1,
-            .argument_bytes = 24 + 8 * std::ssize(operand.map.strides)};
+  const Statement& statement_of(int node) const { return *graph_.nodes[node].statement; }
+
+  bool is_candidate(int node) const {
+    const Statement& statement = statement_of(node);
+    return liveness_.nodes[node].is_value && !liveness_.nodes[node].must_store &&
+           (statement.kind != Statement::Kind::reduce || is_unrolled(statement));
   }
 
-  Cost cost_of(std::size_t index) const {
-    const Graph::Node& node = graph_.nodes[index];
-    const Statement& statement = *node.statement;
-    const auto elements = static_cast<double>(count_of(statement.shape));
-    Cost cost{compute_of(statement), 0, 1, 0, liveness_.nodes[index].valid_until};
-    for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
-      const Operand& operand = statement.operands[slot];
-      const bool repeats_first = slot > 0 && node.inputs[slot] != none &&
-                                 node.inputs[slot] == node.inputs[0] &&
-                                 operand.map == statement.operands[0].map;
-      if (repeats_first) continue;
-      const Cost own = cost_of_operand(node, slot);
-      cost.compute += own.compute;
-      if (own.traffic > 0) {
-        const bool is_gathered = statement.kind == Statement::Kind::gather && slot == 0;
-        cost.traffic +=
-            own.traffic * (is_gathered ? 1 : elements_of(statement.shape, operand.map.strides) / elements);
-      }
-      cost.instructions += own.instructions;
-      cost.argument_bytes += own.argument_bytes;
-      cost.valid_until = std::min(cost.valid_until, own.valid_until);
+  /// The node that computes an operand, if that could be inlined, and else `none`.
+  int candidate_behind(int node, std::size_t slot) const {
+    const int buffer = graph_.nodes[node].inputs[slot];
+    const int value = buffer == none ? none : liveness_.buffers[buffer].value;
+    return value != none && is_candidate(value) ? value : none;
+  }
+
+  /// It counts the operands' operands, so that it is the end of an expression that gets stored before a write.
+  int validity_of(int node) const {
+    int until = liveness_.nodes[node].valid_until;
+    for (std::size_t slot = 0; slot < graph_.nodes[node].inputs.size(); ++slot) {
+      const int value = candidate_behind(node, slot);
+      // One that is no longer valid here has been stored.
+      if (value != none && valid_until_[value] >= node) until = std::min(until, valid_until_[value]);
     }
-    const std::int64_t copies = copies_in(statement);
-    cost.compute *= static_cast<double>(copies);
-    cost.traffic *= static_cast<double>(copies);
-    cost.instructions *= copies;
-    cost.argument_bytes *= copies;
-    return cost;
+    return until;
   }
 
-  bool can_inline(std::size_t index) const {
-    const Cost& cost = costs_[index];
-    const Uses& uses = uses_[index];
-    return !uses.reinterpreted && uses.last_reader <= cost.valid_until &&
-           cost.instructions * uses.copies <= most_instructions &&
-           cost.argument_bytes * uses.copies <= most_argument_bytes_ * (uses.copies > 1 ? 3 : 1);
+  /// 0 for an operand that is read element for element.
+  std::uint64_t signature_of(int node, std::size_t slot, int value) const {
+    constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
+    const Statement& reader = statement_of(node);
+    const IndexMap& view = reader.operands[slot].map;
+    if (reader.kind == Statement::Kind::gather && slot == 0) return (node + 1) * odd * odd;
+    const Statement& definition = statement_of(value);
+    bool is_identity = view.offset == 0 && !is_unrolled(reader) &&
+                       static_cast<double>(count_of(reader.shape)) == elements_of(definition.shape, definition.target.strides);
+    std::uint64_t signature = 1;
+    for (std::size_t axis = 0; axis < view.strides.size(); ++axis) {
+      is_identity = is_identity && view.strides[axis] == count_of(reader.shape, axis + 1);
+      signature = signature * odd + view.strides[axis];
+    }
+    // Offsets add up, so that two shifts are the same in either order.
+    return is_identity ? 0 : signature * odd + view.offset;
   }
 
-  bool is_worth_inlining(std::size_t index) const {
-    const Cost& cost = costs_[index];
-    const Uses& uses = uses_[index];
-    const Statement& statement = *graph_.nodes[index].statement;
+  void begin_task(int node) {
+    const Statement& statement = statement_of(node);
+    const auto elements = static_cast<double>(count_of(statement.shape) / copies_in(statement));
+    sites_[node] = {{node, 0, 1}};
+    sizes_[node] = size_of(node, 1);
+    sizes_[node].elements = elements;
+  }
+
+  /// What a node adds to a task, if each operand is then loaded.
+  TaskSize size_of(int node, std::int64_t copies) const {
+    const Statement& statement = statement_of(node);
+    TaskSize size{0, 1, 0};
+    for (const Operand& operand : statement.operands) {
+      const bool is_number = operand.kind == Operand::Kind::number;
+      size.instructions += is_number ? 1 : 0;
+      size.argument_bytes += is_number ? std::max<std::int64_t>(operand.converted.size(), 8) : reference_bytes(statement);
+    }
+    copies *= copies_in(statement);
+    return {0, size.instructions * copies, size.argument_bytes * copies};
+  }
+
+  void pass_sites_on(int node) {
+    const Statement& reader = statement_of(node);
+    for (std::size_t slot = 0; slot < reader.operands.size(); ++slot) {
+      const int value = candidate_behind(node, slot);
+      if (value == none) continue;
+      const IndexMap& view = reader.operands[slot].map;
+      const DType type = statement_of(value).target.type;
+      const bool is_gathered = reader.kind == Statement::Kind::gather && slot == 0;
+      if (view.type != type && (is_gathered || !reads_complex_part(view, type))) reinterpreted_[value] = 1;
+
+      const std::uint64_t signature = signature_of(node, slot, value);
+      for (const Site& site : sites_[node]) {
+        const Site next{site.task, site.path + signature, site.copies * copies_in(reader)};
+        const auto is_same = [&](const Site& known) { return known.task == next.task && known.path == next.path; };
+        if (sites_[value].size() < most_sites && std::ranges::none_of(sites_[value], is_same))
+          sites_[value].push_back(next);
+      }
+    }
+    sites_[node].clear();
+  }
+
+  bool is_possible(int node) const {
+    const auto is_in_time = [&](const Site& site) { return site.task <= valid_until_[node]; };
+    return reinterpreted_[node] == 0 && sites_[node].size() < most_sites && std::ranges::all_of(sites_[node], is_in_time);
+  }
+
+  /// Adds the node to the tasks that need it, unless one of them would grow too large.
+  bool take_room(int node) {
+    const auto grow = [&](std::int64_t sign) {
+      bool fits = true;
+      for (const Site& site : sites_[node]) {
+        const TaskSize added = size_of(node, site.copies);
+        TaskSize& size = sizes_[site.task];
+        size.instructions += sign * added.instructions;
+        // The node itself is no longer loaded.
+        size.argument_bytes += sign * (added.argument_bytes - site.copies * reference_bytes(statement_of(node)));
+        fits = fits && size.instructions <= most_instructions && size.argument_bytes <= most_argument_bytes_;
+      }
+      return fits;
+    };
+    if (grow(1)) return true;
+    grow(-1);
+    return false;
+  }
+
+  /// What computing one element of a value costs.
+  struct Cost {
+    double compute = 0;
+    /// The bytes that come from memory rather than from a cache.
+    double traffic = 0;
+    /// The nodes and loads that have been counted, with their paths.
+    SmallVector<std::pair<int, std::uint64_t>, 32> seen = {};
+
+    bool is_new(int what, std::uint64_t path) {
+      if (std::ranges::count(seen, std::pair(what, path)) > 0) return false;
+      seen.emplace_back(what, path);
+      return true;
+    }
+  };
+
+  /// Adds a node and all that it is computed from, until the cost is past `enough`.
+  void add_cost(Cost& cost, int node, std::uint64_t path, double copies, double enough) const {
+    const Statement& statement = statement_of(node);
+    copies *= static_cast<double>(copies_in(statement));
+    // Even a copy counts for something, which bounds this walk.
+    cost.compute += copies * std::max(compute_of(statement), 0.05);
+    for (std::size_t slot = 0; slot < statement.operands.size() && cost.compute <= enough; ++slot) {
+      const Operand& operand = statement.operands[slot];
+      if (operand.kind != Operand::Kind::buffer) continue;
+      const bool is_gathered = statement.kind == Statement::Kind::gather && slot == 0;
+      const bool is_broadcast = !is_gathered && std::ranges::count(operand.map.strides, 0) > 0;
+      const int value = candidate_behind(node, slot);
+      // A value that is broadcast will be stored if it is costly.
+      if (value != none && !is_broadcast && likely_inlined_[value] != 0) {
+        const std::uint64_t own = path + signature_of(node, slot, value);
+        if (cost.is_new(value, own)) add_cost(cost, value, own, copies, enough);
+        continue;
+      }
+      const int buffer = -1 - graph_.nodes[node].inputs[slot];
+      if (cost.is_new(buffer, path + operand.map.offset + 1)) cost.compute += copies * load_cost;
+      if (!is_broadcast && cost.is_new(buffer, 0)) cost.traffic += static_cast<double>(operand.map.type.size());
+    }
+  }
+
+  bool costs_at_most(int node, double compute, double traffic = greatest_cost) const {
+    Cost cost;
+    add_cost(cost, node, 0, 1, compute);
+    return cost.compute <= compute && cost.traffic <= traffic;
+  }
+
+  bool is_worth_inlining(int node) const {
+    const Statement& statement = statement_of(node);
     const auto bytes = static_cast<double>(std::max<std::int64_t>(statement.target.type.size(), 4));
-    const bool read_one_way = uses.evaluations <= 1;
-    if (read_one_way && uses.readers == 1) return true;
-    // Its readers may be in different kernels. If they are in one, fusion will save the store anyway.
-    if (read_one_way) return cost.traffic <= bytes && cost.compute <= bytes;
-    // A value that is broadcast is small, so storing it costs little but a launch.
-    if (cost.compute <= 1.5 || (statement.shape.empty() && cost.compute <= 16)) return true;
-    // Storing costs a write and at least one read, and keeps the readers out of the writer's kernel.
-    return (uses.evaluations - 1) * cost.compute <= 3 * bytes;
+    double evaluations = 0;
+    for (const Site& site : sites_[node]) evaluations += sizes_[site.task].elements * static_cast<double>(site.copies);
+    const double repeats = evaluations / elements_of(statement.shape, statement.target.strides) - 1;
+    if (repeats <= 0) return true;
+    // Tasks that read it element for element will probably share a kernel, and then fusion saves the store.
+    const bool read_in_place = std::ranges::all_of(sites_[node], [](const Site& site) { return site.path == 0; });
+    if (read_in_place) return costs_at_most(node, bytes, bytes);
+    // Storing costs a write and at least one read, and keeps the readers out of the writer's kernel. A value
+    // that is broadcast is small, so storing it costs just a launch.
+    const double for_a_launch = statement.shape.empty() ? 16 : 1.5;
+    return costs_at_most(node, std::clamp(3 * bytes / repeats, for_a_launch, greatest_cost));
   }
 
   const Graph& graph_;
+  const std::vector<char>& likely_inlined_;
   const Liveness& liveness_;
   const std::int64_t most_argument_bytes_;
-  const std::vector<Uses> uses_;
-  std::vector<Cost> costs_;
+  std::vector<int> valid_until_;
+  std::vector<SmallVector<Site, 1>> sites_;
+  std::vector<TaskSize> sizes_;
+  /// Whether a reader takes a value's bytes as another type.
+  std::vector<char> reinterpreted_;
   std::vector<char> inlined_;
 };
 
 }  // namespace
 
 std::vector<char> choose_inlining(const Graph& graph, const Liveness& liveness, const Machine& machine) {
-  return Chooser(graph, liveness, machine).choose();
+  // The first round overrates a value that follows one which turns out to be stored.
+  std::vector<char> first = Chooser(graph, liveness, machine, std::vector<char>(graph.nodes.size(), 1)).choose();
+  if (std::ranges::count(first, 0) < 3) return first;
+  return Chooser(graph, liveness, machine, first).choose();
 }
 
 }  // namespace kernlink::ir

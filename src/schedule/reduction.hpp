@@ -28,9 +28,11 @@ struct ReductionMethod {
 
 ReductionMethod method_for(const Lines& lines, const Machine& machine);
 
+/// Columns are read in order even by lanes that each take a whole line, so theirs may be twice as long.
 inline bool is_unrolled(const Statement& statement) {
-  return statement.kind == Statement::Kind::reduce &&
-         statement.reduced.lines_of(statement.shape).length <= longest_unrolled_line;
+  if (statement.kind != Statement::Kind::reduce) return false;
+  const Lines lines = statement.reduced.lines_of(statement.shape);
+  return lines.length <= longest_unrolled_line * (lines.inner >= 32 ? 2 : 1);
 }
 
 }  // namespace kernlink::ir

@@ -34,7 +34,7 @@ class Program:
         if expected is None:
             return None
         # A number is copied into an array, which can be written.
-        return (expected, got) if isinstance(expected, np.ndarray) else (np.array(expected), got[...])
+        return np.asarray(expected), got if got.ndim else got[...]
 
     def pick(self):
         return self.random.choice(self.variables[-3:] if self.random.random() < 0.5 else self.variables)

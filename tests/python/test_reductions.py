@@ -149,6 +149,7 @@ def test_a_pending_input_is_fused_and_a_later_write_does_not_show():
     squares = array * array
     before = kl.kernel_stats().launches
     totals = kl.sum(squares, 1)
+    kl.evaluate(totals)
     assert kl.kernel_stats().launches == before + 1 and squares.info().pending
     array[...] = 0
     same(totals, (np.arange(600.0).reshape(20, 30) ** 2).sum(1))
@@ -222,7 +223,7 @@ def test_a_folds_type_holds_its_formulas_results():
         (lambda a: kl.cumsum(a, (0, 1)), "`axis` must be"),
         (lambda a: kl.argmax(a * 1j), "complex128, which has no order"),
         (lambda a: kl.fold("a + c", 0, a), r"fold: `c` is not one of the variables \(a, b\)"),
-        (lambda a: kl.fold("+".join("ab" * 40), 0, a), "more than the limit of 64"),
+        (lambda a: kl.fold("+".join("ab" * 600), 0, a), "more than the limit of 1000"),
     ],
 )
 def test_bad_input_names_its_cause(call, message):

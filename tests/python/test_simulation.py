@@ -115,7 +115,7 @@ def test_each_kernel_gives_a_value_within_its_error(each_device, dtype):
         (["a", {}, {"a": [1, None]}], r"at \[1\], `a` is NaN"),
         (["log(spot - 100)"], "`payment` is NaN or infinite on some paths"),
         (["spot ** 70"], "`payment` (has its value in paths too rare to draw|is NaN or infinite)"),
-        (["spot" + " * 2 + spot" * 40], "past the limit of 64 operations"),
+        (["spot" + " * 2 + spot" * 1100], "more than the limit of 1000 operations"),
     ],
 )
 def test_bad_formulas_are_named(cpu, arguments, message):

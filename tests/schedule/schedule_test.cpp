@@ -248,12 +248,13 @@ TEST(Reductions, NoLaneAddsMoreThan256ValuesInARow) {
   }
 }
 
-TEST(Repeats, FindTheLoopAfterAPrologue) {
-  std::vector<std::uint32_t> signatures{9, 8, 7, 9};
-  EXPECT_EQ(ir::period_of(signatures), 0);
-  for (int turn = 0; turn < 5; ++turn) signatures.insert(signatures.end(), {1, 1, 2, 1, 1, 1, 3});
-  signatures.push_back(1);
-  EXPECT_EQ(ir::period_of(signatures), 7);
+TEST(Repeats, FindTheLoopAfterAPrologueAndWhereLeastIsAlive) {
+  std::vector<ir::Trace> history{{9, 1, 8}, {8, 1, 8}, {7, 1, 8}, {9, 1, 8}};
+  EXPECT_FALSE(ir::loop_in(history));
+  // t = f(x); u = g(t); x = h(t, u), where x is the smallest.
+  for (int turn = 0; turn < 5; ++turn) history.insert(history.end(), {{1, 2, 100}, {1, 1, 100}, {2, 1, 10}});
+  history.push_back({1, 0, 100});
+  EXPECT_THAT(ir::loop_in(history), testing::Optional(testing::FieldsAre(3, 2, 10)));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "array/facts.hpp"
 #include "array/lazy.hpp"
 #include "base/convert.hpp"
 #include "ops/reduce/find.hpp"
@@ -32,6 +33,27 @@ Walk walk_for(const Shape& shape, const std::vector<int>& in_memory, std::span<c
   return walk;
 }
 
+Array reduce_whole(const Array& array, std::span<const int> axes, DType type, const Reduction& reduction);
+
+/// A reduction for each entry of a short axis, such as the three coordinates of many points. They fuse as
+/// siblings, so one lane takes all the entries of a point, and computes once what they have in common.
+Array reduce_each_entry(const Array& array, int short_axis, std::span<const int> axes, DType type,
+                        const Reduction& reduction) {
+  Array result = View::fresh(type, reduced_shape(array.shape(), axes, false), &settled_home(array, reduction.name));
+  const auto axes_before = static_cast<int>(std::ranges::lower_bound(axes, short_axis) - axes.begin());
+  const std::int64_t entries = array.shape()[short_axis];
+  const auto entry_of = [](const Array& whole, int axis, std::int64_t entry) {
+    return part_along(whole, axis, Slice{entry, entry + 1});
+  };
+  std::vector<Array> totals;
+  totals.reserve(entries);
+  for (std::int64_t entry = 0; entry < entries; ++entry)
+    totals.push_back(reduce_whole(entry_of(plain(array), short_axis, entry), axes, type, reduction));
+  for (std::int64_t entry = 0; entry < entries; ++entry)
+    entry_of(result, short_axis - axes_before, entry).assign(std::exchange(totals[entry], {}));
+  return result;
+}
+
 Array reduce_whole(const Array& array, std::span<const int> axes, DType type, const Reduction& reduction) {
   Context& context = settled_home(array, reduction.name);
   require_castable(array.dtype(), type, reduction.name);
@@ -43,9 +65,14 @@ Array reduce_whole(const Array& array, std::span<const int> axes, DType type, co
 
   Walk walk = walk_for(shape, in_memory, axes);
   if (reduction.finds) std::ranges::sort(walk.reduced);
-  // A CPU's vectors would be nearly empty across so few long columns, so it takes them as rows.
-  const bool is_narrow = extent_of(shape, walk.inner) < 8 && extent_of(shape, walk.reduced) > 8;
-  if (is_narrow && context.work_shape().group == 1 && !reduction.finds) {
+  const std::int64_t across = extent_of(shape, walk.inner);
+  const bool is_long = extent_of(shape, walk.reduced) > ir::longest_unrolled_line && !reduction.finds;
+  if (is_long && across > 1 && across <= 4 && type.width() == 1) {
+    const int short_axis = std::ranges::max(walk.inner, {}, [&](int axis) { return shape[axis]; });
+    return reduce_each_entry(array, short_axis, axes, type, reduction);
+  }
+  // A CPU's vectors would be nearly empty across so few columns, so it takes them as rows.
+  if (is_long && across < 8 && context.work_shape().group == 1) {
     walk.outer.insert(walk.outer.end(), walk.inner.begin(), walk.inner.end());
     walk.inner.clear();
   }
@@ -60,6 +87,7 @@ Array reduce_whole(const Array& array, std::span<const int> axes, DType type, co
     const Lines lines{extent_of(shape, walk.outer), extent_of(shape, walk.reduced),
                       extent_of(shape, walk.inner)};
     totals = places_of_extremes(walked, type.component(), lines, reduction);
+    remember_bounds(totals, {0, lines.length - 1}, version_of(totals));
   } else {
     const int first = static_cast<int>(walk.outer.size());
     totals = reduced_lazily(walked, {first, first + static_cast<int>(walk.reduced.size())}, type.component(),

@@ -75,9 +75,7 @@ class Spread {
     const Array mean_distance = imag(sums) / (share * count_);
     const int widest = (type == float32 ? FLT_MAX_EXP : DBL_MAX_EXP) - 2;
     const Array scale = exp2(clip(-round(log2(mean_distance)), -widest, widest));
-    Array survey = paired(first + half_shift + half_shift, scale);
-    evaluate(survey);
-    return survey;
+    return paired(first + half_shift + half_shift, scale);
   }
 
   const std::string_view name_;
@@ -100,10 +98,10 @@ Array spread(const Array& array, const VarianceOptions& options, bool root, std:
     const auto of_part = [&](int part) {
       return method.of_reals(part_along(array.components(), array.ndim(), part), working, root);
     };
-    return root ? hypot(of_part(0), of_part(1)) : of_part(0) + of_part(1);
+    return statement.finish(root ? hypot(of_part(0), of_part(1)) : of_part(0) + of_part(1));
   }
-  return as_type(
-      by_components(array, [&](const Array& reals) { return method.of_reals(reals, working, root); }), type);
+  const auto of_reals = [&](const Array& reals) { return method.of_reals(reals, working, root); };
+  return statement.finish(as_type(by_components(array, of_reals), type));
 }
 
 }  // namespace

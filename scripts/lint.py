@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-# Each includes only itself and those before it.
+# Each includes and calls only itself and those before it.
 LAYERS = ["base", "device", "backends", "memory", "compile", "queue", "kernels"]
 LAYERS += ["graph", "schedule", "lower", "array", "user", "ops", "io"]
 CLIENTS = ["include", "cli", "python", "mpi", "bench", "examples"]
@@ -36,6 +36,27 @@ def layer_faults() -> list[str]:
     ]
 
 
+def link_faults() -> list[str]:
+    """The public headers are open to every layer, so only the compiled objects show who calls whom."""
+    defined: dict[str, str] = {}
+    used: list[tuple[str, str]] = []
+    for layer in LAYERS:
+        for path in (ROOT / "build/CMakeFiles/kernlink_objects.dir/Unity").glob(f"unity_{layer}_*.o"):
+            listing = subprocess.run(["nm", "--demangle", path], capture_output=True, text=True, check=True)
+            for kind, symbol in re.findall(r"^\w* +([TDBRU]) (.*)$", listing.stdout, re.MULTILINE):
+                if kind == "U":
+                    used.append((layer, symbol))
+                else:
+                    defined[symbol] = layer
+    if not defined:
+        return ["lint: build/ has no objects of the library"]
+    return [
+        f"src/{layer} must not call {symbol}, of src/{defined[symbol]}"
+        for layer, symbol in used
+        if LAYERS.index(defined.get(symbol, layer)) > LAYERS.index(layer)
+    ]
+
+
 def tidy_units(folders: list[str]) -> list[str]:
     """The files that CMake writes to include each folder's sources."""
     units = [entry["file"] for entry in json.loads((ROOT / "build/compile_commands.json").read_text())]
@@ -55,7 +76,7 @@ def tidy_faults(program: str, unit: str) -> list[str]:
 def main() -> int:
     program, *folders = sys.argv[1:]
     units = tidy_units(folders or ["src", "tests", *CLIENTS])
-    faults = layer_faults() if units else ["lint: build/ compiles nothing in those folders"]
+    faults = layer_faults() + link_faults() if units else ["lint: build/ compiles nothing in those folders"]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for found in pool.map(lambda unit: tidy_faults(program, unit), units):
             faults += found

@@ -98,7 +98,7 @@ std::optional<Array> sent(const View& view, Context& to) {
   const auto describe = [&] {
     return fmt::format("send {} to {}", bytes_text(view.nbytes()), to.info().name);
   };
-  traced(from.info().name, describe, [&] {
+  from.command(describe, [&] {
     from.backend().send(to.backend(), block, gate.address(*source), view.byte_offset(), view.nbytes());
     from.backend().wait(stream_of(from.streams().current()), false);
   });

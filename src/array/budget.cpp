@@ -10,13 +10,14 @@ namespace {
 constexpr std::uint64_t usual_statements = 1024;
 /// Fewer statements than this take the host too little time to be worth overlapping with the device's work.
 constexpr std::uint64_t least_statements = 64;
-/// A value at the end of a shorter chain stays pending at a cut, and one at the end of a longer one never does.
+/// A value at the end of a shorter chain stays pending at a cut, and one at the end of a longer one never
+/// does.
 constexpr int shallow_depth = 2;
 constexpr int greatest_depth = 2048;
 /// The longest loop that is recognised is half of this.
 constexpr std::size_t longest_history = 4096;
-/// Statements that write so many bytes keep a GPU busy for long enough to start it early. Few of a definition's
-/// bytes reach memory.
+/// Statements that write so many bytes keep a GPU busy for long enough to start it early. Few of a
+/// definition's bytes reach memory.
 constexpr std::int64_t updated_bytes_worth_starting = 256 << 20;
 constexpr std::int64_t bytes_worth_starting = 1 << 30;
 /// What a cut may store for each statement before it. That takes a GPU about half as long as recording does.
@@ -50,14 +51,17 @@ void Budget::count(Recorded& statement, Storage& target) {
   for (const auto& input : statement.inputs) {
     const Recorded* source = input ? definition_of(*input) : nullptr;
     const std::uint64_t age = source != nullptr ? statement.sequence - source->sequence : 0;
-    if (age > 0 && age <= history_.size()) history_[history_.size() - age].lifetime = static_cast<std::uint32_t>(age);
+    if (age > 0 && age <= history_.size())
+      history_[history_.size() - age].lifetime = static_cast<std::uint32_t>(age);
   }
-  history_.push_back({signature_of(statement), 0, statement.updated ? 0 : std::min(target.nbytes(), max_bytes >> 12)});
+  history_.push_back(
+      {signature_of(statement), 0, statement.updated ? 0 : std::min(target.nbytes(), max_bytes >> 12)});
   if (statement.reads_stand_in) return;
 
   const DeviceMemory* home = target.home();
   if (home != nullptr && home->capabilities().queues) {
-    const std::int64_t bytes = ir::count_of(statement.statement.shape) * statement.statement.target.type.size();
+    const std::int64_t bytes =
+        ir::count_of(statement.statement.shape) * statement.statement.target.type.size();
     queued_bytes_ = std::min(queued_bytes_ + bytes, max_bytes);
     if (statement.updated) updated_bytes_ = std::min(updated_bytes_ + bytes, max_bytes);
     device_is_idle_ = statement.updated && interval_ == 0 && updated_bytes_ >= updated_bytes_worth_starting &&
@@ -113,7 +117,8 @@ void Budget::plan() {
     return;
   }
   std::uint64_t wanted = usual_statements;
-  if (starts_early) wanted = std::clamp<std::uint64_t>(loop->bytes_alive / cut_bytes_per_statement, least_statements, wanted);
+  if (starts_early)
+    wanted = std::clamp<std::uint64_t>(loop->bytes_alive / cut_bytes_per_statement, least_statements, wanted);
   interval_ = std::max<std::uint64_t>((wanted + loop->period / 2) / loop->period, 1) * loop->period;
   next_check_ = count_ + loop->until_quiet;
   while (next_check_ + loop->period <= last_cut_ + interval_) next_check_ += loop->period;
@@ -123,7 +128,8 @@ void Budget::cut(Due& due) {
   due.effects = true;
   for (const std::weak_ptr<Storage>& each : defined_) {
     auto storage = each.lock();
-    if (storage && storage->deferred.definition && is_named(storage)) due.values.push_back(std::move(storage));
+    if (storage && storage->deferred.definition && is_named(storage))
+      due.values.push_back(std::move(storage));
   }
   defined_.clear();
   if (history_.size() > longest_history) history_.erase(history_.begin(), history_.end() - longest_history);

@@ -18,10 +18,11 @@ class Budget {
     std::vector<std::shared_ptr<Storage>> orphans = {};
   };
 
-  /// Whether `take_due` should be called before the next statement is recorded. By then the program has let go of
-  /// what the statements so far needed only among themselves.
+  /// Whether `take_due` should be called before the next statement is recorded. By then the program has let
+  /// go of what the statements so far needed only among themselves.
   bool is_due() const {
-    return count_ >= next_check_ || too_deep_ || device_is_idle_ || newly_held_bytes_ > most_orphan_bytes_ / 4;
+    return count_ >= next_check_ || too_deep_ || device_is_idle_ ||
+           newly_held_bytes_ > most_orphan_bytes_ / 4;
   }
   /// Gives a statement its place in the program.
   void count(Recorded& statement, Storage& target);
@@ -48,8 +49,8 @@ class Budget {
   std::uint64_t interval_ = 0;
   /// The latest statements.
   std::vector<ir::Trace> history_;
-  /// Since the last cut: the definitions that may be worth storing, and the bytes that statements have written
-  /// on devices that work beside the host.
+  /// Since the last cut: the definitions that may be worth storing, and the bytes that statements have
+  /// written on devices that work beside the host.
   std::vector<std::weak_ptr<Storage>> defined_;
   std::int64_t queued_bytes_ = 0;
   std::int64_t updated_bytes_ = 0;

@@ -95,7 +95,8 @@ class BoundsFinder {
 
   std::optional<Bounds> of_operand(const Recorded& definition, std::size_t slot) {
     const ir::Operand& operand = definition.statement.operands[slot];
-    if (operand.map.type.is_floating() && definition.inputs[slot]) return of_floats(*definition.inputs[slot], operand.map.type);
+    if (operand.map.type.is_floating() && definition.inputs[slot])
+      return of_floats(*definition.inputs[slot], operand.map.type);
     if (Operator::category(operand.map.type) > 1) return {};
     if (operand.kind == ir::Operand::Kind::buffer)
       return of_storage(*definition.inputs[slot], operand.map.type);
@@ -112,13 +113,15 @@ class BoundsFinder {
     return bounds;
   }
 
-  /// For floats that are clipped to two numbers, and perhaps rounded down, once they are truncated. NaN becomes 0.
+  /// For floats that are clipped to two numbers, and perhaps rounded down, once they are truncated. NaN
+  /// becomes 0.
   std::optional<Bounds> of_floats(const Storage& storage, DType type) {
     const Recorded* definition = definition_of(storage);
     if (definition == nullptr || storage.deferred.writes > 1 || --steps_left_ < 0) return {};
     const ir::Statement& statement = definition->statement;
     if (statement.target.type != type) return {};
-    if (statement.function == &operators::floor && definition->inputs[0] && statement.operands[0].map.type == type)
+    if (statement.function == &operators::floor && definition->inputs[0] &&
+        statement.operands[0].map.type == type)
       return of_floats(*definition->inputs[0], type);
     if (statement.function != &operators::clip) return {};
     Bounds bounds{0, 0};

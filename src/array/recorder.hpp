@@ -11,8 +11,8 @@
 // queue, the links'.
 namespace kernlink::recorder {
 
-/// Comes before `define` and `update`. It runs earlier statements if a budget has been reached, and fills in this
-/// one's depth and what it reads through others.
+/// Comes before `define` and `update`. It runs earlier statements if a budget has been reached, and fills in
+/// this one's depth and what it reads through others.
 void prepare(Recorded& statement);
 /// Makes the new storage `target` pending.
 void define(Storage& target, std::unique_ptr<Recorded> statement);

@@ -46,9 +46,8 @@ void DeviceMemory::upload(Address to, std::int64_t offset, const void* from, std
                           std::string_view cause, bool waits) {
   if (bytes == 0) return;
   const auto describe = [&] { return fmt::format("upload {} for {}", bytes_text(bytes), cause); };
-  traced(info().name, describe, [&] {
+  command(describe, [&] {
     waits ? backend().upload(to, offset, from, bytes) : backend().start_upload(to, offset, from, bytes);
-    wait_for_trace();
   });
   ++uploads_;
 }
@@ -57,9 +56,8 @@ void DeviceMemory::download(void* to, Address from, std::int64_t offset, std::in
                             std::string_view cause, bool waits) {
   if (bytes == 0) return;
   const auto describe = [&] { return fmt::format("download {} for {}", bytes_text(bytes), cause); };
-  traced(info().name, describe, [&] {
-    waits || settings::trace() ? backend().download(to, from, offset, bytes)
-                               : backend().start_download(to, from, offset, bytes);
+  command(describe, [&] {
+    waits ? backend().download(to, from, offset, bytes) : backend().start_download(to, from, offset, bytes);
   });
   ++downloads_;
 }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/trace.hpp"
 #include "memory/block_cache.hpp"
 #include "memory/storage.hpp"
 #include "memory/streams.hpp"
@@ -37,8 +38,15 @@ class DeviceMemory {
   void run_effects() {
     if (DeferredWork* work = deferred_work.load()) work->run_effects(*this);
   }
-  /// Under the queue lock, waits if launches are being traced.
-  void wait_for_trace();
+  /// The one way that a launch, a copy or a vendor's call reaches the queue, whose lock is held. `start`
+  /// queues it. Under KERNLINK_TRACE it is waited for, and printed as `describe` says.
+  template <class Describe, class Start>
+  void command(const Describe& describe, const Start& start) {
+    traced(info().name, describe, [&] {
+      start();
+      wait_for_trace();
+    });
+  }
   Streams& streams() { return streams_; }
 
   // Counted and traced transfers, under the queue lock.
@@ -72,6 +80,7 @@ class DeviceMemory {
   friend class Storage;
 
   // Under the queue lock.
+  void wait_for_trace();
   void require_room(std::int64_t total, std::int64_t largest, std::string_view operation) const;
   [[noreturn]] void fail_no_room(std::int64_t bytes, std::string_view operation) const;
   void prepare_device_side(Storage& storage, Access access, std::string_view operation);

@@ -52,10 +52,7 @@ class Context : public DeviceMemory {
       return fmt::format("launch {}, grid {}, block {}{}", program.name, fmt::join(geometry.grid, "x"),
                          fmt::join(geometry.block, "x"), program.checked ? ", checked" : "");
     };
-    traced(info_.name, describe, [&] {
-      start();
-      wait_for_trace();
-    });
+    command(describe, start);
     gate.commit();
     // The queue lock is held, so this need not be one atomic step.
     launches_.store(launches_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);

@@ -79,7 +79,8 @@ std::int64_t reference_bytes(const Statement& statement) { return 24 + 8 * std::
 class Chooser {
  public:
   /// The cost of a value is counted back to memory, or to values that are not `likely_inlined`.
-  Chooser(const Graph& graph, const Liveness& liveness, const Machine& machine, const std::vector<char>& likely_inlined)
+  Chooser(const Graph& graph, const Liveness& liveness, const Machine& machine,
+          const std::vector<char>& likely_inlined)
       : graph_(graph),
         likely_inlined_(likely_inlined),
         liveness_(liveness),
@@ -122,7 +123,8 @@ class Chooser {
     return value != none && is_candidate(value) ? value : none;
   }
 
-  /// It counts the operands' operands, so that it is the end of an expression that gets stored before a write.
+  /// It counts the operands' operands, so that it is the end of an expression that gets stored before a
+  /// write.
   int validity_of(int node) const {
     int until = liveness_.nodes[node].valid_until;
     for (std::size_t slot = 0; slot < graph_.nodes[node].inputs.size(); ++slot) {
@@ -141,7 +143,8 @@ class Chooser {
     if (reader.kind == Statement::Kind::gather && slot == 0) return (node + 1) * odd * odd;
     const Statement& definition = statement_of(value);
     bool is_identity = view.offset == 0 && !is_unrolled(reader) &&
-                       static_cast<double>(count_of(reader.shape)) == elements_of(definition.shape, definition.target.strides);
+                       static_cast<double>(count_of(reader.shape)) ==
+                           elements_of(definition.shape, definition.target.strides);
     std::uint64_t signature = 1;
     for (std::size_t axis = 0; axis < view.strides.size(); ++axis) {
       is_identity = is_identity && view.strides[axis] == count_of(reader.shape, axis + 1);
@@ -166,7 +169,8 @@ class Chooser {
     for (const Operand& operand : statement.operands) {
       const bool is_number = operand.kind == Operand::Kind::number;
       size.instructions += is_number ? 1 : 0;
-      size.argument_bytes += is_number ? std::max<std::int64_t>(operand.converted.size(), 8) : reference_bytes(statement);
+      size.argument_bytes +=
+          is_number ? std::max<std::int64_t>(operand.converted.size(), 8) : reference_bytes(statement);
     }
     copies *= copies_in(statement);
     return {0, size.instructions * copies, size.argument_bytes * copies};
@@ -185,7 +189,9 @@ class Chooser {
       const std::uint64_t signature = signature_of(node, slot, value);
       for (const Site& site : sites_[node]) {
         const Site next{site.task, site.path + signature, site.copies * copies_in(reader)};
-        const auto is_same = [&](const Site& known) { return known.task == next.task && known.path == next.path; };
+        const auto is_same = [&](const Site& known) {
+          return known.task == next.task && known.path == next.path;
+        };
         if (sites_[value].size() < most_sites && std::ranges::none_of(sites_[value], is_same))
           sites_[value].push_back(next);
       }
@@ -195,7 +201,8 @@ class Chooser {
 
   bool is_possible(int node) const {
     const auto is_in_time = [&](const Site& site) { return site.task <= valid_until_[node]; };
-    return reinterpreted_[node] == 0 && sites_[node].size() < most_sites && std::ranges::all_of(sites_[node], is_in_time);
+    return reinterpreted_[node] == 0 && sites_[node].size() < most_sites &&
+           std::ranges::all_of(sites_[node], is_in_time);
   }
 
   /// Adds the node to the tasks that need it, unless one of them would grow too large.
@@ -207,7 +214,8 @@ class Chooser {
         TaskSize& size = sizes_[site.task];
         size.instructions += sign * added.instructions;
         // The node itself is no longer loaded.
-        size.argument_bytes += sign * (added.argument_bytes - site.copies * reference_bytes(statement_of(node)));
+        size.argument_bytes +=
+            sign * (added.argument_bytes - site.copies * reference_bytes(statement_of(node)));
         fits = fits && size.instructions <= most_instructions && size.argument_bytes <= most_argument_bytes_;
       }
       return fits;
@@ -252,7 +260,8 @@ class Chooser {
       }
       const int buffer = -1 - graph_.nodes[node].inputs[slot];
       if (cost.is_new(buffer, path + operand.map.offset + 1)) cost.compute += copies * load_cost;
-      if (!is_broadcast && cost.is_new(buffer, 0)) cost.traffic += static_cast<double>(operand.map.type.size());
+      if (!is_broadcast && cost.is_new(buffer, 0))
+        cost.traffic += static_cast<double>(operand.map.type.size());
     }
   }
 
@@ -266,11 +275,13 @@ class Chooser {
     const Statement& statement = statement_of(node);
     const auto bytes = static_cast<double>(std::max<std::int64_t>(statement.target.type.size(), 4));
     double evaluations = 0;
-    for (const Site& site : sites_[node]) evaluations += sizes_[site.task].elements * static_cast<double>(site.copies);
+    for (const Site& site : sites_[node])
+      evaluations += sizes_[site.task].elements * static_cast<double>(site.copies);
     const double repeats = evaluations / elements_of(statement.shape, statement.target.strides) - 1;
     if (repeats <= 0) return true;
     // Tasks that read it element for element will probably share a kernel, and then fusion saves the store.
-    const bool read_in_place = std::ranges::all_of(sites_[node], [](const Site& site) { return site.path == 0; });
+    const bool read_in_place =
+        std::ranges::all_of(sites_[node], [](const Site& site) { return site.path == 0; });
     if (read_in_place) return costs_at_most(node, bytes, bytes);
     // Storing costs a write and at least one read, and keeps the readers out of the writer's kernel. A value
     // that is broadcast is small, so storing it costs just a launch.
@@ -294,7 +305,8 @@ class Chooser {
 
 std::vector<char> choose_inlining(const Graph& graph, const Liveness& liveness, const Machine& machine) {
   // The first round overrates a value that follows one which turns out to be stored.
-  std::vector<char> first = Chooser(graph, liveness, machine, std::vector<char>(graph.nodes.size(), 1)).choose();
+  std::vector<char> first =
+      Chooser(graph, liveness, machine, std::vector<char>(graph.nodes.size(), 1)).choose();
   if (std::ranges::count(first, 0) < 3) return first;
   return Chooser(graph, liveness, machine, first).choose();
 }

@@ -1,5 +1,5 @@
-// Finds the loop that a program is in. A long program is cut after whole turns of it, so that each part is the
-// same graph with the same kernels, and at the point of the turn where the least must be stored.
+// Finds the loop that a program is in. A long program is cut after whole turns of it, so that each part is
+// the same graph with the same kernels, and at the point of the turn where the least must be stored.
 #include "schedule/repeats.hpp"
 
 #include <algorithm>
@@ -38,7 +38,8 @@ std::optional<Loop> loop_in(std::span<const Trace> history) {
   std::vector<std::int64_t> alive(period + 1, 0);
   for (std::size_t index = 0; index < period; ++index) {
     const std::int64_t bytes = turn[index].result_bytes;
-    const std::size_t first = (index + 1) % period, end = first + std::min<std::size_t>(turn[index].lifetime, period);
+    const std::size_t first = (index + 1) % period,
+                      end = first + std::min<std::size_t>(turn[index].lifetime, period);
     alive[first] += bytes;
     alive[std::min(end, period)] -= bytes;
     if (end <= period) continue;
@@ -46,7 +47,8 @@ std::optional<Loop> loop_in(std::span<const Trace> history) {
     alive[end - period] -= bytes;
   }
   std::partial_sum(alive.begin(), alive.end(), alive.begin());
-  // Of equal moments, one that is whole turns from the history's start is most likely the start of the loop's body.
+  // Of equal moments, one that is whole turns from the history's start is most likely the start of the loop's
+  // body.
   std::size_t best = (period - history.size() % period) % period;
   for (std::size_t moment = 0; moment < period; ++moment) {
     if (alive[moment] < alive[best]) best = moment;

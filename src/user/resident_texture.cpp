@@ -123,8 +123,11 @@ void ResidentTexture::copy(const Array& buffer, bool into_texture, const Shape& 
   const std::array uses{Use{view.storage.get(), into_texture ? Access::read : Access::overwrite},
                         Use{token_.get(), into_texture ? Access::write : Access::read}};
   Gate gate(context_, uses, operation);
-  texture_->copy(gate.address(*view.storage), into_texture, x_first(offset, 0),
-                 x_first(std::span(view.shape).first(view.shape.size() - 1), 1));
+  context_.command([&] { return fmt::format("copy for {}", operation); },
+                   [&] {
+                     texture_->copy(gate.address(*view.storage), into_texture, x_first(offset, 0),
+                                    x_first(std::span(view.shape).first(view.shape.size() - 1), 1));
+                   });
   gate.commit();
 }
 

@@ -211,14 +211,18 @@ def test_a_mask_is_counted_once_until_it_is_written():
 def test_pad_agrees_with_numpy(mode):
     values = np.arange(12, dtype="int16").reshape(3, 4)
     for width in [1, (0, 3), ((2, 0), (1, 3)), ((7, 8), (9, 13)), [[1], [2]]]:
-        assert_array_equal(kl.pad(kl.load(values), width, mode).get(), np.pad(values, width, mode), strict=True)
+        assert_array_equal(
+            kl.pad(kl.load(values), width, mode).get(), np.pad(values, width, mode), strict=True
+        )
     assert_array_equal(kl.pad(kl.load(values[:1]), 2, mode).get(), np.pad(values[:1], 2, mode))
 
 
 def test_pad_takes_constants_and_names_what_is_wrong():
     values = np.ones((2, 2), "uint8")
     for constants in [7, (4, 5), ((1, 2), (3, 4))]:
-        assert_array_equal(kl.pad(values, 1, constant_values=constants), np.pad(values, 1, constant_values=constants))
+        assert_array_equal(
+            kl.pad(values, 1, constant_values=constants), np.pad(values, 1, constant_values=constants)
+        )
     assert_array_equal(kl.pad(np.ones((0, 2)), 1), np.zeros((2, 4)))
     for arguments, options, message in [
         ((values, -1), {}, "must be from 0"),

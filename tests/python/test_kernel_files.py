@@ -7,11 +7,23 @@ import pytest
 
 SOURCES = Path(__file__).resolve().parents[2] / "src"
 DIALECT = ["compile/prelude_cuda.kl", "compile/types.kl"]
-# Files here are checked only if they have a list of parameters.
-EXEMPT = ("lower/", "ops/reduce/", "ops/arrange/gather", "ops/linalg/small")
+# The compiler writes the macros of its walks, which lower/layout.kl lists.
+EXEMPT = "lower/"
 # What compilers define, and the words of `Builtin::table`.
 KNOWN = {"OPENCL", "EXTENSION", "FP_CONTRACT", "OFF", "CLK_LOCAL_MEM_FENCE"}
 KNOWN |= {"KL_TABLE", "KL_VALUES", "KL_TABLE_SPACE"}
+# What `Builtin::input` gives.
+KNOWN |= {
+    "INPUT_PARAMETERS",
+    "INPUT_ARGUMENTS",
+    "Index",
+    "Value",
+    "VALUE_BYTES",
+    "VEC",
+    "VISIT",
+    "RUN",
+    "COMBINE",
+}
 
 
 class KernelFile:

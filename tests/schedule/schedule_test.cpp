@@ -210,7 +210,7 @@ TEST_F(Scheduling, KernelsStayWithinTheirLimitsInALongProgram) {
   for (int turn = 0; turn < 20000; ++turn) x = apply(operators::add, {x, array({1000})});
   const ir::Schedule result = schedule({x});
   EXPECT_LT(result.steps.size(), 20000 / 16);
-  for (const ir::Step& step : result.steps) EXPECT_LE(step.kernel.reads.size(), 64);
+  for (const ir::Step& step : result.steps) ASSERT_LE(step.kernel.reads.size(), gpu.argument_bytes / 32);
 }
 
 TEST(Overlap, NeverMissesACommonElementAndTellsBoxesApart) {

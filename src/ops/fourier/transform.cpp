@@ -36,14 +36,13 @@ double transform_each(Context& context, const Array& batch, const Array& out, bo
                                  {View::of(work, operation).storage.get(), Access::overwrite}}};
   Gate gate(context, uses, operation);
   const auto describe = [&] { return fmt::format("transform {}", shape_text(view.shape)); };
-  traced(context.info().name, describe, [&] {
+  context.command(describe, [&] {
     const Address from = gate.address(*view.storage), to = gate.address(*target);
     if (plan->run_scaled(from, to, inverse, scale)) {
       scale = 1;
     } else {
       plan->run(from, to, gate.address(*uses[2].storage), inverse);
     }
-    context.wait_for_trace();
   });
   gate.commit();
   return scale;

@@ -30,10 +30,7 @@ void run_dense(Context& context, DenseCall call, std::initializer_list<Builtin::
   const auto describe = [&] {
     return fmt::format("{} of {}, by {}", name, call.dtype.name(), library.name());
   };
-  traced(context.info().name, describe, [&] {
-    library.run(call, gate.address(*uses.back().storage), work.size());
-    context.wait_for_trace();
-  });
+  context.command(describe, [&] { library.run(call, gate.address(*uses.back().storage), work.size()); });
   gate.commit();
 }
 

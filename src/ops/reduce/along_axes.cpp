@@ -39,7 +39,8 @@ Array reduce_whole(const Array& array, std::span<const int> axes, DType type, co
 /// siblings, so one lane takes all the entries of a point, and computes once what they have in common.
 Array reduce_each_entry(const Array& array, int short_axis, std::span<const int> axes, DType type,
                         const Reduction& reduction) {
-  Array result = View::fresh(type, reduced_shape(array.shape(), axes, false), &settled_home(array, reduction.name));
+  Array result =
+      View::fresh(type, reduced_shape(array.shape(), axes, false), &settled_home(array, reduction.name));
   const auto axes_before = static_cast<int>(std::ranges::lower_bound(axes, short_axis) - axes.begin());
   const std::int64_t entries = array.shape()[short_axis];
   const auto entry_of = [](const Array& whole, int axis, std::int64_t entry) {

@@ -69,8 +69,10 @@ def _converted(value: Any, dtype: Any, name: str) -> _core.Array:
 
 def array_ufunc(self: _core.Array, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
     name = ufunc.__name__
-    (out, *_), dtype = options.pop("out", (None,)), options.pop("dtype", None)
     function = _function_for(name) if method == "__call__" else None
+    if function is not None and not options:
+        return function(*inputs)
+    (out, *_), dtype = options.pop("out", (None,)), options.pop("dtype", None)
     if (name, method) in _REDUCTIONS:
         kept = {"keepdims": options.pop("keepdims")} if "keepdims" in options else {}
         function = functools.partial(_REDUCTIONS[name, method], axis=options.pop("axis", 0), **kept)

@@ -214,9 +214,14 @@ void bind_protocols(nb::class_<Array>& type) {
 
 }  // namespace
 
+const Array* array_in(nb::handle value) {
+  static PyTypeObject* const type = reinterpret_cast<PyTypeObject*>(nb::type<Array>().ptr());
+  return PyObject_TypeCheck(value.ptr(), type) != 0 && nb::inst_ready(value) ? nb::inst_ptr<Array>(value) : nullptr;
+}
+
 void bind_array(nb::module_& module) {
   nb::class_<Array> type(
-      module, "Array", nb::is_weak_referenceable(),
+      module, "Array", nb::is_weak_referenceable(), nb::pooled(),
       "Data with a host side and a device side, which moves only when it must.\n\n"
       "Make one with `load`, `read`, `zeros` and the like. Operators and slices follow NumPy.");
   // Dask goes by it to choose whose functions join or multiply chunks.

@@ -2,12 +2,19 @@
 
 #include <nanobind/stl/complex.h>
 
+#include <cstring>
 #include <limits>
+#include <map>
 
 namespace binding {
 
 nb::object python(const char* module, const char* name) {
-  return nb::module_::import_(fmt::format("kernlink.{}", module).c_str()).attr(name);
+  // The references are never given back, since the interpreter may end first.
+  static std::map<std::pair<std::string_view, std::string_view>, nb::handle> found;
+  if (const auto known = found.find({module, name}); known != found.end()) return nb::borrow(known->second);
+  nb::object value = nb::module_::import_(fmt::format("kernlink.{}", module).c_str()).attr(name);
+  found.emplace(std::pair(module, name), value.inc_ref());
+  return value;
 }
 
 void raise(const char* name, std::string_view message) {
@@ -63,6 +70,27 @@ std::optional<kl::Scalar> python_number(nb::handle value) {
   if (PyErr_Occurred() == nullptr) return real;
   PyErr_Clear();
   refuse("an integer of {} bits is too large for any type", shown(value.attr("bit_length")()));
+}
+
+std::optional<TypedNumber> numpy_number(nb::handle value) {
+  constexpr std::string_view prefix = "numpy.";
+  PyObject* object = value.ptr();
+  const char* name = Py_TYPE(object)->tp_name;
+  if (std::strncmp(name, prefix.data(), prefix.size()) != 0) return {};
+  static const auto types = [] {
+    std::map<std::string, kl::DType, std::less<>> all;
+    for (int kind = 0; kind <= static_cast<int>(kl::DType::Kind::complex128); ++kind) {
+      const kl::DType type = static_cast<kl::DType::Kind>(kind);
+      all.emplace(type.name(), type);
+    }
+    return all;
+  }();
+  const auto found = types.find(std::string_view(name + prefix.size()));
+  if (found == types.end()) return {};
+  const kl::DType type = found->second;
+  if (type.is_floating()) return TypedNumber{PyFloat_AsDouble(object), type};
+  if (type.is_integer()) return TypedNumber{*python_number(nb::steal(PyNumber_Index(object))), type};
+  return TypedNumber{*python_number(value.attr("item")()), type};
 }
 
 kl::Scalar number_of(nb::handle value, std::string_view operation) {

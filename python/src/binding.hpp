@@ -76,6 +76,7 @@ class Unlock {
 using Unlocked = nb::call_guard<Unlock>;
 
 /// Runs `work` without the interpreter's lock. Almost any call of the library may compile, transfer or wait.
+/// Element-wise functions and assignments need none of this; see `kl::detail::set_waiter`.
 template <class Work>
 decltype(auto) unlocked(const Work& work) {
   const Unlock unlock;
@@ -92,10 +93,22 @@ std::shared_ptr<T> kept(T value) {
           }};
 }
 
-/// `name` in the package's module `module`.
+/// `name` in the package's module `module`. Both must be literals.
 nb::object python(const char* module, const char* name);
 /// Raises the exception `name` of _errors.py.
 [[noreturn]] void raise(const char* name, std::string_view message);
+/// Makes the exception that is being handled Python's error.
+void set_python_error();
+/// For a slot of a type, which Python calls directly: the result of `work`, or else `failure` with an error set.
+template <class Result, class Work>
+Result in_slot(Result failure, const Work& work) {
+  try {
+    return work();
+  } catch (const std::exception&) {
+    set_python_error();
+    return failure;
+  }
+}
 /// The start of its `repr`.
 std::string shown(nb::handle value);
 /// A `str` from bytes that may not be UTF-8.
@@ -107,6 +120,12 @@ kl::Shape integers_of(nb::handle value, std::string_view what);
 nb::typed<nb::tuple, int, nb::ellipsis> tuple_of(std::span<const std::int64_t> values);
 /// None unless it is exactly one of Python's own numbers, which have no width.
 std::optional<kl::Scalar> python_number(nb::handle value);
+struct TypedNumber {
+  kl::Scalar value;
+  kl::DType type;
+};
+/// None unless it is one of NumPy's scalars, of a type that arrays can have.
+std::optional<TypedNumber> numpy_number(nb::handle value);
 /// Also takes NumPy's scalars, and arrays of one element.
 kl::Scalar number_of(nb::handle value, std::string_view operation);
 nb::object from_number(const kl::Scalar& number);
@@ -134,6 +153,9 @@ void def_python(Class& type, const char* module, const char* function, const cha
       },
       nb::sig(line.c_str()), doc);
 }
+
+/// Null unless it is an Array.
+const kl::Array* array_in(nb::handle value);
 
 void bind_types(nb::module_& module);
 void bind_devices(nb::module_& module);

@@ -15,7 +15,7 @@ void def_unary(nb::module_& module, const char* name, kl::Array (*function)(cons
       module, name, "a: {}, /", doc,
       [=](nb::handle a) {
         Inputs inputs(name);
-        return inputs.result([&, x = inputs.array(a)] {
+        return inputs.recorded([&, x = inputs.array(a)] {
           if (function == kl::real) return kl::detail::real_view(x);
           if (function == kl::imag) return kl::detail::imag_view(x);
           return computed(function(x));
@@ -30,8 +30,8 @@ void def_binary(nb::module_& module, const char* name,
       module, name, "a: {}, b: {}, /", doc,
       [=](nb::handle a, nb::handle b) {
         Inputs inputs(name);
-        return inputs.result(
-            [&, x = inputs.operand(a), y = inputs.operand(b)] { return computed(function(x, y)); });
+        return inputs.recorded(
+            [&, x = inputs.operand(a, b), y = inputs.operand(b, a)] { return computed(function(x, y)); });
       },
       nb::arg().none(), nb::arg().none());
 }
@@ -44,7 +44,7 @@ void def_ternary(nb::module_& module, const char* name,
       module, name, "a: {}, b: {}, c: {}, /", doc,
       [=](nb::handle a, nb::handle b, nb::handle c) {
         Inputs inputs(name);
-        return inputs.result([&, x = inputs.operand(a), y = inputs.operand(b), z = inputs.operand(c)] {
+        return inputs.recorded([&, x = inputs.operand(a), y = inputs.operand(b), z = inputs.operand(c)] {
           return computed(function(x, y, z));
         });
       },

@@ -59,19 +59,30 @@ nb::object to_host(kl::HostArray&& data) {
   return python("_pictures", "as_pillow")(values, *image);
 }
 
-kl::Operand Inputs::operand(nb::handle value) {
+kl::Operand Inputs::operand(nb::handle value, nb::handle beside) {
+  if (array_in(value) != nullptr) return array(value);
   if (const auto number = python_number(value)) return *number;
+  // One of NumPy's scalars has a type, but that matters only if it is the wider one.
+  const kl::Array* other = beside ? array_in(beside) : nullptr;
+  if (const auto number = other != nullptr ? numpy_number(value) : std::nullopt) {
+    if (kl::result_type(other->dtype(), number->type) == other->dtype()) return number->value;
+  }
   return array(value);
 }
 
 kl::Array Inputs::array(nb::handle value) {
+  if (const kl::Array* array = array_in(value)) {
+    on_device_ = true;
+    return *array;
+  }
+  if (const auto number = numpy_number(value)) return kl::full({}, number->value, {.dtype = number->type});
   auto taken = take(value, operation_);
   if (auto* array = std::get_if<kl::Array>(&taken)) {
     on_device_ = true;
     return std::move(*array);
   }
   const HostInput& host = std::get<HostInput>(taken);
-  // A NumPy scalar becomes a constant of its type, which needs no upload.
+  // A single value becomes a constant of its type, which needs no upload.
   if (host.view.shape().empty()) {
     const kl::Scalar number = number_of(to_numpy(kl::HostArray(host.view)), operation_);
     return unlocked([&] { return kl::full({}, number, {.dtype = host.view.dtype()}); });

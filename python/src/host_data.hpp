@@ -36,7 +36,8 @@ class Inputs {
  public:
   explicit Inputs(std::string_view operation) : operation_(operation) {}
 
-  kl::Operand operand(nb::handle value);
+  /// `beside` is the other operand of an element-wise function, if there is one.
+  kl::Operand operand(nb::handle value, nb::handle beside = {});
   kl::Array array(nb::handle value);
   /// Something besides an Array that lives on a device.
   template <class T>
@@ -50,6 +51,11 @@ class Inputs {
   nb::object result(const Compute& compute) const {
     if (on_device_) return nb::cast(unlocked(compute));
     return as_host_result(unlocked([&] { return compute().get(); }));
+  }
+  /// The same for an element-wise function, which on Arrays is only recorded.
+  template <class Compute>
+  nb::object recorded(const Compute& compute) const {
+    return on_device_ ? nb::cast(compute()) : result(compute);
   }
 
  private:

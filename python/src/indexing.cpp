@@ -22,6 +22,12 @@ kl::Slice slice_of(nb::handle pick) {
   return {bound_of(slice->start), bound_of(slice->stop), bound_of(slice->step).value_or(1)};
 }
 
+bool is_plain_integer(nb::handle pick) {
+  if (PyLong_CheckExact(pick.ptr())) return true;
+  const auto number = numpy_number(pick);
+  return number && number->type.is_integer();
+}
+
 /// The view that a key of only integers, slices and None picks. Most keys are such, and a loop has many of
 /// them.
 std::optional<kl::Array> plain_view(const kl::Array& array, nb::handle key) {
@@ -35,7 +41,7 @@ std::optional<kl::Array> plain_view(const kl::Array& array, nb::handle key) {
     for (PyObject* pick : picks) {
       if (PySlice_Check(pick)) {
         indices.emplace_back(slice_of(pick));
-      } else if (PyLong_CheckExact(pick)) {
+      } else if (is_plain_integer(pick)) {
         indices.emplace_back(integer_of(pick, "an index"));
       } else if (pick == Py_None) {
         indices.emplace_back(kl::NewAxis{});
@@ -50,6 +56,7 @@ std::optional<kl::Array> plain_view(const kl::Array& array, nb::handle key) {
 }
 
 kl::Pick pick_of(nb::handle pick) {
+  if (const kl::Array* array = array_in(pick); array != nullptr && array->dtype() == kl::bool_) return *array;
   if (pick.is_none()) return kl::NewAxis{};
   if (PySlice_Check(pick.ptr())) return slice_of(pick);
   if (PyLong_Check(pick.ptr()) && !PyBool_Check(pick.ptr())) return integer_of(pick, "an index");
@@ -122,23 +129,26 @@ HostInput assignable(const HostInput& host, kl::DType type) {
   return std::get<HostInput>(take(changed, "assign"));
 }
 
+/// None unless it is an Array, or a number that needs no more than `assignable` to become a `type`.
+std::optional<kl::Operand> ready_operand(nb::handle value, kl::DType type) {
+  if (const kl::Array* array = array_in(value)) return *array;
+  if (const auto number = python_number(value)) return assignable(*number, type);
+  const auto number = numpy_number(value);
+  if (number && type.width() == 1 && kl::result_type(type, number->type) == type) return number->value;
+  return {};
+}
+
 void assign(const kl::Array& array, const Key& key, const Data& value) {
-  if (nb::isinstance<kl::Array>(value) || PyFloat_CheckExact(value.ptr()) || PyLong_CheckExact(value.ptr())) {
-    if (const auto view = plain_view(array, key)) {
-      const auto number = python_number(value);
-      const kl::Operand operand =
-          number ? kl::Operand(assignable(*number, array.dtype())) : nb::cast<const kl::Array&>(value);
-      return unlocked([&] {
-        kl::detail::require_distinct(array, "assign");
-        view->assign(operand);
-      });
-    }
+  const std::optional<kl::Operand> ready = ready_operand(value, array.dtype());
+  if (const auto view = ready ? plain_view(array, key) : std::nullopt) {
+    kl::detail::require_distinct(array, "assign");
+    return view->assign(*ready);
   }
   const std::vector<kl::Pick> picks = subscript_of(array, key).picks;
   const auto write = [&](const kl::Array& target, const kl::Operand& operand) {
     unlocked([&] { kl::scatter(target, picks, operand); });
   };
-  if (const auto number = python_number(value)) return write(array, assignable(*number, array.dtype()));
+  if (ready) return write(array, *ready);
   const auto taken = take(value, "assign");
   if (const auto* source = std::get_if<kl::Array>(&taken)) return write(array, *source);
   // Host data is converted as `load` would, so that a value which does not fit is an error.
@@ -148,11 +158,31 @@ void assign(const kl::Array& array, const Key& key, const Data& value) {
   write(target, unlocked([&] { return kl::load(host.reshape(host.shape()), {.dtype = target.dtype()}); }));
 }
 
+const kl::Array& array_of_slot(nb::handle self) {
+  const kl::Array* array = array_in(self);
+  if (array == nullptr) refuse("the Array was not made by one of Kernlink's functions");
+  return *array;
+}
+
 }  // namespace
 
 void bind_indexing(nb::class_<kl::Array>& type) {
   type.def("__getitem__", gather, "key"_a.none())
       .def("__setitem__", assign, "key"_a.none(), "value"_a.none());
+  // As for the operators, Python calls these with no search for the method.
+  PyMappingMethods& slots = *reinterpret_cast<PyTypeObject*>(type.ptr())->tp_as_mapping;
+  slots.mp_subscript = [](PyObject* self, PyObject* key) {
+    return in_slot<PyObject*>(nullptr, [&] {
+      return nb::cast(gather(array_of_slot(self), nb::borrow<Key>(key))).release().ptr();
+    });
+  };
+  slots.mp_ass_subscript = [](PyObject* self, PyObject* key, PyObject* value) {
+    return in_slot(-1, [&] {
+      if (value == nullptr) refuse("an array's elements cannot be deleted");
+      assign(array_of_slot(self), nb::borrow<Key>(key), nb::borrow<Data>(value));
+      return 0;
+    });
+  };
 }
 
 }  // namespace binding

@@ -41,12 +41,31 @@ void check_signals() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
+void wait_unlocked(const std::function<void()>& work) {
+  const PyThreadState* holder = nb::is_alive() ? _PyThreadState_UncheckedGet() : nullptr;
+  if (holder != nullptr && holder == PyGILState_GetThisThreadState()) return unlocked(work);
+  work();
+}
+
 /// A driver may crash if it is torn down while a daemon thread is calling it.
 void finish_calls() {
   for (int waited = 0; Unlock::calls > 0 && waited < 2000; ++waited) usleep(1000);
 }
 
 }  // namespace
+
+void set_python_error() {
+  try {
+    translate(std::current_exception(), nullptr);
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetObject(PyExc_RuntimeError, text(error.what()).ptr());
+  }
+}
+
 }  // namespace binding
 
 NB_MODULE(_core, module) {
@@ -57,6 +76,7 @@ NB_MODULE(_core, module) {
   nb::register_exception_translator(translate);
   Py_AtExit(finish_calls);
   kl::set_interrupt_check(check_signals);
+  kl::detail::set_waiter(wait_unlocked);
 
   bind_types(module);
   bind_devices(module);

@@ -10,49 +10,83 @@ using kl::detail::computed;
 using Binary = kl::Array (*)(const kl::Operand&, const kl::Operand&);
 
 /// None for what only the other operand's own method could understand.
-std::optional<kl::Operand> other_operand(nb::handle other, const char* operation) {
+std::optional<kl::Operand> other_operand(nb::handle self, nb::handle other, std::string_view name) {
+  if (const kl::Array* array = array_in(other)) return *array;
   if (const auto number = python_number(other)) return *number;
-  if (!nb::isinstance<kl::Array>(other) && !nb::bool_(python("_host", "is_data")(other))) return {};
-  return Inputs(operation).operand(other);
+  if (!numpy_number(other) && !nb::bool_(python("_host", "is_data")(other))) return {};
+  return Inputs(name).operand(other, self);
 }
 
-template <class Apply>
-void def_operator(nb::class_<kl::Array>& type, const std::string& method, const char* name,
-                  const Apply& apply) {
-  const std::string signature =
-      fmt::format("def {}(self, other: {}, /) -> Array", method,
-                  method == "__eq__" || method == "__ne__" ? "object" : "kernlink._typing.Data");
+enum class Form { forward, reflected, in_place };
+
+/// One of Python's operators. `method` is its name there, without the underscores.
+struct Operator {
+  std::string_view method;
+  std::string_view name;
+  Binary function;
+
+  nb::object apply(Form form, nb::handle self, nb::handle other) const {
+    const std::optional<kl::Operand> operand = other_operand(self, other, name);
+    if (!operand) return nb::borrow(Py_NotImplemented);
+    const kl::Array& array = *array_in(self);
+    if (form == Form::reflected) return nb::cast(computed(function(*operand, array)));
+    if (form == Form::forward || kl::detail::is_number(array)) return nb::cast(computed(function(array, *operand)));
+    kl::detail::update(array, name, *operand);
+    return nb::borrow(self);
+  }
+};
+
+constexpr std::array arithmetic{Operator{"add", "add", kl::add},
+                                Operator{"sub", "subtract", kl::subtract},
+                                Operator{"mul", "multiply", kl::multiply},
+                                Operator{"truediv", "divide", kl::divide},
+                                Operator{"floordiv", "floor_divide", kl::floor_divide},
+                                Operator{"mod", "remainder", kl::remainder},
+                                Operator{"pow", "pow", kl::pow},
+                                Operator{"and", "bitwise_and", kl::bitwise_and},
+                                Operator{"or", "bitwise_or", kl::bitwise_or},
+                                Operator{"xor", "bitwise_xor", kl::bitwise_xor},
+                                Operator{"lshift", "bitwise_left_shift", kl::bitwise_left_shift},
+                                Operator{"rshift", "bitwise_right_shift", kl::bitwise_right_shift}};
+constexpr std::array comparisons{
+    Operator{"eq", "equal", kl::equal},     Operator{"ne", "not_equal", kl::not_equal},
+    Operator{"lt", "less", kl::less},       Operator{"le", "less_equal", kl::less_equal},
+    Operator{"gt", "greater", kl::greater}, Operator{"ge", "greater_equal", kl::greater_equal}};
+
+void def_operator(nb::class_<kl::Array>& type, const Operator& row, Form form) {
+  constexpr std::array prefixes{"", "r", "i"};
+  const std::string method = fmt::format("__{}{}__", prefixes.at(static_cast<std::size_t>(form)), row.method);
+  const bool takes_anything = row.method == "eq" || row.method == "ne";
+  const std::string signature = fmt::format("def {}(self, other: {}, /) -> Array", method,
+                                            takes_anything ? "object" : "kernlink._typing.Data");
   type.def(
       method.c_str(),
-      [=](nb::pointer_and_handle<kl::Array> self, nb::handle other) -> nb::object {
-        const auto operand = other_operand(other, name);
-        return operand ? apply(self, *operand) : nb::borrow(Py_NotImplemented);
-      },
+      [&row, form](nb::pointer_and_handle<kl::Array> self, nb::handle other) { return row.apply(form, self.h, other); },
       nb::arg().none(), nb::sig(signature.c_str()));
 }
 
-void def_forward(nb::class_<kl::Array>& type, std::string_view method, const char* name, Binary function) {
-  def_operator(type, fmt::format("__{}__", method), name, [=](auto self, const kl::Operand& other) {
-    return nb::cast(unlocked([&] { return computed(function(*self.p, other)); }));
-  });
-}
-
-void def_arithmetic(nb::class_<kl::Array>& type, std::string_view method, const char* name, Binary function) {
-  def_forward(type, method, name, function);
-  def_operator(type, fmt::format("__r{}__", method), name, [=](auto self, const kl::Operand& other) {
-    return nb::cast(unlocked([&] { return computed(function(other, *self.p)); }));
-  });
-  def_operator(type, fmt::format("__i{}__", method), name, [=](auto self, const kl::Operand& other) {
-    if (kl::detail::is_number(*self.p))
-      return nb::cast(unlocked([&] { return computed(function(*self.p, other)); }));
-    unlocked([&] { kl::detail::update(*self.p, name, other); });
-    return nb::borrow(self.h);
-  });
+/// Points the slots of `arithmetic[row]` straight at it. Python would otherwise look up the method by name, and
+/// nanobind match its arguments, which adds a fifth to the time of recording.
+template <std::size_t row>
+void fill_slots(binaryfunc& plain, binaryfunc& in_place) {
+  plain = [](PyObject* left, PyObject* right) {
+    return in_slot<PyObject*>(nullptr, [&] {
+      if (array_in(left) != nullptr) return arithmetic[row].apply(Form::forward, left, right).release().ptr();
+      if (array_in(right) == nullptr) return Py_NewRef(Py_NotImplemented);
+      return arithmetic[row].apply(Form::reflected, right, left).release().ptr();
+    });
+  };
+  in_place = [](PyObject* left, PyObject* right) {
+    return in_slot<PyObject*>(nullptr, [&] {
+      if (array_in(left) == nullptr) return Py_NewRef(Py_NotImplemented);
+      return arithmetic[row].apply(Form::in_place, left, right).release().ptr();
+    });
+  };
 }
 
 void def_unary_operator(nb::class_<kl::Array>& type, const char* method,
                         kl::Array (*function)(const kl::Array&)) {
-  type.def(method, [=](const kl::Array& self) { return computed(function(self)); }, Unlocked());
+  type.def(method, [=](const kl::Array& self) { return computed(function(self)); });
 }
 
 nb::object matmul_in_place(nb::pointer_and_handle<kl::Array> self, nb::handle other) {
@@ -69,24 +103,15 @@ nb::object matmul_in_place(nb::pointer_and_handle<kl::Array> self, nb::handle ot
 }  // namespace
 
 void bind_operators(nb::class_<kl::Array>& type) {
-  def_arithmetic(type, "add", "add", kl::add);
-  def_arithmetic(type, "sub", "subtract", kl::subtract);
-  def_arithmetic(type, "mul", "multiply", kl::multiply);
-  def_arithmetic(type, "truediv", "divide", kl::divide);
-  def_arithmetic(type, "floordiv", "floor_divide", kl::floor_divide);
-  def_arithmetic(type, "mod", "remainder", kl::remainder);
-  def_arithmetic(type, "pow", "pow", kl::pow);
-  def_arithmetic(type, "and", "bitwise_and", kl::bitwise_and);
-  def_arithmetic(type, "or", "bitwise_or", kl::bitwise_or);
-  def_arithmetic(type, "xor", "bitwise_xor", kl::bitwise_xor);
-  def_arithmetic(type, "lshift", "bitwise_left_shift", kl::bitwise_left_shift);
-  def_arithmetic(type, "rshift", "bitwise_right_shift", kl::bitwise_right_shift);
-  def_forward(type, "eq", "equal", kl::equal);
-  def_forward(type, "ne", "not_equal", kl::not_equal);
-  def_forward(type, "lt", "less", kl::less);
-  def_forward(type, "le", "less_equal", kl::less_equal);
-  def_forward(type, "gt", "greater", kl::greater);
-  def_forward(type, "ge", "greater_equal", kl::greater_equal);
+  for (const Operator& row : arithmetic) {
+    for (const Form form : {Form::forward, Form::reflected, Form::in_place}) def_operator(type, row, form);
+  }
+  for (const Operator& row : comparisons) def_operator(type, row, Form::forward);
+  PyNumberMethods& slots = *reinterpret_cast<PyTypeObject*>(type.ptr())->tp_as_number;
+  fill_slots<0>(slots.nb_add, slots.nb_inplace_add);
+  fill_slots<1>(slots.nb_subtract, slots.nb_inplace_subtract);
+  fill_slots<2>(slots.nb_multiply, slots.nb_inplace_multiply);
+  fill_slots<3>(slots.nb_true_divide, slots.nb_inplace_true_divide);
   type.attr("__hash__") = nb::none();
 
   def_unary_operator(type, "__neg__", kl::negative);

@@ -5,9 +5,11 @@
 
 #include "array/facts.hpp"
 #include "array/lazy.hpp"
+#include "array/masked.hpp"
 #include "array/pieces.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
+#include "base/interrupt.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
 #include "kernlink/create.hpp"
@@ -19,6 +21,10 @@ DType type_of(const Operand& operand, std::string_view operation) {
   return operand.array() != nullptr ? View::of(*operand.array(), operation).dtype : operand.scalar()->dtype();
 }
 
+bool is_selection(const Operand* operand) {
+  return operand->array() != nullptr && View::selection_of(*operand->array()) != nullptr;
+}
+
 /// NumPy 2's rule: a number changes the type of arrays only if it is of a higher category.
 DType promoted(std::span<const Operand* const> operands, Rule rule, std::string_view operation) {
   // int8 and uint8 each fit float16, though the int16 that holds both does not.
@@ -27,7 +33,7 @@ DType promoted(std::span<const Operand* const> operands, Rule rule, std::string_
   for (const Operand* operand : operands) {
     std::optional<DType>& so_far = operand->array() != nullptr ? arrays : numbers;
     const DType own = type_of(*operand, operation), type = each_as_float ? result_type(own, float16) : own;
-    so_far = so_far ? result_type(*so_far, type) : type;
+    so_far = so_far && *so_far != type ? result_type(*so_far, type) : type;
   }
   if (!arrays || !numbers) return arrays ? *arrays : numbers.value();
   const bool only_integers = std::ranges::all_of(operands, [&](const Operand* operand) {
@@ -111,7 +117,7 @@ void require_whole_power(const Operand& exponent) {
     encode(*exponent.scalar(), int64, &least);
   } else if (const Array& array = *exponent.array();
              array.dtype().is_signed_integer() && array.size() > 0 && !depends_on_stand_in(array)) {
-    least = least_or_zero(array.dtype().width() > 1 ? array.components() : array);
+    may_wait([&] { least = least_or_zero(array.dtype().width() > 1 ? array.components() : array); });
   }
   if (least < 0)
     fail("pow: an integer cannot be raised to the negative power {}; convert it with astype first", least);
@@ -152,6 +158,9 @@ Context* common_home(const Operands& operands, std::string_view operation) {
 Array apply_operator(const Operator& function, const Operands& operands) {
   const std::string_view name = function.name;
   const auto given = std::span(operands).first(function.arity);
+  if (std::ranges::any_of(given, is_selection)) [[unlikely]] {
+    if (auto result = apply_under_mask(function, operands)) return *std::move(result);
+  }
   const bool has_condition = function.rule == Rule::choice;
   const DType common = promoted(given.subspan(has_condition ? 1 : 0), function.rule, name);
   const bool gives_bool = function.rule == Rule::predicate || function.rule == Rule::logical;
@@ -160,9 +169,9 @@ Array apply_operator(const Operator& function, const Operands& operands) {
   }
   Shape shape;
   for (const Operand* operand : given) {
-    if (operand->array() != nullptr && operand->array()->shape() != shape) {
-      shape = broadcast_shapes(shape, operand->array()->shape(), name);
-    }
+    if (operand->array() == nullptr) continue;
+    const Shape& own = View::of(*operand->array(), name).shape;
+    if (own != shape) shape = broadcast_shapes(shape, own, name);
   }
   if (function.code_for(working_type(function.rule, common)).empty()) {
     fail("{} does not take {}; convert it with astype first", name, common.name());

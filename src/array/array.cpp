@@ -4,6 +4,7 @@
 #include <ostream>
 
 #include "array/lazy.hpp"
+#include "array/masked.hpp"
 #include "array/recorder.hpp"
 #include "array/runs.hpp"
 #include "base/convert.hpp"
@@ -114,7 +115,7 @@ std::string_view to_string(Status status) {
 
 std::ostream& operator<<(std::ostream& stream, Status status) { return stream << to_string(status); }
 
-DType Array::dtype() const { return View::of(*this, "dtype").dtype; }
+DType Array::dtype() const { return View::type_of(*this, "dtype"); }
 const Shape& Array::shape() const& { return View::of(*this, "shape").shape; }
 std::int64_t Array::size() const { return View::of(*this, "size").size; }
 std::optional<ImageProperties> Array::image() const { return View::of(*this, "image").image; }
@@ -219,8 +220,12 @@ Array Array::to(Device device) const {
 }
 
 void Array::unload() const {
+  if (Masked* selection = View::selection_of(*this)) return compacted(*selection).unload();
   if (view_ && view_->storage->unloaded()) return;
-  recorder::unload(*View::of(*this, "unload").storage);
+  Storage& storage = *View::of(*this, "unload").storage;
+  // A selection would keep a copy of all of it.
+  if (storage.home() != nullptr && storage.has_readers()) compact_selections(*storage.home());
+  recorder::unload(storage);
 }
 
 void evaluate(const Array& array) { evaluate({&array, 1}); }

@@ -3,6 +3,7 @@
 
 #include "array/apply.hpp"
 #include "array/lazy.hpp"
+#include "array/masked.hpp"
 #include "array/recorder.hpp"
 #include "base/error.hpp"
 #include "base/shape.hpp"
@@ -96,10 +97,11 @@ void detail::write_in_place(const Array& target, std::string_view name, const Ar
 }
 
 void detail::update(const Array& target, std::string_view name, const Operand& other) {
-  const View& out = View::of(target, name);
   const OneStatement statement;
   Array result = call(name, std::array{Operand(target), other});
-  require_same_kind(result.dtype(), out.dtype, name);
+  require_same_kind(result.dtype(), target.dtype(), name);
+  if (replace_under_mask(target, result)) return;
+  const View& out = View::of(target, name);
   Context* home = View::of(result, name).home();
   write(out, std::move(result), home, name);
 }

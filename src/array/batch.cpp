@@ -24,7 +24,7 @@ Batch::Batch(Context& context, const Request& request, std::span<const std::uniq
   }
   const auto add_statement = [&](Recorded& recorded, int place) {
     const int target = recorded.updated ? buffer_for(recorded.updated) : ir::none;
-    entries.push_back({&recorded, target, place});
+    entries.push_back({recorded.sequence, &recorded, target, place});
     add_inputs(recorded);
     if (target != ir::none) add_readers(target);
   };
@@ -87,14 +87,14 @@ void Batch::add_definitions(Context& context) {
       strays.push_back(storages[buffer]);
       continue;
     }
-    entries.push_back({definition, buffer});
+    entries.push_back({definition->sequence, definition, buffer});
     add_inputs(*definition);
   }
 }
 
 void Batch::make_graph() {
   // The one with no number comes last.
-  std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.recorded->sequence - 1; });
+  std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.sequence - 1; });
   // Each storage has one owner in `storages`.
   SmallVector<int, 12> owners(storages.size(), 1);
   graph.nodes.reserve(entries.size());

@@ -25,6 +25,7 @@ struct Request {
 /// The pending statements that run together, as a graph.
 struct Batch {
   struct Entry {
+    std::uint64_t sequence;
     Recorded* recorded;
     int target;
     /// For a pending update, its place in the device's list.

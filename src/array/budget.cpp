@@ -36,15 +36,14 @@ std::uint32_t signature_of(const Recorded& recorded) {
   return static_cast<std::uint32_t>(signature);
 }
 
-/// What pending statements may keep alive that running them at once would have freed.
+}  // namespace
+
 std::int64_t orphan_budget_for(const Storage& storage) {
   constexpr std::int64_t on_host = 256 << 20, on_gpu = std::int64_t{2} << 30;
   const DeviceMemory* home = storage.home();
   if (home == nullptr) return on_host;
   return std::min(home->limit() / 16, home->info().gpu ? on_gpu : on_host);
 }
-
-}  // namespace
 
 void Budget::count(Recorded& statement, Storage& target) {
   statement.sequence = ++count_;

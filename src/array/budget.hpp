@@ -5,6 +5,9 @@
 
 namespace kernlink {
 
+/// What pending statements may keep alive that running them at once would have freed.
+std::int64_t orphan_budget_for(const Storage& storage);
+
 /// Decides when pending work runs although nothing has asked for it, so that a long loop keeps the device
 /// busy and its memory flat. The recorder's lock guards it.
 class Budget {

@@ -1,6 +1,7 @@
 #include "array/facts.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "array/recorder.hpp"
@@ -139,6 +140,33 @@ class BoundsFinder {
   int steps_left_ = 64;
 };
 
+/// Adds the words for what the statement at `place` in the program reads from `storage`. Returns false if that
+/// has been written since.
+bool add_words(std::vector<std::int64_t>& words, const Storage& storage, std::uint64_t place, int depth) {
+  if (storage.deferred.last_update >= place || storage.shared()) return false;
+  const Recorded* definition = definition_of(storage);
+  if (definition == nullptr || storage.deferred.writes > 1 || depth == 0) {
+    words.insert(words.end(), {-1, static_cast<std::int64_t>(storage.id()),
+                               static_cast<std::int64_t>(storage.deferred.version.load())});
+    return true;
+  }
+  const ir::Statement& statement = definition->statement;
+  const auto add = [&](auto... values) { words.insert(words.end(), {static_cast<std::int64_t>(values)...}); };
+  add(statement.kind, reinterpret_cast<std::intptr_t>(statement.function), statement.target.type.kind(),
+      statement.reduced.first, statement.reduced.end, statement.shape.size(), statement.operands.size());
+  words.insert(words.end(), statement.shape.begin(), statement.shape.end());
+  for (std::size_t slot = 0; slot < statement.operands.size(); ++slot) {
+    const ir::Operand& operand = statement.operands[slot];
+    const auto number = std::bit_cast<std::array<std::int64_t, 2>>(operand.number);
+    add(operand.kind, operand.map.type.kind(), operand.converted.kind(), operand.map.offset, operand.step,
+        number[0], number[1]);
+    words.insert(words.end(), operand.map.strides.begin(), operand.map.strides.end());
+    const Storage* input = definition->inputs[slot].get();
+    if (input != nullptr && !add_words(words, *input, definition->sequence, depth - 1)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 WideInteger wide_integer(const Scalar& integer) {
@@ -168,6 +196,19 @@ std::uint64_t version_of(const Array& array) { return View::of(array, {}).storag
 
 void remember_bounds(const Array& integers, const Bounds& bounds, std::uint64_t version) {
   remember(integers, {.version = version, .type = integers.dtype(), .bounds = bounds});
+}
+
+std::vector<std::int64_t> expression_of(const Array& array) {
+  constexpr int depth = 3;
+  const View& view = View::of(array, {});
+  std::vector<std::int64_t> words{view.offset, std::ssize(view.shape)};
+  words.reserve(128);
+  words.insert(words.end(), view.shape.begin(), view.shape.end());
+  words.insert(words.end(), view.strides.begin(), view.strides.end());
+  recorder::inspect([&] {
+    if (!add_words(words, *view.storage, UINT64_MAX, depth)) words.clear();
+  });
+  return words;
 }
 
 std::optional<Array> known_positions(const Array& mask) {

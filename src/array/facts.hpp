@@ -31,6 +31,10 @@ std::optional<Bounds> bounds_on_host(const Array& integers);
 std::uint64_t version_of(const Array& array);
 void remember_bounds(const Array& integers, const Bounds& bounds, std::uint64_t version);
 
+/// The last few statements that a pending array is computed by, as words. Arrays with equal words have equal
+/// values, as the masks of `a[a > 0] = 1 / a[a > 0]` do. It is empty where that cannot be told.
+std::vector<std::int64_t> expression_of(const Array& array);
+
 /// The positions of a mask's true elements.
 std::optional<Array> known_positions(const Array& mask);
 void remember_positions(const Array& mask, const Array& positions, std::uint64_t version);

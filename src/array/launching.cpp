@@ -75,7 +75,7 @@ Prepared Launcher::prepare(Context& context) const {
   return context.prepare_builtin(generate(plan_, context.info()));
 }
 
-void Launcher::launch(Context& context, const ir::Graph& graph, Storages storages) {
+void Launcher::launch(Context& context, const ir::Graph& graph, Storages storages, const ir::Offsets& moves) {
   std::shared_ptr<Program> program = program_.lock();
   if (!program) program_ = program = context.builtin(key_, [&] { return prepare(context); });
   if (geometry_.grid[0] > context.info().max_grid[0])
@@ -85,7 +85,14 @@ void Launcher::launch(Context& context, const ir::Graph& graph, Storages storage
     uses.push_back({storages[plan_.buffers[index]].get(), accesses_[index]});
   Gate gate(context, {uses.data(), uses.size()}, program->name, Gate::Caller::scheduler);
   LaunchArguments arguments;
-  add_arguments(arguments, plan_, layout_, graph, storages, gate);
+  SmallVector<std::int64_t, 32> moved_layout;
+  std::span<const std::int64_t> layout = layout_;
+  if (!moves.empty()) {
+    moved_layout.assign(layout_.begin(), layout_.end());
+    plan_.move_streams({moved_layout.data(), moved_layout.size()}, moves);
+    layout = {moved_layout.data(), moved_layout.size()};
+  }
+  add_arguments(arguments, plan_, layout, graph, storages, gate);
   context.launch(gate, *program, geometry_, {arguments.data(), arguments.size()});
 }
 
@@ -121,13 +128,21 @@ void Runnable::compile_ahead(Context& context) const {
   }
 }
 
-std::shared_ptr<Runnable> ScheduleCache::runnable_for(Context& context, const ir::Graph& graph,
-                                                      ir::Fusing fusing) {
+ScheduleCache::Found ScheduleCache::find(Context& context, const ir::Graph& graph, ir::Fusing fusing) {
   // A schedule takes about a kilobyte for each statement.
   constexpr std::size_t most_nodes = 1 << 15;
-  const std::pair key(ir::structure_of(graph), fusing);
-  if (const auto found = entries_.find(key); found != entries_.end()) return found->second;
+  // Kernels that are cut into pieces, or handed to a built-in, are taken as they stand.
+  const bool may_move = fusing == ir::Fusing::all && graph.nodes.back().target != ir::none;
+  ir::Offsets origins = may_move ? ir::origins_of(graph) : ir::Offsets(graph.buffers.size(), 0);
+  const std::pair key(ir::structure_of(graph, origins), fusing);
+  if (const auto found = entries_.find(key); found != entries_.end()) {
+    const ir::Offsets& before = found->second->origins;
+    if (origins == before) return {found->second, {}};
+    std::ranges::transform(origins, before, origins.begin(), std::minus());
+    return {found->second, std::move(origins)};
+  }
   auto runnable = std::make_shared<Runnable>(graph, machine_of(context), fusing);
+  runnable->origins = std::move(origins);
   if (settings::shows_stages()) std::fputs(stages_of(context, graph, *runnable).c_str(), stderr);
   if (runnable->launchers.size() > 1) runnable->compile_ahead(context);
   if (nodes_ > most_nodes) {
@@ -136,7 +151,7 @@ std::shared_ptr<Runnable> ScheduleCache::runnable_for(Context& context, const ir
   }
   // Even the smallest has a kernel's plan and key.
   nodes_ += graph.nodes.size() + 4;
-  return entries_[key] = std::move(runnable);
+  return {entries_[key] = std::move(runnable), {}};
 }
 
 }  // namespace kernlink

@@ -32,8 +32,9 @@ class Launcher {
   /// Compiles it, on any thread.
   Prepared prepare(Context& context) const;
 
-  /// `storages` are the kernel's buffers, with nothing pending that comes before it.
-  void launch(Context& context, const ir::Graph& graph, Storages storages);
+  /// `storages` are the kernel's buffers, with nothing pending that comes before it. Unless `moves` is empty, it
+  /// has the bytes by which each buffer's views lie further on than the kernel says.
+  void launch(Context& context, const ir::Graph& graph, Storages storages, const ir::Offsets& moves = {});
 
  private:
   const ir::Plan plan_;
@@ -52,6 +53,8 @@ struct Runnable {
   void compile_ahead(Context& context) const;
 
   const ir::Schedule schedule;
+  /// Those of the graph that it was made for.
+  ir::Offsets origins;
   /// For each step. It is null for one that launches nothing, or whose caller launches.
   std::vector<std::unique_ptr<Launcher>> launchers;
 };
@@ -59,7 +62,12 @@ struct Runnable {
 /// The schedules of the graphs that one device has met lately.
 class ScheduleCache {
  public:
-  std::shared_ptr<Runnable> runnable_for(Context& context, const ir::Graph& graph, ir::Fusing fusing);
+  struct Found {
+    std::shared_ptr<Runnable> runnable;
+    /// For its launchers. It is empty if nothing has moved.
+    ir::Offsets moves;
+  };
+  Found find(Context& context, const ir::Graph& graph, ir::Fusing fusing);
 
  private:
   std::map<std::pair<Hash, ir::Fusing>, std::shared_ptr<Runnable>> entries_;

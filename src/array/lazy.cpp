@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "array/masked.hpp"
 #include "array/recorder.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
@@ -140,6 +141,7 @@ Context& settled_home(std::span<const Array> arrays, std::string_view operation)
 }
 
 Array Array::astype(DType type) const {
+  if (auto selection = convert_under_mask(*this, type)) return *std::move(selection);
   const View& view = View::of(*this, "astype");
   type = resolve_type(type, Precision::automatic, view.home());
   if (type.width() != view.dtype.width()) {

@@ -34,6 +34,7 @@ struct State final : DeferredWork {
   void run_writers(Storage& storage) override;
   void run_readers(Storage& storage) override;
   void run_effects(DeviceMemory& device) override;
+  void run_all_effects(DeviceMemory& device) override;
 
   /// `links` must be held.
   DeviceWork& work_on(DeviceMemory& device);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/recycling.hpp"
 #include "graph/statement.hpp"
 #include "memory/storage.hpp"
 #include "queue/context.hpp"
@@ -11,7 +12,8 @@ namespace kernlink {
 /// A definition belongs to the storage that it defines, so one that nothing names any more just disappears.
 /// An update belongs to its device's list, since it may read what it writes.
 struct Recorded final : Definition {
-  Recorded() = default;
+  // It is written out, so that making one does not first clear all its bytes.
+  Recorded() {}  // NOLINT(modernize-use-equals-default)
   Recorded(const Recorded&) = delete;
   Recorded& operator=(const Recorded&) = delete;
   ~Recorded() override {
@@ -20,6 +22,9 @@ struct Recorded final : Definition {
       if (input) input->deferred.reads.fetch_sub(1, std::memory_order_release);
     }
   }
+
+  static void* operator new(std::size_t /*bytes*/) { return Recycling<Recorded>().allocate(1); }
+  static void operator delete(void* block) { SpareBlocks<sizeof(Recorded)>::give(block); }
 
   ir::Statement statement;
   /// For each operand. It is null for one that is no buffer.

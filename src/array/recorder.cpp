@@ -152,6 +152,7 @@ void update(Context& context, std::unique_ptr<Recorded> statement) {
   DeviceWork& work = lock_for_effect(lock, context);
   enter(all, *statement, target);
   target.expect_write();
+  target.deferred.last_update = statement->sequence;
   work.updates.push_back(std::move(statement));
 }
 

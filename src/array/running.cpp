@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "array/cutting.hpp"
+#include "array/masked.hpp"
 #include "array/pending.hpp"
 #include "array/recorder.hpp"
 #include "base/error.hpp"
+#include "base/interrupt.hpp"
 
 namespace kernlink::recorder {
 namespace {
@@ -83,7 +85,8 @@ class Runner {
   /// kernels and a mapped file must be streamed.
   bool run(ir::Fusing fusing, const InputReceiver& receive) {
     if (bring_home() && fusing == ir::Fusing::all) return false;
-    const auto runnable = work_.schedules.runnable_for(context_, batch_.graph, fusing);
+    auto [runnable, moves] = work_.schedules.find(context_, batch_.graph, fusing);
+    moves_ = std::move(moves);
     const std::vector<ir::Step>& steps = runnable->schedule.steps;
     // A built-in may read its input twice, and that is no reason to store it.
     if (!receive) mark_computed(runnable->schedule.left_pending);
@@ -135,7 +138,7 @@ class Runner {
     }
     try {
       if (launcher != nullptr && fusing == ir::Fusing::all)
-        launcher->launch(context_, batch_.graph, storages());
+        launcher->launch(context_, batch_.graph, storages(), moves_);
       if (launcher != nullptr && fusing != ir::Fusing::all) launch_or_stream(step, *launcher);
     } catch (const OutOfMemory&) {
       if (fusing == ir::Fusing::all) return false;
@@ -204,6 +207,7 @@ class Runner {
   Context& context_;
   Batch& batch_;
   const Request& request_;
+  ir::Offsets moves_;
   Blocked blocked_;
 };
 
@@ -273,8 +277,10 @@ void run(Context& context, const Request& request, const InputReceiver& receive)
   const bool on_other_lane = work.lane != own && work.has_effects();
   if (!request.for_budget && !is_in_batch()) state().budget.restart();
   lock.unlock();
-  if (on_other_lane && request.with_effects && !is_in_batch()) run_effects_of_other_lane(work, own);
-  run_on_this_lane(work, request, receive);
+  may_wait([&] {
+    if (on_other_lane && request.with_effects && !is_in_batch()) run_effects_of_other_lane(work, own);
+    run_on_this_lane(work, request, receive);
+  });
 }
 
 void preview(Context& context, const Request& request, const std::function<void(const Batch&)>& look) {
@@ -312,6 +318,11 @@ void State::run_effects(DeviceMemory& device) {
   if (!work.has_effects()) return;
   lock.unlock();
   run(work.context, {});
+}
+
+void State::run_all_effects(DeviceMemory& device) {
+  compact_selections(device);
+  run_effects(device);
 }
 
 void unload(Storage& storage) {

@@ -4,9 +4,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "array/masked.hpp"
 #include "base/error.hpp"
 #include "base/image_properties.hpp"
 #include "base/image_views.hpp"
+#include "base/recycling.hpp"
 #include "base/shape.hpp"
 #include "base/small_vector.hpp"
 #include "base/text.hpp"
@@ -96,13 +98,25 @@ void View::require_distinct(std::string_view operation) const {
   }
 }
 
-const std::shared_ptr<const View>& View::shared(const Array& array, std::string_view operation) {
+const View& View::of_unusual(const Array& array, std::string_view operation) {
   if (!array.view_) fail("{}: the Array holds nothing; it was never assigned, or was moved from", operation);
+  if (array.view_->selection) return of(compacted(*array.view_->selection), operation);
   array.view_->storage->require_loaded(operation);
-  return array.view_;
+  return *array.view_;
 }
 
-Array View::wrap(View view) {
+DType View::type_of(const Array& array, std::string_view operation) {
+  if (is_uncompacted(array)) return array.view_->dtype;
+  return of(array, operation).dtype;
+}
+
+Array View::of_selection(std::shared_ptr<Masked> selection, DType type) {
+  Array array;
+  array.view_ = std::make_shared<const View>(View{.dtype = type, .selection = std::move(selection)});
+  return array;
+}
+
+Array View::wrap(View&& view) {
   view.size = element_count(view.shape);
   view.contiguous = true;
   std::int64_t expected = view.dtype.width();
@@ -112,7 +126,7 @@ Array View::wrap(View view) {
   }
   if (view.size == 0) view.offset = 0;
   Array array;
-  array.view_ = std::make_shared<const View>(std::move(view));
+  array.view_ = std::allocate_shared<View>(Recycling<View>(), std::move(view));
   return array;
 }
 
@@ -123,7 +137,7 @@ Array View::over(std::shared_ptr<Storage> storage, DType dtype, Shape shape,
 }
 
 Array View::fresh(DType dtype, Shape shape, Context* home, const std::optional<ImageProperties>& image) {
-  auto storage = std::make_shared<Storage>(checked_size(shape, dtype) * dtype.size(), home);
+  auto storage = std::allocate_shared<Storage>(Recycling<Storage>(), checked_size(shape, dtype) * dtype.size(), home);
   return over(std::move(storage), dtype, std::move(shape), image);
 }
 

@@ -10,6 +10,8 @@
 
 namespace kernlink {
 
+struct Masked;
+
 /// What an `Array` is a handle to: some of a storage's elements, in some order. It never changes.
 struct View {
   std::shared_ptr<Storage> storage;
@@ -24,6 +26,8 @@ struct View {
   std::int64_t size = 0;
   /// Whether the elements lie in row-major order with no gaps.
   bool contiguous = false;
+  /// If it is set, so is `dtype`, and nothing else; see masked.hpp. `of` never gives such a view.
+  std::shared_ptr<Masked> selection = {};
 
   std::int64_t nbytes() const { return size * dtype.size(); }
   std::int64_t byte_offset() const { return offset * dtype.component().size(); }
@@ -36,19 +40,32 @@ struct View {
   /// Throws ArgumentError for a view that repeats elements, which cannot be written.
   void require_distinct(std::string_view operation) const;
 
-  /// These throw ArgumentError, naming `operation`, for a handle to nothing or to what was unloaded.
-  static const std::shared_ptr<const View>& shared(const Array& array, std::string_view operation);
-  static const View& of(const Array& array, std::string_view operation) { return *shared(array, operation); }
+  /// Throws ArgumentError, naming `operation`, for a handle to nothing or to what was unloaded.
+  static const View& of(const Array& array, std::string_view operation) {
+    const View* view = array.view_.get();
+    if (view != nullptr && view->storage && !view->storage->unloaded()) [[likely]]
+      return *view;
+    return of_unusual(array, operation);
+  }
+  /// The same for its type alone, which compacts no selection.
+  static DType type_of(const Array& array, std::string_view operation);
 
   static bool is_empty_handle(const Array& array) { return !array.view_; }
+  /// Null for any other array.
+  static Masked* selection_of(const Array& array) { return array.view_ ? array.view_->selection.get() : nullptr; }
+  static Array of_selection(std::shared_ptr<Masked> selection, DType type);
 
-  static Array wrap(View view);
+  static Array wrap(View&& view);
+  static Array wrap(const View& view) { return wrap(View(view)); }
   /// All of `storage`, in row-major order.
   static Array over(std::shared_ptr<Storage> storage, DType dtype, Shape shape,
                     const std::optional<ImageProperties>& image = {});
   /// New storage with no values. Throws ArgumentError for a bad shape.
   static Array fresh(DType dtype, Shape shape, Context* home,
                      const std::optional<ImageProperties>& image = {});
+
+ private:
+  static const View& of_unusual(const Array& array, std::string_view operation);
 };
 
 /// `axes` counted from the front, or all of them in reverse. Throws ArgumentError for one that is absent or

@@ -5,16 +5,25 @@
 #include <chrono>
 #include <thread>
 
+#include "kernlink/detail/operations.hpp"
 #include "kernlink/device.hpp"
 
 namespace kernlink {
 namespace {
 
 std::atomic<void (*)()> interrupt_check = nullptr;
+std::atomic<detail::Waiter> waiter = nullptr;
 
 }  // namespace
 
 void set_interrupt_check(void (*check)()) { interrupt_check = check; }
+
+void detail::set_waiter(Waiter function) { waiter = function; }
+
+void run_in_waiter(const std::function<void()>& work) {
+  if (const detail::Waiter function = waiter.load(std::memory_order_relaxed)) return function(work);
+  work();
+}
 
 bool waits_are_interruptible() { return interrupt_check.load(std::memory_order_relaxed) != nullptr; }
 

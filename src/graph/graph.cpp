@@ -48,7 +48,26 @@ std::string action_text(const Statement& statement) {
 
 }  // namespace
 
-Hash structure_of(const Graph& graph) {
+Offsets origins_of(const Graph& graph) {
+  // A move by a multiple of the widest pack keeps each access aligned.
+  constexpr std::int64_t alignment = 64, unseen = -1;
+  Offsets origins(graph.buffers.size(), unseen);
+  const auto see = [&](int buffer, const IndexMap& map) {
+    if (buffer != none && origins[buffer] == unseen)
+      origins[buffer] = map.offset * map.type.size() / alignment * alignment;
+  };
+  for (const Graph::Node& node : graph.nodes) {
+    for (std::size_t index = 0; index < node.inputs.size(); ++index)
+      see(node.inputs[index], node.statement->operands[index].map);
+    see(node.target, node.statement->target);
+  }
+  return origins;
+}
+
+Hash structure_of(const Graph& graph, const Offsets& origins) {
+  const auto start_of = [&](int buffer, const IndexMap& map) {
+    return map.offset * map.type.size() - (buffer == none ? 0 : origins[buffer]);
+  };
   thread_local Words of_this_thread;
   Words& words = of_this_thread;
   words.expect(1 + graph.buffers.size());
@@ -64,7 +83,7 @@ Hash structure_of(const Graph& graph) {
     words.add_bytes(node.defines, node.urgent, node.computed_before, node.trivial);
     words.add(reinterpret_cast<std::intptr_t>(statement.function));
     words.add(node.target);
-    words.add(statement.target.offset);
+    words.add(start_of(node.target, statement.target));
     words.add(statement.shape);
     words.add(statement.target.strides);
     for (std::size_t index = 0; index < statement.operands.size(); ++index) {
@@ -72,7 +91,7 @@ Hash structure_of(const Graph& graph) {
       words.add_bytes(operand.kind, operand.map.type.kind(), operand.converted.kind());
       if (operand.kind == Operand::Kind::number) continue;
       words.add(node.inputs[index]);
-      words.add(operand.map.offset);
+      words.add(start_of(node.inputs[index], operand.map));
       words.add(operand.map.strides);
       if (statement.kind != Statement::Kind::gather) continue;
       words.add(operand.step);

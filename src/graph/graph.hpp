@@ -43,8 +43,15 @@ struct Graph {
   SmallVector<Buffer, 12> buffers;
 };
 
-/// A hash of all that a schedule depends on, which is all but the values of numbers.
-Hash structure_of(const Graph& graph);
+/// For each buffer, a number of bytes.
+using Offsets = SmallVector<std::int64_t, 12>;
+
+/// For each buffer, about where the first statement that uses it starts. A schedule stays right when all the
+/// views of a buffer move together, as `a[i - 1]` and `a[i]` do in a loop.
+Offsets origins_of(const Graph& graph);
+
+/// A hash of all that a schedule depends on, which is all but the values of numbers and the `origins`.
+Hash structure_of(const Graph& graph, const Offsets& origins);
 
 /// A line for each statement, such as `b2 = add(b0[3 + (1)], number) over (100)`.
 std::string text_of(const Graph& graph);

@@ -313,4 +313,12 @@ std::vector<std::int64_t> Plan::layout() const {
   return words;
 }
 
+void Plan::move_streams(std::span<std::int64_t> layout, const Offsets& moves) const {
+  const std::span offsets = layout.last(streams.size());
+  for (std::size_t index = 0; index < streams.size(); ++index) {
+    const Reference& reference = *streams[index].reference;
+    if (reference.buffer != none) offsets[index] += moves[reference.buffer] / reference.map.type.size();
+  }
+}
+
 }  // namespace kernlink::ir

@@ -45,6 +45,8 @@ struct Plan {
   std::string key() const;
   /// The `Layout` of layout.kl.
   std::vector<std::int64_t> layout() const;
+  /// Moves the streams of a `layout` by so many bytes for each of the graph's buffers.
+  void move_streams(std::span<std::int64_t> layout, const Offsets& moves) const;
   std::int64_t groups() const;
   const Stream& output_stream(std::size_t output) const { return streams[kernel.reads.size() + output]; }
 

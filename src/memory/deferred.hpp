@@ -40,6 +40,8 @@ struct Deferred {
   /// It rises with each write that the program makes, whether or not that has run; see array/facts.hpp.
   std::atomic<std::uint64_t> version = 0;
   std::shared_ptr<const Facts> facts;
+  /// The place in the program of the last update that was recorded.
+  std::uint64_t last_update = 0;
 
   void count_write() {
     version.store(version.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
@@ -56,6 +58,8 @@ class DeferredWork {
   virtual void run_readers(Storage& storage) = 0;
   /// Queues the updates and reductions that are pending on a device.
   virtual void run_effects(DeviceMemory& device) = 0;
+  /// The same, and finds the lengths of selections, which waits for the device.
+  virtual void run_all_effects(DeviceMemory& device) = 0;
 };
 
 /// Null until a statement has been recorded.

@@ -57,7 +57,8 @@ void DeviceMemory::download(void* to, Address from, std::int64_t offset, std::in
   if (bytes == 0) return;
   const auto describe = [&] { return fmt::format("download {} for {}", bytes_text(bytes), cause); };
   command(describe, [&] {
-    waits ? backend().download(to, from, offset, bytes) : backend().start_download(to, from, offset, bytes);
+    if (waits || settings::trace()) return backend().download(to, from, offset, bytes);
+    backend().start_download(to, from, offset, bytes);
   });
   ++downloads_;
 }

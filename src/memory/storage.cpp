@@ -65,14 +65,10 @@ void Storage::require_loaded(std::string_view operation) const {
   if (unloaded()) fail("{}: the array was unloaded", operation);
 }
 
-void Storage::require_values(std::string_view operation) const {
+void Storage::fail_without_values(std::string_view operation) const {
   require_loaded(operation);
-  if (!initialized()) {
-    fail(
-        "{}: nothing has written this array since it was allocated; use zeros for one that starts with "
-        "values",
-        operation);
-  }
+  fail("{}: nothing has written this array since it was allocated; use zeros for one that starts with values",
+       operation);
 }
 
 void Storage::require_writable(std::string_view operation) const {

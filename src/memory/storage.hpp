@@ -95,7 +95,9 @@ class Storage : public std::enable_shared_from_this<Storage> {
   bool initialized() const { return initialized_.load(std::memory_order_relaxed); }
   // These throw ArgumentError, naming `operation`.
   void require_loaded(std::string_view operation) const;
-  void require_values(std::string_view operation) const;
+  void require_values(std::string_view operation) const {
+    if (unloaded() || !initialized()) fail_without_values(operation);
+  }
   void require_writable(std::string_view operation) const;
 
   /// Whether its values are only in a file that is mapped.
@@ -124,6 +126,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   friend class HostGate;
   friend class HostWriter;
 
+  [[noreturn]] void fail_without_values(std::string_view operation) const;
   /// The lock over both sides: its home's queue lock, or a common one while it has no home.
   Lock lock_sides() const;
   void take_host(std::shared_ptr<HostBlock> data);

@@ -222,7 +222,7 @@ std::vector<Routine> routines(std::optional<Device> device) {
 
 void synchronize(std::optional<Device> device) {
   const auto finish = [](Context& context) {
-    context.run_effects();
+    if (DeferredWork* work = deferred_work.load()) work->run_all_effects(context);
     context.wait(true);
   };
   if (device) return finish(Context::of(device));

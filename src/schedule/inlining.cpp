@@ -89,7 +89,7 @@ class Chooser {
         valid_until_(graph.nodes.size()),
         sites_(graph.nodes.size()),
         sizes_(graph.nodes.size()),
-        reinterpreted_(graph.nodes.size()),
+        must_be_stored_(graph.nodes.size()),
         inlined_(graph.nodes.size()) {}
 
   std::vector<char> choose() && {
@@ -184,7 +184,7 @@ class Chooser {
       const IndexMap& view = reader.operands[slot].map;
       const DType type = statement_of(value).target.type;
       const bool is_gathered = reader.kind == Statement::Kind::gather && slot == 0;
-      if (view.type != type && (is_gathered || !reads_complex_part(view, type))) reinterpreted_[value] = 1;
+      if (view.type != type && (is_gathered || !reads_complex_part(view, type))) must_be_stored_[value] = 1;
 
       const std::uint64_t signature = signature_of(node, slot, value);
       for (const Site& site : sites_[node]) {
@@ -201,7 +201,7 @@ class Chooser {
 
   bool is_possible(int node) const {
     const auto is_in_time = [&](const Site& site) { return site.task <= valid_until_[node]; };
-    return reinterpreted_[node] == 0 && sites_[node].size() < most_sites &&
+    return must_be_stored_[node] == 0 && sites_[node].size() < most_sites &&
            std::ranges::all_of(sites_[node], is_in_time);
   }
 
@@ -232,6 +232,8 @@ class Chooser {
     double traffic = 0;
     /// The nodes and loads that have been counted, with their paths.
     SmallVector<std::pair<int, std::uint64_t>, 32> seen = {};
+    /// The values that were counted as loads, since they are not `likely_inlined`.
+    SmallVector<int, 8> taken_as_stored = {};
 
     bool is_new(int what, std::uint64_t path) {
       if (std::ranges::count(seen, std::pair(what, path)) > 0) return false;
@@ -258,6 +260,7 @@ class Chooser {
         if (cost.is_new(value, own)) add_cost(cost, value, own, copies, enough);
         continue;
       }
+      if (value != none && !is_broadcast) cost.taken_as_stored.push_back(value);
       const int buffer = -1 - graph_.nodes[node].inputs[slot];
       if (cost.is_new(buffer, path + operand.map.offset + 1)) cost.compute += copies * load_cost;
       if (!is_broadcast && cost.is_new(buffer, 0))
@@ -265,13 +268,17 @@ class Chooser {
     }
   }
 
-  bool costs_at_most(int node, double compute, double traffic = greatest_cost) const {
+  /// If it does, the values that this takes to be stored will be. Otherwise each step of a recurrence would look
+  /// cheap, and each would be computed from the very first.
+  bool costs_at_most(int node, double compute, double traffic = greatest_cost) {
     Cost cost;
     add_cost(cost, node, 0, 1, compute);
-    return cost.compute <= compute && cost.traffic <= traffic;
+    if (cost.compute > compute || cost.traffic > traffic) return false;
+    for (const int value : cost.taken_as_stored) must_be_stored_[value] = 1;
+    return true;
   }
 
-  bool is_worth_inlining(int node) const {
+  bool is_worth_inlining(int node) {
     const Statement& statement = statement_of(node);
     const auto bytes = static_cast<double>(std::max<std::int64_t>(statement.target.type.size(), 4));
     double evaluations = 0;
@@ -296,8 +303,8 @@ class Chooser {
   std::vector<int> valid_until_;
   std::vector<SmallVector<Site, 1>> sites_;
   std::vector<TaskSize> sizes_;
-  /// Whether a reader takes a value's bytes as another type.
-  std::vector<char> reinterpreted_;
+  /// Whether a reader takes a value's bytes as another type, or was found cheap by counting on its being stored.
+  std::vector<char> must_be_stored_;
   std::vector<char> inlined_;
 };
 

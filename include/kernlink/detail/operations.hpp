@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -84,6 +85,12 @@ std::vector<Pick> with_ellipsis(std::vector<Pick> picks, std::optional<std::size
 
 /// Makes `device` the default for this thread alone.
 void set_thread_device(Device device);
+
+/// Runs `work`, which may wait for a device.
+using Waiter = void (*)(const std::function<void()>& work);
+/// An interpreter keeps its lock while it records an element-wise function or an assignment, or asks for a
+/// shape. Now and then those compile or wait, and they do that inside `function`.
+void set_waiter(Waiter function);
 
 /// A view with these properties, which suit its shape.
 Array with_image(const Array& array, const std::optional<ImageProperties>& image);

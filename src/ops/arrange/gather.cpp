@@ -2,6 +2,7 @@
 
 #include "array/facts.hpp"
 #include "array/lazy.hpp"
+#include "array/masked.hpp"
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
@@ -162,6 +163,8 @@ Selection selected(const Array& array, const std::vector<Pick>& picks, std::stri
   return {std::move(base), std::move(positions), may_repeat, name};
 }
 
+Array compact(const Array& values, const Array& mask) { return selected(values, {mask}, "gather").read(); }
+
 bool is_array(const Pick& pick) { return std::holds_alternative<Array>(pick); }
 
 }  // namespace
@@ -181,14 +184,20 @@ std::vector<Pick> detail::with_ellipsis(std::vector<Pick> picks, std::optional<s
 
 Array gather(const Array& array, const std::vector<Pick>& picks) {
   if (std::ranges::none_of(picks, is_array)) return array.slice(plain_indices(picks));
+  if (picks.size() == 1) {
+    const auto& mask = std::get<Array>(picks[0]);
+    settled_home(std::array{array, mask}, "gather");
+    if (auto selection = select_lazily(array, mask, compact)) return *std::move(selection);
+  }
   return selected(array, picks, "gather").read();
 }
 
 void scatter(const Array& array, const std::vector<Pick>& picks, const Operand& value) {
   View::of(array, "assign").require_distinct("assign");
   if (std::ranges::none_of(picks, is_array)) return array.slice(plain_indices(picks)).assign(value);
-  // One value under one mask needs no positions, and so no wait.
   const auto* mask = picks.size() == 1 ? std::get_if<Array>(picks.data()) : nullptr;
+  if (mask != nullptr && value.array() != nullptr && assign_under_mask(array, *mask, *value.array())) return;
+  // One value under one mask needs no positions either, and so no wait.
   const bool is_one_value =
       value.scalar() != nullptr || (value.array()->ndim() == 0 && value.array()->dtype() == array.dtype());
   if (mask != nullptr && mask->dtype() == bool_ && mask->shape() == array.shape() && is_one_value &&

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "array/masked.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/detail/operations.hpp"
 #include "kernlink/functions.hpp"
@@ -58,11 +59,13 @@ Placement placement_of(const Array& array) {
 }
 
 bool is_number(const Array& array) {
+  if (is_uncompacted(array)) return false;
   const Role role = View::of(array, "an operand").storage->role();
   return role == Role::number || role == Role::element;
 }
 
 Array computed(Array array) {
+  if (is_uncompacted(array)) return array;
   const View& view = View::of(array, "a result");
   if (view.shape.empty() && view.storage->role() == Role::array) view.storage->set_role(Role::number);
   return array;
@@ -94,6 +97,7 @@ Array imag_view(const Array& array) {
 
 Array subscripted(const Array& array, const Subscript& subscript) {
   const Array picked = gather(array, subscript.picks);
+  if (is_uncompacted(picked)) return picked;
   const bool is_element = picked.ndim() == 0 && !subscript.has_ellipsis;
   if (!share_storage(picked, array)) return is_element ? computed(picked) : picked;
   if (is_element) return element_copy(picked);

@@ -28,6 +28,15 @@ std::string cast_code(DType from, DType to) {
   return fmt::format("a != a ? 0 : {} : a >= 0x1p{}f ? {} : ({})a", lowest, bits, highest, stored_name(to));
 }
 
+/// The operator, if the instruction's code is as plain as "a * b". A long formula is mostly such arithmetic,
+/// and compiles sooner with no calls to inline.
+std::string_view infix_of(const ir::Instruction& instruction) {
+  if (instruction.function == nullptr || (instruction.type != float32 && instruction.type != float64))
+    return {};
+  const std::string_view code = instruction.function->code_for(instruction.type);
+  return code == "a + b" || code == "a - b" || code == "a * b" ? code.substr(2, 1) : "";
+}
+
 }  // namespace
 
 std::string loaded(const std::string& x, DType type) {
@@ -55,7 +64,8 @@ std::string ScalarCode::expression(const ir::Kernel& kernel, const ir::Instructi
   return fmt::format("{}({})", function, join(operands, ", "));
 }
 
-std::string ScalarCode::body_of(const Formula& formula, std::span<const std::string> names) {
+std::string ScalarCode::body_of(const Formula& formula, std::span<const std::string> names,
+                                const std::vector<std::string>& uses) {
   const ir::Kernel& kernel = formula.kernel;
   std::string body;
   for (int index = 0; index < std::ssize(kernel.instructions); ++index) {
@@ -69,12 +79,17 @@ std::string ScalarCode::body_of(const Formula& formula, std::span<const std::str
       value = fmt::format("n{}.value", index);
     } else if (instruction.reads_reference()) {
       value = loaded(names[formula.variables[instruction.immediate]], instruction.type);
+    } else if (const std::string_view symbol = infix_of(instruction); !symbol.empty()) {
+      value = fmt::format("v{} {} v{}", instruction.inputs[0], symbol, instruction.inputs[1]);
     } else {
       value = expression(kernel, instruction);
     }
     body += fmt::format("  const {} v{} = {};\n", type, index, value);
+    for (std::size_t output = 0; output < uses.size(); ++output) {
+      if (kernel.outputs[output].value == index) body += fmt::format("  {}(v{});\n", uses[output], index);
+    }
   }
-  return fmt::format("{}  return v{};\n", body, kernel.outputs[0].value);
+  return body;
 }
 
 std::string ScalarCode::operation(const Operator& function, DType result,

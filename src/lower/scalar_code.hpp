@@ -13,8 +13,8 @@ inline DType register_type(DType type) { return type.component() == float16 ? fl
 inline std::string stored_name(DType type) { return "kl_" + type.component().name(); }
 inline std::string register_name(DType type) { return stored_name(register_type(type)); }
 
-/// A kernel of one output and no axes that is turned into a function, with the numbers that it uses. They are
-/// part of a formula's text, so unlike an expression's they are part of the source too.
+/// A kernel of no axes that is turned into code for one element, with the numbers that it uses. They are part
+/// of a formula's text, so unlike an expression's they are part of the source too.
 struct Formula {
   ir::Kernel kernel;
   /// By instruction.
@@ -34,8 +34,10 @@ class ScalarCode {
  public:
   /// The expression for a cast, or for a function that is applied. Instruction 7 is the variable `v7`.
   std::string expression(const ir::Kernel& kernel, const ir::Instruction& instruction);
-  /// The body of a function that returns the formula's value. `names` spell its variables.
-  std::string body_of(const Formula& formula, std::span<const std::string> names);
+  /// Statements that compute the formula. `names` spell its variables. Each output's value, in parentheses,
+  /// follows its entry of `uses`, such as "*result = ".
+  std::string body_of(const Formula& formula, std::span<const std::string> names,
+                      const std::vector<std::string>& uses = {"return "});
   /// The name of the function.
   std::string operation(const Operator& function, DType result, const std::vector<DType>& operands);
 

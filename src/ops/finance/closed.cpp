@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "array/lazy.hpp"
 #include "base/convert.hpp"
 #include "kernlink/create.hpp"
 #include "ops/finance/formulas.hpp"
@@ -18,41 +19,83 @@ constexpr std::size_t field_count = model_fields<double>.size();
 /// How a kernel gets a field. Zeros and ones are built in, which spares a plain option most of the work.
 constexpr char as_zero = '0', as_one = '1', as_number = 'n', as_array = 'a';
 
-std::string formula_code(Route route, const std::string& sources, std::span<const Output> outputs) {
-  Tape tape;
-  Model<Symbol> model;
-  for (std::size_t index = 0; index < field_count; ++index) {
-    const auto& [name, member] = model_fields<Symbol>[index];
-    model.*member = sources[index] == as_zero ? 0 : sources[index] == as_one ? 1 : tape.input(name);
+/// The outputs as a formula of the model's fields. A greek is a derivative by a nudge: one more variable,
+/// which moves the model along an `Axis`, and is then set to 0.
+Formula traced(const Job& job, Route route, const std::string& sources, DType type) {
+  std::vector<Array> variables;
+  Model<Array> model;
+  std::map<int, double> built_in, nudges;
+  for (int index = 0; index < std::ssize(sources); ++index) {
+    model.*model_fields<Array>[index].member = variables.emplace_back(stand_in(type, job.context));
+    if (sources[index] == as_zero) built_in[index] = 0;
+    if (sources[index] == as_one) built_in[index] = 1;
   }
-  const std::array nudges{tape.nudge(), tape.nudge(), tape.nudge(), tape.nudge()};
-  model.spot = model.spot + nudges[in_nothing];
-  for (const Axis axis : {in_volatility, in_rate, in_time})
-    model = model.moved(axis, nudges[axis], route == Route::geometric);
+  const auto nudge_of = [](Axis axis) { return static_cast<int>(field_count) + axis; };
+  for (const Axis axis : {in_nothing, in_volatility, in_rate, in_time}) {
+    const Array& nudge = variables.emplace_back(stand_in(type, job.context));
+    nudges[nudge_of(axis)] = 0;
+    if (axis == in_nothing) model.spot = model.spot + nudge;
+    model = model.moved(axis, nudge, route == Route::geometric);
+  }
+  const Formula value = formula_of(model.scale * closed_form(route, model), type, variables, job.name);
 
-  const Symbol value = model.scale * closed_form(route, model);
-  std::vector<std::pair<std::string, Symbol>> targets;
-  for (const auto& [name, axis, order] : outputs) {
-    Symbol result = order < 0 ? 0 : value;
-    for (int taken = 0; taken < order; ++taken) result = tape.slope(result, nudges[in_nothing]);
-    targets.emplace_back(fmt::format("{}s[at] = {}", name, name == "value" ? "VALUE" : ""),
-                         axis == in_nothing ? result : tape.slope(result, nudges[axis]));
+  std::vector<std::vector<int>> greeks;
+  for (const auto& [name, axis, order] : job.outputs) {
+    std::vector<int>& by = greeks.emplace_back(std::max(order, 0), nudge_of(in_nothing));
+    if (axis != in_nothing) by.push_back(nudge_of(axis));
+    // A closed form's error is 0, as is a derivative by no variable.
+    if (order < 0) by.push_back(ir::none);
   }
-  return tape.code(targets);
+  return ir::simplified(ir::derivatives_of(ir::simplified(value, built_in), greeks, own_chain_rules()),
+                        nudges);
 }
 
-std::string cached_formula_code(Route route, const std::string& sources, std::span<const Output> outputs) {
+/// The functions that the formula calls, and closed.kl's macros for the terms, their limits and the formula.
+std::string formula_code(const Job& job, Route route, const std::string& sources, DType type) {
+  std::vector<std::string> names, uses;
+  std::string terms;
+  for (std::size_t index = 0; index < field_count; ++index) {
+    const std::string& name = names.emplace_back(model_fields<double>[index].name);
+    if (sources[index] == as_array) {
+      terms += fmt::format("const Real {0} = {0}s[at]; ", name);
+    } else {
+      terms += fmt::format("const Real {} = args.numbers[{}].value; ", name, index);
+    }
+  }
+  for (const Output& output : job.outputs)
+    uses.push_back(fmt::format("{}s[at] = {}", output.name, output.name == "value" ? "VALUE" : ""));
+  ScalarCode scalar_code;
+  std::string formula = scalar_code.body_of(traced(job, route, sources, type), names, uses);
+  std::erase(formula, '\n');
+  std::string code =
+      fmt::format("{}#define TERMS {}\n#define FORMULA {}\n", scalar_code.definitions(), terms, formula);
+  for (const auto& [macro, limit] : {std::pair("LEAST_PRICE", least_price),
+                                     {"MOST_PRICE", most_price},
+                                     {"LEAST_EXPIRY", least_expiry},
+                                     {"MOST_EXPIRY", most_expiry},
+                                     {"LEAST_VARIANCE", least_deviation * least_deviation},
+                                     {"MOST_VARIANCE", most_deviation * most_deviation},
+                                     {"MOST_GROWTH", most_growth}})
+    code += fmt::format("#define {} {:a}\n", macro, limit);
+  return code;
+}
+
+std::string cached_formula_code(const Job& job, Route route, const std::string& sources, DType type) {
   struct Cache {
     Mutex mutex;
-    std::map<std::pair<Route, std::string>, std::string> code;
+    std::map<std::tuple<Route, std::int64_t, std::string>, std::string> code;
   }& cache = immortal<Cache>();
-  std::pair key(route, sources);
-  for (const Output& output : outputs) key.second += output.name;
-  const Lock lock(cache.mutex);
+  std::string signature = sources;
+  for (const Output& output : job.outputs) signature += output.name;
+  const std::tuple key(route, type.size(), std::move(signature));
+  Lock lock(cache.mutex);
+  if (const auto found = cache.code.find(key); found != cache.code.end()) return found->second;
+  // Recording the formula may run the program's pending work, which other threads should not wait for.
+  lock.unlock();
+  std::string code = formula_code(job, route, sources, type);
+  lock.lock();
   if (cache.code.size() > 256) cache.code.clear();
-  std::string& code = cache.code[key];
-  if (code.empty()) code = formula_code(route, sources, outputs);
-  return code;
+  return cache.code[key] = std::move(code);
 }
 
 /// With `irregular`, it also sets that where a term is not an ordinary European option's.
@@ -60,7 +103,7 @@ std::vector<Array> evaluated(const Job& job, Route route, const Model<Column>& t
                              DType type, const Array* irregular) {
   const int group = job.context.work_shape().group;
   ClosedArguments arguments{element_count(shape), group == 1 ? 2048 : 8 * group};
-  std::string sources, parameters, declarations;
+  std::string sources, parameters;
   std::vector<Builtin::Buffer> buffers;
   for (const auto& [name, member] : model_fields<Column>) {
     const std::size_t index = sources.size();
@@ -68,14 +111,12 @@ std::vector<Array> evaluated(const Job& job, Route route, const Model<Column>& t
       sources += as_array;
       buffers.push_back({*array});
       parameters += fmt::format("KL_GLOBAL const Real* KL_RESTRICT {}s, ", name);
-      declarations += fmt::format("const Real {0} = {0}s[at]; ", name);
     } else {
       const double number = std::get<double>(terms.*member);
       // The market's terms are never built in, so that their values cause no compiles.
       const bool folds = name == "yield" ? number == 0 : index >= market_fields;
       sources += folds && number == 0 ? as_zero : folds && number == 1 ? as_one : as_number;
       arguments.numbers[index] = bits_of(nearest(number, type), type);
-      declarations += fmt::format("const Real {} = args.numbers[{}].value; ", name, index);
     }
   }
   std::vector<Array> results;
@@ -87,22 +128,13 @@ std::vector<Array> evaluated(const Job& job, Route route, const Model<Column>& t
     buffers.push_back({*irregular, Access::write});
     parameters += "KL_GLOBAL int* irregular, ";
   }
-  Builtin kernel(job.context, job.name, "ops/finance/closed.kl", group);
-  for (const auto& [macro, limit] : {std::pair("LEAST_PRICE", least_price),
-                                     {"MOST_PRICE", most_price},
-                                     {"LEAST_EXPIRY", least_expiry},
-                                     {"MOST_EXPIRY", most_expiry},
-                                     {"LEAST_VARIANCE", least_deviation * least_deviation},
-                                     {"MOST_VARIANCE", most_deviation * most_deviation},
-                                     {"MOST_GROWTH", most_growth}})
-    kernel.spell(macro, fmt::format("{:a}", limit));
-  kernel.define("Real", type)
+  Builtin(job.context, job.name, "ops/finance/closed.kl", group)
+      .define("Real", type)
       .define("LIGHT", route == Route::european && job.outputs.size() == 1 && job.outputs[0].name == "value")
       .define("FIELDS", field_count)
       .define("CHECKS", irregular != nullptr)
       .spell("BUFFERS", parameters)
-      .spell("TERMS", declarations)
-      .spell("FORMULA", cached_formula_code(route, sources, job.outputs))
+      .add(cached_formula_code(job, route, sources, type))
       .launch(divided_up(arguments.count, arguments.span), buffers, arguments);
   return results;
 }

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "kernlink/array.hpp"
+
 // One option, as every method sees it.
 namespace kernlink::finance {
 
@@ -76,6 +78,10 @@ inline double ndtr(double x) { return 0.5 * std::erfc(-x / std::numbers::sqrt2);
 /// The same, with exp(-x * x / 2), which a kernel would otherwise compute.
 inline double ndtr(double x, double /*bell*/) { return ndtr(x); }
 inline double rsqrt(double x) { return 1 / std::sqrt(x); }
+/// The same three as expressions, for closed forms.
+Array ndtr(const Array& x);
+Array ndtr(const Array& x, const Array& bell);
+Array rsqrt(const Array& x);
 
 /// Black's formula, from the present values of the asset and of the strike.
 template <class T>

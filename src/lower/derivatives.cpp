@@ -37,12 +37,12 @@ Term applied(const Operator& function, Term a, Term b = {}) {
   Formula& formula = *a.formula;
   const auto is = [&](const Operator& other) { return &function == &other; };
   if (is(operators::divide)) return a * applied(operators::reciprocal, b);
+  if (is(operators::negative)) return -1 * a;
 
   const std::optional<double> x = number_at(formula, a.index), y = number_at(formula, b.index);
   if (x && y && is(operators::add)) return number_in(formula, *x + *y);
   if (x && y && is(operators::subtract)) return number_in(formula, *x - *y);
   if (x && y && is(operators::multiply)) return number_in(formula, *x * *y);
-  if (x && is(operators::negative)) return number_in(formula, -*x);
   if (x && is(operators::reciprocal)) return number_in(formula, 1 / *x);
   if (x && is(operators::exp)) return number_in(formula, std::exp(*x));
 
@@ -59,7 +59,7 @@ Term applied(const Operator& function, Term a, Term b = {}) {
 constexpr auto chain_rules = std::to_array<ChainRule>(
     {{&operators::add, [](const Call& c) { return c.da + c.db; }},
      {&operators::subtract, [](const Call& c) { return c.da - c.db; }},
-     {&operators::negative, [](const Call& c) { return applied(operators::negative, c.da); }},
+     {&operators::negative, [](const Call& c) { return -1 * c.da; }},
      {&operators::multiply, [](const Call& c) { return c.da * c.b + c.a * c.db; }},
      {&operators::divide,
       [](const Call& c) { return applied(operators::divide, c.da - c.result * c.db, c.b); }},

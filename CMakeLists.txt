@@ -20,6 +20,10 @@ set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC does not see that a small vector's size and capacity agree, and warns of each move of one.
+  add_compile_options(-Wno-stringop-overread -Wno-stringop-overflow -Wno-maybe-uninitialized -Wno-restrict)
+endif()
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)

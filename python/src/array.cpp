@@ -216,7 +216,8 @@ void bind_protocols(nb::class_<Array>& type) {
 
 const Array* array_in(nb::handle value) {
   static PyTypeObject* const type = reinterpret_cast<PyTypeObject*>(nb::type<Array>().ptr());
-  return PyObject_TypeCheck(value.ptr(), type) != 0 && nb::inst_ready(value) ? nb::inst_ptr<Array>(value) : nullptr;
+  return PyObject_TypeCheck(value.ptr(), type) != 0 && nb::inst_ready(value) ? nb::inst_ptr<Array>(value)
+                                                                             : nullptr;
 }
 
 void bind_array(nb::module_& module) {

@@ -99,7 +99,8 @@ nb::object python(const char* module, const char* name);
 [[noreturn]] void raise(const char* name, std::string_view message);
 /// Makes the exception that is being handled Python's error.
 void set_python_error();
-/// For a slot of a type, which Python calls directly: the result of `work`, or else `failure` with an error set.
+/// For a slot of a type, which Python calls directly: the result of `work`, or else `failure` with an error
+/// set.
 template <class Result, class Work>
 Result in_slot(Result failure, const Work& work) {
   try {

@@ -172,9 +172,8 @@ void bind_indexing(nb::class_<kl::Array>& type) {
   // As for the operators, Python calls these with no search for the method.
   PyMappingMethods& slots = *reinterpret_cast<PyTypeObject*>(type.ptr())->tp_as_mapping;
   slots.mp_subscript = [](PyObject* self, PyObject* key) {
-    return in_slot<PyObject*>(nullptr, [&] {
-      return nb::cast(gather(array_of_slot(self), nb::borrow<Key>(key))).release().ptr();
-    });
+    return in_slot<PyObject*>(
+        nullptr, [&] { return nb::cast(gather(array_of_slot(self), nb::borrow<Key>(key))).release().ptr(); });
   };
   slots.mp_ass_subscript = [](PyObject* self, PyObject* key, PyObject* value) {
     return in_slot(-1, [&] {

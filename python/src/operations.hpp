@@ -20,7 +20,8 @@ void bind_matmul(nb::class_<T>& type, std::string_view result) {
     type.def(
         method,
         [=](nb::handle self, nb::handle other) {
-          if (!nb::bool_(python("_host", "is_factor")(other))) return nb::borrow(Py_NotImplemented);
+          if (array_in(other) == nullptr && !nb::bool_(python("_host", "is_factor")(other)))
+            return nb::borrow(Py_NotImplemented);
           return call_operation("matmul",
                                 reversed ? nb::make_tuple(other, self) : nb::make_tuple(self, other));
         },

@@ -30,7 +30,8 @@ struct Operator {
     if (!operand) return nb::borrow(Py_NotImplemented);
     const kl::Array& array = *array_in(self);
     if (form == Form::reflected) return nb::cast(computed(function(*operand, array)));
-    if (form == Form::forward || kl::detail::is_number(array)) return nb::cast(computed(function(array, *operand)));
+    if (form == Form::forward || kl::detail::is_number(array))
+      return nb::cast(computed(function(array, *operand)));
     kl::detail::update(array, name, *operand);
     return nb::borrow(self);
   }
@@ -61,12 +62,14 @@ void def_operator(nb::class_<kl::Array>& type, const Operator& row, Form form) {
                                             takes_anything ? "object" : "kernlink._typing.Data");
   type.def(
       method.c_str(),
-      [&row, form](nb::pointer_and_handle<kl::Array> self, nb::handle other) { return row.apply(form, self.h, other); },
+      [&row, form](nb::pointer_and_handle<kl::Array> self, nb::handle other) {
+        return row.apply(form, self.h, other);
+      },
       nb::arg().none(), nb::sig(signature.c_str()));
 }
 
-/// Points the slots of `arithmetic[row]` straight at it. Python would otherwise look up the method by name, and
-/// nanobind match its arguments, which adds a fifth to the time of recording.
+/// Points the slots of `arithmetic[row]` straight at it. Python would otherwise look up the method by name,
+/// and nanobind match its arguments, which adds a fifth to the time of recording.
 template <std::size_t row>
 void fill_slots(binaryfunc& plain, binaryfunc& in_place) {
   plain = [](PyObject* left, PyObject* right) {

@@ -38,6 +38,11 @@ Batch::Batch(Context& context, const Request& request, std::span<const std::uniq
   make_graph();
 }
 
+const Callee* Batch::callee_of(const ir::Kernel& kernel) const {
+  const ir::Instruction* call = kernel.call();
+  return call != nullptr ? entries[call->immediate].recorded->call.get() : nullptr;
+}
+
 int Batch::buffer_for(std::shared_ptr<Storage> storage) {
   Deferred& deferred = storage->deferred;
   if (std::exchange(deferred.visit, visit_) != visit_) {

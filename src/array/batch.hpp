@@ -37,6 +37,9 @@ struct Batch {
   Batch(Context& context, const Request& request, std::span<const std::unique_ptr<Recorded>> updates,
         std::span<const std::weak_ptr<Storage>> urgent);
 
+  /// That of the call in `kernel`, which is one of this batch's steps. Null if it has no call.
+  const Callee* callee_of(const ir::Kernel& kernel) const;
+
   ir::Graph graph;
   /// For each of the graph's buffers, and for each of its nodes.
   SmallVector<std::shared_ptr<Storage>, 12> storages;

@@ -40,7 +40,7 @@ std::string step_text(int number, const ir::Step& step, const ir::Graph& graph, 
 
 std::string instructions_text(const ir::Kernel& kernel) {
   constexpr std::array kinds{"number",    "load", "load at", "advance", "quotient",
-                             "remainder", "cast", "apply",   "reduce"};
+                             "remainder", "cast", "apply",   "reduce",  "call"};
   std::string text;
   for (std::size_t index = 0; index < kernel.instructions.size(); ++index) {
     const ir::Instruction& instruction = kernel.instructions[index];
@@ -109,11 +109,17 @@ std::string kernel_source(const Array& array) {
   const Array nonempty = array.size() > 0 ? array : constant_array(0, array.dtype(), {}, nullptr);
   const Array copy = converted_lazily(nonempty, array.dtype(), name);
   std::string source;
-  with_schedule(copy, name, [&](Context& context, const Batch&, const Runnable& runnable) {
+  with_schedule(copy, name, [&](Context& context, const Batch& batch, const Runnable& runnable) {
     // The demanded buffer is the graph's first.
-    for (const auto& launcher : runnable.launchers) {
-      if (launcher && std::ranges::count(launcher->plan().buffers, 0) > 0)
-        source = generate(launcher->plan(), context.info()).request.source;
+    const auto is_result = [](const ir::Output& output) { return output.reference.buffer == 0; };
+    for (std::size_t step = 0; step < runnable.launchers.size(); ++step) {
+      const ir::Kernel& kernel = runnable.schedule.steps[step].kernel;
+      if (std::ranges::none_of(kernel.outputs, is_result)) continue;
+      if (const Callee* call = batch.callee_of(kernel)) {
+        source = call->source(kernel, batch);
+      } else {
+        source = generate(runnable.launchers[step]->plan(), context.info()).request.source;
+      }
     }
   });
   return source;

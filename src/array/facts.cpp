@@ -140,12 +140,12 @@ class BoundsFinder {
   int steps_left_ = 64;
 };
 
-/// Adds the words for what the statement at `place` in the program reads from `storage`. Returns false if that
-/// has been written since.
+/// Adds the words for what the statement at `place` in the program reads from `storage`. Returns false if
+/// that has been written since.
 bool add_words(std::vector<std::int64_t>& words, const Storage& storage, std::uint64_t place, int depth) {
   if (storage.deferred.last_update >= place || storage.shared()) return false;
   const Recorded* definition = definition_of(storage);
-  if (definition == nullptr || storage.deferred.writes > 1 || depth == 0) {
+  if (definition == nullptr || storage.deferred.writes > 1 || depth == 0 || definition->call) {
     words.insert(words.end(), {-1, static_cast<std::int64_t>(storage.id()),
                                static_cast<std::int64_t>(storage.deferred.version.load())});
     return true;

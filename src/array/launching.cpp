@@ -9,7 +9,6 @@
 #include "schedule/liveness.hpp"
 
 namespace kernlink {
-namespace {
 
 Access access_to(const ir::Kernel& kernel, int buffer, std::int64_t bytes) {
   Access access = Access::read;
@@ -21,8 +20,6 @@ Access access_to(const ir::Kernel& kernel, int buffer, std::int64_t bytes) {
   }
   return access;
 }
-
-}  // namespace
 
 ir::Machine machine_of(const Context& context) {
   const DeviceInfo& device = context.info();
@@ -99,7 +96,9 @@ void Launcher::launch(Context& context, const ir::Graph& graph, Storages storage
 Runnable::Runnable(const ir::Graph& graph, const ir::Machine& machine, ir::Fusing fusing)
     : schedule(ir::schedule(graph, machine, fusing)) {
   for (const ir::Step& step : schedule.steps) {
-    const bool launches = !step.kernel.outputs.empty() && step.kernel.outputs[0].reference.buffer != ir::none;
+    const ir::Kernel& kernel = step.kernel;
+    const bool launches =
+        !kernel.outputs.empty() && kernel.outputs[0].reference.buffer != ir::none && kernel.call() == nullptr;
     launchers.push_back(launches
                             ? std::make_unique<Launcher>(
                                   step.kernel, std::span(graph.buffers.data(), graph.buffers.size()), machine)
@@ -132,7 +131,10 @@ ScheduleCache::Found ScheduleCache::find(Context& context, const ir::Graph& grap
   // A schedule takes about a kilobyte for each statement.
   constexpr std::size_t most_nodes = 1 << 15;
   // Kernels that are cut into pieces, or handed to a built-in, are taken as they stand.
-  const bool may_move = fusing == ir::Fusing::all && graph.nodes.back().target != ir::none;
+  const auto is_built_in = [](const ir::Graph::Node& node) {
+    return node.target == ir::none || node.statement->kind == ir::Statement::Kind::call;
+  };
+  const bool may_move = fusing == ir::Fusing::all && std::ranges::none_of(graph.nodes, is_built_in);
   ir::Offsets origins = may_move ? ir::origins_of(graph) : ir::Offsets(graph.buffers.size(), 0);
   const std::pair key(ir::structure_of(graph, origins), fusing);
   if (const auto found = entries_.find(key); found != entries_.end()) {

@@ -18,6 +18,9 @@ ir::Machine machine_of(const Context& context);
 void add_arguments(LaunchArguments& arguments, const ir::Plan& plan, std::span<const std::int64_t> layout,
                    const ir::Graph& graph, Storages storages, const Gate& gate);
 
+/// How a kernel uses one of its buffers, which has so many bytes.
+Access access_to(const ir::Kernel& kernel, int buffer, std::int64_t bytes);
+
 /// Throws ArgumentError if the kernel has a type that the device lacks.
 void require_types(const Context& context, const ir::Kernel& kernel);
 
@@ -32,8 +35,8 @@ class Launcher {
   /// Compiles it, on any thread.
   Prepared prepare(Context& context) const;
 
-  /// `storages` are the kernel's buffers, with nothing pending that comes before it. Unless `moves` is empty, it
-  /// has the bytes by which each buffer's views lie further on than the kernel says.
+  /// `storages` are the kernel's buffers, with nothing pending that comes before it. Unless `moves` is empty,
+  /// it has the bytes by which each buffer's views lie further on than the kernel says.
   void launch(Context& context, const ir::Graph& graph, Storages storages, const ir::Offsets& moves = {});
 
  private:
@@ -55,7 +58,7 @@ struct Runnable {
   const ir::Schedule schedule;
   /// Those of the graph that it was made for.
   ir::Offsets origins;
-  /// For each step. It is null for one that launches nothing, or whose caller launches.
+  /// For each step. It is null for one that launches nothing, or that a built-in launches.
   std::vector<std::unique_ptr<Launcher>> launchers;
 };
 

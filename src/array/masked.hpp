@@ -9,8 +9,8 @@
 //
 //     z[inside] = z[inside] ** 2 + c[inside]      becomes      z[...] = where(inside, z ** 2 + c, z)
 //
-// So a selection starts as a value for every element, beside its mask. It is compacted when anything else asks
-// for its view. That costs a wait for the device.
+// So a selection starts as a value for every element, beside its mask. It is compacted when anything else
+// asks for its view. That costs a wait for the device.
 namespace kernlink {
 
 /// The elements of `values` where `mask`, which has the same shape, is true.

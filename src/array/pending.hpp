@@ -42,6 +42,8 @@ struct State final : DeferredWork {
   Mutex links;
   std::vector<std::unique_ptr<DeviceWork>> devices;
   Budget budget;
+  /// The bytes of stored arrays that statements have read, with each counted every time. It may wrap round.
+  std::uint64_t bytes_read = 0;
 };
 
 inline State& state() { return immortal<State>(); }

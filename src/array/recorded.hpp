@@ -1,5 +1,6 @@
 #pragma once
 
+#include "array/callee.hpp"
 #include "base/recycling.hpp"
 #include "graph/statement.hpp"
 #include "memory/storage.hpp"
@@ -31,6 +32,8 @@ struct Recorded final : Definition {
   SmallVector<std::shared_ptr<Storage>, 3> inputs;
   /// Null for a definition.
   std::shared_ptr<Storage> updated;
+  /// Null unless the statement is a call.
+  std::unique_ptr<const Callee> call;
 
   /// Its place in the program, from 1. It is 0 for one that runs at once, and is never pending.
   std::uint64_t sequence = 0;
@@ -38,6 +41,8 @@ struct Recorded final : Definition {
   int depth = 1;
   /// At least the bytes of the stored arrays that it reads, through those definitions too.
   std::int64_t input_bytes = 0;
+  /// The recorder's count of bytes read, as it was before the first of those definitions.
+  std::uint64_t bytes_read_before = 0;
   // Whether any of those arrays is shared with other code, is a formula's variable, or is a mapped file.
   bool reads_shared = false;
   bool reads_stand_in = false;

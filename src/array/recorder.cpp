@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 #include "array/pending.hpp"
 #include "base/shape.hpp"
@@ -110,6 +111,8 @@ void prepare(Recorded& statement) {
     run_what_is_due(lock);
     lock.lock();
   }
+  std::uint64_t& bytes_read = state().bytes_read;
+  statement.bytes_read_before = bytes_read;
   for (auto input = statement.inputs.begin(); input != statement.inputs.end(); ++input) {
     if (!*input || std::find(statement.inputs.begin(), input, *input) != input) continue;
     const Storage& storage = **input;
@@ -119,6 +122,10 @@ void prepare(Recorded& statement) {
       statement.reads_shared |= source->reads_shared;
       statement.reads_stand_in |= source->reads_stand_in;
       statement.reads_mapped |= source->reads_mapped;
+      if (bytes_read - source->bytes_read_before > bytes_read - statement.bytes_read_before)
+        statement.bytes_read_before = source->bytes_read_before;
+    } else {
+      bytes_read += storage.nbytes();
     }
     statement.reads_shared |= storage.shared();
     statement.reads_stand_in |= storage.role() == Role::stand_in;
@@ -126,6 +133,10 @@ void prepare(Recorded& statement) {
     const std::int64_t bytes = source != nullptr ? source->input_bytes : storage.nbytes();
     statement.input_bytes = std::min(statement.input_bytes + bytes, max_bytes);
   }
+  // That sum counts an array again for each way that leads to it, so in a recurrence it doubles at each step.
+  const std::uint64_t read_since = bytes_read - statement.bytes_read_before;
+  if (std::cmp_less(read_since, statement.input_bytes))
+    statement.input_bytes = static_cast<std::int64_t>(read_since);
 }
 
 void define(Storage& target, std::unique_ptr<Recorded> statement) {

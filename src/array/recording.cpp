@@ -119,8 +119,10 @@ Recording& Recording::read(const View& view, DType type) {
 }
 
 Recording& Recording::number(const ir::NumberBytes& bytes, DType type) {
-  recorded_->statement.operands.push_back(
-      {ir::Operand::Kind::number, {type.component()}, type.component(), bytes});
+  recorded_->statement.operands.push_back({.kind = ir::Operand::Kind::number,
+                                           .map = {type.component()},
+                                           .converted = type.component(),
+                                           .number = bytes});
   recorded_->inputs.emplace_back();
   return *this;
 }
@@ -136,6 +138,13 @@ Recording& Recording::index(const View& view, std::int64_t step, std::int64_t ra
   read(view, view.dtype);
   recorded_->statement.operands.back().step = step;
   recorded_->statement.operands.back().range = range;
+  return *this;
+}
+
+Recording& Recording::call(std::unique_ptr<const Callee> call, std::int64_t times_read) {
+  recorded_->call = std::move(call);
+  recorded_->statement.operands[0].times_read =
+      static_cast<std::uint8_t>(std::min<std::int64_t>(times_read, 255));
   return *this;
 }
 
@@ -168,7 +177,21 @@ void Recording::lay_out_result(DType type) {
 Array Recording::define(DType type, Shape shape, Context* home, const std::optional<ImageProperties>& image) {
   lay_out_result(type);
   Array result = View::fresh(type, std::move(shape), home, image);
-  Storage& target = *View::of(result, operation_).storage;
+  define(*View::of(result, operation_).storage, home);
+  return result;
+}
+
+void Recording::store(Context& context, const View& target) {
+  Storage& storage = *target.storage;
+  storage.require_writable(operation_);
+  if (const DeviceMemory& own = storage.settle_on(context); &own != &context)
+    fail_mixed_devices(operation_, context, own);
+  if (storage.initialized() || storage.shared() || !target.whole()) return update(context, target);
+  lay_out_result(target.dtype);
+  define(storage, &context);
+}
+
+void Recording::define(Storage& target, Context* home) {
   Recorded& recorded = *recorded_;
   recorder::prepare(recorded);
   if (recorded.reads_stand_in && recorded.depth > deepest_formula)
@@ -178,7 +201,8 @@ Array Recording::define(DType type, Shape shape, Context* home, const std::optio
   const bool is_map = recorded.statement.kind == ir::Statement::Kind::map;
   const bool reduces = recorded.statement.kind == ir::Statement::Kind::reduce;
   if (is_map && input_order_) target.deferred.input_order.store(*input_order_, std::memory_order_relaxed);
-  recorded.urgent = home != nullptr && (reduces || holds_far_more(recorded, target.nbytes()));
+  recorded.urgent =
+      home != nullptr && (reduces || recorded.call || holds_far_more(recorded, target.nbytes()));
   bool at_once = recorded.reads_shared && !(is_map && in_one_statement);
   if (!is_map && home != nullptr)
     at_once = at_once || Pieces::running() || may_not_fit(recorded, target, *home);
@@ -195,7 +219,6 @@ Array Recording::define(DType type, Shape shape, Context* home, const std::optio
     return input != nullptr && input->shared();
   });
   if (at_once || lent) target.evaluate();
-  return result;
 }
 
 void Recording::update(Context& context, const View& target) {

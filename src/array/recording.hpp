@@ -26,6 +26,8 @@ class Recording {
   Recording& position(const Shape& steps, DType type);
   /// For a gather: indices below `range`, each unit of which moves the source by `step`.
   Recording& index(const View& view, std::int64_t step, std::int64_t range);
+  /// For a call: its kernel, which reads each element of the operand about so many times.
+  Recording& call(std::unique_ptr<const Callee> call, std::int64_t times_read);
   /// For a reduction: the axes of the shape from `first` up to `end`. Returns the chunks that each line will
   /// have.
   std::int64_t reduce_axes(int first, int end, Context& context);
@@ -34,6 +36,8 @@ class Recording {
   Array define(DType type, Shape shape, Context* home, const std::optional<ImageProperties>& image = {});
   /// Writes the result to `target`, which no operand overlaps except element for element.
   void update(Context& context, const View& target);
+  /// The same, or a definition of `target` if that is new storage.
+  void store(Context& context, const View& target);
   /// The statement, for a request whose caller launches.
   std::unique_ptr<Recorded> for_reading(DType type);
 
@@ -41,6 +45,7 @@ class Recording {
   ir::IndexMap map_of(const Shape& shape, const Shape& strides, int width, DType type,
                       std::int64_t offset) const;
   void lay_out_result(DType type);
+  void define(Storage& target, Context* home);
 
   const Shape& shape_;
   const int width_;

@@ -137,9 +137,13 @@ class Runner {
       return true;
     }
     try {
-      if (launcher != nullptr && fusing == ir::Fusing::all)
+      if (launcher == nullptr) {
+        if (const Callee* call = batch_.callee_of(step.kernel)) call->launch(step.kernel, batch_);
+      } else if (fusing == ir::Fusing::all) {
         launcher->launch(context_, batch_.graph, storages(), moves_);
-      if (launcher != nullptr && fusing != ir::Fusing::all) launch_or_stream(step, *launcher);
+      } else {
+        launch_or_stream(step, *launcher);
+      }
     } catch (const OutOfMemory&) {
       if (fusing == ir::Fusing::all) return false;
       note_failure(step);

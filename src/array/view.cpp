@@ -137,7 +137,8 @@ Array View::over(std::shared_ptr<Storage> storage, DType dtype, Shape shape,
 }
 
 Array View::fresh(DType dtype, Shape shape, Context* home, const std::optional<ImageProperties>& image) {
-  auto storage = std::allocate_shared<Storage>(Recycling<Storage>(), checked_size(shape, dtype) * dtype.size(), home);
+  auto storage =
+      std::allocate_shared<Storage>(Recycling<Storage>(), checked_size(shape, dtype) * dtype.size(), home);
   return over(std::move(storage), dtype, std::move(shape), image);
 }
 

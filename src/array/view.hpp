@@ -52,7 +52,9 @@ struct View {
 
   static bool is_empty_handle(const Array& array) { return !array.view_; }
   /// Null for any other array.
-  static Masked* selection_of(const Array& array) { return array.view_ ? array.view_->selection.get() : nullptr; }
+  static Masked* selection_of(const Array& array) {
+    return array.view_ ? array.view_->selection.get() : nullptr;
+  }
   static Array of_selection(std::shared_ptr<Masked> selection, DType type);
 
   static Array wrap(View&& view);

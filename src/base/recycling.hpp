@@ -3,8 +3,9 @@
 #include <cstddef>
 #include <new>
 
-// Recording makes a few small objects for each statement, and a batch then frees a thousand of each at once. That
-// overflows the C library's cache for the thread, and its slow path took a seventh of a small program's time.
+// Recording makes a few small objects for each statement, and a batch then frees a thousand of each at once.
+// That overflows the C library's cache for the thread, and its slow path took a seventh of a small program's
+// time.
 namespace kernlink {
 
 /// A thread's spare blocks of one size. A block may be given back on another thread than took it.

@@ -41,7 +41,7 @@ std::string operand_text(const Operand& operand, int buffer) {
 std::string action_text(const Statement& statement) {
   if (statement.kind == Statement::Kind::gather) return "gather";
   if (statement.function == nullptr) return "copy";
-  if (statement.kind == Statement::Kind::map) return std::string(statement.function->name);
+  if (statement.kind != Statement::Kind::reduce) return std::string(statement.function->name);
   return fmt::format("reduce axes {}:{} by {}", statement.reduced.first, statement.reduced.end,
                      statement.function->name);
 }
@@ -88,7 +88,7 @@ Hash structure_of(const Graph& graph, const Offsets& origins) {
     words.add(statement.target.strides);
     for (std::size_t index = 0; index < statement.operands.size(); ++index) {
       const Operand& operand = statement.operands[index];
-      words.add_bytes(operand.kind, operand.map.type.kind(), operand.converted.kind());
+      words.add_bytes(operand.kind, operand.map.type.kind(), operand.converted.kind(), operand.times_read);
       if (operand.kind == Operand::Kind::number) continue;
       words.add(node.inputs[index]);
       words.add(start_of(node.inputs[index], operand.map));

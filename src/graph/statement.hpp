@@ -46,6 +46,8 @@ struct Operand {
   IndexMap map;
   /// The type that it is converted to before it is used.
   DType converted;
+  /// For the operand of a call: about how many times each element is read.
+  std::uint8_t times_read = 1;
   NumberBytes number = {};
   /// For an index of a gather: its values are below `range`, and each unit moves the source by `step`.
   std::int64_t step = 0;
@@ -82,7 +84,11 @@ struct Statement {
     /// The first operand, moved by the indices that follow it. Rolls and pads are gathers too.
     gather,
     /// Combines the first operand along the `reduced` axes by `function`. The second operand is the identity.
-    reduce
+    reduce,
+    /// A kernel that is written by hand, such as a filter. Each result may depend on any element of the
+    /// operand.
+    /// `function` only names it.
+    call
   };
 
   Kind kind = Kind::map;

@@ -43,15 +43,29 @@ class Writer {
     for (int pass = 0; pass < plan_.passes; ++pass) macros += pass_macros(pass);
     if (!kernel_.reduced.empty()) macros += reduction_macros();
     if (plan_.walk == Plan::Walk::input) {
-      const DType type = kernel_.outputs[0].reference.map.type;
-      macros += fmt::format("typedef {} Value;\n#define RESULT(AT) AT({})\n", stored_name(type),
-                            kernel_.reads.size());
-      macros += combiner_source(code_, combiner, type);
+      macros += input_macros(combiner);
     }
     return code_.definitions() + macros + std::string(embedded_file("lower/layout.kl"));
   }
 
  private:
+  /// The stream that a built-in reads is the kernel's output, or else one past the last, for a call's
+  /// operand.
+  std::string input_macros(const Combiner& combiner) {
+    const Instruction* call = kernel_.call();
+    if (call == nullptr) {
+      const DType type = kernel_.outputs[0].reference.map.type;
+      return fmt::format("typedef {} Value;\n#define RESULT(AT) AT({})\n", stored_name(type),
+                         kernel_.reads.size()) +
+             combiner_source(code_, combiner, type);
+    }
+    return fmt::format(
+        "typedef {0} Value;\n#define RESULT(AT) AT({1})\n#define Stored{1} Value\n#define Pack{1} Value\n"
+        "typedef {2} Called;\n#define CALLED_VEC {3}\n#define CALLED_WHOLE_PACKS {4:d}\n",
+        stored_name(kernel_.instructions[call->inputs[0]].type), plan_.streams.size(),
+        stored_name(call->type), plan_.result_vector, plan_.extents.back() % plan_.result_vector == 0);
+  }
+
   std::string shape_macros() const {
     return fmt::format(
         "#define RANK {}\n#define LINE_FIRST {}\n#define LINE_END {}\n#define PATTERNS {}\n#define STREAMS "
@@ -69,8 +83,11 @@ class Writer {
       parameters += fmt::format(", {} {}", type, name);
       arguments += ", " + name;
     };
+    // A call's kernel takes one row at a time, and only this lets its compiler load the next rows early.
+    const std::string_view pointer =
+        plan_.result_vector > 0 ? "KL_GLOBAL char* KL_RESTRICT" : "KL_GLOBAL char*";
     for (std::size_t buffer = 0; buffer < plan_.buffers.size(); ++buffer)
-      add("KL_GLOBAL char*", fmt::format("buffer{}", buffer));
+      add(pointer, fmt::format("buffer{}", buffer));
     for (std::size_t index = 0; index < kernel_.instructions.size(); ++index) {
       const Instruction& instruction = kernel_.instructions[index];
       if (takes_argument(instruction)) add(register_name(instruction.type), fmt::format("n{}", index));
@@ -97,9 +114,9 @@ class Writer {
     const auto& [strides, spacing] = plan_.patterns[stream.pattern];
     std::string step = fmt::format("(Index)layout.strides[{}][RANK - 1]", stream.pattern);
     if (strides.back() == 0 || strides.back() == 1) step = std::to_string(strides.back());
-    const std::string pack = stream.packed
-                                 ? fmt::format("kl_bytes{}", reference.map.type.size() * plan_.vector)
-                                 : fmt::format("Stored{}", index);
+    const std::string pack =
+        stream.packed ? fmt::format("kl_bytes{}", reference.map.type.size() * plan_.vector_for(stream))
+                      : fmt::format("Stored{}", index);
     if (plan_.side > 0) {
       text += fmt::format("#define CROSSES_{0} {1:d}\n#define FROM_{0} {2}\n", index, stream.crosses,
                           stream.crosses ? "IN_SQUARE" : "IN_MEMORY");
@@ -134,6 +151,7 @@ class Writer {
       case Instruction::Kind::quotient: return fmt::format("v{} / (Index)n{}", first, index);
       case Instruction::Kind::remainder: return fmt::format("v{} % (Index)n{}", first, index);
       case Instruction::Kind::reduce: return fmt::format("TOTAL({})", index);
+      case Instruction::Kind::call: return "CALLED";
       default: return code_.expression(kernel_, instruction);
     }
   }
@@ -152,8 +170,14 @@ class Writer {
     for (const int index : pass.computed)
       line(fmt::format("const {} v{} = {};", type_of(index), index, expression_for(index)));
     for (const int index : pass.handed_on) line(fmt::format("CARRY({0}) = v{0};", index));
-    for (const int index : pass.totals)
-      line(fmt::format("ABSORB({}, v{});", index, kernel_.instructions[index].inputs[0]));
+    for (const int index : pass.totals) {
+      const Instruction& total = kernel_.instructions[index];
+      if (total.kind == Instruction::Kind::call) {
+        line(fmt::format("RESULT(AT) = v{};", total.inputs[0]));
+      } else {
+        line(fmt::format("ABSORB({}, v{});", index, total.inputs[0]));
+      }
+    }
     for (const int stream : pass.outputs) {
       const ir::Output& output = kernel_.outputs[stream - kernel_.reads.size()];
       line(fmt::format("AT({}) = {};", stream,
@@ -223,7 +247,10 @@ ProgramSource generate(const Plan& plan, const DeviceInfo& device) {
 }
 
 std::string input_source(const Plan& plan, const Combiner& combiner) {
-  return Writer(plan).source(combiner) + std::string(file_of(plan.walk));
+  std::string source = Writer(plan).source(combiner);
+  source += file_of(plan.walk);
+  if (plan.result_vector > 0) source += embedded_file("lower/output.kl");
+  return source;
 }
 
 }  // namespace kernlink

@@ -23,7 +23,8 @@ struct Combiner {
   std::string key() const;
 };
 
-/// The source by which a built-in's kernel reads `plan`'s values. input.kl says how.
+/// The source by which a built-in's kernel reads `plan`'s values, and hands on its results if it is the
+/// plan's call. input.kl and output.kl say how.
 std::string input_source(const ir::Plan& plan, const Combiner& combiner);
 
 }  // namespace kernlink

@@ -22,7 +22,7 @@ std::vector<char> uniform_instructions(const ir::Plan& plan) {
     if (instruction.kind == Instruction::Kind::load) {
       const int pattern = plan.streams[instruction.immediate].pattern;
       is_uniform = plan.patterns[pattern].spacing[ir::Plan::line] == ir::Plan::Spacing::fixed;
-    } else if (instruction.kind != Instruction::Kind::reduce) {
+    } else if (!instruction.is_collective()) {
       is_uniform = std::ranges::all_of(instruction.inputs,
                                        [&](int input) { return input == ir::none || uniform[input]; });
     }
@@ -45,8 +45,7 @@ std::vector<Pass> passes_of(const ir::Plan& plan) {
     std::vector<char> needed(count);
     for (int index = 0; index < count; ++index) {
       const Instruction& instruction = kernel.instructions[index];
-      if (instruction.kind != Instruction::Kind::reduce || plan.depth_in_totals[index] != number + 1)
-        continue;
+      if (!instruction.is_collective() || plan.depth_in_totals[index] != number + 1) continue;
       pass.totals.push_back(index);
       needed[instruction.inputs[0]] = 1;
     }
@@ -72,7 +71,7 @@ std::vector<Pass> passes_of(const ir::Plan& plan) {
       if (instruction.kind == Instruction::Kind::load)
         pass.inputs.push_back(static_cast<int>(instruction.immediate));
       for (const int input : instruction.inputs) {
-        if (input != ir::none && instruction.kind != Instruction::Kind::reduce) needed[input] = 1;
+        if (input != ir::none && !instruction.is_collective()) needed[input] = 1;
       }
     }
     std::ranges::reverse(pass.received);

@@ -11,7 +11,7 @@ struct Pass {
   std::vector<int> computed;
   /// Instructions whose values it keeps for a later pass.
   std::vector<int> handed_on;
-  /// The `reduce` instructions that it adds to.
+  /// The `reduce` instructions that it adds to, or the `call` that it feeds.
   std::vector<int> totals;
   /// The streams that it loads and stores.
   std::vector<int> inputs;

@@ -53,8 +53,14 @@ Plan::Plan(const Kernel& kernel, std::span<const Graph::Buffer> buffers, const M
   choose_width(buffers);
 }
 
-Plan::Plan(const Kernel& kernel, std::span<const Graph::Buffer> buffers, const Machine& machine, int vector)
-    : kernel(kernel), walk(Walk::input), group(machine.group), count(count_of(kernel.shape)), vector(vector) {
+Plan::Plan(const Kernel& kernel, std::span<const Graph::Buffer> buffers, const Machine& machine, int vector,
+           int result_vector)
+    : kernel(kernel),
+      walk(Walk::input),
+      group(machine.group),
+      count(count_of(kernel.shape)),
+      vector(vector),
+      result_vector(result_vector) {
   add_streams();
   count_passes();
   merge_axes();
@@ -88,7 +94,7 @@ void Plan::count_passes() {
     for (const int input : instruction.inputs) {
       if (input != none) depth = std::max(depth, depth_in_totals[input]);
     }
-    if (instruction.kind == Instruction::Kind::reduce) passes = std::max(passes, ++depth);
+    if (instruction.is_collective()) passes = std::max(passes, ++depth);
     depth_in_totals.push_back(depth);
   }
   for (const Output& output : kernel.outputs) {
@@ -193,8 +199,9 @@ void Plan::choose_width(std::span<const Graph::Buffer> all) {
 }
 
 bool Plan::can_pack(const Stream& stream) const {
-  if (!is_in_memory(stream) || stream.reference->map.type.size() * vector > 4 * access_bytes) return false;
-  const auto aligned = [&](std::int64_t value) { return value % vector == 0; };
+  const int width = vector_for(stream);
+  if (!is_in_memory(stream) || stream.reference->map.type.size() * width > 4 * access_bytes) return false;
+  const auto aligned = [&](std::int64_t value) { return value % width == 0; };
   const auto& [strides, spacing] = patterns[stream.pattern];
   if (strides.back() != 1 || !aligned(stream.reference->map.offset)) return false;
   if (spacing[line] == Spacing::unit)
@@ -203,7 +210,7 @@ bool Plan::can_pack(const Stream& stream) const {
 }
 
 void Plan::choose_packs() {
-  for (Stream& stream : streams) stream.packed = vector > 1 && can_pack(stream);
+  for (Stream& stream : streams) stream.packed = vector_for(stream) > 1 && can_pack(stream);
 }
 
 /// A kernel's code is repeated for each element that a lane holds, so a long one holds few.
@@ -269,7 +276,7 @@ std::string Plan::key() const {
   put(walk, group, extents.size(), lines.first, lines.end, patterns.size(), streams.size(),
       kernel.reads.size(), vector, items, narrow, side,
       walk == Walk::reduce_runs || lines.end == std::ssize(extents) ? method.depth : 0,
-      extents.back() % vector == 0);
+      extents.back() % vector == 0, result_vector, extents.back() % std::max(result_vector, 1) == 0);
   for (const auto& [strides, spacing] : patterns)
     put(spacing[outer], spacing[line], spacing[inner], strides.back() == 0, strides.back() == 1);
   for (const Stream& stream : streams) {

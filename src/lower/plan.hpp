@@ -30,7 +30,7 @@ struct Plan {
     const Reference* reference;
     /// `none` for an indirect read.
     int pattern = none;
-    /// Whether a lane's `vector` elements are one aligned access.
+    /// Whether the `vector_for` elements that a lane takes together are one aligned access.
     bool packed = false;
     /// Whether its neighbours in memory lie along the last axis but one, as a transposed array's do.
     bool crosses = false;
@@ -38,8 +38,10 @@ struct Plan {
 
   /// `buffers` are the graph's.
   Plan(const Kernel& kernel, std::span<const Graph::Buffer> buffers, const Machine& machine);
-  /// For a built-in's kernel, which reads the values in row-major order, in packs of `vector`.
-  Plan(const Kernel& kernel, std::span<const Graph::Buffer> buffers, const Machine& machine, int vector);
+  /// For a built-in's kernel, which counts elements in row-major order and reads them in packs of `vector`.
+  /// If it is the kernel's call, it gives its results in packs of `result_vector`.
+  Plan(const Kernel& kernel, std::span<const Graph::Buffer> buffers, const Machine& machine, int vector,
+       int result_vector = 0);
 
   /// All that the source depends on.
   std::string key() const;
@@ -48,6 +50,9 @@ struct Plan {
   /// Moves the streams of a `layout` by so many bytes for each of the graph's buffers.
   void move_streams(std::span<std::int64_t> layout, const Offsets& moves) const;
   std::int64_t groups() const;
+  int vector_for(const Stream& stream) const {
+    return result_vector > 0 && !stream.reference->feeds_call ? result_vector : vector;
+  }
   const Stream& output_stream(std::size_t output) const { return streams[kernel.reads.size() + output]; }
 
   const Kernel& kernel;
@@ -67,13 +72,15 @@ struct Plan {
   /// A lane has `items` packs of `vector` elements in flight.
   int vector = 1;
   int items = 1;
+  /// It is 0 unless the kernel has a call.
+  int result_vector = 0;
   /// Where a stream crosses the outputs, the side of the square that each group takes. Otherwise 0.
   int side = 0;
   /// Whether positions fit 32 bits, and it matters.
   bool narrow = false;
 
   ReductionMethod method = {};
-  /// For each instruction, how many reductions lie one after another on the way to it.
+  /// For each instruction, how many reductions or calls lie one after another on the way to it.
   std::vector<int> depth_in_totals;
   /// How many times the kernel goes over each line.
   int passes = 1;

@@ -29,9 +29,9 @@ Builtin& Builtin::define(std::string_view alias, DType type) {
   return define(std::string(alias) + "_BYTES", type.size());
 }
 
-Builtin& Builtin::table(HostArray values) {
-  const std::int64_t room = settings::emulates("gpu-shape") ? 1024 : context_.capabilities().argument_bytes;
-  if (values.nbytes() > room - 512) {
+Builtin& Builtin::table(HostArray values, std::int64_t leave) {
+  const std::int64_t room = settings::emulates("gpu-shape") ? 1536 : context_.capabilities().argument_bytes;
+  if (values.nbytes() > room - 512 - leave) {
     large_table_ = load(std::move(values), {.device = context_.device()});
     spell("KL_TABLE(Type, name)", "KL_GLOBAL const Type* KL_RESTRICT name");
     return spell("KL_VALUES(name)", "name").spell("KL_TABLE_SPACE", "KL_GLOBAL");
@@ -67,12 +67,14 @@ Builtin& Builtin::input(const Array& array, DType type, int vector, Combiner com
   return define("VALUE_BYTES", input_type_.size());
 }
 
-Prepared Builtin::prepare(const ir::Plan* plan) const {
+std::string Builtin::source(const ir::Plan* plan) const {
   std::string prelude = builtin_prelude(context_.info(), {.group = group_});
   if (plan != nullptr) prelude += input_source(*plan, combiner_);
-  return context_.prepare_builtin(
-      {std::string(name_),
-       {.source = kernel_file_source(file_, prelude + definitions_), .entry = "kl_main"}});
+  return kernel_file_source(file_, prelude + definitions_);
+}
+
+Prepared Builtin::prepare(const ir::Plan* plan) const {
+  return context_.prepare_builtin({std::string(name_), {.source = source(plan), .entry = "kl_main"}});
 }
 
 Builtin& Builtin::compile_ahead() {
@@ -83,28 +85,37 @@ Builtin& Builtin::compile_ahead() {
   return *this;
 }
 
-void Builtin::launch(std::int64_t groups, std::span<const Buffer> buffers, LaunchArgument fixed) const {
+void Builtin::require_groups(std::int64_t groups) const {
   if (groups > context_.info().max_grid[0]) fail("{}: the array's shape needs too large a launch", name_);
-  SmallVector<Use, 8> uses;
-  LaunchArguments arguments;
-  const auto add = [&](const Buffer& buffer) {
-    if (View::is_empty_handle(buffer.array)) return;
-    const View& view = View::of(buffer.array, name_);
-    uses.push_back({view.storage.get(),
-                    buffer.access == Access::overwrite && !view.whole() ? Access::write : buffer.access});
-    arguments.push_back(LaunchArgument::of_buffer(0, view.byte_offset()));
-  };
-  std::ranges::for_each(buffers, add);
-  arguments.push_back(fixed);
-  add({large_table_});
+}
+
+void Builtin::add_extras(SmallVector<Use, 8>& uses, LaunchArguments& arguments) const {
+  if (!View::is_empty_handle(large_table_)) {
+    uses.push_back({View::of(large_table_, name_).storage.get(), Access::read});
+    arguments.push_back(LaunchArgument::of_buffer(0));
+  }
   if (!small_table_.empty())
     arguments.push_back(LaunchArgument::of_value(small_table_.data(), std::ssize(small_table_)));
-  if (texture_) {
-    arguments.push_back(texture_->argument(TextureRole::texture));
-    if (context_.info().language == Language::opencl)
-      arguments.push_back(texture_->argument(TextureRole::sampler));
-    std::ranges::copy(texture_->uses(TextureRole::texture), std::back_inserter(uses));
+  if (!texture_) return;
+  arguments.push_back(texture_->argument(TextureRole::texture));
+  if (context_.info().language == Language::opencl)
+    arguments.push_back(texture_->argument(TextureRole::sampler));
+  std::ranges::copy(texture_->uses(TextureRole::texture), std::back_inserter(uses));
+}
+
+void Builtin::launch(std::int64_t groups, std::span<const Buffer> buffers, LaunchArgument fixed) const {
+  require_groups(groups);
+  SmallVector<Use, 8> uses;
+  LaunchArguments arguments;
+  for (const auto& [array, access] : buffers) {
+    if (View::is_empty_handle(array)) continue;
+    const View& view = View::of(array, name_);
+    uses.push_back(
+        {view.storage.get(), access == Access::overwrite && !view.whole() ? Access::write : access});
+    arguments.push_back(LaunchArgument::of_buffer(0, view.byte_offset()));
   }
+  arguments.push_back(fixed);
+  add_extras(uses, arguments);
   if (View::is_empty_handle(input_))
     return queue(groups, std::move(uses), std::move(arguments), nullptr, nullptr);
 
@@ -140,10 +151,13 @@ void Builtin::queue(std::int64_t groups, SmallVector<Use, 8> uses, LaunchArgumen
     return compiling_.valid() ? compiling_.get() : prepare(plan);
   });
   if (plan != nullptr) {
-    for (const int buffer : plan->buffers) uses.push_back({batch->storages[buffer].get(), Access::read});
+    for (const int buffer : plan->buffers) {
+      Storage* storage = batch->storages[buffer].get();
+      uses.push_back({storage, access_to(plan->kernel, buffer, storage->nbytes())});
+    }
   }
   Gate gate(context_, {uses.data(), uses.size()}, name_,
-            plan != nullptr ? Gate::Caller::scheduler : Gate::Caller::program);
+            batch != nullptr ? Gate::Caller::scheduler : Gate::Caller::program);
   auto use = uses.begin();
   for (LaunchArgument& argument : arguments) {
     if (argument.kind == LaunchArgument::Kind::buffer) argument.block = gate.address(*use++->storage);
@@ -164,9 +178,12 @@ int vector_for(Context& context, const Array& array, DType type, std::int64_t mu
   return static_cast<int>(std::gcd(multiple, std::min(16 / array.dtype().component().size(), most)));
 }
 
+bool is_addressable(Context& context, std::int64_t byte_offset) {
+  return byte_offset == 0 || (context.capabilities().pointer_offsets && byte_offset % 16 == 0);
+}
+
 bool is_addressable(Context& context, const View& view) {
-  return view.contiguous &&
-         (view.offset == 0 || (context.capabilities().pointer_offsets && view.byte_offset() % 16 == 0));
+  return view.contiguous && is_addressable(context, view.byte_offset());
 }
 
 Array addressable(Context& context, const Array& array) {

@@ -35,8 +35,8 @@ class Builtin {
 
   /// Gives the kernel a table to read, as its last parameter, `KL_TABLE(Type, name)`, whose values are then
   /// `KL_VALUES(name)`, in the space `KL_TABLE_SPACE`. A small one travels with the launch, and needs no
-  /// upload.
-  Builtin& table(HostArray values);
+  /// upload, if it would `leave` so many bytes of arguments.
+  Builtin& table(HostArray values, std::int64_t leave = 0);
   /// Lets a kernel that includes texture.kl read it, through the parameters `TEXTURE`, which follow the
   /// struct.
   Builtin& texture(std::shared_ptr<ResidentTexture> texture);
@@ -56,11 +56,41 @@ class Builtin {
     launch(groups, buffers, LaunchArgument::of_value(&arguments, sizeof arguments));
   }
 
+  /// How a kernel that includes kernels/fused.kl takes its elements.
+  struct Fused {
+    /// The neighbouring elements that a lane reads together, and writes together.
+    int input_pack;
+    int output_pack;
+    /// About how many times it reads each element.
+    std::int64_t times_read;
+  };
+  /// Records the launch of such a kernel as a statement, so that it fuses with the expressions before and
+  /// after it. `target` and `input` are contiguous, of one shape, and do not overlap.
+  template <class Arguments>
+  void record(std::int64_t groups, const Array& target, const Array& input, const Arguments& arguments,
+              const Fused& fused) const {
+    record_bytes(groups, target, input, std::as_bytes(std::span(&arguments, 1)), fused);
+  }
+  /// Whether the kernel's input, and its output, are expressions rather than memory. `record` sets this
+  /// itself.
+  Builtin& fuses(bool input, bool output) {
+    return define("FUSED_INPUT", input).define("FUSED_OUTPUT", output);
+  }
+
  private:
+  class Pending;
+
+  void record_bytes(std::int64_t groups, const Array& target, const Array& input,
+                    std::span<const std::byte> arguments, const Fused& fused) const;
+  void require_groups(std::int64_t groups) const;
+  /// Adds the table and the texture, which follow the struct.
+  void add_extras(SmallVector<Use, 8>& uses, LaunchArguments& arguments) const;
+  std::string source(const ir::Plan* plan) const;
   std::string key() const;
   Prepared prepare(const ir::Plan* plan) const;
   void launch(std::int64_t groups, std::span<const Buffer> buffers, LaunchArgument fixed) const;
-  /// `plan` and `batch` are those of the input, if there is one.
+  /// `batch` is the one that it runs in, if there is one, and `plan` is that of the expressions that it
+  /// fuses.
   void queue(std::int64_t groups, SmallVector<Use, 8> uses, LaunchArguments arguments, const ir::Plan* plan,
              const Batch* batch) const;
 
@@ -82,8 +112,9 @@ class Builtin {
 /// How many elements of `array`, as `type`, a lane had best fetch at once. It divides `multiple`.
 int vector_for(Context& context, const Array& array, DType type, std::int64_t multiple);
 
-/// Whether it is contiguous, and starts where a kernel can be pointed with the alignment of its widest
-/// access.
+/// Whether a kernel can be pointed so far into a storage, with the alignment of its widest access.
+bool is_addressable(Context& context, std::int64_t byte_offset);
+/// Whether it is contiguous, and starts at such a place.
 bool is_addressable(Context& context, const View& view);
 /// `array`, or a copy of it that `is_addressable`.
 Array addressable(Context& context, const Array& array);

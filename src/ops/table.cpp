@@ -9,22 +9,28 @@ namespace kernlink::detail {
 std::vector<std::size_t> Operation::match(std::size_t count, std::span<const std::string> keywords) const {
   const std::size_t positional = count - keywords.size();
   const auto most = static_cast<std::size_t>(std::ranges::count(formals, false, &Formal::keyword_only));
-  std::vector<std::string> names;
-  names.reserve(formals.size());
-  for (const Formal& formal : formals) names.emplace_back(formal.name);
+  const auto names = [&] {
+    std::vector<std::string> all;
+    std::ranges::transform(formals, std::back_inserter(all),
+                           [](const Formal& each) { return std::string(each.name); });
+    return join(all, ", ");
+  };
   if (positional > most) {
     fail("{} takes at most {} arguments by position, not {}; its parameters are {}", name, most, positional,
-         join(names, ", "));
+         names());
   }
   std::vector<std::size_t> positions;
+  positions.reserve(count);
   for (std::size_t index = 0; index < count; ++index) {
-    const std::size_t position =
-        index < positional ? index : std::ranges::find(names, keywords[index - positional]) - names.begin();
-    if (position == names.size()) {
-      fail("{} has no parameter `{}`; its parameters are {}", name, keywords[index - positional],
-           join(names, ", "));
+    std::size_t position = index;
+    if (index >= positional) {
+      const std::string& keyword = keywords[index - positional];
+      position = std::ranges::find(formals, keyword, &Formal::name) - formals.begin();
+      if (position == formals.size())
+        fail("{} has no parameter `{}`; its parameters are {}", name, keyword, names());
     }
-    if (std::ranges::count(positions, position) > 0) fail("{}: `{}` is given twice", name, names[position]);
+    if (std::ranges::count(positions, position) > 0)
+      fail("{}: `{}` is given twice", name, formals[position].name);
     positions.push_back(position);
   }
   return positions;

@@ -3,6 +3,7 @@
 //
 //     v += a * dt;  x += v * dt                       one kernel with two results
 //     m = x.max(1);  e = exp(x - m);  e / e.sum(1)    one kernel, which goes over each row three times
+//     a + 2 * (a - gaussian(a))                       the filter's kernel, which finishes each result
 //     b[1:] = a[:-1];  a[1:] = b[:-1]                 two kernels, since a lane reads its neighbour's result
 #include "schedule/fusion.hpp"
 
@@ -20,6 +21,10 @@ constexpr int most_stores = 16;
 constexpr int most_totals = 8;
 /// A kernel that goes over its lines several times holds values for whole lines, and on a GPU is unrolled.
 constexpr std::int64_t most_instructions_times_length = 1 << 20;
+
+/// A call's kernel has few registers to spare, and repeats what follows it for each of a lane's many results.
+constexpr std::size_t most_instructions_after_call = 40;
+constexpr int most_streams_after_call = 6;
 
 /// Below this many elements a launch costs more than the work, so even unrelated tasks share one.
 constexpr std::int64_t launch_bound_elements = 1 << 18;
@@ -80,6 +85,19 @@ bool crosses_lanes(const Kernel& kernel, const Kernel& task) {
   return std::ranges::any_of(kernel.reads, [&](const Reference& read) { return clash(read, written); });
 }
 
+/// Why `task` cannot follow the call in `kernel`, or else nothing.
+std::string_view obstacle_after_call(const Kernel& kernel, const Kernel& task) {
+  if (!task.reduced.empty()) return "that kernel is written by hand, and cannot reduce";
+  if (!std::ranges::all_of(task.reads, lies_along_rows) || !lies_along_rows(task.outputs[0].reference))
+    return "it goes across the rows that that kernel goes along";
+  const auto after = static_cast<std::size_t>(&kernel.instructions.back() - kernel.call());
+  const auto streams = std::ranges::count(kernel.reads, false, &Reference::feeds_call) +
+                       std::ssize(kernel.outputs) + std::ssize(task.reads) - 1;
+  if (after + task.instructions.size() > most_instructions_after_call || streams > most_streams_after_call)
+    return "that kernel is full";
+  return {};
+}
+
 void append(Kernel& kernel, const Kernel& task) {
   SmallVector<int, 32> renamed;
   for (Instruction instruction : task.instructions) {
@@ -130,7 +148,7 @@ int Fusion::last_dependency(const Kernel& task) const {
 
 /// For a task that does not depend on `kernel`.
 bool Fusion::is_worth_joining(const Kernel& kernel, const Kernel& task) const {
-  if (kernel.shape != task.shape) return false;
+  if (kernel.shape != task.shape || kernel.call() != nullptr) return false;
   const bool walk_alike = kernel.reduced == task.reduced;
   if (walk_alike && count_of(task.shape) <= launch_bound_elements) return true;
   return std::ranges::any_of(task.reads, [&](const Reference& read) {
@@ -152,6 +170,10 @@ std::string_view Fusion::try_to_join(int step, const Kernel& given, bool stores,
   const Kernel& task = spread ? *spread : given;
   if (depends && crosses_lanes(kernel, task))
     return "it reads or writes at other positions what that kernel writes or reads";
+  if (kernel.call() != nullptr) {
+    if (const std::string_view obstacle = obstacle_after_call(kernel, task); !obstacle.empty())
+      return obstacle;
+  }
 
   Load load = loads_[step];
   load.stores += stores && output_to(kernel, task.outputs[0].reference) == nullptr ? 1 : 0;
@@ -178,8 +200,10 @@ std::string_view Fusion::try_to_join(int step, const Kernel& given, bool stores,
         static_cast<std::int64_t>(instructions) * lines.length > most_instructions_times_length)
       return "that kernel is full";
   }
+  // A call has arguments of its own.
+  const std::int64_t room = kernel.call() != nullptr ? room_beside_call : machine_.argument_bytes - 256;
   if (instructions > most_kernel_instructions || reads > most_reads || load.stores > most_stores ||
-      load.totals > most_totals || load.argument_bytes > machine_.argument_bytes - 256)
+      load.totals > most_totals || load.argument_bytes > room)
     return "that kernel is full";
 
   append(kernel, task);
@@ -198,6 +222,7 @@ void Fusion::remember(int step, const Kernel& task) {
 int Fusion::place(Kernel task, bool stores, bool may_join) {
   const int count = static_cast<int>(steps_.size());
   std::string_view boundary = count == 0 ? "" : "it shares no work with an earlier kernel";
+  if (task.call() != nullptr) boundary = "it is written by hand, and reads its operand at other positions";
   if (may_join) {
     const int dependency = last_dependency(task);
     for (int step = std::max({dependency, count - window, 0}); step < count; ++step) {

@@ -18,6 +18,8 @@ namespace {
 
 /// Compile time grows with a task's instructions. Larger expressions are cut, and fusion may join them again.
 constexpr std::int64_t most_instructions = 256;
+/// A call's kernel repeats its operand's code for each element that a lane loads.
+constexpr std::int64_t most_instructions_before_call = 32;
 /// A value that is needed at so many places is stored, however cheap.
 constexpr std::size_t most_sites = 128;
 /// A load that the cache serves.
@@ -112,6 +114,7 @@ class Chooser {
 
   bool is_candidate(int node) const {
     const Statement& statement = statement_of(node);
+    if (statement.kind == Statement::Kind::call) return false;
     return liveness_.nodes[node].is_value && !liveness_.nodes[node].must_store &&
            (statement.kind != Statement::Kind::reduce || is_unrolled(statement));
   }
@@ -140,7 +143,9 @@ class Chooser {
     constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
     const Statement& reader = statement_of(node);
     const IndexMap& view = reader.operands[slot].map;
-    if (reader.kind == Statement::Kind::gather && slot == 0) return (node + 1) * odd * odd;
+    const bool reads_anywhere =
+        reader.kind == Statement::Kind::gather || reader.kind == Statement::Kind::call;
+    if (reads_anywhere && slot == 0) return (node + 1) * odd * odd;
     const Statement& definition = statement_of(value);
     bool is_identity = view.offset == 0 && !is_unrolled(reader) &&
                        static_cast<double>(count_of(reader.shape)) ==
@@ -159,7 +164,10 @@ class Chooser {
     const auto elements = static_cast<double>(count_of(statement.shape) / copies_in(statement));
     sites_[node] = {{node, 0, 1}};
     sizes_[node] = size_of(node, 1);
-    sizes_[node].elements = elements;
+    sizes_[node].elements = elements * statement.operands[0].times_read;
+    if (statement.kind != Statement::Kind::call) return;
+    sizes_[node].instructions = most_instructions - most_instructions_before_call;
+    sizes_[node].argument_bytes += most_argument_bytes_ - room_beside_call * 3 / 4;
   }
 
   /// What a node adds to a task, if each operand is then loaded.
@@ -268,8 +276,8 @@ class Chooser {
     }
   }
 
-  /// If it does, the values that this takes to be stored will be. Otherwise each step of a recurrence would look
-  /// cheap, and each would be computed from the very first.
+  /// If it does, the values that this takes to be stored will be. Otherwise each step of a recurrence would
+  /// look cheap, and each would be computed from the very first.
   bool costs_at_most(int node, double compute, double traffic = greatest_cost) {
     Cost cost;
     add_cost(cost, node, 0, 1, compute);
@@ -303,7 +311,8 @@ class Chooser {
   std::vector<int> valid_until_;
   std::vector<SmallVector<Site, 1>> sites_;
   std::vector<TaskSize> sizes_;
-  /// Whether a reader takes a value's bytes as another type, or was found cheap by counting on its being stored.
+  /// Whether a reader takes a value's bytes as another type, or was found cheap by counting on its being
+  /// stored.
   std::vector<char> must_be_stored_;
   std::vector<char> inlined_;
 };

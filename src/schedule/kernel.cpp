@@ -24,6 +24,11 @@ int Kernel::add(const Instruction& instruction) {
   return static_cast<int>(instructions.size()) - 1;
 }
 
+const Instruction* Kernel::call() const {
+  const auto found = std::ranges::find(instructions, Instruction::Kind::call, &Instruction::kind);
+  return found != instructions.end() ? &*found : nullptr;
+}
+
 void Kernel::remove_dead_code() {
   std::vector<char> needed(instructions.size());
   for (const Output& output : outputs) needed[output.value] = 1;
@@ -56,7 +61,7 @@ std::string Kernel::name() const {
   std::vector<std::string> names;
   for (const Instruction& instruction : instructions) {
     std::string name;
-    if (instruction.kind == Instruction::Kind::apply) name = instruction.function->name;
+    if (instruction.function != nullptr) name = instruction.function->name;
     if (instruction.kind == Instruction::Kind::cast) name = "astype";
     if (instruction.kind == Instruction::Kind::load_at) name = "gather";
     if (instruction.kind == Instruction::Kind::reduce)
@@ -65,6 +70,13 @@ std::string Kernel::name() const {
   }
   if (names.empty()) names.emplace_back(reads.empty() ? "fill" : "copy");
   return fmt::format("fused({})", join(names, ", "));
+}
+
+bool lies_along_rows(const Reference& reference) {
+  // A pixel has up to four channels.
+  constexpr std::int64_t widest_step = 4;
+  const Dims& strides = reference.map.strides;
+  return reference.buffer == none || strides.empty() || std::abs(strides.back()) <= widest_step;
 }
 
 }  // namespace kernlink::ir

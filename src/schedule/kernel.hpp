@@ -13,6 +13,8 @@ struct Reference {
   IndexMap map;
   /// Whether the kernel computes the positions. It may then reach any element, and `map` has only a type.
   bool indirect = false;
+  /// Whether it is read on the way to a call's operand, and so for other elements than the lane's own.
+  bool feeds_call = false;
 
   friend bool operator==(const Reference&, const Reference&) = default;
 };
@@ -34,7 +36,10 @@ struct Instruction {
     cast,
     apply,
     /// The total of `inputs[0]` along the element's line, starting from the identity `inputs[1]`.
-    reduce
+    reduce,
+    /// What the call of the node `immediate` makes of all the values of `inputs[0]`. A kernel has at most
+    /// one.
+    call
   };
 
   Kind kind;
@@ -45,6 +50,8 @@ struct Instruction {
   std::int64_t immediate = 0;
 
   bool reads_reference() const { return kind == Kind::load || kind == Kind::load_at; }
+  /// Whether it needs its input for other elements too.
+  bool is_collective() const { return kind == Kind::reduce || kind == Kind::call; }
   bool is_position_arithmetic() const { return kind >= Kind::advance && kind <= Kind::remainder; }
   friend bool operator==(const Instruction&, const Instruction&) = default;
 };
@@ -81,11 +88,16 @@ struct Kernel {
   int add(const Reference& read);
   int add(const Instruction& instruction);
 
+  /// Null if it has none.
+  const Instruction* call() const;
   /// Drops the instructions and reads that no output needs.
   void remove_dead_code();
   /// Such as "fused(subtract, square, reduce by add)", which is what traces and faults call it.
   std::string name() const;
 };
+
+/// Whether neighbouring elements of a row lie close together in memory, or may do so.
+bool lies_along_rows(const Reference& reference);
 
 /// Whether two references, each over its own shape, may have a byte of one buffer in common.
 bool may_overlap(const Reference& a, const Dims& a_shape, const Reference& b, const Dims& b_shape);

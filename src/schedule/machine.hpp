@@ -16,4 +16,7 @@ struct Machine {
   int argument_bytes = 4096;
 };
 
+/// The bytes of arguments that a call leaves to the expressions around it.
+inline constexpr int room_beside_call = 512;
+
 }  // namespace kernlink::ir

@@ -47,8 +47,10 @@ class Scheduler {
  private:
   void place(int node) {
     Kernel task = task_for(graph_, liveness_, inlined_, node);
-    if (overlaps_itself(task)) {
-      // The new values are stored apart, and then copied.
+    const bool calls = task.call() != nullptr;
+    const bool suits_call = fusing_ == Fusing::all && std::ranges::all_of(task.reads, lies_along_rows);
+    if (overlaps_itself(task) || (calls && !suits_call)) {
+      // The operands are stored apart first.
       for (const int input : graph_.nodes[node].inputs) {
         const int value = input == none ? none : liveness_.buffers[input].value;
         if (value == none || inlined_[value] == 0) continue;
@@ -58,7 +60,7 @@ class Scheduler {
       task = task_for(graph_, liveness_, inlined_, node);
       invariant(!overlaps_itself(task), "an update's own operands never overlap its target");
     }
-    const bool may_join = fusing_ == Fusing::all && graph_.nodes[node].target != none;
+    const bool may_join = fusing_ == Fusing::all && graph_.nodes[node].target != none && !calls;
     const bool stores = liveness_.nodes[node].must_store || !liveness_.nodes[node].is_value;
     step_of_[node] = fusion_.place(std::move(task), stores, may_join);
   }

@@ -60,6 +60,7 @@ class TaskBuilder {
     if (reduces) kernel_.reduced = statement.reduced;
     const IndexMap target{statement.target.type, statement.target.offset, own_axes(statement.target.strides)};
     kernel_.outputs.push_back({{node.target, target}, compute(root_, locate), reduces});
+    for (Reference& read : kernel_.reads) read.feeds_call = statement.kind == Statement::Kind::call;
     return std::move(kernel_);
   }
 
@@ -206,6 +207,8 @@ class TaskBuilder {
     }
     if (is_unrolled(statement)) return unrolled_total(node, operand(1), locate(statement.operands[0].map));
     if (statement.function == nullptr) return operand(0);
+    if (statement.kind == Statement::Kind::call)
+      return kernel_.add({Kind::call, type, {operand(0), none, none}, statement.function, node});
     Instruction instruction{statement.kind == Statement::Kind::reduce ? Kind::reduce : Kind::apply, type};
     instruction.function = statement.function;
     for (int slot = 0; slot < count; ++slot) instruction.inputs[slot] = operand(slot);

@@ -1,4 +1,4 @@
-"""Seeded random programs of views, writes, reductions and gathers, which run on NumPy and Kernlink alike.
+"""Seeded random programs of views, writes, reductions, gathers and filters, for NumPy and Kernlink alike.
 
 The values are small whole numbers, so that every order of adding gives the same result.
 """
@@ -7,6 +7,7 @@ import random
 
 import kernlink as kl
 import numpy as np
+from scipy.ndimage import minimum_filter
 
 SHAPES = [(), (1,), (7,), (40,), (5, 3), (6, 12), (12, 12), (3, 4, 10), (37, 66), (2, 300), (70, 70)]
 MODES = ["constant", "edge", "wrap", "reflect", "symmetric"]
@@ -126,6 +127,37 @@ class Program:
             return None
         return self.both("cumsum", lambda xp, a: (xp.cumsum(a, -1) % 17).astype(a.dtype), pair)
 
+    def filter(self):
+        pair = self.operand()
+        if pair[0].ndim == 0:
+            return None
+        axes = tuple(range(pair[0].ndim))[-2:]
+
+        def above_least(xp, a):
+            if xp is kl:
+                return a - kl.image.erode(a + 1, 1, axes=axes)
+            return a - minimum_filter(a + 1, 3, mode="nearest", axes=axes)
+
+        return self.both("erode", above_least, pair)
+
+    def select(self):
+        """Selections by one mask, between which anything else may happen."""
+        pair = self.operand()
+        if pair[0].ndim == 0:
+            return
+        other = self.both(
+            "broadcast", lambda xp, b: xp.broadcast_to(b, pair[0].shape), self.partner(pair[0].shape)
+        )
+        mask = self.both("greater", lambda _, a, b: a > b, pair, other)
+        chosen = [np.copy(pair[0][mask[0]]), pair[1][mask[1]]]
+        self.random.choice([self.write, self.drop, self.check])()
+        for side in (0, 1):
+            chosen[side] -= other[side][mask[side]] % 3
+        if self.random.random() < 0.3:
+            self.check(chosen)
+        for side in (0, 1):
+            pair[side][mask[side]] = chosen[side] % 31
+
     def write(self):
         target = self.operand()
 
@@ -157,8 +189,8 @@ class Program:
 
     def run(self, steps):
         actions = [self.combine, self.write, self.drop, self.reduce, self.shift, self.view]
-        actions += [self.reshape, self.gather, self.scan, self.check]
-        for action in self.random.choices(actions, [8, 7, 7, 4, 3, 1, 1, 1, 0.3, 0.5], k=steps):
+        actions += [self.reshape, self.gather, self.scan, self.check, self.filter, self.select]
+        for action in self.random.choices(actions, [8, 7, 7, 4, 3, 1, 1, 1, 0.3, 0.5, 0.7, 1], k=steps):
             if (result := action()) is not None:
                 self.variables.append(result)
         kl.evaluate(*(got for _, got in self.variables[-self.random.randint(1, 6) :]))

@@ -5,29 +5,13 @@ import threading
 import kernlink as kl
 import numpy as np
 import pytest
+from counting import floats, launches_for
 from numpy.testing import assert_allclose, assert_array_equal
 from random_programs import MODES, Program
 from samples import FULL
 
 pytestmark = pytest.mark.usefixtures("each_device")
 TYPES = ["int32", "float32", "int16", "int64"]
-
-
-def launches_for(program, *inputs):
-    """Runs `program` on NumPy and on Kernlink, compares the results, and counts Kernlink's launches."""
-    arrays = [kl.load(each).copy_to_device() for each in inputs]
-    before = kl.kernel_stats().launches
-    results = program(kl, *arrays)
-    kl.evaluate(*results)
-    count = kl.kernel_stats().launches - before
-    for got, expected in zip(results, program(np, *(each.copy() for each in inputs)), strict=True):
-        assert got.shape == expected.shape
-        assert_allclose(got.get(), expected, rtol=2e-4, atol=2e-5)
-    return count
-
-
-def floats(*shape, seed=0):
-    return np.random.default_rng(seed).uniform(0.5, 2, shape).astype("float32")
 
 
 @pytest.mark.parametrize("seed", range(60 if FULL else 3))
@@ -247,3 +231,49 @@ def test_explain_gives_the_kernels_and_runs_none():
     assert "apart because it reads or writes at other positions" in text
     kl.evaluate(a)
     assert kl.kernel_stats().launches == before + text.count("\n  writes")
+
+
+def test_a_loop_over_moving_views_is_right_when_it_repeats_elsewhere():
+    def sweep(xp, a, b, order):
+        for start in (0, 48, 3, 16):
+            for j in range(start + 2, start + 6):
+                a[:, j] = 0.5 * a[:, j - 1] + b[j, order] - a[:, j - 2]
+                b[j, 8:40] += a[0, j : j + 32]
+            if xp is kl:
+                kl.evaluate(a, b)
+        return a, b
+
+    launches_for(sweep, floats(64, 96), floats(96, 64, seed=1), np.arange(64)[::-1].copy())
+
+
+def test_a_recurrence_on_numbers_needs_few_kernels():
+    def levinson(xp, r):
+        y, alpha, beta = -r, -r[0], 1.0
+        for k in range(1, len(r)):
+            beta = beta * (1 - alpha * alpha)
+            alpha = -(r[k] + xp.dot(r[:k][::-1], y[:k])) / beta
+            y[:k] += alpha * y[:k][::-1]
+            y[k] = alpha
+        return (y,)
+
+    before = kl.kernel_stats().compiles
+    launches_for(levinson, 0.5 ** np.arange(1, 81) * np.cos(np.arange(80)))
+    assert kl.kernel_stats().compiles - before < 40
+
+
+@pytest.mark.parametrize("array", ["bool", "uint8", "int32", "uint64", "float32", "float64", "complex64"])
+def test_numpy_scalars_keep_their_types_and_values(array):
+    values = np.array([1, 0, 3]).astype(array)
+    for number in (
+        np.True_,
+        np.int8(-2),
+        np.uint64(2**63 + 1),
+        np.float32(0.1),
+        np.float64(0.1),
+        np.complex64(1j),
+    ):
+        got = kl.load(values)
+        for result, expected in ((got * number, values * number), (number + got, number + values)):
+            assert result.dtype == expected.dtype
+        if array in ("uint64", "float32"):
+            assert_array_equal((number * got).get(), number * values, strict=True)

@@ -113,10 +113,10 @@ class Sequence {
     if (weighted) {
       std::vector<double> weights = down != nullptr ? down->weights : std::vector{1.0};
       if (across != nullptr) weights.insert(weights.end(), across->weights.begin(), across->weights.end());
-      kernel.table(converted(weights, job_.sum, job_.name));
+      kernel.table(converted(weights, job_.sum, job_.name), ir::room_beside_call);
     }
     const Array output = target_for(last, finish);
-    kernel.launch(groups, {{output, Access::overwrite}, {input_}}, arguments);
+    kernel.record(groups, output, input_, arguments, tile->fused(volume, 1));
     for (const Pass* pass : {across, down}) advance(output, pass);
     return true;
   }

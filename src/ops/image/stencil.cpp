@@ -40,12 +40,14 @@ void run_volume(const Job& job, const Array& input, const Volume& volume, const 
   kernel.define("PIECE_ROWS", tile.piece_rows).define("PIECE_COLUMNS", tile.piece_columns);
   kernel.define("ONE_PIECE", volume.taps[1] == tile.piece_rows && volume.taps[2] == tile.piece_columns);
   kernel.define("LAST_ROWS", (volume.taps[1] - 1) % tile.piece_rows + 1);
-  kernel.table(converted(weights_by_piece(weights, volume, tile), job.sum, job.name));
+  kernel.table(converted(weights_by_piece(weights, volume, tile), job.sum, job.name), ir::room_beside_call);
   FilterArguments arguments = filter_arguments(job, volume, staged, finish);
   const std::int64_t groups = tile.configure(kernel, arguments, volume, input.dtype(), finish.type);
-  if (!by_fft) return kernel.launch(groups, {{target, Access::overwrite}, {input}}, arguments);
+  const std::int64_t pieces = volume.taps[0] * divided_up(volume.taps[1], tile.piece_rows) *
+                              divided_up(volume.taps[2], tile.piece_columns);
+  if (!by_fft) return kernel.record(groups, target, input, arguments, tile.fused(volume, pieces));
 
-  kernel.compile_ahead();
+  kernel.fuses(false, false).compile_ahead();
   const Repair repair = run_fft(job, input, volume, weights, finish, target);
   arguments.fft = repair.tiles;
   kernel.launch(groups, {{target, Access::write}, {input}, {repair.survey}}, arguments);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "array/apply.hpp"
+#include "array/lazy.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/image_properties.hpp"
@@ -49,12 +50,7 @@ bool Subject::has_channels() const {
   return dtype.width() > 1 || (image ? image->channel_axis : shape.size() >= 3 && shape.back() <= 4);
 }
 
-Context& Subject::context() const {
-  Storage& storage = *View::of(samples, operation).storage;
-  storage.evaluate();
-  if (storage.home() == nullptr) storage.settle_on(Context::of(default_device()));
-  return *Context::home_of(storage);
-}
+Context& Subject::context() const { return settled_home(samples, operation); }
 
 std::vector<int> Subject::axes(const std::vector<int>& given) const {
   if (!given.empty()) return resolve_axes(given, shape, operation);

@@ -163,6 +163,12 @@ std::optional<Tile> gpu_separable_tile(const Job& job, const Volume& volume, con
 
 }  // namespace
 
+Builtin::Fused Tile::fused(const Volume& volume, std::int64_t pieces) const {
+  if (group == 1) return {1, 1, 2 * pieces};
+  // A tile's halo is taken to be as large as the tile.
+  return {volume.row_length() % pack == 0 ? pack : 1, down_run, 2 * pieces};
+}
+
 std::int64_t Tile::configure(Builtin& kernel, FilterArguments& arguments, const Volume& volume, DType input,
                              DType output) const {
   kernel.define("WIDTH", width).define("HEIGHT", height).define("FOLDED", folded).define("PACK", pack);

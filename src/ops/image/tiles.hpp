@@ -37,6 +37,8 @@ struct Tile {
   /// groups.
   std::int64_t configure(Builtin& kernel, FilterArguments& arguments, const Volume& volume, DType input,
                          DType output) const;
+  /// For a kernel that stages its tile once for each of so many pieces of its taps.
+  Builtin::Fused fused(const Volume& volume, std::int64_t pieces) const;
 };
 
 /// The types that a value passes through.

@@ -19,7 +19,7 @@ def time_of(name: str, image: kl.Array, radius: int, rounds: int) -> float:
     size = kl.load(weights) if name == "convolve" else radius
 
     def work() -> None:
-        getattr(kl.image, name)(image, size)
+        kl.evaluate(getattr(kl.image, name)(image, size))
         kl.synchronize()
 
     return float(np.median([milliseconds(work) for _ in range(rounds)])) * 1e9 / (image.size / 3)

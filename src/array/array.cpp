@@ -127,7 +127,14 @@ Device Array::device() const {
 
 ArrayInfo Array::info() const {
   const View& view = View::of(*this, "info");
-  const auto [host_status, device_status] = view.storage->statuses();
+  auto [host_status, device_status] = view.storage->statuses();
+  bool is_expression = false;
+  recorder::inspect([&] { is_expression = definition_of(*view.storage) != nullptr; });
+  if (!is_expression && view.storage->pending()) {
+    // A write that is only recorded counts as made, as one that is queued does.
+    if (host_status == Status::synchronized) host_status = Status::stale;
+    device_status = Status::synchronized;
+  }
   return {.id = view.storage->id(),
           .host_status = host_status,
           .device_status = device_status,

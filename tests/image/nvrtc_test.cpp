@@ -15,10 +15,11 @@ TEST_F(NvrtcFilters, EveryMethodCompilesWithinAGroupsSharedMemory) {
   for (const kl::DType type : {kl::uint8, kl::float32, kl::int64}) {
     const kl::Array picture =
         kl::zeros({600, type == kl::float32 ? 601 : 600, 3}, {.dtype = type, .device = gpu->device()});
-    for (const int radius : {1, 31, 500}) kl::image::erode(picture, radius);
-    kl::image::dilate(picture, {.mask = weights(5)});
-    kl::image::box_filter(picture, 15);
-    kl::image::gaussian(picture, 3);
+    kl::evaluate(picture);
+    for (const int radius : {1, 31, 500}) kl::evaluate(kl::image::erode(picture, radius));
+    kl::evaluate(kl::image::dilate(picture, {.mask = weights(5)}) - picture);
+    kl::evaluate(kl::image::box_filter(picture + 1, 15));
+    kl::evaluate(kl::image::gaussian(picture * 2, 3) > picture);
     kl::image::convolve(picture, weights(37), {.method = kl::image::Method::fft});
   }
   EXPECT_GT(gpu->kernel_stats().compiles, 30);

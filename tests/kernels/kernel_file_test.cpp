@@ -38,6 +38,7 @@ TEST_P(KernelFiles, AParameterWithArgumentsMayBeAFunction) {
 
 TEST_P(KernelFiles, AConditionalParameterIsNeededOnlyWhereItsConditionHolds) {
   std::string definitions = "typedef int In;\ntypedef int Staged;\ntypedef int Offset;\n";
+  definitions += "typedef int Out;\n#define FUSED_INPUT 0\n#define FUSED_OUTPUT 0\n";
   for (const char* name :
        {"WIDTH", "HEIGHT", "FOLDED", "DEEP", "STAGED_ROWS", "STAGED_COLUMNS", "PITCH", "PACK", "DOWN"})
     definitions += fmt::format("#define {} 1\n", name);

@@ -6,7 +6,7 @@ import kernlink as kl
 import numpy as np
 import pytest
 from counting import floats, launches_for
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from random_programs import MODES, Program
 from samples import FULL
 

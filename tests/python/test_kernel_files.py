@@ -71,7 +71,8 @@ CHECKED = [path for path in PATHS if read(path).declared or not path.startswith(
 def test_a_kernel_file_declares_what_it_is_given_and_nothing_else(path):
     file = read(path)
     assert undeclared(file) == set()
-    assert file.declared - names_used_by(file) == set()
+    used = names_used_by(file)
+    assert {name for name in file.declared if not {name, f"{name}_BYTES"} & used} == set()
 
 
 def test_an_undeclared_macro_or_type_is_found():

@@ -29,7 +29,8 @@ struct ArrayInfo {
   std::uint64_t id;
   Status host_status;
   Status device_status;
-  /// Whether it is an expression that has not been computed yet. Both sides are then uninitialized.
+  /// Whether a statement that writes it has not been queued yet. For an expression, both sides are then
+  /// uninitialized.
   bool pending;
   /// "device_host", or "device_only" if it is borrowed.
   std::string_view residence;

@@ -16,6 +16,10 @@ constexpr int shallow_depth = 2;
 constexpr int greatest_depth = 2048;
 /// The longest loop that is recognised is half of this.
 constexpr std::size_t longest_history = 4096;
+/// A loop that has only just begun is looked for among so many statements.
+constexpr std::size_t recent_history = 256;
+/// With no loop, a cut waits so many statements for an update, after which few values are alive.
+constexpr std::uint64_t most_delay = 64;
 /// Statements that write so many bytes keep a GPU busy for long enough to start it early. Few of a
 /// definition's bytes reach memory.
 constexpr std::int64_t updated_bytes_worth_starting = 256 << 20;
@@ -55,6 +59,7 @@ void Budget::count(Recorded& statement, Storage& target) {
   }
   history_.push_back(
       {signature_of(statement), 0, statement.updated ? 0 : std::min(target.nbytes(), max_bytes >> 12)});
+  last_was_update_ = statement.updated != nullptr;
   if (statement.reads_stand_in) return;
 
   const DeviceMemory* home = target.home();
@@ -83,6 +88,7 @@ void Budget::hold(Storage& storage) {
 
 Budget::Due Budget::take_due() {
   Due due;
+  if (count_ >= next_check_ && interval_ > 0 && !is_in_step()) interval_ = 0;
   if (count_ >= next_check_ && interval_ == 0) plan();
   if (count_ >= next_check_ || too_deep_) {
     cut(due);
@@ -103,24 +109,36 @@ void Budget::restart() {
   next_check_ = count_ + least_statements;
   interval_ = 0;
   queued_bytes_ = updated_bytes_ = 0;
-  device_is_idle_ = false;
+  device_is_idle_ = is_delayed_ = false;
 }
 
 void Budget::plan() {
   const std::uint64_t waiting = count_ - last_cut_;
   const bool starts_early = queued_bytes_ >= bytes_worth_starting;
-  const auto loop = starts_early || waiting >= usual_statements / 2 ? ir::loop_in(history_) : std::nullopt;
-  last_plan_ = count_;
+  const bool looks = (starts_early || waiting >= usual_statements / 2) && !is_delayed_;
+  auto loop = looks ? ir::loop_in(history_) : std::nullopt;
+  if (looks && !loop && waiting >= usual_statements)
+    loop = ir::loop_in(std::span(history_).last(recent_history));
   if (!loop) {
     next_check_ = std::min(count_ + std::max<std::uint64_t>(waiting / 4, 16), last_cut_ + usual_statements);
+    is_delayed_ = waiting >= usual_statements && waiting < usual_statements + most_delay && !last_was_update_;
+    if (is_delayed_) next_check_ = count_ + 1;
     return;
   }
+  turn_.clear();
+  const auto last_turn = std::span(history_).last(loop->period);
+  for (std::size_t index = 0; index < loop->period; ++index)
+    turn_.push_back(last_turn[(loop->until_quiet + index) % loop->period].signature);
   std::uint64_t wanted = usual_statements;
   if (starts_early)
     wanted = std::clamp<std::uint64_t>(loop->bytes_alive / cut_bytes_per_statement, least_statements, wanted);
   interval_ = std::max<std::uint64_t>((wanted + loop->period / 2) / loop->period, 1) * loop->period;
   next_check_ = count_ + loop->until_quiet;
   while (next_check_ + loop->period <= last_cut_ + interval_) next_check_ += loop->period;
+}
+
+bool Budget::is_in_step() const {
+  return std::ranges::equal(std::span(history_).last(turn_.size()), turn_, {}, &ir::Trace::signature);
 }
 
 void Budget::cut(Due& due) {
@@ -134,10 +152,8 @@ void Budget::cut(Due& due) {
   if (history_.size() > longest_history) history_.erase(history_.begin(), history_.end() - longest_history);
   last_cut_ = last_start_ = count_;
   next_check_ = count_ + (interval_ > 0 ? interval_ : least_statements);
-  // The program may have left its loop, so from time to time the next check looks again.
-  if (count_ - last_plan_ >= 4 * usual_statements) interval_ = 0;
   queued_bytes_ = updated_bytes_ = 0;
-  device_is_idle_ = too_deep_ = false;
+  device_is_idle_ = too_deep_ = is_delayed_ = false;
 }
 
 void Budget::find_orphans(Due& due) {

@@ -38,18 +38,24 @@ class Budget {
  private:
   /// Looks for a loop, and sets the next check, which may be now.
   void plan();
+  /// Whether the latest statements are a turn of the loop that was found.
+  bool is_in_step() const;
   void cut(Due& due);
   void find_orphans(Due& due);
 
-  /// How many statements there have been, and how many there were at the last cut and plan.
+  /// How many statements there have been, and how many there were at the last cut.
   std::uint64_t count_ = 0;
   std::uint64_t last_cut_ = 0;
-  std::uint64_t last_plan_ = 0;
   std::uint64_t next_check_ = 0;
   /// The same for the last time that effects ran.
   std::uint64_t last_start_ = 0;
   /// In a loop, the statements from one cut to the next, and the next check is a cut. Otherwise 0.
   std::uint64_t interval_ = 0;
+  /// The signatures of that loop's statements, from one cut on.
+  std::vector<std::uint32_t> turn_;
+  bool last_was_update_ = false;
+  /// Whether a cut is waiting for an update.
+  bool is_delayed_ = false;
   /// The latest statements.
   std::vector<ir::Trace> history_;
   /// Since the last cut: the definitions that may be worth storing, and the bytes that statements have

@@ -36,11 +36,11 @@ Array empty_array(DType type, Shape shape, Context* home, const std::optional<Im
   return View::over(std::make_shared<Storage>(HostArray(uint8, {0}), home), type, std::move(shape), image);
 }
 
-Array constant_array(const Scalar& value, DType type, const Shape& shape, Context* home) {
+Array constant_array(const Scalar& value, DType type, Shape shape, Context* home) {
   if (checked_size(shape, type) == 0) return empty_array(type, shape, home);
-  return Recording(StatementKind::map, nullptr, shape, type.width(), "full")
-      .number(number_bytes(value, type).value(), type)
-      .define(type, shape, home);
+  Recording recording(StatementKind::map, nullptr, shape, type.width(), "full");
+  recording.number(number_bytes(value, type).value(), type);
+  return recording.define(type, std::move(shape), home);
 }
 
 Array counter_array(const Shape& shape, const Shape& steps, Context* home, DType type) {

@@ -17,7 +17,7 @@ void require_castable(DType from, DType to, std::string_view operation);
 /// An array with no elements, which needs no statement.
 Array empty_array(DType type, Shape shape, Context* home, const std::optional<ImageProperties>& image = {});
 /// An array of one value, which `type` holds.
-Array constant_array(const Scalar& value, DType type, const Shape& shape, Context* home);
+Array constant_array(const Scalar& value, DType type, Shape shape, Context* home);
 /// An array of integers, in which each element is the sum of its coordinates times `steps`.
 Array counter_array(const Shape& shape, const Shape& steps, Context* home, DType type = int64);
 

@@ -33,7 +33,7 @@ class Words {
 
 std::string operand_text(const Operand& operand, int buffer) {
   if (operand.kind == Operand::Kind::number) return "number";
-  const std::string text = text_of(buffer, operand.map);
+  std::string text = text_of(buffer, operand.map);
   if (operand.converted == operand.map.type) return text;
   return fmt::format("{}({})", operand.converted.name(), text);
 }

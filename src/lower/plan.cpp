@@ -48,7 +48,7 @@ Plan::Plan(const Kernel& kernel, std::span<const Graph::Buffer> buffers, const M
     walk = group > 1 ? Walk::reduce_tiles : Walk::reduce_runs;
     merge_axes();
     classify_patterns();
-    choose_reduction_accesses();
+    choose_reduction_accesses(machine);
   }
   choose_width(buffers);
 }
@@ -83,6 +83,8 @@ void Plan::add_streams() {
     if (found == patterns.end()) patterns.push_back({reference.map.strides});
   };
   streams.reserve(kernel.reads.size() + kernel.outputs.size());
+  buffers.reserve(streams.capacity());
+  patterns.reserve(4);
   std::ranges::for_each(kernel.reads, add);
   for (const Output& output : kernel.outputs) add(output.reference);
 }
@@ -228,6 +230,8 @@ void Plan::choose_map_accesses(const Machine& machine) {
     span = least * std::clamp<std::int64_t>(count / (least * machine.units * 8), 1, 64);
   }
   if (walk != Walk::tiles) return;
+  span = group;
+  if (machine.takes_at_once(count)) return;
 
   std::int64_t widest = 1;
   for (const Stream& stream : streams) {
@@ -246,7 +250,7 @@ void Plan::choose_map_accesses(const Machine& machine) {
   span = std::int64_t{group} * items * vector;
 }
 
-void Plan::choose_reduction_accesses() {
+void Plan::choose_reduction_accesses(const Machine& machine) {
   if (walk != Walk::reduce_tiles) {
     // It is the room for values that pass from one pass to the next.
     if (passes > 1)
@@ -255,7 +259,10 @@ void Plan::choose_reduction_accesses() {
   }
   vector = method.pack;
   const auto steps = static_cast<int>(divided_up(span_of_line(), std::int64_t{method.depth} * vector));
-  if (passes > 1) {
+  if (machine.takes_at_once(count)) {
+    items = passes > 1 ? static_cast<int>(std::bit_ceil<unsigned>(std::max(steps, 8)))
+                       : std::min(most_elements(), 4);
+  } else if (passes > 1) {
     // A lane holds all its share of the line.
     items = steps <= 4 ? static_cast<int>(std::bit_ceil<unsigned>(steps))
                        : static_cast<int>(rounded_up(steps, 2));
@@ -303,7 +310,9 @@ std::int64_t Plan::groups() const {
 }
 
 std::vector<std::int64_t> Plan::layout() const {
-  std::vector<std::int64_t> words{count, span};
+  std::vector<std::int64_t> words;
+  words.reserve(10 + (2 + patterns.size()) * extents.size() + streams.size());
+  words.insert(words.end(), {count, span});
   if (!kernel.reduced.empty()) {
     const Lines whole = lines.lines_of(extents);
     words.insert(words.end(),

@@ -95,7 +95,7 @@ struct Plan {
   void count_passes();
   void choose_width(std::span<const Graph::Buffer> all);
   void choose_map_accesses(const Machine& machine);
-  void choose_reduction_accesses();
+  void choose_reduction_accesses(const Machine& machine);
   void choose_packs();
   bool can_pack(const Stream& stream) const;
   int most_elements() const;

@@ -26,8 +26,6 @@ constexpr std::int64_t most_instructions_times_length = 1 << 20;
 constexpr std::size_t most_instructions_after_call = 40;
 constexpr int most_streams_after_call = 6;
 
-/// Below this many elements a launch costs more than the work, so even unrelated tasks share one.
-constexpr std::int64_t launch_bound_elements = 1 << 18;
 /// How many of the last steps a task may join. It keeps scheduling linear, and buffers short-lived.
 constexpr int window = 8;
 
@@ -130,8 +128,9 @@ int Fusion::last_dependency(const Kernel& task) const {
   int last = none;
   const auto scan = [&](const std::vector<Touch>& touches, const Reference& reference) {
     for (auto touch = touches.rbegin(); touch != touches.rend(); ++touch) {
-      // Steps are never further out of order than the window, and none before it can be joined.
-      if (touch->step < std::ssize(steps_) - 2 * window) break;
+      // Steps are never further out of order than the window, and neither those before it nor closed
+      // ones can be joined.
+      if (touch->step < std::max<std::int64_t>(std::ssize(steps_) - 2 * window, first_open_)) break;
       if (touch->step > last && may_overlap(touch->reference, touch->shape, reference, task.shape))
         last = touch->step;
     }
@@ -223,9 +222,11 @@ int Fusion::place(Kernel task, bool stores, bool may_join) {
   const int count = static_cast<int>(steps_.size());
   std::string_view boundary = count == 0 ? "" : "it shares no work with an earlier kernel";
   if (task.call() != nullptr) boundary = "it is written by hand, and reads its operand at other positions";
-  if (may_join) {
+  if (count > 0 && first_open_ == count)
+    boundary = "a loop of small tasks is fused only a few turns at a time";
+  if (may_join && first_open_ < count) {
     const int dependency = last_dependency(task);
-    for (int step = std::max({dependency, count - window, 0}); step < count; ++step) {
+    for (int step = std::max({dependency, count - window, first_open_}); step < count; ++step) {
       if (step != dependency && !is_worth_joining(steps_[step].kernel, task)) continue;
       const std::string_view refusal = try_to_join(step, task, stores, step == dependency);
       if (refusal.empty()) {

@@ -13,6 +13,9 @@ class Fusion {
   /// one. `stores` says that its output cannot be saved. Returns the step.
   int place(Kernel task, bool stores, bool may_join);
 
+  /// No later task joins a step that exists now.
+  void close_steps() { first_open_ = static_cast<int>(steps_.size()); }
+
   std::vector<Step> take_steps() { return std::move(steps_); }
 
  private:
@@ -43,6 +46,7 @@ class Fusion {
   std::vector<History> history_;
   std::vector<Step> steps_;
   std::vector<Load> loads_;
+  int first_open_ = 0;
 };
 
 }  // namespace kernlink::ir

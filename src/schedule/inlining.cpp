@@ -10,6 +10,8 @@
 #include "schedule/inlining.hpp"
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 
 #include "schedule/reduction.hpp"
 
@@ -58,6 +60,23 @@ double compute_of(const Statement& statement) {
   return bytes / 24;
 }
 
+/// A graph has few kinds of statements, so each kind's code is searched once.
+std::vector<double> compute_of_nodes(const Graph& graph) {
+  using Kind = std::tuple<Statement::Kind, const Operator*, DType::Kind, DType::Kind>;
+  std::map<Kind, double> known;
+  std::vector<double> costs;
+  costs.reserve(graph.nodes.size());
+  for (const Graph::Node& node : graph.nodes) {
+    const Statement& statement = *node.statement;
+    const auto [entry, is_new] = known.try_emplace(Kind(statement.kind, statement.function,
+                                                        statement.operands.front().converted.kind(),
+                                                        statement.operands.back().converted.kind()));
+    if (is_new) entry->second = compute_of(statement);
+    costs.push_back(entry->second);
+  }
+  return costs;
+}
+
 /// Whether `map` reads only real parts, or only imaginary ones, of a buffer of `stored` elements.
 bool reads_complex_part(const IndexMap& map, DType stored) {
   return stored.is_complex() && map.type.is_floating() && 2 * map.type.size() == stored.size() &&
@@ -82,12 +101,13 @@ class Chooser {
  public:
   /// The cost of a value is counted back to memory, or to values that are not `likely_inlined`.
   Chooser(const Graph& graph, const Liveness& liveness, const Machine& machine,
-          const std::vector<char>& likely_inlined)
+          const std::vector<double>& compute, const std::vector<char>& likely_inlined)
       : graph_(graph),
         likely_inlined_(likely_inlined),
         liveness_(liveness),
         // A built-in that reads the task has arguments of its own.
         most_argument_bytes_(machine.argument_bytes - 640),
+        compute_(compute),
         valid_until_(graph.nodes.size()),
         sites_(graph.nodes.size()),
         sizes_(graph.nodes.size()),
@@ -161,7 +181,8 @@ class Chooser {
 
   void begin_task(int node) {
     const Statement& statement = statement_of(node);
-    const auto elements = static_cast<double>(count_of(statement.shape) / copies_in(statement));
+    const auto elements =
+        static_cast<double>(count_of(statement.shape)) / static_cast<double>(copies_in(statement));
     sites_[node] = {{node, 0, 1}};
     sizes_[node] = size_of(node, 1);
     sizes_[node].elements = elements * statement.operands[0].times_read;
@@ -255,7 +276,7 @@ class Chooser {
     const Statement& statement = statement_of(node);
     copies *= static_cast<double>(copies_in(statement));
     // Even a copy counts for something, which bounds this walk.
-    cost.compute += copies * std::max(compute_of(statement), 0.05);
+    cost.compute += copies * std::max(compute_[node], 0.05);
     for (std::size_t slot = 0; slot < statement.operands.size() && cost.compute <= enough; ++slot) {
       const Operand& operand = statement.operands[slot];
       if (operand.kind != Operand::Kind::buffer) continue;
@@ -308,6 +329,8 @@ class Chooser {
   const std::vector<char>& likely_inlined_;
   const Liveness& liveness_;
   const std::int64_t most_argument_bytes_;
+  /// `compute_of` each node.
+  const std::vector<double>& compute_;
   std::vector<int> valid_until_;
   std::vector<SmallVector<Site, 1>> sites_;
   std::vector<TaskSize> sizes_;
@@ -320,11 +343,12 @@ class Chooser {
 }  // namespace
 
 std::vector<char> choose_inlining(const Graph& graph, const Liveness& liveness, const Machine& machine) {
+  const std::vector<double> compute = compute_of_nodes(graph);
   // The first round overrates a value that follows one which turns out to be stored.
   std::vector<char> first =
-      Chooser(graph, liveness, machine, std::vector<char>(graph.nodes.size(), 1)).choose();
+      Chooser(graph, liveness, machine, compute, std::vector<char>(graph.nodes.size(), 1)).choose();
   if (std::ranges::count(first, 0) < 3) return first;
-  return Chooser(graph, liveness, machine, first).choose();
+  return Chooser(graph, liveness, machine, compute, first).choose();
 }
 
 }  // namespace kernlink::ir

@@ -74,6 +74,9 @@ struct Output {
   bool per_line = false;
 };
 
+/// Below this many elements a launch costs more than the work, so even unrelated tasks share one.
+inline constexpr std::int64_t launch_bound_elements = 1 << 18;
+
 /// What one launch does. It is as if all its reads came before all its writes.
 struct Kernel {
   Dims shape;

@@ -14,6 +14,10 @@ struct Machine {
   int units = 1;
   /// What a kernel's arguments may take together.
   int argument_bytes = 4096;
+
+  /// Whether a GPU has a lane for each of so many elements. Its time is then that of the launch, so the
+  /// fewest variants of a kernel, and those that compile soonest, are the best.
+  bool takes_at_once(std::int64_t elements) const { return elements <= std::int64_t{4} * group * units; }
 };
 
 /// The bytes of arguments that a call leaves to the expressions around it.

@@ -54,9 +54,15 @@ std::int64_t steps_for(const Lines& lines, const Machine& machine) {
 ReductionMethod rows_on_gpu(const Lines& lines, const Machine& machine) {
   constexpr std::int64_t most_held = 32, warp = 32;
   ReductionMethod method;
-  method.pack = lines.length % 4 == 0 ? 4 : 1;
+  const bool is_small = machine.takes_at_once(lines.outer * lines.length);
+  method.pack = lines.length % 4 == 0 && !is_small ? 4 : 1;
   method.on_chip = lines.length <= machine.largest_group * most_held;
-  if (method.on_chip) {
+  if (method.on_chip && is_small) {
+    method.depth = machine.largest_group;
+    if (lines.length <= 8 * machine.group) method.depth = machine.group;
+    if (lines.length <= 8 * warp) method.depth = std::min<int>(warp, machine.group);
+    method.span = lines.length;
+  } else if (method.on_chip) {
     // A lane takes 4 elements of a short row, and 16 once the row has a whole warp.
     const std::int64_t few = std::min(power_at_least(divided_up(lines.length, 4)), warp);
     const std::int64_t lanes = std::max(few, power_at_least(divided_up(lines.length, 16)));

@@ -6,6 +6,7 @@
 #include "schedule/fusion.hpp"
 #include "schedule/inlining.hpp"
 #include "schedule/task.hpp"
+#include "schedule/turns.hpp"
 
 namespace kernlink::ir {
 namespace {
@@ -31,10 +32,12 @@ class Scheduler {
         step_of_(graph.nodes.size(), none) {}
 
   Schedule run() && {
+    tasks_.reserve(std::ranges::count(inlined_, 0));
     for (int node = 0; node < std::ssize(graph_.nodes); ++node) {
       if (liveness_.nodes[node].wanted && (inlined_[node] == 0 || !liveness_.nodes[node].is_value))
-        place(node);
+        add_task(node);
     }
+    fuse_tasks();
     result_.steps = fusion_.take_steps();
     // A program that is all dead still has updates to finish.
     if (result_.steps.empty()) result_.steps.emplace_back();
@@ -45,7 +48,7 @@ class Scheduler {
   }
 
  private:
-  void place(int node) {
+  void add_task(int node) {
     Kernel task = task_for(graph_, liveness_, inlined_, node);
     const bool calls = task.call() != nullptr;
     const bool suits_call = fusing_ == Fusing::all && std::ranges::all_of(task.reads, lies_along_rows);
@@ -55,14 +58,25 @@ class Scheduler {
         const int value = input == none ? none : liveness_.buffers[input].value;
         if (value == none || inlined_[value] == 0) continue;
         inlined_[value] = 0;
-        place(value);
+        add_task(value);
       }
       task = task_for(graph_, liveness_, inlined_, node);
       invariant(!overlaps_itself(task), "an update's own operands never overlap its target");
     }
-    const bool may_join = fusing_ == Fusing::all && graph_.nodes[node].target != none && !calls;
-    const bool stores = liveness_.nodes[node].must_store || !liveness_.nodes[node].is_value;
-    step_of_[node] = fusion_.place(std::move(task), stores, may_join);
+    tasks_.push_back(std::move(task));
+    task_nodes_.push_back(node);
+  }
+
+  void fuse_tasks() {
+    const std::vector<char> starts_block = block_starts(tasks_);
+    for (std::size_t index = 0; index < tasks_.size(); ++index) {
+      if (starts_block[index] != 0) fusion_.close_steps();
+      const int node = task_nodes_[index];
+      const bool may_join =
+          fusing_ == Fusing::all && graph_.nodes[node].target != none && tasks_[index].call() == nullptr;
+      const bool stores = liveness_.nodes[node].must_store || !liveness_.nodes[node].is_value;
+      step_of_[node] = fusion_.place(std::move(tasks_[index]), stores, may_join);
+    }
   }
 
   bool must_hold_values(int buffer) const {
@@ -124,6 +138,8 @@ class Scheduler {
   const Fusing fusing_;
   const Liveness liveness_;
   std::vector<char> inlined_;
+  std::vector<Kernel> tasks_;
+  std::vector<int> task_nodes_;
   Fusion fusion_;
   std::vector<int> step_of_;
   Schedule result_;

@@ -9,7 +9,7 @@
 //   liveness.cpp   what is dead, what must be stored, and what may stay pending
 //   inlining.cpp   which values their readers compute themselves
 //   task.cpp       a kernel for each node that is left
-//   fusion.cpp     which of those share a launch
+//   fusion.cpp     which of those share a launch, within the limit that turns.cpp sets for a loop
 namespace kernlink::ir {
 
 struct Step {

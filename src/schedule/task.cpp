@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <memory_resource>
 #include <unordered_map>
 
 #include "schedule/reduction.hpp"
@@ -55,6 +56,8 @@ class TaskBuilder {
       return dims;
     };
     kernel_.shape = own_axes(statement.shape);
+    kernel_.reads.reserve(4);
+    kernel_.instructions.reserve(16);
     const auto locate = [&](const IndexMap& map) { return Position{map.offset, own_axes(map.strides)}; };
     const bool reduces = statement.kind == Statement::Kind::reduce && !unrolled;
     if (reduces) kernel_.reduced = statement.reduced;
@@ -185,7 +188,8 @@ class TaskBuilder {
   }
 
   /// The value of `node`. `locate` gives the position of the element in question under an operand's map.
-  int compute(int node, const std::function<Position(const IndexMap&)>& locate) {
+  template <class Locate>
+  int compute(int node, const Locate& locate) {
     const Statement& statement = *graph_.nodes[node].statement;
     const auto operand = [&](int slot) {
       const Operand& own = statement.operands[slot];
@@ -234,8 +238,9 @@ class TaskBuilder {
   const std::vector<char>& inlined_;
   const int root_;
   Kernel kernel_;
+  std::pmr::monotonic_buffer_resource memory_;
   /// For each inlined node, the positions at which it has been computed.
-  std::unordered_map<int, SmallVector<std::pair<Position, int>, 1>> known_;
+  std::pmr::unordered_map<int, SmallVector<std::pair<Position, int>, 1>> known_{&memory_};
 };
 
 }  // namespace

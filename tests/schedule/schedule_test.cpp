@@ -65,6 +65,13 @@ class Scheduling : public testing::Test {
     graph.buffers[target.buffer].kept = true;
   }
 
+  Part call(const Part& operand) {
+    const Part result = apply(operators::positive, {operand});
+    statements_.back().kind = ir::Statement::Kind::call;
+    statements_.back().operands[0].times_read = 2;
+    return result;
+  }
+
   /// Along the last axis.
   Part reduce(const kl::Operator& function, const Part& operand) {
     const int rank = static_cast<int>(operand.shape.size());
@@ -211,6 +218,38 @@ TEST_F(Scheduling, KernelsStayWithinTheirLimitsInALongProgram) {
   const ir::Schedule result = schedule({x});
   EXPECT_LT(result.steps.size(), 20000 / 16);
   for (const ir::Step& step : result.steps) ASSERT_LE(step.kernel.reads.size(), gpu.argument_bytes / 32);
+}
+
+TEST_F(Scheduling, ACallTakesTheExpressionsAroundItButNoWriteToItsInput) {
+  const Part a = array({100, 100});
+  const Part sharp = apply(operators::subtract, {a, call(apply(operators::square, {a}))});
+  EXPECT_THAT(stores({sharp}), ElementsAre(ElementsAre(sharp.buffer)));
+  assign(a, sharp);
+  EXPECT_THAT(stores(), ElementsAre(ElementsAre(sharp.buffer), ElementsAre(a.buffer)));
+}
+
+TEST_F(Scheduling, ALoopOfSmallTasksHasTwoKindsOfKernelWhateverItsLength) {
+  const Part a = array({4000});
+  for (std::int64_t turn = 1; turn < 40; ++turn) {
+    assign(a.cut(0, 100 * turn, 100), apply(operators::exp, {a.cut(0, 100 * (turn - 1), 100)}));
+    if (turn < 12) continue;
+    const std::vector<ir::Step> steps = schedule().steps;
+    EXPECT_EQ(std::ssize(steps), turn / 4 + turn % 4);
+    for (const ir::Step& step : steps) EXPECT_THAT(step.kernel.outputs.size(), testing::AnyOf(1, 4));
+  }
+}
+
+TEST_F(Scheduling, ViewsThatMoveTogetherKeepTheStructure) {
+  const Part a = array({1000});
+  const auto structure_for = [&](std::int64_t from, std::int64_t to) {
+    graph.nodes.clear();
+    assign(a.cut(0, to, 10), a.cut(0, from, 10));
+    return ir::structure_of(graph, ir::origins_of(graph));
+  };
+  EXPECT_EQ(structure_for(1, 20), structure_for(161, 180));
+  EXPECT_NE(structure_for(1, 20), structure_for(161, 164));
+  // Packs that were aligned would no longer be.
+  EXPECT_NE(structure_for(0, 20), structure_for(1, 21));
 }
 
 TEST(Overlap, NeverMissesACommonElementAndTellsBoxesApart) {

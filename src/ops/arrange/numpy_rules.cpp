@@ -96,7 +96,7 @@ Array imag_view(const Array& array) {
 }
 
 Array subscripted(const Array& array, const Subscript& subscript) {
-  const Array picked = gather(array, subscript.picks);
+  Array picked = gather(array, subscript.picks);
   if (is_uncompacted(picked)) return picked;
   const bool is_element = picked.ndim() == 0 && !subscript.has_ellipsis;
   if (!share_storage(picked, array)) return is_element ? computed(picked) : picked;

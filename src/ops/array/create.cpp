@@ -62,7 +62,7 @@ Array full(Shape shape, Scalar value, const ArrayOptions& options) {
                                        : own.is_complex() ? DType::Kind::complex
                                                           : own);
   require_fits(value, type, "full");
-  return constant_array(value, type, shape, home_on(options.device));
+  return constant_array(value, type, std::move(shape), home_on(options.device));
 }
 
 Array zeros(Shape shape, const ArrayOptions& options) { return full(std::move(shape), 0.0, options); }

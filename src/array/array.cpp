@@ -227,7 +227,7 @@ Array Array::to(Device device) const {
 }
 
 void Array::unload() const {
-  if (Masked* selection = View::selection_of(*this)) return compacted(*selection).unload();
+  if (Masked* selection = View::selection_of(*this)) return kernlink::unload(*selection);
   if (view_ && view_->storage->unloaded()) return;
   Storage& storage = *View::of(*this, "unload").storage;
   // A selection would keep a copy of all of it.

@@ -83,6 +83,25 @@ Array without_leading_ones(const Array& value, std::size_t rank) {
   return first_entries.empty() ? value : value.slice(first_entries);
 }
 
+void assign_where(const Array& target, const Array& mask, const Array& value) {
+  constexpr std::string_view name = "assign";
+  const View& out = View::of(target, name);
+  require_castable(value.dtype(), out.dtype, name);
+  if (out.size == 0) return;
+  out.storage->require_writable(name);
+  Context& context = settled_home(std::array{target, mask, value}, name);
+  // The scheduler stores these copies only where they overlap the target. It cannot see aliases.
+  const OneStatement statement;
+  const auto copy_of = [&](const Array& operand) {
+    Array copy = converted_lazily(operand, operand.dtype(), name);
+    if (reads_alias_of(copy, *out.storage)) evaluate(copy);
+    return copy;
+  };
+  Recording recording(ir::Statement::Kind::map, &operators::where, out.shape, out.dtype.width(), name);
+  recording.read(View::of(copy_of(mask), name), bool_).read(View::of(copy_of(value), name), out.dtype);
+  recording.read(out, out.dtype).update(context, out);
+}
+
 void Array::assign(const Operand& value) const {
   const View& out = View::of(*this, "assign");
   const Operand target(*this);

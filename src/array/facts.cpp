@@ -96,7 +96,8 @@ class BoundsFinder {
 
   std::optional<Bounds> of_operand(const Recorded& definition, std::size_t slot) {
     const ir::Operand& operand = definition.statement.operands[slot];
-    if (operand.map.type.is_floating() && definition.inputs[slot])
+    // A conversion to bool does not truncate.
+    if (operand.map.type.is_floating() && definition.inputs[slot] && operand.converted != bool_)
       return of_floats(*definition.inputs[slot], operand.map.type);
     if (Operator::category(operand.map.type) > 1) return {};
     if (operand.kind == ir::Operand::Kind::buffer)

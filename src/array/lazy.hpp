@@ -57,6 +57,10 @@ Context& settled_home(const Array& array, std::string_view operation);
 /// The same for at least one array. Throws ArgumentError if they have two homes.
 Context& settled_home(std::span<const Array> arrays, std::string_view operation);
 
+/// `target[...] = where(mask, value, target)`, where `target` has values and the shape of `mask`. It is one
+/// statement, so it undoes no write that another thread makes to the other elements.
+void assign_where(const Array& target, const Array& mask, const Array& value);
+
 /// `value` without leading axes of one entry beyond `rank`, which an assignment ignores as NumPy's does.
 Array without_leading_ones(const Array& value, std::size_t rank);
 /// `array[..., channel]`, or with none `array[..., None]`.

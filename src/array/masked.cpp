@@ -6,7 +6,10 @@
 #include "array/facts.hpp"
 #include "array/lazy.hpp"
 #include "array/pieces.hpp"
+#include "array/recorder.hpp"
+#include "base/error.hpp"
 #include "base/interrupt.hpp"
+#include "schedule/inlining.hpp"
 
 namespace kernlink {
 namespace {
@@ -42,12 +45,21 @@ struct Spread {
   Compaction compaction;
   /// What it was selected from, or its first operand was.
   std::weak_ptr<Storage> source;
+  /// What computing each of `values` costs, as `ir::cost_of` counts.
+  double cost = 0;
 };
 
 }  // namespace
 
 struct Masked {
   explicit Masked(Spread given) : home(*View::of(given.values, {}).home()), spread(std::move(given)) {}
+
+  /// Once `result` is set.
+  void finish() {
+    const Lock lock(mutex);
+    spread.reset();
+    is_compacted.store(true, std::memory_order_release);
+  }
 
   Context& home;
   /// Held while it is compacted.
@@ -58,6 +70,8 @@ struct Masked {
   /// It is set once, before `is_compacted`.
   Array result;
   std::atomic<bool> is_compacted = false;
+  /// Whether the device has had no room to compact it, when nothing needed that.
+  std::atomic<bool> had_no_room = false;
 };
 
 namespace {
@@ -91,6 +105,26 @@ std::vector<std::shared_ptr<Masked>> selections_on(const DeviceMemory& device) {
   return found;
 }
 
+/// For when nothing needs it yet, so a lack of room is left for whatever does.
+void compact_early(Masked& selection) {
+  try {
+    if (!selection.had_no_room) compacted(selection);
+  } catch (const OutOfMemory&) {
+    selection.had_no_room = true;
+  }
+}
+
+/// Few elements may be selected, so what is spent on all of them must not pass what compacting would cost:
+/// some passes over the mask, and a wait.
+bool is_cheaper_than_compacting(const Spread& spread) {
+  const View& values = View::of(spread.values, {});
+  const bool is_gpu = values.home()->info().gpu;
+  const double for_each = is_gpu ? 32 : 6, for_the_wait = is_gpu ? 1e8 : 4e5;
+  // However small the array, a long chain is not worth keeping.
+  constexpr double most = 256;
+  return spread.cost <= std::min(for_each + for_the_wait / static_cast<double>(values.size), most);
+}
+
 /// A selection keeps all of its source alive. So this compacts those whose source the program has let go, and
 /// the oldest of too many.
 void limit_selections(const DeviceMemory& device, std::int64_t room) {
@@ -105,12 +139,22 @@ void limit_selections(const DeviceMemory& device, std::int64_t room) {
     const bool is_orphan = source && !source->pending() && !is_named(source);
     spread.reset();
     source.reset();
-    if (is_orphan || room < 0 || ++count >= most_selections) compacted(**each);
+    if (is_orphan || room < 0 || ++count >= most_selections) compact_early(**each);
   }
 }
 
 bool is_plain_number(const View& view) {
   return view.shape.empty() && view.dtype.width() == 1 && !view.storage->shared();
+}
+
+/// The function that a pending array ends with, or else `otherwise`.
+const Operator& last_function_of(const Array& array, const Operator& otherwise) {
+  const Operator* function = nullptr;
+  const Storage& storage = *View::of(array, {}).storage;
+  recorder::inspect([&] {
+    if (const Recorded* definition = definition_of(storage)) function = definition->statement.function;
+  });
+  return function != nullptr ? *function : otherwise;
 }
 
 Array wrapped(Spread spread) {
@@ -148,23 +192,31 @@ const Array& compacted(Masked& selection) {
     std::optional<Spread> spread = spread_of(&selection);
     if (!spread) return;
     selection.result = spread->compaction(spread->values, spread->mask->values());
-    {
-      const Lock lock(selection.mutex);
-      selection.spread.reset();
-    }
-    selection.is_compacted.store(true, std::memory_order_release);
+    selection.finish();
   });
   return selection.result;
 }
 
 void compact_selections(const DeviceMemory& device) {
-  for (const auto& selection : selections_on(device)) compacted(*selection);
+  for (const auto& selection : selections_on(device)) compact_early(*selection);
+}
+
+void unload(Masked& selection) {
+  may_wait([&] {
+    const Lock turn(selection.compacting);
+    if (is_compacted(selection)) return;
+    selection.result = empty_array(spread_of(&selection)->values.dtype(), {0}, &selection.home);
+    selection.result.unload();
+    selection.finish();
+  });
+  selection.result.unload();
 }
 
 std::optional<Array> apply_under_mask(const Operator& function, const Operands& operands) {
   std::optional<Spread> first;
   std::array<std::optional<Operand>, 3> spread_out;
   Operands own = operands;
+  double cost = 0;
   for (int index = 0; index < function.arity; ++index) {
     const Array* array = operands[index]->array();
     if (array == nullptr) continue;
@@ -174,10 +226,16 @@ std::optional<Array> apply_under_mask(const Operator& function, const Operands& 
     // A negative exponent is an error only where it is selected.
     if (&function == &operators::pow && index == 1 && array->dtype().is_integer()) return {};
     own[index] = &spread_out[index].emplace(spread->values);
+    cost += spread->cost;
     if (!first) first = std::move(spread);
   }
   if (!first) return {};
+  const DType given = first->values.dtype();
   first->values = apply_operator(function, own);
+  // A power may have become a cheaper function.
+  first->cost = cost + ir::cost_of(last_function_of(first->values, function),
+                                   result_type(given, first->values.dtype()));
+  if (!is_cheaper_than_compacting(*first)) return {};
   return wrapped(*std::move(first));
 }
 
@@ -185,6 +243,8 @@ std::optional<Array> convert_under_mask(const Array& selection, DType type) {
   std::optional<Spread> spread = spread_of(selection);
   if (!spread) return {};
   spread->values = spread->values.astype(type);
+  spread->cost += ir::cost_of(operators::add, type);
+  if (!is_cheaper_than_compacting(*spread)) return {};
   return wrapped(*std::move(spread));
 }
 
@@ -196,6 +256,7 @@ bool replace_under_mask(const Array& selection, const Array& value) {
   const Lock turn(target->compacting), lock(target->mutex);
   if (!target->spread || !target->spread->mask->equals(*given->mask)) return false;
   std::swap(target->spread->values, values);
+  target->spread->cost = given->cost;
   return true;
 }
 
@@ -206,7 +267,7 @@ bool assign_under_mask(const Array& array, const Array& mask, const Array& value
   // Others may be writing the elements of shared storage that are not selected.
   if (!view.storage->initialized() || view.storage->shared() || view.dtype.width() > 1) return false;
   if (View::of(mask, "assign").storage->shared() || !spread->mask->equals(Mask(mask))) return false;
-  array.assign(where(mask, converted_lazily(spread->values, view.dtype, "assign"), array));
+  assign_where(array, mask, spread->values);
   return true;
 }
 

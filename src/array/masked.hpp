@@ -10,7 +10,8 @@
 //     z[inside] = z[inside] ** 2 + c[inside]      becomes      z[...] = where(inside, z ** 2 + c, z)
 //
 // So a selection starts as a value for every element, beside its mask. It is compacted when anything else
-// asks for its view. That costs a wait for the device.
+// asks for its view. That costs a wait for the device, so it is also done once as much has been spent on
+// functions.
 namespace kernlink {
 
 /// The elements of `values` where `mask`, which has the same shape, is true.
@@ -27,8 +28,10 @@ inline bool is_uncompacted(const Array& array) {
 }
 /// The view that a selection has once it is compacted.
 const Array& compacted(Masked& selection);
-/// Compacts every selection on a device.
+/// Compacts every selection on a device for which there is room.
 void compact_selections(const DeviceMemory& device);
+/// `Array::unload`, which computes nothing.
+void unload(Masked& selection);
 
 // Each of these does the operation if it needs no compacting, and else nothing.
 

@@ -48,28 +48,21 @@ struct TaskSize {
 };
 
 double compute_of(const Statement& statement) {
-  const auto bytes = static_cast<double>(std::max<std::int64_t>(statement.operands[0].converted.size(), 4));
   if (statement.kind == Statement::Kind::gather) return 0.5;
   if (statement.function == nullptr) return 0;
-  const std::string_view code = statement.function->code_for(statement.operands.back().converted);
-  for (const std::string_view costly :
-       {"exp", "log", "pow", "sin", "cos", "tan", "erf", "hypot", "cbrt", "kl_"}) {
-    if (code.find(costly) != code.npos && !code.starts_with("kl_pair")) return bytes;
-  }
-  if (code.find_first_of("/%") != code.npos || code.find("sqrt") != code.npos) return bytes / 2;
-  return bytes / 24;
+  return cost_of(*statement.function, statement.operands.back().converted);
 }
 
 /// A graph has few kinds of statements, so each kind's code is searched once.
 std::vector<double> compute_of_nodes(const Graph& graph) {
-  using Kind = std::tuple<Statement::Kind, const Operator*, DType::Kind, DType::Kind>;
+  using Kind = std::tuple<Statement::Kind, const Operator*, DType::Kind>;
   std::map<Kind, double> known;
   std::vector<double> costs;
   costs.reserve(graph.nodes.size());
   for (const Graph::Node& node : graph.nodes) {
     const Statement& statement = *node.statement;
     const auto [entry, is_new] = known.try_emplace(Kind(statement.kind, statement.function,
-                                                        statement.operands.front().converted.kind(),
+
                                                         statement.operands.back().converted.kind()));
     if (is_new) entry->second = compute_of(statement);
     costs.push_back(entry->second);
@@ -341,6 +334,19 @@ class Chooser {
 };
 
 }  // namespace
+
+double cost_of(const Operator& function, DType type) {
+  const auto bytes = static_cast<double>(std::max<std::int64_t>(type.size(), 4));
+  const std::string_view code = function.code_for(type);
+  if (type.is_complex() && (&function == &operators::multiply || &function == &operators::square))
+    return bytes / 8;
+  for (const std::string_view costly :
+       {"exp", "log", "pow", "sin", "cos", "tan", "erf", "hypot", "cbrt", "kl_"}) {
+    if (code.find(costly) != code.npos && !code.starts_with("kl_pair")) return bytes;
+  }
+  if (code.find_first_of("/%") != code.npos || code.find("sqrt") != code.npos) return bytes / 2;
+  return bytes / 24;
+}
 
 std::vector<char> choose_inlining(const Graph& graph, const Liveness& liveness, const Machine& machine) {
   const std::vector<double> compute = compute_of_nodes(graph);

@@ -5,10 +5,13 @@
 //
 // All those tasks could be fused. But if each kernel took as many as fit, then the ends of loops and the cuts
 // between batches would leave kernels of every length and phase. Each would take a tenth of a second to
-// compile, to save a few launches.
+// compile, to save a few launches. For the same reason, a loop that branches at random is not fused at all.
 #include "schedule/turns.hpp"
 
 #include <algorithm>
+#include <numeric>
+#include <unordered_map>
+#include <unordered_set>
 
 namespace kernlink::ir {
 namespace {
@@ -45,6 +48,20 @@ Repeats repeats_at_start(std::span<const std::uint64_t> forms) {
   return {};
 }
 
+/// Whether most runs of tasks occur only once, as they do where a loop branches at random.
+bool is_irregular(std::span<const std::uint64_t> forms) {
+  constexpr std::size_t run = 16;
+  if (forms.size() < 3 * run) return false;
+  std::unordered_set<std::uint64_t> runs;
+  for (std::size_t first = 0; first + run <= forms.size(); ++first) {
+    const auto own = forms.subspan(first, run);
+    runs.insert(
+        std::accumulate(own.begin(), own.end(), std::uint64_t{0},
+                        [](std::uint64_t hash, std::uint64_t form) { return hash * 1000003 + form; }));
+  }
+  return 3 * runs.size() > 2 * (forms.size() - run);
+}
+
 }  // namespace
 
 std::vector<char> block_starts(std::span<const Kernel> tasks) {
@@ -71,9 +88,17 @@ std::vector<char> block_starts(std::span<const Kernel> tasks) {
     first += std::max<std::size_t>(length, 1);
   }
 
+  if (is_irregular(forms)) {
+    std::unordered_map<std::uint64_t, std::size_t> counts;
+    for (std::size_t index = 0; index < tasks.size(); ++index) {
+      if (is_small(tasks[index]) && ++counts[forms[index]] == least_turns) looping.push_back(forms[index]);
+    }
+  }
+
   bool follows_loop = false;
   for (std::size_t index = 0; index < tasks.size(); ++index) {
-    const bool is_in_loop = is_unrolled[index] != 0 || std::ranges::count(looping, forms[index]) > 0;
+    const bool is_in_loop =
+        is_unrolled[index] != 0 || (std::ranges::count(looping, forms[index]) > 0 && is_small(tasks[index]));
     if (is_unrolled[index] == 0 && (is_in_loop || follows_loop)) starts[index] = 1;
     follows_loop = is_in_loop;
   }

@@ -277,3 +277,27 @@ def test_numpy_scalars_keep_their_types_and_values(array):
             assert result.dtype == expected.dtype
         if array in ("uint64", "float32"):
             assert_array_equal((number * got).get(), number * values, strict=True)
+
+
+def test_a_loop_that_branches_at_random_needs_few_kernels():
+    def walk(xp, a, b):
+        for choice in np.random.default_rng(0).integers(0, 3, 1200):
+            if choice == 0:
+                a += 0.01 * b
+            elif choice == 1:
+                b -= 0.01 * a
+            else:
+                a[...] = xp.maximum(a, b) * 0.99
+        return a, b
+
+    before = kl.kernel_stats().compiles
+    launches_for(walk, floats(100), floats(100, seed=1))
+    assert kl.kernel_stats().compiles - before < 12
+
+
+def test_a_fraction_that_becomes_true_is_an_index_of_one():
+    flag = kl.clip(kl.load(np.array([0.3, 0, 0.4])), 0, 0.5).astype("bool").astype("int64")
+    table = kl.load(np.array([10, 20, 30]))
+    assert table[0 - flag].tolist() == [30, 10, 30]
+    with pytest.raises(IndexError):
+        table[flag * 10**12] = 7

@@ -1,5 +1,8 @@
 """A selection by a mask needs no count until something asks for its length, and is a copy all the same."""
 
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import kernlink as kl
 import numpy as np
 import pytest
@@ -94,3 +97,54 @@ def test_kept_selections_let_go_of_large_sources():
         probes.append(field[mask] + 1)
     assert kl.memory_stats().live_bytes - before < 4 * field.nbytes
     assert [each.tolist() for each in probes] == [[2.0**turn + 1] * 3 for turn in range(1, 13)]
+
+
+def test_costly_work_is_done_on_the_selected_elements_alone():
+    values = np.arange(1 << 18) / (1 << 18)
+    x = kl.load(values)
+    chosen, expected = x[x > 0.999], values[values > 0.999]
+    for _ in range(150):
+        chosen, expected = kl.cos(chosen) * 0.9, np.cos(expected) * 0.9
+    kl.set_memory_limit(None)
+    assert chosen.sum().item() == pytest.approx(expected.sum())
+    assert kl.memory_stats().peak_bytes < 2 * x.nbytes
+
+
+def test_a_selection_with_no_room_troubles_nothing_else():
+    x = kl.load(np.ones(1 << 17))
+    chosen = x[x > 0]
+    kl.set_memory_limit(x.nbytes // 2)
+    try:
+        kl.synchronize()
+        small = kl.arange(4)
+        assert small[small > 1].tolist() == [2, 3]
+        chosen.unload()
+    finally:
+        kl.set_memory_limit(None)
+    with pytest.raises(kl.ArgumentError, match="unloaded"):
+        chosen.get()
+
+
+def test_threads_that_write_under_different_masks_lose_nothing():
+    a = kl.zeros(2, "int32")
+
+    def count(side):
+        mask = kl.arange(2) == side
+        for _ in range(3000):
+            a[mask] += 1
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(count, (0, 1)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert a.tolist() == [3000, 3000]
+
+
+def test_a_mask_may_be_a_view_of_what_it_writes():
+    values = np.arange(300) % 3 > 0
+    flags = kl.load(values)
+    flags[flags[::-1]] = False
+    assert_array_equal(flags.get(), values & ~values[::-1])

@@ -204,7 +204,7 @@ void scatter(const Array& array, const std::vector<Pick>& picks, const Operand& 
       View::of(array, "scatter").storage->initialized()) {
     const Array filler =
         value.scalar() != nullptr ? full({}, *value.scalar(), {array.dtype()}) : *value.array();
-    return array.assign(where(*mask, filler, array));
+    return assign_where(array, *mask, filler);
   }
   selected(array, picks, "scatter").write(value);
 }

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "schedule/inlining.hpp"
 #include "schedule/reduction.hpp"
 
 namespace kernlink::ir {
@@ -48,6 +49,17 @@ bool is_per_line(const Kernel& kernel, const Kernel& task) {
   Dims kept = kernel.shape;
   kept.erase(kept.begin() + kernel.reduced.first, kept.begin() + kernel.reduced.end);
   return kept == task.shape;
+}
+
+/// A CPU finishes one row at a time, with no vectors. Where there are many short rows, a costly function of
+/// their totals is quicker in a loop of its own.
+bool is_better_apart(const Kernel& kernel, const Kernel& per_line_task, const Machine& machine) {
+  const auto [outer, length, inner] = kernel.reduced.lines_of(kernel.shape);
+  if (machine.group > 1 || inner > 1 || length > 128 || outer < 4096) return false;
+  return std::ranges::any_of(per_line_task.instructions, [](const Instruction& each) {
+    return each.kind == Instruction::Kind::apply &&
+           cost_of(*each.function, each.type) >= static_cast<double>(each.type.size());
+  });
 }
 
 /// Such a task over the kernel's shape, where it is the same all along each line.
@@ -162,6 +174,7 @@ std::string_view Fusion::try_to_join(int step, const Kernel& given, bool stores,
   Kernel& kernel = steps_[step].kernel;
   const bool per_line = depends && is_per_line(kernel, given);
   if (!per_line && kernel.shape != given.shape) return "its shape is another";
+  if (per_line && is_better_apart(kernel, given, machine_)) return "it vectorises better alone";
   if (!kernel.reduced.empty() && !given.reduced.empty() && kernel.reduced != given.reduced)
     return "it reduces other axes";
   const std::optional<Kernel> spread =

@@ -148,3 +148,9 @@ def test_a_mask_may_be_a_view_of_what_it_writes():
     flags = kl.load(values)
     flags[flags[::-1]] = False
     assert_array_equal(flags.get(), values & ~values[::-1])
+
+
+@pytest.mark.parametrize("share", [0, 0.001, 0.5, 1])
+def test_positions_in_a_long_mask(share):
+    mask = np.random.default_rng(0).random((301, 500)) < share
+    assert_array_equal(kl.nonzero(kl.load(mask).T)[1].get(), np.nonzero(mask.T)[1])

@@ -116,6 +116,27 @@ class Scan {
   std::int64_t groups_ = 0;
 };
 
+/// A scan takes one element after another, whereas counting a span's elements vectorises.
+Array positions_on_cpu(Context& context, const Array& mask, std::string_view name) {
+  struct {
+    std::int64_t count, span;
+  } const arguments{mask.size(), 1 << 16};
+  const std::int64_t spans = divided_up(arguments.count, arguments.span);
+  const auto pass = [&](std::int64_t length, const Array& ends) {
+    Array out = View::fresh(int64, {length}, &context);
+    Builtin(context, name, "ops/reduce/positions.kl", 1)
+        .input(mask, bool_, 1)
+        .define("WRITES", !View::is_empty_handle(ends))
+        .launch(spans, {{out, Access::overwrite}, {ends}}, arguments);
+    return out;
+  };
+  // Storing a byte for each element costs less than computing it twice.
+  evaluate(mask);
+  const Array counts = pass(spans, {}), ends = spans > 1 ? cumsum(counts) : counts;
+  const auto count = ends.slice(-1).item<std::int64_t>();
+  return count > 0 ? pass(count, ends) : zeros({0}, {int64, context.device()});
+}
+
 Array cumulative(const Array& array, const ScanOptions& options, const Operator& function,
                  std::string_view name) {
   const DType type = total_type(array, options.dtype, name);
@@ -146,6 +167,8 @@ DType total_type(const Array& array, const std::optional<DType>& asked, std::str
 Array positions_of(const Array& mask, std::string_view operation) {
   const DType type = mask.size() <= INT32_MAX ? int32 : int64;
   if (mask.size() == 0) return zeros({0}, {int64, mask.device()});
+  if (Context& context = settled_home(mask, operation); context.work_shape().group == 1)
+    return positions_on_cpu(context, mask, operation);
   const auto count = sum(mask, {.dtype = type}).item<std::int64_t>();
   if (count == 0) return zeros({0}, {int64, mask.device()});
   return Scan(mask, type, {1, mask.size(), 1}, {&operators::add}, operation).positions(count);

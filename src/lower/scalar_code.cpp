@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "base/embedded.hpp"
@@ -37,6 +38,15 @@ std::string_view infix_of(const ir::Instruction& instruction) {
   return code == "a + b" || code == "a - b" || code == "a * b" ? code.substr(2, 1) : "";
 }
 
+/// Whether the instruction combines two truth values, and so does another. types.kl says why that matters.
+bool is_one_of_several_logical(const ir::Kernel& kernel, const ir::Instruction& instruction) {
+  const auto is_logical = [&](const ir::Instruction& each) {
+    return each.kind == ir::Instruction::Kind::apply && each.inputs[1] != ir::none &&
+           kernel.instructions[each.inputs[1]].type == bool_;
+  };
+  return is_logical(instruction) && std::ranges::count_if(kernel.instructions, is_logical) > 1;
+}
+
 }  // namespace
 
 std::string loaded(const std::string& x, DType type) {
@@ -51,10 +61,11 @@ std::string for_storing(const std::string& x, DType type) {
 std::string ScalarCode::expression(const ir::Kernel& kernel, const ir::Instruction& instruction) {
   std::vector<DType> types;
   std::vector<std::string> operands;
+  const bool as_integers = is_one_of_several_logical(kernel, instruction);
   for (const int input : instruction.inputs) {
     if (input == ir::none) break;
     types.push_back(kernel.instructions[input].type);
-    operands.push_back(fmt::format("v{}", input));
+    operands.push_back(as_integers ? fmt::format("kl_as_integer(v{})", input) : fmt::format("v{}", input));
   }
   const DType type = instruction.type;
   const std::string function = instruction.function != nullptr

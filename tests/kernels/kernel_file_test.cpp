@@ -33,6 +33,8 @@ TEST_P(KernelFiles, AParameterWithArgumentsMayBeAFunction) {
   const std::string type = "typedef int Value;\n";
   compile_kernel_file(device(), "kernels/lanes.kl",
                       type + "KL_FUNCTION int COMBINE(int a, int b) { return a + b; }\n");
+  // NVIDIA's OpenCL only warns of a function that is not declared, until a kernel calls it.
+  if (device().info().language == kl::Language::opencl) return;
   EXPECT_ERROR(kl::Error, compile_kernel_file(device(), "kernels/lanes.kl", type), "COMBINE");
 }
 

@@ -1,9 +1,8 @@
 #include "array/launching.hpp"
 
 #include <algorithm>
-#include <cstdio>
+#include <map>
 
-#include "array/explain.hpp"
 #include "base/error.hpp"
 #include "base/thread_pool.hpp"
 #include "schedule/liveness.hpp"
@@ -125,35 +124,6 @@ void Runnable::compile_ahead(Context& context) const {
     if (prepared[index])
       context.builtin(missing[index].second->key(), [&] { return *std::move(prepared[index]); });
   }
-}
-
-ScheduleCache::Found ScheduleCache::find(Context& context, const ir::Graph& graph, ir::Fusing fusing) {
-  // A schedule takes about a kilobyte for each statement.
-  constexpr std::size_t most_nodes = 1 << 15;
-  // Kernels that are cut into pieces, or handed to a built-in, are taken as they stand.
-  const auto is_built_in = [](const ir::Graph::Node& node) {
-    return node.target == ir::none || node.statement->kind == ir::Statement::Kind::call;
-  };
-  const bool may_move = fusing == ir::Fusing::all && std::ranges::none_of(graph.nodes, is_built_in);
-  ir::Offsets origins = may_move ? ir::origins_of(graph) : ir::Offsets(graph.buffers.size(), 0);
-  const std::pair key(ir::structure_of(graph, origins), fusing);
-  if (const auto found = entries_.find(key); found != entries_.end()) {
-    const ir::Offsets& before = found->second->origins;
-    if (origins == before) return {found->second, {}};
-    std::ranges::transform(origins, before, origins.begin(), std::minus());
-    return {found->second, std::move(origins)};
-  }
-  auto runnable = std::make_shared<Runnable>(graph, machine_of(context), fusing);
-  runnable->origins = std::move(origins);
-  if (settings::shows_stages()) std::fputs(stages_of(context, graph, *runnable).c_str(), stderr);
-  if (runnable->launchers.size() > 1) runnable->compile_ahead(context);
-  if (nodes_ > most_nodes) {
-    entries_.clear();
-    nodes_ = 0;
-  }
-  // Even the smallest has a kernel's plan and key.
-  nodes_ += graph.nodes.size() + 4;
-  return {entries_[key] = std::move(runnable), {}};
 }
 
 }  // namespace kernlink

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "array/batch.hpp"
 #include "lower/generate.hpp"
 #include "schedule/schedule.hpp"
@@ -56,25 +54,8 @@ struct Runnable {
   void compile_ahead(Context& context) const;
 
   const ir::Schedule schedule;
-  /// Those of the graph that it was made for.
-  ir::Offsets origins;
   /// For each step. It is null for one that launches nothing, or that a built-in launches.
   std::vector<std::unique_ptr<Launcher>> launchers;
-};
-
-/// The schedules of the graphs that one device has met lately.
-class ScheduleCache {
- public:
-  struct Found {
-    std::shared_ptr<Runnable> runnable;
-    /// For its launchers. It is empty if nothing has moved.
-    ir::Offsets moves;
-  };
-  Found find(Context& context, const ir::Graph& graph, ir::Fusing fusing);
-
- private:
-  std::map<std::pair<Hash, ir::Fusing>, std::shared_ptr<Runnable>> entries_;
-  std::size_t nodes_ = 0;
 };
 
 }  // namespace kernlink

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "array/budget.hpp"
-#include "array/launching.hpp"
+#include "array/schedule_cache.hpp"
 
 // The recorder's state, which recorder.cpp and running.cpp share.
 namespace kernlink::recorder {

@@ -301,3 +301,18 @@ def test_a_fraction_that_becomes_true_is_an_index_of_one():
     assert table[0 - flag].tolist() == [30, 10, 30]
     with pytest.raises(IndexError):
         table[flag * 10**12] = 7
+
+
+def test_short_runs_of_small_statements_in_any_order_need_few_kernels():
+    def shuffle(xp, *arrays):
+        random = np.random.default_rng(0)
+        for _ in range(300):
+            for to, source in random.integers(0, 4, (4, 2)):
+                arrays[to][...] = xp.minimum(arrays[to], arrays[source][::-1])
+            if xp is kl:
+                kl.synchronize()
+        return arrays
+
+    before = kl.kernel_stats().compiles
+    launches_for(shuffle, *(floats(50, seed=seed) for seed in range(4)))
+    assert kl.kernel_stats().compiles - before < 25

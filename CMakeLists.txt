@@ -62,8 +62,19 @@ add_custom_command(
   DEPENDS ${kernel_paths} cmake/embed.cmake
   VERBATIM)
 
+# The table of operations, and the Python package's stubs for them, come from the public headers.
+find_program(KERNLINK_PYTHON3 python3 REQUIRED)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS include/*.hpp)
+file(GLOB generator CONFIGURE_DEPENDS scripts/declarations/*.py scripts/declarations/*.pattern)
+add_custom_command(
+  OUTPUT operations.cpp operations.pattern
+  COMMAND ${KERNLINK_PYTHON3} -B ${PROJECT_SOURCE_DIR}/scripts/declarations/generate.py operations.cpp operations.pattern
+  DEPENDS ${headers} ${generator}
+  VERBATIM)
+set_source_files_properties(${PROJECT_BINARY_DIR}/operations.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
 # The tests link these objects, to reach what the shared library hides.
-add_library(kernlink_objects OBJECT embedded.cpp)
+add_library(kernlink_objects OBJECT embedded.cpp operations.cpp)
 foreach(backend CUDA OPENCL)
   string(TOLOWER ${backend} folder)
   if(KERNLINK_${backend} AND KERNLINK_${backend}_INCLUDE)

@@ -56,7 +56,7 @@ kl::detail::Value value_of(const std::string& word) {
   if (const auto number = parse_number(word)) return *number;
   if (const auto range = parse_range(word); range && range->last < INT64_MAX)
     return kl::arange(range->first, range->last + 1);
-  if (is_list(word)) return Expression(word, {}).evaluate({});
+  if (is_list(word)) return array_in(Expression(word, {}).evaluate({}));
   return kl::read(word);
 }
 
@@ -106,6 +106,13 @@ void prepare_outputs(const std::vector<Item>& items, const std::string& pattern)
                   output.string());
   }
   for (const auto& [output, item] : writers) std::filesystem::create_directories(output.parent_path());
+}
+
+void print_results(const kl::detail::List& results) {
+  for (const kl::detail::Value& each : results.items) {
+    const auto* more = std::get_if<kl::detail::List>(&each);
+    more != nullptr ? print_results(*more) : print("", array_in(each).get());
+  }
 }
 
 int eval_many(const Expression& expression, const Bindings& bindings, const std::vector<kl::Device>& devices,
@@ -182,10 +189,11 @@ int eval(const EvalOptions& options, const std::vector<kl::Device>& devices) {
   if (options.source) return fmt::print("{}\n", kl::kernel_source(array_in(value))), 0;
   if (const auto* word = std::get_if<std::string>(&value); word != nullptr && !output)
     return std::puts(word->c_str()), 0;
-  if (const auto* several = std::get_if<std::vector<kl::Array>>(&value); several != nullptr && !output) {
-    for (const kl::Array& each : *several) print("", each.get());
-    return 0;
-  }
+  if (const auto* several = std::get_if<kl::detail::List>(&value);
+      several != nullptr && are_results(*several) && !output)
+    return print_results(*several), 0;
+  if (const auto* type = std::get_if<kl::DType>(&value); type != nullptr && !output)
+    return std::puts(type->name().c_str()), 0;
   const kl::Array result = array_in(value);
   if (!output) return print("", result.get()), 0;
   kl::evaluate(result);

@@ -9,34 +9,34 @@
 namespace cli {
 namespace {
 
+using Items = kl::detail::List;
 using kl::detail::Operation;
 using Datum = kl::detail::Value;
 using Step = kl::detail::FormulaStep;
 
-/// The result of a step. A list or a slice has `parts` instead of a value, since its meaning depends on the
-/// step that takes it.
-struct StepResult {
-  const Step* step;
-  Datum value = {};
-  std::vector<Datum> parts = {};
-};
-
-/// A generator's methods are called by their last names.
-const Operation* find_operation(std::string_view name) {
-  const auto all = kl::detail::operations();
-  auto found = std::ranges::find(all, name, &Operation::name);
-  if (found == all.end())
-    found = std::ranges::find(all, fmt::format("random.Generator.{}", name), &Operation::name);
-  return found != all.end() ? &*found : nullptr;
+/// Methods are called by their last names.
+const Operation* operation_named(std::string_view name) {
+  for (const std::string_view area : {"", "random.Generator.", "Array."}) {
+    if (const Operation* found = kl::detail::find_operation(fmt::format("{}{}", area, name))) return found;
+  }
+  return nullptr;
 }
+
+/// Whether it changes one of its arguments, rather than giving a result.
+bool is_writing(const Operation& operation) {
+  return std::ranges::any_of(operation.formals, [](const kl::detail::Formal& formal) {
+    return formal.required && formal.takes == kl::detail::Takes::target;
+  });
+}
+
+/// `default_rng(seed)`, which Python and C++ each have in their own way.
+bool makes_generator(const Step& call) { return call.name == "random.default_rng"; }
 
 /// `image.erode(...)` is a function's name, even where a variable is called `image`.
 bool is_qualified_name(std::string_view area, std::string_view member) {
   const std::string prefix = fmt::format("{}.", area);
   const auto all = kl::detail::operations();
-  const auto exists = [&](std::string_view name) {
-    return std::ranges::count(all, name, &Operation::name) > 0;
-  };
+  const auto exists = [](std::string_view name) { return kl::detail::find_operation(name) != nullptr; };
   const bool is_area =
       std::ranges::any_of(all, [&](const auto& each) { return each.name.starts_with(prefix); });
   return is_area && (exists(prefix + std::string(member)) || !exists(member));
@@ -52,21 +52,40 @@ std::optional<Datum> constant_named(const std::string& name) {
   }
 }
 
-/// Whether it is a call such as `x.reshape(3, 2)`, whose numbers stand for a tuple.
-bool spreads_a_tuple(const Step& call) {
-  return (call.name == "reshape" || call.name == "transpose") && call.inputs > 2 && call.keywords.empty();
-}
-
 bool is_element_wise(const Step& call) {
   return call.keywords.empty() && std::ranges::any_of(kl::detail::functions(), [&](const auto& function) {
            return function.name == call.name && std::cmp_equal(function.arity, call.inputs);
          });
 }
 
+/// In a call such as `x.reshape(3, 2)`, the numbers stand for a tuple, as they do for the method.
+const Operation* operation_for(const Step& call) {
+  const bool spreads =
+      (call.name == "reshape" || call.name == "transpose") && call.inputs > 2 && call.keywords.empty();
+  return operation_named(spreads ? "Array." + call.name : call.name);
+}
+
+/// The values of the formals, from the arguments of a call.
+std::vector<std::optional<Datum>> matched(const Operation& operation, const Step& call,
+                                          std::span<const Datum> given) {
+  std::vector<std::optional<Datum>> values(operation.formals.size());
+  const std::size_t positional = given.size() - call.keywords.size();
+  for (std::size_t index = 0; index < given.size(); ++index) {
+    const std::size_t position = index < positional
+                                     ? operation.position_of(index, positional)
+                                     : operation.position_of(call.keywords[index - positional]);
+    operation.give(values, position, given[index]);
+  }
+  return values;
+}
+
 void check_call(const Step& call) {
-  if (spreads_a_tuple(call) || is_element_wise(call)) return;
-  if (const Operation* operation = find_operation(call.name))
-    return static_cast<void>(operation->match(call.inputs, call.keywords));
+  if (is_element_wise(call) || (makes_generator(call) && call.inputs <= 1)) return;
+  if (const Operation* operation = operation_for(call)) {
+    if (is_writing(*operation) || std::ranges::count(call.keywords, "out") > 0)
+      wrong_usage("{} would change an array, but an expression only gives a result", call.name);
+    return static_cast<void>(matched(*operation, call, std::vector<Datum>(call.inputs, kl::Scalar(0))));
+  }
   const auto all = kl::detail::functions();
   const auto function = std::ranges::find(all, call.name, &kl::detail::Function::name);
   if (function == all.end()) {
@@ -84,39 +103,12 @@ kl::Operand operand_of(const Datum& value) {
   if (const auto* array = std::get_if<kl::Array>(&value)) return *array;
   if (const auto* number = std::get_if<kl::Scalar>(&value)) return *number;
   if (const auto* sparse = std::get_if<kl::sparse::CsrArray>(&value)) return sparse->to_dense();
-  if (const auto* several = std::get_if<std::vector<kl::Array>>(&value))
-    wrong_usage("there are {} results where one is needed; pick one, as in (...)[0]", several->size());
-  if (const auto* text = std::get_if<std::string>(&value))
-    wrong_usage("an array or a number is needed, not '{}'", *text);
-  const bool is_none = std::holds_alternative<std::monostate>(value);
-  wrong_usage("an array or a number is needed, not {}", is_none ? "None" : "a generator");
+  if (const auto* list = std::get_if<Items>(&value); list != nullptr && are_results(*list))
+    wrong_usage("there are {} results where one is needed; pick one, as in (...)[0]", list->items.size());
+  return kl::detail::array_of(value, "eval");
 }
 
-kl::Array list_of(const std::vector<Datum>& items) {
-  std::vector<kl::HostArray> rows;
-  rows.reserve(items.size());
-  for (const Datum& item : items) rows.push_back(array_in(item).get());
-  kl::DType type = rows.empty() ? kl::int64 : rows[0].dtype();
-  kl::Shape shape = rows.empty() ? kl::Shape{} : rows[0].shape();
-  for (const kl::HostArray& row : rows) {
-    if (row.shape() != shape) wrong_usage("the list is ragged: its rows differ in length");
-    type = kl::result_type(type, row.dtype());
-  }
-  shape.insert(shape.begin(), std::ssize(rows));
-  kl::HostArray all(type, shape);
-  for (std::size_t index = 0; index < rows.size(); ++index) {
-    rows[index].view().get(static_cast<std::byte*>(all.data()) + index * rows[0].size() * type.size(), type,
-                           rows[0].size());
-  }
-  return kl::load(std::move(all));
-}
-
-Datum value_in(const StepResult& result) {
-  if (result.step->kind == Step::Kind::list) return list_of(result.parts);
-  return result.value;
-}
-
-Datum element_wise(std::string_view function, const std::vector<Datum>& values) {
+Datum element_wise(std::string_view function, std::span<const Datum> values) {
   std::vector<kl::Operand> operands;
   std::ranges::transform(values, std::back_inserter(operands), operand_of);
   const kl::Operand result = kl::detail::apply_function(function, operands);
@@ -137,49 +129,31 @@ bool could_be_axes(const Datum& value, const kl::Array& array) {
   return std::ssize(distinct) == axes.size();
 }
 
-Datum call_of(const Step& call, std::span<const StepResult> inputs) {
-  const Operation* operation = find_operation(call.name);
-  const bool joins_arrays = operation != nullptr && !operation->formals.empty() &&
-                            operation->formals[0].takes == kl::detail::Takes::arrays;
-  std::vector<Datum> given;
-  for (const StepResult& input : inputs) {
-    if (joins_arrays && input.step->kind == Step::Kind::list) {
-      std::vector<kl::Array> arrays;
-      std::ranges::transform(input.parts, std::back_inserter(arrays), array_in);
-      given.emplace_back(std::move(arrays));
-    } else {
-      given.push_back(value_in(input));
-    }
+Datum call_of(const Step& call, std::span<const Datum> given) {
+  if (makes_generator(call)) {
+    if (given.empty() || given[0].is_none()) return kl::random::default_rng();
+    return kl::random::default_rng(array_in(given[0]).item<std::uint64_t>());
   }
   if (call.may_be_reduction && could_be_axes(given[1], array_in(given[0]))) {
     wrong_usage("C and NumPy read this differently; write {0}(a, b), or {1}(a, axis=b)", call.name,
                 call.name.substr(0, 3));
   }
   // `clip` has optional bounds here, but with all of them it is the function that `map` calls.
-  const auto is_none = [](const Datum& value) { return std::holds_alternative<std::monostate>(value); };
-  if (operation == nullptr || (is_element_wise(call) && std::ranges::none_of(given, is_none)))
+  if (is_element_wise(call) && std::ranges::none_of(given, &Datum::is_none))
     return element_wise(call.name, given);
-
-  if (spreads_a_tuple(call)) given = {given[0], list_of({given.begin() + 1, given.end()})};
-  std::vector<std::optional<Datum>> values(operation->formals.size());
-  const auto positions = operation->match(given.size(), call.keywords);
-  for (std::size_t index = 0; index < given.size(); ++index)
-    values[positions[index]] = std::move(given[index]);
-  return (*operation)(values);
+  const Operation* operation = operation_for(call);
+  if (operation == nullptr) wrong_usage("{}: an array or a number is needed, not None", call.name);
+  return (*operation)(matched(*operation, call, given));
 }
 
-Datum property_of(const StepResult& owner, const std::string& name) {
-  const Datum value = value_in(owner);
-  const Operation* operation =
-      owner.step->kind == Step::Kind::call ? find_operation(owner.step->name) : nullptr;
-  if (const auto* several = std::get_if<std::vector<kl::Array>>(&value);
-      several != nullptr && operation != nullptr) {
-    const auto field = std::ranges::find(operation->fields, name);
-    if (field != operation->fields.end()) return several->at(field - operation->fields.begin());
+Datum property_of(const Datum& value, const std::string& name) {
+  if (const auto* list = std::get_if<Items>(&value)) {
+    const auto field = std::ranges::find(list->names, name);
+    if (field != list->names.end()) return list->items.at(field - list->names.begin());
   }
   if (const auto* sparse = std::get_if<kl::sparse::CsrArray>(&value); sparse != nullptr && name == "T")
     return kl::transpose(*sparse);
-  if (name == "real" || name == "imag") return element_wise(name, {value});
+  if (name == "real" || name == "imag") return element_wise(name, {&value, 1});
   const kl::Array array = array_in(value);
   if (name == "mT") return kl::matrix_transpose(array);
   if (name == "T") return kl::transpose(array);
@@ -197,55 +171,60 @@ std::optional<std::int64_t> position_of(const Datum& value) {
 }
 
 kl::Pick pick_of(const Datum& value) {
-  if (std::holds_alternative<std::monostate>(value)) return kl::NewAxis{};
+  if (value.is_none()) return kl::NewAxis{};
+  if (const auto* slice = std::get_if<kl::Slice>(&value)) return *slice;
   const kl::Array array = array_in(value);
   return array.ndim() > 0 || array.dtype() == kl::bool_ ? kl::Pick(array) : *position_of(value);
 }
 
-Datum picked_from(const Datum& subject, std::span<const StepResult> subscripts) {
-  if (const auto* several = std::get_if<std::vector<kl::Array>>(&subject)) {
-    const std::int64_t count = std::ssize(*several);
-    const auto at = subscripts.size() == 1 ? position_of(subscripts[0].value) : std::nullopt;
+Datum picked_from(const Datum& subject, std::span<const Datum> subscripts) {
+  if (const auto* several = std::get_if<Items>(&subject); several != nullptr && are_results(*several)) {
+    const std::int64_t count = std::ssize(several->items);
+    const bool is_position = subscripts.size() == 1 && !std::holds_alternative<kl::Slice>(subscripts[0]);
+    const auto at = is_position ? position_of(subscripts[0]) : std::nullopt;
     if (!at || *at < -count || *at >= count)
       wrong_usage("there are {} results; pick one by its position from 0", count);
-    return several->at((*at + count) % count);
+    return several->items.at((*at + count) % count);
   }
   const kl::Array array = array_in(subject);
   std::vector<kl::Pick> picks;
   std::optional<std::size_t> ellipsis;
-  for (const StepResult& subscript : subscripts) {
-    if (subscript.step->kind == Step::Kind::ellipsis) {
+  for (const Datum& subscript : subscripts) {
+    if (std::holds_alternative<kl::detail::Ellipsis>(subscript)) {
       if (std::exchange(ellipsis, picks.size())) wrong_usage("an index has at most one ellipsis");
-    } else if (subscript.step->kind == Step::Kind::slice) {
-      const std::vector<Datum>& bounds = subscript.parts;
-      picks.emplace_back(
-          kl::Slice{position_of(bounds[0]), position_of(bounds[1]), position_of(bounds[2]).value_or(1)});
-    } else if (const auto* several = std::get_if<std::vector<kl::Array>>(&subscript.value)) {
-      picks.insert(picks.end(), several->begin(), several->end());
+    } else if (const auto* several = std::get_if<Items>(&subscript);
+               several != nullptr && are_results(*several)) {
+      std::ranges::transform(several->items, std::back_inserter(picks), pick_of);
     } else {
-      picks.push_back(pick_of(value_in(subscript)));
+      picks.push_back(pick_of(subscript));
     }
   }
   return kl::gather(array, kl::detail::with_ellipsis(std::move(picks), ellipsis, array.ndim()));
 }
 
-StepResult result_of(const Step& step, std::span<const StepResult> inputs, const Variables& variables) {
-  const auto values = [&] {
-    std::vector<Datum> all;
-    std::ranges::transform(inputs, std::back_inserter(all), value_in);
-    return all;
-  };
+/// The arrays that an operation gives are results, whether Python would put them in a tuple or a list.
+Datum as_results(Datum value) {
+  if (auto* list = std::get_if<Items>(&value))
+    list->is_tuple = !std::ranges::all_of(
+        list->items, [](const Datum& item) { return std::holds_alternative<kl::Scalar>(item); });
+  return value;
+}
+
+Datum result_of(const Step& step, std::span<const Datum> inputs, const Variables& variables) {
   switch (step.kind) {
-    case Step::Kind::number: return {&step, step.number};
-    case Step::Kind::text: return {&step, step.name};
+    case Step::Kind::number: return step.number;
+    case Step::Kind::text: return step.name;
     case Step::Kind::name:
-      if (variables.contains(step.name)) return {&step, variables.at(step.name)};
-      return {&step, constant_named(step.name).value()};
-    case Step::Kind::operation: return {&step, element_wise(step.name, values())};
-    case Step::Kind::call: return {&step, call_of(step, inputs)};
-    case Step::Kind::property: return {&step, property_of(inputs[0], step.name)};
-    case Step::Kind::index: return {&step, picked_from(value_in(inputs[0]), inputs.subspan(1))};
-    default: return {.step = &step, .parts = values()};
+      return variables.contains(step.name) ? variables.at(step.name) : constant_named(step.name).value();
+    case Step::Kind::operation: return element_wise(step.name, inputs);
+    case Step::Kind::call: return as_results(call_of(step, inputs));
+    case Step::Kind::property: return property_of(inputs[0], step.name);
+    case Step::Kind::index: return picked_from(inputs[0], inputs.subspan(1));
+    case Step::Kind::list: return Items{.items = {inputs.begin(), inputs.end()}, .is_tuple = false};
+    case Step::Kind::slice:
+      return kl::Slice{position_of(inputs[0]), position_of(inputs[1]), position_of(inputs[2]).value_or(1)};
+    case Step::Kind::ellipsis: return kl::detail::Ellipsis{};
+    default: return {};
   }
 }
 
@@ -278,11 +257,11 @@ Expression::Expression(std::string text, const std::vector<std::string>& variabl
 }
 
 Datum Expression::evaluate(const Variables& variables) const {
-  std::vector<StepResult> stack;
+  std::vector<Datum> stack;
   for (const Step& step : steps_) {
     try {
-      StepResult result = result_of(step, std::span(stack).last(step.inputs), variables);
-      if (&step == &steps_.back()) return value_in(result);
+      Datum result = result_of(step, std::span(stack).last(step.inputs), variables);
+      if (&step == &steps_.back()) return result;
       stack.resize(stack.size() - step.inputs);
       stack.push_back(std::move(result));
     } catch (const kl::ArgumentError& error) {
@@ -302,19 +281,17 @@ void Expression::refuse(std::size_t at, std::string_view problem) const {
 std::string function_list() {
   std::string text;
   for (const kl::detail::Function& function : kl::detail::functions()) {
-    if (find_operation(function.name) != nullptr) continue;
+    if (kl::detail::find_operation(function.name) != nullptr) continue;
     text += fmt::format("{}({})\n    {}\n", function.name,
                         std::string_view("a, b, c").substr(0, 3 * function.arity - 2), function.description);
   }
+  text += "random.default_rng(seed=None)\n    A generator, whose methods follow.\n";
   for (const Operation& operation : kl::detail::operations()) {
-    std::vector<std::string> parameters;
-    for (const auto& formal : operation.formals) {
-      if (formal.name != "out" && formal.name != "self")
-        parameters.push_back(
-            fmt::format("{}{}{}", formal.name, formal.otherwise.empty() ? "" : "=", formal.otherwise));
-    }
-    text +=
-        fmt::format("{}({})\n    {}\n", operation.name, fmt::join(parameters, ", "), operation.description);
+    if (is_writing(operation) ||
+        operation_named(operation.name.substr(operation.name.starts_with("Array.") ? 6 : 0)) != &operation)
+      continue;
+    text += fmt::format("{}({})\n    {}\n", operation.name, operation.parameters,
+                        operation.description.substr(0, operation.description.find('\n')));
   }
   return text;
 }

@@ -26,6 +26,9 @@ class Expression {
   std::vector<kl::detail::FormulaStep> steps_;
 };
 
+/// Whether a list holds the several results of an operation, rather than being one that was written out.
+inline bool are_results(const kl::detail::List& list) { return list.is_tuple; }
+
 /// A number or a sparse array as a dense one. Throws ArgumentError for what is none of those.
 kl::Array array_in(const kl::detail::Value& value);
 

@@ -16,9 +16,10 @@ file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN kernlink ${sources})
 target_link_libraries(_core PRIVATE kernlink::kernlink fmt::fmt)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN/lib")
-set(stubs _core fft image linalg random)
+set(stubs _core fft image linalg)
 foreach(module IN LISTS stubs)
   nanobind_add_stub(${module}_stub MODULE kernlink.${module} OUTPUT ${package}/${module}.pyi INCLUDE_PRIVATE
+                    PATTERN_FILE ${PROJECT_BINARY_DIR}/operations.pattern
                     PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR} DEPENDS _core)
 endforeach()
 

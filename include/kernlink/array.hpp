@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <span>
@@ -17,7 +18,9 @@
 namespace kernlink {
 
 struct View;
+class Array;
 class Operand;
+struct Key;
 
 /// The state of an array's host side or device side.
 enum class Status { uninitialized, synchronized, stale };
@@ -55,6 +58,20 @@ struct NewAxis {};
 
 /// What picks from one axis: a position, which drops the axis, or a slice. Negative ones count from the end.
 using Index = std::variant<std::int64_t, Slice, NewAxis>;
+
+/// An `Index`, an array of positions along one axis, or a bool mask over as many axes as it has.
+using Pick = std::variant<std::int64_t, Slice, NewAxis, Array>;
+inline constexpr NewAxis newaxis;
+
+/// One axis, a list of them, or by default all. Negative ones count from the end.
+struct Axes {
+  Axes() = default;
+  Axes(int axis) : list(std::vector{axis}) {}
+  Axes(std::initializer_list<int> axes) : list(axes) {}
+  Axes(std::vector<int> axes) : list(std::move(axes)) {}
+
+  std::optional<std::vector<int>> list;
+};
 
 /// A handle to data with a host side and a device side. Copies of the handle share the data, and the last one
 /// frees it. Any thread may call anything. Using an array that was unloaded throws ArgumentError.
@@ -133,6 +150,12 @@ class Array {
         std::vector<Index>{std::conditional_t<std::is_integral_v<Indices>, std::int64_t, Index>(indices)...});
   }
   Array slice(const std::vector<Index>& indices) const;
+  /// Python's `a[...]`, where braces stand for a slice: `a(0, {1, -1})` is `a[0, 1:-1]`, `a({}, {2, {}})` is
+  /// `a[:, 2:]`, and `a(a > 0)` is `a[a > 0]`. It is a view unless a key is an array.
+  Array operator()(const Key& first) const;
+  Array operator()(const Key& first, const Key& second) const;
+  Array operator()(const Key& first, const Key& second, const Key& third) const;
+  Array operator()(const Key& first, const Key& second, const Key& third, const Key& fourth) const;
   /// A view where the strides allow one, otherwise a copy. One extent may be -1.
   Array reshape(Shape shape) const;
   /// A view of a vector's components, or of real and imaginary parts, as one more axis.
@@ -146,6 +169,19 @@ class Array {
   void* device_pointer(std::optional<DType> type, bool writable) const;
 
   std::shared_ptr<const View> view_;
+};
+
+/// A `Pick` that can be written as a number, or as the braces of a slice.
+struct Key {
+  Key() : pick(Slice{}) {}
+  Key(std::integral auto position) : pick(static_cast<std::int64_t>(position)) {}
+  Key(std::optional<std::int64_t> start, std::optional<std::int64_t> stop, std::int64_t step = 1)
+      : pick(Slice{start, stop, step}) {}
+  Key(Slice slice) : pick(slice) {}
+  Key(NewAxis axis) : pick(axis) {}
+  Key(Array positions) : pick(std::move(positions)) {}
+
+  Pick pick;
 };
 
 /// An array or a number.
@@ -173,19 +209,8 @@ void evaluate(const Array& first, const Array& second, const More&... more) {
   evaluate(all);
 }
 
-/// A view with its axes in the order given, or reversed.
-Array transpose(const Array& array, std::vector<int> axes = {});
-/// A view that runs backwards along the axes given, or along all.
-Array flip(const Array& array, std::vector<int> axes = {});
-inline Array reshape(const Array& array, Shape shape) { return array.reshape(std::move(shape)); }
-
-struct ImageOptions {
-  /// The value of white. By default an image's own, 1 for floats and bool, and an integer type's maximum.
-  std::optional<double> range = {};
-};
-/// A view that is a picture, and so is rescaled to meet other pictures and a format's depth. In a plain
-/// array, a last axis of at most 4 entries, after two others, holds the channels.
-Array as_image(const Array& array, const ImageOptions& options = {});
+/// Prints the values as nested lists, and only the ends of long axes if there are more than 1,000.
+std::ostream& operator<<(std::ostream& stream, const Array& array);
 
 }  // namespace kernlink
 #pragma GCC visibility pop

@@ -22,6 +22,24 @@ class ArgumentError : public Error {
   using Error::Error;
 };
 
+/// An index does not fit an array.
+class IndexError : public ArgumentError {
+ public:
+  using ArgumentError::ArgumentError;
+};
+
+/// An array has no such axis.
+class AxisError : public IndexError {
+ public:
+  using IndexError::IndexError;
+};
+
+/// A type cannot hold a number.
+class OverflowError : public ArgumentError {
+ public:
+  using ArgumentError::ArgumentError;
+};
+
 /// A kernel does not compile. The message holds the compiler's log, with the source's own file and line.
 class CompileError : public Error {
  public:

@@ -28,6 +28,8 @@ struct Function {
   std::string_view description;
 };
 std::span<const Function> functions();
+/// NumPy's other names for them, each with the usual one.
+std::span<const std::pair<std::string_view, std::string_view>> function_synonyms();
 /// Calls the function with that name. Throws ArgumentError if there is none.
 Array call(std::string_view name, std::span<const Operand> operands);
 /// `target = name(target, other)` in place. Throws ArgumentError if the result is of a higher kind than

@@ -14,6 +14,7 @@
 #pragma GCC visibility push(default)
 namespace kernlink::image {
 
+/// @python *
 struct Options {
   /// Where to write the result, which has its shape and type. It may be an input.
   std::optional<Array> out = {};
@@ -21,17 +22,23 @@ struct Options {
 
 /// A view of `values` with the properties of `model`, an image of the same shape. It makes an image again of
 /// the plain array that arithmetic gives.
+/// @makes
 Array like(const Array& values, const Array& model);
 /// The positions of an image's axes of these names, such as "ZYX", for a function's `axes`.
+/// @native
 std::vector<int> axes_named(const Array& image, std::string_view names);
 
 // These are lazy, and fuse with each other. The result has the type and the alpha of `a`. `b` may have one
 // channel, or be one number for each. Two pictures are matched by range. Otherwise nothing is rescaled: `b`
 // is in the units of `a`, or is a plain factor.
+
+/// a + b in a's type. Two pictures are matched by range; any other b is in a's units.
 Array add(const Array& a, const Operand& b, const Options& options = {});
+/// a - b in a's type. Two pictures are matched by range; any other b is in a's units.
 Array subtract(const Array& a, const Operand& b, const Options& options = {});
+/// a * b in a's type. Where both are pictures, b's white counts as 1; any other b is a factor.
 Array multiply(const Array& a, const Operand& b, const Options& options = {});
-/// For integers, x / 0 is white and 0 / 0 is 0.
+/// a / b, as for `multiply`. For integers, x / 0 is white and 0 / 0 is 0.
 Array divide(const Array& a, const Operand& b, const Options& options = {});
 /// (1 - t) a + t b. `t` may be a picture, whose white is 1. Two images' alphas are blended too.
 Array blend(const Array& a, const Operand& b, const Operand& t, const Options& options = {});
@@ -40,12 +47,13 @@ Array negate(const Array& image, const Options& options = {});
 /// Rec. 601 luma. Alpha stays.
 Array grayscale(const Array& image, const Options& options = {});
 
-/// With neither bound they are 0 and white. With one, the other side is open.
+/// @python low, high
 struct ClampOptions {
   std::optional<Scalar> low = {};
   std::optional<Scalar> high = {};
   std::optional<Array> out = {};
 };
+/// The values held to the bounds that are given, or with neither between 0 and white.
 Array clamp(const Array& image, const ClampOptions& options = {});
 
 /// Whether each value is above `level`, or with none above `otsu_level`.
@@ -84,34 +92,49 @@ struct PerAxis {
   std::vector<double> values;
 };
 
-// A filter's `axes` are by default an image's height and width. For a plain array they are all axes at rank 1
-// or 2, and the first two where a third has at most 4 entries.
+/// The axes that a filter runs along: their positions, or an image's names for them, such as "ZYX". By
+/// default they are an image's height and width. For a plain array they are all axes at rank 1 or 2, and the
+/// first two where a third has at most 4 entries.
+struct FilterAxes {
+  FilterAxes() = default;
+  FilterAxes(std::initializer_list<int> positions) : positions(positions) {}
+  FilterAxes(std::vector<int> positions) : positions(std::move(positions)) {}
+  FilterAxes(const char* names) : names(names) {}
+
+  bool is_default() const { return positions.empty() && names.empty(); }
+
+  std::vector<int> positions;
+  std::string names;
+};
+
+/// @python *
 struct MorphologyOptions {
   /// In place of a radius: the places, of any shape, that are not zero. It has one axis for each of `axes`.
   std::optional<Array> mask = {};
-  std::vector<int> axes = {};
-  Padding padding = {};
+  FilterAxes axes = {};
+  Padding padding = "edge";
   std::optional<Array> out = {};
 };
 
 /// The least value in a window of 2 radius + 1 a side, or under a mask. NaN is carried.
 Array erode(const Array& image, const PerAxis& radius, const MorphologyOptions& options = {});
 Array erode(const Array& image, const MorphologyOptions& options);
-/// The greatest, under the mirrored mask.
+/// The greatest value in a window of 2 radius + 1 a side, or under the mirrored mask.
 Array dilate(const Array& image, const PerAxis& radius, const MorphologyOptions& options = {});
 Array dilate(const Array& image, const MorphologyOptions& options);
-/// The dilation of the erosion.
+/// The dilation of the erosion, which removes small bright details.
 Array opening(const Array& image, const PerAxis& radius, const MorphologyOptions& options = {});
 Array opening(const Array& image, const MorphologyOptions& options);
-/// The erosion of the dilation.
+/// The erosion of the dilation, which removes small dark details.
 Array closing(const Array& image, const PerAxis& radius, const MorphologyOptions& options = {});
 Array closing(const Array& image, const MorphologyOptions& options);
 
 enum class Method { automatic, direct, fft };
 
+/// @python *
 struct ConvolveOptions {
-  std::vector<int> axes = {};
-  Padding padding = {};
+  FilterAxes axes = {};
+  Padding padding = "edge";
   /// Another type for the result, which is then clipped only to that type. Nothing is rescaled, and a picture
   /// in another integer type is a plain array.
   std::optional<DType> dtype = {};
@@ -121,43 +144,47 @@ struct ConvolveOptions {
 /// True convolution, not normalised, with `kernel[n / 2]` over each value. The kernel has one axis for each
 /// of `axes`. One with a negative weight leaves alpha as it is.
 Array convolve(const Array& image, const Array& kernel, const ConvolveOptions& options = {});
-/// The kernel reaches 4 sigma, and its sum is 1.
+/// A Gaussian blur, whose kernel reaches 4 sigma and has a sum of 1.
 Array gaussian(const Array& image, const PerAxis& sigma, const ConvolveOptions& options = {});
 
+/// @python normalize
 struct BoxOptions {
   /// False gives the sums, in a type that holds them. A picture's sums are a plain array.
   bool normalize = true;
-  std::vector<int> axes = {};
-  Padding padding = {};
+  FilterAxes axes = {};
+  Padding padding = "edge";
   std::optional<DType> dtype = {};
   std::optional<Array> out = {};
 };
 /// The mean of a window of 2 radius + 1 a side.
 Array box_filter(const Array& image, const PerAxis& radius, const BoxOptions& options = {});
 
+/// @python *
 struct WarpOptions {
   /// "linear" or "nearest".
   std::string filter = "linear";
-  Padding padding = {};
+  Padding padding = "edge";
   /// The result's extents along `axes`, which are the input's by default.
   Shape shape = {};
   /// Two of them, by default as a filter's.
-  std::vector<int> axes = {};
+  FilterAxes axes = {};
   std::optional<Array> out = {};
 };
-/// Counterclockwise about the centre.
+/// The image turned counterclockwise about its centre.
 Array rotate(const Array& image, double degrees, const WarpOptions& options = {});
 /// The result at (row, column) is the input at `matrix` times (row, column, 1), as in SciPy's
 /// `affine_transform`. The matrix is 2 x 2, 2 x 3, or 3 x 3 for a perspective.
 Array warp(const Array& image, const Array& matrix, const WarpOptions& options = {});
 
+/// @python *
 struct ResizeOptions {
   /// "linear", which along an axis that shrinks takes the mean of what a pixel covers, or "nearest".
   std::string filter = "linear";
   /// By default all, if `shape` has as many, and otherwise as a filter's.
-  std::vector<int> axes = {};
+  FilterAxes axes = {};
   std::optional<Array> out = {};
 };
+/// The image at another height and width, or at other extents along `axes`.
 Array resize(const Array& image, const Shape& shape, const ResizeOptions& options = {});
 
 }  // namespace kernlink::image

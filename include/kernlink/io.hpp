@@ -45,6 +45,9 @@ void write_npy_parts(const std::filesystem::path& path, DType type, Shape shape,
                      const std::function<void(const std::filesystem::path&, std::int64_t)>& fill);
 /// Maps the file if it can be, and otherwise reads it.
 Array map_or_read(const std::filesystem::path& path, std::optional<Device> device = {});
+/// Gives `write` every value as nested lists, in parts, with each row after the first indented.
+void print_values(const HostView& data, std::size_t indent,
+                  const std::function<void(std::string_view)>& write);
 void require_writable_format(const std::filesystem::path& path);
 /// As safely as `write`.
 void write_text(const std::filesystem::path& path, std::string_view text);

@@ -24,14 +24,17 @@ struct VolumeOptions {
 
 /// Reads a `.npy` file or a TIFF of one or more pages, or else raw voxels, and uploads nothing. Channels are
 /// a fourth axis. Throws FileError, also for a raw file whose size does not fit its shape.
+/// @native
 Array read_volume(const std::filesystem::path& path, const VolumeOptions& options = {});
 
 /// The first page is on top. From an elevation of 90 and an azimuth of 0, pages lie as pictures do.
+/// @python shape
 struct RenderOptions {
   /// The picture's height and width.
   Shape shape = {512, 512};
-  /// In degrees, around the axis of the pages and above them.
+  /// In degrees, around the axis of the pages.
   double azimuth = 30;
+  /// In degrees, above the pages.
   double elevation = 20;
   /// At 1, the volume fits the picture from every side.
   double zoom = 1;
@@ -52,9 +55,9 @@ struct RenderOptions {
   double step = 1;
 };
 
-/// An 8-bit RGB image of pages x height x width, on black.
+/// An 8-bit RGB picture of a volume of pages x height x width, on black. On a GPU, a texture with the linear
+/// filter saves the copy that each picture of an array makes.
 Array render_volume(const Array& volume, const RenderOptions& options = {});
-/// On a GPU, a texture with the linear filter saves the copy that each picture of an array makes.
 Array render_volume(const Texture& volume, const RenderOptions& options = {});
 
 }  // namespace kernlink

@@ -1,5 +1,6 @@
 #include "kernlink/mpi/halos.hpp"
 
+#include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/detail/operations.hpp"
 #include "traffic.hpp"

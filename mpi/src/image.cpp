@@ -33,10 +33,10 @@ SplitArray filtered(std::string_view name, const SplitArray& array, const Window
   const std::int64_t reach = group.together(name, [&] {
     if (options.out) refuse("{}: a filter of a split array takes no `out`", name);
     group.agree(name,
-                fmt::format("the window {} along the axes {}, and padding of kind {} with {}",
+                fmt::format("the window {} along the axes {}{}, and padding of kind {} with {}",
                             window.weights ? digest_of(*window.weights) : fmt::to_string(window.lengths),
-                            options.axes, static_cast<int>(options.padding.mode()),
-                            digest_of(options.padding.value())));
+                            options.axes.positions, options.axes.names,
+                            static_cast<int>(options.padding.mode()), digest_of(options.padding.value())));
     // Unless it wraps, no halo is longer than the array.
     const double most = wrap ? 0x1p62 : static_cast<double>(array.shape()[0]);
     return static_cast<std::int64_t>(std::min(std::ceil(times * window.reach()), most));

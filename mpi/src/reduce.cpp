@@ -12,19 +12,28 @@ namespace {
 
 namespace kl = kernlink;
 
+bool has_more_than_axes(const VarianceOptions& options) {
+  return options.where || options.mean || options.dtype;
+}
+bool has_more_than_axes(const auto& options) { return options.where || options.initial; }
+
 /// One reduction of a split array. Each rank reduces its own rows, and all then reduce what each has found.
 class Reducer {
  public:
   /// Reduces the axes that it is given, and keeps them.
   using Step = std::function<Array(const Array&, const Axes&)>;
 
-  Reducer(const SplitArray& array, const Axes& axes, std::string_view name, std::string_view more_facts = {})
+  template <class Options>
+  Reducer(const SplitArray& array, const Options& options, std::string_view name,
+          std::string_view more_facts = {})
       : name_(name), shape_(array.shape()), group_(Group::of(array.communicator())) {
     group_.together(name, [&] {
+      if (has_more_than_axes(options))
+        refuse("{}: a split array takes no `where`, `initial` or `mean`, nor a `dtype` for a variance", name);
       const int ndim = array.local().ndim();
       axes_.resize(ndim);
       std::iota(axes_.begin(), axes_.end(), 0);
-      axes_ = axes.list.value_or(axes_);
+      axes_ = options.axis.list.value_or(axes_);
       for (int& axis : axes_) {
         if (axis < -ndim || axis >= ndim)
           refuse("{}: shape ({}) has no axis {}", name, fmt::join(shape_, ", "), axis);
@@ -94,13 +103,13 @@ DType type_from(Summing* function, const SplitArray& array, const std::optional<
 }
 
 Array plain(const SplitArray& array, const ReduceOptions& options, Plain* function, std::string_view name) {
-  const Reducer reducer(array, options.axis, name);
+  const Reducer reducer(array, options, name);
   return reducer.finished(reducer.total(array, step_of(function)), options.keepdims);
 }
 
 Array position(const SplitArray& array, const ReduceOptions& options, Plain* find, Plain* extreme,
                std::string_view name) {
-  const Reducer reducer(array, options.axis, name);
+  const Reducer reducer(array, options, name);
   const std::int64_t before =
       reducer.crosses_ranks() ? array.rows().first * (reducer.count() / array.shape()[0]) : 0;
   const Array places = reducer.parts(
@@ -145,7 +154,7 @@ Array spread_of_reals(const Reducer& reducer, const SplitArray& array,
 }
 
 Array spread(const SplitArray& array, const VarianceOptions& options, bool root, std::string_view name) {
-  const Reducer reducer(array, options.axis, name, fmt::format(" and ddof = {}", options.ddof));
+  const Reducer reducer(array, options, name, fmt::format(" and ddof = {}", options.ddof));
   const auto on_one_rank = [&](const Array& part, const Axes& axes) {
     return (root ? kl::std : kl::var)(part, {axes, true, options.ddof});
   };
@@ -184,13 +193,13 @@ Array mended_products(const Reducer& reducer, const SplitArray& array, const Arr
 }  // namespace
 
 Array sum(const SplitArray& array, const SumOptions& options) {
-  const Reducer reducer(array, options.axis, "sum");
+  const Reducer reducer(array, options, "sum");
   const DType type = type_from(kl::sum, array, options.dtype);
   return reducer.finished(reducer.total(array, step_of(kl::sum, type)).astype(type), options.keepdims);
 }
 
 Array prod(const SplitArray& array, const SumOptions& options) {
-  const Reducer reducer(array, options.axis, "prod");
+  const Reducer reducer(array, options, "prod");
   const DType type = type_from(kl::prod, array, options.dtype);
   Array products = reducer.total(array, step_of(kl::prod, type));
   if (reducer.crosses_ranks() && (type.is_floating() || type.is_complex()) && type.width() == 1)
@@ -199,7 +208,7 @@ Array prod(const SplitArray& array, const SumOptions& options) {
 }
 
 Array mean(const SplitArray& array, const SumOptions& options) {
-  const Reducer reducer(array, options.axis, "mean");
+  const Reducer reducer(array, options, "mean");
   const DType type = type_from(kl::mean, array, options.dtype);
   const Array total = reducer.total(array, step_of(kl::sum, type));
   return reducer.finished((total / static_cast<double>(reducer.count())).astype(type), options.keepdims);

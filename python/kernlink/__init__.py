@@ -9,41 +9,64 @@ import copyreg as _copyreg
 from . import fft as fft
 from . import finance as finance
 from . import image as image
+from . import lib as lib
 from . import linalg as linalg
 from . import random as random
 from . import sparse as sparse
 from ._core import *
 from ._errors import *
 
-# These two would take most of an import's time, as would `typing`, so they wait until they are used.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from . import testing as testing
+    from ._array_api import *
+    from ._callbacks import *
+    from ._files import *
+    from ._index_syntax import *
+    from ._numpy_errors import *
+    from ._overlap import *
     from ._records import *
     from ._sharing import *
+    from ._types import *
 else:
 
     def __dir__() -> list[str]:
-        from . import _records, _sharing
+        from . import _lazy
 
-        for module in (_records, _sharing):
-            globals().update({name: getattr(module, name) for name in module.__all__})
+        globals().update(_lazy.names())
         return sorted(globals())
 
     def __getattr__(name: str) -> object:
         if name == "__all__":
             return [each for each in __dir__() if not each.startswith("_")]
-        if name.startswith("_") or name not in __dir__():
+        if name == "testing":
+            return __import__(f"{__name__}.testing", fromlist="_")
+        if name.startswith("_") and name != "__array_namespace_info__":
             raise AttributeError(f"module 'kernlink' has no attribute {name!r}")
+        if name not in __dir__():
+            from . import _lazy
+
+            raise AttributeError(_lazy.why_missing(name))
         return globals()[name]
 
     del TYPE_CHECKING
 
-# Compiled functions and methods pickle by name, as Python's own do.
+# nanobind's functions and methods pickle by name, as Python's own do.
 for _kind in (type(load), type(Array.get)):
     _copyreg.pickle(_kind, lambda function: function.__qualname__)
 
 # As in C++, these belong to `random` and `sparse`.
 del Generator, CsrArray  # noqa: F821
 
-bool = bool_
+pi, e, euler_gamma = 3.141592653589793, 2.718281828459045, 0.5772156649015329
+inf, nan = float("inf"), float("nan")
+newaxis = None
+
+# NumPy's other names for the classes and the types.
+ndarray, dtype, bool = Array, DType, bool_
+byte, short, intc, int_, intp, long, longlong = int8, int16, int32, int64, int64, int64, int64
+ubyte, ushort, uintc, uint, uintp, ulong, ulonglong = uint8, uint16, uint32, uint64, uint64, uint64, uint64
+half, single, double, csingle, cdouble = float16, float32, float64, complex64, complex128
+
+__array_api_version__ = "2025.12"
 __version__ = version()

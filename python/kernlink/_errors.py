@@ -70,6 +70,10 @@ class BadIndex(ArgumentError, IndexError):
     """An index does not fit an array."""
 
 
+class DoesNotFit(ArgumentError, OverflowError):
+    """A type cannot hold a number."""
+
+
 class CannotShare(ArgumentError, BufferError):
     """An array cannot be exchanged without a copy."""
 

@@ -149,6 +149,24 @@ def give_argument(original: Any, written: np.ndarray[Any, Any]) -> np.ndarray[An
     return written
 
 
+def require_writable(target: object, operation: str, parameter: str) -> None:
+    is_numbers = isinstance(target, list) and all(isinstance(each, int | float | complex) for each in target)
+    if not (is_numbers and parameter != "out") and not (
+        isinstance(target, np.ndarray) and target.flags.writeable
+    ):
+        raise ArgumentError(
+            f"{operation}: `{parameter}` must be an Array, or a NumPy array that can be written"
+        )
+
+
+def write_back(target: Any, written: _core.Array) -> None:
+    """Gives host data what an operation wrote to the Array that stood for it."""
+    if isinstance(target, list):
+        target[:] = written.tolist()
+    else:
+        target[...] = written.get()
+
+
 def type_name(request: Any) -> str:
     try:
         return str(np.dtype(request).name)

@@ -1,10 +1,9 @@
-"""An Array among NumPy's and Python's own objects: ufuncs, conversion, printing and pickling."""
+"""An Array among NumPy's and Python's own objects: conversion, iteration, printing and pickling."""
 
 from __future__ import annotations
 
 import dataclasses
-import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,88 +12,50 @@ from . import _core
 from ._errors import ArgumentError
 from ._records import ImageProperties
 
-# NumPy's names, where they differ from the array API's.
-_RENAMED = {
-    "absolute": "abs",
-    "arccos": "acos",
-    "arccosh": "acosh",
-    "arcsin": "asin",
-    "arcsinh": "asinh",
-    "arctan": "atan",
-    "arctan2": "atan2",
-    "arctanh": "atanh",
-    "conjugate": "conj",
-    "fabs": "abs",
-    "invert": "bitwise_invert",
-    "left_shift": "bitwise_left_shift",
-    "power": "pow",
-    "right_shift": "bitwise_right_shift",
-    "rint": "round",
-}
-_COMPOSED: dict[str, Callable[..., Any]] = {
-    "deg2rad": lambda a: a * (np.pi / 180),
-    "degrees": lambda a: a * (180 / np.pi),
-    "divmod": lambda a, b: (_core.floor_divide(a, b), _core.remainder(a, b)),
-    "fmax": lambda a, b: _core.map("a != a ? b : b != b ? a : max(a, b)", a=a, b=b),
-    "fmin": lambda a, b: _core.map("a != a ? b : b != b ? a : min(a, b)", a=a, b=b),
-    "matmul": _core.matmul,
-    "rad2deg": lambda a: a * (180 / np.pi),
-    "radians": lambda a: a * (np.pi / 180),
-}
-_REDUCTIONS: dict[tuple[str, str], Callable[..., Any]] = {
-    ("add", "accumulate"): _core.cumsum,
-    ("add", "reduce"): _core.sum,
-    ("logical_and", "reduce"): _core.all,
-    ("logical_or", "reduce"): _core.any,
-    ("maximum", "reduce"): _core.max,
-    ("minimum", "reduce"): _core.min,
-    ("multiply", "accumulate"): _core.cumprod,
-    ("multiply", "reduce"): _core.prod,
-}
+
+@dataclasses.dataclass(frozen=True)
+class Flags:
+    """How an array's elements lie, and whether they can be written."""
+
+    c_contiguous: bool
+    f_contiguous: bool
+    owndata: bool
+    writeable: bool
+
+    @property
+    def contiguous(self) -> bool:
+        return self.c_contiguous
+
+    def __getitem__(self, name: str) -> bool:
+        short = {"C": "c_contiguous", "F": "f_contiguous", "O": "owndata", "W": "writeable"}
+        return bool(getattr(self, short.get(name, name.lower())))
 
 
-@functools.cache
-def _function_for(name: str) -> Callable[..., Any] | None:
-    own = _RENAMED.get(name, name)
-    return getattr(_core, own) if own in _core._functions() else _COMPOSED.get(name)
+class Flat:
+    """An array's elements as one row, in row-major order."""
 
+    def __init__(self, array: _core.Array) -> None:
+        self.base = array
 
-def _converted(value: Any, dtype: Any, name: str) -> _core.Array:
-    if not hasattr(value, "dtype"):
-        return _core.load(value, dtype)
-    if not np.can_cast(np.dtype(value.dtype), np.dtype(_core.DType(dtype)), "same_kind"):
-        raise ArgumentError(f"{name}: dtype={dtype} would lose part of {value.dtype}; convert it with astype")
-    return (value if isinstance(value, _core.Array) else _core.load(value)).astype(dtype)
+    def __len__(self) -> int:
+        return self.base.size
 
+    def __iter__(self) -> Iterator[_core.Array]:
+        return map(self.base.__getitem__, np.ndindex(self.base.shape))
 
-def array_ufunc(self: _core.Array, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-    name = ufunc.__name__
-    function = _function_for(name) if method == "__call__" else None
-    if function is not None and not options:
-        return function(*inputs)
-    (out, *_), dtype = options.pop("out", (None,)), options.pop("dtype", None)
-    if (name, method) in _REDUCTIONS:
-        kept = {"keepdims": options.pop("keepdims")} if "keepdims" in options else {}
-        function = functools.partial(_REDUCTIONS[name, method], axis=options.pop("axis", 0), **kept)
-    if function is None or options or (out is not None and ufunc.nout > 1):
-        call = (
-            name
-            + ("" if method == "__call__" else f".{method}")
-            + (" with these options" if function else "")
-        )
-        raise ArgumentError(f"NumPy's {call} does not run on a device; call it on the array's get()")
+    def __getitem__(self, key: Any) -> _core.Array:
+        picked = self.base.reshape(-1)[key]
+        return picked.copy() if picked.ndim else picked
 
-    if dtype is not None and any(not types.endswith("?") for types in ufunc.types[:-1]):
-        inputs = tuple(_converted(x, dtype, name) for x in inputs)
-    result = function(*inputs)
-    if dtype is not None and method != "__call__":
-        result = result.astype(dtype)
-    if out is None:
-        return result
-    if not np.can_cast(np.dtype(result.dtype), np.dtype(out.dtype), "same_kind"):
-        raise ArgumentError(f"{name}: the result is {result.dtype}, which cannot be written into {out.dtype}")
-    out[...] = result
-    return out
+    def __setitem__(self, key: Any, value: Any) -> None:
+        positions = _core.arange(self.base.size, device=self.base.device)[key]
+        self.base.put(positions, _core.asarray(value, self.base.dtype))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+        return to_numpy(self.base, dtype, copy).ravel()
+
+    def copy(self) -> _core.Array:
+        return self.base.flatten()
 
 
 def to_numpy(self: _core.Array, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
@@ -105,10 +66,6 @@ def to_numpy(self: _core.Array, dtype: Any = None, copy: bool | None = None) -> 
 
 def contains(self: _core.Array, value: Any) -> bool:
     return bool((self == value).any())
-
-
-def divide_whole(self: _core.Array, other: Any) -> tuple[_core.Array, _core.Array]:
-    return self // other, self % other
 
 
 def rounded(self: _core.Array, digits: int | None = None) -> Any:
@@ -131,30 +88,32 @@ def _edges(array: _core.Array, items: int, axis: int = 0) -> np.ndarray[Any, Any
     )
 
 
+def _values_as_text(array: _core.Array, **style: Any) -> str:
+    options = np.get_printoptions()
+    if array.size <= options["threshold"]:
+        return np.array2string(array.get(), **style)
+    return np.array2string(_edges(array, options["edgeitems"]), threshold=0, **style)
+
+
 def describe(self: _core.Array) -> str:
     try:
         facts = f"dtype={self.dtype}, device='{self.device}'"
     except ArgumentError:
         return "Array(<unloaded>)"
-    options = np.get_printoptions()
-    summary = self.size > options["threshold"]
     try:
-        values = _edges(self, options["edgeitems"]) if summary else self.get()
+        text = _values_as_text(self, separator=", ", prefix="Array(")
     except ArgumentError:
         return f"Array(<no values yet>, shape={self.shape}, {facts})"
-    text = np.array2string(values, separator=", ", prefix="Array(", threshold=0 if summary else None)
-    shape = f"shape={self.shape}, " if summary or self.size == 0 else ""
+    shape = f"shape={self.shape}, " if not 0 < self.size <= np.get_printoptions()["threshold"] else ""
     return f"Array({text}, {shape}{facts})"
 
 
 def as_text(self: _core.Array) -> str:
-    """An array with no axes prints as its number, as in NumPy."""
+    """The values alone, as NumPy prints them."""
     try:
-        if self.ndim == 0:
-            return str(self.get())
+        return str(self.get()) if self.ndim == 0 else _values_as_text(self)
     except ArgumentError:
-        pass
-    return describe(self)
+        return describe(self)
 
 
 def reduce_array(self: _core.Array) -> tuple[Any, ...]:

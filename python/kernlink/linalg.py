@@ -1,4 +1,4 @@
-"""NumPy's solvers and factorings. Leading axes are a batch, and integers become floats."""
+"""NumPy's solvers, factorings and norms. Leading axes are a batch, and integers become floats."""
 
 from ._core import _define_operations
 
@@ -8,6 +8,6 @@ _define_operations(__name__)
 def __getattr__(name: str) -> type[Exception]:
     if name != "LinAlgError":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from ._linalg_error import LinAlgError
+    from ._numpy_errors import LinAlgError
 
     return LinAlgError

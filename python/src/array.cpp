@@ -37,14 +37,45 @@ void assign_part(const Array& self, bool imaginary, const Data& value) {
   nb::cast(imaginary ? kl::detail::imag_view(self) : kl::detail::real_view(self))[nb::ellipsis()] = value;
 }
 
+nb::object flags_of(const Array& self) {
+  using namespace kl::detail;
+  return python("_protocols", "Flags")(is_row_major(self), is_column_major(self), owns_storage(self),
+                                       is_writable(self));
+}
+
+nb::object item_at(Self self, const nb::args& position) {
+  if (position.size() == 0) return item(*self.p);
+  if (position.size() > 1) return self.h[position].attr("item")();
+  return (PyTuple_Check(position[0].ptr()) ? nb::borrow(self.h) : self.h.attr("flat"))[position[0]].attr(
+      "item")();
+}
+
 void bind_properties(nb::class_<Array>& type) {
   type.def_prop_ro("dtype", &Array::dtype, "The element type.")
-      .def_prop_ro(
+      .def_prop_rw(
           "shape", [](const Array& self) { return tuple_of(self.shape()); },
+          [](Array& self, const Integers& shape) {
+            self = kl::reshape(self, integers_of(shape, "an extent"), {.copy = false});
+          },
           "The extents. A vector's components are no part of them.")
       .def_prop_ro("ndim", &Array::ndim, "The number of axes.")
       .def_prop_ro("size", &Array::size, "The number of elements.")
       .def_prop_ro("nbytes", &Array::nbytes, "The size of the elements in bytes.")
+      .def_prop_ro(
+          "itemsize", [](const Array& self) { return self.dtype().size(); },
+          "The size of one element in bytes.")
+      .def_prop_ro(
+          "strides", [](const Array& self) { return tuple_of(kl::detail::placement_of(self).strides); },
+          "The bytes from one entry of each axis to the next.")
+      .def_prop_ro("flags", flags_of, nb::sig("def flags(self) -> kernlink._protocols.Flags"),
+                   "How the elements lie, and whether they can be written.")
+      .def_prop_rw(
+          "flat", [](nb::handle self) { return python("_protocols", "Flat")(self); },
+          [](nb::handle self, const Data& value) {
+            python("_protocols", "Flat")(self)[nb::ellipsis()] = value;
+          },
+          nb::for_getter(nb::sig("def flat(self) -> typing.Any")),
+          "The elements as one row, to read, write or loop over.")
       .def_prop_ro(
           "device", [](const Array& self) { return unlocked([&] { return self.device(); }); },
           "Its home, or the default device if it has not reached one.")
@@ -72,7 +103,14 @@ void bind_copies(nb::class_<Array>& type) {
     };
   };
   type.def("get", get, "A NumPy array of the values, which the caller owns.")
-      .def("item", item, nb::sig("def item(self) -> typing.Any"), "The value of an array of one element.")
+      .def("item", item_at, nb::sig("def item(self, *position: typing.Any) -> typing.Any"),
+           "The value of an array of one element, or of the element at a position.")
+      .def(
+          "tobytes",
+          [](const Array& self, std::string_view order) {
+            return nb::bytes(get(self).attr("tobytes")(order));
+          },
+          "order"_a = "C", "The bytes of the elements.")
       .def(
           "tolist", [](const Array& self) { return get(self).attr("tolist")(); },
           nb::sig("def tolist(self) -> typing.Any"), "The values as nested lists.")
@@ -87,40 +125,9 @@ void bind_copies(nb::class_<Array>& type) {
           },
           "device"_a, "A copy on `device`, or the same data if that is its home.")
       .def("clone", clone, Unlocked(), "A contiguous copy that keeps the image properties.")
-      .def("copy", clone, Unlocked(), "NumPy's name for `clone`.")
       .def("__copy__", clone, Unlocked())
       .def("__deepcopy__",
            [](const Array& self, nb::handle) { return unlocked([&] { return clone(self); }); })
-      .def(
-          "flatten", [](const Array& self) { return self.clone().reshape({self.size()}); }, Unlocked(),
-          "A copy of all the elements as one row.")
-      .def(
-          "astype",
-          [](const Array& self, const TypeLike& dtype) {
-            return unlocked(
-                [&, to = type_of(nb::handle(dtype))] { return copy_like(self, self.astype(to)); });
-          },
-          "dtype"_a, "A plain array of another type. Integers wrap; floats that become integers saturate.")
-      .def(
-          "reshape",
-          [](const Array& self, const nb::args& shape) {
-            const kl::Shape extents =
-                integers_of(shape.size() == 1 ? shape[0] : nb::handle(shape), "an extent");
-            return unlocked([&] { return kl::detail::view_or_copy(self, self.reshape(extents)); });
-          },
-          nb::sig("def reshape(self, *shape: kernlink._typing.Integers) -> Array"),
-          "A view where the strides allow one, otherwise a copy. One extent may be -1.")
-      .def(
-          "transpose",
-          [](const Array& self, const nb::args& axes) {
-            return call_operation("transpose",
-                                  nb::make_tuple(self, axes.size() > 1    ? nb::handle(axes)
-                                                       : axes.size() == 1 ? axes[0]
-                                                                          : nb::handle(Py_None)),
-                                  {});
-          },
-          nb::sig("def transpose(self, *axes: kernlink._typing.Integers | None) -> Array"),
-          "A view with its axes in the order given, or reversed.")
       .def("components", &Array::components,
            "A view of a vector or complex type's components, as one more axis.")
       .def("unload", &Array::unload, Unlocked(),
@@ -181,8 +188,22 @@ void bind_protocols(nb::class_<Array>& type) {
   def_python(type, "_protocols", "iterate", "__iter__", "(self) -> collections.abc.Iterator[Array]", "");
   def_python(type, "_protocols", "contains", "__contains__", "(self, value: kernlink._typing.Data) -> bool",
              "");
-  def_python(type, "_protocols", "divide_whole", "__divmod__",
-             "(self, other: kernlink._typing.Data) -> tuple[Array, Array]", "");
+  type.def("__divmod__",
+           [](nb::handle self, const Data& other) { return call_operation("divmod", self, other); })
+      .def("__rdivmod__",
+           [](nb::handle self, const Data& other) { return call_operation("divmod", other, self); })
+      .def("__hash__",
+           [](const Array& self) {
+             if (!kl::detail::is_number(self)) throw nb::type_error("unhashable type: 'kernlink.Array'");
+             return nb::hash(item(self));
+           })
+      .def_static(
+          "__class_getitem__", [](nb::handle) { return nb::borrow(nb::type<Array>()); }, nb::arg().none());
+  def_python(type, "_array_api", "namespace_of", "__array_namespace__",
+             "(self, *, api_version: str | None = None) -> typing.Any", "");
+  def_python(type, "_array_api", "to_device", "to_device",
+             "(self, device: kernlink._typing.DeviceLike, /, *, stream: None = None) -> Array",
+             "The array API's name for `to`.");
   def_python(type, "_protocols", "rounded", "__round__", "(self, digits: int | None = None) -> typing.Any",
              "");
   def_python(type, "_protocols", "describe", "__repr__", "(self) -> str", "");
@@ -191,7 +212,7 @@ void bind_protocols(nb::class_<Array>& type) {
   def_python(type, "_protocols", "to_numpy", "__array__",
              "(self, dtype: typing.Any = None, copy: bool | None = None) -> kernlink._typing.HostArray", "");
   def_python(
-      type, "_protocols", "array_ufunc", "__array_ufunc__",
+      type, "_numpy_functions", "array_ufunc", "__array_ufunc__",
       "(self, ufunc: numpy.ufunc, method: str, *inputs: typing.Any, **options: typing.Any) -> typing.Any",
       "");
   def_python(type, "_numpy_functions", "array_function", "__array_function__",
@@ -227,6 +248,14 @@ void bind_array(nb::module_& module) {
       "Make one with `load`, `read`, `zeros` and the like. Operators and slices follow NumPy.");
   // Dask goes by it to choose whose functions join or multiply chunks.
   type.attr("__array_priority__") = 100;
+  type.def(
+      "__init__",
+      [](Array* self, const Integers& shape, const std::optional<TypeLike>& dtype) {
+        const kl::ArrayOptions options{.dtype = type_of(dtype)};
+        new (self) Array(
+            unlocked([&, extents = integers_of(shape, "an extent")] { return kl::empty(extents, options); }));
+      },
+      "shape"_a, "dtype"_a = nb::none(), "The same as `empty`.");
   bind_properties(type);
   bind_copies(type);
   bind_protocols(type);
@@ -234,15 +263,9 @@ void bind_array(nb::module_& module) {
   bind_indexing(type);
   bind_queues(module, type);
   bind_matmul(type, "Array");
-  for (const char* method :
-       {"sum", "prod", "mean", "min", "max", "argmin", "argmax", "any", "all", "var", "std", "cumsum",
-        "cumprod", "argsort", "squeeze", "ravel", "swapaxes", "diagonal", "dot"})
-    bind_method(type, method);
+  bind_operations(type, "Array.");
   module.def("_is_number", kl::detail::is_number);
-  module.def("_placement", [](const Array& array) {
-    const kl::detail::Placement placement = kl::detail::placement_of(array);
-    return nb::make_tuple(placement.offset, tuple_of(placement.strides));
-  });
+  module.def("_byte_offset", [](const Array& array) { return kl::detail::placement_of(array).offset; });
 }
 
 }  // namespace binding

@@ -119,6 +119,13 @@ std::int64_t integer_of(nb::handle value, std::string_view what);
 /// One integer, or a sequence of them.
 kl::Shape integers_of(nb::handle value, std::string_view what);
 nb::typed<nb::tuple, int, nb::ellipsis> tuple_of(std::span<const std::int64_t> values);
+/// Python's `slice`.
+kl::Slice slice_of(nb::handle pick);
+inline bool is_list_or_tuple(nb::handle value) {
+  return PyList_Check(value.ptr()) || PyTuple_Check(value.ptr());
+}
+/// How deeply lists may be nested, which is more than an array has axes.
+inline constexpr int max_nesting = 40;
 /// None unless it is exactly one of Python's own numbers, which have no width.
 std::optional<kl::Scalar> python_number(nb::handle value);
 struct TypedNumber {

@@ -13,7 +13,7 @@ kl::ArrayOptions options_of(MaybeType dtype, MaybeDevice device, MaybePrecision 
   return {.dtype = type_of(dtype), .device = device_of(device), .precision = precision_of(precision)};
 }
 
-kl::Array load(const Data& data, MaybeType dtype, MaybeDevice device, MaybePrecision precision) {
+kl::Array load_data(const Data& data, MaybeType dtype, MaybeDevice device, MaybePrecision precision) {
   kl::ArrayOptions options = options_of(dtype, device, precision);
   const auto taken = take(data, "load");
   return unlocked([&] {
@@ -25,6 +25,14 @@ kl::Array load(const Data& data, MaybeType dtype, MaybeDevice device, MaybePreci
     if (!converts) return array->to(*options.device);
     return kl::load(array->get(), options);
   });
+}
+
+nb::object load(const Data& data, MaybeType dtype, MaybeDevice device, MaybePrecision precision,
+                const nb::kwargs& options) {
+  if (nb::isinstance<nb::str>(data) || nb::hasattr(data, "__fspath__") || nb::hasattr(data, "readinto"))
+    return python("_files", "load_file")(data, dtype, device, precision, **options);
+  if (options.size() > 0) refuse("load: {} is only for a file", shown(options.keys()[0]));
+  return nb::cast(load_data(data, dtype, device, precision));
 }
 
 void write(const std::filesystem::path& path, const Data& data, MaybeType dtype, bool clip, int quality) {
@@ -44,9 +52,9 @@ void bind_creation(nb::module_& module) {
              precision = "precision"_a = nb::none();
 
   module.def(
-      "load", load, "data"_a.none(), dtype, nb::kw_only(), device, precision,
+      "load", load, "data"_a.none(), dtype, nb::kw_only(), device, precision, "options"_a,
       "An Array with its own copy of a list, a NumPy array, a Pillow image, a Matplotlib figure or any\n"
-      "library's array. Nothing is uploaded until it is needed.\n\n"
+      "library's array. A path is read as by NumPy's `load`. Nothing is uploaded until it is needed.\n\n"
       "A value that `dtype` cannot hold is an error. A picture of integers loaded as floats is scaled to a "
       "range of 1.");
   module.def(
@@ -56,16 +64,6 @@ void bind_creation(nb::module_& module) {
         return unlocked([&, as = type_of(nb::handle(type))] { return kl::load(host.view, {.dtype = as}); });
       },
       "values"_a, "dtype"_a, "image"_a.none());
-  module.def(
-      "allocate",
-      [](const TypeLike& type, const Integers& shape, MaybeDevice on, MaybePrecision width) {
-        const kl::AllocateOptions options{.device = device_of(on), .precision = precision_of(width)};
-        const kl::Shape extents = integers_of(shape, "an extent");
-        return unlocked([&, of = type_of(nb::handle(type))] { return kl::allocate(of, extents, options); });
-      },
-      "dtype"_a, "shape"_a, nb::kw_only(), device, precision,
-      "An array with no values, for a kernel to write.");
-
   module.def(
       "read",
       [](const std::filesystem::path& path, MaybeType type, MaybeDevice on, MaybePrecision width, bool mmap) {

@@ -9,48 +9,6 @@ namespace {
 
 using kl::detail::computed;
 
-void def_unary(nb::module_& module, const char* name, kl::Array (*function)(const kl::Array&),
-               const char* doc) {
-  def_on_data(
-      module, name, "a: {}, /", doc,
-      [=](nb::handle a) {
-        Inputs inputs(name);
-        return inputs.recorded([&, x = inputs.array(a)] {
-          if (function == kl::real) return kl::detail::real_view(x);
-          if (function == kl::imag) return kl::detail::imag_view(x);
-          return computed(function(x));
-        });
-      },
-      nb::arg().none());
-}
-
-void def_binary(nb::module_& module, const char* name,
-                kl::Array (*function)(const kl::Operand&, const kl::Operand&), const char* doc) {
-  def_on_data(
-      module, name, "a: {}, b: {}, /", doc,
-      [=](nb::handle a, nb::handle b) {
-        Inputs inputs(name);
-        return inputs.recorded(
-            [&, x = inputs.operand(a, b), y = inputs.operand(b, a)] { return computed(function(x, y)); });
-      },
-      nb::arg().none(), nb::arg().none());
-}
-
-void def_ternary(nb::module_& module, const char* name,
-                 kl::Array (*function)(const kl::Operand&, const kl::Operand&, const kl::Operand&),
-                 const char* doc) {
-  if (function == kl::clip) return;
-  def_on_data(
-      module, name, "a: {}, b: {}, c: {}, /", doc,
-      [=](nb::handle a, nb::handle b, nb::handle c) {
-        Inputs inputs(name);
-        return inputs.recorded([&, x = inputs.operand(a), y = inputs.operand(b), z = inputs.operand(c)] {
-          return computed(function(x, y, z));
-        });
-      },
-      nb::arg().none(), nb::arg().none(), nb::arg().none());
-}
-
 nb::object map(std::string_view formula, const nb::kwargs& named) {
   Inputs inputs("map");
   std::vector<std::pair<std::string, kl::Operand>> variables;
@@ -71,18 +29,6 @@ void evaluate(const nb::args& given) {
 }  // namespace
 
 void bind_functions(nb::module_& module) {
-#define KERNLINK_UNARY(name, rule, doc, ...) def_unary(module, #name, kl::name, doc);
-#define KERNLINK_BINARY(name, rule, doc, ...) def_binary(module, #name, kl::name, doc);
-#define KERNLINK_TERNARY(name, rule, doc, ...) def_ternary(module, #name, kl::name, doc);
-#include <kernlink/functions.def>
-  module.def(
-      "_functions",
-      [] {
-        std::vector<std::string_view> names;
-        for (const kl::detail::Function& function : kl::detail::functions()) names.push_back(function.name);
-        return names;
-      },
-      "The names of the element-wise functions.");
   module.def(
       "map", map, nb::sig("def map(formula: str, /, **variables: kernlink._typing.Data) -> typing.Any"),
       "A formula as one kernel, such as `map('a * exp(-b)', a=x, b=y)`.\n\n"

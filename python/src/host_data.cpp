@@ -1,6 +1,7 @@
 #include "host_data.hpp"
 
 #include <algorithm>
+#include <kernlink/detail/operations.hpp>
 
 namespace binding {
 namespace {
@@ -8,6 +9,24 @@ namespace {
 kl::HostView view_of(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& values, nb::handle image) {
   return {values.data(), type_of(values.dtype()),
           kl::Shape(values.shape_ptr(), values.shape_ptr() + values.ndim()), image_of(image)};
+}
+
+bool holds_array(nb::handle data, int depth = 0) {
+  if (!is_list_or_tuple(data)) return array_in(data) != nullptr;
+  if (depth == max_nesting) refuse("the list is no array: it has lists more than {} deep", max_nesting);
+  const std::span items(PySequence_Fast_ITEMS(data.ptr()), PySequence_Fast_GET_SIZE(data.ptr()));
+  return std::ranges::any_of(
+      items, [&](PyObject* item) { return !PyFloat_CheckExact(item) && holds_array(item, depth + 1); });
+}
+
+kl::detail::Value nested_arrays(nb::handle data, Inputs& inputs) {
+  if (!is_list_or_tuple(data) || !holds_array(data)) {
+    const auto number = python_number(data);
+    return number ? kl::detail::Value(*number) : inputs.array(data);
+  }
+  kl::detail::List list;
+  for (const nb::handle item : nb::tuple(data)) list.items.push_back(nested_arrays(item, inputs));
+  return list;
 }
 
 }  // namespace
@@ -37,9 +56,23 @@ HostInput::HostInput(nb::handle values_and_image)
 
 std::variant<kl::Array, HostInput> take(nb::handle data, std::string_view operation) {
   if (nb::isinstance<kl::Array>(data)) return nb::cast<kl::Array>(data);
+  if (holds_array(data)) {
+    Inputs inputs(operation);
+    return unlocked(
+        [&, list = nested_arrays(data, inputs)] { return kl::detail::array_of(list, operation); });
+  }
   const nb::object taken = python("_host", "take")(data, operation);
   if (nb::isinstance<kl::Array>(taken)) return nb::cast<kl::Array>(taken);
   return HostInput(taken);
+}
+
+HostInput assignable(const HostInput& host, kl::DType type) {
+  const bool truncates = type.is_integer() && host.view.dtype().is_floating();
+  if (!truncates && type != kl::bool_) return host;
+  const nb::object values = to_numpy(kl::HostArray(host.view));
+  const nb::object changed =
+      truncates ? nb::module_::import_("numpy").attr("trunc")(values) : values.attr("astype")("bool");
+  return std::get<HostInput>(take(changed, "assign"));
 }
 
 HostArray to_numpy(kl::HostArray&& data) {

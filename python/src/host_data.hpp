@@ -23,8 +23,11 @@ struct HostInput {
   std::optional<std::size_t> records;
 };
 
-/// What `_host.take` makes of any data.
+/// What `_host.take` makes of any data. A list that holds Arrays is joined on their device.
 std::variant<kl::Array, HostInput> take(nb::handle data, std::string_view operation);
+
+/// `host` as an assignment takes it: without fractions for integers, and for bool whether it is not zero.
+HostInput assignable(const HostInput& host, kl::DType type);
 
 /// A NumPy array that takes over `data`.
 HostArray to_numpy(kl::HostArray&& data);
@@ -64,23 +67,5 @@ class Inputs {
   const std::string_view operation_;
   bool on_device_ = false;
 };
-
-/// Defines a function that follows the rule above, with signatures that tell a type checker so. In
-/// `parameters`, each `{}` is the type of an operand.
-template <class Function, class... Extras>
-void def_on_data(nb::module_& module, const char* name, std::string_view parameters, const char* doc,
-                 const Function& function, const Extras&... extras) {
-  const auto define = [&](std::size_t array_at, const char* others, const char* result) {
-    std::string line = fmt::format("def {}({}) -> {}", name, parameters, result);
-    for (std::size_t index = 0, at = 0; (at = line.find("{}")) != line.npos; ++index) {
-      line.replace(at, 2, index == array_at ? "Array" : others);
-    }
-    module.def(name, function, extras..., nb::sig(line.c_str()), doc);
-  };
-  for (std::size_t index = 0, at = 0; (at = parameters.find("{}", at + 1)) != parameters.npos; ++index) {
-    define(index, "kernlink._typing.Data", "Array");
-  }
-  define(std::string::npos, "kernlink._typing.Data", "typing.Any");
-}
 
 }  // namespace binding

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <kernlink/detail/numpy_rules.hpp>
 #include <kernlink/detail/operations.hpp>
 
@@ -15,11 +14,6 @@ std::optional<std::int64_t> bound_of(nb::handle bound) {
   const Py_ssize_t value = PyNumber_AsSsize_t(bound.ptr(), nullptr);
   if (PyErr_Occurred() != nullptr) throw nb::python_error();
   return std::max(value, -PY_SSIZE_T_MAX);
-}
-
-kl::Slice slice_of(nb::handle pick) {
-  const auto* slice = reinterpret_cast<const PySliceObject*>(pick.ptr());
-  return {bound_of(slice->start), bound_of(slice->stop), bound_of(slice->step).value_or(1)};
 }
 
 bool is_plain_integer(nb::handle pick) {
@@ -111,28 +105,10 @@ kl::Array gather(const kl::Array& array, const Key& key) {
       [&, subscript = subscript_of(array, key)] { return kl::detail::subscripted(array, subscript); });
 }
 
-// As in NumPy, an assignment drops a fraction for integers, and asks whether a value is zero for bool.
-
-kl::Scalar assignable(const kl::Scalar& number, kl::DType type) {
-  if (type == kl::bool_) return std::visit([]<class T>(T value) { return value != T{}; }, number.value());
-  const auto* real = std::get_if<double>(&number.value());
-  if (real != nullptr && type.is_integer()) return std::trunc(*real);
-  return number;
-}
-
-HostInput assignable(const HostInput& host, kl::DType type) {
-  const bool truncates = type.is_integer() && host.view.dtype().is_floating();
-  if (!truncates && type != kl::bool_) return host;
-  const nb::object values = to_numpy(kl::HostArray(host.view));
-  const nb::object changed =
-      truncates ? nb::module_::import_("numpy").attr("trunc")(values) : values.attr("astype")("bool");
-  return std::get<HostInput>(take(changed, "assign"));
-}
-
 /// None unless it is an Array, or a number that needs no more than `assignable` to become a `type`.
 std::optional<kl::Operand> ready_operand(nb::handle value, kl::DType type) {
   if (const kl::Array* array = array_in(value)) return *array;
-  if (const auto number = python_number(value)) return assignable(*number, type);
+  if (const auto number = python_number(value)) return kl::detail::assignable(*number, type);
   const auto number = numpy_number(value);
   if (number && type.width() == 1 && kl::result_type(type, number->type) == type) return number->value;
   return {};
@@ -165,6 +141,11 @@ const kl::Array& array_of_slot(nb::handle self) {
 }
 
 }  // namespace
+
+kl::Slice slice_of(nb::handle pick) {
+  const auto* slice = reinterpret_cast<const PySliceObject*>(pick.ptr());
+  return {bound_of(slice->start), bound_of(slice->stop), bound_of(slice->step).value_or(1)};
+}
 
 void bind_indexing(nb::class_<kl::Array>& type) {
   type.def("__getitem__", gather, "key"_a.none())

@@ -24,8 +24,9 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
         fields(report.place), fields(report.other));
     PyErr_SetObject(raised.type().ptr(), raised.ptr());
   } catch (const kl::Error& error) {
-    set_error<kl::IndexError>(error, "BadIndex") ||
-        set_error<kl::linalg::LinAlgError>(error, "LinAlgError", "_linalg_error") ||
+    set_error<kl::AxisError>(error, "AxisError", "_numpy_errors") ||
+        set_error<kl::IndexError>(error, "BadIndex") || set_error<kl::OverflowError>(error, "DoesNotFit") ||
+        set_error<kl::linalg::LinAlgError>(error, "LinAlgError", "_numpy_errors") ||
         set_error<kl::ArgumentError>(error, "ArgumentError") ||
         set_error<kl::CompileError>(error, "CompileError") ||
         set_error<kl::OutOfMemory>(error, "OutOfMemory") ||
@@ -59,6 +60,8 @@ void set_python_error() {
     translate(std::current_exception(), nullptr);
   } catch (nb::python_error& error) {
     error.restore();
+  } catch (const nb::cast_error&) {
+    PyErr_SetString(PyExc_TypeError, "an argument is of the wrong type");
   } catch (const std::bad_alloc&) {
     PyErr_NoMemory();
   } catch (const std::exception& error) {
@@ -78,19 +81,20 @@ NB_MODULE(_core, module) {
   kl::set_interrupt_check(check_signals);
   kl::detail::set_waiter(wait_unlocked);
 
+  bind_function_type(module);
   bind_types(module);
   bind_devices(module);
   bind_array(module);
   bind_creation(module);
   bind_functions(module);
+  bind_ufuncs(module);
   bind_finance(module);
   bind_random(module);
   bind_sparse(module);
   bind_texture(module);
   bind_operations(module, "");
   module.def("_define_operations", [](const std::string& name) {
-    nb::module_ area = nb::module_::import_(name.c_str());
-    bind_operations(area, name.substr(name.find('.') + 1) + '.');
+    bind_operations(nb::module_::import_(name.c_str()), name.substr(name.find('.') + 1) + '.');
   });
   bind_kernel(module);
   bind_sharing(module);

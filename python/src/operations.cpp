@@ -1,4 +1,4 @@
-// The functions of the library's table, each with the signatures that its parameters give.
+// One call of a row of the library's table: from Python's objects to its values, and back.
 #include "operations.hpp"
 
 #include <nanobind/stl/vector.h>
@@ -11,214 +11,213 @@
 namespace binding {
 namespace {
 
-using kl::detail::Formal;
 using kl::detail::Gives;
+using kl::detail::List;
 using kl::detail::Operation;
 using kl::detail::Takes;
 using kl::detail::Value;
 using kl::sparse::CsrArray;
 
-Value factor_of(nb::handle given, Inputs& inputs) {
-  if (nb::isinstance<CsrArray>(given)) return inputs.resident<CsrArray>(given);
-  if (!nb::isinstance<kl::Array>(given) && nb::bool_(python("_host", "is_scipy_sparse")(given)))
-    return nb::cast<CsrArray>(python("sparse", "load")(given));
-  return inputs.array(given);
-}
+class Invocation {
+ public:
+  explicit Invocation(const Operation& operation) : operation_(operation), inputs_(operation.name) {}
 
-Value value_of(nb::handle given, const Formal& formal, std::string_view operation, Inputs& inputs) {
-  if (given.is_none()) return {};
-  if (formal.takes == Takes::generator) return nb::cast<kl::random::Generator>(given);
-  if ((formal.takes == Takes::arrays || formal.takes == Takes::each_array) &&
-      (nb::isinstance<nb::list>(given) || nb::isinstance<nb::tuple>(given))) {
-    std::vector<kl::Array> arrays;
-    for (const nb::handle each : given) arrays.push_back(inputs.array(each));
-    return arrays;
+  void give(std::size_t position, nb::handle given) {
+    // What is loaded waits until its type and device are known.
+    if (position == 0 && operation_.gives == Gives::loaded_array && array_in(given) == nullptr) {
+      to_load_ = given;
+      return give_value(position, {});
+    }
+    formal_ = &operation_.formals[position];
+    give_value(position, read(given, formal_->takes));
   }
-  if (formal.takes == Takes::volume && nb::isinstance<kl::Texture>(given))
-    return inputs.resident<kl::Texture>(given);
-  if (formal.takes == Takes::data || formal.takes == Takes::arrays || formal.takes == Takes::volume)
-    return inputs.array(given);
-  if (formal.takes == Takes::type) return type_of(given).name();
-  if (formal.takes == Takes::device) return device_of(given).name();
-  if (formal.takes == Takes::target) {
-    if (nb::isinstance<kl::Array>(given) || nb::bool_(python("_sharing", "is_on_a_gpu")(given)))
-      return inputs.array(given);
-    refuse(
-        "{}: `out` must be an Array, since host data is never changed; `borrow` makes one of a NumPy array",
-        operation);
+  void give_value(std::size_t position, Value value) {
+    operation_.give(values(), position, std::move(value));
   }
-  if (const auto number = python_number(given)) return *number;
-  if (formal.takes == Takes::factor) return factor_of(given, inputs);
-  if (formal.takes == Takes::operand) return inputs.array(given);
-  if (nb::isinstance<nb::str>(given)) return nb::cast<std::string>(given);
-  if (formal.takes == Takes::text)
-    refuse("{}: `{}` must be text, not a {}", operation, formal.name, nb::inst_name(given).c_str());
-  if ((formal.takes == Takes::integers || formal.takes == Takes::axes) && !nb::isinstance<kl::Array>(given)) {
-    return kl::load(integers_of(given, fmt::format("{}: `{}`", operation, formal.name)));
-  }
-  // A setting has no say in whether the result is host data.
-  const auto taken = take(given, operation);
-  const auto* array = std::get_if<kl::Array>(&taken);
-  return array != nullptr ? *array : unlocked([&] { return kl::load(std::get<HostInput>(taken).view); });
-}
 
-std::vector<kl::Array> arrays_among(std::span<const std::optional<Value>> values) {
-  std::vector<kl::Array> arrays;
-  for (const std::optional<Value>& value : values) {
-    if (!value) continue;
-    if (const auto* array = std::get_if<kl::Array>(&*value)) arrays.push_back(*array);
-    if (const auto* several = std::get_if<std::vector<kl::Array>>(&*value))
-      arrays.insert(arrays.end(), several->begin(), several->end());
+  nb::object finish() {
+    if (to_load_) load_first_argument();
+    const Value result = unlocked([&] { return operation_(values()); });
+    for (const Given& each : given_) {
+      if (each.is_host_target) python("_host", "write_back")(each.object, nb::cast(each.array));
+    }
+    return object_of(result);
   }
-  return arrays;
-}
 
-nb::object result_of(const Value& result, const Operation& operation, const Inputs& inputs,
-                     std::span<const std::optional<Value>> values) {
-  const auto finished = [&, operands = arrays_among(values)](const kl::Array& array) {
-    return inputs.on_device() ? kl::detail::operation_result(array, operands) : array;
+ private:
+  /// An array among the arguments, and the object that it came from if that can stand for it.
+  struct Given {
+    kl::Array array;
+    nb::handle object = {};
+    bool is_host_target = false;
   };
-  if (const auto* number = std::get_if<kl::Scalar>(&result)) return from_number(*number);
-  if (const auto* generator = std::get_if<kl::random::Generator>(&result)) return nb::cast(*generator);
-  if (const auto* sparse = std::get_if<CsrArray>(&result))
-    return inputs.on_device() || operation.gives == Gives::sparse ? nb::cast(*sparse)
-                                                                  : nb::cast(*sparse).attr("to_scipy")();
-  if (const auto* several = std::get_if<std::vector<kl::Array>>(&result)) {
+
+  std::span<std::optional<Value>> values() { return std::span(values_).first(operation_.formals.size()); }
+  /// Null unless the operation has such a formal, and it was given.
+  Value* value_named(std::string_view name) {
+    const auto found = std::ranges::find(operation_.formals, name, &kl::detail::Formal::name);
+    if (found == operation_.formals.end()) return nullptr;
+    std::optional<Value>& value = values_.at(found - operation_.formals.begin());
+    return value && !value->is_none() ? &*value : nullptr;
+  }
+
+  Value read(nb::handle given, Takes takes, int depth = 0) {
+    if (given.is_none()) return {};
+    if (takes == Takes::type) return array_in(given) != nullptr ? array_in(given)->dtype() : type_of(given);
+    if (takes == Takes::device) return device_of(given).name();
+    if (takes == Takes::data) return data(given);
+    if (takes == Takes::target) return target(given, depth);
+    if (const auto number = python_number(given)) return *number;
+    if (takes == Takes::operand) return data(given);
+    if (nb::isinstance<nb::str>(given)) return nb::cast<std::string>(given);
+    if (is_list_or_tuple(given) && takes != Takes::anything) {
+      if (takes == Takes::arrays) return list(given, Takes::data, depth);
+      return list(given, takes == Takes::operands ? Takes::operand : takes, depth);
+    }
+    if (takes == Takes::setting) return setting(given);
+    if (given.is(Py_Ellipsis)) return kl::detail::Ellipsis{};
+    if (PySlice_Check(given.ptr())) return slice_of(given);
+    if (array_in(given) != nullptr) return data(given);
+    if (nb::isinstance<kl::Texture>(given)) return inputs_.resident<kl::Texture>(given);
+    if (nb::isinstance<CsrArray>(given)) return inputs_.resident<CsrArray>(given);
+    if (nb::bool_(python("_host", "is_scipy_sparse")(given)))
+      return nb::cast<CsrArray>(python("sparse", "load")(given));
+    return data(given);
+  }
+
+  Value list(nb::handle given, Takes takes, int depth) {
+    if (depth >= max_nesting)
+      refuse("{}: `{}` has lists more than {} deep", operation_.name, formal_->name, max_nesting);
+    List items{.is_tuple = PyTuple_Check(given.ptr()) != 0};
+    // The copy keeps the items alive, whatever another thread does to a list.
+    kept_.push_back(nb::tuple(given));
+    for (const nb::handle each : nb::object(kept_.back()))
+      items.items.push_back(read(each, takes, depth + 1));
+    return items;
+  }
+
+  kl::Array data(nb::handle given) {
+    return given_.emplace_back(inputs_.array(given), array_in(given) != nullptr ? given : nb::handle()).array;
+  }
+
+  Value target(nb::handle given, int depth) {
+    if (given.is(Py_Ellipsis)) return {};
+    if (PyTuple_Check(given.ptr()) && formal_->name == "out")
+      return nb::len(given) == 1 && depth == 0 ? read(given[0], Takes::target, 1)
+                                               : list(given, Takes::target, depth);
+    const bool is_host = array_in(given) == nullptr && !nb::bool_(python("_sharing", "is_on_a_gpu")(given));
+    if (is_host) python("_host", "require_writable")(given, operation_.name, formal_->name);
+    kl::Array array = data(given);
+    given_.back() = {array, given, is_host};
+    return array;
+  }
+
+  /// A setting has no say in whether the result is host data.
+  Value setting(nb::handle given) {
+    if (const kl::Array* array = array_in(given)) return *array;
+    if (const auto number = numpy_number(given)) return number->value;
+    if (nb::isinstance<kl::random::Generator>(given)) return nb::cast<kl::random::Generator>(given);
+    if (formal_->name == "like") return {};
+    if (PyIndex_Check(given.ptr()) && !nb::hasattr(given, "dtype"))
+      return kl::Scalar(integer_of(given, formal_->name));
+    const std::string place = fmt::format("{}: `{}`", operation_.name, formal_->name);
+    return Inputs(place).array(given);
+  }
+
+  /// Makes the one copy of host data that `array` and its kin need.
+  void load_first_argument() {
+    kl::ArrayOptions options;
+    if (const Value* device = value_named("device"))
+      options.device = kl::Device(std::get<std::string>(*device));
+    // Python's numbers must fit the type, while an array's are converted as by `astype`.
+    const bool has_own_type = !is_list_or_tuple(to_load_) && !python_number(to_load_);
+    if (const Value* type = value_named("dtype"); type != nullptr && !has_own_type)
+      options.dtype = std::get<kl::DType>(*type);
+    auto taken = take(to_load_, operation_.name);
+    if (const auto* array = std::get_if<kl::Array>(&taken)) {
+      values_[0] = *array;
+      return;
+    }
+    if (const Value* copy = value_named("copy");
+        copy != nullptr && std::holds_alternative<kl::Scalar>(*copy)) {
+      if (std::get<kl::Scalar>(*copy).value() == kl::Scalar::Value(false))
+        refuse("{}: host data is always copied, but copy is False; `borrow` shares a NumPy array",
+               operation_.name);
+    }
+    if (operation_.name == "array" || value_named("copy") != nullptr)
+      values_.at(operation_.position_of("copy")) = Value();
+    const HostInput& host = std::get<HostInput>(taken);
+    const HostInput fitted = options.dtype ? assignable(host, *options.dtype) : host;
+    values_[0] = unlocked([&] { return kl::load(fitted.view, options); });
+  }
+
+  nb::object object_of(const Value& result) const {
+    if (const auto* array = std::get_if<kl::Array>(&result)) return object_of(*array);
+    if (const auto* number = std::get_if<kl::Scalar>(&result)) return from_number(*number);
+    if (const auto* type = std::get_if<kl::DType>(&result)) return nb::cast(*type);
+    if (const auto* generator = std::get_if<kl::random::Generator>(&result)) return nb::cast(*generator);
+    if (const auto* sparse = std::get_if<CsrArray>(&result))
+      return gives_host_data() ? nb::cast(*sparse).attr("to_scipy")() : nb::cast(*sparse);
+    const auto* several = std::get_if<List>(&result);
+    if (several == nullptr) return nb::none();
     nb::list parts;
-    for (const kl::Array& part : *several) parts.append(inputs.result([&] { return finished(part); }));
-    if (operation.gives == Gives::list) return parts;
-    if (operation.fields.empty()) return nb::tuple(parts);
-    return python("_results", "results_type")(nb::tuple(nb::cast(operation.fields)))(*parts);
+    for (const Value& part : several->items) parts.append(object_of(part));
+    if (!several->is_tuple) return parts;
+    if (several->names.empty()) return nb::tuple(parts);
+    const std::vector names(several->names.begin(), several->names.end());
+    return python("_results", "results_type")(nb::tuple(nb::cast(names)))(*parts);
   }
-  const auto& array = std::get<kl::Array>(result);
-  if (operation.formals[0].takes == Takes::generator) return nb::cast(kl::detail::computed(array));
-  if (operation.gives == Gives::new_array) return nb::cast(array);
-  return inputs.result([&] {
+
+  nb::object object_of(const kl::Array& array) const {
+    for (const Given& each : given_) {
+      if (each.object && kl::detail::is_same_view(each.array, array)) return nb::borrow(each.object);
+    }
+    if (operation_.gives == Gives::drawn_array) return nb::cast(kl::detail::computed(array));
+    if (operation_.gives != Gives::host_data) return nb::cast(array);
+    if (inputs_.on_device()) {
+      std::vector<kl::Array> operands;
+      std::ranges::transform(given_, std::back_inserter(operands), &Given::array);
+      return nb::cast(unlocked([&] { return kl::detail::operation_result(array, operands); }));
+    }
     // A Pillow image could not hold the values of a type that was asked for.
-    const auto* subject = values[0] ? std::get_if<kl::Array>(&*values[0]) : nullptr;
-    const bool keeps_type =
-        operation.formals[0].takes != Takes::volume &&
-        (subject == nullptr || array.dtype() == subject->dtype() || array.dtype() == kl::bool_);
-    return keeps_type || inputs.on_device() || !array.image() ? finished(array)
-                                                              : array.reshape(array.shape());
-  });
-}
-
-/// NumPy's functions call a method with all their own settings, and None for those that were not given.
-nb::object run(const Operation& operation, nb::handle self, const nb::args& positional,
-               const nb::kwargs& named) {
-  std::vector<nb::handle> given;
-  std::vector<std::string> keywords;
-  if (self) given.push_back(self);
-  if (operation.formals[0].takes == Takes::each_array) {
-    given.push_back(positional);
-  } else {
-    for (const nb::handle value : positional) given.push_back(value);
+    const bool keeps_type = operation_.name == "render_volume" || given_.empty() ||
+                            array.dtype() == given_[0].array.dtype() || array.dtype() == kl::bool_;
+    return inputs_.result([&] { return keeps_type ? array : array.reshape(array.shape()); });
   }
-  for (const auto& [name, value] : named) {
-    std::string keyword = nb::cast<std::string>(name);
-    if (self && value.is_none() && std::ranges::count(operation.formals, keyword, &Formal::name) == 0)
-      continue;
-    keywords.push_back(std::move(keyword));
-    given.push_back(value);
-  }
-  Inputs inputs(operation.name);
-  std::vector<std::optional<Value>> values(operation.formals.size());
-  const std::vector<std::size_t> positions = operation.match(given.size(), keywords);
-  for (std::size_t index = 0; index < given.size(); ++index) {
-    values[positions[index]] =
-        value_of(given[index], operation.formals[positions[index]], operation.name, inputs);
-  }
-  return result_of(unlocked([&] { return operation(values); }), operation, inputs, values);
-}
 
-/// What the first array is, in one of a function's signatures.
-enum class Subject { array, anything, self };
+  bool gives_host_data() const { return operation_.gives == Gives::host_data && !inputs_.on_device(); }
 
-std::string signature_of(const Operation& operation, std::string_view name, Subject subject) {
-  constexpr std::array types{"kernlink._typing.Data",
-                             "kernlink._typing.Data",
-                             "kernlink._typing.Data",
-                             "kernlink._typing.Factor",
-                             "collections.abc.Sequence[kernlink._typing.Data]",
-                             "kernlink._typing.Data",
-                             "kernlink._core.Generator",
-                             "kernlink._typing.Number",
-                             "typing.SupportsIndex",
-                             "kernlink._typing.Integers",
-                             "kernlink._typing.Numbers",
-                             "bool",
-                             "str",
-                             "kernlink._typing.Padding",
-                             "kernlink._typing.TypeLike",
-                             "kernlink._typing.DeviceLike",
-                             "kernlink._typing.Precision",
-                             "kernlink._typing.Data | kernlink._core.Texture",
-                             "kernlink._typing.Data | str",
-                             "kernlink._typing.Integers | str"};
-  constexpr const char* array = "kernlink._core.Array";
-  const auto first = std::ranges::find_if(operation.formals,
-                                          [](const Formal& formal) { return formal.takes != Takes::text; });
-  std::vector<std::string> parts;
-  for (const Formal& formal : operation.formals) {
-    const bool is_array = subject == Subject::array && &formal == &*first;
-    if (formal.keyword_only && std::ranges::count(parts, "*") == 0) parts.emplace_back("*");
-    parts.push_back(fmt::format("{}{}: {}{}{}{}", formal.takes == Takes::each_array ? "*" : "", formal.name,
-                                !is_array ? types.at(static_cast<std::size_t>(formal.takes))
-                                : formal.takes == Takes::arrays
-                                    ? "collections.abc.Sequence[kernlink._core.Array]"
-                                    : array,
-                                formal.otherwise == "None" || (formal.name == "axis") ? " | None" : "",
-                                formal.otherwise.empty() ? "" : " = ", formal.otherwise));
-  }
-  if (subject == Subject::self) parts[0] = "self";
-  const bool gives_array = operation.gives == Gives::new_array ||
-                           (operation.gives == Gives::array && subject != Subject::anything);
-  return fmt::format("def {}({}) -> {}", name, fmt::join(parts, ", "),
-                     gives_array                           ? array
-                     : operation.gives == Gives::generator ? "kernlink._core.Generator"
-                                                           : "typing.Any");
-}
-
-const Operation& operation_named(std::string_view name) {
-  return *std::ranges::find(kl::detail::operations(), name, &Operation::name);
-}
+  const Operation& operation_;
+  Inputs inputs_;
+  std::array<std::optional<Value>, kl::detail::max_formals> values_;
+  /// The formal that is being read.
+  const kl::detail::Formal* formal_ = nullptr;
+  std::vector<Given> given_;
+  std::vector<nb::object> kept_;
+  nb::handle to_load_;
+};
 
 }  // namespace
 
-void bind_operations(nb::module_& module, std::string_view area) {
-  for (const Operation& operation : kl::detail::operations()) {
-    const std::size_t start = operation.name.rfind('.') + 1;
-    if (operation.name.substr(0, start) != area) continue;
-    const std::string name(operation.name.substr(start));
-    const std::string doc =
-        std::string(operation.description) + (area == "image." ? "\n\nSee `help(kernlink.image)`." : "");
-    for (const Subject subject : {Subject::array, Subject::anything}) {
-      if (subject == Subject::array && operation.gives != Gives::array) continue;
-      module.def(
-          name.c_str(),
-          [&operation](const nb::args& positional, const nb::kwargs& named) {
-            return run(operation, {}, positional, named);
-          },
-          nb::sig(signature_of(operation, name, subject).c_str()), doc.c_str());
-    }
+nb::object run(const Operation& operation, const Call& call, std::string_view function, nb::handle out) {
+  Invocation invocation(operation);
+  const std::size_t first = function.empty() ? 0 : 1, count = call.positional.size();
+  if (!function.empty()) invocation.give_value(0, std::string(function));
+  for (std::size_t index = 0; index < count; ++index)
+    invocation.give(operation.position_of(first + index, first + count), call.positional[index]);
+  // The values of the keywords follow the positional ones, and `out` if that was one.
+  PyObject* const* named = call.positional.data() + count + (out ? 1 : 0);
+  for (Py_ssize_t index = 0; index < call.keyword_count(); ++index) {
+    const auto keyword = nb::cast<std::string_view>(nb::handle(PyTuple_GET_ITEM(call.keywords, index)));
+    invocation.give(operation.position_of(keyword), named[index]);
   }
+  if (out) invocation.give(operation.position_of("out"), out);
+  return invocation.finish();
 }
 
-void bind_method(nb::handle type, std::string_view row) {
-  const Operation& operation = operation_named(row);
-  const std::string name(row.substr(row.rfind('.') + 1));
-  nb::cpp_function_def(
-      [&operation](nb::handle self, const nb::args& positional, const nb::kwargs& named) {
-        return run(operation, self, positional, named);
-      },
-      nb::scope(type), nb::name(name.c_str()), nb::is_method(),
-      nb::sig(signature_of(operation, name, Subject::self).c_str()),
-      std::string(operation.description).c_str());
-}
-
-nb::object call_operation(std::string_view row, const nb::tuple& arguments, const nb::dict& named) {
-  return run(operation_named(row), {}, nb::borrow<nb::args>(arguments), nb::borrow<nb::kwargs>(named));
+nb::object call_operation(std::string_view row, nb::handle first, nb::handle second) {
+  const std::array arguments{first.ptr(), second.ptr()};
+  return run(*kl::detail::find_operation(row), {arguments});
 }
 
 }  // namespace binding

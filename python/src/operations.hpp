@@ -6,11 +6,29 @@
 
 namespace binding {
 
-/// The table's functions whose names start with `area`, such as "image.".
-void bind_operations(nb::module_& module, std::string_view area);
-/// A row of the table as a method of a class, whose object is its first argument.
-void bind_method(nb::handle type, std::string_view row);
-nb::object call_operation(std::string_view row, const nb::tuple& arguments, const nb::dict& named = {});
+/// The arguments of a call, as Python's vector call has them: those with `keywords` follow the positional
+/// ones.
+struct Call {
+  std::span<PyObject* const> positional;
+  /// A tuple of names, or null.
+  PyObject* keywords = nullptr;
+
+  Call(std::span<PyObject* const> positional) : positional(positional) {}
+  Call(PyObject* const* arguments, std::size_t count, PyObject* keywords)
+      : positional(arguments, PyVectorcall_NARGS(count)), keywords(keywords) {}
+
+  Py_ssize_t keyword_count() const { return keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0; }
+};
+
+/// Calls a row of the table. `function` goes before the arguments if it is not empty, and `out` is one more.
+nb::object run(const kl::detail::Operation& operation, const Call& call, std::string_view function = {},
+               nb::handle out = {});
+nb::object call_operation(std::string_view row, nb::handle first, nb::handle second);
+
+/// Gives a module or a class the table's functions whose names start with `area`, such as "image.".
+void bind_operations(nb::handle scope, std::string_view area);
+void bind_function_type(nb::module_& module);
+void bind_ufuncs(nb::module_& module);
 
 /// `@`, in both orders. `result` is its type in the stubs.
 template <class T>
@@ -22,8 +40,7 @@ void bind_matmul(nb::class_<T>& type, std::string_view result) {
         [=](nb::handle self, nb::handle other) {
           if (array_in(other) == nullptr && !nb::bool_(python("_host", "is_factor")(other)))
             return nb::borrow(Py_NotImplemented);
-          return call_operation("matmul",
-                                reversed ? nb::make_tuple(other, self) : nb::make_tuple(self, other));
+          return reversed ? call_operation("matmul", other, self) : call_operation("matmul", self, other);
         },
         nb::arg().none(),
         nb::sig(

@@ -26,6 +26,10 @@ struct Operator {
   Binary function;
 
   nb::object apply(Form form, nb::handle self, nb::handle other) const {
+    // As with NumPy's integers, a list times a number is that list repeated.
+    if (is_list_or_tuple(other) && function == kl::multiply && kl::detail::is_number(*array_in(self)) &&
+        array_in(self)->dtype().is_integer())
+      return nb::borrow(Py_NotImplemented);
     const std::optional<kl::Operand> operand = other_operand(self, other, name);
     if (!operand) return nb::borrow(Py_NotImplemented);
     const kl::Array& array = *array_in(self);
@@ -94,7 +98,7 @@ void def_unary_operator(nb::class_<kl::Array>& type, const char* method,
 
 nb::object matmul_in_place(nb::pointer_and_handle<kl::Array> self, nb::handle other) {
   if (!nb::bool_(python("_host", "is_factor")(other))) return nb::borrow(Py_NotImplemented);
-  const auto product = nb::cast<kl::Array>(call_operation("matmul", nb::make_tuple(self.h, other)));
+  const auto product = nb::cast<kl::Array>(call_operation("matmul", self.h, other));
   if (product.shape() != self.p->shape()) {
     refuse("matmul: the product has shape {}, so it cannot be written in place into shape {}",
            shown(tuple_of(product.shape())), shown(tuple_of(self.p->shape())));
@@ -115,7 +119,6 @@ void bind_operators(nb::class_<kl::Array>& type) {
   fill_slots<1>(slots.nb_subtract, slots.nb_inplace_subtract);
   fill_slots<2>(slots.nb_multiply, slots.nb_inplace_multiply);
   fill_slots<3>(slots.nb_true_divide, slots.nb_inplace_true_divide);
-  type.attr("__hash__") = nb::none();
 
   def_unary_operator(type, "__neg__", kl::negative);
   def_unary_operator(type, "__pos__", kl::positive);

@@ -22,9 +22,8 @@ void bind_random(nb::module_& module) {
             return nb::make_tuple(nb::type<Generator>(), nb::make_tuple(self.seed(), self.position()));
           },
           nb::sig("def __reduce__(self) -> tuple[typing.Any, ...]"));
-  for (const kl::detail::Operation& operation : kl::detail::operations()) {
-    if (operation.name.starts_with("random.Generator.")) bind_method(type, operation.name);
-  }
+  bind_operations(type, "random.Generator.");
+  module.def("_default_rng", kl::random::default_rng, nb::arg().none());
 }
 
 }  // namespace binding

@@ -41,12 +41,10 @@ void bind_sparse(nb::module_& module) {
   def_python(type, "sparse", "_to_scipy", "to_scipy", "(self) -> typing.Any",
              "A `scipy.sparse.csr_array` of the values.");
   def_python(type, "sparse", "_reduce", "__reduce__", "(self) -> tuple[typing.Any, ...]", "");
-  module.def(
-      "_load_sparse",
-      [](const nb::args& arguments, const nb::kwargs& named) {
-        return call_operation("sparse.load", arguments, named);
-      },
-      nb::sig("def _load_sparse(*arguments: typing.Any, **named: typing.Any) -> CsrArray"));
+  // sparse.py wraps the table's function, to take SciPy's arrays too.
+  const nb::object holder = nb::module_::import_("builtins").attr("type")(module)("sparse");
+  bind_operations(holder, "sparse.");
+  module.attr("_load_sparse") = holder.attr("load");
 }
 
 }  // namespace binding

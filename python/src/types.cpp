@@ -42,8 +42,12 @@ void bind_types(nb::module_& module) {
       .def("__repr__", [](kl::DType self) { return fmt::format("DType('{}')", self.name()); })
       .def("__reduce__",
            [](kl::DType self) { return nb::make_tuple(nb::type<kl::DType>(), nb::make_tuple(self.name())); });
+  def_python(bound, "_types", "convert", "__call__", "(self, value: typing.Any = 0, /) -> typing.Any",
+             "`value` in this type: an Array for an Array, and otherwise NumPy's scalar or array.");
+  def_python(bound, "_types", "is_of_type", "__instancecheck__", "(self, value: object) -> bool", "");
   // Dask and others read these of whatever an array gives as its type.
-  for (const char* name : {"kind", "char", "type", "hasobject", "names", "shape"}) {
+  for (const char* name :
+       {"kind", "char", "type", "hasobject", "names", "shape", "str", "fields", "isnative", "byteorder"}) {
     bound.def_prop_ro(
         name, [name](nb::handle self) -> nb::object { return self.attr("dtype").attr(name); },
         nb::sig(fmt::format("def {}(self) -> typing.Any", name).c_str()), "As in NumPy's type.");
@@ -55,17 +59,22 @@ void bind_types(nb::module_& module) {
   }
   module.def(
       "result_type",
-      [](nb::handle first, const nb::args& others) {
-        const auto own = [](nb::handle each) {
-          return type_of(nb::hasattr(each, "ndim") && !each.is_type() ? nb::object(each.attr("dtype"))
-                                                                      : nb::borrow(each));
-        };
-        kl::DType type = own(first);
-        for (const nb::handle other : others) type = kl::result_type(type, own(other));
+      [](const nb::args& given) {
+        if (given.size() == 0) refuse("result_type needs at least one array, type or number");
+        kl::DType type = kl::bool_;
+        for (const nb::handle each : given) {
+          if (python_number(each)) continue;
+          type = kl::result_type(
+              type, type_of(nb::hasattr(each, "ndim") && !each.is_type() ? nb::object(each.attr("dtype"))
+                                                                         : nb::borrow(each)));
+        }
+        for (const nb::handle each : given) {
+          if (const auto number = python_number(each)) type = kl::result_type(type, *number);
+        }
         return type;
       },
-      nb::sig("def result_type(first: typing.Any, /, *others: typing.Any) -> DType"),
-      "The type in which arrays or types are combined, as in NumPy 2.");
+      nb::sig("def result_type(*arrays_and_dtypes: typing.Any) -> DType"),
+      "The type in which arrays, types and numbers are combined, as in NumPy 2.");
 }
 
 }  // namespace binding

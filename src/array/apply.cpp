@@ -51,11 +51,13 @@ DType working_type(Rule rule, DType common) {
   if (rule == Rule::numeric && common == bool_) return int8;
   if (rule == Rule::inexact && exact) return result_type(common, float16);
   if (rule == Rule::quotient && exact) return float64.vector(common.width());
+  if (rule == Rule::widest) return result_type(common, float64);
   return common;
 }
 
 DType output_type(Rule rule, DType working) {
   if (rule == Rule::predicate) return bool_;
+  if (rule == Rule::counting) return uint8.vector(working.width());
   if (rule == Rule::paired) return working == float32 ? complex64 : complex128;
   if (rule == Rule::real_valued && working.is_complex()) return working == complex64 ? float32 : float64;
   return working;
@@ -66,8 +68,8 @@ ir::NumberBytes bytes_of(const Operator& function, const Scalar& number, DType t
     return *number_bytes(std::visit([]<class T>(T value) { return value != T{}; }, number.value()), bool_);
   if (const auto bytes = number_bytes(number, type)) return *bytes;
   if (function.rule != Rule::bounded) {
-    fail("{}: {} cannot hold the number {}; convert the array with astype first", function.name, type.name(),
-         scalar_text(number));
+    fail<OverflowError>("{}: {} cannot hold the number {}; convert the array with astype first",
+                        function.name, type.name(), scalar_text(number));
   }
   ir::NumberBytes bound{};
   std::visit([&](auto value) { convert(&value, number.dtype(), bound.data(), type, 1, {.clip = true}); },

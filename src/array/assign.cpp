@@ -55,7 +55,8 @@ void write(const View& out, Array value, Context* home, std::string_view operati
 
 void fill(const View& out, const Scalar& number, Context* home) {
   const auto bytes = number_bytes(number, out.dtype);
-  if (!bytes) fail("assign: {} cannot hold the value {}", out.dtype.name(), scalar_text(number));
+  if (!bytes)
+    fail<OverflowError>("assign: {} cannot hold the value {}", out.dtype.name(), scalar_text(number));
   if (out.size == 0) return;
   out.require_distinct("assign");
   out.storage->require_writable("assign");

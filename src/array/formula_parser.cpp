@@ -50,16 +50,9 @@ constexpr auto prefix_symbols = std::to_array<OperatorSymbol>({{"-", "negative"}
                                                                {"~", "bitwise_invert"},
                                                                {"!", "logical_not"},
                                                                {"not", "logical_not"}});
-/// The other names that C, NumPy and CUDALink have for element-wise functions, in lower case.
-constexpr auto function_aliases = std::to_array<OperatorSymbol>({{"fabs", "abs"},
-                                                                 {"rint", "round"},
-                                                                 {"power", "pow"},
-                                                                 {"mod", "remainder"},
-                                                                 {"arccos", "acos"},
-                                                                 {"arcsin", "asin"},
-                                                                 {"arctan", "atan"},
-                                                                 {"arctan2", "atan2"},
-                                                                 {"ceiling", "ceil"}});
+/// The other names that C and CUDALink have for element-wise functions, in lower case.
+constexpr auto function_aliases =
+    std::to_array<OperatorSymbol>({{"fabs", "abs"}, {"rint", "round"}, {"ceiling", "ceil"}});
 
 /// The library's name for an element-wise function, and any other name as it is.
 std::string usual_name(std::string_view name) {
@@ -71,6 +64,9 @@ std::string usual_name(std::string_view name) {
   for (const std::string_view spelling : spellings) {
     const auto* alias = std::ranges::find(function_aliases, spelling, &OperatorSymbol::symbol);
     if (alias != function_aliases.end()) return std::string(alias->function);
+    for (const auto& [synonym, usual] : detail::function_synonyms()) {
+      if (synonym == spelling) return std::string(usual);
+    }
     if (find_operator(spelling) != nullptr) return std::string(spelling);
   }
   return std::string(name);

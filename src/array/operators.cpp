@@ -45,6 +45,30 @@ std::span<const detail::Function> detail::functions() {
   return all;
 }
 
+std::span<const std::pair<std::string_view, std::string_view>> detail::function_synonyms() {
+  static constexpr auto all =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"absolute", "abs"},
+                                                                    {"arccos", "acos"},
+                                                                    {"arccosh", "acosh"},
+                                                                    {"arcsin", "asin"},
+                                                                    {"arcsinh", "asinh"},
+                                                                    {"arctan", "atan"},
+                                                                    {"arctan2", "atan2"},
+                                                                    {"arctanh", "atanh"},
+                                                                    {"bitwise_not", "bitwise_invert"},
+                                                                    {"conjugate", "conj"},
+                                                                    {"degrees", "rad2deg"},
+                                                                    {"fix", "trunc"},
+                                                                    {"invert", "bitwise_invert"},
+                                                                    {"left_shift", "bitwise_left_shift"},
+                                                                    {"mod", "remainder"},
+                                                                    {"power", "pow"},
+                                                                    {"radians", "deg2rad"},
+                                                                    {"right_shift", "bitwise_right_shift"},
+                                                                    {"true_divide", "divide"}});
+  return all;
+}
+
 Array detail::call(std::string_view name, std::span<const Operand> operands) {
   const Operator* function = find_operator(name);
   if (function == nullptr) fail("there is no element-wise function `{}`", name);

@@ -60,7 +60,8 @@ std::vector<int> resolve_axes(std::vector<int> axes, const Shape& shape, std::st
   }
   std::vector<bool> seen(shape.size());
   for (int& axis : axes) {
-    if (axis < -rank || axis >= rank) fail("{}: shape {} has no axis {}", operation, shape_text(shape), axis);
+    if (axis < -rank || axis >= rank)
+      fail<AxisError>("{}: shape {} has no axis {}", operation, shape_text(shape), axis);
     if (axis < 0) axis += rank;
     if (seen[axis]) fail("{}: axis {} is given twice", operation, axis);
     seen[axis] = true;
@@ -210,9 +211,10 @@ Array Array::components() const {
   return View::wrap(std::move(view));
 }
 
-Array transpose(const Array& array, std::vector<int> axes) {
+Array transpose(const Array& array, const Axes& order) {
   const View& from = View::of(array, "transpose");
-  axes = resolve_axes(std::move(axes), from.shape, "transpose");
+  std::vector<int> axes = order.list.value_or(std::vector<int>());
+  if (!order.list || !axes.empty()) axes = resolve_axes(std::move(axes), from.shape, "transpose");
   if (axes.size() != from.shape.size()) {
     fail("transpose: shape {} needs {} axes, not {}", shape_text(from.shape), from.shape.size(), axes.size());
   }
@@ -225,9 +227,10 @@ Array transpose(const Array& array, std::vector<int> axes) {
   return View::wrap(std::move(view));
 }
 
-Array flip(const Array& array, std::vector<int> axes) {
+Array flip(const Array& array, const Axes& axes) {
+  if (axes.list && axes.list->empty()) return array.slice();
   std::vector<Index> indices(View::of(array, "flip").shape.size(), Slice{});
-  for (const int axis : resolve_axes(std::move(axes), array.shape(), "flip"))
+  for (const int axis : resolve_axes(axes.list.value_or(std::vector<int>()), array.shape(), "flip"))
     indices[axis] = Slice{.step = -1};
   return array.slice(indices);
 }

@@ -50,6 +50,7 @@ struct View {
   /// The same for its type alone, which compacts no selection.
   static DType type_of(const Array& array, std::string_view operation);
 
+  static bool is_same_handle(const Array& a, const Array& b) { return a.view_ == b.view_; }
   static bool is_empty_handle(const Array& array) { return !array.view_; }
   /// Null for any other array.
   static Masked* selection_of(const Array& array) {

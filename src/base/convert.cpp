@@ -186,8 +186,8 @@ void convert(const void* from, DType from_type, void* to, DType to_type, std::in
   if (first_misfit < count) {
     const Scalar value =
         decode(static_cast<const std::byte*>(from) + first_misfit * from_type.size(), from_type);
-    fail("{}: {} cannot hold the value {} (at position {})", conversion.operation, to_type.name(),
-         scalar_text(value), first_misfit);
+    fail<OverflowError>("{}: {} cannot hold the value {} (at position {})", conversion.operation,
+                        to_type.name(), scalar_text(value), first_misfit);
   }
 }
 

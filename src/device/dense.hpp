@@ -25,7 +25,23 @@ struct DenseCall {
     cholesky,
     /// a (m, n) with m >= n; its n real singular values; a status for each; and unless k is 0, u (m, k) and
     /// vh (n, n).
-    svd
+    svd,
+    /// a (m, m), which becomes its LU factors; in int64, the row that each was exchanged with, counted from
+    /// 1; a
+    /// status for each matrix.
+    lu,
+    /// a (m, n), which becomes R with the reflections below it; their min(m, n) scales; a status for each.
+    qr,
+    /// a (m, n) with k reflections in its first columns, which becomes Q; their scales; a status for each.
+    form_q,
+    /// a (m, m), of which the lower triangle is read, and which unless k is 0 becomes the eigenvectors; its m
+    /// real
+    /// eigenvalues; a status for each.
+    eigh,
+    /// a (m, m); its m complex eigenvalues; a status for each; and unless k is 0, the eigenvectors (m, m) in
+    /// a's
+    /// type, packed as LAPACK packs them.
+    eig
   };
 
   struct Operand {

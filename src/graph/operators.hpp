@@ -16,6 +16,10 @@ enum class Rule {
   inexact,
   /// Bool and integers become float64.
   quotient,
+  /// The operands become float64 or complex128.
+  widest,
+  /// The result is uint8.
+  counting,
   /// The result is bool.
   predicate,
   /// The operands become bool.
@@ -34,7 +38,7 @@ enum class Rule {
 struct Operator : detail::Function {
   Rule rule;
   std::array<std::string_view, 4> code;
-  /// A kernel file with functions that the code calls. One expression can need only one such file.
+  /// The kernel files with functions that the code calls, parted by spaces.
   std::string_view helpers = {};
 
   /// Empty if it does not take `type`.

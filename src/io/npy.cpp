@@ -14,6 +14,7 @@
 #include "io/byte_order.hpp"
 #include "io/formats.hpp"
 #include "io/npy_header.hpp"
+#include "kernlink/views.hpp"
 
 namespace kernlink::io {
 namespace {

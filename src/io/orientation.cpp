@@ -5,6 +5,7 @@
 
 #include "base/image_properties.hpp"
 #include "kernlink/create.hpp"
+#include "kernlink/views.hpp"
 
 namespace kernlink::io {
 

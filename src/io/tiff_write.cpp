@@ -14,6 +14,7 @@
 #include "io/tiff_stack.hpp"
 #include "io/to_srgb.hpp"
 #include "kernlink/array.hpp"
+#include "kernlink/views.hpp"
 
 namespace kernlink::io {
 namespace {

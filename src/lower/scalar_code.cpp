@@ -106,14 +106,17 @@ std::string ScalarCode::body_of(const Formula& formula, std::span<const std::str
 std::string ScalarCode::operation(const Operator& function, DType result,
                                   const std::vector<DType>& operands) {
   const DType type = operands.back();
-  if (!function.helpers.empty()) own_helpers_ = embedded_file(function.helpers);
+  for (const std::string_view file : split(function.helpers, ' ')) {
+    if (!file.empty() && std::ranges::count(own_helpers_, file) == 0) own_helpers_.push_back(file);
+  }
   std::string code;
   for (const char c : function.code_for(type)) code += c == '$' ? suffix_of(type) : std::string_view(&c, 1);
   return define(fmt::format("kl_{}_{}", function.name, type.name()), result, operands, code);
 }
 
 std::string ScalarCode::definitions() const {
-  std::string source(own_helpers_);
+  std::string source;
+  for (const std::string_view file : own_helpers_) source += embedded_file(file);
   if (has_helpers_) source += embedded_file("lower/integer_math.kl");
   for (const auto& [bits, has_complex] : precisions_) {
     source += fmt::format(

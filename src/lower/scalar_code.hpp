@@ -52,7 +52,8 @@ class ScalarCode {
   /// For float32 and float64, if they need helpers: whether the complex ones too.
   std::map<int, bool> precisions_;
   bool has_helpers_ = false;
-  std::string_view own_helpers_;
+  /// The operators' own kernel files, in the order in which they were first named.
+  std::vector<std::string_view> own_helpers_;
 };
 
 }  // namespace kernlink

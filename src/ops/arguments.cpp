@@ -4,111 +4,101 @@
 
 #include <algorithm>
 
-#include "base/convert.hpp"
-#include "base/text.hpp"
-#include "kernlink/create.hpp"
+#include "ops/compose.hpp"
 
 namespace kernlink::detail {
+namespace {
 
-const Value& Arguments::operator[](std::string_view name) const {
-  static const Value none;
-  return entry(name) ? *entry(name) : none;
+std::string formal_names(const Operation& operation) {
+  std::vector<std::string> names;
+  for (const Formal& formal : operation.formals) names.emplace_back(formal.name);
+  return join(names, ", ");
 }
 
-bool Arguments::is_none(std::string_view name) const { return entry(name) && !has(name); }
+}  // namespace
 
-const std::optional<Value>& Arguments::entry(std::string_view name) const {
-  static const std::optional<Value> nothing;
-  const auto found = std::ranges::find(operation_.formals, name, &Formal::name);
-  return found != operation_.formals.end() ? values_[found - operation_.formals.begin()] : nothing;
+void Arguments::refuse(std::size_t position, std::string_view wanted) const {
+  fail("{}: `{}` must be {}, not {}", operation_.name, operation_.formals[position].name, wanted,
+       described(*values_[position]));
 }
 
-void Arguments::refuse(std::string_view name, std::string_view wanted) const {
-  const Value& value = (*this)[name];
-  const auto* array = std::get_if<Array>(&value);
-  const auto* number = std::get_if<Scalar>(&value);
-  const auto* text = std::get_if<std::string>(&value);
-  fail("{}: `{}` must be {}, not {}", operation_.name, name, wanted,
-       array != nullptr    ? fmt::format("{} of shape {}", array->dtype().name(), shape_text(array->shape()))
-       : number != nullptr ? scalar_text(*number)
-       : text != nullptr   ? fmt::format("'{}'", *text)
-       : std::holds_alternative<sparse::CsrArray>(value)  ? "a sparse array"
-       : std::holds_alternative<random::Generator>(value) ? "a generator"
-                                                          : "several arrays");
+void Arguments::require_choice(std::size_t position, std::string_view choices) const {
+  if (has(position) && !among(lowercase(get<std::string>(position)), choices))
+    refuse(position, choices_text(split(choices, ' ')));
 }
 
-template <class T>
-std::vector<T> Arguments::numbers(std::string_view name, std::string_view wanted) const {
-  const auto* array = std::get_if<Array>(&(*this)[name]);
-  const auto* number = std::get_if<Scalar>(&(*this)[name]);
-  if (T value{}; number != nullptr && encode(*number, dtype_of<T>, &value)) return {value};
-  if (array == nullptr || array->ndim() > 1 || array->size() > 64) refuse(name, wanted);
-  const HostArray values = array->get();
-  try {
-    return values.get<T>();
-  } catch (const ArgumentError&) {
-    refuse(name, wanted);
+Value Arguments::ordered(std::size_t position, Value result) const {
+  require_choice(position, "c f a k");
+  const auto* array = std::get_if<Array>(&result);
+  if (array == nullptr || !has(position) || lowercase(get<std::string>(position)) != "f") return result;
+  return asarray(*array, {.order = Order::F});
+}
+
+Value Arguments::written(std::size_t position, Value result) const {
+  if (!has(position)) return result;
+  const Value& out = *values_[position];
+  const auto* targets = std::get_if<List>(&out);
+  auto* several = std::get_if<List>(&result);
+  const std::span<Value> results = several != nullptr ? several->items : std::span(&result, 1);
+  const std::span<const Value> places = targets != nullptr ? targets->items : std::span(&out, 1);
+  if (places.size() != results.size())
+    refuse(position, fmt::format("an array for each of {} results", results.size()));
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    const auto *target = std::get_if<Array>(&places[index]), *values = std::get_if<Array>(&results[index]);
+    if (places[index].is_none()) continue;
+    if (target == nullptr || values == nullptr) refuse(position, "a dense array, for a dense result");
+    if (target->shape() != values->shape())
+      refuse(position, fmt::format("of shape {}", shape_text(values->shape())));
+    write_in_place(*target, operation_.name, *values);
+    results[index] = *target;
   }
+  return result;
 }
 
-template <class T>
-T Arguments::get(std::string_view name) const {
-  const auto* array = std::get_if<Array>(&(*this)[name]);
-  const auto* number = std::get_if<Scalar>(&(*this)[name]);
-  if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, random::Generator>) {
-    if (!std::holds_alternative<T>((*this)[name]))
-      refuse(name, std::is_same_v<T, std::string> ? "a name" : "a generator");
-    return std::get<T>((*this)[name]);
-  } else if constexpr (std::is_same_v<T, std::vector<Array>>) {
-    if (const auto* several = std::get_if<T>(&(*this)[name])) return *several;
-    if (array == nullptr || array->ndim() == 0) refuse(name, "a list of arrays");
-    T rows;
-    rows.reserve(array->shape()[0]);
-    for (std::int64_t row = 0; row < array->shape()[0]; ++row) rows.push_back(array->slice(row));
-    return rows;
-  } else if constexpr (std::is_same_v<T, Array> || std::is_same_v<T, Operand>) {
-    if (array == nullptr && number == nullptr) refuse(name, "an array");
-    if constexpr (std::is_same_v<T, Operand>) return array != nullptr ? Operand(*array) : Operand(*number);
-    return array != nullptr ? *array : full({}, *number);
-  } else if constexpr (std::is_same_v<T, Scalar>) {
-    if (number == nullptr && (array == nullptr || array->size() != 1)) refuse(name, "a number");
-    return number != nullptr ? *number : array->item();
-  } else if constexpr (std::is_arithmetic_v<T>) {
-    T value{};
-    if (encode(get<Scalar>(name), dtype_of<T>, &value)) return value;
-    refuse(name, std::is_same_v<T, bool> ? "True or False"
-                 : std::is_unsigned_v<T> ? "an integer from 0 to 2**64 - 1"
-                 : std::is_integral_v<T> ? "an integer"
-                                         : "a real number");
-  } else {
-    using Each = typename T::value_type;
-    return numbers<Each>(
-        name, std::is_integral_v<Each> ? "an integer or a list of them" : "a number or a list of them");
+void Arguments::read_size_of(std::size_t position, std::optional<Shape>& size) const {
+  if (!size && has(position)) size = get<Array>(position).shape();
+}
+
+std::size_t Operation::position_of(std::size_t index, std::size_t count) const {
+  if (index < positional) return index;
+  if (spreads) return positional - 1;
+  fail("{} takes at most {} arguments by position, not {}; its parameters are {}", name, positional, count,
+       formal_names(*this));
+}
+
+std::size_t Operation::position_of(std::string_view keyword) const {
+  for (std::size_t position = 0; position < formals.size(); ++position) {
+    const bool is_spread = spreads && position + 1 == positional;
+    if (!is_spread && (formals[position].name == keyword || formals[position].other_name == keyword))
+      return position;
   }
+  fail("{} has no parameter `{}`; its parameters are {}", name, keyword, formal_names(*this));
 }
 
-template Array Arguments::get(std::string_view) const;
-template Operand Arguments::get(std::string_view) const;
-template Scalar Arguments::get(std::string_view) const;
-template std::string Arguments::get(std::string_view) const;
-template random::Generator Arguments::get(std::string_view) const;
-template std::vector<Array> Arguments::get(std::string_view) const;
-template int Arguments::get(std::string_view) const;
-template std::uint64_t Arguments::get(std::string_view) const;
-template bool Arguments::get(std::string_view) const;
-template double Arguments::get(std::string_view) const;
-template std::int64_t Arguments::get(std::string_view) const;
-template std::vector<int> Arguments::get(std::string_view) const;
-template std::vector<double> Arguments::get(std::string_view) const;
-template std::vector<std::int64_t> Arguments::get(std::string_view) const;
+void Operation::give(std::span<std::optional<Value>> values, std::size_t position, Value value) const {
+  std::optional<Value>& entry = values[position];
+  if (spreads && position + 1 == positional) {
+    if (!entry) entry = List{};
+    return std::get<List>(*entry).items.push_back(std::move(value));
+  }
+  // Of two names for one parameter, a caller may pass None for the one that it does not use.
+  const bool has_two_names = !formals[position].other_name.empty();
+  if (entry && !(has_two_names && (entry->is_none() || value.is_none())))
+    fail("{}: `{}` is given twice", name, formals[position].name);
+  if (!entry || entry->is_none()) entry = std::move(value);
+}
 
-std::optional<std::size_t> Arguments::choice(std::string_view name,
-                                             std::initializer_list<std::string_view> choices) const {
-  if (!has(name)) return {};
-  const auto* text = std::get_if<std::string>(&(*this)[name]);
-  const auto* found = text != nullptr ? std::ranges::find(choices, lowercase(*text)) : choices.end();
-  if (found == choices.end()) refuse(name, fmt::format("'{}'", fmt::join(choices, "' or '")));
-  return found - choices.begin();
+Value Operation::operator()(std::span<const std::optional<Value>> values) const {
+  for (std::size_t position = 0; position < formals.size(); ++position) {
+    if (formals[position].required && !values[position]) fail("{} needs `{}`", name, formals[position].name);
+  }
+  return run(Arguments(*this, values));
+}
+
+const Operation* find_operation(std::string_view name) {
+  const std::span<const Operation> all = operations();
+  const auto found = std::ranges::lower_bound(all, name, {}, &Operation::name);
+  return found != all.end() && found->name == name ? &*found : nullptr;
 }
 
 }  // namespace kernlink::detail

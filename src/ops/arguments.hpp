@@ -2,39 +2,54 @@
 
 #include <optional>
 
-#include "base/error.hpp"
-#include "kernlink/detail/operations.hpp"
+#include "ops/values.hpp"
 
 namespace kernlink::detail {
 
-/// The values of one call, by name. Each reading throws ArgumentError for a value of another kind.
+/// The values of one call, by the positions of their formals. The code that scripts/declarations writes reads
+/// them.
 class Arguments {
  public:
   Arguments(const Operation& operation, std::span<const std::optional<Value>> values)
       : operation_(operation), values_(values) {}
 
-  std::string_view name() const { return operation_.name; }
-  bool has(std::string_view name) const { return !std::holds_alternative<std::monostate>((*this)[name]); }
-  /// Whether None was given, which otherwise counts as giving nothing.
-  bool is_none(std::string_view name) const;
-  const Value& operator[](std::string_view name) const;
-
-  /// `T` is one of those that arguments.cpp lists.
+  /// None counts as nothing.
+  bool has(std::size_t position) const { return values_[position] && !values_[position]->is_none(); }
   template <class T>
-  T get(std::string_view name) const;
-  template <class T>
-  std::optional<T> maybe(std::string_view name) const {
-    return has(name) ? std::optional<T>(get<T>(name)) : std::nullopt;
+  bool holds(std::size_t position) const {
+    return values_[position] && std::holds_alternative<T>(*values_[position]);
   }
-  /// The position of a name among `choices`, in any letter case, or none.
-  std::optional<std::size_t> choice(std::string_view name,
-                                    std::initializer_list<std::string_view> choices) const;
+
+  /// The value of a required formal. Throws ArgumentError for one of another kind.
+  template <class T>
+  [[gnu::noinline]] T get(std::size_t position) const {
+    std::optional<T> value = Reader<T>::read(values_[position].value());
+    if (!value) refuse(position, Reader<T>::wanted());
+    return *std::move(value);
+  }
+  /// Replaces a default with what was given. None replaces it only if it is optional.
+  template <class T>
+  [[gnu::noinline]] void read(std::size_t position, T& setting) const {
+    if (has(position)) setting = get<T>(position);
+  }
+  template <class T>
+  [[gnu::noinline]] void read(std::size_t position, std::optional<T>& setting) const {
+    if (values_[position]) setting = has(position) ? std::optional(get<T>(position)) : std::nullopt;
+  }
+
+  // NumPy's keywords that mean the same for every operation.
+
+  /// Checks one that changes nothing here. `choices` are parted by spaces.
+  void require_choice(std::size_t position, std::string_view choices) const;
+  /// `result`, laid out in the `order` at this position.
+  Value ordered(std::size_t position, Value result) const;
+  /// `result`, or the `out` at this position once it is written there.
+  Value written(std::size_t position, Value result) const;
+  /// The size of a random draw is by default that of its `out`.
+  void read_size_of(std::size_t position, std::optional<Shape>& size) const;
 
  private:
-  const std::optional<Value>& entry(std::string_view name) const;
-  [[noreturn]] void refuse(std::string_view name, std::string_view wanted) const;
-  template <class T>
-  std::vector<T> numbers(std::string_view name, std::string_view wanted) const;
+  [[noreturn]] void refuse(std::size_t position, std::string_view wanted) const;
 
   const Operation& operation_;
   const std::span<const std::optional<Value>> values_;

@@ -5,6 +5,7 @@
 #include "array/view.hpp"
 #include "graph/statement.hpp"
 #include "kernlink/reduce.hpp"
+#include "kernlink/views.hpp"
 
 // Views along axes, which most operations on arrays need.
 namespace kernlink {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "kernlink/arrange.hpp"
+#include "kernlink/indexing.hpp"
 
 // NumPy's rules on what shares memory with what, which the Python package follows. They may change in any
 // release.
@@ -37,6 +37,18 @@ Array imag_view(const Array& array);
 
 /// Assigns the `result` of the operation `name` to `target`, by the rule on types that `update` has.
 void write_in_place(const Array& target, std::string_view name, const Array& result);
+
+/// `number` as an assignment takes it: without its fraction for integers, and for bool whether it is not
+/// zero.
+Scalar assignable(const Scalar& number, DType type);
+/// Whether two handles are to the very same view.
+bool is_same_view(const Array& a, const Array& b);
+/// Whether the elements lie in that order with no gaps.
+bool is_row_major(const Array& array);
+bool is_column_major(const Array& array);
+/// Whether it is all of its storage, and whether it can be written.
+bool owns_storage(const Array& array);
+bool is_writable(const Array& array);
 
 /// What stands between Python's square brackets.
 struct Subscript {

@@ -36,6 +36,21 @@ int cusolverDnXgesvd(void* handle, void* parameters, signed char u_job, signed c
                      CUdeviceptr s, int u_type, CUdeviceptr u, std::int64_t u_leading, int vh_type,
                      CUdeviceptr vh, std::int64_t vh_leading, int arithmetic, CUdeviceptr work,
                      std::size_t device_bytes, void* host_work, std::size_t host_bytes, CUdeviceptr status);
+int cusolverDnXgeqrf_bufferSize(void* handle, void* parameters, std::int64_t m, std::int64_t n, int a_type,
+                                CUdeviceptr a, std::int64_t leading, int scale_type, CUdeviceptr scales,
+                                int arithmetic, std::size_t* device_bytes, std::size_t* host_bytes);
+int cusolverDnXgeqrf(void* handle, void* parameters, std::int64_t m, std::int64_t n, int a_type,
+                     CUdeviceptr a, std::int64_t leading, int scale_type, CUdeviceptr scales, int arithmetic,
+                     CUdeviceptr work, std::size_t device_bytes, void* host_work, std::size_t host_bytes,
+                     CUdeviceptr status);
+int cusolverDnXsyevd_bufferSize(void* handle, void* parameters, int with_vectors, int upper, std::int64_t m,
+                                int a_type, CUdeviceptr a, std::int64_t leading, int value_type,
+                                CUdeviceptr values, int arithmetic, std::size_t* device_bytes,
+                                std::size_t* host_bytes);
+int cusolverDnXsyevd(void* handle, void* parameters, int with_vectors, int upper, std::int64_t m, int a_type,
+                     CUdeviceptr a, std::int64_t leading, int value_type, CUdeviceptr values, int arithmetic,
+                     CUdeviceptr work, std::size_t device_bytes, void* host_work, std::size_t host_bytes,
+                     CUdeviceptr status);
 }
 
 namespace kernlink::cuda {
@@ -56,7 +71,24 @@ struct CusolverFunctions {
   KERNLINK_IMPORT(cusolverDnXpotrf);
   KERNLINK_IMPORT(cusolverDnXgesvd_bufferSize);
   KERNLINK_IMPORT(cusolverDnXgesvd);
+  KERNLINK_IMPORT(cusolverDnXgeqrf_bufferSize);
+  KERNLINK_IMPORT(cusolverDnXgeqrf);
+  KERNLINK_IMPORT(cusolverDnXsyevd_bufferSize);
+  KERNLINK_IMPORT(cusolverDnXsyevd);
 };
+
+// These are looked up when they are called. Xgeev came with CUDA 12.6.
+using OrgqrSizer = int(void* handle, int m, int n, int k, CUdeviceptr a, int leading, CUdeviceptr scales,
+                       int* count);
+using Orgqr = int(void* handle, int m, int n, int k, CUdeviceptr a, int leading, CUdeviceptr scales,
+                  CUdeviceptr work, int count, CUdeviceptr status);
+template <class... Workspace>
+using GeevWith = int(void* handle, void* parameters, int with_left, int with_right, std::int64_t m,
+                     int a_type, CUdeviceptr a, std::int64_t a_leading, int value_type, CUdeviceptr values,
+                     int left_type, CUdeviceptr left, std::int64_t left_leading, int right_type,
+                     CUdeviceptr right, std::int64_t right_leading, int arithmetic, Workspace... workspace);
+using GeevSizer = GeevWith<std::size_t*, std::size_t*>;
+using Geev = GeevWith<CUdeviceptr, std::size_t, void*, std::size_t, CUdeviceptr>;
 
 void check_cusolver(int status) {
   if (status == CusolverFunctions::allocation_failed)
@@ -79,65 +111,112 @@ class Cusolver final : public DenseLibrary {
   std::int64_t work_bytes(const DenseCall& call) override {
     const Queue::Scope scope(queue_);
     const Lock lock(mutex_);
-    return pivot_bytes(call) + static_cast<std::int64_t>(needs(call).first);
+    return pivot_bytes(call) + static_cast<std::int64_t>(needs(call).device_bytes);
   }
 
   void run(const DenseCall& call, Address pivots, std::int64_t /*work_bytes*/) override {
     const Queue::Scope scope(queue_);
     const Lock lock(mutex_);
-    const auto [device_bytes, host_bytes] = needs(call);
-    std::vector<std::byte> host(host_bytes);
+    Workspace work = needs(call);
+    std::vector<std::byte> host(work.host_bytes);
+    work.pivots = pivots;
+    work.device = pivots + pivot_bytes(call);
+    work.host = host.data();
     check_cusolver(api_.cusolverDnSetStream(handle_, queue_.stream()));
-    const Address work = pivots + pivot_bytes(call);
-    const std::int64_t m = call.m, n = call.n, size = call.dtype.size(),
-                       real_size = call.dtype.is_complex() ? size / 2 : size;
-    const int type = data_type(call.dtype);
     for (std::int64_t index = 0; index < call.batch; ++index) {
-      const auto at = [&](int operand, std::int64_t bytes) {
-        return call.operands[operand].block + index * bytes;
-      };
-      if (call.kind == DenseCall::Kind::solve) {
-        check_cusolver(api_.cusolverDnXgetrf(handle_, parameters_, m, m, type, at(0, m * m * size), m, pivots,
-                                             type, work, device_bytes, host.data(), host_bytes, at(2, 4)));
-        check_cusolver(api_.cusolverDnXgetrs(handle_, parameters_, 0, m, n, type, at(0, m * m * size), m,
-                                             pivots, type, at(1, m * n * size), m, at(2, 4)));
-      } else if (call.kind == DenseCall::Kind::cholesky) {
-        check_cusolver(api_.cusolverDnXpotrf(handle_, parameters_, 0, m, type, at(0, m * m * size), m, type,
-                                             work, device_bytes, host.data(), host_bytes, at(1, 4)));
-      } else {
-        check_cusolver(api_.cusolverDnXgesvd(handle_, parameters_, job(call), job(call), m, n, type,
-                                             at(0, m * n * size), m, type % 2, at(1, n * real_size), type,
-                                             at(3, m * call.k * size), m, type,
-                                             at(4, call.k == 0 ? 0 : n * n * size), n, type, work,
-                                             device_bytes, host.data(), host_bytes, at(2, 4)));
-      }
-      if (host_bytes > 0) queue_.wait(queue_.selected());
+      factor(call, index, work);
+      if (work.host_bytes > 0) queue_.wait(queue_.selected());
     }
   }
 
  private:
-  static std::int64_t pivot_bytes(const DenseCall& call) { return rounded_up(8 * call.m, 256); }
-  static signed char job(const DenseCall& call) { return call.k == 0 ? 'N' : call.k == call.m ? 'A' : 'S'; }
+  struct Workspace {
+    /// While it is 0, a routine is asked only for the sizes.
+    Address device = 0;
+    Address pivots = 0;
+    void* host = nullptr;
+    std::size_t device_bytes = 0, host_bytes = 0;
+  };
 
-  /// The bytes of workspace on the device and on the host.
-  std::pair<std::size_t, std::size_t> needs(const DenseCall& call) {
+  static std::int64_t pivot_bytes(const DenseCall& call) { return rounded_up(8 * call.m, 256); }
+
+  Workspace needs(const DenseCall& call) {
     if (handle_ == nullptr) check_cusolver(api_.cusolverDnCreate(&handle_));
     if (parameters_ == nullptr) check_cusolver(api_.cusolverDnCreateParams(&parameters_));
-    const std::int64_t m = call.m, n = call.n;
-    const int type = data_type(call.dtype);
-    std::size_t device = 0, host = 0;
-    if (call.kind == DenseCall::Kind::solve) {
-      check_cusolver(
-          api_.cusolverDnXgetrf_bufferSize(handle_, parameters_, m, m, type, 0, m, type, &device, &host));
-    } else if (call.kind == DenseCall::Kind::cholesky) {
-      check_cusolver(
-          api_.cusolverDnXpotrf_bufferSize(handle_, parameters_, 0, m, type, 0, m, type, &device, &host));
-    } else {
-      check_cusolver(api_.cusolverDnXgesvd_bufferSize(handle_, parameters_, job(call), job(call), m, n, type,
-                                                      0, m, type % 2, 0, type, 0, m, type, 0, n, type,
-                                                      &device, &host));
+    Workspace work;
+    factor(call, 0, work);
+    return work;
+  }
+
+  /// Runs the routine for one matrix of the batch, or only sets the sizes in `work`.
+  void factor(const DenseCall& call, std::int64_t index, Workspace& work) const {
+    const std::int64_t m = call.m, n = call.n, k = call.k, size = call.dtype.size();
+    const std::int64_t real_size = call.dtype.is_complex() ? size / 2 : size;
+    // CUDA's code for a complex type is 4 more than that for its parts.
+    const int type = data_type(call.dtype), real_type = type % 2, with_vectors = k > 0 ? 1 : 0;
+    const auto at = [&](int operand, std::int64_t bytes) -> CUdeviceptr {
+      return call.operands[operand].block + index * bytes;
+    };
+    const CUdeviceptr a = at(0, m * (call.kind == DenseCall::Kind::solve ? m : n) * size);
+    const CUdeviceptr status = at(call.kind == DenseCall::Kind::cholesky ? 1 : 2, 4);
+    const auto invoke = [&](auto* sizer, auto* routine, auto... arguments) {
+      check_cusolver(work.device == 0
+                         ? sizer(handle_, parameters_, arguments..., &work.device_bytes, &work.host_bytes)
+                         : routine(handle_, parameters_, arguments..., work.device, work.device_bytes,
+                                   work.host, work.host_bytes, status));
+    };
+    switch (call.kind) {
+      case DenseCall::Kind::cholesky:
+        return invoke(api_.cusolverDnXpotrf_bufferSize, api_.cusolverDnXpotrf, 0, m, type, a, m, type);
+      case DenseCall::Kind::svd: {
+        signed char job = k == m ? 'A' : 'S';
+        if (k == 0) job = 'N';
+        return invoke(api_.cusolverDnXgesvd_bufferSize, api_.cusolverDnXgesvd, job, job, m, n, type, a, m,
+                      real_type, at(1, n * real_size), type, at(3, m * k * size), m, type,
+                      at(4, with_vectors * n * n * size), n, type);
+      }
+      case DenseCall::Kind::qr:
+        return invoke(api_.cusolverDnXgeqrf_bufferSize, api_.cusolverDnXgeqrf, m, n, type, a, m, type,
+                      at(1, std::min(m, n) * size), type);
+      case DenseCall::Kind::eigh:
+        return invoke(api_.cusolverDnXsyevd_bufferSize, api_.cusolverDnXsyevd, with_vectors, 0, m, type, a, m,
+                      real_type, at(1, m * real_size), type);
+      case DenseCall::Kind::eig:
+        return invoke(routine<GeevSizer>("Xgeev_bufferSize"), routine<Geev>("Xgeev"), 0, with_vectors, m,
+                      type, a, m, real_type + 4, at(1, 2 * m * real_size), type, CUdeviceptr{0}, m, type,
+                      at(3, m * k * size), m, type);
+      case DenseCall::Kind::form_q: return form_q(call, a, at(1, k * size), status, work);
+      default: break;
     }
-    return {device, host};
+    if (work.device == 0) {
+      return check_cusolver(api_.cusolverDnXgetrf_bufferSize(handle_, parameters_, m, m, type, a, m, type,
+                                                             &work.device_bytes, &work.host_bytes));
+    }
+    const CUdeviceptr pivots = call.kind == DenseCall::Kind::lu ? at(1, 8 * m) : work.pivots;
+    check_cusolver(api_.cusolverDnXgetrf(handle_, parameters_, m, m, type, a, m, pivots, type, work.device,
+                                         work.device_bytes, work.host, work.host_bytes, status));
+    if (call.kind == DenseCall::Kind::solve) {
+      check_cusolver(api_.cusolverDnXgetrs(handle_, parameters_, 0, m, n, type, a, m, pivots, type,
+                                           at(1, m * n * size), m, status));
+    }
+  }
+
+  /// This routine has a name for each type, and counts its workspace in elements.
+  void form_q(const DenseCall& call, CUdeviceptr a, CUdeviceptr scales, CUdeviceptr status,
+              Workspace& work) const {
+    std::string name = call.dtype == float32 ? "Sorgqr" : "Dorgqr";
+    if (call.dtype.is_complex()) name = call.dtype == complex64 ? "Cungqr" : "Zungqr";
+    const int m = static_cast<int>(call.m), n = static_cast<int>(call.n), k = static_cast<int>(call.k);
+    int count = static_cast<int>(work.device_bytes / call.dtype.size());
+    if (work.device != 0)
+      return check_cusolver(routine<Orgqr>(name)(handle_, m, n, k, a, m, scales, work.device, count, status));
+    check_cusolver(routine<OrgqrSizer>(name + "_bufferSize")(handle_, m, n, k, a, m, scales, &count));
+    work.device_bytes = count * call.dtype.size();
+  }
+
+  template <class Function>
+  Function* routine(const std::string& name) const {
+    return reinterpret_cast<Function*>(api_.library.symbol(("cusolverDn" + name).c_str()));
   }
 
   Queue& queue_;

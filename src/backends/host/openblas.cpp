@@ -22,10 +22,17 @@ class Routines {
   void run() const {
     if (call_.kind == DenseCall::Kind::multiply) return multiply();
     for (std::int64_t index = 0; index < call_.batch; ++index) {
-      if (call_.kind == DenseCall::Kind::solve) solve(index);
-      if (call_.kind == DenseCall::Kind::cholesky)
-        invoke(named("potrf"), "L", &m_, at<T>(0, index * m_ * m_), &m_, at<int>(1, index), one);
-      if (call_.kind == DenseCall::Kind::svd) decompose(index);
+      switch (call_.kind) {
+        case DenseCall::Kind::solve: solve(index); break;
+        case DenseCall::Kind::cholesky:
+          invoke(named("potrf"), "L", &m_, matrix(index), &m_, at<int>(1, index), one);
+          break;
+        case DenseCall::Kind::svd: decompose(index); break;
+        case DenseCall::Kind::lu: factor(index); break;
+        case DenseCall::Kind::eigh: hermitian_eigen(index); break;
+        case DenseCall::Kind::eig: general_eigen(index); break;
+        default: reflect(index);
+      }
     }
   }
 
@@ -88,13 +95,76 @@ class Routines {
       };
       is_complex ? with(reals.data()) : with();
     };
+    if (k_ > 0 && 4 * n * n > INT32_MAX) refuse_size();
+    with_work(gesdd);
+  }
+
+  void factor(std::int64_t index) const {
+    std::vector<int> pivots(m_);
+    invoke(named("getrf"), &m_, &m_, matrix(index), &m_, pivots.data(), at<int>(2, index));
+    std::ranges::copy(pivots, at<std::int64_t>(1, index * m_));
+  }
+
+  /// Finds the reflections of a QR factoring, or multiplies them into Q.
+  void reflect(std::int64_t index) const {
+    with_work([&](void* work, int size) {
+      if (call_.kind == DenseCall::Kind::qr) {
+        return invoke(named("geqrf"), &m_, &n_, matrix(index), &m_, at<T>(1, index * std::min(m_, n_)), work,
+                      &size, at<int>(2, index));
+      }
+      invoke(named(is_complex ? "ungqr" : "orgqr"), &m_, &n_, &k_, matrix(index), &m_, at<T>(1, index * k_),
+             work, &size, at<int>(2, index));
+    });
+  }
+
+  void hermitian_eigen(std::int64_t index) const {
+    const std::int64_t m = m_, most_reals = k_ > 0 ? 2 * m * m + 5 * m + 1 : m;
+    if (most_reals + m > INT32_MAX) refuse_size();
+    const int integer_count = 5 * m_ + 3, real_count = is_complex ? static_cast<int>(most_reals) : 0;
+    std::vector<int> integers(integer_count);
+    HostArray reals(dtype_of<Real>, {real_count});
+    with_work([&](void* work, int size) {
+      const auto with = [&](const char* name, auto... more) {
+        invoke(named(name), k_ > 0 ? "V" : "N", "L", &m_, matrix(index), &m_, at<Real>(1, index * m), work,
+               &size, more..., integers.data(), &integer_count, at<int>(2, index), one, one);
+      };
+      is_complex ? with("heevd", reals.data(), &real_count) : with("syevd");
+    });
+  }
+
+  void general_eigen(std::int64_t index) const {
+    auto* values = at<std::complex<Real>>(1, index * m_);
+    T* vectors = at<T>(3, index * m_ * k_);
+    // A complex routine's workspace, and a real one's real and imaginary parts.
+    std::vector<Real> reals(2 * call_.m);
+    with_work([&](void* work, int size) {
+      const char* job = k_ > 0 ? "V" : "N";
+      if constexpr (is_complex) {
+        invoke(named("geev"), "N", job, &m_, matrix(index), &m_, values, nullptr, &m_, vectors, &m_, work,
+               &size, reals.data(), at<int>(2, index), one, one);
+      } else {
+        invoke(named("geev"), "N", job, &m_, matrix(index), &m_, reals.data(), &reals[m_], nullptr, &m_,
+               vectors, &m_, work, &size, at<int>(2, index), one, one);
+        for (int place = 0; place < m_; ++place) values[place] = {reals[place], reals[m_ + place]};
+      }
+    });
+  }
+
+  T* matrix(std::int64_t index) const { return at<T>(0, index * m_ * n_); }
+
+  /// Calls `routine` to learn the size of the workspace that it wants, and then with one.
+  template <class Routine>
+  void with_work(const Routine& routine) const {
     T wanted = 0;
-    gesdd(&wanted, -1);
+    routine(&wanted, -1);
     // A float32 may hold the size rounded down.
     const double size = std::real(wanted) * 1.000001 + 1;
-    if (size > INT32_MAX || (k_ > 0 && 4 * n * n > INT32_MAX))
-      fail("svd: {} by {} is too large for OpenBLAS's 32-bit sizes", m, n);
-    gesdd(HostArray(dtype_of<T>, {static_cast<std::int64_t>(size)}).data(), static_cast<int>(size));
+    if (size > INT32_MAX) refuse_size();
+    routine(HostArray(dtype_of<T>, {static_cast<std::int64_t>(size)}).data(), static_cast<int>(size));
+  }
+
+  [[noreturn]] void refuse_size() const {
+    fail("a matrix of {} by {} is too large for OpenBLAS's 32-bit sizes", m_, n_);
   }
 
   const SharedLibrary& library_;

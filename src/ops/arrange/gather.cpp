@@ -107,6 +107,12 @@ void add_mask(std::vector<Positions>& positions, const Array& mask, const View& 
   }
 }
 
+Array compact(const Array& values, const Array& mask) { return selected(values, {mask}, "gather").read(); }
+
+bool is_array(const Pick& pick) { return std::holds_alternative<Array>(pick); }
+
+}  // namespace
+
 /// The arrays' broadcast axes stand in their place if they and the integers are all together, and else come
 /// first.
 Selection selected(const Array& array, const std::vector<Pick>& picks, std::string_view name) {
@@ -163,12 +169,6 @@ Selection selected(const Array& array, const std::vector<Pick>& picks, std::stri
   return {std::move(base), std::move(positions), may_repeat, name};
 }
 
-Array compact(const Array& values, const Array& mask) { return selected(values, {mask}, "gather").read(); }
-
-bool is_array(const Pick& pick) { return std::holds_alternative<Array>(pick); }
-
-}  // namespace
-
 std::vector<Pick> detail::with_ellipsis(std::vector<Pick> picks, std::optional<std::size_t> place, int rank) {
   for (const Pick& pick : picks) rank -= axes_taken(pick);
   if (!place) return picks;
@@ -207,13 +207,6 @@ void scatter(const Array& array, const std::vector<Pick>& picks, const Operand& 
     return assign_where(array, *mask, filler);
   }
   selected(array, picks, "scatter").write(value);
-}
-
-Array take(const Array& array, const Array& indices, const TakeOptions& options) {
-  const Array source = options.axis ? array : array.reshape({array.size()});
-  std::vector<Pick> picks(resolve_axis(options.axis.value_or(0), source.shape(), "take"), Slice{});
-  picks.emplace_back(indices.dtype() == bool_ ? indices.astype(uint8) : indices);
-  return selected(source, picks, "take").read();
 }
 
 Array take_along_axis(const Array& array, const Array& indices, const TakeOptions& options) {

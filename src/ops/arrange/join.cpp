@@ -1,24 +1,19 @@
 #include <algorithm>
 
-#include "array/lazy.hpp"
-#include "base/error.hpp"
-#include "base/shape.hpp"
-#include "base/text.hpp"
-#include "kernlink/arrange.hpp"
-#include "kernlink/create.hpp"
-#include "ops/axes.hpp"
+#include "ops/compose.hpp"
 
 namespace kernlink {
 namespace {
 
 /// `name` is for errors, which give the shapes as the caller had them.
-Array joined(const std::vector<Array>& arrays, int along, bool on_new_axis, std::string_view name) {
+Array joined(const std::vector<Array>& arrays, const JoinOptions& options, bool on_new_axis,
+             std::string_view name) {
   if (arrays.empty()) fail("{}: there are no arrays to join", name);
   Context& context = settled_home(arrays, name);
   const Shape& first = arrays[0].shape();
   Shape shape = first;
   if (on_new_axis) shape.push_back(0);
-  const int axis = resolve_axis(along, shape, name);
+  const int axis = resolve_axis(options.axis.value_or(0), shape, name);
   if (on_new_axis) std::rotate(shape.begin() + axis, shape.end() - 1, shape.end());
   shape[axis] = 0;
   DType type = arrays[0].dtype();
@@ -33,6 +28,8 @@ Array joined(const std::vector<Array>& arrays, int along, bool on_new_axis, std:
     type = supported_type(result_type(type, array.dtype()), &context);
     checked_size(shape, type);
   }
+  if (options.dtype) type = resolve_type(*options.dtype, Precision::automatic, &context);
+  for (const Array& array : arrays) require_casting(array.dtype(), type, options.casting, name);
   if (element_count(shape) == 0) return zeros(shape, {type, context.device()});
   const Array result = View::fresh(type, shape, &context);
   std::int64_t at = 0;
@@ -43,14 +40,65 @@ Array joined(const std::vector<Array>& arrays, int along, bool on_new_axis, std:
   return result;
 }
 
+std::vector<Array> each_as(Array (*view)(const Array&), std::vector<Array> arrays) {
+  std::ranges::transform(arrays, arrays.begin(), view);
+  return arrays;
+}
+
+/// How deeply the lists are nested, and the most axes that an array has.
+std::pair<int, int> depth_and_rank(const Blocks& blocks) {
+  if (blocks.array) return {0, blocks.array->ndim()};
+  if (blocks.parts.empty()) fail("block: a list is empty");
+  std::optional<int> depth;
+  int rank = 0;
+  for (const Blocks& part : blocks.parts) {
+    const auto [own_depth, own_rank] = depth_and_rank(part);
+    if (depth.value_or(own_depth) != own_depth) fail("block: the lists are nested to different depths");
+    depth = own_depth;
+    rank = std::max(rank, own_rank);
+  }
+  return {*depth + 1, rank};
+}
+
+Array assembled(const Blocks& blocks, int depth, int rank) {
+  if (blocks.array) return with_rank(*blocks.array, rank);
+  std::vector<Array> parts;
+  parts.reserve(blocks.parts.size());
+  for (const Blocks& part : blocks.parts) parts.push_back(assembled(part, depth - 1, rank));
+  return joined(parts, {-depth}, false, "block");
+}
+
 }  // namespace
 
 Array concat(const std::vector<Array>& arrays, const JoinOptions& options) {
-  return joined(arrays, options.axis, false, "concat");
+  return joined(options.axis ? arrays : each_as(flat, arrays), options, false, "concat");
 }
 
 Array stack(const std::vector<Array>& arrays, const JoinOptions& options) {
-  return joined(arrays, options.axis, true, "stack");
+  return joined(arrays, options, true, "stack");
+}
+
+Array vstack(const std::vector<Array>& tup, const StackOptions& options) {
+  return joined(each_as(atleast_2d, tup), {0, options.dtype, options.casting}, false, "vstack");
+}
+
+Array hstack(const std::vector<Array>& tup, const StackOptions& options) {
+  const int axis = !tup.empty() && tup[0].ndim() > 1 ? 1 : 0;
+  return joined(each_as(atleast_1d, tup), {axis, options.dtype, options.casting}, false, "hstack");
+}
+
+Array dstack(const std::vector<Array>& tup) { return joined(each_as(atleast_3d, tup), {2}, false, "dstack"); }
+
+Array column_stack(const std::vector<Array>& tup) {
+  const auto as_columns = [](const Array& array) {
+    return array.ndim() < 2 ? laid_along(array, 0, 2) : array;
+  };
+  return joined(each_as(as_columns, tup), {1}, false, "column_stack");
+}
+
+Array block(const Blocks& arrays) {
+  const auto [depth, rank] = depth_and_rank(arrays);
+  return depth == 0 ? copied(*arrays.array) : assembled(arrays, depth, std::max(depth, rank));
 }
 
 }  // namespace kernlink

@@ -1,25 +1,17 @@
 #include "kernlink/detail/numpy_rules.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "array/masked.hpp"
-#include "kernlink/create.hpp"
 #include "kernlink/detail/operations.hpp"
-#include "kernlink/functions.hpp"
-#include "ops/axes.hpp"
+#include "ops/compose.hpp"
 
 namespace kernlink::detail {
 namespace {
 
 bool share_storage(const Array& a, const Array& b) {
   return View::of(a, {}).storage == View::of(b, {}).storage;
-}
-
-/// The type of `array`, and its device if it has settled on one.
-ArrayOptions placed_like(const Array& array) {
-  ArrayOptions options{.dtype = array.dtype()};
-  if (View::of(array, {}).home() != nullptr) options.device = array.device();
-  return options;
 }
 
 /// Whether the host can read the storage with no transfer and no wait.
@@ -36,7 +28,7 @@ Array copy_of_one(const Array& element) {
   // host would be uploaded for it.
   constexpr std::int64_t small_bytes = 4096;
   if (view.storage->nbytes() <= small_bytes || !is_at_hand(view)) return element.astype(view.dtype);
-  return load(element.get(), placed_like(element));
+  return load(element.get(), beside(element, view.dtype));
 }
 
 }  // namespace
@@ -58,6 +50,32 @@ Placement placement_of(const Array& array) {
   return placement;
 }
 
+Scalar assignable(const Scalar& number, DType type) {
+  if (type == bool_) return std::visit([]<class T>(T value) { return value != T{}; }, number.value());
+  const auto* real = std::get_if<double>(&number.value());
+  if (real != nullptr && type.is_integer()) return std::trunc(*real);
+  return number;
+}
+
+bool is_same_view(const Array& a, const Array& b) { return View::is_same_handle(a, b); }
+
+bool is_row_major(const Array& array) { return View::of(array, "flags").contiguous; }
+
+bool is_column_major(const Array& array) { return is_row_major(transpose(plain(array))); }
+
+bool owns_storage(const Array& array) { return View::of(array, "flags").whole(); }
+
+bool is_writable(const Array& array) {
+  const View& view = View::of(array, "flags");
+  try {
+    view.require_distinct("flags");
+    view.storage->require_writable("flags");
+  } catch (const ArgumentError&) {
+    return false;
+  }
+  return true;
+}
+
 bool is_number(const Array& array) {
   if (is_uncompacted(array)) return false;
   const Role role = View::of(array, "an operand").storage->role();
@@ -76,8 +94,10 @@ Array view_or_copy(const Array& source, const Array& view) {
 }
 
 Array operation_result(const Array& result, std::span<const Array> operands) {
+  if (is_uncompacted(result)) return result;
   for (const Array& operand : operands) {
-    if (share_storage(result, operand)) return view_or_copy(operand, result);
+    if (is_same_view(result, operand)) return result;
+    if (!is_uncompacted(operand) && share_storage(result, operand)) return view_or_copy(operand, result);
   }
   if (View::of(result, "a result").contiguous) return computed(result);
   // The copy is pending, so an expression that uses it reads the result where it lies.
@@ -92,7 +112,7 @@ Array real_view(const Array& array) {
 Array imag_view(const Array& array) {
   if (is_number(array)) return computed(imag(array));
   if (array.dtype().is_complex()) return part_along(array.components(), array.ndim(), 1);
-  return broadcast_to(zeros({}, placed_like(array)), array.shape());
+  return broadcast_to(zeros({}, beside(array, array.dtype())), array.shape());
 }
 
 Array subscripted(const Array& array, const Subscript& subscript) {

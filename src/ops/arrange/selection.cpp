@@ -37,6 +37,27 @@ void Selection::write(const Operand& value) const {
   move(kind, storage_of(View::wrap(base_)), values, places);
 }
 
+void Selection::combine(const Operator& function, const Array& values) const {
+  if (element_count(base_.shape) == 0) return;
+  Context& context = *base_.home();
+  const int group = context.work_shape().group;
+  // The copies are stored, since they may be computed from the array that is written.
+  Array terms = broadcast_to(values.astype(base_.dtype), base_.shape), places = offsets().reshape({-1});
+  if (group > 1) {
+    const Array order = order_of(places, base_.storage->nbytes() / base_.dtype.size(), operation_);
+    terms = picked(terms.reshape({-1}), order, operation_);
+    places = picked(places, order, operation_);
+  }
+  evaluate(terms, places);
+  struct {
+    std::int64_t count;
+  } const arguments{places.size()};
+  Builtin(context, operation_, "ops/arrange/combine.kl", group)
+      .input(terms, base_.dtype, 1, {&function})
+      .launch(group > 1 ? divided_up(places.size(), group) : 1,
+              {{storage_of(View::wrap(base_)), Access::write}, {places}}, arguments);
+}
+
 Array Selection::offsets() const {
   const int width = base_.dtype.width();
   Shape shape = base_.shape, steps = base_.strides;

@@ -19,6 +19,8 @@ class Selection {
   Array read() const { return gathered(base_, positions_, operation_); }
   /// An element that is named several times keeps the last of its values.
   void write(const Operand& value) const;
+  /// Replaces each element by `function` of it and its value, in order, once for each time that it is named.
+  void combine(const Operator& function, const Array& values) const;
 
  private:
   enum class Move { scatter, scatter_in_order, fill };
@@ -36,6 +38,8 @@ class Selection {
   const std::string_view operation_;
 };
 
+/// What `array[picks]` names, where at least one pick is an array. Throws IndexError.
+Selection selected(const Array& array, const std::vector<Pick>& picks, std::string_view operation);
 /// As `take_along_axis`, for positions that need no check. They may lack leading axes. Those that are written
 /// must all differ.
 Selection along_axis(const Array& array, const Array& positions, int axis, std::string_view operation);

@@ -157,7 +157,8 @@ Array order_by_components(const Array& rows, bool descending, std::string_view n
 }
 
 Array sorted(const Array& array, const SortOptions& options, bool places, std::string_view name) {
-  const std::array axis{resolve_axis(options.axis, View::of(array, name).shape, name)};
+  if (!options.axis) return sorted(array.reshape({array.size()}), {0, options.descending}, places, name);
+  const std::array axis{resolve_axis(*options.axis, View::of(array, name).shape, name)};
   if (array.size() == 0) return zeros(array.shape(), {places ? int64 : array.dtype(), array.device()});
   const Array rows = moved_last(plain(array), axis);
   const bool simple = array.dtype().width() == 1 && !array.dtype().is_complex();
@@ -178,9 +179,10 @@ Array order_of(const Array& row, std::int64_t limit, std::string_view operation)
 
 Array sort(const Array& array, const SortOptions& options) { return sorted(array, options, false, "sort"); }
 Array argsort(const Array& array, const SortOptions& options) {
-  Array order = sorted(array, options, true, "argsort");
+  Array order = sorted(atleast_1d(array), options, true, "argsort");
   if (order.size() > 0 && order.ndim() > 0) {
-    const std::int64_t length = order.shape()[resolve_axis(options.axis, order.shape(), "argsort")];
+    const std::int64_t length =
+        order.shape()[resolve_axis(options.axis.value_or(0), order.shape(), "argsort")];
     remember_bounds(order, {0, length - 1}, version_of(order));
   }
   return order;

@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/error.hpp"
-#include "base/shape.hpp"
-#include "base/text.hpp"
-#include "ops/axes.hpp"
+#include "ops/compose.hpp"
 
 namespace kernlink {
 
@@ -32,23 +29,32 @@ std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
   return views;
 }
 
+Shape broadcast_shapes(const std::vector<Shape>& shapes) {
+  Shape common;
+  for (const Shape& shape : shapes) {
+    checked_size(shape, bool_);
+    common = broadcast_shapes(common, shape, "broadcast_shapes");
+  }
+  return common;
+}
+
 Array expand_dims(const Array& array, std::vector<int> axes) {
   const std::size_t rank = View::of(array, "expand_dims").shape.size() + axes.size();
   std::vector<Index> indices(rank, Slice{});
   for (int& axis : axes) {
     if (axis < -std::ssize(indices) || axis >= std::ssize(indices))
-      fail("expand_dims: a result of rank {} has no axis {}", rank, axis);
+      fail<AxisError>("expand_dims: a result of rank {} has no axis {}", rank, axis);
     if (std::holds_alternative<NewAxis>(std::exchange(indices[(axis + rank) % rank], NewAxis{})))
       fail("expand_dims: axis {} is given twice", axis);
   }
   return array.slice(indices);
 }
 
-Array squeeze(const Array& array, std::vector<int> axes) {
+Array squeeze(const Array& array, const Axes& axes) {
   const Shape& shape = View::of(array, "squeeze").shape;
-  const bool all = axes.empty();
+  const bool all = !axes.list;
   std::vector<Index> indices(shape.size(), Slice{});
-  for (const int axis : resolve_axes(std::move(axes), shape, "squeeze")) {
+  for (const int axis : resolve_axes(axes, shape, "squeeze")) {
     if (shape[axis] == 1) indices[axis] = 0;
     if (shape[axis] != 1 && !all)
       fail("squeeze: axis {} of shape {} has more than one entry", axis, shape_text(shape));
@@ -62,11 +68,6 @@ Array atleast_2d(const Array& array) { return array.ndim() >= 2 ? array : expand
 
 Array atleast_3d(const Array& array) {
   return array.ndim() >= 3 ? array : expand_dims(atleast_2d(array), {2});
-}
-
-Array ravel(const Array& array) {
-  const View& view = View::of(array, "ravel");
-  return (view.contiguous ? array : array.clone()).reshape({view.size});
 }
 
 Array matrix_transpose(const Array& array) {
@@ -136,13 +137,10 @@ Array diagonal(const Array& array, const DiagonalOptions& options) {
   return View::wrap(std::move(view));
 }
 
-Array sliding_window_view(const Array& array, const Shape& window, std::vector<int> axes) {
+Array sliding_window_view(const Array& array, const Shape& window, const Axes& along) {
   constexpr std::string_view name = "sliding_window_view";
   View view = View::of(plain(array), name);
-  if (axes.empty()) {
-    axes.resize(view.shape.size());
-    std::iota(axes.begin(), axes.end(), 0);
-  }
+  const std::vector<int> axes = along.list.value_or(resolve_axes(Axes(), view.shape, name));
   if (window.size() != axes.size())
     fail("{}: the window {} needs an extent for each of {} axes", name, shape_text(window), axes.size());
   for (std::size_t index = 0; index < axes.size(); ++index) {

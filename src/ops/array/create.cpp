@@ -7,23 +7,17 @@
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
+#include "ops/compose.hpp"
 
 namespace kernlink {
 namespace {
 
-template <class Options>
-DType type_for(const Options& options, DType otherwise) {
+DType type_for(const ArrayOptions& options, DType otherwise) {
   return resolve_type(options.dtype.value_or(otherwise), options.precision, home_on(options.device));
 }
 
 Array counting(std::int64_t count, const std::optional<Device>& device) {
   return counter_array({count}, {1}, home_on(device));
-}
-
-void require_fits(const Scalar& value, DType type, std::string_view operation) {
-  std::array<std::byte, 16> bytes{};
-  if (!encode(value, type, bytes.data()))
-    fail("{}: {} cannot hold the value {}", operation, type.name(), scalar_text(value));
 }
 
 void require_scalar_type(DType type, std::string_view operation) {
@@ -56,11 +50,15 @@ Array integer_range(std::int64_t start, std::int64_t stop, std::int64_t step, co
 
 }  // namespace
 
-Array full(Shape shape, Scalar value, const ArrayOptions& options) {
-  const DType own = value.dtype();
-  const DType type = type_for(options, own == float64     ? DType::Kind::real
-                                       : own.is_complex() ? DType::Kind::complex
-                                                          : own);
+Array full(Shape shape, const Operand& fill_value, const ArrayOptions& options) {
+  if (const Array* values = fill_value.array()) {
+    const Array spread = broadcast_to(without_leading_ones(*values, shape.size()), shape);
+    return placed_on(spread.astype(type_for(options, values->dtype())), options.device);
+  }
+  const Scalar& value = *fill_value.scalar();
+  DType type = value.dtype();
+  if (is_inexact(type)) type = type.is_complex() ? DType::Kind::complex : DType::Kind::real;
+  type = type_for(options, type);
   require_fits(value, type, "full");
   return constant_array(value, type, std::move(shape), home_on(options.device));
 }
@@ -68,6 +66,24 @@ Array full(Shape shape, Scalar value, const ArrayOptions& options) {
 Array zeros(Shape shape, const ArrayOptions& options) { return full(std::move(shape), 0.0, options); }
 
 Array ones(Shape shape, const ArrayOptions& options) { return full(std::move(shape), 1.0, options); }
+
+Array empty(Shape shape, const ArrayOptions& options) { return zeros(std::move(shape), options); }
+
+Array full_like(const Array& a, const Operand& fill_value, const LikeOptions& options) {
+  ArrayOptions made = beside(a, options.dtype.value_or(a.dtype()));
+  if (options.device) made.device = options.device;
+  const Scalar* number = fill_value.scalar();
+  return full(options.shape.value_or(a.shape()),
+              number != nullptr ? detail::assignable(*number, *made.dtype) : fill_value, made);
+}
+
+Array zeros_like(const Array& a, const LikeOptions& options) { return full_like(a, 0, options); }
+
+Array ones_like(const Array& a, const LikeOptions& options) { return full_like(a, 1, options); }
+
+Array empty_like(const Array& prototype, const LikeOptions& options) {
+  return zeros_like(prototype, options);
+}
 
 Array arange(Scalar stop, const ArrayOptions& options) { return arange(0, stop, 1, options); }
 
@@ -93,33 +109,6 @@ Array arange(Scalar start, Scalar stop, Scalar step, const ArrayOptions& options
     if (position >= 0 && position < count) require_fits(first + position * difference, type, "arange");
   }
   return (counting(static_cast<std::int64_t>(count), options.device) * difference + first).astype(type);
-}
-
-Array linspace(double start, double stop, std::int64_t count, const LinspaceOptions& options) {
-  if (count < 0) fail("linspace: the count {} is negative", count);
-  const DType type = type_for(options, DType::Kind::real);
-  require_scalar_type(type, "linspace");
-  for (const double end : {start, stop}) {
-    require_fits(type.is_integer() ? std::floor(finite_real(end, "linspace")) : finite_real(end, "linspace"),
-                 type, "linspace");
-  }
-  const std::int64_t intervals = std::max<std::int64_t>(options.endpoint ? count - 1 : count, 1);
-  const Array positions = counting(count, options.device);
-  // The distance between the ends may overflow where that between their halves does not.
-  const double factor = std::isfinite(stop - start) ? 1 : 2;
-  Array values =
-      positions * ((stop / factor - start / factor) / static_cast<double>(intervals)) + start / factor;
-  if (factor != 1) values = values * factor;
-  if (options.endpoint) values = where(positions == intervals, stop, values);
-  return (type.is_integer() ? floor(values) : values).astype(type);
-}
-
-Array eye(std::int64_t rows, const EyeOptions& options) {
-  const DType type = type_for(options, DType::Kind::real);
-  require_scalar_type(type, "eye");
-  const Array diagonals =
-      counter_array({rows, options.columns.value_or(rows)}, {-1, 1}, home_on(options.device));
-  return (diagonals == options.k).astype(type);
 }
 
 }  // namespace kernlink

@@ -49,18 +49,26 @@ Array transformed_along(const Array& array, DType type, const Shape& shape, std:
 
 }  // namespace
 
-Array transformed(const Array& array, const fft::AxesOptions& options, bool inverse, std::string_view name) {
-  const DType type = spectrum_type(array, name);
-  Shape shape = array.shape();
-  std::vector<int> axes = options.axes;
-  if (axes.empty()) {
-    axes.resize(options.s.empty() ? shape.size() : options.s.size());
-    std::iota(axes.begin(), axes.end(), -static_cast<int>(axes.size()));
-  }
-  axes = resolve_axes(axes, shape, name);
+std::vector<int> transformed_axes(const Array& array, const fft::AxesOptions& options,
+                                  std::string_view name) {
+  std::vector<int> axes(options.s.empty() ? array.ndim() : options.s.size());
+  std::iota(axes.begin(), axes.end(), -static_cast<int>(axes.size()));
+  axes = options.axes.list.value_or(axes);
   if (!options.s.empty() && options.s.size() != axes.size()) {
     fail("{}: `s` has {} lengths, but there are {} axes", name, options.s.size(), axes.size());
   }
+  return axes.empty() ? axes : resolve_axes(axes, array.shape(), name);
+}
+
+fft::AxesOptions along_two(fft::AxesOptions options) {
+  if (!options.axes.list) options.axes = {-2, -1};
+  return options;
+}
+
+Array transformed(const Array& array, const fft::AxesOptions& options, bool inverse, std::string_view name) {
+  const DType type = spectrum_type(array, name);
+  Shape shape = array.shape();
+  std::vector<int> axes = transformed_axes(array, options, name);
   double count = 1;
   for (std::size_t index = 0; index < axes.size(); ++index) {
     std::int64_t& length = shape[axes[index]];
@@ -91,13 +99,8 @@ fft::AxesOptions along_one(const fft::Options& options, std::string_view name) {
   return {options.n ? Shape{*options.n} : Shape{}, {options.axis}, options.norm};
 }
 
-fft::AxesOptions along_two(fft::AxesOptions options) {
-  if (options.axes.empty()) options.axes = {-2, -1};
-  return options;
-}
-
 /// Each axis is rolled by its half, rounded down or `up`.
-Array shifted(const Array& array, const std::vector<int>& axes, bool up, std::string_view name) {
+Array shifted(const Array& array, const Axes& axes, bool up, std::string_view name) {
   const std::vector<int> along = resolve_axes(axes, View::of(array, name).shape, name);
   Shape shift;
   for (const int axis : along) shift.push_back((array.shape()[axis] + (up ? 1 : 0)) / 2);
@@ -142,11 +145,7 @@ Array fft::ifft2(const Array& array, const AxesOptions& options) {
   return transformed(array, along_two(options), true, "ifft2");
 }
 
-Array fft::fftshift(const Array& array, const std::vector<int>& axes) {
-  return shifted(array, axes, false, "fftshift");
-}
-Array fft::ifftshift(const Array& array, const std::vector<int>& axes) {
-  return shifted(array, axes, true, "ifftshift");
-}
+Array fft::fftshift(const Array& array, const Axes& axes) { return shifted(array, axes, false, "fftshift"); }
+Array fft::ifftshift(const Array& array, const Axes& axes) { return shifted(array, axes, true, "ifftshift"); }
 
 }  // namespace kernlink

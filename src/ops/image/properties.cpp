@@ -26,16 +26,18 @@ Array like(const Array& values, const Array& model) {
 }
 
 std::vector<int> axes_named(const Array& image, std::string_view names) {
-  const View& view = View::of(image, "axes_named");
-  if (!view.image)
-    fail("`axes` is '{}', but a plain array's axes have no names; give their positions", names);
+  return axes_named(View::of(image, "axes_named").image, names);
+}
+
+std::vector<int> axes_named(const std::optional<ImageProperties>& image, std::string_view names) {
+  if (!image) fail("`axes` is '{}', but a plain array's axes have no names; give their positions", names);
   if (names.empty()) fail("`axes` is empty, so there is nothing to work along");
-  const std::string own = lowercase(view.image->axis_names());
+  const std::string own = lowercase(image->axis_names());
   std::vector<int> axes;
   for (const char name : lowercase(names)) {
     if (std::ranges::count(own, name) != 1) {
       fail("`axes` is '{}', but each letter must name one of the image's axes, which are '{}'", names,
-           view.image->axis_names());
+           image->axis_names());
     }
     axes.push_back(static_cast<int>(own.find(name)));
   }

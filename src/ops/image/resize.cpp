@@ -113,7 +113,7 @@ Array resize(const Array& image, const Shape& size, const ResizeOptions& options
   const bool linear = is_linear(own, options.filter);
   std::vector<int> axes(own.shape.size());
   std::iota(axes.begin(), axes.end(), 0);
-  if (!options.axes.empty() || size.size() != axes.size() || axes.empty()) axes = own.axes(options.axes);
+  if (!options.axes.is_default() || size.size() != axes.size() || axes.empty()) axes = own.axes(options.axes);
   require_pixels(own, axes, size);
   Shape shape = own.samples.shape();
   for (std::size_t index = 0; index < axes.size(); ++index) shape[axes[index]] = size[index];

@@ -52,8 +52,9 @@ bool Subject::has_channels() const {
 
 Context& Subject::context() const { return settled_home(samples, operation); }
 
-std::vector<int> Subject::axes(const std::vector<int>& given) const {
-  if (!given.empty()) return resolve_axes(given, shape, operation);
+std::vector<int> Subject::axes(const image::FilterAxes& given) const {
+  if (!given.names.empty()) return resolve_axes(axes_named(image, given.names), shape, operation);
+  if (!given.positions.empty()) return resolve_axes(given.positions, shape, operation);
   if (image) return {*find_axis(*image, 'Y'), *find_axis(*image, 'X')};
   if (shape.size() == 1) return {0};
   if (shape.size() == 2 || (shape.size() == 3 && shape[2] <= 4)) return {0, 1};

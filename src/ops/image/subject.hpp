@@ -1,9 +1,12 @@
 #pragma once
 
 #include "kernlink/image.hpp"
+#include "kernlink/views.hpp"
 #include "ops/builtin.hpp"
 
 namespace kernlink::image {
+
+std::vector<int> axes_named(const std::optional<ImageProperties>& image, std::string_view names);
 
 /// The type of a result, and the bounds to which it is held if that is an integer or bool.
 struct Finish {
@@ -36,7 +39,7 @@ class Subject {
   /// Its device, on which it settles.
   Context& context() const;
   /// Those of a filter, counted from the front.
-  std::vector<int> axes(const std::vector<int>& given) const;
+  std::vector<int> axes(const image::FilterAxes& given) const;
   /// One for each of `count` axes, from 0 to `most`.
   std::vector<double> per_axis(const PerAxis& given, std::size_t count, std::string_view what,
                                double most) const;

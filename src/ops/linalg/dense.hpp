@@ -16,6 +16,10 @@ void run_dense(Context& context, DenseCall call, std::initializer_list<Builtin::
 
 /// `shape` without its last two axes.
 inline Shape batch_of(const Shape& shape) { return {shape.begin(), shape.end() - 2}; }
+inline Shape with_row(Shape batch, std::int64_t length) {
+  batch.push_back(length);
+  return batch;
+}
 inline Shape with_matrix(Shape batch, std::int64_t rows, std::int64_t columns) {
   batch.insert(batch.end(), {rows, columns});
   return batch;

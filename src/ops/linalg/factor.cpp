@@ -1,74 +1,11 @@
-#include <cfloat>
 #include <cmath>
 
-#include "array/lazy.hpp"
-#include "base/error.hpp"
-#include "base/text.hpp"
-#include "kernlink/arrange.hpp"
-#include "kernlink/create.hpp"
-#include "kernlink/linalg.hpp"
-#include "ops/axes.hpp"
-#include "ops/linalg/dense.hpp"
+#include "ops/linalg/factoring.hpp"
 
 namespace kernlink::linalg {
 namespace {
 
 using Kind = DenseCall::Kind;
-
-constexpr std::string_view not_finite = "holds NaN or infinity";
-
-Array has_nonfinite(const Array& matrices) { return any(!isfinite(matrices), {.axis = {-2, -1}}); }
-
-/// One factoring's device, type and name.
-class Factoring {
- public:
-  Factoring(const std::vector<Array>& arrays, std::string_view name)
-      : context(settled_home(arrays, name)), name(name) {
-    for (const Array& array : arrays) {
-      require_numbers(array, name);
-      type = result_type(type, inexact_type(array.dtype(), context));
-    }
-    if (arrays[0].ndim() < 2)
-      fail<LinAlgError>("{}: shape {} is not a matrix's", name, shape_text(arrays[0].shape()));
-  }
-
-  DType real_type() const { return type == complex64 ? float32 : type == complex128 ? float64 : type; }
-  double epsilon() const { return real_type() == float32 ? FLT_EPSILON : DBL_EPSILON; }
-  Array blank(const Shape& shape) const { return zeros(shape, {type, context.device()}); }
-  Array identities(const Shape& batch, std::int64_t side) const {
-    return broadcast_to(eye(side, {.dtype = type, .device = context.device()}),
-                        with_matrix(batch, side, side));
-  }
-  /// Column-major matrices with no values.
-  Array columns(const Shape& batch, std::int64_t rows, std::int64_t count) const {
-    return matrix_transpose(View::fresh(type, with_matrix(batch, count, rows), &context));
-  }
-  Array copy(const Array& matrices, const Shape& batch) const {
-    const Array result = columns(batch, matrices.shape().rbegin()[1], matrices.shape().back());
-    result.assign(matrices);
-    return result;
-  }
-  /// Each element's column less its row.
-  Array diagonals(std::int64_t side) const { return counter_array({side, side}, {-1, 1}, &context); }
-
-  std::int64_t square_side(const Array& a) const {
-    if (a.shape().back() != a.shape().rbegin()[1])
-      fail<LinAlgError>("{}: shape {} is not square", name, shape_text(a.shape()));
-    return a.shape().back();
-  }
-  /// `failed` has an element for each matrix.
-  void require_none(const Array& failed, std::string_view problem) const {
-    if (any(failed).item<bool>()) refuse(failed, problem);
-  }
-  [[noreturn]] void refuse(const Array& failed, std::string_view problem) const {
-    if (failed.ndim() == 0) fail<LinAlgError>("{}: the matrix {}", name, problem);
-    fail<LinAlgError>("{}: matrix {} of the batch {}", name, argmax(failed).item<std::int64_t>(), problem);
-  }
-
-  Context& context;
-  const std::string_view name;
-  DType type = float32;
-};
 
 /// A pivot is what is left of an element once products of the factors are taken from it. Comparing it with
 /// those, rather than with other pivots, accepts a matrix whose rows or columns differ greatly in scale.
@@ -85,17 +22,9 @@ Array solved(const Factoring& job, const Array& a, const Array& b) {
   const Shape batch = common_batch(a.shape(), b.shape(), job.name);
   const std::int64_t side = a.shape().back(), count = b.shape().back();
   if (element_count(batch) * side * count == 0) return job.blank(with_matrix(batch, side, count));
-  const Array factors = job.copy(a, batch), x = job.copy(b, batch);
-  // cuSOLVER's factors can be finite where the matrix is not, so this is asked before they replace it.
-  const Array nonfinite = has_nonfinite(factors);
-  run_dense(job.context, {Kind::solve, job.type, element_count(batch), side, count, 0},
-            {{factors, Access::write},
-             {x, Access::write},
-             {View::fresh(int32, batch, &job.context), Access::overwrite}},
-            job.name);
-  const Array failed = nonfinite || has_lost_pivot(job, factors);
+  const auto [x, failed] = solution_or_failure(job, a, b);
   if (!any(failed).item<bool>()) return x;
-  job.require_none(nonfinite, not_finite);
+  job.require_none(has_nonfinite(job.copy(a, batch)), not_finite);
   job.refuse(failed, fmt::format("is singular, as far as {} can tell; lstsq takes such a one",
                                  job.real_type().name()));
 }
@@ -110,24 +39,22 @@ Svd decomposed(const Factoring& job, const Array& a, Vectors vectors) {
     return vectors == Vectors::none ? Svd{{}, s, {}} : Svd{matrix_transpose(vh), s, matrix_transpose(u)};
   }
   const std::int64_t k = vectors == Vectors::none ? 0 : vectors == Vectors::full ? m : n;
-  Shape lengths = batch;
-  lengths.push_back(n);
+  const Shape lengths = with_row(batch, n);
   if (a.size() == 0) {
     return {k == m ? job.identities(batch, m).clone() : job.blank(with_matrix(batch, m, k)),
             abs(job.blank(lengths)), job.blank(with_matrix(batch, n, n))};
   }
-  const Array copy = job.copy(a, batch), status = View::fresh(int32, batch, &job.context);
+  const Array copy = job.copy(a, batch), status = job.statuses(batch);
   job.require_none(has_nonfinite(copy), not_finite);
   const Svd result{k > 0 ? job.columns(batch, m, k) : Array(),
                    View::fresh(job.real_type(), lengths, &job.context),
                    k > 0 ? job.columns(batch, n, n) : Array()};
-  run_dense(job.context, {Kind::svd, job.type, element_count(batch), m, n, k},
-            {{copy, Access::write},
-             {result.s, Access::overwrite},
-             {status, Access::overwrite},
-             {result.u, Access::overwrite},
-             {result.vh, Access::overwrite}},
-            job.name);
+  job.run(Kind::svd, batch, {m, n, k},
+          {{copy, Access::write},
+           {result.s, Access::overwrite},
+           {status, Access::overwrite},
+           {result.u, Access::overwrite},
+           {result.vh, Access::overwrite}});
   job.require_none(status != 0, "did not converge");
   return result;
 }
@@ -140,7 +67,59 @@ Array right_side(const Array& a, const Array& b, std::string_view name) {
   return b.ndim() == 1 ? expand_dims(b, {1}) : b;
 }
 
+/// The factors of each determinant: the pivots, negated where rows were exchanged.
+Array determinant_factors(const Array& a, std::string_view name) {
+  const Factoring job({a}, name);
+  const std::int64_t side = job.square_side(a);
+  const Shape batch = batch_of(a.shape());
+  if (a.size() == 0) return job.blank(with_row(batch, side));
+  const Array factors = job.copy(a, batch), rows = job.rows(batch, side, int64);
+  const Array has_nan = any(isnan(factors), {{-2, -1}});
+  job.run(Kind::lu, batch, {side, side, 0},
+          {{factors, Access::write}, {rows, Access::overwrite}, {job.statuses(batch), Access::overwrite}});
+  const Array pivots = kernlink::diagonal(factors, {0, -2, -1});
+  return where(expand_dims(has_nan, {-1}), NAN,
+               where(rows == positions_beside(rows, side) + 1, pivots, -pivots));
+}
+
 }  // namespace
+
+std::pair<Array, Array> solution_or_failure(const Factoring& job, const Array& a, const Array& b) {
+  const Shape batch = common_batch(a.shape(), b.shape(), job.name);
+  const Array factors = job.copy(a, batch), x = job.copy(b, batch);
+  // cuSOLVER's factors can be finite where the matrix is not, so this is asked before they replace it.
+  const Array nonfinite = has_nonfinite(factors);
+  job.run(Kind::solve, batch, {a.shape().back(), b.shape().back(), 0},
+          {{factors, Access::write}, {x, Access::write}, {job.statuses(batch), Access::overwrite}});
+  return {x, nonfinite || has_lost_pivot(job, factors)};
+}
+
+Array det(const Array& a) { return prod(determinant_factors(a, "det"), {-1}) + 0; }
+
+Slogdet slogdet(const Array& a) {
+  const Array factors = determinant_factors(a, "slogdet");
+  return {prod(sign(factors), {-1}) + 0, sum(log(abs(factors)), {-1})};
+}
+
+Qr qr(const Array& a, const QrOptions& options) {
+  const Factoring job({a}, "qr");
+  const Shape batch = batch_of(a.shape());
+  const std::int64_t m = a.shape().rbegin()[1], n = a.shape().back(), reflections = std::min(m, n);
+  const std::int64_t width = options.complete ? m : reflections;
+  if (a.size() == 0)
+    return {part_along(job.identities(batch, m), a.ndim() - 1, Slice{0, width}).clone(),
+            job.blank(with_matrix(batch, width, n))};
+  const Array factors = job.copy(a, batch), scales = job.rows(batch, reflections, job.type);
+  job.require_none(has_nonfinite(factors), not_finite);
+  job.run(Kind::qr, batch, {m, n, 0},
+          {{factors, Access::write}, {scales, Access::overwrite}, {job.statuses(batch), Access::overwrite}});
+  const Array q = matrix_transpose(job.blank(with_matrix(batch, width, m)));
+  part_along(q, a.ndim() - 1, Slice{0, reflections})
+      .assign(part_along(factors, a.ndim() - 1, Slice{0, reflections}));
+  job.run(Kind::form_q, batch, {m, width, reflections},
+          {{q, Access::write}, {scales}, {job.statuses(batch), Access::overwrite}});
+  return {q, triu(part_along(factors, a.ndim() - 2, Slice{0, width}))};
+}
 
 Array solve(const Array& a, const Array& b) {
   const Factoring job({a, b}, "solve");
@@ -160,14 +139,13 @@ Array cholesky(const Array& a, const CholeskyOptions& options) {
   if (a.size() == 0) return job.blank(a.shape());
   const Shape batch = batch_of(a.shape());
   const Array lower = options.upper ? matrix_transpose(a) : a;
-  const Array factor = job.copy(lower, batch), status = View::fresh(int32, batch, &job.context);
+  const Array factor = job.copy(lower, batch), status = job.statuses(batch);
   // Only one triangle is read.
   const auto triangle_of = [&](const Array& matrices) {
     return where(job.diagonals(side) <= 0, matrices, 0);
   };
   const Array nonfinite = has_nonfinite(triangle_of(factor));
-  run_dense(job.context, {Kind::cholesky, job.type, element_count(batch), side, side, 0},
-            {{factor, Access::write}, {status, Access::overwrite}}, job.name);
+  job.run(Kind::cholesky, batch, {side, side, 0}, {{factor, Access::write}, {status, Access::overwrite}});
   const Array failed = nonfinite || status != 0;
   if (any(failed).item<bool>()) {
     job.require_none(nonfinite, not_finite);

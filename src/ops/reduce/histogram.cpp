@@ -1,22 +1,13 @@
-#include <cmath>
-
-#include "array/lazy.hpp"
-#include "base/convert.hpp"
-#include "base/error.hpp"
-#include "base/text.hpp"
-#include "kernlink/arrange.hpp"
-#include "kernlink/create.hpp"
-#include "kernlink/statistics.hpp"
 #include "ops/arrange/selection.hpp"
 #include "ops/arrange/sort.hpp"
 #include "ops/builtin.hpp"
+#include "ops/compose.hpp"
+#include "ops/reduce/bins.hpp"
 #include "ops/reduce/in_pieces.hpp"
 #include "ops/reduce/segments.hpp"
 
 namespace kernlink {
 namespace {
-
-constexpr std::int64_t max_bins = INT32_MAX - 1;
 
 /// The count of each bin, or with `each` the bin of each element. With no `edges` an element is its own bin.
 Array binned(const Array& array, std::int64_t bins, const Array& edges, bool each, std::string_view name) {
@@ -77,23 +68,37 @@ Array counted(const Array& array, std::int64_t bins, const Array& edges, const s
                       as_type(ordered, type), name);
 }
 
-Array equal_edges(const Array& array, std::int64_t bins, const HistogramOptions& options, DType type) {
-  auto [low, high] = options.range      ? *options.range
-                     : array.size() > 0 ? std::pair(min(array).astype(type).item<double>(),
-                                                    max(array).astype(type).item<double>())
-                                        : std::pair(0.0, 1.0);
-  if (!std::isfinite(low) || !std::isfinite(high) || low > high) {
-    fail("histogram: {} from {} to {}; give a `range` that is finite and rises",
-         options.range ? "the range is" : "the values run", low, high);
+/// The bin of each coordinate, counted from 1. Those outside the edges have 0, and one more than the last
+/// bin.
+Array padded_bins(const Array& coordinates, const Array& edges) {
+  return searchsorted(edges, coordinates, {Side::right}) - (coordinates == edges(-1));
+}
+
+GridHistogram grid_histogram(const std::vector<Array>& coordinates, const GridHistogramOptions& options,
+                             std::string_view name) {
+  const std::size_t rank = coordinates.size();
+  if ((options.bins.size() != 1 && options.bins.size() != rank) ||
+      (!options.range.empty() && options.range.size() != rank))
+    fail("{}: `bins` and `range` need an entry for each of {} dimensions", name, rank);
+  GridHistogram result;
+  Shape padded;
+  Array cells = zeros({}, {int64});
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    const HistogramOptions along{options.bins[axis % options.bins.size()],
+                                 options.range.empty() ? std::nullopt : options.range[axis]};
+    const Array& edges = result.edges.emplace_back(histogram_bin_edges(coordinates[axis], along));
+    padded.push_back(edges.size() + 1);
+    cells = cells * padded.back() + padded_bins(coordinates[axis], edges);
   }
-  if (low == high) low -= 0.5, high += 0.5;
-  HostArray edges(float64, {bins + 1});
-  const std::span<double> values = edges.values<double>();
-  const double step = (high - low) / static_cast<double>(bins);
-  if (!std::isfinite(step)) fail("histogram: the range from {} to {} is too wide for float64", low, high);
-  for (std::int64_t at = 0; at <= bins; ++at)
-    values[at] = at < bins ? static_cast<double>(at) * step + low : high;
-  return load(edges, {type, array.device()});
+  const std::int64_t count = checked_size(padded, int64);
+  if (count > max_bins) fail("{}: {} bins are more than the limit of {}", name, count, max_bins);
+  const Array all = counted(cells, count, {}, options.weights, name).reshape(padded);
+  result.counts = as_inexact(copied(all.slice(std::vector<Index>(rank, Slice{1, -1}))));
+  if (!options.density) return result;
+  result.counts = result.counts / sum(result.counts);
+  for (int axis = 0; axis < result.counts.ndim(); ++axis)
+    result.counts = result.counts / laid_along(diff(result.edges[axis]), axis, result.counts.ndim());
+  return result;
 }
 
 }  // namespace
@@ -124,38 +129,40 @@ Array counts_of(const Array& array, std::int64_t bins, std::string_view operatio
 }
 
 Histogram histogram(const Array& array, const HistogramOptions& options) {
-  require_numbers(array, "histogram", false);
-  const Array* given = options.bins.array();
-  std::vector<Array> arrays{array};
-  if (given != nullptr) arrays.push_back(*given);
-  if (options.weights) arrays.push_back(*options.weights);
-  Context& context = settled_home(arrays, "histogram");
-  DType type = working_type_of(inexact_type(array.dtype(), context));
-  Array edges;
-  if (given != nullptr && given->ndim() > 0) {
-    require_numbers(*given, "histogram", false);
-    if (given->ndim() > 1 || given->size() < 2 || given->size() > max_bins ||
-        !all(given->slice(Slice{1}) >= given->slice(Slice{0, -1})).item<bool>()) {
-      fail("histogram: the edges, of shape {}, must be a row of at least two that rise",
-           shape_text(given->shape()));
-    }
-    // Floats would round large integers, such as times in nanoseconds.
-    const DType exact = result_type(array.dtype(), given->dtype());
-    edges = given->astype(exact.is_integer() ? exact : supported_type(result_type(type, exact), &context));
-  } else {
-    const Scalar number = given != nullptr ? given->item() : *options.bins.scalar();
-    std::int64_t bins = 0;
-    if (!encode(number, int64, &bins) || bins < 1 || bins > max_bins)
-      fail("histogram: `bins` must be a count from 1 to {}, or the edges, not {}", max_bins,
-           scalar_text(number));
-    edges = equal_edges(array, bins, options, type);
-  }
+  const Array bin_edges = histogram_bin_edges(array, options);
+  // Floats would round large integers, such as times in nanoseconds.
+  const DType exact = result_type(array.dtype(), bin_edges.dtype());
+  const DType rounded = result_type(working_type_of(as_inexact(array).dtype()), exact);
+  const Array edges = as_type(bin_edges, exact.is_integer() ? exact : supported_beside(array, rounded));
   Array counts = counted(array, edges.size() - 1, edges, options.weights, "histogram");
   if (options.density) {
     const Array wide = edges.dtype().is_integer() ? edges.astype(uint64) : edges;
     counts = counts / (wide.slice(Slice{1}) - wide.slice(Slice{0, -1})) / sum(counts);
   }
-  return {counts, edges};
+  return {counts, bin_edges};
+}
+
+GridHistogram histogramdd(const Array& sample, const GridHistogramOptions& options) {
+  if (sample.ndim() > 2 || (sample.ndim() == 2 && sample.shape()[1] == 0))
+    fail("histogramdd: shape {} does not have a row of coordinates for each point",
+         shape_text(sample.shape()));
+  return grid_histogram(sample.ndim() == 2 ? unstack(sample, 1) : std::vector{flat(sample)}, options,
+                        "histogramdd");
+}
+
+PlaneHistogram histogram2d(const Array& x, const Array& y, const GridHistogramOptions& options) {
+  require_row(x, "x", "histogram2d");
+  if (x.shape() != y.shape())
+    fail("histogram2d: shapes {} and {} differ", shape_text(x.shape()), shape_text(y.shape()));
+  GridHistogramOptions plane = options;
+  if (options.bins.size() > 2) {
+    std::vector<Array> edges;
+    std::ranges::transform(options.bins, std::back_inserter(edges), as_array);
+    plane.bins = {stack(edges)};
+  }
+  const DType type = supported_beside(x, result_type(x.dtype(), y.dtype()));
+  const auto [counts, edges] = grid_histogram({as_type(x, type), as_type(y, type)}, plane, "histogram2d");
+  return {counts, edges[0], edges[1]};
 }
 
 }  // namespace kernlink

@@ -3,12 +3,10 @@
 #include <cfloat>
 #include <cmath>
 
-#include "array/lazy.hpp"
-#include "kernlink/arrange.hpp"
-#include "kernlink/create.hpp"
-#include "kernlink/functions.hpp"
+#include "ops/compose.hpp"
 #include "ops/reduce/along_axes.hpp"
 #include "ops/reduce/pairs.hpp"
+#include "ops/reduce/reduce.hpp"
 
 namespace kernlink {
 namespace {
@@ -85,7 +83,29 @@ class Spread {
   const bool keepdims_;
 };
 
+/// The plain two passes, where only some elements count or the centre is given.
+Array variance_of_some(const Array& array, const VarianceOptions& options, std::string_view name) {
+  const Array values = as_inexact(array), wide = as_type(values, working_type_of(values.dtype()));
+  const Array counts = options.where ? mask_over(array, *options.where, name) : ones(array.shape(), {bool_});
+  const Array centre =
+      options.mean ? *options.mean : mean(wide, {.axis = options.axis, .keepdims = true, .where = counts});
+  const Array squares = sum(squared_magnitude(wide - centre),
+                            {.axis = options.axis, .keepdims = options.keepdims, .where = counts});
+  const Array freedom = sum(counts, {options.axis, options.keepdims}).astype(squares.dtype()) - options.ddof;
+  return as_type(squares / maximum(freedom, 0), real_type_of(values.dtype()));
+}
+
 Array spread(const Array& array, const VarianceOptions& options, bool root, std::string_view name) {
+  if (options.dtype) {
+    VarianceOptions untyped = options;
+    untyped.dtype.reset();
+    const DType type = resolve_type(*options.dtype, Precision::automatic, View::of(array, name).home());
+    return as_type(spread(as_type(array, result_type(array.dtype(), type)), untyped, root, name), type);
+  }
+  if (options.where || options.mean) {
+    const Array variance = variance_of_some(array, options, name);
+    return root ? sqrt(variance) : variance;
+  }
   Context& context = settled_home(array, name);
   const Spread method(array.shape(), options, name);
   const DType inexact = inexact_type(array.dtype(), context);

@@ -1,0 +1,98 @@
+// What is built on the sort: orders by several keys, partitions, and searches of sorted rows.
+#include "array/facts.hpp"
+#include "ops/arrange/selection.hpp"
+#include "ops/builtin.hpp"
+#include "ops/compose.hpp"
+
+namespace kernlink {
+namespace {
+
+void require_kth(const Array& array, const Shape& kth, std::optional<int> axis, std::string_view name) {
+  const std::int64_t length = axis ? array.shape()[resolve_axis(*axis, array.shape(), name)] : array.size();
+  for (const std::int64_t k : kth) {
+    if (array.size() > 0 && (k < -length || k >= length))
+      fail("{}: `kth` is {}, which is outside an axis of {} entries", name, k, length);
+  }
+}
+
+}  // namespace
+
+Array sort_complex(const Array& a) {
+  const bool is_narrow = a.dtype() == complex64 || (a.dtype().is_integer() && a.dtype().size() <= 2);
+  return as_type(sort(a), is_narrow ? complex64 : supported_beside(a, complex128));
+}
+
+Array lexsort(const std::vector<Array>& keys, int axis) {
+  if (keys.empty()) fail("lexsort: there are no keys");
+  for (const Array& key : keys) {
+    if (key.shape() != keys[0].shape())
+      fail("lexsort: shapes {} and {} differ", shape_text(keys[0].shape()), shape_text(key.shape()));
+  }
+  if (keys[0].ndim() == 0) return zeros({}, beside(keys[0], int64));
+  axis = resolve_axis(axis, keys[0].shape(), "lexsort");
+  Array order = argsort(keys[0], {axis});
+  for (const Array& key : std::span(keys).subspan(1)) {
+    const Array step = argsort(along_axis(key, order, axis, "lexsort").read(), {axis});
+    order = along_axis(order, step, axis, "lexsort").read();
+  }
+  return order;
+}
+
+Array partition(const Array& a, const Shape& kth, std::optional<int> axis) {
+  require_kth(a, kth, axis, "partition");
+  return sort(a, {axis});
+}
+
+Array argpartition(const Array& a, const Shape& kth, std::optional<int> axis) {
+  require_kth(a, kth, axis, "argpartition");
+  return argsort(a, {axis});
+}
+
+Top top_k(const Array& a, std::int64_t k, const TopOptions& options) {
+  const int axis = resolve_axis(options.axis, a.shape(), "top_k");
+  if (k < 0 || k > a.shape()[axis])
+    fail("top_k: axis {} of shape {} does not have {} entries", axis, shape_text(a.shape()), k);
+  const Array order = argsort(a, {axis, options.mode == Extremes::largest});
+  const Array places = copied(part_along(order, axis, Slice{0, k}));
+  return {k > 0 ? along_axis(a, places, axis, "top_k").read() : places.astype(a.dtype()), places};
+}
+
+Array searchsorted(const Array& a, const Operand& v, const SearchOptions& options) {
+  constexpr std::string_view name = "searchsorted";
+  require_row(a, "a", name);
+  if (options.sorter && options.sorter->shape() != a.shape()) {
+    fail("{}: a sorter of shape {} does not fit shape {}", name, shape_text(options.sorter->shape()),
+         shape_text(a.shape()));
+  }
+  const Array sorted = options.sorter ? take(a, *options.sorter) : a, values = as_array(v);
+  require_numbers(sorted, name);
+  require_numbers(values, name);
+  Context& context = settled_home(std::array{sorted, values}, name);
+  if (sorted.size() == 0 || values.size() == 0) return zeros(values.shape(), {int64, context.device()});
+  const DType type = working_type_of(supported_type(result_type(sorted.dtype(), values.dtype()), &context));
+  const int group = context.work_shape().group;
+  struct {
+    std::int64_t count, span, length;
+  } const arguments{values.size(), group == 1 ? 8192 : 4 * group, sorted.size()};
+  Array places = View::fresh(int64, values.shape(), &context);
+  Builtin(context, name, "ops/arrange/search.kl", group)
+      .input(values, type, 1)
+      .define("CATEGORY", Operator::category(type))
+      .define("RIGHT", options.side == Side::right)
+      .launch(divided_up(arguments.count, arguments.span),
+              {{places, Access::overwrite}, {addressable(context, as_type(sorted, type))}}, arguments);
+  remember_bounds(places, {0, sorted.size()}, version_of(places));
+  return places;
+}
+
+Array digitize(const Array& x, const Array& bins, bool right) {
+  require_numbers(x, "digitize", false);
+  require_row(bins, "bins", "digitize");
+  const Array earlier = bins.slice(Slice{0, -1}), later = bins.slice(Slice{1});
+  const SearchOptions search{right ? Side::left : Side::right};
+  if (all(earlier <= later).item<bool>()) return searchsorted(bins, x, search);
+  if (!all(earlier >= later).item<bool>()) fail("digitize: the bins must rise or fall throughout");
+  return bins.size() - searchsorted(flip(bins), x, search);
+}
+
+}  // namespace kernlink

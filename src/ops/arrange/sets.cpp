@@ -1,0 +1,126 @@
+// Distinct values, and sets of them.
+#include "ops/arrange/sets.hpp"
+
+#include "ops/arrange/selection.hpp"
+#include "ops/compose.hpp"
+
+namespace kernlink {
+namespace {
+
+/// For each entry of the first axis of a sorted row or matrix, whether it differs from the one before.
+Array run_starts(const Array& sorted, bool equal_nan) {
+  const std::int64_t length = sorted.shape()[0];
+  const Array later = sorted.slice(Slice{1}), earlier = sorted.slice(Slice{0, -1});
+  Array differs = later != earlier;
+  if (equal_nan && is_inexact(sorted.dtype())) differs = differs && !(isnan(later) && isnan(earlier));
+  if (sorted.ndim() > 1) differs = any(differs, {1});
+  return concat({ones({std::min<std::int64_t>(length, 1)}, beside(sorted, bool_)), differs});
+}
+
+Array run_lengths(const Array& starts, std::int64_t length) {
+  return diff(starts, {.append = full({}, length)});
+}
+
+/// The distinct values of both, together and sorted, so that a value of both comes twice.
+Array merged_sets(const Array& first, const Array& second) {
+  return sort(concat({unique(first), unique(second)}));
+}
+
+/// Where the integers of a set lie close together, each has a place in a table.
+std::optional<Array> looked_up(const Array& elements, const Array& set) {
+  if (!result_type(elements.dtype(), set.dtype()).is_integer() || result_type(set.dtype(), int64) != int64 ||
+      elements.dtype() == uint64)
+    return {};
+  const Array least = min(set), greatest = max(set);
+  evaluate(least, greatest);
+  const auto low = least.item<std::int64_t>(), high = greatest.item<std::int64_t>();
+  const auto reach = static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low);
+  if (reach > static_cast<std::uint64_t>(8 * (elements.size() + set.size()))) return {};
+  // The last entry stands for all that lies outside.
+  const Array table = zeros({static_cast<std::int64_t>(reach) + 2}, beside(set, bool_));
+  along_axis(table, set.astype(int64) - low, 0, "isin").write(true);
+  const Array offsets = (flat(elements).astype(int64) - low).astype(uint64);
+  return picked(table, minimum(offsets, reach + 1).astype(int64), "isin").reshape(elements.shape());
+}
+
+Array is_member(const Array& elements, const Array& set) {
+  constexpr std::int64_t few = 8;
+  if (set.size() <= few || elements.size() <= 1) return any(expand_dims(elements, {-1}) == set, {-1});
+  if (auto found = looked_up(elements, set)) return *found;
+  const Array sorted = sort(set), places = minimum(searchsorted(sorted, flat(elements)), set.size() - 1);
+  return picked(sorted, places, "isin").reshape(elements.shape()) == elements;
+}
+
+}  // namespace
+
+UniqueAll distinct_entries(const Array& array, const UniqueOptions& options, const Wanted& wanted) {
+  constexpr std::string_view name = "unique";
+  require_numbers(array, name);
+  settled_home(array, name);
+  const int axis = options.axis ? resolve_axis(*options.axis, array.shape(), name) : 0;
+  const Array entries = options.axis ? moveaxis(array, {axis}, {0}) : flat(array);
+  const std::int64_t length = entries.shape()[0];
+  const bool is_row = entries.ndim() == 1;
+  const Array table = is_row ? entries : entries.reshape({length, length > 0 ? entries.size() / length : 0});
+
+  Array order = positions_beside(array, length);
+  if (!is_row && table.size() > 0) order = lexsort(unstack(fliplr(table), 1));
+  if (is_row && wanted.positions) order = argsort(table);
+  const Array sorted = is_row && !wanted.positions ? sort(table) : take(table, order, {0});
+  const Array is_first = run_starts(sorted, options.equal_nan && is_row), starts = flatnonzero(is_first);
+
+  UniqueAll found;
+  if (wanted.counts) found.counts = run_lengths(starts, length);
+  if (wanted.positions || !is_row) found.indices = picked(order, starts, name);
+  found.values = is_row ? picked(sorted, starts, name) : take(array, found.indices, {axis});
+  if (wanted.inverse) {
+    const Array inverse = View::fresh(int64, {length}, View::of(array, name).home());
+    along_axis(inverse, order, 0, name).write(cumsum(is_first) - 1);
+    found.inverse_indices = length > 0 ? inverse : order;
+    if (!options.axis) found.inverse_indices = found.inverse_indices.reshape(array.shape());
+  }
+  return found;
+}
+
+Array unique(const Array& ar, const UniqueOptions& options) {
+  return distinct_entries(ar, options, {}).values;
+}
+
+Array unique_values(const Array& x) { return unique(x, {.equal_nan = false}); }
+
+UniqueCounts unique_counts(const Array& x) {
+  const UniqueAll found = distinct_entries(x, {.equal_nan = false}, {.counts = true});
+  return {found.values, found.counts};
+}
+
+UniqueInverse unique_inverse(const Array& x) {
+  const UniqueAll found = distinct_entries(x, {.equal_nan = false}, {.positions = true, .inverse = true});
+  return {found.values, found.inverse_indices};
+}
+
+UniqueAll unique_all(const Array& x) { return distinct_entries(x, {.equal_nan = false}, {true, true, true}); }
+
+Array isin(const Array& element, const Array& test_elements, bool invert) {
+  settled_home(std::array{element, test_elements}, "isin");
+  const Array found = is_member(element, flat(test_elements));
+  return invert ? !found : found;
+}
+
+Array intersect1d(const Array& ar1, const Array& ar2) {
+  const Array both = merged_sets(ar1, ar2);
+  return gather(both, {!run_starts(both, false)});
+}
+
+Array union1d(const Array& ar1, const Array& ar2) { return unique(concat({flat(ar1), flat(ar2)})); }
+
+Array setdiff1d(const Array& ar1, const Array& ar2, bool assume_unique) {
+  const Array values = assume_unique ? flat(ar1) : unique(ar1);
+  return gather(values, {isin(values, ar2, true)});
+}
+
+Array setxor1d(const Array& ar1, const Array& ar2) {
+  const Array both = merged_sets(ar1, ar2), is_first = run_starts(both, false);
+  return gather(both, {is_first && roll(is_first, {-1})});
+}
+
+}  // namespace kernlink

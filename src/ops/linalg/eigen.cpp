@@ -1,0 +1,62 @@
+// Eigenvalues and eigenvectors.
+#include "ops/linalg/factoring.hpp"
+
+namespace kernlink::linalg {
+namespace {
+
+Eigen hermitian_eigen(const Array& a, Triangle triangle, bool with_vectors, std::string_view name) {
+  const Factoring job({a}, name);
+  const std::int64_t side = job.square_side(a);
+  const Shape batch = batch_of(a.shape());
+  if (a.size() == 0) return {abs(job.blank(with_row(batch, side))), job.blank(a.shape())};
+  const Array vectors = job.copy(triangle == Triangle::L ? a : conjugated(matrix_transpose(a)), batch);
+  job.require_none(has_nonfinite(tril(vectors)), not_finite);
+  const Array values = job.rows(batch, side, job.real_type()), status = job.statuses(batch);
+  job.run(DenseCall::Kind::eigh, batch, {side, side, with_vectors ? side : 0},
+          {{vectors, Access::write}, {values, Access::overwrite}, {status, Access::overwrite}});
+  job.require_none(status != 0, "did not converge");
+  return {values, vectors};
+}
+
+/// For a real matrix, the columns of a conjugate pair hold the real and the imaginary part of its first
+/// vector.
+Array unpacked_vectors(const Array& packed, const Array& values) {
+  const Array side = sign(imag(expand_dims(values, {-2})));
+  const Array before = roll(packed, {1}, -1), after = roll(packed, {-1}, -1);
+  const Array imaginary = where(side > 0, after, where(side < 0, -packed, 0));
+  return where(side < 0, before, packed) + imaginary * std::complex<double>(0, 1);
+}
+
+Eigen general_eigen(const Array& a, bool with_vectors, std::string_view name) {
+  const Factoring job({a}, name);
+  const std::int64_t side = job.square_side(a);
+  const Shape batch = batch_of(a.shape());
+  if (a.size() == 0) return {job.blank(with_row(batch, side)), job.blank(a.shape())};
+  const Array matrices = job.copy(a, batch), status = job.statuses(batch);
+  job.require_none(has_nonfinite(matrices), not_finite);
+  const Array values = job.rows(batch, side, result_type(job.type, complex64));
+  const Array vectors = with_vectors ? job.columns(batch, side, side) : Array();
+  job.run(DenseCall::Kind::eig, batch, {side, side, with_vectors ? side : 0},
+          {{matrices, Access::write},
+           {values, Access::overwrite},
+           {status, Access::overwrite},
+           {vectors, Access::overwrite}});
+  job.require_none(status != 0, "did not converge");
+  if (job.type.is_complex()) return {values, vectors};
+  if (!any(imag(values)).item<bool>()) return {real(values), vectors};
+  return {values, with_vectors ? unpacked_vectors(vectors, values) : vectors};
+}
+
+}  // namespace
+
+Eigen eigh(const Array& a, Triangle triangle) { return hermitian_eigen(a, triangle, true, "eigh"); }
+
+Array eigvalsh(const Array& a, Triangle triangle) {
+  return hermitian_eigen(a, triangle, false, "eigvalsh").eigenvalues;
+}
+
+Eigen eig(const Array& a) { return general_eigen(a, true, "eig"); }
+
+Array eigvals(const Array& a) { return general_eigen(a, false, "eigvals").eigenvalues; }
+
+}  // namespace kernlink::linalg

@@ -1,0 +1,147 @@
+#include "ops/random/draw.hpp"
+
+#include <random>
+
+namespace kernlink::random {
+namespace {
+
+/// An element-wise function of a position and a seed, and perhaps a count.
+constexpr Operator drawing(std::string_view name, int arity, std::string_view code) {
+  return {{name, arity, {}}, Rule::same, {"", code, "", ""}, "ops/random/philox.kl"};
+}
+// Each pair is for float32 and float64.
+constexpr std::array units{drawing("random32", 2, "kl_unit32(kl_philox(a, b).first)"),
+                           drawing("random64", 2, "kl_unit64(kl_philox(a, b).first)")};
+constexpr std::array open_units{drawing("open32", 2, "kl_open32(kl_philox(a, b).first)"),
+                                drawing("open64", 2, "kl_open64(kl_philox(a, b).first)")};
+constexpr std::array positives{drawing("positive32", 2, "kl_positive32(kl_philox(a, b).first)"),
+                               drawing("positive64", 2, "kl_positive64(kl_philox(a, b).first)")};
+constexpr std::array normals{drawing("normal32", 2, "kl_normal32(kl_philox(a, b))"),
+                             drawing("normal64", 2, "kl_normal64(kl_philox(a, b))")};
+constexpr Operator integer_below = drawing("integers", 3, "kl_random_below(kl_philox(a, b), c)");
+constexpr Operator random_key = drawing("key", 2, "kl_philox(a, b).first");
+
+/// An element-wise function of a key and of parameters that are floats.
+constexpr Operator sampling(std::string_view name, int arity, std::string_view code) {
+  return {{name, arity, {}}, Rule::same, {"", "", code, ""}, "ops/random/philox.kl ops/random/samplers.kl"};
+}
+constexpr Operator gamma_sampler = sampling("gamma", 2, "kl_draw_gamma(a, b, 0)");
+constexpr Operator log_gamma_sampler = sampling("log_gamma", 2, "kl_draw_gamma(a, b, 1)");
+constexpr Operator poisson_sampler = sampling("poisson", 2, "kl_draw_poisson(a, b)");
+constexpr Operator binomial_sampler = sampling("binomial", 3, "kl_draw_binomial(a, b, c)");
+constexpr Operator vonmises_sampler = sampling("vonmises", 2, "kl_draw_vonmises(a, b)");
+
+/// SplitMix64's finaliser (Steele, Lea and Flood, 2014).
+std::uint64_t mixed(std::uint64_t bits) {
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+  return bits ^ bits >> 31;
+}
+
+}  // namespace
+
+Draw::Draw(const Generator& generator, const Options& options, const Operands& parameters,
+           std::string_view name, Of result)
+    : name(name), device(options.device), generator_(generator) {
+  for (const Operand* parameter : parameters) {
+    if (parameter == nullptr) continue;
+    const DType own = dtype_in(*parameter);
+    if (own.is_complex() || own.width() > 1) fail("{} takes real numbers, not {}", name, own.name());
+    if (parameter->array() != nullptr) shape = broadcast_shapes(shape, parameter->array()->shape(), name);
+  }
+  if (options.size) {
+    checked_size(*options.size, float64);
+    if (!stretches(shape, *options.size))
+      fail("{}: parameters of shape {} do not stretch to the size {}", name, shape_text(shape),
+           shape_text(*options.size));
+    shape = *options.size;
+  }
+  if (Context* home = common_home(parameters, name); home != nullptr && !device) device = home->device();
+  type = resolve_type(DType::Kind::real, Precision::automatic, home_on(device));
+  if (result == Of::counts) {
+    result_type_ = options.dtype.value_or(int64);
+    if (is_inexact(result_type_) || result_type_.width() > 1)
+      fail("{}: {} is not an integer type", name, result_type_.name());
+    return;
+  }
+  type = resolve_type(options.dtype.value_or(type), Precision::automatic, home_on(device));
+  if (type != float32 && type != float64)
+    fail("{}: the type must be float32 or float64, not {}", name, type.name());
+}
+
+Array Draw::parameter(const Operand& value) const {
+  return value.array() != nullptr ? as_type(*value.array(), type) : full({}, value, {type, device});
+}
+
+Array Draw::parameter(const Operand& value, std::string_view which, const Allowed& allowed) const {
+  std::vector<double> ends;
+  if (value.scalar() != nullptr) {
+    ends = {as_double(*value.scalar(), name)};
+  } else if (const Array& values = *value.array(); values.size() > 0) {
+    ends = stack({min(values), max(values)}).astype(DType::Kind::real).get<double>();
+  }
+  for (const double end : ends) {
+    if (!(end >= allowed.least && end <= allowed.greatest))
+      fail("{}: `{}` must be {}, not {}", name, which, allowed.words, end);
+  }
+  return parameter(value);
+}
+
+Array Draw::from_stream(const Operator& function, DType result, const std::optional<Operand>& count) const {
+  const std::uint64_t first = generator_.position_->fetch_add(checked_size(shape, uint64));
+  const Array positions =
+      counter_array(shape, contiguous_strides(shape, 1), home_on(device)).astype(uint64) + first;
+  if (positions.size() == 0) return positions.astype(result);
+  Recording recording(ir::Statement::Kind::map, &function, shape, 1, name);
+  recording.read(View::of(positions, name), uint64)
+      .number(number_bytes(generator_.seed_, uint64).value(), uint64);
+  if (count && count->array() != nullptr) recording.read(View::of(*count->array(), name), uint64);
+  if (count && count->scalar() != nullptr)
+    recording.number(number_bytes(*count->scalar(), uint64).value(), uint64);
+  return recording.define(result, shape, home_on(device));
+}
+
+Array Draw::sampled(const Operator& function, const std::vector<Array>& parameters) const {
+  std::vector<Array> inputs = parameters;
+  const Array keys = inputs.emplace_back(from_stream(random_key, uint64));
+  if (keys.size() == 0) return keys.astype(type);
+  Context& context = settled_home(inputs, name);
+  Recording recording(ir::Statement::Kind::map, &function, shape, 1, name);
+  recording.read(View::of(keys, name), uint64);
+  for (const Array& each : parameters) recording.read(View::of(each, name), type);
+  return recording.define(type, shape, &context);
+}
+
+Array Draw::unit() const { return from_stream(units[type == float64 ? 1 : 0], type); }
+Array Draw::open_unit() const { return from_stream(open_units[type == float64 ? 1 : 0], type); }
+Array Draw::normal() const { return from_stream(normals[type == float64 ? 1 : 0], type); }
+Array Draw::exponential() const { return 0 - log(from_stream(positives[type == float64 ? 1 : 0], type)); }
+Array Draw::below(const Operand& count) const { return from_stream(integer_below, uint64, count); }
+
+Array Draw::gamma(const Array& order) const { return sampled(gamma_sampler, {order}); }
+Array Draw::log_gamma(const Array& order) const { return sampled(log_gamma_sampler, {order}); }
+Array Draw::poisson(const Array& mean) const { return sampled(poisson_sampler, {mean}); }
+Array Draw::binomial(const Array& trials, const Array& chance) const {
+  return sampled(binomial_sampler, {trials, chance});
+}
+Array Draw::vonmises(const Array& kappa) const { return sampled(vonmises_sampler, {kappa}); }
+
+std::vector<Generator> Generator::spawn(std::int64_t n_children) const {
+  constexpr std::int64_t most = 1 << 24;
+  if (n_children < 0 || n_children > most)
+    fail("spawn: the count must be from 0 to {}, not {}", most, n_children);
+  const std::uint64_t first = position_->fetch_add(n_children);
+  std::vector<Generator> children;
+  children.reserve(n_children);
+  for (std::int64_t child = 0; child < n_children; ++child)
+    children.emplace_back(mixed(mixed(seed_) + (first + child + 1) * 0x9e3779b97f4a7c15));
+  return children;
+}
+
+Generator default_rng(std::optional<std::uint64_t> seed) {
+  if (seed) return Generator(*seed);
+  std::random_device system;
+  return Generator(std::uniform_int_distribution<std::uint64_t>()(system));
+}
+
+}  // namespace kernlink::random

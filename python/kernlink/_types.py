@@ -49,7 +49,7 @@ def _numpys(given: Any) -> np.dtype[Any]:
 
 def convert(dtype: _core.DType, value: Any = 0, /) -> Any:
     if isinstance(value, _core.Array):
-        return value.astype(dtype)
+        return value.astype(dtype, copy=False)
     return _core.array(value, dtype) if isinstance(value, list | tuple) else dtype.type(value)
 
 

@@ -51,7 +51,7 @@ def _annotation_of(kind: str, declarations: Declarations) -> str:
 def _formal_annotation(formal: Formal, declarations: Declarations) -> str:
     kind = formal.type.removeprefix("std::vector<").removesuffix(">") if formal.is_spread else formal.type
     annotation = _annotation_of(kind, declarations)
-    takes_none = formal.default == "None" or kind.startswith("std::optional") or formal.name == "norm"
+    takes_none = kind.startswith("std::optional") or formal.name == "norm"
     return f"{annotation} | None" if takes_none and not annotation.endswith("None") else annotation
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 from headers import Declarations, Function
 from operations import Formal, Operation, options_of, word_of
@@ -40,13 +41,17 @@ def gives_of(operation: Operation) -> str:
 
 def parameters_of(operation: Operation, annotations: list[str] | None = None) -> str:
     """As a Python function would declare them."""
-    parts = []
-    for position, formal in enumerate(operation.formals):
+    # An optional parameter's other name is one more keyword.
+    entries = list(enumerate(operation.formals))
+    entries += [(at, replace(each, name=each.other_name, default="None", is_keyword_only=True)) for at, each in entries if each.other_name and each.default]
+    parts: list[str] = []
+    for position, formal in entries:
         if formal.is_keyword_only and not any(part.startswith("*") for part in parts):
             parts.append("*")
         part = "*" * formal.is_spread + formal.name
         if annotations and annotations[position]:
-            part += f": {annotations[position]}"
+            is_nullable = formal.default != "None" or annotations[position].endswith("None")
+            part += f": {annotations[position]}{'' if is_nullable else ' | None'}"
         if formal.default is not None and not formal.is_spread:
             part += f" = {formal.default}" if annotations else f"={formal.default}"
         parts.append(part)
@@ -151,7 +156,7 @@ def _converters_of(declarations: Declarations) -> list[str]:
             for each in struct.fields
         ]
         lines.append(
-            f"static Value value_of(const ::{name}& all) {{\n"
+            f"inline Value value_of(const ::{name}& all) {{\n"
             f"  static constexpr std::string_view names[]{{{', '.join(map(json.dumps, names))}}};\n"
             f"  return List{{{{{', '.join(f'value_of({item})' for item in items)}}}, names}};\n}}"
         )

@@ -153,9 +153,10 @@ Value average(const Array& a, bool returned, const AverageOptions& options) {
   return returned ? value_of(average_and_weight(a, options)) : kl::average(a, options);
 }
 
-GridHistogram histogramdd(const Value& sample, const GridHistogramOptions& options) {
+Value histogramdd(const Value& sample, const GridHistogramOptions& options) {
   const Array given = array_of(sample, "histogramdd");
-  return kl::histogramdd(std::holds_alternative<List>(sample) ? transpose(given) : given, options);
+  const auto [counts, edges] = kl::histogramdd(std::holds_alternative<List>(sample) ? transpose(given) : given, options);
+  return List{{counts, value_of(edges, false)}};
 }
 
 Value gradient(const Array& f, const std::vector<Operand>& spacing, const GradientOptions& options) {

@@ -94,7 +94,7 @@ Value intersect1d(const Array& ar1, const Array& ar2, bool return_indices = fals
 /// @python a, axis, weights, returned
 Value average(const Array& a, bool returned = false, const AverageOptions& options = {});
 /// A histogram of points in several dimensions: the rows of an array, or a list of their coordinates.
-GridHistogram histogramdd(const Value& sample, const GridHistogramOptions& options = {});
+Value histogramdd(const Value& sample, const GridHistogramOptions& options = {});
 /// The derivative along each axis, by central differences. A spacing is a distance or a row of coordinates.
 /// @python f, *spacing
 Value gradient(const Array& f, const std::vector<Operand>& spacing, const GradientOptions& options = {});

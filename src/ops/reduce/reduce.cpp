@@ -11,10 +11,16 @@
 namespace kernlink {
 namespace {
 
+/// As in NumPy, the first and the last axis of an array that has none stand for all of it.
+std::vector<int> reduced_axes(const Axes& axes, const Shape& shape, std::string_view name) {
+  if (shape.empty() && (axes.list == std::vector{0} || axes.list == std::vector{-1})) return {};
+  return resolve_axes(axes, shape, name);
+}
+
 /// The result is in `type`'s working type.
 Array reduced(const Array& array, const ReduceOptions& options, DType type, const Reduction& reduction) {
   const View& view = View::of(array, reduction.name);
-  const std::vector<int> axes = resolve_axes(options.axis, view.shape, reduction.name);
+  const std::vector<int> axes = reduced_axes(options.axis, view.shape, reduction.name);
   if (reduction.combine.code_for(type).empty())
     fail("{} does not take {}, which has no order", reduction.name, view.dtype.name());
   if (view.size == 0) {
@@ -89,7 +95,7 @@ Array prod(const Array& array, const SumOptions& options) {
   const DType type = total_type(array, options.dtype, "prod");
   if (Operator::category(type) < 2 || array.size() == 0)
     return reduced_by(array, without_type(options), type, {"prod", operators::multiply, 1});
-  const std::vector<int> axes = resolve_axes(options.axis, array.shape(), "prod");
+  const std::vector<int> axes = reduced_axes(options.axis, array.shape(), "prod");
   const Array counted = options.where ? where(mask_over(array, *options.where, "prod"), array, true) : array;
   const Array result = products_of(counted, type, [&](const Array& factors, const Operator& multiply) {
     return reduced(factors, {axes, options.keepdims}, factors.dtype(), {"prod", multiply, 1});

@@ -1,0 +1,105 @@
+"""A call or more of each of NumPy's names, as source that runs with `np` standing for either library.
+
+Every other free name is an argument that drawn_arguments.py draws.
+"""
+
+CALLS = """
+array(a) ; array(a, wider, ndmin=rank) ; array([a, b]) ; array(a.tolist()) ; array(a, order='F').flags.f_contiguous
+asarray(a) ; asarray(a, wider) ; asarray(a, order='C').flags.c_contiguous ; asanyarray(a) ; asarray([[r.sum(), 1], [2, 3]])
+ascontiguousarray(a) ; asfortranarray(a) ; copy(a) ; astype(a, wider) ; astype(a, a.dtype, copy=flag)
+copyto(a, b) ; copyto(a, 1, where=mask) ; copyto(x, r, where=mask)
+empty(shape, dtype).shape ; empty_like(a).dtype ; zeros(shape, dtype) ; ones(shape, dtype, 'F') ; full(shape, 2.5, dtype)
+full(a.shape, a) ; zeros_like(a) ; ones_like(a, dtype) ; full_like(a, 1.5) ; full_like(a, r, wider) ; zeros_like(a, shape=shape)
+identity(count, dtype) ; eye(count, M=rank, k=k) ; tri(count, rank, k, dtype) ; arange(k, 7, 2) ; arange(stop=count)
+linspace(k, 3.5, count, flag) ; linspace(finite, 9, count, axis=-1) ; linspace(1j, 2, count) ; linspace(0, 1, count + 2, retstep=True)
+logspace(k, 2, count, flag, 3.0) ; logspace(finite, 2, count) ; geomspace(k, 8 * k, count, flag) ; geomspace(1, abs(finite) + 1, 3)
+meshgrid(row, row2, indexing=one('xy', 'ij'), sparse=flag) ; meshgrid(row, row2, row, copy=True) ; indices(shape) ; indices(shape, sparse=True)
+mgrid[0:count, k:3] ; mgrid[0:1:3j, 1:3] ; ogrid[0:count, k:3] ; mgrid[k:3:0.5] ; r_[row, 1, 2:5] ; r_[0:1:3j, 7] ; c_[row, row] ; r_['0,2', row, row] ; c_[matrix, matrix]
+fromfunction(lambda i, j: i * j + 1, (count, 3), dtype=int) ; frombuffer(b'abcdefgh', 'uint16') ; fromiter(range(count), float)
+diag(row, k) ; diag(matrix, k) ; diag(a) ; diagflat(a, k) ; tril(array, k) ; triu(array, k) ; vander(row, count, flag) ; vander(row)
+shape(a) ; ndim(a) ; size(a) ; size(a, axis) ; reshape(a, -1, order=one('C', 'F')) ; reshape(a, a.shape[::-1]) ; ravel(a, one('C', 'F', 'A', 'K'))
+moveaxis(a, axis, 0) ; rollaxis(a, axis) ; swapaxes(a, axis, -1) ; transpose(a) ; permute_dims(a, order) ; matrix_transpose(a) ; squeeze(a) ; expand_dims(a, axis)
+atleast_1d(a) ; atleast_2d(a, b) ; atleast_3d(a) ; broadcast_arrays(a, last) ; broadcast_shapes(shape, a.shape) ; broadcast_to(a, (2, *a.shape))
+concatenate([a, b], axis) ; concat([a, row], axis=None) ; concatenate([a, a], dtype=wider) ; stack([a, b], axis) ; vstack([a, b]) ; hstack([a, b]) ; dstack([a, b]) ; column_stack([a, b])
+block([[matrix, matrix], [matrix, matrix]]) ; block([row, 1, row2]) ; block([[a], [b]]) ; block([[1], 2])
+unstack(array, axis=axis) ; split(array, 2, axis) ; array_split(array, 3, axis) ; hsplit(array, [1]) ; vsplit(array, [1, 3]) ; dsplit(array, [2])
+tile(a, shape) ; tile(a, count) ; repeat(a, count) ; repeat(array, count, axis) ; repeat(row, counts) ; repeat(tall, [2, 0, 1], one(0, 1)) ; resize(a, shape) ; roll(array, k, axes)
+pad(filled, (count, 1), one('constant', 'edge', 'wrap', 'reflect', 'symmetric')) ; pad(array, 1, constant_values=(1, 2.5))
+pad(filled, (2, count), one('maximum', 'minimum', 'mean', 'median'), stat_length=one(None, 2)) ; pad(filled, (count, 2), 'linear_ramp', end_values=(4, 0))
+pad(filled, (7, count), one('reflect', 'symmetric'), reflect_type='odd')
+append(a, row) ; append(a, b, axis) ; insert(array, k, 1, axis) ; insert(row, [0, len(row), 0], 1) ; insert(tall, [-1, k, 2], [7, 8, 9], 0) ; insert(row, k, [1, 0]) ; insert(matrix, slice(None, None, 2), 1, 0) ; insert(matrix, [0], 1, 1)
+delete(array, k, axis) ; delete(array, [0, k], axis) ; delete(a, slice(k, None, 2)) ; delete(row, row == 1) ; trim_zeros(row * (row == 1), one('f', 'b', 'fb')) ; trim_zeros(mask)
+flip(array, axes) ; fliplr(a) ; flipud(a) ; rot90(a, k) ; lib.stride_tricks.sliding_window_view(array, 2, axis)
+lib.stride_tricks.as_strided(np.arange(9.0), (3, 4), (16, 8))
+divmod(r, 3) ; modf(r) ; frexp(r) ; ldexp(r, ints) ; fix(r) ; sinc(finite) ; angle(x, flag) ; angle(z) ; unwrap(filled * 2.0, axis=axis) ; unwrap(filled, period=4)
+nan_to_num(a) ; nan_to_num(x, flag, 1, 2, 3) ; real_if_close(z * one(1, 0)) ; isclose(a, b) ; isclose(x, x + 0.5, 0.1, equal_nan=flag) ; isreal(a) ; iscomplex(a) ; real(a) ; imag(z)
+round(x / 3, k) ; around(ints * 7, k) ; clip(r, 1, None) ; clip(r, min=0, max=finite) ; where(mask, a, b) ; where(array) ; where(mask, a, 1.5)
+packbits(ints, one(None, -1), bitorder=one('big', 'little')) ; packbits(np.tile(mask, 5), axis=-1) ; unpackbits(ints.astype('uint8') * 37, one(None, 0), one(None, 3, -3, 40), one('big', 'little'))
+absolute(a) ; arctan2(r, 2) ; conjugate(z) ; invert(ints) ; left_shift(ints, 1) ; mod(r, 3) ; power(r, 2) ; true_divide(r, 4) ; degrees(r) ; radians(r)
+add(a, b, out=np.zeros(a.shape, complex)) ; add(x, 1, x) ; multiply(x, 2, out=x, where=mask) ; add(r, r, dtype='float32') ; negative(x, out=ints) ; less(r, 1, out=mask)
+add.reduce(array, axes, keepdims=flag) ; multiply.reduce(r, None, initial=2) ; maximum.reduce(r, None, initial=0, where=mask) ; minimum.reduce(filled, axis) ; subtract.reduce(filled, axis)
+divide.reduce(filled, axis, initial=9) ; logical_or.reduce(array, axis) ; logical_xor.reduce(array, axes) ; bitwise_and.reduce(ints, None) ; bitwise_or.reduce(ints, None) ; gcd.reduce(ints, None)
+fmax.reduce(filled, axis) ; hypot.reduce(finite, None) ; logaddexp.reduce(finite, None) ; equal.reduce(np.atleast_1d(mask), -1)
+add.accumulate(array, axis) ; maximum.accumulate(filled, axis) ; subtract.accumulate(filled, axis) ; multiply.accumulate(filled, axis) ; logical_and.accumulate(array, axis)
+add.outer(a, row) ; less.outer(r, filled) ; add.reduceat(filled, [0, 1, 0], axis) ; maximum.reduceat(filled, [0], axis)
+add.at(filled, [0, 0, -1], 2) ; multiply.at(filled, ([0, 0],), filled[0]) ; maximum.at(x, mask, 1) ; negative.at(filled, [0, -1, 0, 0]) ; add.at(filled, slice(1, None), 1) ; subtract.at(filled, [9], 1)
+sum(array, axes, keepdims=flag) ; sum(a, where=mask, initial=2) ; sum(x, out=np.zeros(())) ; prod(r, where=mask) ; mean(array, axes) ; mean(a, where=mask)
+amax(filled, axes) ; amin(r) ; max(r, initial=1, where=mask) ; ptp(filled, axes) ; argmax(filled, axis, keepdims=flag) ; argmin(r) ; any(a, where=mask) ; all(a, where=mask)
+var(array, axes, ddof=1) ; std(finite, where=mask) ; var(finite, mean=np.mean(finite, keepdims=True)) ; std(filled, dtype='float64', correction=1)
+average(array, axes) ; average(finite, weights=abs(finite) + 1, returned=flag) ; average(filled, 0, np.arange(1, len(filled) + 1), keepdims=flag)
+percentile(filled, [10, 50, 100], axes) ; quantile(filled, one(0, 0.3, 0.5, 0.75, 1), axis, method=method, keepdims=flag) ; median(filled, axes) ; median(finite) ; quantile(filled, 1.5)
+count_nonzero(array, axes, keepdims=flag) ; cumsum(array, axis) ; cumprod(r) ; cumulative_sum(array, axis=axis, include_initial=flag) ; cumulative_prod(row, include_initial=flag)
+cov(tall, rowvar=False, ddof=rank) ; cov(tall[:, 0], tall[:, 1]) ; cov(tall.T, fweights=np.arange(len(tall)), aweights=abs(tall[:, 0]) + 1) ; corrcoef(tall.T) ; corrcoef(tall[:, 0], tall[:, 1])
+digitize(r, one([0, 1, 3], [3, 1, 0]), flag) ; bincount(counts, minlength=rank) ; histogram(finite, 3, density=flag) ; histogram(filled, [0, 1, 5]) ; histogram(tall.real, rule)
+histogram2d(tall[:, 0].real, tall[:, 1].real, one(3, [2, 4], [-2, 0, 1, 3]), density=flag) ; histogramdd(tall.real, 2, weights=tall[:, 0].real.astype(float)) ; histogram_bin_edges(finite, 4, one(None, (0, 2)))
+allclose(a, b) ; allclose(x, x, equal_nan=flag) ; array_equal(a, a.copy(), flag) ; array_equal(a, row) ; array_equiv(a, last)
+nansum(array, axes) ; nanprod(x) ; nanmean(x, one(None, -1)) ; nanvar(x, ddof=rank) ; nanstd(array, axes, keepdims=flag) ; nanmin(x, one(None, 0)) ; nanmax(filled, axes)
+nanargmin(x) ; nanargmax(np.atleast_1d(x), -1) ; nanmedian(holed, axes) ; nanquantile(holed, [0.2, 0.9], axis, method=method) ; nanpercentile(holed, 30) ; nancumsum(x) ; nancumprod(holed, axis)
+diff(array, rank, axis) ; diff(array, prepend=0, append=array) ; ediff1d(finite, 1, [2, 3]) ; gradient(tall, 0.5, edge_order=one(1, 2)) ; gradient(tall, np.arange(len(tall)) ** 2, axis=0, edge_order=one(1, 2)) ; gradient(filled)
+trapezoid(array, dx=0.5, axis=axis) ; trapezoid(tall, tall[:, 0], axis=0) ; interp(x, [-1, 0, 2], one([3, 1, 2], [1j, 2, 3]), one(None, -7)) ; interp(finite, [3, 0, 1], [3, 1, 2], period=4)
+convolve(row, row2, one('full', 'same', 'valid')) ; correlate(row, row2, one('full', 'same', 'valid')) ; convolve(tall.ravel(), tall[:, 0], 'same') ; correlate(tall[:, 0], tall.ravel(), 'same')
+polyval(row, finite) ; polyfit(np.arange(len(tall)), tall.real, 2) ; polyfit(np.arange(len(tall)), tall[:, 0].real, 1, w=abs(tall[:, 1]) + 1, cov=one(True, 'unscaled')) ; polyder(row, rank) ; sort_complex(np.roots(np.array([0, 1, k, 2, 0])).round(6))
+hanning(count) ; hamming(count) ; blackman(count) ; bartlett(count) ; kaiser(count, 3.5)
+sort(array, one(None, axis)) ; argsort(array, axis, stable=True) ; take(np.partition(filled, 0, axis), 0, axis) ; partition(filled, 9) ; take(filled, np.argpartition(filled, -1, None)[-1])
+lexsort([filled, -filled % 2], axis) ; searchsorted(np.sort(row), a, one('left', 'right')) ; searchsorted(row, 1, sorter=np.argsort(row))
+unique(r) ; unique(r, True, True, True) ; unique(filled % 2, True, True, True, axis) ; unique_all(r) ; unique_counts(r) ; unique_inverse(r) ; sort(np.unique_values(r))
+isin(a, row, invert=flag) ; isin(ints, np.arange(-9, 30, 2)) ; isin(r, np.arange(-9, 30, 1.5)) ; intersect1d(r, filled, return_indices=flag) ; union1d(r, filled) ; setdiff1d(r, filled) ; setxor1d(r, filled)
+argwhere(a) ; flatnonzero(a) ; nonzero(array) ; choose(ints, [a, b, 1], mode=one('raise', 'wrap', 'clip')) ; select([mask, r > 0], [finite, 2], 1) ; piecewise(x, [mask], [lambda v: v + 1, 7])
+compress(np.array([1, 0, 1]), array, one(None, axis)) ; extract(mask, a) ; place(a, mask, [1, 0]) ; put(a, [0, k], [1, 0, 1], one('raise', 'wrap', 'clip')) ; putmask(a, mask, [1, 0, 0])
+take(filled, [k, 0], one(None, axis), mode=one('raise', 'wrap', 'clip')) ; take_along_axis(filled, np.argsort(filled, axis, stable=True), axis) ; put_along_axis(filled, np.argmax(filled, axis, keepdims=True), 0, axis)
+fill_diagonal(matrix, one(1, [1, 0]), flag) ; fill_diagonal(a, 1) ; diagonal(a, k) ; trace(a, k) ; ix_(counts, row == 1) ; s_[1:, k]
+unravel_index(ints, (2, 3), one('C', 'F')) ; ravel_multi_index((ints, ints), (3, 4), one('raise', 'wrap', ('clip', 'wrap')), one('C', 'F'))
+diag_indices(count, rank) ; tril_indices(count, k, rank) ; triu_indices(count, k) ; diag_indices_from(square[0]) ; tril_indices_from(matrix, k) ; triu_indices_from(matrix, k)
+array(list(np.ndindex(shape))).size ; apply_along_axis(one(np.sum, np.cumsum, np.diag), axis, filled) ; vectorize(lambda p, q: max(p, q) + 0.5)(filled, 1)
+shares_memory(row[::2], row[1::2]) ; may_share_memory(row, row[::-1])
+einsum('...i,...i', array, array) ; einsum('ij,kj->ik', matrix, matrix) ; einsum('bii->bi', square) ; einsum('bii', square) ; einsum('ji', matrix) ; einsum('i,j->ij', row, row2) ; einsum('...->...', array)
+einsum('aij,bjk,ckl->acil', square, square, square, optimize=flag) ; einsum(tall, [0, 1], tall, [0, 2], [2, 1]) ; einsum('ij,ij->i', tall, tall[:, :1]) ; einsum('ij,j', matrix, row) ; einsum('ij->k', matrix)
+tensordot(filled, filled.T, one(0, 1)) ; tensordot(filled, filled, ([axis], [axis])) ; inner(filled, filled) ; outer(a, row) ; vdot(a, b) ; vecdot(array, array, axis=axis) ; dot(filled, filled.T) ; matmul(square, square[0])
+matvec(square, square[0, 0]) ; vecmat(square[0, 0], square) ; kron(a, filled) ; cross(tall, tall[0]) ; cross(tall.T, tall.T[::-1], axis=0)
+finfo(x.dtype).eps + 0.0 == np.finfo(x.dtype).eps ; iinfo(ints.dtype).max ; can_cast(a.dtype, dtype, one('no', 'safe', 'same_kind', 'unsafe')) ; promote_types(a.dtype, dtype) ; result_type(a, 1.5, dtype)
+isdtype(a.dtype, one('integral', 'real floating', ('bool', 'complex floating'))) ; issubdtype(a.dtype, one(np.floating, np.integer, np.number)) ; isscalar(one(a, 1.5, a.sum())) ; iscomplexobj(a) ; isrealobj(a)
+float32(1) ; int8(ints) ; float64([1, k])
+linalg.norm(array) ; linalg.norm(array, one(None, 0, 1, 3, np.inf), axis, flag) ; linalg.norm(square, one('fro', 'nuc', 1, -1, 2, -2, np.inf, -np.inf), (2, 1), flag) ; linalg.norm(a, 1)
+linalg.vector_norm(array, axis=axes, ord=one(1, 2), keepdims=flag) ; linalg.matrix_norm(square, ord=one('fro', 2)) ; linalg.cond(square, one(None, -2, 1, 'fro'))
+linalg.det(square) ; linalg.det(square[..., :0, :0]) ; linalg.det(tall) ; linalg.slogdet(square) ; linalg.inv(square) ; linalg.solve(square, square[0]) ; linalg.cholesky(hermitian)
+linalg.eigvalsh(square, one('L', 'U')) ; abs(np.linalg.eigh(hermitian).eigenvectors) ; sort(abs(np.linalg.eigvals(square))) ; abs(square @ (e := np.linalg.eig(square))[1] - e[1] * e[0][:, None]).round(3)
+linalg.qr(one(tall, tall.T, square), one('reduced', 'complete', 'r')) ; linalg.qr(tall[:0]) ; linalg.svdvals(tall) ; linalg.pinv(one(tall, tall.T, square)) ; linalg.lstsq(tall, tall[::-1, 0])[0]
+linalg.matrix_power(square, k) ; linalg.matrix_rank(one(tall, square, tall[:, [0, 1, 0]], row)) ; linalg.multi_dot([tall[0], tall.T, tall, tall.T])
+linalg.diagonal(a, offset=k) ; linalg.trace(a, offset=k) ; linalg.outer(row, row2) ; linalg.cross(tall, tall[::-1]) ; linalg.vecdot(tall, tall) ; linalg.tensordot(tall, tall) ; linalg.matmul(tall.T, tall) ; linalg.matrix_transpose(tall)
+fft.fft(tall, one(None, 4, 7), 0, norm) ; fft.ifftn(tall, norm=norm) ; fft.rfftn(tall.real, norm=norm) ; fft.rfftn(filled, (3,), (axis,)) ; fft.irfftn(tall, (4, 5), (0, 1), norm) ; fft.rfft2(tall.real) ; fft.irfft2(tall)
+fft.hfft(tall, one(None, 5), 0, norm) ; fft.ihfft(tall.real, norm=norm) ; fft.fftfreq(count + 1, 0.3) ; fft.rfftfreq(count + 1) ; fft.fftshift(array, axes) ; fft.ifftshift(array)
+"""
+METHODS = """
+a.flatten(one('C', 'F')) ; a.view() ; a.copy().view('uint8') ; x.view(f'i{x.itemsize}') ; a.fill(1) ; a.repeat(count) ; a.swapaxes(axis, 0) ; a.diagonal(k) ; a.trace() ; array.nonzero()
+array.take([0], axis) ; a.put([0], 1) ; array.sort(axis) ; array.argsort(axis, stable=True) ; filled.copy().partition(0) ; np.sort(row).searchsorted(1) ; r.clip(0, 2) ; x.round(1) ; a.conj()
+a.flat[k] ; a.flat[::2] ; a.flat.__setitem__(slice(1, None), [1, 0]) ; [each for each in a.flat] ; filled.strides[0] * (len(filled) > 1) ; a.itemsize ; a.flags.c_contiguous ; a.flags['F_CONTIGUOUS'] ; ints.tobytes()
+a.reshape(-1, 1) ; a.transpose(*order) ; a.astype(wider, copy=False) ; a.item(k) ; filled.compress([True], 0) ; ints.choose([1, 2], mode='clip') ; divmod(7, filled) ; str(ints) ; str(x / 4)
+setattr(z, 'real', 2) ; setattr(z, 'imag', finite) ; setattr(a, 'flat', 1) ; [1] * abs(ints).sum() ; {filled.sum(): 1}[filled.sum()]
+"""
+
+
+def _calls_in(text, prefix):
+    return [prefix + call for line in text.strip().splitlines() for call in line.split(" ; ")]
+
+
+ALL = _calls_in(CALLS, "np.") + _calls_in(METHODS, "")

@@ -18,6 +18,7 @@ from ._errors import *
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from . import cuda as cuda
     from . import testing as testing
     from ._array_api import *
     from ._callbacks import *
@@ -39,8 +40,8 @@ else:
     def __getattr__(name: str) -> object:
         if name == "__all__":
             return [each for each in __dir__() if not each.startswith("_")]
-        if name == "testing":
-            return __import__(f"{__name__}.testing", fromlist="_")
+        if name in ("cuda", "testing"):
+            return __import__(f"{__name__}.{name}", fromlist="_")
         if name.startswith("_") and name != "__array_namespace_info__":
             raise AttributeError(f"module 'kernlink' has no attribute {name!r}")
         if name not in __dir__():

@@ -118,6 +118,7 @@ class Invocation {
     if (const auto number = numpy_number(given)) return number->value;
     if (nb::isinstance<kl::random::Generator>(given)) return nb::cast<kl::random::Generator>(given);
     if (formal_->name == "like") return {};
+    if (PyIter_Check(given.ptr())) return list(given, Takes::setting, 0);
     if (PyIndex_Check(given.ptr()) && !nb::hasattr(given, "dtype"))
       return kl::Scalar(integer_of(given, formal_->name));
     const std::string place = fmt::format("{}: `{}`", operation_.name, formal_->name);

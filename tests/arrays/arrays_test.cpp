@@ -1,5 +1,6 @@
 // The values are swept from Python. These are the C++ spellings, and what needs threads or a memory limit.
 #include <numeric>
+#include <sstream>
 #include <thread>
 
 #include "support/devices.hpp"
@@ -38,6 +39,29 @@ TEST_P(Arrays, ViewsShareTheirElements) {
   EXPECT_THAT(grid.get<int>(), ElementsAre(0, 1, 8, 0, 8, 5));
   EXPECT_ERROR(kl::IndexError, kl::gather(grid, {kl::load({2})}), "index 2 is outside axis 0");
   EXPECT_ERROR(kl::linalg::LinAlgError, kl::linalg::inv(grid), "is not square");
+}
+
+TEST_P(Arrays, BracesAreSlicesAndResultsUnpack) {
+  const kl::Array grid = make_grid();
+  EXPECT_THAT(grid({}, {1, {}}).get<int>(), ElementsAre(1, 7, 9, 3));
+  EXPECT_THAT(grid(-1, {{}, {}, -2}).get<int>(), ElementsAre(3, 2));
+  EXPECT_EQ(grid({}, kl::newaxis, {0, 2}).shape(), (kl::Shape{2, 1, 2}));
+  EXPECT_THAT(grid(grid > 3).get<int>(), ElementsAre(4, 7, 9));
+  grid(0, {0, 2}) += 5;
+  const auto [values, counts] = kl::unique_counts(grid);
+  EXPECT_THAT(values.get<int>(), ElementsAre(2, 3, 6, 7, 9));
+  EXPECT_THAT(counts.get<int>(), ElementsAre(1, 1, 1, 1, 2));
+  const auto [greatest, places] = kl::top_k(grid, 2);
+  EXPECT_THAT(greatest.get<int>(), ElementsAre(9, 7, 9, 3));
+  EXPECT_THAT(places.get<int>(), ElementsAre(0, 2, 1, 2));
+  EXPECT_EQ(kl::block({{grid, grid}, {grid, grid}}).shape(), (kl::Shape{4, 6}));
+  EXPECT_ERROR(kl::AxisError, kl::sum(grid, {.axis = 2}), "has no axis 2");
+}
+
+TEST_P(Arrays, AStreamPrintsTheValuesOrTheEndsOfLongAxes) {
+  std::ostringstream text;
+  text << make_grid() / 2 << ' ' << kl::arange(5000) << ' ' << kl::sum(make_grid());
+  EXPECT_EQ(text.str(), "[[2, 0.5, 3.5],\n [1, 4.5, 1.5]] [0, 1, 2, ..., 4997, 4998, 4999] 26");
 }
 
 TEST_P(Arrays, ProductsAndSolutions) {

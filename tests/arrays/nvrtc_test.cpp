@@ -32,6 +32,23 @@ TEST_F(NvrtcArrays, EveryMethodCompilesWithinAGroupsSharedMemory) {
   EXPECT_GT(gpu->kernel_stats().compiles, 60);
 }
 
+TEST_F(NvrtcArrays, SearchesFoldsAndSamplersCompile) {
+  const std::int64_t before = gpu->kernel_stats().compiles;
+  for (const kl::DType type : {kl::float32, kl::int64, kl::complex128}) {
+    const kl::Array row = kl::ones({5000}, {type, gpu->device()}).copy_to_device();
+    kl::searchsorted(row, row);
+    kl::ufunc::accumulate("subtract", row);
+    kl::ufunc::at("add", row, {kl::load({1, 1, 7})}, 2);
+  }
+  const kl::random::Generator rng(0);
+  for (const kl::DType type : {kl::float32, kl::float64}) {
+    const kl::random::Options nine{.size = {{9}}, .dtype = type, .device = gpu->device()};
+    const kl::Array sample = rng.beta(1, 2, nine) + rng.noncentral_chisquare(2, 3, nine) + rng.vonmises(0, 1, nine);
+    kl::evaluate(kl::frexp(sample).first + rng.binomial(9, 0.5, {nine.size, {}, nine.device}));
+  }
+  EXPECT_GE(gpu->kernel_stats().compiles, before + 11);
+}
+
 TEST_F(NvrtcArrays, EveryFunctionCompilesForEveryCategory) {
   for (const kl::DType type : {kl::bool_, kl::int8, kl::uint64, kl::float16, kl::float64, kl::complex64}) {
     kl::Array all = kl::load({1, 1}, {type, gpu->device()});

@@ -1,8 +1,10 @@
 // Every element-wise function against the C++ library or a plain formula, special values included.
+#include <bit>
 #include <cmath>
 #include <functional>
 #include <limits>
 #include <map>
+#include <numbers>
 
 #include "support/devices.hpp"
 
@@ -80,6 +82,13 @@ const std::map<std::string, std::function<double(double, double, double)>> reals
     ROW(conj, a),
     ROW(cos, std::cos(a)),
     ROW(cosh, std::cosh(a)),
+    ROW(deg2rad, a / 180 * std::numbers::pi),
+    ROW(rad2deg, a / std::numbers::pi * 180),
+    ROW(fabs, std::abs(a)),
+    ROW(i0, std::isfinite(a) ? std::cyl_bessel_i(0.0, std::abs(a)) : std::abs(a)),
+    ROW(isneginf, std::isinf(a) && a < 0),
+    ROW(isposinf, std::isinf(a) && a > 0),
+    ROW(rint, std::nearbyint(a)),
     ROW(erf, std::erf(a)),
     ROW(erfc, std::erfc(a)),
     ROW(exp, std::exp(a)),
@@ -116,6 +125,10 @@ const std::map<std::string, std::function<double(double, double, double)>> reals
     ROW(equal, a == b),
     ROW(floor_divide, b == 0 ? a / b : std::round((a - std::fmod(a, b)) / b) - (std::fmod(a, b) * b < 0)),
     ROW(fmod, std::fmod(a, b)),
+    ROW(fmax, std::isnan(b) || a > b ? a : b),
+    ROW(fmin, std::isnan(b) || a < b ? a : b),
+    ROW(heaviside, std::isnan(a) ? a : a == 0 ? b : a > 0),
+    ROW(logaddexp2, std::log2(std::exp2(1.0L * a) + std::exp2(1.0L * b))),
     ROW(greater, a > b),
     ROW(greater_equal, a >= b),
     ROW(hypot, std::hypot(a, b)),
@@ -137,6 +150,8 @@ const std::map<std::string, std::function<double(double, double, double)>> reals
 
 Wide floor_quotient(Wide a, Wide b) { return b == 0 ? 0 : (a - ((a % b + b) % b)) / b; }
 
+Wide common_divisor(Wide a, Wide b) { return b != 0 ? common_divisor(b, a % b) : std::max(a, -a); }
+
 Wide power(Wide base, Wide exponent) {
   if (exponent <= 0) return 1;
   const auto root = static_cast<std::uint64_t>(power(base, exponent / 2));
@@ -145,6 +160,9 @@ Wide power(Wide base, Wide exponent) {
 
 const std::map<std::string, std::function<Wide(Wide, Wide, Wide)>> integers{
     ROW(abs, a < 0 ? -a : a),
+    ROW(bitwise_count, std::popcount(static_cast<std::uint64_t>(a < 0 ? -a : a))),
+    ROW(gcd, common_divisor(a, b)),
+    ROW(lcm, a == 0 ? 0 : static_cast<std::uint64_t>((a < 0 ? -a : a) / common_divisor(a, b)) * static_cast<std::uint64_t>(b < 0 ? -b : b)),
     ROW(bitwise_invert, ~a),
     ROW(ceil, a),
     ROW(negative, -a),
@@ -208,7 +226,9 @@ const std::map<std::string, std::function<Complex(Complex, Complex, Complex)>> c
 TEST(FunctionTable, HasAReferenceForEveryRow) {
   for (const kl::detail::Function& function : kl::detail::functions()) {
     const std::string name(function.name);
-    EXPECT_TRUE(reals.contains(name) || integers.contains(name) || name == "nextafter") << name;
+    // These depend on the type, and test_against_numpy.py compares them in each.
+    const bool is_by_type = name == "nextafter" || name == "spacing" || name == "float_power";
+    EXPECT_TRUE(reals.contains(name) || integers.contains(name) || is_by_type) << name;
   }
 }
 

@@ -74,6 +74,8 @@ class Library:
         kl.synchronize()
 
     def seconds(self, call: str) -> float:
+        # The threads of another library's BLAS spin for a while after its last call.
+        time.sleep(0.15 if re.search("linalg|einsum|dot|vec|inner|cov|corr|fit|norm", call) else 0)
         code, times = compile(call, "call", "eval"), [0.0]
         while len(times) < 3 or (len(times) < 8 and sum(times[2:]) < 0.1):
             start = time.perf_counter()

@@ -37,7 +37,7 @@ Array ascontiguousarray(const Array& a, std::optional<DType> dtype = {});
 /// @loads
 Array asfortranarray(const Array& a, std::optional<DType> dtype = {});
 /// A copy, which keeps the image properties.
-/// @loads @method @python a, order, subok
+/// @loads @python a, order, subok
 Array copy(const Array& a, Order order = Order::K);
 
 /// @python order, casting, subok, copy
@@ -48,7 +48,6 @@ struct AsTypeOptions {
   std::optional<Device> device = {};
 };
 /// A plain array of another type. Integers wrap; floats that become integers saturate.
-/// @method
 Array astype(const Array& a, DType dtype, const AsTypeOptions& options = {});
 
 struct CopyToOptions {

@@ -5,6 +5,7 @@ A call that is given only host data (lists, NumPy arrays, Pillow images) returns
 """
 
 import copyreg as _copyreg
+import sys as _sys
 
 from . import fft as fft
 from . import finance as finance
@@ -55,6 +56,12 @@ else:
 # nanobind's functions and methods pickle by name, as Python's own do.
 for _kind in (type(load), type(Array.get)):
     _copyreg.pickle(_kind, lambda function: function.__qualname__)
+
+# A worker of Dask's may be sent any task first. Other processes register when NumPy first calls on an Array.
+if "distributed" in _sys.modules:
+    from ._dask import register as _register
+
+    _register()
 
 # As in C++, these belong to `random` and `sparse`.
 del Generator, CsrArray  # noqa: F821

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _core, _dask
 from ._errors import ArgumentError
 
 # SciPy's ufuncs that mean what ours of the same name do.
@@ -50,6 +50,8 @@ def _call_on_the_host(function: Callable[..., Any], arguments: Any, options: Any
 def array_function(self: _core.Array, function: Any, types: Any, arguments: Any, options: Any) -> Any:
     if not all(issubclass(each, (_core.Array, np.ndarray)) for each in types):
         return NotImplemented
+    if "dask.array" in sys.modules:
+        _dask.register()
     if not hasattr(function, "_implementation"):
         # It makes an array, and this one was given as `like`.
         return _core.asarray(function(*arguments, **options), device=self.device)

@@ -18,7 +18,7 @@ def seed_of(seed: Any) -> int:
             lambda so_far, each: Generator(so_far, seed_of(each)).spawn(1)[0].seed, seed, 0
         )
     if not hasattr(seed, "__index__") or not 0 <= operator.index(seed) < 2**64:
-        raise ArgumentError(f"a seed must be an integer from 0 to 2**64 - 1, or a list of them, not {seed!r}")
+        raise ArgumentError(f"`seed` must be an integer from 0 to 2**64 - 1, or a list of them, not {seed!r}")
     return operator.index(seed)
 
 

@@ -3,8 +3,15 @@
 namespace binding {
 
 void bind_types(nb::module_& module) {
+  // A DType stands in for NumPy's type, as a proxy does, with its class and its attributes. xarray asks for the one,
+  // and Dask reads the others.
+  const getter numpys_class = [](PyObject* self, void*) {
+    return in_slot<PyObject*>(nullptr, [&] { return nb::getattr(self, "dtype").type().inc_ref().ptr(); });
+  };
+  static std::array<PyGetSetDef, 2> properties{{{"__class__", numpys_class}}};
+  static const std::array<PyType_Slot, 2> slots{{{Py_tp_getset, properties.data()}}};
   nb::class_<kl::DType> bound(
-      module, "DType",
+      module, "DType", nb::type_slots(slots.data()),
       "An element type: a kind of number, or a packed vector of them.\n\n"
       "Wherever one is taken, so are its name, CUDALink's name, and NumPy's and Python's types.");
   bound
@@ -45,13 +52,10 @@ void bind_types(nb::module_& module) {
   def_python(bound, "_types", "convert", "__call__", "(self, value: typing.Any = 0, /) -> typing.Any",
              "`value` in this type: an Array for an Array, and otherwise NumPy's scalar or array.");
   def_python(bound, "_types", "is_of_type", "__instancecheck__", "(self, value: object) -> bool", "");
-  // Dask and others read these of whatever an array gives as its type.
-  for (const char* name :
-       {"kind", "char", "type", "hasobject", "names", "shape", "str", "fields", "isnative", "byteorder"}) {
-    bound.def_prop_ro(
-        name, [name](nb::handle self) -> nb::object { return self.attr("dtype").attr(name); },
-        nb::sig(fmt::format("def {}(self) -> typing.Any", name).c_str()), "As in NumPy's type.");
-  }
+  bound.def("__getattr__", [](nb::handle self, std::string_view name) -> nb::object {
+        if (name.starts_with('_')) throw nb::attribute_error(fmt::format("a DType has no attribute '{}'", name).c_str());
+        return self.attr("dtype").attr(text(name));
+      }, nb::sig("def __getattr__(self, name: str) -> typing.Any"));
 
   for (int kind = 0; kind <= static_cast<int>(kl::DType::Kind::complex128); ++kind) {
     const kl::DType type = static_cast<kl::DType::Kind>(kind);

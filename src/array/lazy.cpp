@@ -24,9 +24,9 @@ void require_castable(DType from, DType to, std::string_view operation) {
 Array converted_lazily(const Array& array, DType type, std::string_view operation,
                        const std::optional<ImageProperties>& image) {
   const View& view = View::of(array, operation);
-  require_castable(view.dtype, type, operation);
   type = type.component().vector(view.dtype.width());
   if (view.size == 0) return empty_array(type, view.shape, view.home(), image);
+  require_castable(view.dtype, type, operation);
   return Recording(StatementKind::map, nullptr, view.shape, type.width(), operation)
       .read(view, type)
       .define(type, view.shape, view.home(), image);

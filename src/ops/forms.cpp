@@ -242,6 +242,15 @@ Array transpose(const Array& a, const std::vector<Axes>& axes) {
   return kl::transpose(a, order);
 }
 
+// What is made of a number is a number, and of an array with no axes is such an array.
+
+Array copy(const Array& a, Order order) { return is_number(a) ? computed(a.clone()) : kl::copy(a, order); }
+
+Array astype(const Array& a, DType dtype, const AsTypeOptions& options) {
+  const Array result = kl::astype(a, dtype, options);
+  return is_number(a) ? computed(result) : result;
+}
+
 Array flatten(const Array& a, Order order) { return copied(ravel(a, order)); }
 
 Array view(const Array& a, std::optional<DType> dtype) { return dtype ? view_as(a, *dtype) : a.slice(); }

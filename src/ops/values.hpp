@@ -102,7 +102,7 @@ struct Reader<std::array<T, count>> {
     std::ranges::copy(*all, result.begin());
     return result;
   }
-  static std::string wanted() { return std::to_string(count) + " values, each " + Reader<T>::wanted(); }
+  static std::string wanted() { return std::to_string(count) + " items, each " + Reader<T>::wanted(); }
 };
 
 template <class T>

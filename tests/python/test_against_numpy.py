@@ -28,6 +28,10 @@ TYPES = [np.dtype(name) for kind in KINDS for name in kind]
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
+UFUNCS = {each.__name__ for each in vars(kl).values() if isinstance(each, kl.ufunc)}
+FUNCTIONS = sorted(UFUNCS | {"clip", "imag", "real", "round", "where"})
+
+
 def as_float(function):
     """NumPy's rule for types, for a function that it lacks or that keeps integers."""
     return lambda a: function(a.astype(np.result_type(a, np.float64))).astype(np.sin(a).dtype)
@@ -40,7 +44,7 @@ REFERENCES = {
     "round": lambda a: a if a.dtype == bool else np.round(a),
 }
 # Complex numbers have no order here, and no error function.
-REAL_ONLY = {"clip", "erf", "erfc", "greater", "greater_equal", "less", "less_equal", "maximum", "minimum"}
+REAL_ONLY = {"fmax", "fmin", "clip", "erf", "erfc", "greater", "greater_equal", "less", "less_equal", "maximum", "minimum"}
 # These are exact, so they must agree in every bit but a NaN's.
 EXACT = {
     "add",
@@ -93,7 +97,7 @@ def expected_type(name, *operands):
     return result_type(reference(name), *operands)
 
 
-@pytest.mark.parametrize("name", kl._core._functions())
+@pytest.mark.parametrize("name", FUNCTIONS)
 def test_every_pair_of_types_gives_numpys_type(cpu, name):
     hosts = {dtype: np.ones(1, dtype) for dtype in TYPES}
     arrays = {dtype: kl.load(host) for dtype, host in hosts.items()}
@@ -159,7 +163,7 @@ def budget(each_device):
         pytest.skip("the long sweep covers the other devices")
 
 
-@pytest.mark.parametrize("name", kl._core._functions())
+@pytest.mark.parametrize("name", FUNCTIONS)
 def test_values_match_numpy(budget, name):
     @settings(max_examples=8)
     @given(st.data())

@@ -248,7 +248,7 @@ def test_a_view_function_follows_later_writes(cpu, xp, name):
     [
         (lambda a: kl.split(a, 2, 1), "does not divide into 2 equal parts"),
         (lambda a: kl.split(a, 0), "at least 1"),
-        (lambda a: kl.split(a, [0.5]), "integer positions"),
+        (lambda a: kl.split(a, [0.5]), "must be an integer"),
         (lambda a: kl.array_split(a, 2**40), "limit"),
         (lambda a: kl.swapaxes(a, 0, 3), "has no axis 3"),
         (lambda a: kl.moveaxis(a, (0, 1), 2), "2 axes to move"),
@@ -264,12 +264,11 @@ def test_a_view_that_cannot_be_is_refused(cpu, call, message):
         call(kl.load(CUBE))
 
 
-def test_a_write_that_could_not_reach_the_array_is_refused(cpu):
-    a = kl.load(np.eye(2))
-    for view in (np.einsum("ii->i", a), np.real_if_close(a), np.diag(a)):
-        with pytest.raises(ValueError, match="read-only"):
-            view[0] = 5
-    np.einsum("ij,jk", a, a)[0] = 5
+def test_a_write_through_one_of_numpys_occasional_views_reaches_the_array(cpu):
+    for view_of in (lambda a: np.einsum("ii->i", a), lambda a: np.real_if_close(a)[0], np.diag):
+        a = kl.zeros((2, 2))
+        view_of(a)[0] = 5
+        assert a.tolist() == [[5, 0], [0, 0]]
 
 
 def test_windows_that_do_not_overlap_can_be_written(cpu):

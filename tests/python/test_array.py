@@ -117,7 +117,7 @@ def test_ufuncs_stay_on_the_device(each_device):
     assert kl.memory_stats().downloads == downloads
     assert_allclose(result.get(), np.arcsin(values) * 2, rtol=1e-6, strict=True)
     assert float(total) == 2.75
-    with pytest.raises(kl.ArgumentError, match="gcd does not run on a device"):
+    with pytest.raises(kl.ArgumentError, match="gcd does not take float32"):
         np.gcd(array, array)
 
 
@@ -128,7 +128,7 @@ def test_a_ufuncs_dtype_is_numpys(cpu):
         np.add(values, 1, dtype="f4").dtype == "float32"
         and np.sum(kl.load(GRID), dtype="i4").dtype == "int32"
     )
-    with pytest.raises(kl.ArgumentError, match="would lose"):
+    with pytest.raises(kl.ArgumentError, match="float64 cannot become int32"):
         np.add(values, 1, dtype="int32")
     with pytest.raises(kl.ArgumentError, match="300"):
         np.add(kl.zeros(1, "uint8"), 300, dtype="uint8")

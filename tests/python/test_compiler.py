@@ -210,7 +210,7 @@ def test_pad_takes_constants_and_names_what_is_wrong():
     assert_array_equal(kl.pad(np.ones((0, 2)), 1), np.zeros((2, 4)))
     for arguments, options, message in [
         ((values, -1), {}, "must be from 0"),
-        ((values, 1.5), {}, "must hold integers"),
+        ((values, 1.5), {}, "must be an integer"),
         ((values, (1, 2, 3)), {}, "a pair for each of 2 axes"),
         ((values, 1, "mirror"), {}, "'reflect'"),
         ((values, 1, "edge"), {"constant_values": 1}, "only with"),

@@ -57,7 +57,7 @@ def test_a_call_on_host_data_gives_host_data_and_keeps_nothing(each_device):
         (["1"], {}, "'1' .* is not a number"),
         ({"a": 1}, {}, "dict"),
         (None, {}, "None"),
-        ("photo.png", {}, "`read` opens a file"),
+        (["photo.png"], {}, "is not a number"),
         ([2**2000], {}, "2001 bits"),
         ([2**70], {"dtype": "uint64"}, "uint64 cannot hold"),
         ([np.ma.array([1, 2], mask=[0, 1])], {}, "mask"),

@@ -172,7 +172,7 @@ def test_stacks_vectors_halves_and_empty_arrays(cpu):
         ("erode", [RGB, 1], {"padding": 300}, "uint8 cannot hold the padding 300"),
         ("erode", [RGB, 1], {"axes": (0, 0)}, "twice"),
         ("erode", [RGB, 1], {"size": 3}, "no parameter `size`"),
-        ("erode", [RGB, 1], {"out": RGB}, "must be an Array"),
+        ("erode", [RGB, 1], {"out": RGB.tolist()}, "must be an Array"),
         ("erode", [np.zeros((5, 5, 5)), 1], {}, "give `axes`"),
         ("erode", [[1j], 1], {}, "complex"),
         ("convolve", [RGB], {}, "needs `kernel`"),

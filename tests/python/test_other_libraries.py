@@ -21,10 +21,10 @@ Y = X @ RNG.normal(size=8) + RNG.normal(size=600)
 def check(call, *hosts, tolerance=1e-9):
     """A download of a few numbers is allowed, such as a shape that depends on values, but none of the data."""
     arrays = [on_device(host) for host in hosts]
-    with mock.patch.object(kl.Array, "get", autospec=True, side_effect=kl.Array.get) as get:
+    sizes, get = [], kl.Array.get
+    with mock.patch.object(kl.Array, "get", lambda self: sizes.append(self.size) or get(self)):
         result = call(*arrays)
-    assert isinstance(result, kl.Array | float)
-    assert all(each.args[0].size < 100 for each in get.call_args_list)
+    assert isinstance(result, kl.Array | float) and max(sizes, default=0) < 100
     np.testing.assert_allclose(np.asarray(result), call(*hosts), rtol=tolerance, atol=tolerance)
 
 

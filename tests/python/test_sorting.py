@@ -102,8 +102,8 @@ def test_quantiles(method):
     host = np.random.default_rng(4).normal(size=(6, 11, 5)).astype("f4")
     host[1, 2, 3] = np.nan
     for q, axis, keepdims in (([0, 0.25, 0.77, 1], 1, False), (0.35, (0, 2), True)):
-        expected = np.quantile(host, q, axis, method=method, keepdims=keepdims).astype("f4")
-        close(kl.quantile(host, q, axis, method=method, keepdims=keepdims), expected)
+        expected = np.quantile(host, q, axis, method=method, keepdims=keepdims)
+        close(kl.quantile(host, q, axis, method=method, keepdims=keepdims), expected, 1e-6)
 
 
 def test_medians():
@@ -111,8 +111,7 @@ def test_medians():
     assert kl.median([np.inf, np.inf, 1.0]) == kl.quantile([1.0, np.inf], 0.9) == np.inf
     with pytest.raises(kl.ArgumentError, match="`q` must be from 0 to 1, not 50"):
         kl.quantile([1, 2], 50)
-    with pytest.raises(kl.ArgumentError, match="no median of nothing"):
-        kl.median([])
+    assert np.isnan(kl.median([]))
 
 
 @pytest.mark.parametrize("bins", [1] + [edge + step for edge in (1024, 6144, 65537) for step in (-1, 0, 1)])

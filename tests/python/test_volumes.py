@@ -88,7 +88,7 @@ def test_the_picture_hardly_depends_on_the_step_or_the_type(each_device):
         ({"shape": (0, 4)}, "`shape`"),
         ({"zoom": 0}, "`zoom`"),
         ({"step": np.nan}, "`step`"),
-        ({"spacing": (1, 1)}, "3 numbers"),
+        ({"spacing": (1, 1)}, "3 items, each a real number"),
         ({"window": (3, 3)}, "`window`"),
         ({"mode": "mip"}, "maximum.*mip"),
         ({"transfer": "jet"}, "fire.*jet"),

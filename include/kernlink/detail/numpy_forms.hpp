@@ -156,6 +156,12 @@ Array reshape(const Array& a, const std::vector<Shape>& shape, const ReshapeOpti
 /// A view with its axes in the order given, or reversed.
 /// @python a, *axes
 Array transpose(const Array& a, const std::vector<Axes>& axes);
+/// A copy, which keeps the image properties.
+/// @makes
+Array copy(const Array& a, Order order = Order::C);
+/// A plain array of another type. Integers wrap; floats that become integers saturate.
+/// @makes
+Array astype(const Array& a, DType dtype, const AsTypeOptions& options = {});
 /// A copy of all the elements as one row.
 Array flatten(const Array& a, Order order = Order::C);
 /// A view of the same bytes, as another type if one is given.

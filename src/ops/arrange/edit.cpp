@@ -1,4 +1,5 @@
 // Copies with entries put in or left out.
+#include "ops/arrange/selection.hpp"
 #include "ops/compose.hpp"
 
 namespace kernlink {
@@ -54,9 +55,10 @@ Array insert(const Array& arr, const Pick& obj, const Array& values, std::option
   positions = positions + argsort(argsort(positions));
   const Array is_old = ones({length + positions.size()}, beside(array, bool_));
   scatter(is_old, {positions}, false);
-  Array result = empty(with_extent(array.shape(), along, is_old.size()), beside(array, array.dtype()));
+  const Array sources = maximum(cumsum(is_old, {.dtype = is_old.size() <= INT32_MAX ? int32 : int64}) - 1, 0);
+  Array result = length > 0 ? along_axis(array, laid_along(sources, along, array.ndim()), along, "insert").read()
+                            : zeros(with_extent(array.shape(), along, is_old.size()), beside(array, array.dtype()));
   scatter(result, picks_along(along, positions), added);
-  scatter(result, picks_along(along, is_old), array);
   return result;
 }
 

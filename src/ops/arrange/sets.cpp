@@ -2,7 +2,9 @@
 #include "ops/arrange/sets.hpp"
 
 #include "ops/arrange/selection.hpp"
+#include "ops/arrange/sort.hpp"
 #include "ops/compose.hpp"
+#include "ops/reduce/segments.hpp"
 
 namespace kernlink {
 namespace {
@@ -26,21 +28,37 @@ Array merged_sets(const Array& first, const Array& second) {
   return sort(concat({unique(first), unique(second)}));
 }
 
+/// Integers as distances from the least of them, which are all below `count`.
+struct Offsets {
+  Array distances;
+  std::int64_t least;
+  std::int64_t count;
+};
+
+/// None unless a row holds integers that span at most `most` values. It waits for the device.
+std::optional<Offsets> offsets_of(const Array& row, std::int64_t most) {
+  if (!row.dtype().is_integer() || row.dtype() == uint64 || row.size() == 0) return {};
+  const std::vector ends = stack({min(row), max(row)}).get<std::int64_t>();
+  if (static_cast<std::uint64_t>(ends[1]) - static_cast<std::uint64_t>(ends[0]) >= static_cast<std::uint64_t>(most)) return {};
+  return Offsets{row.astype(int64) - ends[0], ends[0], ends[1] - ends[0] + 1};
+}
+
 /// Where the integers of a set lie close together, each has a place in a table.
 std::optional<Array> looked_up(const Array& elements, const Array& set) {
-  if (!result_type(elements.dtype(), set.dtype()).is_integer() || result_type(set.dtype(), int64) != int64 ||
-      elements.dtype() == uint64)
-    return {};
-  const Array least = min(set), greatest = max(set);
-  evaluate(least, greatest);
-  const auto low = least.item<std::int64_t>(), high = greatest.item<std::int64_t>();
-  const auto reach = static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low);
-  if (reach > static_cast<std::uint64_t>(8 * (elements.size() + set.size()))) return {};
+  if (!elements.dtype().is_integer() || elements.dtype() == uint64) return {};
+  const auto offsets = offsets_of(set, 8 * (elements.size() + set.size()));
+  if (!offsets) return {};
   // The last entry stands for all that lies outside.
-  const Array table = zeros({static_cast<std::int64_t>(reach) + 2}, beside(set, bool_));
-  along_axis(table, set.astype(int64) - low, 0, "isin").write(true);
-  const Array offsets = (flat(elements).astype(int64) - low).astype(uint64);
-  return picked(table, minimum(offsets, reach + 1).astype(int64), "isin").reshape(elements.shape());
+  const Array table = zeros({offsets->count + 1}, beside(set, bool_));
+  along_axis(table, offsets->distances, 0, "isin").write(true);
+  const Array places = (flat(elements).astype(int64) - offsets->least).astype(uint64);
+  return picked(table, minimum(places, offsets->count).astype(int64), "isin").reshape(elements.shape());
+}
+
+/// Integers of a short span are counted, with no sort.
+UniqueAll distinct_by_counting(const Offsets& offsets, DType type) {
+  const Array counts = counts_of(offsets.distances, offsets.count, "unique"), present = flatnonzero(counts);
+  return {.values = (present + offsets.least).astype(type), .counts = picked(counts, present, "unique")};
 }
 
 Array is_member(const Array& elements, const Array& set) {
@@ -63,10 +81,15 @@ UniqueAll distinct_entries(const Array& array, const UniqueOptions& options, con
   const bool is_row = entries.ndim() == 1;
   const Array table = is_row ? entries : entries.reshape({length, length > 0 ? entries.size() / length : 0});
 
+  // Below this length, learning the span would cost more than it saves.
+  constexpr std::int64_t long_row = 4096;
+  const auto offsets = is_row && length >= long_row ? offsets_of(table, INT32_MAX - 1) : std::nullopt;
+  if (offsets && !wanted.positions && offsets->count <= length / 16) return distinct_by_counting(*offsets, array.dtype());
+
   Array order = positions_beside(array, length);
   if (!is_row && table.size() > 0) order = lexsort(unstack(fliplr(table), 1));
-  if (is_row && wanted.positions) order = argsort(table);
-  const Array sorted = is_row && !wanted.positions ? sort(table) : take(table, order, {0});
+  if (is_row && wanted.positions) order = offsets ? order_of(offsets->distances, offsets->count, name).astype(int64) : argsort(table);
+  const Array sorted = is_row && !wanted.positions ? sort(table) : along_axis(table, laid_along(order, 0, table.ndim()), 0, name).read();
   const Array is_first = run_starts(sorted, options.equal_nan && is_row), starts = flatnonzero(is_first);
 
   UniqueAll found;

@@ -11,9 +11,9 @@ namespace {
 
 /// `a` times 2 to the power `b`, which is a whole float.
 constexpr Operator scale_by_two{{"ldexp", 2, {}}, Rule::same, {"", "", "ldexp(a, (int)b)", ""}};
-/// The exponent that `frexp` gives, as a float.
-constexpr Operator binary_exponent{
-    {"frexp", 1, {}}, Rule::same, {"", "", "a != 0 && fabs(a) < KL_INFINITY ? logb(a) + 1 : 0", ""}};
+/// The two results of `frexp`, as floats.
+constexpr Operator binary_exponent{{"exponent", 1, {}}, Rule::same, {"", "", "kl_frexp$(a, 1)", ""}};
+constexpr Operator binary_mantissa{{"mantissa", 1, {}}, Rule::same, {"", "", "kl_frexp$(a, 0)", ""}};
 
 /// Integers and bool become the narrowest floats that hold them, as in NumPy's ufuncs.
 Array as_floats(const Array& array, std::string_view name) {
@@ -47,9 +47,7 @@ std::pair<Array, Array> modf(const Array& a) {
 
 std::pair<Array, Array> frexp(const Array& a) {
   const Operand x = as_floats(a, "frexp");
-  const Array exponent = apply_operator(binary_exponent, {&x});
-  const Operand down = -exponent;
-  return {apply_operator(scale_by_two, {&x, &down}), exponent.astype(int32)};
+  return {apply_operator(binary_mantissa, {&x}), apply_operator(binary_exponent, {&x}).astype(int32)};
 }
 
 Array ldexp(const Operand& a, const Operand& b) {

@@ -6,11 +6,14 @@
 namespace kernlink::random {
 namespace {
 
-Array chisquare_of(const Draw& draw, const Array& freedom) { return 2 * draw.gamma(freedom / 2); }
+Array chisquare_of(const Draw& draw, const GammaOrder& freedom) {
+  return 2 * draw.gamma({freedom.values / 2, freedom.least / 2, freedom.greatest / 2});
+}
 
 /// A mixture, by Poisson's distribution, of central ones.
-Array noncentral_chisquare_of(const Draw& draw, const Array& freedom, const Operand& nonc) {
-  return chisquare_of(draw, freedom + 2 * draw.poisson(draw.parameter(nonc, "nonc", countable) / 2));
+Array noncentral_chisquare_of(const Draw& draw, const GammaOrder& freedom, const Operand& nonc) {
+  const Array extra = 2 * draw.poisson(draw.parameter(nonc, "nonc", countable) / 2);
+  return chisquare_of(draw, {freedom.values + extra, freedom.least, INFINITY});
 }
 
 /// `options` for vectors, whose entries lie along one more last axis.
@@ -37,7 +40,7 @@ Array Generator::standard_exponential(const Options& options) const {
 Array Generator::gamma(const Operand& shape, const Operand& scale, const Options& options) const {
   const Draw draw(*this, options, {&shape, &scale}, "gamma");
   const Array factor = draw.parameter(scale, "scale", not_negative);
-  return draw.gamma(draw.parameter(shape, "shape", not_negative)) * factor;
+  return draw.gamma(draw.order(shape, "shape", not_negative)) * factor;
 }
 
 Array Generator::standard_gamma(const Operand& shape, const Options& options) const {
@@ -46,41 +49,47 @@ Array Generator::standard_gamma(const Operand& shape, const Options& options) co
 
 Array Generator::beta(const Operand& a, const Operand& b, const Options& options) const {
   const Draw draw(*this, options, {&a, &b}, "beta");
-  const Array first = draw.log_gamma(draw.parameter(a, "a", above_zero));
-  return 1 / (1 + exp(draw.log_gamma(draw.parameter(b, "b", above_zero)) - first));
+  const GammaOrder first = draw.order(a, "a", above_zero), second = draw.order(b, "b", above_zero);
+  if (std::min(first.least, second.least) >= 1) {
+    const Array part = draw.gamma(first);
+    return part / (part + draw.gamma(second));
+  }
+  const Array logarithm = draw.log_gamma(first);
+  return 1 / (1 + exp(draw.log_gamma(second) - logarithm));
 }
 
 Array Generator::chisquare(const Operand& df, const Options& options) const {
   const Draw draw(*this, options, {&df}, "chisquare");
-  return chisquare_of(draw, draw.parameter(df, "df", above_zero));
+  return chisquare_of(draw, draw.order(df, "df", above_zero));
 }
 
 Array Generator::noncentral_chisquare(const Operand& df, const Operand& nonc, const Options& options) const {
   const Draw draw(*this, options, {&df, &nonc}, "noncentral_chisquare");
-  return noncentral_chisquare_of(draw, draw.parameter(df, "df", above_zero), nonc);
+  return noncentral_chisquare_of(draw, draw.order(df, "df", above_zero), nonc);
 }
 
 Array Generator::f(const Operand& dfnum, const Operand& dfden, const Options& options) const {
   const Draw draw(*this, options, {&dfnum, &dfden}, "f");
-  const Array above = draw.parameter(dfnum, "dfnum", above_zero),
-              below = draw.parameter(dfden, "dfden", above_zero);
-  const Array numerator = chisquare_of(draw, above) / above;
-  return numerator / (chisquare_of(draw, below) / below);
+  const GammaOrder above = draw.order(dfnum, "dfnum", above_zero),
+              below = draw.order(dfden, "dfden", above_zero);
+  const Array numerator = chisquare_of(draw, above) / above.values;
+  return numerator / (chisquare_of(draw, below) / below.values);
 }
 
 Array Generator::noncentral_f(const Operand& dfnum, const Operand& dfden, const Operand& nonc,
                               const Options& options) const {
   const Draw draw(*this, options, {&dfnum, &dfden, &nonc}, "noncentral_f");
-  const Array above = draw.parameter(dfnum, "dfnum", above_zero),
-              below = draw.parameter(dfden, "dfden", above_zero);
-  const Array numerator = noncentral_chisquare_of(draw, above, nonc) / above;
-  return numerator / (chisquare_of(draw, below) / below);
+  const GammaOrder above = draw.order(dfnum, "dfnum", above_zero),
+              below = draw.order(dfden, "dfden", above_zero);
+  const Array numerator = noncentral_chisquare_of(draw, above, nonc) / above.values;
+  return numerator / (chisquare_of(draw, below) / below.values);
 }
 
 Array Generator::standard_t(const Operand& df, const Options& options) const {
   const Draw draw(*this, options, {&df}, "standard_t");
-  const Array freedom = draw.parameter(df, "df", above_zero), numerator = draw.normal();
-  return numerator * sqrt(freedom / chisquare_of(draw, freedom));
+  const GammaOrder freedom = draw.order(df, "df", above_zero);
+  const Array numerator = draw.normal();
+  return numerator * sqrt(freedom.values / chisquare_of(draw, freedom));
 }
 
 Array Generator::standard_cauchy(const Options& options) const {
@@ -175,7 +184,7 @@ Array Generator::binomial(const Operand& n, const Operand& p, const Options& opt
 Array Generator::negative_binomial(const Operand& n, const Operand& p, const Options& options) const {
   const Draw draw(*this, options, {&n, &p}, "negative_binomial", Draw::Of::counts);
   const Array chance = draw.parameter(p, "p", {above_zero.least, 1, "above 0 and at most 1"});
-  return draw.as_counts(draw.poisson(draw.gamma(draw.parameter(n, "n", above_zero)) * (1 - chance) / chance));
+  return draw.as_counts(draw.poisson(draw.gamma(draw.order(n, "n", above_zero)) * (1 - chance) / chance));
 }
 
 Array Generator::geometric(const Operand& p, const Options& options) const {
@@ -217,9 +226,11 @@ Array Generator::dirichlet(const Array& alpha, const Options& options) const {
   require_row(alpha, "alpha", "dirichlet");
   const Operand orders = alpha;
   const Draw draw(*this, with_last_axis(options, {}, alpha.size()), {&orders}, "dirichlet");
-  const Array logarithms = draw.log_gamma(draw.parameter(alpha, "alpha", not_negative));
-  evaluate(logarithms);
-  const Array shares = exp(logarithms - max(logarithms, {-1, true, -INFINITY}));
+  const GammaOrder order = draw.order(alpha, "alpha", not_negative);
+  // Small orders give values that underflow, so those are scaled by the greatest while they are logarithms.
+  Array shares = order.least < 1 ? draw.log_gamma(order) : draw.gamma(order);
+  evaluate(shares);
+  if (order.least < 1) shares = exp(shares - max(shares, {-1, true, -INFINITY}));
   return shares / sum(shares, {-1, true});
 }
 

@@ -19,19 +19,19 @@ constexpr std::array positives{drawing("positive32", 2, "kl_positive32(kl_philox
 constexpr std::array normals{drawing("normal32", 2, "kl_normal32(kl_philox(a, b))"),
                              drawing("normal64", 2, "kl_normal64(kl_philox(a, b))")};
 constexpr Operator integer_below = drawing("integers", 3, "kl_random_below(kl_philox(a, b), c)");
-constexpr Operator random_key = drawing("key", 2, "kl_philox(a, b).first");
 
 /// An element-wise function of a key and of parameters that are floats.
 constexpr Operator sampling(std::string_view name, int arity, std::string_view code) {
   return {{name, arity, {}}, Rule::same, {"", "", code, ""}, "ops/random/philox.kl ops/random/samplers.kl"};
 }
-constexpr Operator gamma_sampler = sampling("gamma", 2, "kl_draw_gamma(a, b, 0)");
-constexpr Operator log_gamma_sampler = sampling("log_gamma", 2, "kl_draw_gamma(a, b, 1)");
+constexpr Operator quick_gamma = sampling("quick_gamma", 2, "kl_try_gamma(a, b, 0, 0)");
+constexpr Operator gamma_sampler = sampling("gamma", 3, "c >= 0 ? c : kl_draw_gamma(a, b)");
 constexpr Operator poisson_sampler = sampling("poisson", 2, "kl_draw_poisson(a, b)");
 constexpr Operator binomial_sampler = sampling("binomial", 3, "kl_draw_binomial(a, b, c)");
 constexpr Operator vonmises_sampler = sampling("vonmises", 2, "kl_draw_vonmises(a, b)");
 
-/// SplitMix64's finaliser (Steele, Lea and Flood, 2014).
+/// SplitMix64's step and finaliser (Steele, Lea and Flood, 2014).
+constexpr std::uint64_t golden_step = 0x9e3779b97f4a7c15;
 std::uint64_t mixed(std::uint64_t bits) {
   bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
   bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
@@ -74,42 +74,56 @@ Array Draw::parameter(const Operand& value) const {
 }
 
 Array Draw::parameter(const Operand& value, std::string_view which, const Allowed& allowed) const {
-  std::vector<double> ends;
+  return order(value, which, allowed).values;
+}
+
+GammaOrder Draw::order(const Operand& value, std::string_view which, const Allowed& allowed) const {
+  std::vector ends{allowed.least, allowed.least};
   if (value.scalar() != nullptr) {
-    ends = {as_double(*value.scalar(), name)};
+    ends.assign(2, as_double(*value.scalar(), name));
   } else if (const Array& values = *value.array(); values.size() > 0) {
     ends = stack({min(values), max(values)}).astype(DType::Kind::real).get<double>();
   }
   for (const double end : ends) {
-    if (!(end >= allowed.least && end <= allowed.greatest))
-      fail("{}: `{}` must be {}, not {}", name, which, allowed.words, end);
+    if (!(end >= allowed.least && end <= allowed.greatest)) fail("{}: `{}` must be {}, not {}", name, which, allowed.words, end);
   }
-  return parameter(value);
+  return {parameter(value), ends[0], ends[1]};
+}
+
+Array Draw::next_positions() const {
+  const std::uint64_t first = generator_.position_->fetch_add(checked_size(shape, uint64));
+  return counter_array(shape, contiguous_strides(shape, 1), home_on(device)).astype(uint64) + first;
 }
 
 Array Draw::from_stream(const Operator& function, DType result, const std::optional<Operand>& count) const {
-  const std::uint64_t first = generator_.position_->fetch_add(checked_size(shape, uint64));
-  const Array positions =
-      counter_array(shape, contiguous_strides(shape, 1), home_on(device)).astype(uint64) + first;
+  const Array positions = next_positions();
   if (positions.size() == 0) return positions.astype(result);
   Recording recording(ir::Statement::Kind::map, &function, shape, 1, name);
-  recording.read(View::of(positions, name), uint64)
-      .number(number_bytes(generator_.seed_, uint64).value(), uint64);
+  recording.read(View::of(positions, name), uint64).number(number_bytes(generator_.seed_, uint64).value(), uint64);
   if (count && count->array() != nullptr) recording.read(View::of(*count->array(), name), uint64);
-  if (count && count->scalar() != nullptr)
-    recording.number(number_bytes(*count->scalar(), uint64).value(), uint64);
+  if (count && count->scalar() != nullptr) recording.number(number_bytes(*count->scalar(), uint64).value(), uint64);
   return recording.define(result, shape, home_on(device));
 }
 
-Array Draw::sampled(const Operator& function, const std::vector<Array>& parameters) const {
-  std::vector<Array> inputs = parameters;
-  const Array keys = inputs.emplace_back(from_stream(random_key, uint64));
+Array Draw::next_keys() const { return next_positions() + mixed(generator_.seed_ + golden_step); }
+
+Array Draw::sampled(const Operator& function, const std::vector<Array>& keys_and_parameters) const {
+  const Array& keys = keys_and_parameters[0];
   if (keys.size() == 0) return keys.astype(type);
-  Context& context = settled_home(inputs, name);
+  Context& context = settled_home(keys_and_parameters, name);
   Recording recording(ir::Statement::Kind::map, &function, shape, 1, name);
-  recording.read(View::of(keys, name), uint64);
-  for (const Array& each : parameters) recording.read(View::of(each, name), type);
+  for (const Array& each : keys_and_parameters) recording.read(View::of(each, name), &each == &keys ? uint64 : type);
   return recording.define(type, shape, &context);
+}
+
+Array Draw::gamma_from_one(const Array& orders) const {
+  const Array keys = next_keys();
+  if (settled_home(std::array{keys, orders}, name).work_shape().group > 1)
+    return sampled(gamma_sampler, {keys, orders, parameter(-1)});
+  // A CPU's vectors can make the first try, but only in a loop that has no call for the others.
+  const Array first = sampled(quick_gamma, {keys, orders});
+  evaluate(first);
+  return sampled(gamma_sampler, {keys, orders, first});
 }
 
 Array Draw::unit() const { return from_stream(units[type == float64 ? 1 : 0], type); }
@@ -118,13 +132,24 @@ Array Draw::normal() const { return from_stream(normals[type == float64 ? 1 : 0]
 Array Draw::exponential() const { return 0 - log(from_stream(positives[type == float64 ? 1 : 0], type)); }
 Array Draw::below(const Operand& count) const { return from_stream(integer_below, uint64, count); }
 
-Array Draw::gamma(const Array& order) const { return sampled(gamma_sampler, {order}); }
-Array Draw::log_gamma(const Array& order) const { return sampled(log_gamma_sampler, {order}); }
-Array Draw::poisson(const Array& mean) const { return sampled(poisson_sampler, {mean}); }
-Array Draw::binomial(const Array& trials, const Array& chance) const {
-  return sampled(binomial_sampler, {trials, chance});
+Array Draw::gamma(const GammaOrder& order) const {
+  if (order.least == 1 && order.greatest == 1) return exponential();
+  return order.least < 1 ? exp(log_gamma(order)) : gamma_from_one(order.values);
 }
-Array Draw::vonmises(const Array& kappa) const { return sampled(vonmises_sampler, {kappa}); }
+
+Array Draw::log_gamma(const GammaOrder& order) const {
+  if (order.least >= 1) return log(gamma(order));
+  // An order is raised by 1, and the result is scaled back by a uniform's power. That may underflow, which its
+  // logarithm does not.
+  const Array raised = log(gamma_from_one(order.values + 1));
+  return raised + log(open_unit()) / order.values;
+}
+
+Array Draw::poisson(const Array& mean) const { return sampled(poisson_sampler, {next_keys(), mean}); }
+
+Array Draw::binomial(const Array& trials, const Array& chance) const { return sampled(binomial_sampler, {next_keys(), trials, chance}); }
+
+Array Draw::vonmises(const Array& kappa) const { return sampled(vonmises_sampler, {next_keys(), kappa}); }
 
 std::vector<Generator> Generator::spawn(std::int64_t n_children) const {
   constexpr std::int64_t most = 1 << 24;
@@ -134,7 +159,7 @@ std::vector<Generator> Generator::spawn(std::int64_t n_children) const {
   std::vector<Generator> children;
   children.reserve(n_children);
   for (std::int64_t child = 0; child < n_children; ++child)
-    children.emplace_back(mixed(mixed(seed_) + (first + child + 1) * 0x9e3779b97f4a7c15));
+    children.emplace_back(mixed(mixed(seed_) + (first + child + 1) * golden_step));
   return children;
 }
 

@@ -19,6 +19,13 @@ inline constexpr Allowed probability{0, 1, "from 0 to 1"};
 /// What a count is drawn from, so that int64 holds it.
 inline constexpr Allowed countable{0, 0x1p62, "from 0 to 2^62"};
 
+/// The shape of a gamma distribution, with bounds on its values, by which the quickest method is chosen.
+struct GammaOrder {
+  Array values;
+  double least;
+  double greatest;
+};
+
 /// One call of a generator: its shape, device and type, and the numbers that distributions are made of. Each
 /// of those takes one position of the stream for each element.
 class Draw {
@@ -31,6 +38,7 @@ class Draw {
   /// A parameter in `type`. With `allowed`, an array is checked on its device, with a wait.
   Array parameter(const Operand& value) const;
   Array parameter(const Operand& value, std::string_view which, const Allowed& allowed) const;
+  GammaOrder order(const Operand& value, std::string_view which, const Allowed& allowed) const;
   /// A result that is whole numbers, in the type that was asked for.
   Array as_counts(const Array& values) const { return values.astype(result_type_); }
 
@@ -44,8 +52,8 @@ class Draw {
   Array below(const Operand& count) const;
 
   // The distributions of samplers.kl.
-  Array gamma(const Array& order) const;
-  Array log_gamma(const Array& order) const;
+  Array gamma(const GammaOrder& order) const;
+  Array log_gamma(const GammaOrder& order) const;
   Array poisson(const Array& mean) const;
   Array binomial(const Array& trials, const Array& chance) const;
   Array vonmises(const Array& kappa) const;
@@ -59,8 +67,12 @@ class Draw {
  private:
   /// `function` of the next positions and the seed, and perhaps a count.
   Array from_stream(const Operator& function, DType result, const std::optional<Operand>& count = {}) const;
-  /// `function` of a random key and the parameters.
-  Array sampled(const Operator& function, const std::vector<Array>& parameters) const;
+  Array next_positions() const;
+  /// For each element, the key of a stream of its own. Philox's streams are independent even for neighbouring keys.
+  Array next_keys() const;
+  Array sampled(const Operator& function, const std::vector<Array>& keys_and_parameters) const;
+  /// For orders of at least 1.
+  Array gamma_from_one(const Array& orders) const;
 
   const Generator& generator_;
   DType result_type_ = int64;

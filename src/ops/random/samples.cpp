@@ -34,8 +34,10 @@ Array distinct_below(const Generator& generator, std::int64_t population, std::i
   Array chosen = zeros({0}, {int64, device});
   while (chosen.size() < count) {
     const Array drawn =
-        concat({chosen, generator.integers(population, {Shape{count + count / 4 + 16}, {}, device})});
-    chosen = drawn(sort(distinct_entries(drawn, {}, {.positions = true}).indices));
+        concat({chosen, generator.integers(population, {Shape{count + count / 6 + 16}, {}, device})});
+    const Array is_first = zeros(drawn.shape(), beside(drawn, bool_));
+    along_axis(is_first, distinct_entries(drawn, {}, {.positions = true}).indices, 0, "choice").write(true);
+    chosen = drawn(is_first);
   }
   return copied(chosen({0, count}));
 }

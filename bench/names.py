@@ -1,6 +1,6 @@
 """Times NumPy's names beside NumPy on `cpu`, or beside CuPy and PyTorch on `cuda`, on a small and a large input.
 
-    names.py DEVICE [PATTERN]
+    scripts/bench names DEVICE [PATTERN]
 
 It prints the fastest peer's time over ours, worst first. Each time is the least of a few calls, with the
 result computed and the device waited for.
@@ -77,7 +77,7 @@ class Library:
         # The threads of another library's BLAS spin for a while after its last call.
         time.sleep(0.15 if re.search("linalg|einsum|dot|vec|inner|cov|corr|fit|norm", call) else 0)
         code, times = compile(call, "call", "eval"), [0.0]
-        while len(times) < 3 or (len(times) < 8 and sum(times[2:]) < 0.1):
+        while len(times) < 5 or (len(times) < 10 and sum(times[3:]) < 0.1):
             start = time.perf_counter()
             self.finish(eval(code, self.names))
             times.append(time.perf_counter() - start)

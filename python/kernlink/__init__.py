@@ -36,13 +36,13 @@ else:
         from . import _lazy
 
         globals().update(_lazy.names())
-        return sorted(globals())
+        return sorted({*globals(), "testing"})
 
     def __getattr__(name: str) -> object:
         if name == "__all__":
             return [each for each in __dir__() if not each.startswith("_")]
-        if name in ("cuda", "testing"):
-            return __import__(f"{__name__}.{name}", fromlist="_")
+        if name == "testing":
+            return __import__(f"{__name__}.testing", fromlist="_")
         if name.startswith("_") and name != "__array_namespace_info__":
             raise AttributeError(f"module 'kernlink' has no attribute {name!r}")
         if name not in __dir__():

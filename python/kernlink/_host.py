@@ -169,9 +169,12 @@ def write_back(target: Any, written: _core.Array) -> None:
 
 def type_name(request: Any) -> str:
     try:
-        return str(np.dtype(request).name)
+        found = np.dtype(request)
     except (TypeError, ValueError):
         raise ArgumentError(f"{request!r} is not an element type; give one such as 'float32'") from None
+    if found.kind not in "biufc":
+        raise ArgumentError(f"{request!r} is not an element type: strings, dates, objects and records are out of Kernlink's scope")
+    return str(found.name)
 
 
 def is_big_endian(request: Any) -> bool:

@@ -22,7 +22,7 @@ _OUT_OF_SCOPE = {
 def names() -> dict[str, Any]:
     modules = [importlib.import_module(f"kernlink.{name}") for name in _MODULES.split()]
     found = {name: getattr(module, name) for module in modules for name in module.__all__}
-    return found | {"__array_namespace_info__": modules[0].NamespaceInfo, "exceptions": np.exceptions}
+    return found | {"__array_namespace_info__": modules[0].NamespaceInfo, "exceptions": np.exceptions, "cuda": importlib.import_module("kernlink.cuda")}
 
 
 def why_missing(name: str) -> str:

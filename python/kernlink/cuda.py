@@ -5,7 +5,6 @@ They work on the kind of device that is the default, so such a program also runs
 
 from __future__ import annotations
 
-from types import SimpleNamespace
 from typing import Any, ClassVar
 
 from . import _core
@@ -115,6 +114,20 @@ def get_elapsed_time(start_event: Event, end_event: Event) -> float:
     return 1000 * end_event._event.seconds_since(start_event._event)
 
 
-runtime = SimpleNamespace(
-    deviceSynchronize=Stream.null.synchronize, getDevice=lambda: Device().id, getDeviceCount=lambda: len(_alike())
-)
+class runtime:
+    """The few calls of CUDA's runtime that such programs make."""
+
+    @staticmethod
+    def deviceSynchronize() -> None:
+        """Waits for the default device."""
+        Stream.null.synchronize()
+
+    @staticmethod
+    def getDevice() -> int:
+        """The number of the default device."""
+        return Device().id
+
+    @staticmethod
+    def getDeviceCount() -> int:
+        """How many devices there are of its kind."""
+        return len(_alike())

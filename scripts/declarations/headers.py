@@ -9,6 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+_INCLUDE = Path(__file__).resolve().parents[2] / "include" / "kernlink"
+# Every function that these declare is an operation. The forms come last, since they replace others.
+_HEADERS = """arrange copies create fft image indexing linalg math matrices nan polynomials products random reduce
+    signals sorting statistics ufunc views volume detail/numpy_forms"""
 _TOKEN = re.compile(r'///[^\n]*|//[^\n]*|^#[^\n]*|"[^"\n]*"|[{}();]|[^/"{}();#]+|.', re.MULTILINE)
 _DIRECTIVE = re.compile(r"@(\w+)([^@]*)")
 
@@ -41,6 +45,7 @@ class Function:
     comment: Comment
     # The class that it is a method of.
     owner: str | None = None
+    header: str = ""
 
 
 @dataclass
@@ -138,8 +143,13 @@ def _read_scope(text: str, scope: tuple[str, ...], into: Declarations, owner: st
             into.functions.append(function)
 
 
-def read_headers(paths: list[Path]) -> Declarations:
+def read_declarations() -> Declarations:
     declarations = Declarations()
-    for path in paths:
-        _read_scope(path.read_text(encoding="utf-8"), (), declarations)
+    _read_scope((_INCLUDE / "dtype.hpp").read_text(encoding="utf-8"), (), declarations)
+    # That header is wanted only for its types.
+    declarations.functions.clear()
+    for header in _HEADERS.split():
+        _read_scope((_INCLUDE / f"{header}.hpp").read_text(encoding="utf-8"), (), declarations)
+        for function in declarations.functions:
+            function.header = function.header or header
     return declarations

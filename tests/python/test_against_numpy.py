@@ -37,9 +37,16 @@ def as_float(function):
     return lambda a: function(a.astype(np.result_type(a, np.float64))).astype(np.sin(a).dtype)
 
 
+def bessel(a):
+    """NumPy's own overflows early, and is NaN at infinity."""
+    wide = a.astype(np.result_type(a, np.float64))
+    return np.where(np.isinf(wide), np.inf, scipy.special.i0(wide)).astype(np.i0(a).dtype)
+
+
 REFERENCES = {
     "erf": as_float(scipy.special.erf),
     "erfc": as_float(scipy.special.erfc),
+    "i0": bessel,
     "reciprocal": lambda a: 1 / a,
     "round": lambda a: a if a.dtype == bool else np.round(a),
 }

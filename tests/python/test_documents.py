@@ -16,10 +16,12 @@ EXAMPLES = {
 
 
 def public(owner):
-    for name, value in inspect.getmembers(owner) if inspect.ismodule(owner) else vars(owner).items():
-        if not name.startswith("_") and not isinstance(value, kl.DType | None):
+    for name in getattr(owner, "__all__", None) or vars(owner):
+        value = getattr(owner, name)
+        is_numpys = str(getattr(value, "__module__", getattr(value, "__name__", ""))).startswith("numpy")
+        if not name.startswith("_") and not isinstance(value, kl.DType | float | None) and not is_numpys:
             yield name, value
-            if inspect.isclass(value) or inspect.ismodule(value):
+            if (inspect.isclass(value) or inspect.ismodule(value)) and value is not kl.testing:
                 assert getattr(value, "__module__", value.__name__).startswith("kernlink"), name
                 yield from public(value)
 
@@ -33,6 +35,12 @@ def test_everything_public_has_a_docstring():
 
 def test_the_reference_is_current(python):
     assert python((ROOT / "scripts/reference.py").read_text()) == (ROOT / "docs/reference.md").read_text()
+
+
+def test_the_table_of_names_is_current(python):
+    folder = ROOT / "scripts/declarations"
+    table = python(f"import sys; sys.dont_write_bytecode = True; sys.path.append({str(folder)!r}); import names")
+    assert f"\n\n{table}\n" in (ROOT / "docs/cupy.md").read_text()
 
 
 def test_every_link_leads_somewhere():

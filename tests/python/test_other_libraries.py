@@ -146,4 +146,4 @@ def test_einops(each_device):
     ],
 )
 def test_dask(each_device, call):
-    check(lambda x: call(da.from_array(x, (250, 8), asarray=False)).compute(), X)
+    check(lambda x: call(da.from_array(x, (250, 8), name=False, asarray=False)).compute(), X)

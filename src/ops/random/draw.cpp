@@ -90,6 +90,11 @@ GammaOrder Draw::order(const Operand& value, std::string_view which, const Allow
   return {parameter(value), ends[0], ends[1]};
 }
 
+Array Draw::as_counts(const Array& values) const {
+  if (values.dtype().is_floating() && result_type_.size() < 8) require_fits(max(values, {.initial = 0}).item(), result_type_, name);
+  return values.astype(result_type_);
+}
+
 Array Draw::next_positions() const {
   const std::uint64_t first = generator_.position_->fetch_add(checked_size(shape, uint64));
   return counter_array(shape, contiguous_strides(shape, 1), home_on(device)).astype(uint64) + first;

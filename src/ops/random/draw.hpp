@@ -39,8 +39,9 @@ class Draw {
   Array parameter(const Operand& value) const;
   Array parameter(const Operand& value, std::string_view which, const Allowed& allowed) const;
   GammaOrder order(const Operand& value, std::string_view which, const Allowed& allowed) const;
-  /// A result that is whole numbers, in the type that was asked for.
-  Array as_counts(const Array& values) const { return values.astype(result_type_); }
+  /// A result that is whole numbers, in the type that was asked for. Checking that a type narrower than int64 holds
+  /// those that are floats waits for the device.
+  Array as_counts(const Array& values) const;
 
   /// From 0 up to but not including 1.
   Array unit() const;

@@ -1,4 +1,4 @@
-"""Times NumPy's names beside NumPy on `cpu`, or beside CuPy and PyTorch on `cuda`, on a small and a large input.
+"""Times NumPy's names on a small and a large input, beside NumPy on `cpu` or CuPy and PyTorch on `cuda`.
 
     scripts/bench names DEVICE [PATTERN]
 
@@ -97,14 +97,20 @@ def main(device: str, pattern: str = "") -> None:
     seconds = {}
     for size, side in SIZES.items():
         host = inputs(side)
-        ours, *peers = (Library(name, host) for name in ["kernlink", *(["numpy"] if device == "cpu" else ["cupy", "torch"])])
+        ours, *peers = (
+            Library(name, host)
+            for name in ["kernlink", *(["numpy"] if device == "cpu" else ["cupy", "torch"])]
+        )
         for call, row in ratios.items():
             seconds[call] = ours.seconds(call)
             row[size] = min(peer.seconds_if_it_can(call) for peer in peers) / seconds[call]
     print("  small   large  large ms  call")
     for call, row in sorted(ratios.items(), key=lambda entry: entry[1]["large"]):
         print(f"{row['small']:7.2f} {row['large']:7.2f} {seconds[call] * 1e3:9.3f}  {call}")
-    means = [numpy.exp(numpy.mean([numpy.log(row[size]) for row in ratios.values() if row[size] < numpy.inf])) for size in SIZES]
+    means = [
+        numpy.exp(numpy.mean([numpy.log(row[size]) for row in ratios.values() if row[size] < numpy.inf]))
+        for size in SIZES
+    ]
     print(f"{means[0]:7.2f} {means[1]:7.2f}            geometric mean of {len(ratios)}")
 
 

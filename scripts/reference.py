@@ -65,7 +65,8 @@ def section_of(title: str, owner: ModuleType | type) -> list[str]:
     described = {
         name: value
         for name, value in members.items()
-        if name in NOT_OPENED or not isinstance(value, kl.DType | ModuleType | str | bytes | int | float | tuple | None)
+        if name in NOT_OPENED
+        or not isinstance(value, kl.DType | ModuleType | str | bytes | int | float | tuple | None)
     }
     rows = [row_of(name, value) for name, value in described.items()]
     lines = ["", f"## `{title}`", "", "| name | meaning |", "|---|---|", *rows] if rows else []

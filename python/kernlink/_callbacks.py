@@ -39,7 +39,7 @@ def apply_along_axis(
 
 
 def piecewise(x: Any, condlist: Any, funclist: Any, *arguments: Any, **options: Any) -> _core.Array:
-    """Each function or value where its condition holds. One more than there are conditions is for the rest."""
+    """Each function or value where its condition holds. One with no condition is for the rest."""
     values = _core.asarray(x)
     conditions = _core.asarray(condlist, bool)
     if conditions.ndim == 0 or (conditions.ndim == 1 and values.ndim > 0):
@@ -56,7 +56,7 @@ def piecewise(x: Any, condlist: Any, funclist: Any, *arguments: Any, **options: 
 
 
 def vectorize(pyfunc: Callable[..., Any] | None = None, *settings: Any, **options: Any) -> Callable[..., Any]:
-    """A function of arrays from one of numbers. Python calls it for each element, on the host, so it is slow."""
+    """A function of arrays from one of numbers. It is called on the host for each element, which is slow."""
     if pyfunc is None:
         return lambda function: vectorize(function, *settings, **options)
     loop = np.vectorize(pyfunc, *settings, **options)

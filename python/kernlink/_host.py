@@ -173,7 +173,10 @@ def type_name(request: Any) -> str:
     except (TypeError, ValueError):
         raise ArgumentError(f"{request!r} is not an element type; give one such as 'float32'") from None
     if found.kind not in "biufc":
-        raise ArgumentError(f"{request!r} is not an element type: strings, dates, objects and records are out of Kernlink's scope")
+        raise ArgumentError(
+            f"{request!r} is not an element type: "
+            "strings, dates, objects and records are out of Kernlink's scope"
+        )
     return str(found.name)
 
 

@@ -14,7 +14,7 @@ from ._errors import ArgumentError
 __all__ = ["c_", "index_exp", "mgrid", "ndenumerate", "ndindex", "ogrid", "r_", "s_"]
 
 
-def _row_of(part: slice) -> _core.Array:
+def _row_of(part: slice) -> Any:
     """The values of a slice. A step such as `5j` is their count, with the end included."""
     start, step = 0 if part.start is None else part.start, 1 if part.step is None else part.step
     if np.iscomplexobj(step):

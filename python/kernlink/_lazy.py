@@ -9,7 +9,7 @@ import numpy as np
 _MODULES = "_array_api _callbacks _files _index_syntax _numpy_errors _overlap _records _sharing _types"
 _OUT_OF_SCOPE = {
     "strings": "bytes_ char character str_ strings",
-    "dates": "busday_count busday_offset busdaycalendar datetime64 datetime_as_string datetime_data is_busday isnat timedelta64",
+    "dates": "busday_count busday_offset datetime64 datetime_as_string is_busday isnat timedelta64",
     "objects": "frompyfunc object_",
     "records": "rec recarray record void",
     "masked arrays": "ma",
@@ -22,7 +22,11 @@ _OUT_OF_SCOPE = {
 def names() -> dict[str, Any]:
     modules = [importlib.import_module(f"kernlink.{name}") for name in _MODULES.split()]
     found = {name: getattr(module, name) for module in modules for name in module.__all__}
-    return found | {"__array_namespace_info__": modules[0].NamespaceInfo, "exceptions": np.exceptions, "cuda": importlib.import_module("kernlink.cuda")}
+    return found | {
+        "__array_namespace_info__": modules[0].NamespaceInfo,
+        "exceptions": np.exceptions,
+        "cuda": importlib.import_module("kernlink.cuda"),
+    }
 
 
 def why_missing(name: str) -> str:

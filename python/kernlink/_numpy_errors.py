@@ -1,4 +1,4 @@
-"""The exceptions that are also NumPy's, which is why they are imported only when they are raised or asked for."""
+"""The exceptions that are also NumPy's, and so are imported only when they are raised or asked for."""
 
 import numpy as np
 

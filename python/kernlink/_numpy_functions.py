@@ -61,7 +61,7 @@ def array_function(self: _core.Array, function: Any, types: Any, arguments: Any,
             **options,
         )
     own = _counterpart(function)
-    options = {name: each for name, each in options.items() if each is not np._NoValue}  # type: ignore[attr-defined]
+    options = {name: each for name, each in options.items() if each is not np._NoValue}
     takes = getattr(own, "_takes", lambda _: True)
     if own is not None and all(takes(name) for name, each in options.items() if each is not None):
         return own(*arguments, **{name: each for name, each in options.items() if takes(name)})

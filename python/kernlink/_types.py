@@ -89,7 +89,7 @@ class iinfo:
 
 
 def isdtype(dtype: Any, kind: Any) -> bool:
-    """Whether a type is of a kind such as 'integral' or 'real floating', is another type, or is any of a tuple."""
+    """Whether a type is of a kind such as 'integral', is another type, or is any of a tuple of those."""
     if isinstance(kind, tuple):
         return any(isdtype(dtype, each) for each in kind)
     if not isinstance(kind, str):

@@ -1,6 +1,7 @@
 """Counter-based random numbers, which fuse into expressions and are the same on every device.
 
-Beside `default_rng`, it has NumPy's older functions, such as `seed`, `rand` and `randint`, which share one stream.
+Beside `default_rng`, it has NumPy's older functions, such as `seed`, `rand` and `randint`, which share
+one stream.
 """
 
 from ._core import Generator as Generator

@@ -181,8 +181,9 @@ class Invocation {
       return nb::cast(unlocked([&] { return kl::detail::operation_result(array, operands); }));
     }
     // A Pillow image could not hold the values of a type that was asked for.
-    const bool keeps_type = operation_.name != "render_volume" && (given_.empty() ||
-                            array.dtype() == given_[0].array.dtype() || array.dtype() == kl::bool_);
+    const bool keeps_type =
+        operation_.name != "render_volume" &&
+        (given_.empty() || array.dtype() == given_[0].array.dtype() || array.dtype() == kl::bool_);
     return inputs_.result([&] { return keeps_type ? array : array.reshape(array.shape()); });
   }
 

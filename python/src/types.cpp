@@ -3,8 +3,8 @@
 namespace binding {
 
 void bind_types(nb::module_& module) {
-  // A DType stands in for NumPy's type, as a proxy does, with its class and its attributes. xarray asks for the one,
-  // and Dask reads the others.
+  // A DType stands in for NumPy's type, as a proxy does, with its class and its attributes. xarray asks for
+  // the one, and Dask reads the others.
   const getter numpys_class = [](PyObject* self, void*) {
     return in_slot<PyObject*>(nullptr, [&] { return nb::getattr(self, "dtype").type().inc_ref().ptr(); });
   };
@@ -52,10 +52,14 @@ void bind_types(nb::module_& module) {
   def_python(bound, "_types", "convert", "__call__", "(self, value: typing.Any = 0, /) -> typing.Any",
              "`value` in this type: an Array for an Array, and otherwise NumPy's scalar or array.");
   def_python(bound, "_types", "is_of_type", "__instancecheck__", "(self, value: object) -> bool", "");
-  bound.def("__getattr__", [](nb::handle self, std::string_view name) -> nb::object {
-        if (name.starts_with('_')) throw nb::attribute_error(fmt::format("a DType has no attribute '{}'", name).c_str());
+  bound.def(
+      "__getattr__",
+      [](nb::handle self, std::string_view name) -> nb::object {
+        if (name.starts_with('_'))
+          throw nb::attribute_error(fmt::format("a DType has no attribute '{}'", name).c_str());
         return self.attr("dtype").attr(text(name));
-      }, nb::sig("def __getattr__(self, name: str) -> typing.Any"));
+      },
+      nb::sig("def __getattr__(self, name: str) -> typing.Any"));
 
   for (int kind = 0; kind <= static_cast<int>(kl::DType::Kind::complex128); ++kind) {
     const kl::DType type = static_cast<kl::DType::Kind>(kind);

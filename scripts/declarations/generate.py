@@ -1,4 +1,7 @@
-"""Writes the table of operations and their stubs from the public headers: generate.py TABLE.cpp STUBS.pattern"""
+"""Writes the table of operations and their stubs from the public headers.
+
+generate.py TABLE.cpp STUBS.pattern
+"""
 
 import sys
 from pathlib import Path

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from headers import Declarations, Function, Variable, split_commas
 
-# NumPy's parameters that a directive may name though the C++ function lacks them: each one's type and default.
+# NumPy's parameters that a directive may name though the C++ function lacks them, with type and default.
 # `out` and `order` are served alike for all operations. The others change nothing here.
 COMMON = {
     "out": ("Array", "None"),

@@ -43,7 +43,11 @@ def parameters_of(operation: Operation, annotations: list[str] | None = None) ->
     """As a Python function would declare them."""
     # An optional parameter's other name is one more keyword.
     entries = list(enumerate(operation.formals))
-    entries += [(at, replace(each, name=each.other_name, default="None", is_keyword_only=True)) for at, each in entries if each.other_name and each.default]
+    entries += [
+        (at, replace(each, name=each.other_name, default="None", is_keyword_only=True))
+        for at, each in entries
+        if each.other_name and each.default
+    ]
     parts: list[str] = []
     for position, formal in entries:
         if formal.is_keyword_only and not any(part.startswith("*") for part in parts):
@@ -96,7 +100,8 @@ def _call_of(operation: Operation, function: Function, declarations: Declaration
         lines.append(f'given.require_choice({common["kind"]}, "{_SORT_KINDS}");')
 
     callee = f"given.get<{function.owner}>(0)." if function.owner else f"::{'::'.join(function.scope)}::"
-    call = f"{callee}{function.name}({', '.join(each.name.rstrip('_') + '_given' for each in function.parameters)})"
+    arguments = ", ".join(f"{each.name.rstrip('_')}_given" for each in function.parameters)
+    call = f"{callee}{function.name}({arguments})"
     if function.result == "void":
         return [*lines, f"{call};", "return {};"]
     result = f"::kernlink::detail::value_of({call}{', false' * operation.has('list')})"
@@ -107,27 +112,31 @@ def _call_of(operation: Operation, function: Function, declarations: Declaration
     return [*lines, f"return {result};"]
 
 
+def _test_for(function: Function, operation: Operation) -> str:
+    """Whether an overload's arguments are all there, and a texture where it takes one."""
+    tests = []
+    for each in function.parameters:
+        if each.default is None:
+            question = "holds<Texture>" if each.type == "Texture" else "has"
+            tests.append(f"given.{question}({operation.position_of(each.name)})")
+    return " && ".join(tests)
+
+
+def _formal_of(formal: Formal, operation: Operation) -> str:
+    is_required = json.dumps(formal.default is None and not formal.is_spread)
+    return f'{{"{formal.name}", Takes::{takes_of(formal, operation)}, {is_required}, "{formal.other_name}"}}'
+
+
 def _runner_of(operation: Operation, name: str, declarations: Declarations) -> str:
-    """The first overload is called whose arguments are all there, and one that takes a texture only for one."""
+    """The first overload that fits is called. One for a texture is tried before the others."""
     body = []
-    overloads = sorted(
-        operation.overloads,
-        key=lambda each: each.parameters[0].type != "Texture" if each.parameters else True,
-    )
+    overloads = sorted(operation.overloads, key=lambda each: each.parameters[0].type != "Texture")
     for function in overloads:
         lines = _call_of(operation, function, declarations)
         if function is not overloads[-1]:
-            needed = [each for each in function.parameters if each.default is None]
-            tests = [
-                f"given.{'holds<Texture>' if each.type == 'Texture' else 'has'}({operation.position_of(each.name)})"
-                for each in needed
-            ]
-            lines = [f"if ({' && '.join(tests)}) {{", *lines, "}"]
+            lines = [f"if ({_test_for(function, operation)}) {{", *lines, "}"]
         body += lines
-    formals = ", ".join(
-        f'{{"{each.name}", Takes::{takes_of(each, operation)}, {json.dumps(each.default is None and not each.is_spread)}, "{each.other_name}"}}'
-        for each in operation.formals
-    )
+    formals = ", ".join(_formal_of(each, operation) for each in operation.formals)
     return (
         f"namespace {'::'.join(operation.function.scope)} {{\n"
         f"static ::kernlink::detail::Value run_{name}(const ::kernlink::detail::Arguments& given) {{\n  "

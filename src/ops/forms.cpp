@@ -155,7 +155,8 @@ Value average(const Array& a, bool returned, const AverageOptions& options) {
 
 Value histogramdd(const Value& sample, const GridHistogramOptions& options) {
   const Array given = array_of(sample, "histogramdd");
-  const auto [counts, edges] = kl::histogramdd(std::holds_alternative<List>(sample) ? transpose(given) : given, options);
+  const auto [counts, edges] =
+      kl::histogramdd(std::holds_alternative<List>(sample) ? transpose(given) : given, options);
   return List{{counts, value_of(edges, false)}};
 }
 

@@ -43,7 +43,8 @@ TEST_F(NvrtcArrays, SearchesFoldsAndSamplersCompile) {
   const kl::random::Generator rng(0);
   for (const kl::DType type : {kl::float32, kl::float64}) {
     const kl::random::Options nine{.size = {{9}}, .dtype = type, .device = gpu->device()};
-    const kl::Array sample = rng.beta(1, 2, nine) + rng.noncentral_chisquare(2, 3, nine) + rng.vonmises(0, 1, nine);
+    const kl::Array sample =
+        rng.beta(1, 2, nine) + rng.noncentral_chisquare(2, 3, nine) + rng.vonmises(0, 1, nine);
     kl::evaluate(kl::frexp(sample).first + rng.binomial(9, 0.5, {nine.size, {}, nine.device}));
   }
   EXPECT_GE(gpu->kernel_stats().compiles, before + 11);

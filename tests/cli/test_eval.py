@@ -92,7 +92,9 @@ def test_an_error_points_at_its_place(kernlink, expression, words, marked):
 
 def test_the_list_has_the_functions(kernlink):
     listing = kernlink("eval", "--list")
-    assert all(name in listing for name in ("hypot(a, b)", "image.gaussian(image, sigma,", "einsum(*operands,"))
+    assert all(
+        name in listing for name in ("hypot(a, b)", "image.gaussian(image, sigma,", "einsum(*operands,")
+    )
 
 
 def test_many_files_and_a_bad_one(kernlink, scans):

@@ -127,7 +127,9 @@ const std::map<std::string, std::function<double(double, double, double)>> reals
     ROW(fmod, std::fmod(a, b)),
     ROW(fmax, std::isnan(b) || a > b ? a : b),
     ROW(fmin, std::isnan(b) || a < b ? a : b),
-    ROW(heaviside, std::isnan(a) ? a : a == 0 ? b : a > 0),
+    ROW(heaviside, std::isnan(a) ? a
+                   : a == 0      ? b
+                                 : a > 0),
     ROW(logaddexp2, std::log2(std::exp2(1.0L * a) + std::exp2(1.0L * b))),
     ROW(greater, a > b),
     ROW(greater_equal, a >= b),
@@ -162,7 +164,9 @@ const std::map<std::string, std::function<Wide(Wide, Wide, Wide)>> integers{
     ROW(abs, a < 0 ? -a : a),
     ROW(bitwise_count, std::popcount(static_cast<std::uint64_t>(a < 0 ? -a : a))),
     ROW(gcd, common_divisor(a, b)),
-    ROW(lcm, a == 0 ? 0 : static_cast<std::uint64_t>((a < 0 ? -a : a) / common_divisor(a, b)) * static_cast<std::uint64_t>(b < 0 ? -b : b)),
+    ROW(lcm, a == 0 ? 0
+                    : static_cast<std::uint64_t>((a < 0 ? -a : a) / common_divisor(a, b)) *
+                          static_cast<std::uint64_t>(b < 0 ? -b : b)),
     ROW(bitwise_invert, ~a),
     ROW(ceil, a),
     ROW(negative, -a),

@@ -1,4 +1,4 @@
-"""Seeded arguments for the calls of numpy_calls.py: the same values, laid out alike, for NumPy and for us."""
+"""Seeded arguments for the calls of numpy_calls.txt: equal values, laid out alike, for NumPy and us."""
 
 import dataclasses
 
@@ -8,8 +8,8 @@ from samples import TYPES, values
 
 FLOATS, COMPLEX = ["float32", "float64"], ["complex64", "complex128"]
 INTEGERS = [name for name in TYPES if "int" in name]
-QUANTILE_METHODS = """linear lower higher nearest midpoint inverted_cdf averaged_inverted_cdf closest_observation
-    interpolated_inverted_cdf hazen weibull median_unbiased normal_unbiased"""
+QUANTILE_METHODS = """linear lower higher nearest midpoint inverted_cdf averaged_inverted_cdf
+    closest_observation interpolated_inverted_cdf hazen weibull median_unbiased normal_unbiased"""
 
 
 @dataclasses.dataclass
@@ -48,7 +48,9 @@ class Draws:
         plain = self.rng.random() < 0.5
         order = np.arange(host.ndim) if plain else self.rng.permutation(host.ndim)
         steps = [1 if plain else self.pick([1, -1, 2]) for _ in order]
-        room = np.zeros([abs(step) * host.shape[axis] for axis, step in zip(order, steps, strict=True)], host.dtype)
+        room = np.zeros(
+            [abs(step) * host.shape[axis] for axis, step in zip(order, steps, strict=True)], host.dtype
+        )
         laid = Laid(room, tuple(slice(None, None, step) for step in steps), np.argsort(order).tolist())
         room[(*laid.key, ...)].transpose(laid.axes)[...] = host
         return laid
@@ -83,8 +85,13 @@ class Draws:
             "counts": lambda: self._laid(self.rng.integers(0, 4, self._length)),
             "matrix": lambda: self._values((self.pick([0, 2, 3, 7]), self.pick([1, 3, 3])), TYPES + COMPLEX),
             "tall": lambda: self._laid(self._generic((self.pick([6, 9, 40]), 3))),
-            "square": lambda: self._laid(self._generic(square) + 4 * np.eye(self._side, dtype="float32")[::-1]),
-            "hermitian": lambda: self._laid((m := self._generic(square)) @ m.conj().mT + np.diag(np.arange(1, self._side + 1, dtype="float32") * 9)),
+            "square": lambda: self._laid(
+                self._generic(square) + 4 * np.eye(self._side, dtype="float32")[::-1]
+            ),
+            "hermitian": lambda: self._laid(
+                (m := self._generic(square)) @ m.conj().mT
+                + np.diag(np.arange(1, self._side + 1, dtype="float32") * 9)
+            ),
             "axis": lambda: int(self.rng.integers(-rank, rank)) if self.rng.random() < 0.95 else rank + 1,
             "axes": lambda: self.pick([None, -1, (0,), tuple(range(rank))[::2], ()]),
             "order": lambda: self.rng.permutation(len(shape)).tolist(),

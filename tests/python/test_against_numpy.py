@@ -51,7 +51,19 @@ REFERENCES = {
     "round": lambda a: a if a.dtype == bool else np.round(a),
 }
 # Complex numbers have no order here, and no error function.
-REAL_ONLY = {"fmax", "fmin", "clip", "erf", "erfc", "greater", "greater_equal", "less", "less_equal", "maximum", "minimum"}
+REAL_ONLY = {
+    "fmax",
+    "fmin",
+    "clip",
+    "erf",
+    "erfc",
+    "greater",
+    "greater_equal",
+    "less",
+    "less_equal",
+    "maximum",
+    "minimum",
+}
 # These are exact, so they must agree in every bit but a NaN's.
 EXACT = {
     "add",

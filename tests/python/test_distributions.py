@@ -38,14 +38,19 @@ CONTINUOUS = [
 ]
 COUNTS = [
     *[("poisson", (mean,), stats.poisson(mean)) for mean in (0.1, 9.9, 10, 300, 1e12)],
-    *[("binomial", pair, stats.binom(*pair)) for pair in [(1, 0.5), (30, 0.3), (20, 0.5), (900, 0.97), (10**10, 0.2)]],
+    *[
+        ("binomial", pair, stats.binom(*pair))
+        for pair in [(1, 0.5), (30, 0.3), (20, 0.5), (900, 0.97), (10**10, 0.2)]
+    ],
     ("negative_binomial", (2.5, 0.2), stats.nbinom(2.5, 0.2)),
     ("geometric", (0.1,), stats.geom(0.1)),
 ]
 
 
 def named(cases):
-    return pytest.mark.parametrize(("name", "parameters", "reference"), cases, ids=[f"{case[0]}{case[1]}" for case in cases])
+    return pytest.mark.parametrize(
+        ("name", "parameters", "reference"), cases, ids=[f"{case[0]}{case[1]}" for case in cases]
+    )
 
 
 def assert_follows(sample, reference):
@@ -130,14 +135,23 @@ def test_shuffle_writes_arrays_and_lists_in_place(each_device):
 
 def test_the_older_functions_share_a_stream_that_a_seed_repeats(each_device):
     def draws(source):
-        return [source.rand(2, 1).tolist(), source.randn().item(), source.randint(9, size=3).tolist(), source.poisson(4).item()]
+        return [
+            source.rand(2, 1).tolist(),
+            source.randn().item(),
+            source.randint(9, size=3).tolist(),
+            source.poisson(4).item(),
+        ]
 
     kl.random.seed(11)
     first = draws(kl.random)
     assert first != draws(kl.random)
     assert first == draws(pickle.loads(pickle.dumps(kl.random.RandomState(11))))
     assert kl.random.choice(["left", "right"], p=[0, 1]) == "right"
-    generators = [kl.random.default_rng([1, 2]), kl.random.default_rng([2, 1]), *kl.random.default_rng(1).spawn(3)]
+    generators = [
+        kl.random.default_rng([1, 2]),
+        kl.random.default_rng([2, 1]),
+        *kl.random.default_rng(1).spawn(3),
+    ]
     assert len({each.random().item() for each in generators}) == 5
 
 

@@ -39,7 +39,9 @@ def test_the_reference_is_current(python):
 
 def test_the_table_of_names_is_current(python):
     folder = ROOT / "scripts/declarations"
-    table = python(f"import sys; sys.dont_write_bytecode = True; sys.path.append({str(folder)!r}); import names")
+    table = python(
+        f"import sys; sys.dont_write_bytecode = True; sys.path.append({str(folder)!r}); import name_table"
+    )
     assert f"\n\n{table}\n" in (ROOT / "docs/cupy.md").read_text()
 
 

@@ -39,7 +39,9 @@ def test_a_type_that_is_out_of_scope_says_so(dtype):
 
 
 def test_importing_and_computing_need_no_numpy(python):
-    script = "import sys, kernlink as np; float(np.sum(np.linspace(0, np.pi, 9))); print('numpy' in sys.modules)"
+    script = (
+        "import sys, kernlink as np; float(np.sum(np.linspace(0, np.pi, 9))); print('numpy' in sys.modules)"
+    )
     assert python(script) == "False\n"
 
 
@@ -99,7 +101,9 @@ def test_a_function_that_depends_on_order_goes_down_many_columns(each_device):
 def test_frexp_takes_every_exponent(each_device):
     for dtype in ("float16", "float32", "float64"):
         limits = np.finfo(dtype)
-        host = np.ldexp(np.array(-0.75, dtype), np.arange(limits.minexp - limits.nmant + 2, limits.maxexp + 1))
+        host = np.ldexp(
+            np.array(-0.75, dtype), np.arange(limits.minexp - limits.nmant + 2, limits.maxexp + 1)
+        )
         for got, expected in zip(kl.frexp(kl.array(host)), np.frexp(host), strict=True):
             same(got, expected)
 

@@ -1,17 +1,19 @@
-"""Each of NumPy's names beside NumPy: the values, the type, the shape, what is a view, and the error's class."""
+"""Each of NumPy's names beside NumPy: values, type, shape, what is a view, and the error's class."""
 
 import os
 import warnings
 import zlib
+from pathlib import Path
 
 import kernlink as kl
 import numpy as np
-import numpy_calls
 import pytest
 from drawn_arguments import Arguments
 from samples import FULL
 
-SEEDS = int(os.environ.get("KERNLINK_TEST_SEEDS", 6 if FULL else 1))
+LINES = Path(__file__).with_name("numpy_calls.txt").read_text().splitlines()
+CALLS = [line for line in LINES if not line.startswith("#")]
+SEEDS = int(os.environ.get("KERNLINK_TEST_SEEDS", 8 if FULL else 1))
 ERRORS = (np.exceptions.AxisError, np.linalg.LinAlgError, IndexError, OverflowError, ValueError, TypeError)
 
 
@@ -58,7 +60,9 @@ def check(call, seed):
     got, our_error = outcome(call, ours)
     print(call, seed, {name: each for name, each in theirs.items() if name not in ("np", "one")})
     if their_error is not None:
-        assert isinstance(our_error, next(kind for kind in ERRORS if isinstance(their_error, kind))), their_error
+        assert isinstance(our_error, next(kind for kind in ERRORS if isinstance(their_error, kind))), (
+            their_error
+        )
         return
     if our_error is not None:
         raise our_error
@@ -68,10 +72,15 @@ def check(call, seed):
         assert_same(ours[name], argument, 0)
         if isinstance(first_array(expected), np.ndarray):
             is_view = np.shares_memory(first_array(expected), argument)
-            assert kl.shares_memory(first_array(got), ours[name]) == is_view, f"whether it is a view of {name}"
+            assert kl.shares_memory(first_array(got), ours[name]) == is_view, (
+                f"whether it is a view of {name}"
+            )
 
 
-@pytest.mark.parametrize("call", numpy_calls.ALL)
+@pytest.mark.parametrize("call", CALLS)
 def test_a_call_agrees_with_numpy(call, each_device):
+    # Each call is a compile or several, so beside `cpu` the quick run takes only a sample.
+    if str(each_device) != "cpu" and not FULL and zlib.crc32(call.encode()) % 4:
+        pytest.skip("the full run covers this device")
     for seed in range(SEEDS):
         check(call, (zlib.crc32(call.encode()), seed))

@@ -19,7 +19,7 @@ Y = X @ RNG.normal(size=8) + RNG.normal(size=600)
 
 
 def check(call, *hosts, tolerance=1e-9):
-    """A download of a few numbers is allowed, such as a shape that depends on values, but none of the data."""
+    """A few numbers may be downloaded, such as a shape that depends on values, but not the data."""
     arrays = [on_device(host) for host in hosts]
     sizes, get = [], kl.Array.get
     with mock.patch.object(kl.Array, "get", lambda self: sizes.append(self.size) or get(self)):
@@ -85,8 +85,8 @@ check(lambda x: decomposition.PCA(3, svd_solver="full").fit_transform(x), X)
 check(lambda x: decomposition.PCA(3, svd_solver="covariance_eigh").fit(x).components_, X)
 check(lambda x, y: linear_model.Ridge(2.0, solver="svd").fit(x, y).predict(x), X, Y)
 check(lambda x, c: discriminant_analysis.LinearDiscriminantAnalysis().fit(x, c).predict_proba(x), X, LABELS)
-for scaler in (preprocessing.StandardScaler, preprocessing.MinMaxScaler, preprocessing.MaxAbsScaler, preprocessing.Normalizer):
-    check(lambda x: scaler().fit_transform(x), X)
+for scaler in ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "Normalizer"):
+    check(lambda x: getattr(preprocessing, scaler)().fit_transform(x), X)
 for metric in (metrics.r2_score, metrics.mean_squared_error, metrics.mean_absolute_error):
     check(lambda y: metric(y, 0.9 * y + 1), Y)
 check(lambda c: metrics.accuracy_score(c, c % 2), LABELS)

@@ -56,8 +56,9 @@ Array insert(const Array& arr, const Pick& obj, const Array& values, std::option
   const Array is_old = ones({length + positions.size()}, beside(array, bool_));
   scatter(is_old, {positions}, false);
   const Array sources = maximum(cumsum(is_old, {.dtype = is_old.size() <= INT32_MAX ? int32 : int64}) - 1, 0);
-  Array result = length > 0 ? along_axis(array, laid_along(sources, along, array.ndim()), along, "insert").read()
-                            : zeros(with_extent(array.shape(), along, is_old.size()), beside(array, array.dtype()));
+  Array result = length > 0
+                     ? along_axis(array, laid_along(sources, along, array.ndim()), along, "insert").read()
+                     : zeros(with_extent(array.shape(), along, is_old.size()), beside(array, array.dtype()));
   scatter(result, picks_along(along, positions), added);
   return result;
 }

@@ -39,7 +39,9 @@ struct Offsets {
 std::optional<Offsets> offsets_of(const Array& row, std::int64_t most) {
   if (!row.dtype().is_integer() || row.dtype() == uint64 || row.size() == 0) return {};
   const std::vector ends = stack({min(row), max(row)}).get<std::int64_t>();
-  if (static_cast<std::uint64_t>(ends[1]) - static_cast<std::uint64_t>(ends[0]) >= static_cast<std::uint64_t>(most)) return {};
+  if (static_cast<std::uint64_t>(ends[1]) - static_cast<std::uint64_t>(ends[0]) >=
+      static_cast<std::uint64_t>(most))
+    return {};
   return Offsets{row.astype(int64) - ends[0], ends[0], ends[1] - ends[0] + 1};
 }
 
@@ -84,12 +86,16 @@ UniqueAll distinct_entries(const Array& array, const UniqueOptions& options, con
   // Below this length, learning the span would cost more than it saves.
   constexpr std::int64_t long_row = 4096;
   const auto offsets = is_row && length >= long_row ? offsets_of(table, INT32_MAX - 1) : std::nullopt;
-  if (offsets && !wanted.positions && offsets->count <= length / 16) return distinct_by_counting(*offsets, array.dtype());
+  if (offsets && !wanted.positions && offsets->count <= length / 16)
+    return distinct_by_counting(*offsets, array.dtype());
 
   Array order = positions_beside(array, length);
   if (!is_row && table.size() > 0) order = lexsort(unstack(fliplr(table), 1));
-  if (is_row && wanted.positions) order = offsets ? order_of(offsets->distances, offsets->count, name).astype(int64) : argsort(table);
-  const Array sorted = is_row && !wanted.positions ? sort(table) : along_axis(table, laid_along(order, 0, table.ndim()), 0, name).read();
+  if (is_row && wanted.positions)
+    order = offsets ? order_of(offsets->distances, offsets->count, name).astype(int64) : argsort(table);
+  const Array sorted = is_row && !wanted.positions
+                           ? sort(table)
+                           : along_axis(table, laid_along(order, 0, table.ndim()), 0, name).read();
   const Array is_first = run_starts(sorted, options.equal_nan && is_row), starts = flatnonzero(is_first);
 
   UniqueAll found;

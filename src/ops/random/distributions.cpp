@@ -71,7 +71,7 @@ Array Generator::noncentral_chisquare(const Operand& df, const Operand& nonc, co
 Array Generator::f(const Operand& dfnum, const Operand& dfden, const Options& options) const {
   const Draw draw(*this, options, {&dfnum, &dfden}, "f");
   const GammaOrder above = draw.order(dfnum, "dfnum", above_zero),
-              below = draw.order(dfden, "dfden", above_zero);
+                   below = draw.order(dfden, "dfden", above_zero);
   const Array numerator = chisquare_of(draw, above) / above.values;
   return numerator / (chisquare_of(draw, below) / below.values);
 }
@@ -80,7 +80,7 @@ Array Generator::noncentral_f(const Operand& dfnum, const Operand& dfden, const 
                               const Options& options) const {
   const Draw draw(*this, options, {&dfnum, &dfden, &nonc}, "noncentral_f");
   const GammaOrder above = draw.order(dfnum, "dfnum", above_zero),
-              below = draw.order(dfden, "dfden", above_zero);
+                   below = draw.order(dfden, "dfden", above_zero);
   const Array numerator = noncentral_chisquare_of(draw, above, nonc) / above.values;
   return numerator / (chisquare_of(draw, below) / below.values);
 }

@@ -85,13 +85,15 @@ GammaOrder Draw::order(const Operand& value, std::string_view which, const Allow
     ends = stack({min(values), max(values)}).astype(DType::Kind::real).get<double>();
   }
   for (const double end : ends) {
-    if (!(end >= allowed.least && end <= allowed.greatest)) fail("{}: `{}` must be {}, not {}", name, which, allowed.words, end);
+    if (!(end >= allowed.least && end <= allowed.greatest))
+      fail("{}: `{}` must be {}, not {}", name, which, allowed.words, end);
   }
   return {parameter(value), ends[0], ends[1]};
 }
 
 Array Draw::as_counts(const Array& values) const {
-  if (values.dtype().is_floating() && result_type_.size() < 8) require_fits(max(values, {.initial = 0}).item(), result_type_, name);
+  if (values.dtype().is_floating() && result_type_.size() < 8)
+    require_fits(max(values, {.initial = 0}).item(), result_type_, name);
   return values.astype(result_type_);
 }
 
@@ -104,9 +106,11 @@ Array Draw::from_stream(const Operator& function, DType result, const std::optio
   const Array positions = next_positions();
   if (positions.size() == 0) return positions.astype(result);
   Recording recording(ir::Statement::Kind::map, &function, shape, 1, name);
-  recording.read(View::of(positions, name), uint64).number(number_bytes(generator_.seed_, uint64).value(), uint64);
+  recording.read(View::of(positions, name), uint64)
+      .number(number_bytes(generator_.seed_, uint64).value(), uint64);
   if (count && count->array() != nullptr) recording.read(View::of(*count->array(), name), uint64);
-  if (count && count->scalar() != nullptr) recording.number(number_bytes(*count->scalar(), uint64).value(), uint64);
+  if (count && count->scalar() != nullptr)
+    recording.number(number_bytes(*count->scalar(), uint64).value(), uint64);
   return recording.define(result, shape, home_on(device));
 }
 
@@ -117,7 +121,8 @@ Array Draw::sampled(const Operator& function, const std::vector<Array>& keys_and
   if (keys.size() == 0) return keys.astype(type);
   Context& context = settled_home(keys_and_parameters, name);
   Recording recording(ir::Statement::Kind::map, &function, shape, 1, name);
-  for (const Array& each : keys_and_parameters) recording.read(View::of(each, name), &each == &keys ? uint64 : type);
+  for (const Array& each : keys_and_parameters)
+    recording.read(View::of(each, name), &each == &keys ? uint64 : type);
   return recording.define(type, shape, &context);
 }
 
@@ -144,15 +149,17 @@ Array Draw::gamma(const GammaOrder& order) const {
 
 Array Draw::log_gamma(const GammaOrder& order) const {
   if (order.least >= 1) return log(gamma(order));
-  // An order is raised by 1, and the result is scaled back by a uniform's power. That may underflow, which its
-  // logarithm does not.
+  // An order is raised by 1, and the result is scaled back by a uniform's power. That may underflow, which
+  // its logarithm does not.
   const Array raised = log(gamma_from_one(order.values + 1));
   return raised + log(open_unit()) / order.values;
 }
 
 Array Draw::poisson(const Array& mean) const { return sampled(poisson_sampler, {next_keys(), mean}); }
 
-Array Draw::binomial(const Array& trials, const Array& chance) const { return sampled(binomial_sampler, {next_keys(), trials, chance}); }
+Array Draw::binomial(const Array& trials, const Array& chance) const {
+  return sampled(binomial_sampler, {next_keys(), trials, chance});
+}
 
 Array Draw::vonmises(const Array& kappa) const { return sampled(vonmises_sampler, {next_keys(), kappa}); }
 

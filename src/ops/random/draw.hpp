@@ -39,8 +39,8 @@ class Draw {
   Array parameter(const Operand& value) const;
   Array parameter(const Operand& value, std::string_view which, const Allowed& allowed) const;
   GammaOrder order(const Operand& value, std::string_view which, const Allowed& allowed) const;
-  /// A result that is whole numbers, in the type that was asked for. Checking that a type narrower than int64 holds
-  /// those that are floats waits for the device.
+  /// A result that is whole numbers, in the type that was asked for. Checking that a type narrower than int64
+  /// holds those that are floats waits for the device.
   Array as_counts(const Array& values) const;
 
   /// From 0 up to but not including 1.
@@ -69,7 +69,8 @@ class Draw {
   /// `function` of the next positions and the seed, and perhaps a count.
   Array from_stream(const Operator& function, DType result, const std::optional<Operand>& count = {}) const;
   Array next_positions() const;
-  /// For each element, the key of a stream of its own. Philox's streams are independent even for neighbouring keys.
+  /// For each element, the key of a stream of its own. Philox's streams are independent even for neighbouring
+  /// keys.
   Array next_keys() const;
   Array sampled(const Operator& function, const std::vector<Array>& keys_and_parameters) const;
   /// For orders of at least 1.

@@ -53,11 +53,14 @@ Array in_order(const Operator& function, const Array& array, int axis, DType typ
   if (checked_size(shape, type) == 0) return zeros(shape, {type, context.device()});
   const Lines lines = Course(array, axis, function.name).lines;
   const int group = context.work_shape().group;
-  const std::int64_t width = group == 1 && lines.inner >= 8 ? 512 : 1, blocks = divided_up(lines.inner, width);
-  const std::int64_t span = group > 1 ? group : divided_up(16384 * starts.size(), lines.length * std::min(width, lines.inner));
+  const std::int64_t width = group == 1 && lines.inner >= 8 ? 512 : 1,
+                     blocks = divided_up(lines.inner, width);
+  const std::int64_t span =
+      group > 1 ? group : divided_up(16384 * starts.size(), lines.length * std::min(width, lines.inner));
   struct {
     std::int64_t count, span, length, inner, segments, blocks;
-  } const arguments{lines.outer * starts.size() * blocks, span, lines.length, lines.inner, starts.size(), blocks};
+  } const arguments{
+      lines.outer * starts.size() * blocks, span, lines.length, lines.inner, starts.size(), blocks};
   const Array result = View::fresh(working_type_of(type), shape, &context);
   Builtin(context, function.name, "ops/reduce/in_order.kl", group)
       .input(array, result.dtype(), 1, {&function})

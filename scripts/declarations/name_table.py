@@ -34,11 +34,21 @@ def names_in(source: str) -> list[str]:
     return [each.name for each in OPERATIONS if python_name(each.function.name) in declared]
 
 
-rows = {title: [name for source in sources.split() for name in names_in(source)] for title, sources in ROWS.items()}
+rows = {
+    title: [name for source in sources.split() for name in names_in(source)]
+    for title, sources in ROWS.items()
+}
 rows["ufuncs"] = [name for name, each in vars(kl).items() if isinstance(each, kl.ufunc)]
 listed = {name for names in rows.values() for name in names}
 rows["others"] = [name for name in names_in("detail/numpy_forms") if name not in listed]
-for title, owner in {"a ufunc's methods": kl.ufunc, "an array's members": kl.Array, "`linalg`": kl.linalg, "`fft`": kl.fft, "`random`": kl.random, "`cuda`": kl.cuda}.items():
+for title, owner in {
+    "a ufunc's methods": kl.ufunc,
+    "an array's members": kl.Array,
+    "`linalg`": kl.linalg,
+    "`fft`": kl.fft,
+    "`random`": kl.random,
+    "`cuda`": kl.cuda,
+}.items():
     rows[title] = [name for name in getattr(owner, "__all__", dir(owner)) if not name.startswith("_")]
 
 print("| kind | names |\n|---|---|")

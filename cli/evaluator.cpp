@@ -32,8 +32,18 @@ bool is_writing(const Operation& operation) {
 /// `default_rng(seed)`, which Python and C++ each have in their own way.
 bool makes_generator(const Step& call) { return call.name == "random.default_rng"; }
 
+/// The row for a call such as `add.reduce(x)`, whose first argument is then the function's name. Null for
+/// others.
+const Operation* ufunc_method(std::string_view function, std::string_view method) {
+  const bool is_function =
+      std::ranges::count(kl::detail::functions(), function, &kl::detail::Function::name) > 0;
+  return is_function && method != "call" ? kl::detail::find_operation(fmt::format("ufunc.{}", method))
+                                         : nullptr;
+}
+
 /// `image.erode(...)` is a function's name, even where a variable is called `image`.
 bool is_qualified_name(std::string_view area, std::string_view member) {
+  if (ufunc_method(area, member) != nullptr) return true;
   const std::string prefix = fmt::format("{}.", area);
   const auto all = kl::detail::operations();
   const auto exists = [](std::string_view name) { return kl::detail::find_operation(name) != nullptr; };
@@ -45,6 +55,8 @@ bool is_qualified_name(std::string_view area, std::string_view member) {
 /// The constants of formulas, and the names of types.
 std::optional<Datum> constant_named(const std::string& name) {
   if (const auto constant = kl::detail::formula_constant(name)) return *constant;
+  if (name == "newaxis") return Datum();
+  if (name == "int" || name == "float") return name + "64";
   try {
     return kl::DType(name).name() == name ? std::optional(name) : std::nullopt;
   } catch (const kl::ArgumentError&) {
@@ -60,6 +72,10 @@ bool is_element_wise(const Step& call) {
 
 /// In a call such as `x.reshape(3, 2)`, the numbers stand for a tuple, as they do for the method.
 const Operation* operation_for(const Step& call) {
+  if (const std::size_t dot = call.name.find('.'); dot != call.name.npos) {
+    if (const Operation* method = ufunc_method(call.name.substr(0, dot), call.name.substr(dot + 1)))
+      return method;
+  }
   const bool spreads =
       (call.name == "reshape" || call.name == "transpose") && call.inputs > 2 && call.keywords.empty();
   return operation_named(spreads ? "Array." + call.name : call.name);
@@ -67,7 +83,10 @@ const Operation* operation_for(const Step& call) {
 
 /// The values of the formals, from the arguments of a call.
 std::vector<std::optional<Datum>> matched(const Operation& operation, const Step& call,
-                                          std::span<const Datum> given) {
+                                          std::span<const Datum> arguments) {
+  std::vector<Datum> given(arguments.begin(), arguments.end());
+  if (operation.name.starts_with("ufunc.") && operation.name != call.name)
+    given.emplace(given.begin(), call.name.substr(0, call.name.find('.')));
   std::vector<std::optional<Datum>> values(operation.formals.size());
   const std::size_t positional = given.size() - call.keywords.size();
   for (std::size_t index = 0; index < given.size(); ++index) {

@@ -15,7 +15,7 @@ less NumPy's synonyms, in `namespace kernlink`, with a struct of options for the
 [its headers](../include/kernlink) say what each call throws, and [MPI](mpi.md) has its own page.
 `scripts/reference.py` writes this one."""
 # Their members are NumPy's, or are described elsewhere.
-NOT_OPENED = ("dtype", "exceptions", "ndarray", "testing")
+NOT_OPENED = ("exceptions", "ndarray", "testing", "typing")
 
 
 def parameters_of(value: Any) -> str:
@@ -47,6 +47,8 @@ def row_of(name: str, value: Any) -> str:
         return f"| `{name}` | NumPy's own. |"
     if (own_name := getattr(value, "__name__", name)) != name and not inspect.ismodule(value):
         return f"| `{name}` | Another name for `{own_name}`. |"
+    if value is kl.ufunc:
+        return f"| `{name}` | The class of the element-wise functions. |"
     signatures = getattr(value, "__nb_signature__", None)
     prose = (signatures[0][1] if signatures else inspect.getdoc(value)) or ""
     summary = " ".join(prose.split("\n\n")[0].split()).replace("|", "\\|")

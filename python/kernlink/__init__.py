@@ -21,6 +21,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from . import cuda as cuda
     from . import testing as testing
+    from . import typing as typing
     from ._array_api import *
     from ._callbacks import *
     from ._files import *
@@ -36,13 +37,13 @@ else:
         from . import _lazy
 
         globals().update(_lazy.names())
-        return sorted({*globals(), "testing"})
+        return sorted({*globals(), "testing", "typing"})
 
     def __getattr__(name: str) -> object:
         if name == "__all__":
             return [each for each in __dir__() if not each.startswith("_")]
-        if name == "testing":
-            return __import__(f"{__name__}.testing", fromlist="_")
+        if name in ("testing", "typing"):
+            return __import__(f"{__name__}.{name}", fromlist="_")
         if name.startswith("_") and name != "__array_namespace_info__":
             raise AttributeError(f"module 'kernlink' has no attribute {name!r}")
         if name not in __dir__():
@@ -71,7 +72,8 @@ inf, nan = float("inf"), float("nan")
 newaxis = None
 
 # NumPy's other names for the classes and the types.
-ndarray, dtype, bool = Array, DType, bool_
+ndarray = Array
+bool = bool_
 byte, short, intc, int_, intp, long, longlong = int8, int16, int32, int64, int64, int64, int64
 ubyte, ushort, uintc, uint, uintp, ulong, ulonglong = uint8, uint16, uint32, uint64, uint64, uint64, uint64
 half, single, double, csingle, cdouble = float16, float32, float64, complex64, complex128

@@ -128,6 +128,10 @@ def fromfile(file: Any, dtype: Any = float, *settings: Any, **options: Any) -> A
     return _loaded(np.fromfile(file, dtype, *settings, **options))
 
 
+def to_file(self: _core.Array, fid: Any, /, *settings: str, **options: str) -> None:
+    self.get().tofile(fid, *settings, **options)
+
+
 def frombuffer(buffer: Any, dtype: Any = float, count: int = -1, offset: int = 0) -> _core.Array:
     """A copy of the values that some bytes hold, as one row."""
     return _core.load(np.frombuffer(buffer, dtype, count, offset))

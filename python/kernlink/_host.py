@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _core, _pictures, _sharing
-from ._errors import ArgumentError
+from ._errors import ArgumentError, DoesNotFit
 from ._records import ImageProperties
 
 HostData = tuple[np.ndarray[Any, Any], ImageProperties | None]
@@ -49,8 +49,11 @@ def _is_special(value: object) -> bool:
     return is_instance(value, "PIL.Image", "Image") or is_instance(value, "numpy.ma", "MaskedArray")
 
 
-def take(value: Any, operation: str) -> _core.Array | HostData:
-    """Another library's GPU array is borrowed. The rest is host data in row-major order."""
+def take(value: Any, operation: str, may_be_stored: bool = True) -> _core.Array | HostData:
+    """Another library's GPU array is borrowed. The rest is host data in row-major order.
+
+    What `may_be_stored` may go into a type of integers next, so its large integers are kept exact.
+    """
     if isinstance(value, list | tuple) and value and _is_special(_first_item(value)):
         parts = [take(item, operation) for item in value]
         if any(isinstance(part, _core.Array) for part in parts):
@@ -71,24 +74,26 @@ def take(value: Any, operation: str) -> _core.Array | HostData:
             value = memoryview(value)
         elif hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
             value = np.from_dlpack(value)
-    return as_numbers(value, operation), None
+    return as_numbers(value, operation, may_be_stored), None
 
 
-def as_numbers(value: Any, operation: str) -> np.ndarray[Any, Any]:
+def as_numbers(value: Any, operation: str, may_be_stored: bool = True) -> np.ndarray[Any, Any]:
     try:
         array = np.asarray(value)
     except ValueError as error:
         problem = "is ragged: its rows differ in length" if "inhomogeneous" in str(error) else "is no array"
         raise ArgumentError(f"{operation}: the {type(value).__name__} {problem} ({error})") from None
     if isinstance(value, list | tuple | range | int) and array.dtype in (np.float64, object):
-        array = _with_large_integers(value, array)
+        array = _with_large_integers(value, array, may_be_stored)
     kind, size = array.dtype.kind, array.dtype.itemsize
     if kind not in "biufc" or size > (16 if kind == "c" else 8):
         raise ArgumentError(f"{operation}: {_what_is_wrong(value, array)}")
     return np.asarray(array, array.dtype.newbyteorder("="), order="C")
 
 
-def _with_large_integers(value: Any, array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+def _with_large_integers(
+    value: Any, array: np.ndarray[Any, Any], may_be_stored: bool
+) -> np.ndarray[Any, Any]:
     """NumPy rounds a list to float64 if it mixes signs, or floats, with integers of more than 53 bits."""
     if array.dtype != object and not (np.abs(array) >= 2**53).any():
         return array
@@ -96,6 +101,9 @@ def _with_large_integers(value: Any, array: np.ndarray[Any, Any]) -> np.ndarray[
     if not all(isinstance(item, int | float | np.integer) for item in items.flat):
         return array
     rounded = any(not isinstance(item, float) and 2**53 < abs(int(item)) < 2**64 for item in items.flat)
+    if any(isinstance(item, float) for item in items.flat):
+        # A float makes it a list of floats, unless that would change an integer before it is stored.
+        rounded = rounded and may_be_stored and any(item != float(item) for item in items.flat)
     whole = rounded and all(item % 1 == 0 for item in items.flat)
     for dtype in ("int64", "uint64", "float64") if whole else ("float64",):
         with contextlib.suppress(OverflowError):
@@ -105,15 +113,17 @@ def _with_large_integers(value: Any, array: np.ndarray[Any, Any]) -> np.ndarray[
 
 def _what_is_wrong(value: object, array: np.ndarray[Any, Any]) -> str:
     if isinstance(value, str) or hasattr(value, "__fspath__"):
-        return f"{str(value)[:80]!r} is text, not data; `read` opens a file"
+        return f"{str(value)[:80]!r} is text, which is out of Kernlink's scope as data; `read` opens a file"
     if is_instance(value, "ctypes", "Structure"):
         return "a ctypes structure is passed to a kernel as Struct(value)"
     if isinstance(value, np.ndarray) and array.dtype == object:
-        return "an object array holds Python objects; convert it with astype"
+        return "an object array is out of Kernlink's scope; convert numbers with astype"
     if array.dtype.kind in "OSU" and not isinstance(value, np.ndarray):
         for item in np.asarray(value, object).flat:
             if isinstance(item, int) and item.bit_length() > 1023:
                 return f"an integer of {item.bit_length()} bits is too large for any type"
+            if isinstance(item, str):
+                return f"{item[:80]!r} (of type str) is not a number; strings are out of Kernlink's scope"
             if not isinstance(item, int | float | complex | np.number):
                 return f"{repr(item)[:80]} (of type {type(item).__name__}) is not a number"
     return f"no element type holds NumPy's {array.dtype}; convert it with astype"
@@ -149,20 +159,38 @@ def give_argument(original: Any, written: np.ndarray[Any, Any]) -> np.ndarray[An
     return written
 
 
-def require_writable(target: object, operation: str, parameter: str) -> None:
-    is_numbers = isinstance(target, list) and all(isinstance(each, int | float | complex) for each in target)
-    if not (is_numbers and parameter != "out") and not (
-        isinstance(target, np.ndarray) and target.flags.writeable
-    ):
+def converted(value: Any, dtype: _core.DType, operation: str) -> Any:
+    """Python's numbers, text and None, as NumPy's `array` takes them into a type. The rest stays."""
+    is_pythons = isinstance(value, list | tuple | str | int | float | complex) and not _is_special(
+        _first_item(value)
+    )
+    if not is_pythons and getattr(getattr(value, "dtype", None), "kind", "") not in ("O", "S", "U"):
+        return value
+    try:
+        return np.asarray(value, dtype.dtype)
+    except (OverflowError, TypeError, ValueError) as error:
+        kind = DoesNotFit if isinstance(error, OverflowError) else ArgumentError
+        raise kind(f"{operation}: the {type(value).__name__} cannot become {dtype} ({error})") from None
+
+
+def can_write(target: object) -> bool:
+    return isinstance(target, np.ndarray) and target.flags.writeable
+
+
+def stand_in_for(target: object, operation: str, parameter: str) -> Any:
+    """What is loaded for host data that an operation writes. A list is shuffled by its positions."""
+    if isinstance(target, list) and operation.endswith("shuffle"):
+        return np.arange(len(target))
+    if not can_write(target):
         raise ArgumentError(
             f"{operation}: `{parameter}` must be an Array, or a NumPy array that can be written"
         )
+    return target
 
 
 def write_back(target: Any, written: _core.Array) -> None:
-    """Gives host data what an operation wrote to the Array that stood for it."""
     if isinstance(target, list):
-        target[:] = written.tolist()
+        target[:] = [target[position] for position in written.tolist()]
     else:
         target[...] = written.get()
 

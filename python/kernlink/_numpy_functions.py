@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import sys
 from collections.abc import Callable
@@ -63,9 +64,25 @@ def array_function(self: _core.Array, function: Any, types: Any, arguments: Any,
     own = _counterpart(function)
     options = {name: each for name, each in options.items() if each is not np._NoValue}
     takes = getattr(own, "_takes", lambda _: True)
-    if own is not None and all(takes(name) for name, each in options.items() if each is not None):
+    if own is None or not all(takes(name) for name, each in options.items() if each is not None):
+        return _call_on_the_host(function._implementation, arguments, options)
+    try:
         return own(*arguments, **{name: each for name, each in options.items() if takes(name)})
-    return _call_on_the_host(function._implementation, arguments, options)
+    except ArgumentError as refusal:
+        # NumPy may take what we do not, such as strings. If it does not, our message is the one about Arrays.
+        # A copy or a type that was asked for is a question about Arrays too; Dask asks so for records.
+        if type(refusal) is ArgumentError and not {"copy", "dtype"} & options.keys():
+            with contextlib.suppress(Exception):
+                return _call_on_the_host(function._implementation, arguments, options)
+        raise
+
+
+def call_numpys(name: str, arguments: Any, options: Any) -> Any:
+    """NumPy's function of that name, which leaves pandas's and xarray's objects to those libraries."""
+    function: Any = np
+    for part in name.split("."):
+        function = getattr(function, part, None)
+    return _call_on_the_host(function, arguments, options) if callable(function) else NotImplemented
 
 
 def array_ufunc(self: _core.Array, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:

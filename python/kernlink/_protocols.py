@@ -69,7 +69,7 @@ def contains(self: _core.Array, value: Any) -> bool:
 
 
 def rounded(self: _core.Array, digits: int | None = None) -> Any:
-    return round(self.item(), digits)
+    return round(self.item()) if digits is None else np.round(self.get(), digits).item()
 
 
 def iterate(self: _core.Array) -> Iterator[_core.Array]:

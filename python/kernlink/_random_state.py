@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -12,21 +13,22 @@ from ._errors import ArgumentError
 
 
 def seed_of(seed: Any) -> int:
-    """One integer, or one that stands for a list of them."""
+    """The 64 bits that stand for an integer, a list of them, or NumPy's seed sequence or bit generator."""
+    if hasattr(seed, "generate_state") or hasattr(seed, "random_raw"):
+        return int(seed.random_raw() if hasattr(seed, "random_raw") else seed.generate_state(1, "uint64")[0])
+    if isinstance(seed, int) and seed >= 2**64:
+        seed = [seed >> shift & 2**64 - 1 for shift in range(0, seed.bit_length(), 64)]
     if isinstance(seed, list | tuple) or getattr(seed, "ndim", 0) == 1:
         return functools.reduce(
             lambda so_far, each: Generator(so_far, seed_of(each)).spawn(1)[0].seed, seed, 0
         )
     if not hasattr(seed, "__index__") or not 0 <= operator.index(seed) < 2**64:
-        raise ArgumentError(f"`seed` must be an integer from 0 to 2**64 - 1, or a list of them, not {seed!r}")
+        raise ArgumentError(f"`seed` must be an integer from 0 up, or a list of them, not {seed!r}")
     return operator.index(seed)
 
 
-def _holds_objects(value: object) -> bool:
-    """Whether it is a list that an Array could not stand for."""
-    return isinstance(value, list | tuple) and not all(
-        isinstance(each, int | float | complex) for each in value
-    )
+def _holds_text(value: object) -> bool:
+    return isinstance(value, list | tuple) and any(isinstance(each, str) for each in value)
 
 
 class RandomState:
@@ -69,16 +71,11 @@ class RandomState:
 
     def choice(self, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
         """Entries of `a`, or if that is an integer, of the integers below it."""
-        if size is None and _holds_objects(a):
-            return a[self._generator.choice(len(a), None, replace, p)]
+        if _holds_text(a):
+            return importlib.import_module("numpy").asarray(a)[
+                self._generator.choice(len(a), size, replace, p).get()
+            ]
         return self._generator.choice(a, size, replace, p)
-
-    def shuffle(self, x: Any) -> None:
-        """Puts the entries of an array or a list in random order, in place."""
-        if isinstance(x, list):
-            x[:] = [x[position] for position in self._generator.permutation(len(x)).tolist()]
-        else:
-            self._generator.shuffle(x)
 
 
 def _method_of(name: str) -> Callable[..., Any]:

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 from numpy import complexfloating, floating, generic, inexact, integer, number, signedinteger, unsignedinteger
+from numpy import dtype as dtype
 
 from . import _core
 from ._errors import ArgumentError
 
 __all__ = [
     "complexfloating",
+    "dtype",
     "finfo",
     "floating",
     "generic",

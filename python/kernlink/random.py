@@ -16,7 +16,8 @@ del TYPE_CHECKING
 def default_rng(seed: "Any" = None) -> Generator:
     """A generator whose stream is the same on every device. With no seed, the system gives one.
 
-    A seed is an integer from 0 to 2**64 - 1, a list of them, or a generator, which is returned.
+    A seed is an integer from 0 up, a list of them, NumPy's `SeedSequence` or `PCG64`, or a generator,
+    which is returned.
     """
     if isinstance(seed, Generator):
         return seed
@@ -38,6 +39,9 @@ def __dir__() -> list[str]:
 def __getattr__(name: str) -> "Any":
     if name == "__all__":
         return __dir__()
+    if name in ("MT19937", "PCG64", "Philox", "SFC64", "SeedSequence"):
+        # These are NumPy's, and serve only as seeds.
+        return getattr(__import__("numpy.random", fromlist="_"), name)
     if name.startswith("_") or name not in __dir__():
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from ._random_state import RandomState, shared

@@ -44,7 +44,7 @@ nb::object flags_of(const Array& self) {
 }
 
 nb::object item_at(Self self, const nb::args& position) {
-  if (position.size() == 0) return item(*self.p);
+  if (position.empty()) return item(*self.p);
   if (position.size() > 1) return self.h[position].attr("item")();
   return (PyTuple_Check(position[0].ptr()) ? nb::borrow(self.h) : self.h.attr("flat"))[position[0]].attr(
       "item")();
@@ -114,6 +114,7 @@ void bind_copies(nb::class_<Array>& type) {
       .def(
           "tolist", [](const Array& self) { return get(self).attr("tolist")(); },
           nb::sig("def tolist(self) -> typing.Any"), "The values as nested lists.")
+      .def("__bytes__", [](const Array& self) { return nb::bytes(get(self).attr("tobytes")()); })
       .def("copy_to_device", same(&Array::copy_to_device), nb::sig("def copy_to_device(self) -> Array"),
            "Makes the device side current now, and returns the array.")
       .def("copy_to_host", same(&Array::copy_to_host), nb::sig("def copy_to_host(self) -> Array"),
@@ -155,6 +156,11 @@ void bind_protocols(nb::class_<Array>& type) {
     };
   };
   type.def("__float__", as(PyNumber_Float), nb::sig("def __float__(self) -> float"))
+      .def("__trunc__", as(PyNumber_Long), nb::sig("def __trunc__(self) -> int"))
+      .def(
+          "is_integer",
+          [](const Array& self) { return nb::cast<bool>(nb::float_(item(self)).attr("is_integer")()); },
+          "Whether an array of one element is a whole number.")
       .def("__int__", as(PyNumber_Long), nb::sig("def __int__(self) -> int"))
       .def(
           "__complex__",
@@ -219,6 +225,9 @@ void bind_protocols(nb::class_<Array>& type) {
              "(self, function: typing.Any, types: typing.Any, arguments: typing.Any, options: typing.Any) -> "
              "typing.Any",
              "");
+  def_python(type, "_files", "to_file", "tofile",
+             "(self, fid: typing.Any, /, *settings: str, **options: str) -> None",
+             "Writes the raw values, or text, with NumPy's options.");
   def_python(type, "_pictures", "to_png", "_repr_png_", "(self) -> bytes | None", "");
   def_python(type, "_pictures", "to_pillow", "to_pillow", "(self, *, clip: bool = False) -> typing.Any",
              "A Pillow image at the image's own depth. A value out of its range is an error, unless `clip`.");

@@ -31,7 +31,7 @@ nb::object load(const Data& data, MaybeType dtype, MaybeDevice device, MaybePrec
                 const nb::kwargs& options) {
   if (nb::isinstance<nb::str>(data) || nb::hasattr(data, "__fspath__") || nb::hasattr(data, "readinto"))
     return python("_files", "load_file")(data, dtype, device, precision, **options);
-  if (options.size() > 0) refuse("load: {} is only for a file", shown(options.keys()[0]));
+  if (!options.empty()) refuse("load: {} is only for a file", shown(options.keys()[0]));
   return nb::cast(load_data(data, dtype, device, precision));
 }
 

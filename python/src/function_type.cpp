@@ -34,7 +34,11 @@ std::string signature_of(const kl::detail::Operation& row) {
 PyObject* call_table_function(PyObject* self, PyObject* const* arguments, std::size_t count,
                               PyObject* keywords) {
   return in_slot<PyObject*>(nullptr, [&] {
-    return run(TableFunction::row_of(self), {arguments, count, keywords}).release().ptr();
+    const kl::detail::Operation& row = TableFunction::row_of(self);
+    const Call call(arguments, count, keywords);
+    nb::object result =
+        row.gives == kl::detail::Gives::host_data ? left_to_numpy(row.name, call) : nb::object();
+    return (result ? result : run(row, call)).release().ptr();
   });
 }
 

@@ -11,14 +11,6 @@ kl::HostView view_of(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& v
           kl::Shape(values.shape_ptr(), values.shape_ptr() + values.ndim()), image_of(image)};
 }
 
-bool holds_array(nb::handle data, int depth = 0) {
-  if (!is_list_or_tuple(data)) return array_in(data) != nullptr;
-  if (depth == max_nesting) refuse("the list is no array: it has lists more than {} deep", max_nesting);
-  const std::span items(PySequence_Fast_ITEMS(data.ptr()), PySequence_Fast_GET_SIZE(data.ptr()));
-  return std::ranges::any_of(
-      items, [&](PyObject* item) { return !PyFloat_CheckExact(item) && holds_array(item, depth + 1); });
-}
-
 kl::detail::Value nested_arrays(nb::handle data, Inputs& inputs) {
   if (!is_list_or_tuple(data) || !holds_array(data)) {
     const auto number = python_number(data);
@@ -54,25 +46,24 @@ HostInput::HostInput(nb::handle values_and_image)
     : values(nb::cast<decltype(values)>(values_and_image[0], false)),
       view(view_of(values, values_and_image[1])) {}
 
-std::variant<kl::Array, HostInput> take(nb::handle data, std::string_view operation) {
+bool holds_array(nb::handle data, int depth) {
+  if (!is_list_or_tuple(data)) return array_in(data) != nullptr;
+  if (depth == max_nesting) refuse("the list is no array: it has lists more than {} deep", max_nesting);
+  const std::span items(PySequence_Fast_ITEMS(data.ptr()), PySequence_Fast_GET_SIZE(data.ptr()));
+  return std::ranges::any_of(
+      items, [&](PyObject* item) { return !PyFloat_CheckExact(item) && holds_array(item, depth + 1); });
+}
+
+std::variant<kl::Array, HostInput> take(nb::handle data, std::string_view operation, bool may_be_stored) {
   if (nb::isinstance<kl::Array>(data)) return nb::cast<kl::Array>(data);
   if (holds_array(data)) {
     Inputs inputs(operation);
     return unlocked(
         [&, list = nested_arrays(data, inputs)] { return kl::detail::array_of(list, operation); });
   }
-  const nb::object taken = python("_host", "take")(data, operation);
+  const nb::object taken = python("_host", "take")(data, operation, may_be_stored);
   if (nb::isinstance<kl::Array>(taken)) return nb::cast<kl::Array>(taken);
   return HostInput(taken);
-}
-
-HostInput assignable(const HostInput& host, kl::DType type) {
-  const bool truncates = type.is_integer() && host.view.dtype().is_floating();
-  if (!truncates && type != kl::bool_) return host;
-  const nb::object values = to_numpy(kl::HostArray(host.view));
-  const nb::object changed =
-      truncates ? nb::module_::import_("numpy").attr("trunc")(values) : values.attr("astype")("bool");
-  return std::get<HostInput>(take(changed, "assign"));
 }
 
 HostArray to_numpy(kl::HostArray&& data) {
@@ -109,7 +100,7 @@ kl::Array Inputs::array(nb::handle value) {
     return *array;
   }
   if (const auto number = numpy_number(value)) return kl::full({}, number->value, {.dtype = number->type});
-  auto taken = take(value, operation_);
+  auto taken = take(value, operation_, false);
   if (auto* array = std::get_if<kl::Array>(&taken)) {
     on_device_ = true;
     return std::move(*array);

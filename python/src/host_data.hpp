@@ -24,10 +24,9 @@ struct HostInput {
 };
 
 /// What `_host.take` makes of any data. A list that holds Arrays is joined on their device.
-std::variant<kl::Array, HostInput> take(nb::handle data, std::string_view operation);
-
-/// `host` as an assignment takes it: without fractions for integers, and for bool whether it is not zero.
-HostInput assignable(const HostInput& host, kl::DType type);
+std::variant<kl::Array, HostInput> take(nb::handle data, std::string_view operation,
+                                        bool may_be_stored = true);
+bool holds_array(nb::handle data, int depth = 0);
 
 /// A NumPy array that takes over `data`.
 HostArray to_numpy(kl::HostArray&& data);

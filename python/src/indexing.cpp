@@ -105,6 +105,16 @@ kl::Array gather(const kl::Array& array, const Key& key) {
       [&, subscript = subscript_of(array, key)] { return kl::detail::subscripted(array, subscript); });
 }
 
+/// As in NumPy, an assignment drops a fraction for integers, and asks whether a value is zero for bool.
+HostInput assignable(const HostInput& host, kl::DType type) {
+  const bool truncates = type.is_integer() && host.view.dtype().is_floating();
+  if (!truncates && type != kl::bool_) return host;
+  const nb::object values = to_numpy(kl::HostArray(host.view));
+  const nb::object changed =
+      truncates ? nb::module_::import_("numpy").attr("trunc")(values) : values.attr("astype")("bool");
+  return std::get<HostInput>(take(changed, "assign"));
+}
+
 /// None unless it is an Array, or a number that needs no more than `assignable` to become a `type`.
 std::optional<kl::Operand> ready_operand(nb::handle value, kl::DType type) {
   if (const kl::Array* array = array_in(value)) return *array;

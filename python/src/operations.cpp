@@ -38,17 +38,25 @@ class Invocation {
   nb::object finish() {
     if (to_load_) load_first_argument();
     const Value result = unlocked([&] { return operation_(values()); });
-    for (const Given& each : given_) {
+    for (Given& each : given_) {
+      // With no copy, a result that is its operand may have been changed in place.
+      const auto* array = std::get_if<kl::Array>(&result);
+      if (array != nullptr && kl::detail::is_same_view(*array, each.array) && !each.stands_for_array &&
+          refuses_copy())
+        each.stands_for_array = each.is_host_target =
+            static_cast<bool>(nb::bool_(python("_host", "can_write")(each.object)));
       if (each.is_host_target) python("_host", "write_back")(each.object, nb::cast(each.array));
     }
     return object_of(result);
   }
 
  private:
-  /// An array among the arguments, and the object that it came from if that can stand for it.
+  /// An array among the arguments, and the object that it came from.
   struct Given {
     kl::Array array;
-    nb::handle object = {};
+    nb::handle object;
+    /// Whether the object is the result wherever the array is.
+    bool stands_for_array;
     bool is_host_target = false;
   };
 
@@ -61,9 +69,14 @@ class Invocation {
     return value && !value->is_none() ? &*value : nullptr;
   }
 
+  bool refuses_copy() {
+    const auto* copy = std::get_if<kl::Scalar>(value_named("copy"));
+    return copy != nullptr && copy->value() == kl::Scalar::Value(false);
+  }
+
   Value read(nb::handle given, Takes takes, int depth = 0) {
     if (given.is_none()) return {};
-    if (takes == Takes::type) return array_in(given) != nullptr ? array_in(given)->dtype() : type_of(given);
+    if (takes == Takes::type) return type(given);
     if (takes == Takes::device) return device_of(given).name();
     if (takes == Takes::data) return data(given);
     if (takes == Takes::target) return target(given, depth);
@@ -97,7 +110,7 @@ class Invocation {
   }
 
   kl::Array data(nb::handle given) {
-    return given_.emplace_back(inputs_.array(given), array_in(given) != nullptr ? given : nb::handle()).array;
+    return given_.emplace_back(inputs_.array(given), given, array_in(given) != nullptr).array;
   }
 
   Value target(nb::handle given, int depth) {
@@ -105,11 +118,28 @@ class Invocation {
     if (PyTuple_Check(given.ptr()) && formal_->name == "out")
       return nb::len(given) == 1 && depth == 0 ? read(given[0], Takes::target, 1)
                                                : list(given, Takes::target, depth);
-    const bool is_host = array_in(given) == nullptr && !nb::bool_(python("_sharing", "is_on_a_gpu")(given));
-    if (is_host) python("_host", "require_writable")(given, operation_.name, formal_->name);
-    kl::Array array = data(given);
-    given_.back() = {array, given, is_host};
-    return array;
+    if (array_in(given) != nullptr || nb::bool_(python("_sharing", "is_on_a_gpu")(given))) {
+      return given_.emplace_back(inputs_.array(given), given, true).array;
+    }
+    const nb::object stand_in = python("_host", "stand_in_for")(given, operation_.name, formal_->name);
+    return given_.emplace_back(inputs_.array(stand_in), given, true, true).array;
+  }
+
+  kl::DType type(nb::handle given) const {
+    if (const kl::Array* array = array_in(given)) return array->dtype();
+    // These are how a program lays out bytes, for `tobytes` or from a file.
+    const bool is_for_bytes = operation_.gives == Gives::loaded_array ||
+                              operation_.name.ends_with("astype") ||
+                              operation_.name.find("view") != std::string_view::npos;
+    const kl::DType asked = type_of(given);
+    if (is_for_bytes && !nb::isinstance<kl::DType>(given) && !given.is_type() && asked.size() > 1 &&
+        nb::bool_(python("_host", "is_big_endian")(given))) {
+      refuse(
+          "{}: an Array is never big-endian; `frombuffer` and `fromfile` read such data, and "
+          "`get().astype({})` makes it",
+          operation_.name, shown(given));
+    }
+    return asked;
   }
 
   /// A setting has no say in whether the result is host data.
@@ -131,25 +161,23 @@ class Invocation {
     if (const Value* device = value_named("device"))
       options.device = kl::Device(std::get<std::string>(*device));
     // Python's numbers must fit the type, while an array's are converted as by `astype`.
-    const bool has_own_type = !is_list_or_tuple(to_load_) && !python_number(to_load_);
-    if (const Value* type = value_named("dtype"); type != nullptr && !has_own_type)
-      options.dtype = std::get<kl::DType>(*type);
-    auto taken = take(to_load_, operation_.name);
+    nb::object data = nb::borrow(to_load_);
+    if (const Value* type = value_named("dtype"); type != nullptr && !holds_array(data)) {
+      const kl::DType asked = std::get<kl::DType>(*type);
+      if (asked.width() == 1 && asked.kind() <= kl::DType::Kind::complex128)
+        data = python("_host", "converted")(data, asked, operation_.name);
+    }
+    auto taken = take(data, operation_.name, false);
     if (const auto* array = std::get_if<kl::Array>(&taken)) {
       values_[0] = *array;
       return;
     }
-    if (const Value* copy = value_named("copy");
-        copy != nullptr && std::holds_alternative<kl::Scalar>(*copy)) {
-      if (std::get<kl::Scalar>(*copy).value() == kl::Scalar::Value(false))
-        refuse("{}: host data is always copied, but copy is False; `borrow` shares a NumPy array",
-               operation_.name);
-    }
+    if (refuses_copy())
+      refuse("{}: host data is always copied, but copy is False; `borrow` shares a NumPy array",
+             operation_.name);
     if (operation_.name == "array" || value_named("copy") != nullptr)
       values_.at(operation_.position_of("copy")) = Value();
-    const HostInput& host = std::get<HostInput>(taken);
-    const HostInput fitted = options.dtype ? assignable(host, *options.dtype) : host;
-    values_[0] = unlocked([&] { return kl::load(fitted.view, options); });
+    values_[0] = unlocked([&] { return kl::load(std::get<HostInput>(taken).view, options); });
   }
 
   nb::object object_of(const Value& result) const {
@@ -171,7 +199,8 @@ class Invocation {
 
   nb::object object_of(const kl::Array& array) const {
     for (const Given& each : given_) {
-      if (each.object && kl::detail::is_same_view(each.array, array)) return nb::borrow(each.object);
+      if (each.stands_for_array && kl::detail::is_same_view(each.array, array))
+        return nb::borrow(each.object);
     }
     if (operation_.gives == Gives::drawn_array) return nb::cast(kl::detail::computed(array));
     if (operation_.gives != Gives::host_data) return nb::cast(array);
@@ -200,6 +229,27 @@ class Invocation {
 };
 
 }  // namespace
+
+bool is_labelled(nb::handle value) {
+  if (array_in(value) != nullptr || PyType_HasFeature(Py_TYPE(value.ptr()), Py_TPFLAGS_HEAPTYPE) == 0)
+    return false;
+  const nb::str name = nb::type_name(value.type());
+  const std::string_view text = name.c_str();
+  return (text.starts_with("pandas.") || text.starts_with("xarray.")) &&
+         nb::hasattr(value, "__array_ufunc__");
+}
+
+nb::object left_to_numpy(std::string_view name, const Call& call) {
+  if (std::ranges::none_of(call.positional, is_labelled)) return {};
+  nb::list positional;
+  for (PyObject* each : call.positional) positional.append(nb::handle(each));
+  nb::dict named;
+  for (Py_ssize_t index = 0; index < call.keyword_count(); ++index)
+    named[PyTuple_GET_ITEM(call.keywords, index)] =
+        nb::handle(*(call.positional.data() + call.positional.size() + index));
+  const nb::object result = python("_numpy_functions", "call_numpys")(name, positional, named);
+  return result.is(Py_NotImplemented) ? nb::object() : result;
+}
 
 nb::object run(const Operation& operation, const Call& call, std::string_view function, nb::handle out) {
   Invocation invocation(operation);

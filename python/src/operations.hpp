@@ -23,6 +23,12 @@ struct Call {
 /// Calls a row of the table. `function` goes before the arguments if it is not empty, and `out` is one more.
 nb::object run(const kl::detail::Operation& operation, const Call& call, std::string_view function = {},
                nb::handle out = {});
+/// Whether it is one of pandas's or xarray's objects, whose labels and ways with NaN a plain array would
+/// lose.
+bool is_labelled(nb::handle value);
+/// The result of NumPy's function of this name, if there is one and an argument `is_labelled`. Otherwise
+/// null.
+nb::object left_to_numpy(std::string_view name, const Call& call);
 nb::object call_operation(std::string_view row, nb::handle first, nb::handle second);
 
 /// Gives a module or a class the table's functions whose names start with `area`, such as "image.".

@@ -30,6 +30,7 @@ struct Operator {
     if (is_list_or_tuple(other) && function == kl::multiply && kl::detail::is_number(*array_in(self)) &&
         array_in(self)->dtype().is_integer())
       return nb::borrow(Py_NotImplemented);
+    if (form == Form::forward && is_labelled(other)) return nb::borrow(Py_NotImplemented);
     const std::optional<kl::Operand> operand = other_operand(self, other, name);
     if (!operand) return nb::borrow(Py_NotImplemented);
     const kl::Array& array = *array_in(self);

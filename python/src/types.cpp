@@ -68,7 +68,7 @@ void bind_types(nb::module_& module) {
   module.def(
       "result_type",
       [](const nb::args& given) {
-        if (given.size() == 0) refuse("result_type needs at least one array, type or number");
+        if (given.empty()) refuse("result_type needs at least one array, type or number");
         kl::DType type = kl::bool_;
         for (const nb::handle each : given) {
           if (python_number(each)) continue;

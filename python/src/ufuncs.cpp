@@ -40,6 +40,7 @@ PyObject* call_ufunc(PyObject* self, PyObject* const* arguments, std::size_t cou
   return in_slot<PyObject*>(nullptr, [&] {
     const UfuncRow& row = Ufunc::row_of(self);
     Call call(arguments, count, keywords);
+    if (nb::object result = left_to_numpy(row.name, call)) return result.release().ptr();
     if (call.positional.size() == row.arity() && call.keyword_count() == 0)
       return call_plainly(row, call.positional).release().ptr();
     nb::handle out;
@@ -87,7 +88,9 @@ void bind_ufuncs(nb::module_& module) {
   const descrgetfunc unbound = [](PyObject* self, PyObject*, PyObject*) { return Py_NewRef(self); };
   const nb::object type = Ufunc::make_type<Ufunc::last_name_of, core_module>(
       "kernlink._core.ufunc",
-      {Ufunc::text_property<ufunc_signature>("__text_signature__"), {"nin", inputs}, {"nout", outputs}},
+      {Ufunc::text_property<ufunc_signature>("__text_signature__"),
+       {"nin", inputs, nullptr, "How many operands it takes."},
+       {"nout", outputs, nullptr, "How many results it gives."}},
       {ufunc_method<0>(), ufunc_method<1>(), ufunc_method<2>(), ufunc_method<3>(), ufunc_method<4>()},
       {{Py_tp_descr_get, reinterpret_cast<void*>(unbound)}}, 0);
   module.attr("ufunc") = type;

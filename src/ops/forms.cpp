@@ -213,7 +213,7 @@ std::variant<Array, kl::linalg::Svd> linalg::svd(const Array& a, bool full_matri
 }
 
 std::variant<Array, kl::linalg::Qr> linalg::qr(const Array& a, QrMode mode) {
-  const kl::linalg::Qr factors = kl::linalg::qr(a, {mode == QrMode::complete});
+  kl::linalg::Qr factors = kl::linalg::qr(a, {mode == QrMode::complete});
   if (mode == QrMode::r) return factors.r;
   return factors;
 }

@@ -39,6 +39,8 @@ def test_a_tophat_on_each_device(kernlink, device, scans):
         "concat([x, x[:1, [2, 0, 1]]]).sum(axis=1) @ stack((x[0], x[x > 3]), 1)",
         "sort(-x, axis=None).cumsum() + nonzero(x % 2)[1].max() + histogram(x, 3)[0][-1]",
         "x.reshape(3, 2).transpose(1, 0)[nonzero(x > 2)] + (x * 1j).imag.ravel()[2:] + linalg.svd(eye(4)).S",
+        "maximum.accumulate(x % 4, 1) + add.reduce(x)[newaxis] + einsum('ij,kj->j', x, x).astype(int)",
+        "unique(x // 2, return_counts=True)[1] + percentile(x, 50) + tile(x, (1, 2)).flatten()[:4]",
         "round(linalg.solve(x @ x.mT, [78, 186]) + linalg.svd(eye(2))[1]) + 0",
     ],
 )

@@ -31,7 +31,10 @@ class Functions : public support::DeviceTest {
         std::vector<kl::Operand> given(operands.begin(), operands.begin() + function->arity);
         // An integer to a negative power is an error.
         if (row->first == "pow" && operands[1].dtype().is_integer()) given[1] = kl::maximum(operands[1], 0);
-        all = kl::where(which == index, kl::detail::call(row->first, given), all);
+        const kl::Array result = kl::detail::call(row->first, given);
+        // Its uint8 would widen a row of int8.
+        all = kl::where(which == index, row->first == "bitwise_count" ? result.astype(all.dtype()) : result,
+                        all);
       }
       all.copy_to_host();
       for (std::int64_t index = 0; index < count; ++index) results.push_back(all.slice(index));

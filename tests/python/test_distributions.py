@@ -133,6 +133,13 @@ def test_shuffle_writes_arrays_and_lists_in_place(each_device):
         assert np.asarray(rows).tolist() != grid.tolist() == sorted(np.asarray(rows).tolist())
 
 
+def test_shuffle_takes_a_list_of_anything(cpu):
+    items = [1, 2.5, True, "a", None, [3], 7, 8]
+    shuffled = items.copy()
+    kl.random.default_rng(0).shuffle(shuffled)
+    assert shuffled != items and sorted(map(id, shuffled)) == sorted(map(id, items))
+
+
 def test_the_older_functions_share_a_stream_that_a_seed_repeats(each_device):
     def draws(source):
         return [
@@ -147,6 +154,11 @@ def test_the_older_functions_share_a_stream_that_a_seed_repeats(each_device):
     assert first != draws(kl.random)
     assert first == draws(pickle.loads(pickle.dumps(kl.random.RandomState(11))))
     assert kl.random.choice(["left", "right"], p=[0, 1]) == "right"
+    assert kl.random.choice(["H", "T"], 2, p=[1, 0]).tolist() == ["H", "H"]
+    sequence = kl.random.SeedSequence(5)
+    assert kl.random.default_rng(sequence).seed == sequence.generate_state(1, "uint64")[0]
+    assert kl.random.Generator(kl.random.PCG64(1)).seed == np.random.PCG64(1).random_raw()
+    assert kl.random.default_rng(2**100).seed != kl.random.default_rng(2**101).seed
     generators = [
         kl.random.default_rng([1, 2]),
         kl.random.default_rng([2, 1]),

@@ -19,16 +19,20 @@ def public(owner):
     for name in getattr(owner, "__all__", None) or vars(owner):
         value = getattr(owner, name)
         is_numpys = str(getattr(value, "__module__", getattr(value, "__name__", ""))).startswith("numpy")
-        if not name.startswith("_") and not isinstance(value, kl.DType | float | None) and not is_numpys:
+        # This class has each function's text in place of its own.
+        if value is kl.ufunc:
+            yield from public(value)
+        elif not name.startswith("_") and not isinstance(value, kl.DType | float | None) and not is_numpys:
             yield name, value
-            if (inspect.isclass(value) or inspect.ismodule(value)) and value is not kl.testing:
+            if (inspect.isclass(value) or inspect.ismodule(value)) and value not in (kl.testing, kl.typing):
                 assert getattr(value, "__module__", value.__name__).startswith("kernlink"), name
                 yield from public(value)
 
 
 def test_everything_public_has_a_docstring():
     prose = {
-        name: re.sub(rf"(?m)^{name}\(.*$", "", value.__doc__ or "").strip() for name, value in public(kl)
+        name: re.sub(rf"(?m)^{name}\(.*$", "", inspect.getdoc(value) or "").strip()
+        for name, value in public(kl)
     }
     assert len(prose) > 150 and [name for name, text in prose.items() if not text] == []
 

@@ -6,6 +6,7 @@ import pickle
 
 import kernlink as kl
 import numpy as np
+import pandas as pd
 import pytest
 from samples import same
 
@@ -139,3 +140,44 @@ def test_cupys_ways_to_wait_and_to_time(each_device):
     same(kl.asnumpy(total), np.array(499_500))
     with pytest.raises(kl.DeviceError, match="no device number 99"):
         kl.cuda.Device(99)
+
+
+def test_a_byte_order_is_kept_or_refused(cpu, tmp_path):
+    assert kl.frombuffer(b"\0\1\0\2", kl.dtype(">u2")).tolist() == [1, 2]
+    kl.arange(2, dtype="uint16").tofile(tmp_path / "raw")
+    assert kl.fromfile(tmp_path / "raw", kl.dtype(">u2")).tolist() == [0, 256]
+    assert bytes(kl.arange(2, dtype="uint16")) == b"\0\0\1\0"
+    for call in (kl.zeros(2, "uint8").view, kl.arange(2).astype, lambda dtype: kl.array([1], dtype)):
+        with pytest.raises(kl.ArgumentError, match="never big-endian"):
+            call(">u2")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp: xp.array([10**16 + 1, 2.0]) ** 2,
+        lambda xp: xp.prod([10**18, 100.0]),
+        lambda xp: xp.array([2**62 + 1, 2.5], "int64"),
+        lambda xp: xp.array(["1.5", "2", None], dtype=float),
+        lambda xp: xp.asarray(np.array(["7", "-3"]), int),
+        lambda xp: xp.average(xp.ones(100_000, "float16")),
+        lambda xp: round(xp.array([2.675])[0], 2),
+        lambda xp: xp.nan_to_num(host := np.array([np.nan, 1]), copy=False) is host and host,
+        lambda xp: np.where(xp.arange(2) > 0, "yes", "no"),
+        lambda xp: np.broadcast_arrays(xp.arange(2), None)[1],
+    ],
+)
+def test_pythons_own_values_are_taken_as_numpy_takes_them(cpu, call):
+    same(np.asarray(call(kl)), call(np))
+
+
+def test_pandas_keeps_its_labels_and_its_way_with_nan(cpu):
+    series = pd.Series([100, np.nan, 4.0], list("abc"))
+    assert kl.mean(series) == 52
+    for call in (
+        lambda xp: xp.sqrt(series.sort_values()),
+        lambda xp: xp.arange(3) * series,
+        lambda xp: xp.add(xp.ones(3), series),
+    ):
+        pd.testing.assert_series_equal(call(kl), call(np))
+    assert isinstance(kl.asarray(series), kl.Array)

@@ -16,7 +16,7 @@ void require_integers(const Array& positions, std::string_view name) {
 /// Positions from 0 up to `count`, in int64. Here a negative one does not count from the end.
 Array within(const Array& positions, std::int64_t count, IndexMode mode, std::string_view name) {
   require_integers(positions, name);
-  const Array wide = positions.astype(int64);
+  Array wide = positions.astype(int64);
   if (wide.size() == 0) return wide;
   if (mode == IndexMode::wrap && count > 0) return wide % count;
   if (mode == IndexMode::clip && count > 0) return clip(wide, 0, count - 1);

@@ -43,7 +43,7 @@ std::pair<Array, Array> average_and_weight(const Array& array, const AverageOpti
   if (!options.weights) {
     const Array plain_mean = mean(array, {options.axis, options.keepdims});
     const std::int64_t count = extent_of(array.shape(), resolve_axes(options.axis, array.shape(), "average"));
-    return {plain_mean, full_like(plain_mean, count)};
+    return {plain_mean, full_like(plain_mean, full({}, count))};
   }
   const Array weights = weights_over(array, *options.weights, options.axis);
   const DType type = supported_beside(array, result_type(as_inexact(array).dtype(), weights.dtype()));
@@ -84,7 +84,7 @@ Array cov(const Array& m, const CovarianceOptions& options) {
 
 Array corrcoef(const Array& x, const CovarianceOptions& options) {
   const Array covariance = cov(x, options);
-  if (covariance.ndim() == 0) return covariance / covariance;
+  if (covariance.ndim() == 0) return divide(covariance, covariance);
   const Array deviations = sqrt(real(diagonal(covariance)));
   Array result = covariance / expand_dims(deviations, {1}) / deviations;
   // Rounding may take a part just past 1.

@@ -13,7 +13,8 @@ Array quantile_places(const Array& q, const Array& count, QuantileMethod method)
   const auto plotted = [&](double alpha, double beta) {
     return count * q + (alpha + q * (1 - alpha - beta)) - 1;
   };
-  const Array linear = (count - 1) * q, stepped = count * q - 1;
+  Array linear = (count - 1) * q;
+  const Array stepped = count * q - 1;
   switch (method) {
     case QuantileMethod::linear: return linear;
     case QuantileMethod::lower: return floor(linear);

@@ -14,7 +14,7 @@ Array earlier_entries(const Array& array, int axis) { return part_along(array, a
 /// three.
 Array slope_at_start(const Array& f, int axis, const Operand& first, const Operand& second, int order) {
   const auto entry = [&](std::int64_t at) { return part_along(f, axis, Slice{at, at + 1}); };
-  const Array slope = (entry(1) - entry(0)) / first;
+  Array slope = (entry(1) - entry(0)) / first;
   if (order == 1) return slope;
   return slope - ((entry(2) - entry(1)) / second - slope) * first / add(first, second);
 }

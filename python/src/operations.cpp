@@ -20,7 +20,9 @@ using kl::sparse::CsrArray;
 
 class Invocation {
  public:
-  explicit Invocation(const Operation& operation) : operation_(operation), inputs_(operation.name) {}
+  explicit Invocation(const Operation& operation) : operation_(operation), inputs_(operation.name) {
+    given_.reserve(4);
+  }
 
   void give(std::size_t position, nb::handle given) {
     // What is loaded waits until its type and device are known.
@@ -37,7 +39,11 @@ class Invocation {
 
   nb::object finish() {
     if (to_load_) load_first_argument();
-    const Value result = unlocked([&] { return operation_(values()); });
+    const Value result = unlocked([&] {
+      Value computed = operation_(values());
+      if (operation_.gives == Gives::host_data && inputs_.on_device()) follow_numpys_rules(computed);
+      return computed;
+    });
     for (Given& each : given_) {
       // With no copy, a result that is its operand may have been changed in place.
       const auto* array = std::get_if<kl::Array>(&result);
@@ -180,6 +186,18 @@ class Invocation {
     values_[0] = unlocked([&] { return kl::load(std::get<HostInput>(taken).view, options); });
   }
 
+  void follow_numpys_rules(Value& result) const {
+    if (auto* several = std::get_if<List>(&result)) {
+      for (Value& each : several->items) follow_numpys_rules(each);
+    }
+    auto* array = std::get_if<kl::Array>(&result);
+    if (array == nullptr) return;
+    const auto is_source = [&](const Given& each) { return kl::detail::share_storage(*array, each.array); };
+    const auto source = std::ranges::find_if(given_, is_source);
+    *array = source != given_.end() ? kl::detail::view_or_copy(source->array, *array)
+                                    : kl::detail::new_result(*array);
+  }
+
   nb::object object_of(const Value& result) const {
     if (const auto* array = std::get_if<kl::Array>(&result)) return object_of(*array);
     if (const auto* number = std::get_if<kl::Scalar>(&result)) return from_number(*number);
@@ -203,12 +221,7 @@ class Invocation {
         return nb::borrow(each.object);
     }
     if (operation_.gives == Gives::drawn_array) return nb::cast(kl::detail::computed(array));
-    if (operation_.gives != Gives::host_data) return nb::cast(array);
-    if (inputs_.on_device()) {
-      std::vector<kl::Array> operands;
-      std::ranges::transform(given_, std::back_inserter(operands), &Given::array);
-      return nb::cast(unlocked([&] { return kl::detail::operation_result(array, operands); }));
-    }
+    if (!gives_host_data()) return nb::cast(array);
     // A Pillow image could not hold the values of a type that was asked for.
     const bool keeps_type =
         operation_.name != "render_volume" &&

@@ -168,3 +168,11 @@ def test_integer_edges_are_exact(each_device):
 def test_an_unknown_kind_of_sort_is_refused():
     with pytest.raises(kl.ArgumentError, match="kind"):
         kl.sort([2, 1], kind="nonsense")
+
+
+def test_short_rows_of_wide_keys_whose_highest_digits_do_and_do_not_settle_the_order(each_device):
+    rng = np.random.default_rng(9)
+    clustered = rng.integers(0, 900, 1500) + (rng.integers(0, 2, 1500) << 60)
+    few_ties = rng.integers(0, 3, 1500) + (rng.integers(0, 900, 1500) << 50)
+    rows = np.stack([rng.integers(-(2**63), 2**63 - 1, 1500), clustered, few_ties, np.full(1500, 7)])
+    same(kl.argsort(kl.load(rows)), np.argsort(rows, stable=True))

@@ -26,9 +26,10 @@ Array computed(Array array);
 
 /// `view`, which was made of `source`, or a copy of it if `source` is a number.
 Array view_or_copy(const Array& source, const Array& view);
-/// What Python gets for the `result` of an operation on `operands`. One that is not a view of an operand is
-/// in row-major order, so that `reshape` and `ravel` give views of it.
-Array operation_result(const Array& result, std::span<const Array> operands);
+/// What Python gets for a `result` that is not a view of an operand. It is in row-major order, so that
+/// `reshape` and `ravel` give views of it.
+Array new_result(const Array& result);
+bool share_storage(const Array& a, const Array& b);
 
 /// Views of the parts of complex numbers. A real array is its own real part, and has zeros that cannot be
 /// written.

@@ -10,10 +10,6 @@
 namespace kernlink::detail {
 namespace {
 
-bool share_storage(const Array& a, const Array& b) {
-  return View::of(a, {}).storage == View::of(b, {}).storage;
-}
-
 /// Whether the host can read the storage with no transfer and no wait.
 bool is_at_hand(const View& view) {
   if (view.storage->pending()) return false;
@@ -90,15 +86,15 @@ Array computed(Array array) {
 }
 
 Array view_or_copy(const Array& source, const Array& view) {
-  return is_number(source) ? computed(view.clone()) : view;
+  return is_number(source) && !is_same_view(source, view) ? computed(view.clone()) : view;
 }
 
-Array operation_result(const Array& result, std::span<const Array> operands) {
+bool share_storage(const Array& a, const Array& b) {
+  return !is_uncompacted(a) && !is_uncompacted(b) && View::of(a, {}).storage == View::of(b, {}).storage;
+}
+
+Array new_result(const Array& result) {
   if (is_uncompacted(result)) return result;
-  for (const Array& operand : operands) {
-    if (is_same_view(result, operand)) return result;
-    if (!is_uncompacted(operand) && share_storage(result, operand)) return view_or_copy(operand, result);
-  }
   if (View::of(result, "a result").contiguous) return computed(result);
   // The copy is pending, so an expression that uses it reads the result where it lies.
   return with_image(result.astype(result.dtype()), result.image());

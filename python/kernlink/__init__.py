@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from . import typing as typing
     from ._array_api import *
     from ._callbacks import *
+    from ._cupy_kernels import *
     from ._files import *
     from ._index_syntax import *
     from ._numpy_errors import *

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-_MODULES = "_array_api _callbacks _files _index_syntax _numpy_errors _overlap _records _sharing _types"
+_MODULES = "_array_api _callbacks _cupy_kernels _files _index_syntax"
+_MODULES += " _numpy_errors _overlap _records _sharing _types"
 _OUT_OF_SCOPE = {
     "strings": "bytes_ char character str_ strings",
     "dates": "busday_count busday_offset datetime64 datetime_as_string is_busday isnat timedelta64",

@@ -23,7 +23,7 @@ ROWS = {
     "products": "products",
     "calling your function": "_callbacks",
     "files and printing": "_files",
-    "from CuPy": "_array_api",
+    "from CuPy": "_array_api _cupy_kernels",
 }
 
 

@@ -31,8 +31,9 @@ double width_by_rule(const Array& values, std::string_view rule) {
   const auto span = ptp(values).item<double>();
   if (rule == "sqrt") return span / std::sqrt(count);
   if (rule == "sturges") return span / (std::log2(count) + 1);
-  if (rule == "rice") return span / (2 * std::cbrt(count));
-  if (rule == "fd") return 2 * ptp(quantile(values, load({0.25, 0.75}))).item<double>() / std::cbrt(count);
+  if (rule == "rice") return span / (2 * std::pow(count, 1.0 / 3));
+  if (rule == "fd")
+    return 2 * ptp(quantile(values, load({0.25, 0.75}))).item<double>() / std::pow(count, 1.0 / 3);
   if (rule == "auto") {
     const double by_quartiles = std::max(width_by_rule(values, "fd"), width_by_rule(values, "sqrt") / 2);
     return std::min(by_quartiles, width_by_rule(values, "sturges"));

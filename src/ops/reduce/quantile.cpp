@@ -68,8 +68,8 @@ Array quantiles_of(const Array& array, const Operand& q, const QuantileOptions& 
   Shape shape = q.array() != nullptr ? q.array()->shape() : Shape{};
   std::ranges::copy(reduced_shape(array.shape(), axes, options.keepdims), std::back_inserter(shape));
   DType type = picks_an_element(options.method) ? array.dtype() : inexact_type(array.dtype(), context);
-  if (!picks_an_element(options.method) && q.array() != nullptr && q.array()->dtype().is_floating())
-    type = result_type(type, q.array()->dtype());
+  if (!picks_an_element(options.method) && q.array() != nullptr)
+    type = result_type(type, inexact_type(q.array()->dtype(), context));
   const std::int64_t length = extent_of(array.shape(), axes);
   if (length == 0) return full(shape, NAN, {inexact_type(type, context), context.device()});
   if (element_count(shape) == 0) return zeros(shape, {type, context.device()});

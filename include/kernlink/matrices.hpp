@@ -14,7 +14,8 @@ namespace kernlink {
 struct EyeOptions {
   /// As many as the rows by default.
   std::optional<std::int64_t> columns = {};
-  std::int64_t k = 0;
+  /// An integer of any size.
+  Scalar k = 0;
   std::optional<DType> dtype = {};
   std::optional<Device> device = {};
   Precision precision = Precision::automatic;

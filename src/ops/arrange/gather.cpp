@@ -92,7 +92,9 @@ std::vector<Index> plain_indices(const std::vector<Pick>& picks) {
 void add_mask(std::vector<Positions>& positions, const Array& mask, const View& from, int axis,
               std::string_view name) {
   const int rank = mask.ndim();
-  if (!std::equal(mask.shape().begin(), mask.shape().end(), from.shape.begin() + axis)) {
+  // As in NumPy, an empty axis of a mask fits any.
+  const auto fits = [](std::int64_t own, std::int64_t extent) { return own == extent || own == 0; };
+  if (!std::equal(mask.shape().begin(), mask.shape().end(), from.shape.begin() + axis, fits)) {
     fail<IndexError>("{}: a mask of shape {} does not fit shape {} from axis {}", name,
                      shape_text(mask.shape()), shape_text(from.shape), axis);
   }

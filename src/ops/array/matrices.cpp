@@ -1,5 +1,7 @@
 #include "kernlink/matrices.hpp"
 
+#include <cmath>
+
 #include "ops/compose.hpp"
 
 namespace kernlink {
@@ -11,6 +13,8 @@ Array diagonal_numbers(std::int64_t rows, std::int64_t columns, Context* home) {
 }
 
 Array ones_where(const Array& mask, const EyeOptions& options, std::string_view name) {
+  if (const double k = as_double(options.k, name); k != std::trunc(k))
+    fail("{}: `k` must be an integer, not {}", name, k);
   const DType type =
       resolve_type(options.dtype.value_or(DType::Kind::real), options.precision, home_on(options.device));
   if (type.width() > 1) fail("{}: {} is a vector type, which has no such matrix", name, type.name());

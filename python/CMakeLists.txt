@@ -6,6 +6,11 @@ find_package(nanobind CONFIG REQUIRED)
 # build/python is a whole package, made of links to the Python source, the module and its stubs.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/kernlink)
 file(MAKE_DIRECTORY ${package})
+# Those of an earlier checkout may be of modules that are gone.
+file(GLOB earlier ${package}/*.py ${package}/*.pyi)
+if(earlier)
+  file(REMOVE ${earlier})
+endif()
 file(GLOB modules CONFIGURE_DEPENDS kernlink/*.py kernlink/py.typed)
 foreach(module IN LISTS modules)
   cmake_path(GET module FILENAME name)

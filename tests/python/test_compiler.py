@@ -211,7 +211,7 @@ def test_pad_takes_constants_and_names_what_is_wrong():
     for arguments, options, message in [
         ((values, -1), {}, "must be from 0"),
         ((values, 1.5), {}, "must be an integer"),
-        ((values, (1, 2, 3)), {}, "a pair for each of 2 axes"),
+        ((values, (1, 2, 3)), {}, "is for 3 axes"),
         ((values, 1, "mirror"), {}, "'reflect'"),
         ((values, 1, "edge"), {"constant_values": 1}, "only with"),
         ((values, 1), {"constant_values": 300}, "uint8 cannot hold"),

@@ -1,6 +1,7 @@
 """The package's names that need NumPy or `typing`. Those would take most of an import's time, so these wait
 until one of them is used."""
 
+import functools
 import importlib
 from typing import Any
 
@@ -20,6 +21,7 @@ _OUT_OF_SCOPE = {
 }
 
 
+@functools.cache
 def names() -> dict[str, Any]:
     modules = [importlib.import_module(f"kernlink.{name}") for name in _MODULES.split()]
     found = {name: getattr(module, name) for module in modules for name in module.__all__}

@@ -45,6 +45,17 @@ inline Shape with_extent(Shape shape, int axis, std::int64_t extent) {
   shape[axis] = extent;
   return shape;
 }
+/// `pick` along `axis`, and the whole of each axis before it.
+inline std::vector<Pick> picks_along(int axis, const Pick& pick) {
+  std::vector<Pick> picks(axis, Slice{});
+  picks.push_back(pick);
+  return picks;
+}
+/// Whether `order` reads `array` with its first axis running fastest.
+inline bool runs_by_columns(const Array& array, Order order) {
+  return order == Order::F ||
+         (order == Order::A && detail::is_column_major(array) && !detail::is_row_major(array));
+}
 /// Throws ArgumentError unless `array`, which is the argument `name`, has one axis.
 void require_row(const Array& array, std::string_view name, std::string_view operation);
 

@@ -13,12 +13,6 @@ std::int64_t place_along(std::int64_t position, std::int64_t length, std::int64_
   return position < 0 ? position + length : position;
 }
 
-std::vector<Pick> picks_along(int axis, const Pick& pick) {
-  std::vector<Pick> picks(axis, Slice{});
-  picks.push_back(pick);
-  return picks;
-}
-
 Array inserted_at(const Array& array, std::int64_t position, const Array& values, int axis) {
   const std::int64_t length = array.shape()[axis], at = place_along(position, length, length + 1, "insert");
   const Array middle = broadcast_to(values, with_extent(array.shape(), axis, values.shape()[axis]));

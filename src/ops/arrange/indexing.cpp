@@ -62,9 +62,7 @@ Array take(const Array& a, const Array& indices, const TakeOptions& options) {
   Array positions = indices.dtype() == bool_ ? indices.astype(uint8) : indices;
   if (options.mode != IndexMode::raise)
     positions = within(indices, source.shape()[axis], options.mode, "take");
-  std::vector<Pick> picks(axis, Slice{});
-  picks.emplace_back(positions);
-  return selected(source, picks, "take").read();
+  return selected(source, picks_along(axis, positions), "take").read();
 }
 
 void put(const Array& a, const Array& ind, const Array& v, IndexMode mode) {

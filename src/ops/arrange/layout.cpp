@@ -1,13 +1,9 @@
 // The views that depend on how elements lie in memory.
+#include "array/facts.hpp"
 #include "ops/compose.hpp"
 
 namespace kernlink {
 namespace {
-
-bool runs_by_columns(const Array& array, Order order) {
-  return order == Order::F ||
-         (order == Order::A && detail::is_column_major(array) && !detail::is_row_major(array));
-}
 
 /// A view of the storage of `array`, which is told in bytes.
 Array placed_view(const Array& array, DType type, Shape shape, detail::Placement placement,
@@ -16,10 +12,10 @@ Array placed_view(const Array& array, DType type, Shape shape, detail::Placement
   if (checked_size(shape, type) == 0) return zeros(shape, beside(array, type));
   const std::int64_t unit = type.component().size();
   bool is_aligned = placement.offset % unit == 0;
-  __extension__ __int128 first = placement.offset, last = first;
+  WideInteger first = placement.offset, last = first;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     std::int64_t& stride = placement.strides[axis];
-    (stride < 0 ? first : last) += static_cast<decltype(first)>(stride) * (shape[axis] - 1);
+    (stride < 0 ? first : last) += WideInteger{stride} * (shape[axis] - 1);
     is_aligned = is_aligned && (stride % unit == 0 || shape[axis] == 1);
     stride /= unit;
   }

@@ -31,9 +31,7 @@ DType result_type(DType type, const Scalar& number) {
 }
 
 Array copy(const Array& a, Order order) {
-  const bool by_columns =
-      order == Order::F || (order == Order::A && detail::is_column_major(a) && !detail::is_row_major(a));
-  return by_columns ? transpose(transpose(a).clone()) : a.clone();
+  return runs_by_columns(a, order) ? transpose(transpose(a).clone()) : a.clone();
 }
 
 Array asarray(const Array& a, const AsArrayOptions& options) {

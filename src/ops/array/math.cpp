@@ -81,14 +81,13 @@ Array real_if_close(const Array& a, double tol) {
 
 Array nan_to_num(const Array& x, const NanToNumOptions& options) {
   const DType type = x.dtype(), part_type = real_type_of(type);
-  if (!is_inexact(type)) return options.copy ? copied(x) : x;
+  if (!is_inexact(type) || x.size() == 0) return options.copy ? copied(x) : x;
   const auto replaced = [&](const Array& part) {
     const Array high = as_assigned(options.posinf.value_or(greatest_of(type)), part_type);
     const Array low = as_assigned(options.neginf.value_or(-greatest_of(type)), part_type);
     return where(isnan(part), as_assigned(options.nan, part_type),
                  where(isposinf(part), high, where(isneginf(part), low, part)));
   };
-  if (x.size() == 0) return options.copy ? copied(x) : x;
   Array result = type.is_complex() ? complex_of(replaced(real(x)), replaced(imag(x)), type) : replaced(x);
   if (options.copy || detail::is_number(x)) return result;
   x.assign(result);

@@ -109,7 +109,7 @@ Array spread(const Array& array, const VarianceOptions& options, bool root, std:
   Context& context = settled_home(array, name);
   const Spread method(array.shape(), options, name);
   const DType inexact = inexact_type(array.dtype(), context);
-  const DType type = inexact.is_complex() ? DType(inexact == complex64 ? float32 : float64) : inexact;
+  const DType type = real_type_of(inexact);
   if (array.size() == 0) return full(method.reduced(array.shape()), NAN, {type, context.device()});
 
   const OneStatement statement;

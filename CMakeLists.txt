@@ -73,8 +73,16 @@ add_custom_command(
   VERBATIM)
 set_source_files_properties(${PROJECT_BINARY_DIR}/operations.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
+# The interpreter's loops for the host come from the table of functions.
+set(function_tables ${PROJECT_SOURCE_DIR}/include/kernlink/functions.def ${PROJECT_SOURCE_DIR}/src/graph/all_functions.def)
+add_custom_command(
+  OUTPUT generated/function_code.inc
+  COMMAND ${KERNLINK_PYTHON3} -B ${PROJECT_SOURCE_DIR}/scripts/function_code.py generated/function_code.inc ${function_tables}
+  DEPENDS ${function_tables} scripts/function_code.py
+  VERBATIM)
+
 # The tests link these objects, to reach what the shared library hides.
-add_library(kernlink_objects OBJECT embedded.cpp operations.cpp)
+add_library(kernlink_objects OBJECT embedded.cpp operations.cpp generated/function_code.inc)
 foreach(backend CUDA OPENCL)
   string(TOLOWER ${backend} folder)
   if(KERNLINK_${backend} AND KERNLINK_${backend}_INCLUDE)
@@ -101,11 +109,15 @@ endif()
 # VkFFT is a header of 30,000 lines that write kernels' source, and takes minutes to optimise.
 set_source_files_properties(src/backends/opencl/vkfft.cpp PROPERTIES UNITY_GROUP vkfft
                             COMPILE_OPTIONS "-O0;-fno-sanitize=all")
+# These loops must round as the built-ins of `cpu` do. Code for any type compares unsigned numbers with 0.
+set_source_files_properties(
+  src/interpret/host_loops.cpp PROPERTIES UNITY_GROUP interpret_loops COMPILE_OPTIONS
+  "-ffp-contract=off;-fno-math-errno;-fno-trapping-math;-fno-strict-aliasing;-fno-sanitize=all;-w")
 set_target_properties(kernlink_objects PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                       VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(kernlink_objects PRIVATE -fno-semantic-interposition)
 target_compile_definitions(kernlink_objects PRIVATE KERNLINK_VERSION="${PROJECT_VERSION}")
-target_include_directories(kernlink_objects PUBLIC include src PRIVATE ${xxhash_INCLUDE_DIRS}
+target_include_directories(kernlink_objects PUBLIC include src PRIVATE ${PROJECT_BINARY_DIR}/generated ${xxhash_INCLUDE_DIRS}
                            ${KERNLINK_TIFF_INCLUDE} ${KERNLINK_FFTW_INCLUDE} ${KERNLINK_LCMS_INCLUDE}
                            ${KERNLINK_PUGIXML_INCLUDE} ${KERNLINK_ICU_INCLUDE})
 target_link_libraries(kernlink_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} fmt::fmt

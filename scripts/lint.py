@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # Each includes and calls only itself and those before it.
 LAYERS = ["base", "device", "backends", "memory", "compile", "queue", "kernels"]
-LAYERS += ["graph", "schedule", "lower", "array", "user", "ops", "io"]
+LAYERS += ["graph", "schedule", "lower", "interpret", "array", "user", "ops", "io"]
 CLIENTS = ["include", "cli", "python", "mpi", "bench", "examples"]
 
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <complex>
 #include <cstdint>
@@ -49,9 +50,9 @@ class DType {
   constexpr int width() const { return width_; }
   constexpr DType component() const { return kind_; }
   /// The vector of `width` of this type's components. Throws ArgumentError where there is no such type.
-  DType vector(int width) const;
+  constexpr DType vector(int width) const { return width == 1 ? component() : wider_vector(width); }
   /// Bytes per element, with no padding: 12 for float32x3.
-  std::int64_t size() const;
+  constexpr std::int64_t size() const { return std::int64_t{sizes[static_cast<std::size_t>(kind_)]} * width_; }
   std::string name() const;
 
   constexpr bool is_signed_integer() const { return kind_ >= Kind::int8 && kind_ <= Kind::int64; }
@@ -67,6 +68,11 @@ class DType {
   friend constexpr bool operator==(DType, DType) = default;
 
  private:
+  /// For each kind.
+  static constexpr std::array<std::uint8_t, 16> sizes{1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 4, 8, 8, 16, 8, 16};
+
+  DType wider_vector(int width) const;
+
   Kind kind_;
   std::uint8_t width_ = 1;
 };

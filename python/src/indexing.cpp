@@ -10,6 +10,11 @@ namespace {
 /// Bounds beyond 64 bits are held to them, as Python's own slices do.
 std::optional<std::int64_t> bound_of(nb::handle bound) {
   if (bound.is_none()) return {};
+  if (PyLong_CheckExact(bound.ptr())) {
+    int overflow = 0;
+    const long long value = PyLong_AsLongLongAndOverflow(bound.ptr(), &overflow);
+    if (overflow == 0 && value > INT64_MIN) return value;
+  }
   if (!PyIndex_Check(bound.ptr())) refuse("a slice's bounds must be integers, not {}", shown(bound));
   const Py_ssize_t value = PyNumber_AsSsize_t(bound.ptr(), nullptr);
   if (PyErr_Occurred() != nullptr) throw nb::python_error();
@@ -22,32 +27,42 @@ bool is_plain_integer(nb::handle pick) {
   return number && number->type.is_integer();
 }
 
-/// The view that a key of only integers, slices and None picks. Most keys are such, and a loop has many of
-/// them.
-std::optional<kl::Array> plain_view(const kl::Array& array, nb::handle key) {
-  PyObject* single = key.ptr();
-  const std::span picks = PyTuple_CheckExact(single)
-                              ? std::span(PySequence_Fast_ITEMS(single), PyTuple_GET_SIZE(single))
-                              : std::span(&single, 1);
-  std::vector<kl::Index> indices;
-  indices.reserve(picks.size());
-  try {
-    for (PyObject* pick : picks) {
-      if (PySlice_Check(pick)) {
-        indices.emplace_back(slice_of(pick));
-      } else if (is_plain_integer(pick)) {
-        indices.emplace_back(integer_of(pick, "an index"));
-      } else if (pick == Py_None) {
-        indices.emplace_back(kl::NewAxis{});
-      } else {
-        return {};
+/// A key of only integers, slices and None. Most keys are such, and a loop has many of them.
+class PlainKey {
+ public:
+  explicit PlainKey(nb::handle key) {
+    PyObject* single = key.ptr();
+    const std::span picks = PyTuple_CheckExact(single)
+                                ? std::span(PySequence_Fast_ITEMS(single), PyTuple_GET_SIZE(single))
+                                : std::span(&single, 1);
+    if (picks.size() > indices_.size()) return;
+    try {
+      for (PyObject* pick : picks) {
+        if (PySlice_Check(pick)) {
+          indices_[count_++] = slice_of(pick);
+        } else if (is_plain_integer(pick)) {
+          indices_[count_++] = integer_of(pick, "an index");
+        } else if (pick == Py_None) {
+          indices_[count_++] = kl::NewAxis{};
+        } else {
+          return;
+        }
       }
+    } catch (const kl::ArgumentError& error) {
+      throw kl::IndexError(error.what());
     }
-  } catch (const kl::ArgumentError& error) {
-    throw kl::IndexError(error.what());
+    is_plain_ = true;
   }
-  return array.slice(indices);
-}
+
+  /// False for any other key.
+  explicit operator bool() const { return is_plain_; }
+  std::span<const kl::Index> indices() const { return {indices_.data(), count_}; }
+
+ private:
+  std::array<kl::Index, 6> indices_;
+  std::size_t count_ = 0;
+  bool is_plain_ = false;
+};
 
 kl::Pick pick_of(nb::handle pick) {
   if (const kl::Array* array = array_in(pick); array != nullptr && array->dtype() == kl::bool_) return *array;
@@ -97,10 +112,7 @@ kl::detail::Subscript subscript_of(const kl::Array& array, nb::handle key) {
 }
 
 kl::Array gather(const kl::Array& array, const Key& key) {
-  if (auto view = plain_view(array, key); view && !kl::detail::is_number(array)) {
-    if (view->ndim() > 0) return *std::move(view);
-    return unlocked([&] { return kl::detail::element_copy(*view); });
-  }
+  if (const PlainKey plain(key); plain) return kl::detail::subscripted(array, plain.indices());
   return unlocked(
       [&, subscript = subscript_of(array, key)] { return kl::detail::subscripted(array, subscript); });
 }
@@ -126,10 +138,7 @@ std::optional<kl::Operand> ready_operand(nb::handle value, kl::DType type) {
 
 void assign(const kl::Array& array, const Key& key, const Data& value) {
   const std::optional<kl::Operand> ready = ready_operand(value, array.dtype());
-  if (const auto view = ready ? plain_view(array, key) : std::nullopt) {
-    kl::detail::require_distinct(array, "assign");
-    return view->assign(*ready);
-  }
+  if (const PlainKey plain(key); plain && ready) return kl::detail::assign_subscripted(array, plain.indices(), *ready);
   const std::vector<kl::Pick> picks = subscript_of(array, key).picks;
   const auto write = [&](const kl::Array& target, const kl::Operand& operand) {
     unlocked([&] { kl::scatter(target, picks, operand); });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "array/direct.hpp"
 #include "array/facts.hpp"
 #include "array/lazy.hpp"
 #include "array/masked.hpp"
@@ -11,6 +12,7 @@
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
 #include "base/shape.hpp"
+#include "base/spare_shapes.hpp"
 #include "base/text.hpp"
 #include "kernlink/create.hpp"
 
@@ -25,23 +27,76 @@ bool is_selection(const Operand* operand) {
   return operand->array() != nullptr && View::selection_of(*operand->array()) != nullptr;
 }
 
+/// The operands, each looked up once.
+class Inputs {
+ public:
+  struct Input {
+    /// Null for a number.
+    const View* view = nullptr;
+    DType type = bool_;
+  };
+
+  Inputs(const Operands& operands, std::string_view operation) {
+    for (const Operand* operand : operands) {
+      if (operand == nullptr) break;
+      const View* view = operand->array() != nullptr ? &View::of(*operand->array(), operation) : nullptr;
+      inputs_[count_++] = {view, view != nullptr ? view->dtype : operand->scalar()->dtype()};
+    }
+  }
+  std::span<const Input> all() const { return {inputs_.data(), count_}; }
+  /// Whether the statement is likely to skip the recorder.
+  bool are_hot() const {
+    return std::ranges::any_of(all(), [](const Input& input) {
+      return input.view != nullptr && input.view->size <= most_interpreted_elements && direct::is_hot(*input.view->storage) && !input.view->storage->pending();
+    });
+  }
+
+ private:
+  std::array<Input, std::tuple_size_v<Operands>> inputs_;
+  std::size_t count_ = 0;
+};
+
 /// NumPy 2's rule: a number changes the type of arrays only if it is of a higher category.
-DType promoted(std::span<const Operand* const> operands, Rule rule, std::string_view operation) {
+DType promoted(std::span<const Inputs::Input> inputs, Rule rule) {
   // int8 and uint8 each fit float16, though the int16 that holds both does not.
-  const bool each_as_float = rule == Rule::inexact && std::ranges::all_of(operands, &Operand::array);
+  const bool each_as_float = rule == Rule::inexact && std::ranges::all_of(inputs, &Inputs::Input::view);
   std::optional<DType> arrays, numbers;
-  for (const Operand* operand : operands) {
-    std::optional<DType>& so_far = operand->array() != nullptr ? arrays : numbers;
-    const DType own = type_of(*operand, operation), type = each_as_float ? result_type(own, float16) : own;
+  bool only_integers = true;
+  for (const auto& [view, own] : inputs) {
+    std::optional<DType>& so_far = view != nullptr ? arrays : numbers;
+    const bool is_exact = Operator::category(own) <= 1;
+    const DType type = each_as_float && is_exact ? result_type(own, float16) : own;
     so_far = so_far && *so_far != type ? result_type(*so_far, type) : type;
+    only_integers = only_integers && is_exact;
   }
   if (!arrays || !numbers) return arrays ? *arrays : numbers.value();
-  const bool only_integers = std::ranges::all_of(operands, [&](const Operand* operand) {
-    return Operator::category(type_of(*operand, operation)) <= 1;
-  });
   if (Operator::category(*numbers) <= Operator::category(*arrays) || (only_integers && *arrays != bool_))
     return *arrays;
   return result_type(*arrays, numbers->is_complex() && arrays->is_floating() ? complex64 : *numbers);
+}
+
+Shape shape_for(const Inputs& inputs, std::string_view operation) {
+  Shape shape;
+  for (const auto& [view, type] : inputs.all()) {
+    if (view == nullptr || view->shape.empty() || view->shape == shape) continue;
+    Shape wider = broadcast_shapes(shape, view->shape, operation);
+    if (!shape.empty()) keep_spare(std::move(shape));
+    shape = std::move(wider);
+  }
+  return shape;
+}
+
+Context* home_for(const Inputs& inputs, std::string_view operation) {
+  Context* home = nullptr;
+  for (const auto& [view, type] : inputs.all()) {
+    Context* own = view != nullptr ? view->home() : nullptr;
+    if (own != nullptr && home != nullptr && own != home) fail_mixed_devices(operation, *home, *own);
+    if (own != nullptr) home = own;
+  }
+  for (const auto& [view, type] : inputs.all()) {
+    if (home != nullptr && view != nullptr) view->storage->settle_on(*home);
+  }
+  return home;
 }
 
 /// The type that the function computes in.
@@ -53,14 +108,6 @@ DType working_type(Rule rule, DType common) {
   if (rule == Rule::quotient && exact) return float64.vector(common.width());
   if (rule == Rule::widest) return result_type(common, float64);
   return common;
-}
-
-DType output_type(Rule rule, DType working) {
-  if (rule == Rule::predicate) return bool_;
-  if (rule == Rule::counting) return uint8.vector(working.width());
-  if (rule == Rule::paired) return working == float32 ? complex64 : complex128;
-  if (rule == Rule::real_valued && working.is_complex()) return working == complex64 ? float32 : float64;
-  return working;
 }
 
 ir::NumberBytes bytes_of(const Operator& function, const Scalar& number, DType type) {
@@ -127,14 +174,11 @@ void require_whole_power(const Operand& exponent) {
 
 /// Powers with an exact and quicker form, as in NumPy.
 std::optional<Array> simple_power(const Operand& base, const Operand& exponent, DType type) {
-  // Unlike `sqrt`, C99's `pow` takes -0 to 0 and -infinity to infinity.
-  static constexpr Operator half_power{
-      {"half_power", 1, {}}, Rule::same, {"", "", "a == -KL_INFINITY ? -a : sqrt(a) + 0", "kl_csqrt$(a)"}};
   double value = 0;
   if (exponent.scalar() == nullptr || !encode(*exponent.scalar(), float64, &value)) return {};
   if (base.array() == nullptr || base.array()->dtype() != type) return {};
   if (value == 2) return square(*base.array());
-  if (value == 0.5) return apply_operator(half_power, {&base});
+  if (value == 0.5) return apply_operator(operators::half_power, {&base});
   if (value == -1) return reciprocal(*base.array());
   return {};
 }
@@ -142,71 +186,73 @@ std::optional<Array> simple_power(const Operand& base, const Operand& exponent, 
 }  // namespace
 
 Context* common_home(const Operands& operands, std::string_view operation) {
-  Context* home = nullptr;
-  for (const Operand* operand : operands) {
-    if (operand == nullptr || operand->array() == nullptr) continue;
-    Context* own = View::of(*operand->array(), operation).home();
-    if (own != nullptr && home != nullptr && own != home) fail_mixed_devices(operation, *home, *own);
-    if (own != nullptr) home = own;
-  }
-  for (const Operand* operand : operands) {
-    if (home != nullptr && operand != nullptr && operand->array() != nullptr) {
-      View::of(*operand->array(), operation).storage->settle_on(*home);
-    }
-  }
-  return home;
+  return home_for(Inputs(operands, operation), operation);
 }
 
-Array apply_operator(const Operator& function, const Operands& operands) {
+Array apply_operator(const Operator& function, const Operands& operands, const View* target) {
   const std::string_view name = function.name;
   const auto given = std::span(operands).first(function.arity);
   if (std::ranges::any_of(given, is_selection)) [[unlikely]] {
     if (auto result = apply_under_mask(function, operands)) return *std::move(result);
   }
+  const Inputs inputs(operands, name);
   const bool has_condition = function.rule == Rule::choice;
-  const DType common = promoted(given.subspan(has_condition ? 1 : 0), function.rule, name);
+  const DType common = promoted(inputs.all().subspan(has_condition ? 1 : 0), function.rule);
   const bool gives_bool = function.rule == Rule::predicate || function.rule == Rule::logical;
-  if ((gives_bool && common.width() > 1) || (has_condition && type_of(*given[0], name).width() > 1)) {
+  if ((gives_bool && common.width() > 1) || (has_condition && inputs.all()[0].type.width() > 1)) {
     fail("{}: there are no vectors of bool; use components()", name);
   }
-  Shape shape;
-  for (const Operand* operand : given) {
-    if (operand->array() == nullptr) continue;
-    const Shape& own = View::of(*operand->array(), name).shape;
-    if (own != shape) shape = broadcast_shapes(shape, own, name);
-  }
-  if (function.code_for(working_type(function.rule, common)).empty()) {
+  const DType working = working_type(function.rule, common);
+  if (function.code_for(working).empty()) {
     fail("{} does not take {}; convert it with astype first", name, common.name());
   }
 
-  Context* home = common_home(operands, name);
-  const DType type = supported_type(working_type(function.rule, common), home);
-  std::optional<Array> special;
-  if (function.rule == Rule::predicate && function.arity == 2)
-    special = compare_exactly(function, *given[0], *given[1]);
-  if (&function == &operators::pow && type.is_integer()) require_whole_power(*given[1]);
-  if (&function == &operators::pow) special = simple_power(*given[0], *given[1], type);
-  if (special) return *special;
+  Context* home = home_for(inputs, name);
+  const DType type = supported_type(working, home);
+  if (function.rule == Rule::predicate && function.arity == 2 && inputs.all()[0].type.is_integer()) {
+    if (auto exact = compare_exactly(function, *given[0], *given[1])) return *std::move(exact);
+  }
+  if (&function == &operators::pow) {
+    if (type.is_integer()) require_whole_power(*given[1]);
+    if (auto simple = simple_power(*given[0], *given[1], type)) return *std::move(simple);
+  }
 
-  std::array<ir::NumberBytes, 3> numbers{};
   const auto wanted = [&](std::size_t index) {
     return has_condition && index == 0 ? bool_ : type.component();
   };
-  for (std::size_t index = 0; index < given.size(); ++index) {
-    if (const Scalar* number = given[index]->scalar())
-      numbers[index] = bytes_of(function, *number, wanted(index));
-  }
   const DType result = output_type(function.rule, type);
-  if (checked_size(shape, result) == 0) return empty_array(result, shape, home);
-  Recording recording(ir::Statement::Kind::map, &function, shape, result.width(), name);
-  for (std::size_t index = 0; index < given.size(); ++index) {
-    if (const Array* array = given[index]->array()) {
-      recording.read(View::of(*array, name), wanted(index));
-    } else {
-      recording.number(numbers[index], wanted(index));
+  const auto add_operands = [&](auto& statement) {
+    for (std::size_t index = 0; index < given.size(); ++index) {
+      if (const View* view = inputs.all()[index].view) {
+        statement.read(*view, wanted(index));
+      } else {
+        statement.number(bytes_of(function, *given[index]->scalar(), wanted(index)), wanted(index));
+      }
     }
+  };
+  if (target != nullptr && target->dtype != result) target = nullptr;
+  if (inputs.are_hot() && function.row != Operator::not_in_table) {
+    direct::RowStatement statement(&function, type);
+    add_operands(statement);
+    if (target != nullptr && statement.update(*target)) return {};
+    if (Array made = target == nullptr ? statement.define(result, home) : Array(); !View::is_empty_handle(made)) return made;
   }
-  return recording.define(result, std::move(shape), home);
+
+  Shape shape = shape_for(inputs, name);
+  if (checked_size(shape, result) == 0) {
+    for (std::size_t index = 0; index < given.size(); ++index) {
+      if (const Scalar* number = given[index]->scalar()) bytes_of(function, *number, wanted(index));
+    }
+    return empty_array(result, shape, home);
+  }
+  Recording recording(ir::Statement::Kind::map, &function, shape, result.width(), name);
+  add_operands(recording);
+  if (target == nullptr || target->shape != shape)
+    return recording.define(result, std::move(shape), home);
+  target->require_distinct(name);
+  recording.update(*home, *target);
+  if (shape.capacity() > 0) keep_spare(std::move(shape));
+  return {};
 }
 
 }  // namespace kernlink

@@ -58,7 +58,8 @@ void copy_out(const Array& array, void* out, std::string_view operation) {
   if (view.size == 0) return;
   if (copy_out_of_source(view, out, operation)) return;
   {
-    HostGate gate(*view.storage, operation);
+    const HostGate::Part part{view.byte_offset(), view.nbytes()};
+    HostGate gate(*view.storage, operation, view.contiguous ? std::optional(part) : std::nullopt);
     const bool covers_all = view.nbytes() == view.storage->nbytes() && !view.storage->shared();
     if (covers_all && view.contiguous) return copy_host(out, gate.host_side(), view.nbytes());
     if (view.contiguous) return gate.copy(out, view.byte_offset(), view.nbytes());
@@ -67,7 +68,7 @@ void copy_out(const Array& array, void* out, std::string_view operation) {
     }
   }
   const Array packed = array.clone();
-  HostGate(*View::of(packed, operation).storage, operation).copy(out, 0, view.nbytes());
+  HostGate(*View::of(packed, operation).storage, operation, {{0, view.nbytes()}}).copy(out, 0, view.nbytes());
 }
 
 /// A copy of a contiguous view that is on its device, with none on the host, if the two devices allow that.
@@ -242,7 +243,10 @@ void evaluate(std::span<const Array> arrays) {
   for (const Array& array : arrays) {
     Storage& storage = *View::of(array, "evaluate").storage;
     storage.deferred.input_order.store(0, std::memory_order_relaxed);
-    if (!storage.pending()) continue;
+    if (!storage.pending()) {
+      if (storage.home() != nullptr) storage.home()->flush();
+      continue;
+    }
     settled_home(array, "evaluate");
     waiting.push_back(&storage);
   }

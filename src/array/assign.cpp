@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "array/apply.hpp"
+#include "array/direct.hpp"
 #include "array/lazy.hpp"
 #include "array/masked.hpp"
 #include "array/recorder.hpp"
@@ -24,7 +25,8 @@ bool reads_alias_of(const Array& value, const Storage& target) {
 void write(const View& out, Array value, Context* home, std::string_view operation) {
   const View& given = View::of(value, operation);
   require_castable(given.dtype, out.dtype, operation);
-  if (given.shape != out.shape && broadcast_shapes(out.shape, given.shape, operation) != out.shape) {
+  if (given.shape != out.shape && !stretches(given.shape, out.shape)) {
+    broadcast_shapes(out.shape, given.shape, operation);
     fail("{}: a value of shape {} does not fit an array of shape {}", operation, shape_text(given.shape),
          shape_text(out.shape));
   }
@@ -45,7 +47,7 @@ void write(const View& out, Array value, Context* home, std::string_view operati
   // The scheduler stores this copy only where it overlaps the target. It cannot see aliases.
   const OneStatement statement;
   const bool is_aliased = reads_alias_of(value, *out.storage);
-  if (is_aliased || given.storage == out.storage) value = converted_lazily(value, value.dtype(), operation);
+  if (is_aliased || (given.storage == out.storage && out.size > 1)) value = converted_lazily(value, value.dtype(), operation);
   if (is_aliased) evaluate(value);
   Recording recording(ir::Statement::Kind::map, nullptr, out.shape, out.dtype.width(), operation);
   recording.read(View::of(value, operation), out.dtype);
@@ -66,9 +68,38 @@ void fill(const View& out, const Scalar& number, Context* home) {
       .update(*out.home(), out);
 }
 
+/// `target` is a view of `storage`, or one of its elements.
+template <class Target>
+bool assign_directly(const Target& target, const Storage* storage, DType type, const Operand& value) {
+  direct::RowStatement statement(nullptr, type);
+  if (const Scalar* number = value.scalar()) {
+    const auto bytes = number_bytes(*number, type);
+    if (!bytes) return false;
+    statement.number(*bytes, type);
+  } else {
+    if (View::selection_of(*value.array()) != nullptr) return false;
+    const View& given = View::of(*value.array(), "assign");
+    if ((given.storage.get() == storage && given.size > 1) || (given.dtype.is_complex() && !type.is_complex())) return false;
+    statement.read(given, type);
+  }
+  return statement.update(target);
+}
+
+/// The view of `target`, if a function of it and `other` can be written there with no copy between.
+const View* view_to_update(const Array& target, const Operand& other) {
+  if (View::selection_of(target) != nullptr) return nullptr;
+  const View& out = View::of(target, "an update");
+  if (out.home() == nullptr || out.storage->shared() || out.storage->read_only()) return nullptr;
+  if (const Array* array = other.array()) {
+    if (View::selection_of(*array) != nullptr) return nullptr;
+    const View& given = View::of(*array, "an update");
+    if (given.storage == out.storage && !given.same_elements(out)) return nullptr;
+  }
+  return &out;
+}
+
 void require_same_kind(DType result, DType target, std::string_view operation) {
-  const auto kind = [](DType of) { return 2 * Operator::category(of) + (of.is_signed_integer() ? 1 : 0); };
-  if (kind(result) > kind(target)) {
+  if (kind_rank(result) > kind_rank(target)) {
     fail("{}: the result is {}, which cannot be written in place into {}; convert with astype first",
          operation, result.name(), target.name());
   }
@@ -103,13 +134,24 @@ void assign_where(const Array& target, const Array& mask, const Array& value) {
   recording.read(out, out.dtype).update(context, out);
 }
 
-void Array::assign(const Operand& value) const {
-  const View& out = View::of(*this, "assign");
-  const Operand target(*this);
-  Context* home = common_home({&target, &value}, "assign");
-  if (const Scalar* number = value.scalar()) return fill(out, *number, home);
-  write(out, without_leading_ones(*value.array(), out.shape.size()), home, "assign");
+void assign_to(const View& target, const Operand& value) {
+  if (direct::is_hot(*target.storage) && assign_directly(target, target.storage.get(), target.dtype, value)) return;
+  if (const Scalar* number = value.scalar()) return fill(target, *number, target.home());
+  const View& given = View::of(*value.array(), "assign");
+  Context* home = target.home() != nullptr ? target.home() : given.home();
+  if (home != nullptr) {
+    target.storage->settle_on(*home);
+    if (const DeviceMemory& own = given.storage->settle_on(*home); &own != home)
+      fail_mixed_devices("assign", *home, own);
+  }
+  write(target, without_leading_ones(*value.array(), target.shape.size()), home, "assign");
 }
+
+bool direct::assign(const Row& element, const Operand& value) {
+  return assign_directly(element, element.storage, element.type, value);
+}
+
+void Array::assign(const Operand& value) const { assign_to(View::of(*this, "assign"), value); }
 
 void detail::write_in_place(const Array& target, std::string_view name, const Array& result) {
   require_same_kind(result.dtype(), target.dtype(), name);
@@ -118,7 +160,12 @@ void detail::write_in_place(const Array& target, std::string_view name, const Ar
 
 void detail::update(const Array& target, std::string_view name, const Operand& other) {
   const OneStatement statement;
-  Array result = call(name, std::array{Operand(target), other});
+  const Operator* function = find_operator(name);
+  const Operand own(target);
+  Array result = function != nullptr && function->arity == 2
+                     ? apply_operator(*function, {&own, &other}, view_to_update(target, other))
+                     : call(name, std::array{own, other});
+  if (View::is_empty_handle(result)) return;
   require_same_kind(result.dtype(), target.dtype(), name);
   if (replace_under_mask(target, result)) return;
   const View& out = View::of(target, name);

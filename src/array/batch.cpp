@@ -11,7 +11,7 @@ std::uint64_t last_visit = 0;
 }  // namespace
 
 Batch::Batch(Context& context, const Request& request, std::span<const std::unique_ptr<Recorded>> updates,
-             std::span<const std::weak_ptr<Storage>> urgent)
+             std::span<const std::weak_ptr<Storage>> urgent, bool may_interpret)
     : visit_(++last_visit) {
   for (Storage* storage : request.demanded) {
     const int buffer = buffer_for(storage->shared_from_this());
@@ -35,7 +35,10 @@ Batch::Batch(Context& context, const Request& request, std::span<const std::uniq
       buffer_for(std::move(storage));
   }
   add_definitions(context);
-  make_graph();
+  // The one with no number comes last.
+  std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.sequence - 1; });
+  is_small = may_interpret && std::ranges::all_of(entries, [](const Entry& entry) { return entry.recorded->is_small; });
+  if (!is_small && !request.for_interpreter) make_graph();
 }
 
 const Callee* Batch::callee_of(const ir::Kernel& kernel) const {
@@ -98,8 +101,6 @@ void Batch::add_definitions(Context& context) {
 }
 
 void Batch::make_graph() {
-  // The one with no number comes last.
-  std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.sequence - 1; });
   // Each storage has one owner in `storages`.
   SmallVector<int, 12> owners(storages.size(), 1);
   graph.nodes.reserve(entries.size());

@@ -20,6 +20,9 @@ struct Request {
   bool with_effects = true;
   /// Whether it is a budget that asks, rather than the program.
   bool for_budget = false;
+  /// Whether a small statement asks, which then follows its operands into the interpreter. Unless they are
+  /// all small too, nothing runs.
+  bool for_interpreter = false;
 };
 
 /// The pending statements that run together, as a graph.
@@ -33,13 +36,15 @@ struct Batch {
   };
 
   /// Collects the statements that `request` needs, and with them `updates` and the definitions of `urgent`.
-  /// Storage with no home settles on `context`. The recorder's lock must be held.
+  /// Storage with no home settles on `context`. The recorder's lock must be held. If it `may_interpret` them,
+  /// and they are all small, the graph gets no nodes.
   Batch(Context& context, const Request& request, std::span<const std::unique_ptr<Recorded>> updates,
-        std::span<const std::weak_ptr<Storage>> urgent);
+        std::span<const std::weak_ptr<Storage>> urgent, bool may_interpret);
 
   /// That of the call in `kernel`, which is one of this batch's steps. Null if it has no call.
   const Callee* callee_of(const ir::Kernel& kernel) const;
 
+  bool is_small = false;
   ir::Graph graph;
   /// For each of the graph's buffers, and for each of its nodes.
   SmallVector<std::shared_ptr<Storage>, 12> storages;

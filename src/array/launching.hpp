@@ -2,6 +2,7 @@
 
 #include "array/batch.hpp"
 #include "lower/generate.hpp"
+#include "lower/machine_of.hpp"
 #include "schedule/schedule.hpp"
 
 // From a scheduled kernel to its launch.
@@ -9,8 +10,6 @@ namespace kernlink {
 
 using LaunchArguments = SmallVector<LaunchArgument, 16>;
 using Storages = std::span<const std::shared_ptr<Storage>>;
-
-ir::Machine machine_of(const Context& context);
 
 /// Adds the arguments that `generate` describes. The numbers are those of `graph`.
 void add_arguments(LaunchArguments& arguments, const ir::Plan& plan, std::span<const std::int64_t> layout,

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/invariant.hpp"
 #include "base/shape.hpp"
+#include "base/spare_shapes.hpp"
 #include "kernlink/create.hpp"
 
 namespace kernlink {
@@ -23,13 +24,17 @@ void require_castable(DType from, DType to, std::string_view operation) {
 
 Array converted_lazily(const Array& array, DType type, std::string_view operation,
                        const std::optional<ImageProperties>& image) {
-  const View& view = View::of(array, operation);
+  return converted_lazily(View::of(array, operation), type, operation, image);
+}
+
+Array converted_lazily(const View& view, DType type, std::string_view operation,
+                       const std::optional<ImageProperties>& image) {
   type = type.component().vector(view.dtype.width());
   if (view.size == 0) return empty_array(type, view.shape, view.home(), image);
   require_castable(view.dtype, type, operation);
   return Recording(StatementKind::map, nullptr, view.shape, type.width(), operation)
       .read(view, type)
-      .define(type, view.shape, view.home(), image);
+      .define(type, spare_copy(view.shape), view.home(), image);
 }
 
 Array empty_array(DType type, Shape shape, Context* home, const std::optional<ImageProperties>& image) {
@@ -65,10 +70,12 @@ Array reduced_lazily(const Array& array, ir::AxisRange axes, DType type, const R
   const View& view = View::of(array, reduction.name);
   Context& context = settled_home(array, reduction.name);
   Recording recording(StatementKind::reduce, &reduction.combine, view.shape, 1, reduction.name);
-  recording.read(view, type).number(number_bytes(nearest(reduction.identity, type), type).value(), type);
+  const Scalar identity = type == float64 ? reduction.identity : nearest(reduction.identity, type);
+  recording.read(view, type).number(number_bytes(identity, type).value(), type);
   const std::int64_t chunks = recording.reduce_axes(axes.first, axes.end, context);
-  Shape shape(view.shape.begin(), view.shape.begin() + axes.first);
-  shape.push_back(chunks);
+  Shape shape = spare_shape(view.shape.size() - (axes.end - axes.first) + (chunks > 1 ? 1 : 0));
+  shape.assign(view.shape.begin(), view.shape.begin() + axes.first);
+  if (chunks > 1) shape.push_back(chunks);
   shape.insert(shape.end(), view.shape.begin() + axes.end, view.shape.end());
   Array totals = recording.define(type, std::move(shape), &context);
   return chunks == 1 ? totals : reduced_lazily(totals, {axes.first, axes.first + 1}, type, reduction);
@@ -153,10 +160,6 @@ Array Array::astype(DType type) const {
 
 Array Array::clone() const {
   const View& view = View::of(*this, "clone");
-  if (view.home() == nullptr && !view.storage->pending()) {
-    view.storage->require_values("clone");
-    return load(get(), {.dtype = view.dtype});
-  }
   Array copy = converted_lazily(*this, view.dtype, "clone", view.image);
   // A copy is asked for to have the elements in row-major order, whatever order they came in.
   View::of(copy, "clone").storage->deferred.input_order = 0;

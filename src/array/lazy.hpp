@@ -12,6 +12,8 @@ namespace kernlink {
 /// `array` with `type`'s components. Throws ArgumentError if that would drop an imaginary part.
 Array converted_lazily(const Array& array, DType type, std::string_view operation,
                        const std::optional<ImageProperties>& image = {});
+Array converted_lazily(const View& view, DType type, std::string_view operation,
+                       const std::optional<ImageProperties>& image = {});
 void require_castable(DType from, DType to, std::string_view operation);
 
 /// An array with no elements, which needs no statement.
@@ -40,8 +42,7 @@ struct Reduction {
   bool finds = false;
 };
 
-/// Reduces neighbouring axes of an array of numbers that is not empty, in `type`. The result has them as one
-/// axis of one entry.
+/// Reduces neighbouring axes of an array of numbers that is not empty, in `type`. The result lacks them.
 Array reduced_lazily(const Array& array, ir::AxisRange axes, DType type, const Reduction& reduction);
 
 /// An array with no axes that stands for a variable, where a formula is turned into a kernel's code.
@@ -60,6 +61,9 @@ Context& settled_home(std::span<const Array> arrays, std::string_view operation)
 /// `target[...] = where(mask, value, target)`, where `target` has values and the shape of `mask`. It is one
 /// statement, so it undoes no write that another thread makes to the other elements.
 void assign_where(const Array& target, const Array& mask, const Array& value);
+
+/// `Array::assign`.
+void assign_to(const View& target, const Operand& value);
 
 /// `value` without leading axes of one entry beyond `rank`, which an assignment ignores as NumPy's does.
 Array without_leading_ones(const Array& value, std::size_t rank);

@@ -1,6 +1,7 @@
 #include "graph/operators.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "array/apply.hpp"
 #include "base/error.hpp"
@@ -32,8 +33,14 @@ constexpr std::array table{
 }  // namespace
 
 const Operator* find_operator(std::string_view name) {
-  const auto* found = std::ranges::find(table, name, &Operator::name);
-  return found != table.end() ? *found : nullptr;
+  using Names = std::unordered_map<std::string_view, const Operator*>;
+  static const Names* const by_name = [] {
+    auto* names = new Names;
+    for (const Operator* function : table) names->emplace(function->name, function);
+    return names;
+  }();
+  const auto found = by_name->find(name);
+  return found != by_name->end() ? found->second : nullptr;
 }
 
 std::span<const detail::Function> detail::functions() {

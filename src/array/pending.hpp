@@ -25,6 +25,8 @@ struct DeviceWork {
   std::vector<std::weak_ptr<Storage>> urgent;
   /// The scope in which they were recorded, whose queue they go to.
   std::shared_ptr<Lane> lane;
+  /// Whether running them is known to take more than the interpreter. It is read with no lock.
+  std::atomic<bool> has_large_effects = false;
 
   bool has_effects() const { return !updates.empty() || !urgent.empty(); }
 };

@@ -48,6 +48,10 @@ struct Recorded final : Definition {
   bool reads_stand_in = false;
   bool reads_mapped = false;
 
+  /// Whether an interpreter can run it, and whether the same holds for the pending definitions behind it.
+  bool is_small = false;
+  bool has_small_sources = true;
+
   // These three are those of `ir::Graph::Node`.
   bool urgent = false;
   bool computed_before = false;

@@ -38,7 +38,7 @@ void add_reader(Storage& input, Storage& reader) {
 
 /// The effects that are pending on a device all belong to one queue. This runs those of another, if there are
 /// any, so that the caller can add its own. It returns with the lock held.
-DeviceWork& lock_for_effect(Lock& lock, Context& context) {
+DeviceWork& lock_for_effect(Lock& lock, Context& context, const Recorded& effect) {
   State& all = state();
   const std::shared_ptr<Lane> lane = context.streams().of_this_thread();
   lock = Lock(all.links);
@@ -50,6 +50,7 @@ DeviceWork& lock_for_effect(Lock& lock, Context& context) {
   }
   // What has failed, or another thread has added meanwhile, follows this thread's queue.
   work.lane = lane;
+  if (!effect.is_small || !effect.has_small_sources) work.has_large_effects.store(true, std::memory_order_relaxed);
   return work;
 }
 
@@ -119,6 +120,7 @@ void prepare(Recorded& statement) {
     const Recorded* source = definition_of(storage);
     if (source != nullptr) {
       statement.depth = std::max(statement.depth, source->depth + 1);
+      statement.has_small_sources &= source->is_small && source->has_small_sources;
       statement.reads_shared |= source->reads_shared;
       statement.reads_stand_in |= source->reads_stand_in;
       statement.reads_mapped |= source->reads_mapped;
@@ -143,7 +145,7 @@ void define(Storage& target, std::unique_ptr<Recorded> statement) {
   State& all = state();
   Lock lock;
   if (statement->urgent) {
-    lock_for_effect(lock, *Context::home_of(target)).urgent.push_back(target.weak_from_this());
+    lock_for_effect(lock, *Context::home_of(target), *statement).urgent.push_back(target.weak_from_this());
   } else {
     lock = Lock(all.links);
   }
@@ -160,11 +162,34 @@ void update(Context& context, std::unique_ptr<Recorded> statement) {
   Storage& target = *statement->updated;
   gather_readers(context, target);
   Lock lock;
-  DeviceWork& work = lock_for_effect(lock, context);
+  DeviceWork& work = lock_for_effect(lock, context, *statement);
   enter(all, *statement, target);
   target.expect_write();
   target.deferred.last_update = statement->sequence;
   work.updates.push_back(std::move(statement));
+}
+
+bool clear_the_way(Context& context, const Recorded& statement, Storage* updated) {
+  SmallVector<Storage*, 4> demanded;
+  for (const auto& input : statement.inputs) {
+    if (input && input->pending()) demanded.push_back(input.get());
+  }
+  if (updated != nullptr && updated->pending()) demanded.push_back(updated);
+  const bool expires = updated != nullptr && updated->has_readers();
+  if (demanded.empty() && !expires) return true;
+  {
+    const Lock lock(state().links);
+    if (state().work_on(context).has_large_effects) return false;
+    for (const Storage* storage : demanded) {
+      const Recorded* source = definition_of(*storage);
+      if (source != nullptr && (!source->is_small || !source->has_small_sources || source->reads_stand_in))
+        return false;
+    }
+  }
+  run(context, {.demanded = {demanded.data(), demanded.size()},
+                .expiring = {&updated, expires ? 1U : 0U},
+                .for_interpreter = true});
+  return std::ranges::none_of(demanded, &Storage::pending) && !(expires && updated->has_readers());
 }
 
 std::vector<std::shared_ptr<Storage>> sources_of(Storage& storage) {

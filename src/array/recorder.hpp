@@ -19,6 +19,10 @@ void define(Storage& target, std::unique_ptr<Recorded> statement);
 /// Adds an update of storage that lives on `context`.
 void update(Context& context, std::unique_ptr<Recorded> statement);
 
+/// Runs what is pending on a small statement's inputs, and on the storage that it updates, if the interpreter
+/// can do all that. Returns whether nothing is left.
+bool clear_the_way(Context& context, const Recorded& statement, Storage* updated);
+
 /// The stored arrays that `storage` is computed from, or else `storage` itself.
 std::vector<std::shared_ptr<Storage>> sources_of(Storage& storage);
 /// Calls `look` while no pending statement changes. It may call `definition_of`, but may run nothing.

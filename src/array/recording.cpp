@@ -1,13 +1,16 @@
 #include "array/recording.hpp"
 
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
+#include "array/interpreting.hpp"
 #include "array/pending.hpp"
 #include "array/pieces.hpp"
 #include "array/recorder.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
+#include "base/spare_shapes.hpp"
 
 namespace kernlink {
 namespace {
@@ -67,7 +70,9 @@ std::optional<ir::NumberBytes> number_bytes(const Scalar& number, DType type) {
   ir::NumberBytes bytes{};
   std::byte* out = bytes.data();
   const DType component = type.component();
-  if (component.is_complex()) {
+  if (const double* real = std::get_if<double>(&number.value()); real != nullptr && component == float64) {
+    std::memcpy(out, real, sizeof *real);
+  } else if (component.is_complex()) {
     std::complex<double> wide;
     encode(number, complex128, &wide);
     const DType part = component == complex64 ? float32 : float64;
@@ -94,9 +99,7 @@ Recording::Recording(ir::Statement::Kind kind, const Operator* function, const S
   if (width > 1) statement.shape.push_back(width);
 }
 
-ir::IndexMap Recording::map_of(const Shape& shape, const Shape& strides, int width, DType type,
-                               std::int64_t offset) const {
-  ir::IndexMap map{type.component(), offset};
+void Recording::set_map(ir::IndexMap& map, const Shape& shape, const Shape& strides, int width) const {
   const std::size_t missing = shape_.size() - shape.size();
   for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
     if (shape_[axis] == 1) continue;
@@ -104,32 +107,32 @@ ir::IndexMap Recording::map_of(const Shape& shape, const Shape& strides, int wid
     map.strides.push_back(repeats ? 0 : strides[axis - missing]);
   }
   if (width_ > 1) map.strides.push_back(width > 1 ? 1 : 0);
-  return map;
+}
+
+ir::Operand& Recording::add_operand(ir::Operand::Kind kind, DType stored, DType converted) {
+  return recorded_->statement.operands.emplace_back(kind, stored.component(), converted.component());
 }
 
 Recording& Recording::read(const View& view, DType type) {
   view.storage->require_values(operation_);
-  recorded_->statement.operands.push_back(
-      {ir::Operand::Kind::buffer,
-       map_of(view.shape, view.strides, view.dtype.width(), view.dtype, view.offset), type.component()});
+  ir::IndexMap& map = add_operand(ir::Operand::Kind::buffer, view.dtype, type).map;
+  map.offset = view.offset;
+  set_map(map, view.shape, view.strides, view.dtype.width());
   recorded_->inputs.push_back(view.storage);
+  warm(*view.storage);
   if (!input_order_ && shape_.size() > 1 && view.shape == shape_ && !view.repeats())
     input_order_ = packed_order_for(view);
   return *this;
 }
 
 Recording& Recording::number(const ir::NumberBytes& bytes, DType type) {
-  recorded_->statement.operands.push_back({.kind = ir::Operand::Kind::number,
-                                           .map = {type.component()},
-                                           .converted = type.component(),
-                                           .number = bytes});
+  add_operand(ir::Operand::Kind::number, type, type).number = bytes;
   recorded_->inputs.emplace_back();
   return *this;
 }
 
 Recording& Recording::position(const Shape& steps, DType type) {
-  recorded_->statement.operands.push_back(
-      {ir::Operand::Kind::position, map_of(shape_, steps, 1, int64, 0), type});
+  set_map(add_operand(ir::Operand::Kind::position, int64, type).map, shape_, steps, 1);
   recorded_->inputs.emplace_back();
   return *this;
 }
@@ -176,6 +179,16 @@ void Recording::lay_out_result(DType type) {
 
 Array Recording::define(DType type, Shape shape, Context* home, const std::optional<ImageProperties>& image) {
   lay_out_result(type);
+  if (Interpreter* interpreter = direct_interpreter(home, nullptr); interpreter != nullptr && !image) {
+    Command command(recorded_->statement, interpreter->machine());
+    Array result = direct::define(*interpreter, *home, command, inputs_of(*recorded_), type, shape);
+    if (!View::is_empty_handle(result)) {
+      if (recorded_->statement.kind == ir::Statement::Kind::map && input_order_)
+        View::of(result, {}).storage->deferred.input_order.store(*input_order_, std::memory_order_relaxed);
+      if (shape.capacity() > 0) keep_spare(std::move(shape));
+      return result;
+    }
+  }
   Array result = View::fresh(type, std::move(shape), home, image);
   define(*View::of(result, operation_).storage, home);
   return result;
@@ -188,19 +201,45 @@ void Recording::store(Context& context, const View& target) {
     fail_mixed_devices(operation_, context, own);
   if (storage.initialized() || storage.shared() || !target.whole()) return update(context, target);
   lay_out_result(target.dtype);
+  recorded_->is_small = is_interpretable(recorded_->statement);
   define(storage, &context);
+}
+
+void Recording::warm(Storage& storage) {
+  const int heat = std::min(storage.deferred.heat.load(std::memory_order_relaxed) + 1, direct::hot);
+  storage.deferred.heat.store(heat, std::memory_order_relaxed);
+  heat_ = std::max(heat_, heat);
+  if (heat == direct::hot && !storage.pending()) is_in_loop_ = true;
+}
+
+/// Null unless the statement should skip the recorder, as direct.hpp describes. Nothing is then pending on its
+/// storage.
+Interpreter* Recording::direct_interpreter(Context* home, Storage* updated) {
+  Recorded& recorded = *recorded_;
+  const ir::Statement& statement = recorded.statement;
+  recorded.is_small = is_interpretable(statement);
+  Interpreter* interpreter = is_in_loop_ && recorded.is_small ? direct::interpreter_of(home) : nullptr;
+  if (interpreter == nullptr || recorder::is_in_batch()) return nullptr;
+  if (updated == nullptr && statement.kind == ir::Statement::Kind::map && !statement.shape.empty() &&
+      direct::stays_expression(statement.target.type, *home))
+    return nullptr;
+  for (const auto& input : recorded.inputs) {
+    if (input && input->role() == Role::stand_in) return nullptr;
+  }
+  return recorder::clear_the_way(*home, recorded, updated) ? interpreter : nullptr;
 }
 
 void Recording::define(Storage& target, Context* home) {
   Recorded& recorded = *recorded_;
+  const bool is_map = recorded.statement.kind == ir::Statement::Kind::map;
+  if (is_map && input_order_) target.deferred.input_order.store(*input_order_, std::memory_order_relaxed);
+  target.deferred.heat.store(heat_, std::memory_order_relaxed);
   recorder::prepare(recorded);
   if (recorded.reads_stand_in && recorded.depth > deepest_formula)
     fail("{}: the formula has more than the limit of {} operations one after another", operation_,
          deepest_formula);
 
-  const bool is_map = recorded.statement.kind == ir::Statement::Kind::map;
   const bool reduces = recorded.statement.kind == ir::Statement::Kind::reduce;
-  if (is_map && input_order_) target.deferred.input_order.store(*input_order_, std::memory_order_relaxed);
   recorded.urgent =
       home != nullptr && (reduces || recorded.call || holds_far_more(recorded, target.nbytes()));
   bool at_once = recorded.reads_shared && !(is_map && in_one_statement);
@@ -224,11 +263,16 @@ void Recording::define(Storage& target, Context* home) {
 void Recording::update(Context& context, const View& target) {
   Recorded& recorded = *recorded_;
   Storage& storage = *target.storage;
-  recorded.statement.target =
-      map_of(target.shape, target.strides, target.dtype.width(), target.dtype, target.offset);
+  recorded.statement.target.type = target.dtype.component();
+  recorded.statement.target.offset = target.offset;
+  set_map(recorded.statement.target, target.shape, target.strides, target.dtype.width());
+  warm(storage);
+  storage.deferred.count_write();
+  Interpreter* interpreter = direct_interpreter(&context, &storage);
+  if (interpreter != nullptr && interpret_quickly(*interpreter, context, recorded, storage)) return;
+
   recorder::prepare(recorded);
   recorded.updated = target.storage;
-  storage.deferred.count_write();
   if (storage.shared() || recorded.reads_shared || Pieces::running() || recorder::is_in_batch() ||
       may_not_fit(recorded, storage, context)) {
     // If it fails it is forgotten, so the values that it would replace must be there.
@@ -257,6 +301,8 @@ Array OneStatement::finish(const Array& result) const {
   if (!nested_ && reads_shared) storage.evaluate();
   return result;
 }
+
+bool is_walked_in_order(const View& view) { return view.shape.size() < 2 || packed_order_for(view) == 0; }
 
 std::vector<int> order_for(const View& view) {
   std::vector<int> order(view.shape.size());

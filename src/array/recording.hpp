@@ -42,15 +42,20 @@ class Recording {
   std::unique_ptr<Recorded> for_reading(DType type);
 
  private:
-  ir::IndexMap map_of(const Shape& shape, const Shape& strides, int width, DType type,
-                      std::int64_t offset) const;
+  void set_map(ir::IndexMap& map, const Shape& shape, const Shape& strides, int width) const;
+  ir::Operand& add_operand(ir::Operand::Kind kind, DType stored, DType converted);
   void lay_out_result(DType type);
   void define(Storage& target, Context* home);
+  void warm(Storage& storage);
+  Interpreter* direct_interpreter(Context* home, Storage* updated);
 
   const Shape& shape_;
   const int width_;
   const std::string_view operation_;
   std::int64_t chunks_ = 1;
+  /// The greatest heat of the storage that it uses, and whether some of that is hot and has its values.
+  int heat_ = 0;
+  bool is_in_loop_ = false;
   /// The memory order of the first operand that has every axis.
   std::optional<std::uint64_t> input_order_;
   std::unique_ptr<Recorded> recorded_ = std::make_unique<Recorded>();
@@ -77,6 +82,8 @@ class OneStatement {
 /// how its inputs lie in memory. It follows from the program alone, not from whether the result has been
 /// stored.
 std::vector<int> order_for(const View& view);
+/// Whether that is row-major order.
+bool is_walked_in_order(const View& view);
 
 /// The bytes that the device must hold to read `array` in one kernel. It is exact unless it is at most
 /// `enough`.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "array/cutting.hpp"
+#include "array/interpreting.hpp"
 #include "array/masked.hpp"
 #include "array/pending.hpp"
 #include "array/recorder.hpp"
@@ -76,6 +77,61 @@ class Blocked {
   std::vector<int> written_;
 };
 
+/// Takes a statement that has been queued out of those that are pending. The lock on links must be held, and
+/// the result must outlive it.
+std::unique_ptr<Definition> take_finished(DeviceWork& work, const Request& request, Batch::Entry& entry,
+                                          Storage& target) {
+  if (std::exchange(entry.recorded, nullptr) == request.last) return nullptr;
+  std::unique_ptr<Definition> finished;
+  if (entry.update != ir::none) {
+    finished = std::move(work.updates[entry.update]);
+  } else {
+    finished = std::move(target.deferred.definition);
+    if (target.deferred.reads > 0) state().budget.hold(target);
+  }
+  target.deferred.writes.fetch_sub(1, std::memory_order_release);
+  return finished;
+}
+
+/// While it lives, this thread is in the middle of a batch.
+struct Unfinished {
+  Unfinished() { ++unfinished_batches; }
+  Unfinished(const Unfinished&) = delete;
+  Unfinished& operator=(const Unfinished&) = delete;
+  ~Unfinished() { --unfinished_batches; }
+};
+
+/// Gives each statement of a small batch in turn to the interpreter. It returns false where the rest needs the
+/// scheduler, which also deals with failures.
+bool interpret_batch(Interpreter& interpreter, DeviceWork& work, Batch& batch, const Request& request) {
+  Context& context = work.context;
+  for (const auto& storage : batch.storages) {
+    if (&storage->settle_on(context) != &context || storage->mapped()) return false;
+  }
+  const Unfinished unfinished;
+  bool has_learnt = interpreter.knows_all();
+  for (Batch::Entry& entry : batch.entries) {
+    const Recorded& recorded = *entry.recorded;
+    if (recorded.failed) return false;
+    // From here on only its readers keep a temporary alive.
+    const std::shared_ptr<Storage> target = recorded.updated ? recorded.updated : std::move(batch.storages[entry.target]);
+    try {
+      if (!interpret_quickly(interpreter, context, recorded, *target)) {
+        if (!std::exchange(has_learnt, true) && !learn_the_rest(interpreter, batch)) return false;
+        interpret(interpreter, context, recorded, *target);
+      }
+    } catch (const OutOfMemory&) {
+      return false;
+    } catch (const ArgumentError&) {
+      return false;
+    }
+    std::unique_ptr<Definition> finished;
+    const Lock lock(state().links);
+    finished = take_finished(work, request, entry, *target);
+  }
+  return true;
+}
+
 class Runner {
  public:
   Runner(DeviceWork& work, Batch& batch, const Request& request)
@@ -91,8 +147,7 @@ class Runner {
     // A built-in may read its input twice, and that is no reason to store it.
     if (!receive) mark_computed(runnable->schedule.left_pending);
 
-    ++unfinished_batches;
-    const std::unique_ptr<int, void (*)(int*)> leave(&unfinished_batches, [](int* count) { --*count; });
+    const Unfinished unfinished;
     for (std::size_t index = 0; index < steps.size() - (receive ? 1 : 0); ++index) {
       if (!run_step(steps[index], runnable->launchers[index].get(), fusing)) return false;
     }
@@ -191,15 +246,7 @@ class Runner {
     Lock lock(state().links);
     for (const int node : step.finishes) {
       Batch::Entry& entry = batch_.entries[node];
-      Storage& target = *batch_.storages[entry.target];
-      if (std::exchange(entry.recorded, nullptr) == request_.last) continue;
-      if (entry.update != ir::none) {
-        finished.push_back(std::move(work_.updates[entry.update]));
-      } else {
-        finished.push_back(std::move(target.deferred.definition));
-        if (target.deferred.reads > 0) state().budget.hold(target);
-      }
-      target.deferred.writes.fetch_sub(1, std::memory_order_release);
+      finished.push_back(take_finished(work_, request_, entry, *batch_.storages[entry.target]));
     }
     lock.unlock();
     for (const int buffer : step.releases) batch_.storages[buffer].reset();
@@ -226,7 +273,7 @@ void sweep(DeviceWork& work) {
 
 /// Calls `use` with the request's batch, while this thread has the device's turn, until that returns true.
 template <class Use>
-void with_batch(DeviceWork& work, const Request& request, const Use& use) {
+void with_batch(DeviceWork& work, const Request& request, const bool& may_interpret, const Use& use) {
   const bool with_effects = request.with_effects && unfinished_batches == 0;
   while (true) {
     std::vector<std::shared_ptr<Storage>> strays;
@@ -236,7 +283,8 @@ void with_batch(DeviceWork& work, const Request& request, const Use& use) {
       if (with_effects) sweep(work);
       Batch batch(work.context, request,
                   std::span(work.updates).first(with_effects ? work.updates.size() : 0),
-                  std::span(work.urgent).first(with_effects ? work.urgent.size() : 0));
+                  std::span(work.urgent).first(with_effects ? work.urgent.size() : 0), may_interpret);
+      if (with_effects) work.has_large_effects = request.for_interpreter && !batch.is_small && work.has_effects();
       lock.unlock();
       strays = std::move(batch.strays);
       if (strays.empty() && use(batch)) return;
@@ -251,11 +299,19 @@ void with_batch(DeviceWork& work, const Request& request, const Use& use) {
 
 void run_on_this_lane(DeviceWork& work, const Request& request, const InputReceiver& receive) {
   ir::Fusing fusing = ir::Fusing::all;
-  with_batch(work, request, [&](Batch& batch) {
-    if (batch.graph.nodes.empty() || Runner(work, batch, request).run(fusing, receive)) return true;
+  Interpreter* const interpreter = Interpreter::of(work.context);
+  bool may_interpret = interpreter != nullptr && !receive, has_interpreted = false;
+  with_batch(work, request, may_interpret, [&](Batch& batch) {
+    if (batch.entries.empty()) return true;
+    if (batch.is_small) {
+      may_interpret = has_interpreted = interpret_batch(*interpreter, work, batch, request);
+      return has_interpreted;
+    }
+    if (request.for_interpreter || Runner(work, batch, request).run(fusing, receive)) return true;
     fusing = ir::Fusing::one_result;
     return false;
   });
+  if (has_interpreted && !request.for_interpreter) interpreter->end_batch();
 }
 
 /// Runs the device's effects on the queue that they were recorded for, if that is not `own`.
@@ -279,7 +335,7 @@ void run(Context& context, const Request& request, const InputReceiver& receive)
   Lock lock(state().links);
   DeviceWork& work = state().work_on(context);
   const bool on_other_lane = work.lane != own && work.has_effects();
-  if (!request.for_budget && !is_in_batch()) state().budget.restart();
+  if (!request.for_budget && !request.for_interpreter && !is_in_batch()) state().budget.restart();
   lock.unlock();
   may_wait([&] {
     if (on_other_lane && request.with_effects && !is_in_batch()) run_effects_of_other_lane(work, own);
@@ -288,7 +344,7 @@ void run(Context& context, const Request& request, const InputReceiver& receive)
 }
 
 void preview(Context& context, const Request& request, const std::function<void(const Batch&)>& look) {
-  with_batch(work_on(context), request, [&](const Batch& batch) {
+  with_batch(work_on(context), request, false, [&](const Batch& batch) {
     look(batch);
     return true;
   });
@@ -358,6 +414,7 @@ void unload(Storage& storage) {
 void leave(Context& context, const std::shared_ptr<Lane>& lane) noexcept {
   if (is_in_batch()) return;
   try {
+    context.flush();
     DeviceWork& work = work_on(context);
     const auto is_on_lane = [&] {
       const Lock lock(state().links);

@@ -11,6 +11,7 @@
 #include "base/recycling.hpp"
 #include "base/shape.hpp"
 #include "base/small_vector.hpp"
+#include "base/spare_shapes.hpp"
 #include "base/text.hpp"
 #include "kernlink/detail/operations.hpp"
 
@@ -27,6 +28,7 @@ std::pair<std::int64_t, std::int64_t> resolve_slice(const Slice& slice, std::int
   const std::int64_t start = place(slice.start, backwards ? highest : lowest);
   const std::int64_t stop = place(slice.stop, backwards ? lowest : highest);
   if (backwards ? stop >= start : stop <= start) return {0, 0};
+  if (slice.step == 1) return {start, stop - start};
   return {start, (stop - start + (backwards ? 1 : -1)) / slice.step + 1};
 }
 
@@ -49,6 +51,18 @@ std::optional<Shape> strides_for(const View& from, const Shape& shape) {
   }
   return strides;
 }
+
+template <class T>
+struct ViewAllocator : Recycling<T> {
+  ViewAllocator() = default;
+  template <class Other>
+  ViewAllocator(const ViewAllocator<Other>& /*other*/) {}
+
+  void destroy(View* view) {
+    view->recycle();
+    view->~View();
+  }
+};
 
 }  // namespace
 
@@ -82,7 +96,7 @@ bool View::repeats() const {
 }
 
 void View::require_distinct(std::string_view operation) const {
-  if (contiguous || size == 0) return;
+  if (contiguous || size == 0 || (shape.size() == 1 && strides[0] != 0)) return;
   // From the shortest step to the longest, each must clear all that the shorter ones reach.
   SmallVector<std::pair<std::int64_t, std::int64_t>, 8> steps_and_extents;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -117,17 +131,26 @@ Array View::of_selection(std::shared_ptr<Masked> selection, DType type) {
   return array;
 }
 
-Array View::wrap(View&& view) {
-  view.size = element_count(view.shape);
-  view.contiguous = true;
-  std::int64_t expected = view.dtype.width();
-  for (std::size_t axis = view.shape.size(); axis-- > 0 && view.size > 0;) {
-    view.contiguous = view.contiguous && (view.shape[axis] == 1 || view.strides[axis] == expected);
-    expected *= view.shape[axis];
+void View::measure() {
+  size = element_count(shape);
+  contiguous = true;
+  std::int64_t expected = dtype.width();
+  for (std::size_t axis = shape.size(); axis-- > 0 && size > 0;) {
+    contiguous = contiguous && (shape[axis] == 1 || strides[axis] == expected);
+    expected *= shape[axis];
   }
-  if (view.size == 0) view.offset = 0;
+  if (size == 0) offset = 0;
+}
+
+void View::recycle() noexcept {
+  if (shape.capacity() > 0) keep_spare(std::move(shape));
+  if (strides.capacity() > 0) keep_spare(std::move(strides));
+}
+
+Array View::wrap(View&& view) {
+  view.measure();
   Array array;
-  array.view_ = std::allocate_shared<View>(Recycling<View>(), std::move(view));
+  array.view_ = std::allocate_shared<View>(ViewAllocator<View>(), std::move(view));
   return array;
 }
 
@@ -143,15 +166,33 @@ Array View::fresh(DType dtype, Shape shape, Context* home, const std::optional<I
   return over(std::move(storage), dtype, std::move(shape), image);
 }
 
+bool View::renew(const Array& array, DType dtype, const Shape& shape, std::int64_t nbytes) {
+  // `wrap` made it as an object that can be changed.
+  auto& view = const_cast<View&>(*array.view_);
+  if (!view.storage->renew(nbytes)) return false;
+  if (view.dtype == dtype && std::ranges::equal(view.shape, shape, std::ranges::equal_to())) return true;
+  view.dtype = dtype;
+  view.shape = shape;
+  view.strides = shape;
+  set_contiguous_strides(view.strides, dtype.width());
+  view.size = element_count(shape);
+  return true;
+}
+
 Array Array::slice(const std::vector<Index>& indices) const {
-  const View& from = View::of(*this, "slice");
+  return View::wrap(View::of(*this, "slice").sliced(indices));
+}
+
+View View::sliced(std::span<const Index> indices) const {
+  const View& from = *this;
   const auto picks = [](const Index& index) { return !std::holds_alternative<NewAxis>(index); };
-  if (const auto count = std::ranges::count_if(indices, picks); count > std::ssize(from.shape)) {
+  const auto count = std::ranges::count_if(indices, picks);
+  if (count > std::ssize(from.shape)) {
     fail<IndexError>("slice: {} indices are too many for shape {}", count, shape_text(from.shape));
   }
-  View view{from.storage, from.dtype, {}, {}, from.offset};
-  view.shape.reserve(from.shape.size());
-  view.strides.reserve(from.shape.size());
+  const auto drops = [](const Index& index) { return std::holds_alternative<std::int64_t>(index); };
+  const std::size_t rank = from.shape.size() + indices.size() - count - std::ranges::count_if(indices, drops);
+  View view{from.storage, from.dtype, spare_shape(rank), spare_shape(rank), from.offset};
   bool may_be_image = from.image.has_value();
   std::vector<AxisPick> image_picks;
   for (std::size_t next = 0, taken = 0; next < indices.size() || taken < from.shape.size(); ++next) {
@@ -176,15 +217,16 @@ Array Array::slice(const std::vector<Index>& indices) const {
     }
     const Slice& slice = std::get<Slice>(index);
     if (slice.step == 0) fail<IndexError>("slice: the step along axis {} is 0", axis);
-    const auto [start, count] = resolve_slice(slice, extent);
+    const auto [start, length] = resolve_slice(slice, extent);
     view.offset += start * stride;
-    view.shape.push_back(count);
-    view.strides.push_back(count > 1 ? stride * slice.step : stride);
-    if (may_be_image) image_picks.push_back({extent, start, count, slice.step});
+    view.shape.push_back(length);
+    view.strides.push_back(length > 1 ? stride * slice.step : stride);
+    if (may_be_image) image_picks.push_back({extent, start, length, slice.step});
   }
   if (may_be_image) view.image = sliced_image(*from.image, image_picks);
-  checked_size(view.shape, view.dtype);
-  return View::wrap(std::move(view));
+  if (rank > from.shape.size()) checked_size(view.shape, view.dtype);
+  view.measure();
+  return view;
 }
 
 Array Array::reshape(Shape shape) const {

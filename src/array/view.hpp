@@ -22,7 +22,7 @@ struct View {
   std::int64_t offset = 0;
   std::optional<ImageProperties> image = {};
 
-  // `wrap` sets these.
+  // `measure` sets these, and `wrap` calls it.
   std::int64_t size = 0;
   /// Whether the elements lie in row-major order with no gaps.
   bool contiguous = false;
@@ -51,12 +51,25 @@ struct View {
   static DType type_of(const Array& array, std::string_view operation);
 
   static bool is_same_handle(const Array& a, const Array& b) { return a.view_ == b.view_; }
+  /// Whether nothing else has its view or its storage.
+  static bool is_only_handle(const Array& array) {
+    return array.view_.use_count() == 1 && array.view_->storage.use_count() == 1;
+  }
+  /// Turns such an array into what `fresh` would give, if `Storage::renew` can.
+  static bool renew(const Array& array, DType dtype, const Shape& shape, std::int64_t nbytes);
   static bool is_empty_handle(const Array& array) { return !array.view_; }
   /// Null for any other array.
   static Masked* selection_of(const Array& array) {
     return array.view_ ? array.view_->selection.get() : nullptr;
   }
   static Array of_selection(std::shared_ptr<Masked> selection, DType type);
+
+  /// What `Array::slice` gives a handle to.
+  View sliced(std::span<const Index> indices) const;
+  /// Sets `size` and `contiguous`.
+  void measure();
+  /// Lets the next views have the memory of its shape and strides.
+  void recycle() noexcept;
 
   static Array wrap(View&& view);
   static Array wrap(const View& view) { return wrap(View(view)); }

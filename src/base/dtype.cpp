@@ -18,25 +18,24 @@ struct KindRow {
   std::string_view name;
   /// CUDALink's spelling, in lower case.
   std::string_view alias;
-  int size;
 };
 
-constexpr std::array<KindRow, 16> kinds{{{"bool", "boolean", 1},
-                                         {"int8", "byte", 1},
-                                         {"int16", "bit16", 2},
-                                         {"int32", "integer32", 4},
-                                         {"int64", "integer64", 8},
-                                         {"uint8", "unsignedbyte", 1},
-                                         {"uint16", "unsignedbit16", 2},
-                                         {"uint32", "unsignedinteger", 4},
-                                         {"uint64", "unsignedinteger64", 8},
-                                         {"float16", "half", 2},
-                                         {"float32", "float", 4},
-                                         {"float64", "double", 8},
-                                         {"complex64", "complexfloat", 8},
-                                         {"complex128", "complexdouble", 16},
-                                         {"real", "real", 8},
-                                         {"complex", "complex", 16}}};
+constexpr std::array<KindRow, 16> kinds{{{"bool", "boolean"},
+                                         {"int8", "byte"},
+                                         {"int16", "bit16"},
+                                         {"int32", "integer32"},
+                                         {"int64", "integer64"},
+                                         {"uint8", "unsignedbyte"},
+                                         {"uint16", "unsignedbit16"},
+                                         {"uint32", "unsignedinteger"},
+                                         {"uint64", "unsignedinteger64"},
+                                         {"float16", "half"},
+                                         {"float32", "float"},
+                                         {"float64", "double"},
+                                         {"complex64", "complexfloat"},
+                                         {"complex128", "complexdouble"},
+                                         {"real", "real"},
+                                         {"complex", "complex"}}};
 
 const KindRow& row(Kind kind) { return kinds[static_cast<std::size_t>(kind)]; }
 
@@ -92,9 +91,8 @@ DType combine(DType a, DType b) {
 
 DType::DType(std::string_view name) : DType(parse(name)) {}
 
-DType DType::vector(int width) const {
+DType DType::wider_vector(int width) const {
   DType type = component();
-  if (width == 1) return type;
   if (!is_integer() && !is_floating()) fail("there are no vectors of {}", type.name());
   if (width != 2 && width != 3 && width != 4 && width != 8 && width != 16) {
     fail("a vector has 2, 3, 4, 8 or 16 components, not {}", width);
@@ -102,8 +100,6 @@ DType DType::vector(int width) const {
   type.width_ = static_cast<std::uint8_t>(width);
   return type;
 }
-
-std::int64_t DType::size() const { return std::int64_t{row(kind_).size} * width_; }
 
 std::string DType::name() const {
   return width_ == 1 ? std::string(row(kind_).name) : fmt::format("{}x{}", row(kind_).name, width());

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <bit>
 #include <cstdlib>
 #include <cstring>
 
@@ -75,13 +74,6 @@ std::byte* try_allocate(std::int64_t capacity) {
 
 }  // namespace
 
-std::int64_t size_class(std::int64_t bytes) {
-  if (bytes <= block_alignment) return block_alignment;
-  const auto power = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
-  const std::int64_t step = std::max(power / 8, block_alignment);
-  return (bytes + step - 1) / step * step;
-}
-
 std::byte* allocate_host(std::int64_t bytes) {
   if (bytes <= physical_memory_bytes()) {
     if (std::byte* block = try_allocate(size_class(bytes))) return block;
@@ -120,7 +112,13 @@ void trim_host() {
 void on_host_shortage(void (*trim_devices)()) { device_trimmer = trim_devices; }
 
 void copy_host(void* to, const void* from, std::int64_t bytes) {
-  parallel_spans(bytes, huge_page, [&](std::int64_t begin, std::int64_t end) {
+  constexpr std::int64_t least_span = 128 << 10;
+  if (bytes == 0) return;
+  if (bytes < 4 * least_span) {
+    std::memcpy(to, from, bytes);
+    return;
+  }
+  parallel_spans(bytes, std::clamp(bytes / 8 & -least_span, least_span, huge_page), [&](std::int64_t begin, std::int64_t end) {
     std::memcpy(static_cast<std::byte*>(to) + begin, static_cast<const std::byte*>(from) + begin,
                 end - begin);
   });

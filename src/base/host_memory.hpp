@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -16,7 +18,12 @@ inline constexpr std::int64_t block_alignment = 256;
 inline constexpr std::int64_t least_kept_bytes = 4 << 20;
 
 /// `bytes` rounded up by at most an eighth, so that blocks of nearly one size can replace each other.
-std::int64_t size_class(std::int64_t bytes);
+inline std::int64_t size_class(std::int64_t bytes) {
+  if (bytes <= block_alignment) return block_alignment;
+  const auto power = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
+  const std::int64_t step = std::max(power / 8, block_alignment);
+  return (bytes + step - 1) & -step;
+}
 
 /// `size_class(bytes)` bytes that are not zeroed, in huge pages if there are many. Throws OutOfMemory
 /// if there is no room even after all idle blocks have been freed.

@@ -1,44 +1,48 @@
 #include "base/process.hpp"
 
+#include <linux/futex.h>
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#include <chrono>
+#include <algorithm>
 #include <cstdlib>
-#include <thread>
 
 #include "base/error.hpp"
 
 namespace kernlink {
 namespace {
 
-std::atomic<unsigned> generation = 0;
-std::atomic<bool> exiting = false;
-
-[[maybe_unused]] const int watching_forks = pthread_atfork(nullptr, nullptr, [] { ++generation; });
+[[maybe_unused]] const int watching_forks = pthread_atfork(nullptr, nullptr, [] { ++forks_so_far; });
 
 }  // namespace
 
-unsigned fork_generation() { return generation.load(std::memory_order_relaxed); }
-
-bool process_exiting() { return exiting.load(std::memory_order_relaxed); }
-
 void watch_for_exit() {
-  std::atexit([] { exiting = true; });
+  std::atexit([] { exit_has_begun = true; });
 }
 
 void Mutex::wait() {
-  // A holder that is alive stamps the mutex within moments of taking it.
-  for (int attempt = 0; holder_generation_.load(std::memory_order_relaxed) != fork_generation(); ++attempt) {
-    if (mutex_.try_lock()) return;
-    if (attempt == 1000) {
+  // Most holders let go within a few hundred nanoseconds.
+  constexpr int spins = 200;
+  constexpr long longest_sleep_nanoseconds = 10'000'000;
+  timespec sleep{.tv_nsec = 20'000};
+  for (int attempt = 0;; ++attempt) {
+    const unsigned holder = holder_.load(std::memory_order_relaxed);
+    if (holder == 0) {
+      if (try_lock()) return;
+    } else if (holder != fork_generation() + 1) {
       fail<DeviceError>(
           "this process was made by fork while another thread was inside Kernlink; fork before the first "
-          "use, "
-          "or start a new program");
+          "use, or start a new program");
+    } else if (attempt >= spins) {
+      ++sleepers_;
+      syscall(SYS_futex, &holder_, FUTEX_WAIT_PRIVATE, holder, &sleep);
+      --sleepers_;
+      sleep.tv_nsec = std::min(2 * sleep.tv_nsec, longest_sleep_nanoseconds);
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  mutex_.lock();
 }
+
+void Mutex::wake() { syscall(SYS_futex, &holder_, FUTEX_WAKE_PRIVATE, 1); }
 
 }  // namespace kernlink

@@ -1,10 +1,11 @@
 #include "base/shape.hpp"
 
 #include <algorithm>
-
 #include <bit>
+#include <utility>
 
 #include "base/error.hpp"
+#include "base/spare_shapes.hpp"
 #include "base/text.hpp"
 
 namespace kernlink {
@@ -22,24 +23,20 @@ std::int64_t checked_size(const Shape& shape, DType type) {
   return element_count(shape);
 }
 
-std::int64_t element_count(const Shape& shape) {
-  std::int64_t count = 1;
-  for (const std::int64_t extent : shape) count *= extent;
-  return count;
+void set_contiguous_strides(Shape& extents, int width) {
+  std::int64_t stride = width;
+  for (std::size_t axis = extents.size(); axis-- > 0;)
+    stride *= std::max<std::int64_t>(std::exchange(extents[axis], stride), 1);
 }
 
 Shape contiguous_strides(const Shape& shape, int width) {
-  Shape strides(shape.size());
-  std::int64_t stride = width;
-  for (std::size_t axis = shape.size(); axis-- > 0;) {
-    strides[axis] = stride;
-    stride *= std::max<std::int64_t>(shape[axis], 1);
-  }
+  Shape strides = spare_copy(shape);
+  set_contiguous_strides(strides, width);
   return strides;
 }
 
 Shape broadcast_shapes(const Shape& a, const Shape& b, std::string_view operation) {
-  Shape result = a.size() >= b.size() ? a : b;
+  Shape result = spare_copy(a.size() >= b.size() ? a : b);
   const Shape& shorter = a.size() >= b.size() ? b : a;
   for (std::size_t back = 1; back <= shorter.size(); ++back) {
     std::int64_t& extent = result[result.size() - back];

@@ -17,9 +17,15 @@ constexpr std::int64_t rounded_up(std::int64_t a, std::int64_t b) { return divid
 /// The number of elements. Throws ArgumentError for a negative extent, or a rank or size past its limit.
 std::int64_t checked_size(const Shape& shape, DType type);
 /// The number of elements of a shape that has been checked.
-std::int64_t element_count(const Shape& shape);
+inline std::int64_t element_count(const Shape& shape) {
+  std::int64_t count = 1;
+  for (const std::int64_t extent : shape) count *= extent;
+  return count;
+}
 /// Row-major strides, in components, for elements of `width` components.
 Shape contiguous_strides(const Shape& shape, int width);
+/// The same in place of the `extents`.
+void set_contiguous_strides(Shape& extents, int width);
 /// NumPy's broadcasting. Throws ArgumentError, naming `operation`, where the shapes do not fit.
 Shape broadcast_shapes(const Shape& a, const Shape& b, std::string_view operation);
 /// Whether `from` broadcasts to `to` itself.

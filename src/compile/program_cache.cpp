@@ -69,10 +69,29 @@ Prepared ProgramCache::compile(Backend& backend, ProgramSource source) {
 }
 
 Prepared ProgramCache::prepare(Backend& backend, ProgramSource source) {
+  if (!source.cacheable) return compile(backend, std::move(source));
+  const std::pair key(cache_key(backend, source.request), fork_generation());
+  std::packaged_task<Prepared()> task([&]() -> Prepared {
+    const auto cache = disk_cache_for(source);
+    if (auto cached = cache ? cache->find(key.first) : std::nullopt) return {source, *std::move(cached), true};
+    return compile(backend, source);
+  });
+  Lock lock(mutex_);
+  const auto [entry, is_first] = under_way_.try_emplace(key, task.get_future());
+  const std::shared_future<Prepared> result = entry->second;
+  lock.unlock();
+  if (is_first) {
+    task();
+    lock.lock();
+    under_way_.erase(entry);
+    lock.unlock();
+  }
+  return {std::move(source), result.get().binary, result.get().from_disk};
+}
+
+bool ProgramCache::is_on_disk(const Backend& backend, const ProgramSource& source) {
   const auto cache = disk_cache_for(source);
-  if (auto cached = cache ? cache->find(cache_key(backend, source.request)) : std::nullopt)
-    return {std::move(source), *std::move(cached), true};
-  return compile(backend, std::move(source));
+  return cache && cache->find(cache_key(backend, source.request));
 }
 
 Prepared ProgramCache::prepare_builtin(Backend& backend, ProgramSource source) {

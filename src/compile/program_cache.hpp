@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <future>
 #include <map>
 #include <memory>
 #include <string>
@@ -44,7 +45,7 @@ struct Prepared {
 };
 
 /// Turns source into programs for one device, compiling as seldom as it can. No lock is held while it
-/// compiles, so two threads may build the same program at once.
+/// compiles, and threads that want the same program share one compile.
 class ProgramCache {
  public:
   /// A program with global variables of its own, from the disk cache or the compiler.
@@ -57,6 +58,7 @@ class ProgramCache {
   std::shared_ptr<Program> builtin(Backend& backend, const std::string& key,
                                    const std::function<Prepared()>& prepared);
 
+  static bool is_on_disk(const Backend& backend, const ProgramSource& source);
   bool has_builtin(const std::string& key) {
     const Lock lock(mutex_);
     return builtins_.contains(key);
@@ -76,6 +78,8 @@ class ProgramCache {
 
   Mutex mutex_;
   std::unordered_map<std::string, Entry> builtins_;
+  /// By the disk cache's key and the fork generation, since a child has none of its parent's threads.
+  std::map<std::pair<std::string, unsigned>, std::shared_future<Prepared>> under_way_;
   std::uint64_t clock_ = 0;
   std::atomic<std::int64_t> compiles_ = 0;
 };

@@ -190,6 +190,12 @@ class FftPlan {
   }
 };
 
+/// A function of the host's that takes and gives whole vectors, by the vector ABI of x86-64.
+struct VectorRoutine {
+  void* address = nullptr;
+  int vector_bytes = 0;
+};
+
 /// One device. Making one is cheap: the device is opened by the first call that needs it. `allocate`,
 /// `select`, the transfers and `Module::launch` come one at a time; any thread may call the rest. Failures
 /// are DeviceError.
@@ -237,6 +243,10 @@ class Backend {
   /// `name` is what messages call the kernel. For a `variable` request the module cannot be launched.
   virtual std::unique_ptr<Module> load(const CompileRequest& request, const Binary& binary,
                                        const std::string& name) = 0;
+
+  /// With `Capabilities::host_memory`: what built-ins call for a function of C's mathematics, such as "sin".
+  /// It has no address where they call the C library's plain one.
+  virtual VectorRoutine math_routine(std::string_view /*name*/, DType /*type*/) { return {}; }
 
   /// Waits for what is on `stream`, if `interruptible` through `poll_until`.
   virtual void wait(Stream stream, bool interruptible) = 0;

@@ -34,31 +34,53 @@ enum class Rule {
   choice
 };
 
-/// A row of kernlink/functions.def.
+/// The type of a function's result, from the type that it computes in.
+constexpr DType output_type(Rule rule, DType working) {
+  if (rule == Rule::predicate) return bool_;
+  if (rule == Rule::counting) return uint8.vector(working.width());
+  if (rule == Rule::paired) return working == float32 ? complex64 : complex128;
+  if (rule == Rule::real_valued && working.is_complex()) return working == complex64 ? float32 : float64;
+  return working;
+}
+
+/// A row of kernlink/functions.def or of all_functions.def, or a function for formulas alone.
 struct Operator : detail::Function {
+  static constexpr int not_in_table = -1;
+
   Rule rule;
   std::array<std::string_view, 4> code;
   /// The kernel files with functions that the code calls, parted by spaces.
   std::string_view helpers = {};
+  /// Its place in `operators::all`.
+  int row = not_in_table;
 
   /// Empty if it does not take `type`.
-  std::string_view code_for(DType type) const { return code[category(type)]; }
+  constexpr std::string_view code_for(DType type) const { return code[category(type)]; }
 
   /// 0 for bool, then integers, floats and complex numbers.
-  static int category(DType type) {
+  static constexpr int category(DType type) {
     return type.is_complex() ? 3 : type.is_floating() ? 2 : type.is_integer() ? 1 : 0;
   }
 };
 
+/// Bool, unsigned, signed, floating and complex, in that order.
+constexpr int kind_rank(DType type) { return 2 * Operator::category(type) + (type.is_signed_integer() ? 1 : 0); }
+
 namespace operators {
 
+#define KERNLINK_ROW(arity, name, ...) name##_row,
+enum Row {
+#include "graph/all_functions.def"
+};
+
 #define KERNLINK_ROW(arity, name, rule, description, ...) \
-  inline constexpr Operator name{{#name, arity, description}, Rule::rule, {__VA_ARGS__}};
-#define KERNLINK_UNARY(...) KERNLINK_ROW(1, __VA_ARGS__)
-#define KERNLINK_BINARY(...) KERNLINK_ROW(2, __VA_ARGS__)
-#define KERNLINK_TERNARY(...) KERNLINK_ROW(3, __VA_ARGS__)
-#include "kernlink/functions.def"
-#undef KERNLINK_ROW
+  inline constexpr Operator name{{#name, arity, description}, Rule::rule, {__VA_ARGS__}, {}, name##_row};
+#include "graph/all_functions.def"
+
+#define KERNLINK_ROW(arity, name, ...) &name,
+inline constexpr std::array all{
+#include "graph/all_functions.def"
+};
 
 }  // namespace operators
 

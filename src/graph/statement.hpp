@@ -42,6 +42,8 @@ struct Operand {
     position
   };
 
+  Operand(Kind kind, DType stored, DType converted) : kind(kind), map{stored}, converted(converted) {}
+
   Kind kind;
   IndexMap map;
   /// The type that it is converted to before it is used.
@@ -97,7 +99,7 @@ struct Statement {
   Dims shape = {};
   /// Its strides along reduced axes are 0.
   IndexMap target = {bool_};
-  SmallVector<Operand, 2> operands = {};
+  SmallVector<Operand, 3> operands = {};
   AxisRange reduced = {};
 };
 

@@ -9,6 +9,8 @@ namespace kernlink {
 
 using kl_int32 = std::int32_t;
 using kl_int64 = std::int64_t;
+using kl_uint8 = std::uint8_t;
+using kl_uint16 = std::uint16_t;
 using kl_uint32 = std::uint32_t;
 using kl_uint64 = std::uint64_t;
 

@@ -68,10 +68,8 @@ std::string ScalarCode::expression(const ir::Kernel& kernel, const ir::Instructi
     operands.push_back(as_integers ? fmt::format("kl_as_integer(v{})", input) : fmt::format("v{}", input));
   }
   const DType type = instruction.type;
-  const std::string function = instruction.function != nullptr
-                                   ? operation(*instruction.function, type, types)
-                                   : define(fmt::format("kl_{}_to_{}", types[0].name(), type.name()), type,
-                                            types, cast_code(types[0], type));
+  const std::string function =
+      instruction.function != nullptr ? operation(*instruction.function, type, types) : cast(types[0], type);
   return fmt::format("{}({})", function, join(operands, ", "));
 }
 
@@ -112,6 +110,10 @@ std::string ScalarCode::operation(const Operator& function, DType result,
   std::string code;
   for (const char c : function.code_for(type)) code += c == '$' ? suffix_of(type) : std::string_view(&c, 1);
   return define(fmt::format("kl_{}_{}", function.name, type.name()), result, operands, code);
+}
+
+std::string ScalarCode::cast(DType from, DType to) {
+  return define(fmt::format("kl_{}_to_{}", from.name(), to.name()), to, {from}, cast_code(from, to));
 }
 
 std::string ScalarCode::definitions() const {

@@ -38,8 +38,9 @@ class ScalarCode {
   /// follows its entry of `uses`, such as "*result = ".
   std::string body_of(const Formula& formula, std::span<const std::string> names,
                       const std::vector<std::string>& uses = {"return "});
-  /// The name of the function.
+  /// These two give the name of a function.
   std::string operation(const Operator& function, DType result, const std::vector<DType>& operands);
+  std::string cast(DType from, DType to);
 
   /// Helpers are included only where they may be called, to keep compiles short.
   std::string definitions() const;

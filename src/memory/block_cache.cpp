@@ -1,6 +1,7 @@
 #include "memory/block_cache.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/host_memory.hpp"
 #include "base/settings.hpp"
@@ -34,8 +35,31 @@ Block BlockCache::remove(Capacities::iterator entry) {
   return block;
 }
 
+Block BlockCache::pop(std::vector<Block>& stack) {
+  Block block = std::move(stack.back());
+  stack.pop_back();
+  stats_.cached_bytes -= block.capacity;
+  stacked_bytes_ -= block.capacity;
+  return block;
+}
+
+std::optional<Block> BlockCache::remove_oldest() {
+  // Equal keys keep their order of insertion, so the oldest block is the first of its capacity.
+  if (!by_age_.empty()) return remove(by_capacity_.lower_bound(by_age_.front().capacity));
+  for (std::vector<Block>& stack : stacks_) {
+    if (!stack.empty()) return pop(stack);
+  }
+  return {};
+}
+
 std::optional<Block> BlockCache::take(std::int64_t bytes, const std::shared_ptr<Lane>& lane) {
   Lock lock(mutex_);
+  if (bytes <= largest_stacked_bytes && !lane) {
+    if (std::vector<Block>& stack = stack_for(size_class(bytes)); !stack.empty()) {
+      count_live(stack.back().capacity);
+      return pop(stack);
+    }
+  }
   if (auto block = reuse(bytes, stream_of(lane))) {
     count_live(block->capacity);
     return block;
@@ -55,13 +79,19 @@ std::optional<Block> BlockCache::take(std::int64_t bytes, const std::shared_ptr<
 }
 
 void BlockCache::give(Block block) {
-  if (block.adopted) {
-    disown(block);
-    return backend_.release(block.address, block.capacity);
-  }
   Lock lock(mutex_);
   stats_.live_bytes -= block.capacity;
+  if (block.adopted) return release(std::move(block), lock);
   stats_.cached_bytes += block.capacity;
+  const bool is_stacked = block.capacity <= largest_stacked_bytes && stacked_bytes_ < most_stacked_bytes &&
+                          block.capacity == size_class(block.capacity) && !block.lane && !block.fetched;
+  if (is_stacked) {
+    stacked_bytes_ += block.capacity;
+    stack_for(block.capacity).push_back(std::move(block));
+    if (stats_.live_bytes + stats_.cached_bytes > stats_.limit_bytes)
+      shrink_to(stats_.limit_bytes - stats_.live_bytes, lock);
+    return;
+  }
   const auto newest = by_age_.insert(by_age_.end(), std::move(block));
   by_capacity_.emplace(newest->capacity, newest);
   shrink_to(std::min(most_cached_bytes(), stats_.limit_bytes - stats_.live_bytes), lock);
@@ -89,6 +119,25 @@ void BlockCache::disown(const Block& block) {
   stats_.live_bytes -= block.capacity;
 }
 
+void BlockCache::postpone_releases() {
+  const Lock lock(mutex_);
+  postponed_.emplace();
+}
+
+void BlockCache::resume_releases() {
+  Lock lock(mutex_);
+  const std::vector<Block> blocks = std::exchange(postponed_, std::nullopt).value();
+  lock.unlock();
+  for (const Block& block : blocks) backend_.release(block.address, block.capacity);
+}
+
+void BlockCache::release(Block block, Lock& lock) {
+  if (postponed_) return postponed_->push_back(std::move(block));
+  lock.unlock();
+  backend_.release(block.address, block.capacity);
+  lock.lock();
+}
+
 void BlockCache::trim() {
   Lock lock(mutex_);
   shrink_to(0, lock);
@@ -96,7 +145,7 @@ void BlockCache::trim() {
 
 void BlockCache::set_limit(std::optional<std::int64_t> bytes) {
   Lock lock(mutex_);
-  stats_.limit_bytes = bytes.value_or(backend_.info().memory_bytes);
+  limit_ = stats_.limit_bytes = bytes.value_or(backend_.info().memory_bytes);
   shrink_to(stats_.limit_bytes - stats_.live_bytes, lock);
 }
 
@@ -126,12 +175,10 @@ void BlockCache::count_live(std::int64_t bytes) {
 }
 
 void BlockCache::shrink_to(std::int64_t cached_bytes, Lock& lock) {
-  while (stats_.cached_bytes > cached_bytes && !by_age_.empty()) {
-    // Equal keys keep their order of insertion, so the oldest block is the first of its capacity.
-    const Block block = remove(by_capacity_.lower_bound(by_age_.front().capacity));
-    lock.unlock();
-    backend_.release(block.address, block.capacity);
-    lock.lock();
+  while (stats_.cached_bytes > cached_bytes) {
+    std::optional<Block> block = remove_oldest();
+    if (!block) return;
+    release(*std::move(block), lock);
   }
 }
 

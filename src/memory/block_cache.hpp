@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <list>
 #include <map>
 #include <optional>
 #include <vector>
 
+#include "base/host_memory.hpp"
 #include "base/process.hpp"
 #include "device/backend.hpp"
 
@@ -57,10 +59,15 @@ class BlockCache {
   /// Stops counting a live block, which the caller now owns.
   void disown(const Block& block);
 
+  /// Between these two no block goes back to the driver, since a `Backlog` may have its address.
+  void postpone_releases();
+  void resume_releases();
+
   void trim();
   /// Live blocks may exceed the new limit, until the caller has given enough back and reset the peak.
   void set_limit(std::optional<std::int64_t> bytes);
   void reset_peak();
+  std::int64_t limit() const { return limit_.load(std::memory_order_relaxed); }
   /// The byte counts.
   MemoryStats stats() const;
 
@@ -68,11 +75,18 @@ class BlockCache {
   using Ages = std::list<Block>;
   using Capacities = std::multimap<std::int64_t, Ages::iterator>;
 
+  static constexpr std::int64_t largest_stacked_bytes = 32 << 10;
+  static constexpr std::int64_t most_stacked_bytes = 8 << 20;
+
+  std::vector<Block>& stack_for(std::int64_t capacity) { return stacks_[capacity / block_alignment - 1]; }
+  Block pop(std::vector<Block>& stack);
+  std::optional<Block> remove_oldest();
   std::optional<Block> reuse(std::int64_t bytes, Stream stream);
   Block remove(Capacities::iterator entry);
   std::int64_t most_cached_bytes() const;
   std::optional<std::int64_t> reserve(std::int64_t bytes, Lock& lock);
   void count_live(std::int64_t bytes);
+  void release(Block block, Lock& lock);
   void shrink_to(std::int64_t cached_bytes, Lock& lock);
 
   Backend& backend_;
@@ -80,7 +94,14 @@ class BlockCache {
   /// The free blocks, oldest first, and again by capacity.
   Ages by_age_;
   Capacities by_capacity_;
+  /// Small free blocks of the device's own stream lie in a stack for each capacity instead, which takes no
+  /// search and no allocation.
+  std::array<std::vector<Block>, largest_stacked_bytes / block_alignment> stacks_;
+  std::int64_t stacked_bytes_ = 0;
+  std::optional<std::vector<Block>> postponed_;
   MemoryStats stats_;
+  /// That of `stats_`, for reading with no lock.
+  std::atomic<std::int64_t> limit_ = 0;
 };
 
 }  // namespace kernlink

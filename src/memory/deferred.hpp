@@ -34,6 +34,8 @@ struct Deferred {
   /// Whether a statement with no device has read it, and so may yet run on another device than its own.
   bool has_homeless_readers = false;
   bool counts_toward_budget = false;
+  /// How many statements have used it, or those that it was computed from. It stops at a limit.
+  std::atomic<int> heat = 0;
   /// The order in which its definition's inputs lie in memory, where that is not row-major; see `order_for`.
   std::atomic<std::uint64_t> input_order = 0;
 

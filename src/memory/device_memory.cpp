@@ -18,7 +18,7 @@ DeviceMemory::DeviceMemory(std::unique_ptr<Backend> backend)
       cache_(*backend_),
       streams_(*backend_) {}
 
-Backend& DeviceMemory::backend() const {
+void DeviceMemory::require_usable() const {
   if (generation_ != fork_generation() && !capabilities().survives_fork) {
     fail<DeviceError>(
         "{} cannot be used in a process made by fork after its driver started; fork before the first use, or "
@@ -28,13 +28,26 @@ Backend& DeviceMemory::backend() const {
   if (process_exiting() && !capabilities().host_memory) {
     fail<DeviceError>("{} cannot be used while the process is exiting", info().name);
   }
-  return *backend_;
 }
 
 void DeviceMemory::wait(bool all) {
   if (generation_ != fork_generation() && !capabilities().survives_fork) return;
   backend();
+  flush();
   streams_.wait(all);
+}
+
+void DeviceMemory::begin_backlog(Backlog& backlog) {
+  cache_.postpone_releases();
+  backlog_.store(&backlog, std::memory_order_release);
+}
+
+void DeviceMemory::launch_backlog() {
+  Backlog* backlog = backlog_.load(std::memory_order_relaxed);
+  if (backlog == nullptr) return;
+  backlog->launch();
+  backlog_.store(nullptr, std::memory_order_release);
+  cache_.resume_releases();
 }
 
 void DeviceMemory::wait_for_trace() {
@@ -73,7 +86,7 @@ std::int64_t DeviceMemory::room() {
   const MemoryStats stats = cache_.stats();
   std::int64_t room = stats.limit_bytes - stats.live_bytes;
   for (const auto* list : {&clean_, &dirty_}) {
-    for (const Storage* storage : *list) room += storage->shared() ? 0 : size_class(storage->nbytes_);
+    for (const Storage& storage : *list) room += storage.shared() ? 0 : size_class(storage.nbytes_);
   }
   return std::clamp<std::int64_t>(room, 0, stats.limit_bytes);
 }
@@ -82,8 +95,8 @@ std::vector<std::pair<Address, std::int64_t>> DeviceMemory::lent_blocks() {
   std::vector<std::pair<Address, std::int64_t>> blocks;
   const Lock lock(residents_);
   for (const auto* list : {&clean_, &dirty_}) {
-    for (const Storage* storage : *list) {
-      if (storage->shared()) blocks.emplace_back(storage->device_.address, storage->nbytes_);
+    for (const Storage& storage : *list) {
+      if (storage.shared()) blocks.emplace_back(storage.device_.address, storage.nbytes_);
     }
   }
   return blocks;
@@ -145,16 +158,19 @@ std::shared_ptr<void> DeviceMemory::hold(std::int64_t bytes, std::string_view op
 }
 
 void DeviceMemory::place(Storage& storage, std::string_view operation) {
+  while (!place_if_room(storage)) {
+    if (!spill_one()) fail_no_room(std::max<std::int64_t>(storage.nbytes_, 1), operation);
+  }
+}
+
+bool DeviceMemory::place_if_room(Storage& storage) {
   const std::int64_t bytes = std::max<std::int64_t>(storage.nbytes_, 1);
   const auto& held = storage.held_;
   const bool adopts =
       shares_blocks_ && storage.host_ != nullptr && (!held || (held.use_count() == 1 && !held->mapping));
-  std::optional<Block> block;
-  do {
-    block = adopts ? cache_.adopt(reinterpret_cast<Address>(storage.host_), bytes)
-                   : cache_.take(bytes, streams_.current());
-  } while (!block && spill_one());
-  if (!block) fail_no_room(bytes, operation);
+  std::optional<Block> block = adopts ? cache_.adopt(reinterpret_cast<Address>(storage.host_), bytes)
+                                      : cache_.take(bytes, streams_.current());
+  if (!block) return false;
   storage.device_ = std::move(*block);
   storage.mapped_.store(false, std::memory_order_relaxed);
   if (adopts) {
@@ -162,8 +178,10 @@ void DeviceMemory::place(Storage& storage, std::string_view operation) {
     storage.host_ = nullptr;
     storage.held_.reset();
   }
-  if (poisons_) std::memset(reinterpret_cast<void*>(storage.device_.address), 0xa5, bytes);
+  // A backlog may yet read what the block held.
+  if (poisons_ && backlog_ == nullptr) std::memset(reinterpret_cast<void*>(storage.device_.address), 0xa5, bytes);
   mark_used(storage);
+  return true;
 }
 
 void DeviceMemory::prepare_device_side(Storage& storage, Access access, std::string_view operation) {
@@ -180,14 +198,18 @@ void DeviceMemory::prepare_device_side(Storage& storage, Access access, std::str
   storage.device_status_ = Status::synchronized;
 }
 
-void DeviceMemory::make_host_current(Storage& storage, std::string_view cause) {
+void DeviceMemory::make_host_current(Storage& storage, std::string_view cause, const std::byte* fetched) {
   if (storage.host_status_ == Status::synchronized || storage.device_status_ != Status::synchronized) return;
   if (shares_blocks_) {
     ++downloads_;
   } else {
     if (storage.host_ == nullptr) storage.host_ = allocate_host(storage.nbytes_);
-    streams_.claim(storage.device_, false, true);
-    download(storage.host_, storage.device_.address, 0, storage.nbytes_, cause);
+    if (fetched != nullptr) {
+      copy_host(storage.host_, fetched, storage.nbytes_);
+    } else {
+      streams_.claim(storage.device_, false, true);
+      download(storage.host_, storage.device_.address, 0, storage.nbytes_, cause);
+    }
   }
   storage.host_status_ = Status::synchronized;
   mark_used(storage);
@@ -202,12 +224,10 @@ void DeviceMemory::mark_used(Storage& storage) {
   if (storage.borrowed_) return;
   auto& list = storage.host_status_ == Status::synchronized ? clean_ : dirty_;
   const Lock lock(residents_);
-  if (storage.resident_in_ == nullptr) {
-    storage.resident_at_ = list.insert(list.end(), &storage);
-  } else {
-    list.splice(list.end(), *storage.resident_in_, storage.resident_at_);
-  }
-  storage.resident_in_ = &list;
+  if (Residents* earlier = storage.resident_in_.load(std::memory_order_relaxed))
+    earlier->erase(Residents::s_iterator_to(storage));
+  list.push_back(storage);
+  storage.resident_in_.store(&list, std::memory_order_relaxed);
 }
 
 bool DeviceMemory::spill_one() {
@@ -215,10 +235,10 @@ bool DeviceMemory::spill_one() {
   bool dying = false;
   {
     const Lock lock(residents_);
-    for (const auto* list : {&clean_, &dirty_}) {
+    for (auto* list : {&clean_, &dirty_}) {
       for (auto at = list->begin(); !victim && at != list->end(); ++at) {
-        if ((*at)->pins_ > 0 || (*at)->shared()) continue;
-        victim = (*at)->weak_from_this().lock();
+        if (at->pins_ > 0 || at->shared()) continue;
+        victim = at->weak_from_this().lock();
         dying = dying || !victim;
       }
     }
@@ -248,13 +268,15 @@ void DeviceMemory::spill(Storage& storage) {
 }
 
 void DeviceMemory::free_device_side(Storage& storage) {
-  cache_.give(std::exchange(storage.device_, {}));
+  cache_.give(std::move(storage.device_));
+  storage.device_ = {};
   forget(storage);
 }
 
 void DeviceMemory::forget(Storage& storage) {
   const Lock lock(residents_);
-  std::exchange(storage.resident_in_, nullptr)->erase(storage.resident_at_);
+  storage.resident_in_.load(std::memory_order_relaxed)->erase(Residents::s_iterator_to(storage));
+  storage.resident_in_.store(nullptr, std::memory_order_relaxed);
 }
 
 }  // namespace kernlink

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/host_memory.hpp"
 #include "base/interrupt.hpp"
+#include "device/staging.hpp"
 
 namespace kernlink {
 
@@ -45,13 +46,7 @@ Gate::~Gate() {
 void Gate::commit() {
   committed_ = true;
   for (const auto& [storage, access] : uses_) {
-    if (access != Access::read) {
-      storage->device_status_ = Status::synchronized;
-      if (storage->host_status_ == Status::synchronized) storage->host_status_ = Status::stale;
-      if (storage->host_ != nullptr) storage->drop_host();
-      storage->initialized_.store(true, std::memory_order_relaxed);
-      storage->unwritten_.clear();
-    }
+    if (access != Access::read) storage->mark_written();
     memory_.mark_used(*storage);
   }
 }
@@ -74,8 +69,9 @@ void Gate::settle_and_lock(std::string_view operation, Caller caller) {
   const auto blocked = [&](const Use& use) {
     return caller == Caller::program && use.access != Access::read && use.storage->has_readers();
   };
-  const auto needs_upload = [](const Use& use) {
-    return use.storage->host_ != nullptr && use.storage->device_status_ != Status::synchronized;
+  const auto needs_upload = [&](const Use& use) {
+    const bool would_wait = use.storage->nbytes_ > Staging::small_bytes || !memory_.info().gpu;
+    return use.storage->host_ != nullptr && use.storage->device_status_ != Status::synchronized && would_wait;
   };
   for (bool waited = !waits_are_interruptible();;) {
     for (const Use& use : uses_) {
@@ -119,30 +115,52 @@ void Gate::unpin() {
   for (const Use& use : uses_) --use.storage->pins_;
 }
 
-HostGate::HostGate(Storage& storage, std::string_view operation) : storage_(storage), operation_(operation) {
+HostGate::HostGate(Storage& storage, std::string_view operation, std::optional<Part> wanted)
+    : storage_(storage), operation_(operation) {
   storage_.require_values(operation);
   storage_.evaluate();
   lock_ = storage_.lock_sides();
-  if (storage_.device_status_ == Status::synchronized && !host_is_current()) {
-    // Other threads may queue work while this one waits for what came before.
-    storage_.home()->streams().claim(storage_.device_, storage_.shared(), true);
-    lock_.unlock();
-    storage_.home()->wait();
-    lock_ = storage_.lock_sides();
-  }
+  if (storage_.device_status_ == Status::synchronized && !host_is_current() &&
+      storage_.home()->capabilities().queues)
+    wait_for_device(wanted);
   storage_.require_values(operation);
+}
+
+void HostGate::wait_for_device(std::optional<Part> wanted) {
+  DeviceMemory& home = *storage_.home();
+  home.streams().claim(storage_.device_, storage_.shared(), true);
+  if (wanted && wanted->bytes <= Staging::small_bytes) fetched_ = home.backend().lend_pinned(wanted->bytes);
+  const unsigned writes = storage_.device_writes_;
+  try {
+    if (fetched_) {
+      fetched_part_ = *wanted;
+      home.download(fetched_.get(), storage_.device_.address, wanted->offset, wanted->bytes, operation_, false);
+    }
+    // Other threads may queue work while this one waits for what came before.
+    lock_.unlock();
+    home.wait();
+  } catch (...) {
+    if (lock_) lock_.unlock();
+    if (fetched_) home.streams().retire(Block{.lane = home.streams().of_this_thread()}, std::move(fetched_));
+    throw;
+  }
+  lock_ = storage_.lock_sides();
+  if (storage_.device_writes_ != writes || storage_.device_status_ != Status::synchronized) fetched_.reset();
 }
 
 const std::byte* HostGate::host_side() {
   DeviceMemory* home = storage_.home();
   if (storage_.device_.address == 0) return storage_.host_;
-  home->make_host_current(storage_, operation_);
+  const bool has_all = fetched_ && fetched_part_ == Part{0, storage_.nbytes_};
+  home->make_host_current(storage_, operation_, has_all ? fetched_.get() : nullptr);
   return home->host_side(storage_);
 }
 
 void HostGate::copy(void* to, std::int64_t offset, std::int64_t bytes) {
   if (host_is_current()) {
     copy_host(to, host_side() + offset, bytes);
+  } else if (fetched_ && fetched_part_ == Part{offset, bytes}) {
+    copy_host(to, fetched_.get(), bytes);
   } else {
     storage_.home()->streams().claim(storage_.device_, storage_.shared(), true);
     storage_.home()->download(to, storage_.device_.address, offset, bytes, operation_);

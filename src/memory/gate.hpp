@@ -58,11 +58,63 @@ class Gate {
   bool committed_ = false;
 };
 
+/// A `Gate` for a small statement, which may join the device's backlog. It never waits, transfers, spills or
+/// computes: where one of those is needed it gives no address, and the caller takes a `Gate` instead.
+class QuickGate {
+ public:
+  explicit QuickGate(DeviceMemory& memory) : memory_(memory) {
+    memory.backend();
+    lock_ = memory.try_lock_queue();
+    if (!lock_ || memory.streams_.is_entered()) return;
+    memory.launch_backlog();
+    memory.streams_.enter();
+  }
+
+  /// False if another thread has the queue.
+  bool is_open() const { return lock_.owns_lock(); }
+
+  // These two give zero where they cannot give the address.
+  Address read(Storage& storage) {
+    if (storage.device_status_ != Status::synchronized || !is_plain(storage)) return 0;
+    memory_.streams_.claim(storage.device_, false, true);
+    return storage.device_.address;
+  }
+  Address write(Storage& storage) {
+    const bool needs_upload =
+        storage.host_status_ == Status::synchronized && storage.device_status_ != Status::synchronized;
+    if (needs_upload || !is_plain(storage)) return 0;
+    if (storage.device_.address == 0 && !memory_.place_if_room(storage)) return 0;
+    memory_.streams_.claim(storage.device_);
+    return storage.device_.address;
+  }
+
+  void commit(Storage& written) {
+    const bool was_clean = written.host_status_ == Status::synchronized;
+    written.mark_written();
+    if (was_clean) memory_.mark_used(written);
+  }
+
+ private:
+  bool is_plain(const Storage& storage) const {
+    return storage.home() == &memory_ && !storage.unloaded() && !storage.shared();
+  }
+
+  DeviceMemory& memory_;
+  Lock lock_;
+};
+
 /// While it lives, the storage has been computed and does not change, and the host can read it.
 class HostGate {
  public:
-  /// Throws ArgumentError for storage that was unloaded or has no values.
-  HostGate(Storage& storage, std::string_view operation);
+  struct Part {
+    std::int64_t offset;
+    std::int64_t bytes;
+    friend bool operator==(const Part&, const Part&) = default;
+  };
+
+  /// Throws ArgumentError for storage that was unloaded or has no values. If the part that is `wanted` is
+  /// small, its download joins the work that the gate waits for, so that reading it takes no second wait.
+  HostGate(Storage& storage, std::string_view operation, std::optional<Part> wanted = {});
 
   bool host_is_current() const { return storage_.host_status_ == Status::synchronized; }
   /// Makes the host side current. The storage is not shared.
@@ -73,8 +125,13 @@ class HostGate {
   std::shared_ptr<HostBlock> hold();
 
  private:
+  void wait_for_device(std::optional<Part> wanted);
+
   Storage& storage_;
   const std::string_view operation_;
+  /// Null, or the present values of `fetched_part_`.
+  std::shared_ptr<std::byte> fetched_;
+  Part fetched_part_ = {};
   Lock lock_;
 };
 

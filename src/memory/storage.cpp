@@ -14,14 +14,9 @@ struct Locks {
   Mutex homeless;
 };
 
-std::uint64_t next_id() {
-  static std::atomic<std::uint64_t> last = 0;
-  return ++last;
-}
-
 }  // namespace
 
-Storage::Storage(std::int64_t nbytes, DeviceMemory* home) : id_(next_id()), nbytes_(nbytes), home_(home) {}
+Storage::Storage(std::int64_t nbytes, DeviceMemory* home) : nbytes_(nbytes), home_(home) {}
 
 Storage::Storage(HostArray&& data, DeviceMemory* home) : Storage(data.nbytes(), home) {
   host_ = HostArrayAccess::release(data);
@@ -34,8 +29,7 @@ Storage::Storage(std::shared_ptr<HostBlock> data, DeviceMemory* home) : Storage(
 }
 
 Storage::Storage(Block borrowed, DeviceMemory& home, std::shared_ptr<void> owner, bool read_only)
-    : id_(next_id()),
-      nbytes_(borrowed.capacity),
+    : nbytes_(borrowed.capacity),
       home_(&home),
       initialized_(true),
       borrowed_(true),
@@ -53,11 +47,15 @@ Storage::~Storage() {
   }
 }
 
-DeviceMemory& Storage::settle_on(DeviceMemory& memory) {
-  if (home() == nullptr) {
-    const Lock lock(immortal<Locks>().homeless);
-    if (home() == nullptr) home_.store(&memory, std::memory_order_release);
-  }
+std::uint64_t Storage::id() const {
+  static std::atomic<std::uint64_t> last = 0;
+  if (std::uint64_t none = 0; id_ == none) id_.compare_exchange_strong(none, ++last);
+  return id_;
+}
+
+DeviceMemory& Storage::find_home(DeviceMemory& memory) {
+  const Lock lock(immortal<Locks>().homeless);
+  if (home() == nullptr) home_.store(&memory, std::memory_order_release);
   return *home();
 }
 
@@ -130,6 +128,22 @@ void Storage::take_host(std::shared_ptr<HostBlock> data) {
   if (device_status_ == Status::synchronized) device_status_ = Status::stale;
   initialized_ = true;
   unwritten_.clear();
+}
+
+bool Storage::renew(std::int64_t nbytes) {
+  if (unloaded() || shared() || held_ || deferred.counts_toward_budget || deferred.facts || device_.capacity < nbytes)
+    return false;
+  if (host_ != nullptr) drop_host();
+  nbytes_ = nbytes;
+  id_.store(0, std::memory_order_relaxed);
+  role_.store(Role::array, std::memory_order_relaxed);
+  deferred.input_order.store(0, std::memory_order_relaxed);
+  if (host_status_ == Status::synchronized) {
+    host_status_ = Status::uninitialized;
+    home()->mark_used(*this);
+  }
+  host_status_ = Status::uninitialized;
+  return true;
 }
 
 void Storage::drop_host() {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <boost/intrusive/list.hpp>
 #include <cstddef>
 #include <cstdint>
-#include <list>
 #include <memory>
 #include <optional>
 #include <span>
@@ -45,8 +45,12 @@ enum class Role : char {
   stand_in
 };
 
+/// A storage's link in one of its home's lists of those that have a device side.
+using Resident = boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>>;
+using Residents = boost::intrusive::list<Storage, boost::intrusive::constant_time_size<false>>;
+
 /// The bytes behind an array and its views: a host side and a device side, and which of them are current.
-class Storage : public std::enable_shared_from_this<Storage> {
+class Storage : public std::enable_shared_from_this<Storage>, public Resident {
  public:
   /// With no values. `home` may be null.
   Storage(std::int64_t nbytes, DeviceMemory* home);
@@ -59,7 +63,8 @@ class Storage : public std::enable_shared_from_this<Storage> {
   Storage& operator=(const Storage&) = delete;
   ~Storage();
 
-  std::uint64_t id() const { return id_; }
+  /// No other storage ever has it.
+  std::uint64_t id() const;
   std::int64_t nbytes() const { return nbytes_; }
   Role role() const { return role_.load(std::memory_order_relaxed); }
   void set_role(Role role) { role_.store(role, std::memory_order_relaxed); }
@@ -67,7 +72,7 @@ class Storage : public std::enable_shared_from_this<Storage> {
   /// Null until it has one, and then it never changes.
   DeviceMemory* home() const { return home_.load(std::memory_order_acquire); }
   /// Makes `memory` its home if it has none, and returns its home.
-  DeviceMemory& settle_on(DeviceMemory& memory);
+  DeviceMemory& settle_on(DeviceMemory& memory) { return home() != nullptr ? *home() : find_home(memory); }
 
   /// Whether a statement that writes it has not run yet, and whether one that reads it has not.
   bool pending() const {
@@ -112,29 +117,46 @@ class Storage : public std::enable_shared_from_this<Storage> {
   /// Whether the two are different storage over some of the same memory.
   bool aliases(const Storage& other) const;
 
+  /// It takes no lock, so the answer may be out of date at once.
+  bool has_device_side() const { return borrowed_ || resident_in_.load(std::memory_order_relaxed) != nullptr; }
   /// The host's, then the device's.
   std::pair<Status, Status> statuses() const;
   /// The two halves of unloading. The second frees both sides, unless a loan still needs them.
   void mark_unloaded() { unloaded_ = true; }
   void free_unless_lent();
+  /// Makes it stand for a new array of the same size class, unless it has become special in some way. The
+  /// caller has the only pointer to it and the queue lock, and writes all of it next.
+  bool renew(std::int64_t nbytes);
 
   Deferred deferred;
 
  private:
   friend class DeviceMemory;
   friend class Gate;
+  friend class QuickGate;
   friend class HostGate;
   friend class HostWriter;
 
   [[noreturn]] void fail_without_values(std::string_view operation) const;
+  DeviceMemory& find_home(DeviceMemory& memory);
   /// The lock over both sides: its home's queue lock, or a common one while it has no home.
   Lock lock_sides() const;
+  /// Notes that the device side has been written.
+  void mark_written() {
+    device_status_ = Status::synchronized;
+    ++device_writes_;
+    if (host_status_ == Status::synchronized) host_status_ = Status::stale;
+    if (host_ != nullptr) drop_host();
+    initialized_.store(true, std::memory_order_relaxed);
+    unwritten_.clear();
+  }
   void take_host(std::shared_ptr<HostBlock> data);
   void drop_host();
   void free_sides();
 
-  const std::uint64_t id_;
-  const std::int64_t nbytes_;
+  /// 0 until it is asked for.
+  mutable std::atomic<std::uint64_t> id_ = 0;
+  std::int64_t nbytes_;
   std::atomic<DeviceMemory*> home_;
   std::atomic<Role> role_ = Role::array;
   std::atomic<bool> initialized_ = false;
@@ -155,12 +177,13 @@ class Storage : public std::enable_shared_from_this<Storage> {
   Status host_status_ = Status::uninitialized;
   Status device_status_ = Status::uninitialized;
   int pins_ = 0;
+  /// How often the device side has been written. It may wrap round.
+  unsigned device_writes_ = 0;
   /// What has no values, as long as only checked launches have written the rest.
   ByteRanges unwritten_;
 
   // Under its home's lock on residents, while there is a `device_`.
-  std::list<Storage*>* resident_in_ = nullptr;
-  std::list<Storage*>::iterator resident_at_;
+  std::atomic<Residents*> resident_in_ = nullptr;
 };
 
 }  // namespace kernlink

@@ -9,6 +9,7 @@
 #include "base/settings.hpp"
 #include "base/small_vector.hpp"
 #include "base/text.hpp"
+#include "interpret/interpreter.hpp"
 #include "kernels/kernel_file.hpp"
 #include "kernlink/create.hpp"
 
@@ -119,6 +120,9 @@ void Builtin::launch(std::int64_t groups, std::span<const Buffer> buffers, Launc
   if (View::is_empty_handle(input_))
     return queue(groups, std::move(uses), std::move(arguments), nullptr, nullptr);
 
+  // The interpreter computes a small input sooner than a kernel could be compiled for its expression.
+  if (input_.size() <= most_interpreted_elements && Interpreter::of(context_) != nullptr)
+    View::of(input_, name_).storage->evaluate();
   SmallVector<Storage*, 8> demanded, expiring;
   for (const Use& use : uses) {
     if (use.storage->pending()) demanded.push_back(use.storage);

@@ -53,18 +53,16 @@ DenseLibrary& Context::dense_library(bool for_products) {
   return *library;
 }
 
+void Context::forget_latest_results() {
+  if (const Lock lock = try_lock_queue()) latest_results = {};
+}
+
 void Context::trim() {
+  forget_latest_results();
   DeviceMemory::trim();
   decltype(plans_) evicted;
   const Lock lock(plans_mutex_);
   evicted.swap(plans_);
-}
-
-bool needs_float64(DType type) { return type.component() == float64 || type == complex128; }
-
-DType supported_type(DType type, Context* home) {
-  if (!needs_float64(type) || (home != nullptr ? home->info() : default_device().info()).float64) return type;
-  return type == complex128 ? complex64 : float32.vector(type.width());
 }
 
 DType resolve_type(DType type, Precision precision, Context* home) {

@@ -16,6 +16,8 @@
 
 namespace kernlink {
 
+class Interpreter;
+
 /// Everything that the library keeps for one device. Contexts are never destroyed.
 class Context : public DeviceMemory {
  public:
@@ -40,6 +42,7 @@ class Context : public DeviceMemory {
   std::shared_ptr<Program> builtin(const std::string& key, const std::function<Prepared()>& prepared) {
     return programs_.builtin(backend(), key, prepared);
   }
+  bool is_on_disk(const ProgramSource& source) const { return ProgramCache::is_on_disk(backend(), source); }
   bool has_builtin(const std::string& key) { return programs_.has_builtin(key); }
 
   /// The one way that a kernel is queued. It commits `gate`, from which the arguments' addresses come.
@@ -48,12 +51,20 @@ class Context : public DeviceMemory {
   /// The same, where `start` gives it to the module.
   template <class Start>
   void queue(Gate& gate, const Program& program, const Geometry& geometry, const Start& start) {
+    queue(program, geometry, start);
+    gate.commit();
+  }
+  /// The same for a `Backlog`, whose commands have passed their gates.
+  template <class Start>
+  void queue(const Program& program, const Geometry& geometry, const Start& start) {
     const auto describe = [&] {
       return fmt::format("launch {}, grid {}, block {}{}", program.name, fmt::join(geometry.grid, "x"),
                          fmt::join(geometry.block, "x"), program.checked ? ", checked" : "");
     };
     command(describe, start);
-    gate.commit();
+    count_launch();
+  }
+  void count_launch() {
     // The queue lock is held, so this need not be one atomic step.
     launches_.store(launches_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   }
@@ -67,6 +78,20 @@ class Context : public DeviceMemory {
   void trim();
 
   KernelStats kernel_stats() const { return {launches_, programs_.compiles()}; }
+
+  /// Null until it is first needed; see interpret/interpreter.hpp.
+  std::atomic<Interpreter*> interpreter = nullptr;
+
+  /// Small arrays whose memory serves again once the program has let go of them; see array/direct.cpp.
+  struct LatestResults {
+    std::array<Array, 16> arrays;
+    std::array<std::int64_t, 16> capacities = {};
+    std::size_t count = 0;
+  };
+  /// Under the queue lock.
+  LatestResults latest_results;
+  /// Does nothing while another thread has the queue.
+  void forget_latest_results();
 
  private:
   DeviceInfo info_;
@@ -82,8 +107,11 @@ class Context : public DeviceMemory {
 /// What `real` or `complex` is on `home`, or on the default device if that is null. Other types stay as they
 /// are.
 DType resolve_type(DType type, Precision precision, Context* home);
+constexpr bool needs_float64(DType type) { return type.component() == float64 || type == complex128; }
 /// `type`, or its 32-bit counterpart where the device has no float64.
-DType supported_type(DType type, Context* home);
-bool needs_float64(DType type);
+inline DType supported_type(DType type, Context* home) {
+  if (!needs_float64(type) || (home != nullptr ? home->info() : default_device().info()).float64) return type;
+  return type == complex128 ? complex64 : float32.vector(type.width());
+}
 
 }  // namespace kernlink

@@ -232,12 +232,17 @@ void synchronize(std::optional<Device> device) {
   }
 }
 
-MemoryStats memory_stats(std::optional<Device> device) { return Context::of(device).memory_stats(); }
+MemoryStats memory_stats(std::optional<Device> device) {
+  Context& context = Context::of(device);
+  context.forget_latest_results();
+  return context.memory_stats();
+}
 
 KernelStats kernel_stats(std::optional<Device> device) { return Context::of(device).kernel_stats(); }
 
 void set_memory_limit(std::optional<std::int64_t> bytes, std::optional<Device> device) {
   if (bytes && *bytes < 1) fail("set_memory_limit: the limit must be positive, not {}", *bytes);
+  Context::of(device).forget_latest_results();
   Context::of(device).set_limit(bytes);
 }
 

@@ -130,6 +130,8 @@ void Kernel::set_global(const std::string& name, const Argument& data, std::opti
   context.wait(true);
   const Lock lock = context.lock_queue();
   context.upload(variable.address, 0, bytes.data(), std::ssize(bytes), "set_global");
+  // No block stands for the variable, so nothing else orders this before a launch on another queue.
+  context.backend().wait(stream_of(context.streams().current()), false);
 }
 
 HostArray Kernel::get_global(const std::string& name, std::optional<Device> device) const {

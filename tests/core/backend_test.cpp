@@ -26,7 +26,7 @@ TEST_P(Seam, DescribesTheDevice) {
 }
 
 TEST_P(Seam, TransfersExactlyTheBytesAskedFor) {
-  constexpr std::int64_t large = kl::Staging::threshold, margin = 3;
+  constexpr std::int64_t large = 16 << 20, margin = 3;
   for (const std::int64_t bytes :
        {std::int64_t{1}, std::int64_t{4097}, large - 1, large, large + 1, 3 * large + 5}) {
     std::vector<std::uint8_t> expected(bytes + 2 * margin, 7), data(bytes), back(expected.size());

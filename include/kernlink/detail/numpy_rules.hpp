@@ -62,6 +62,10 @@ struct Subscript {
 /// Python's `array[subscript]`. An element is copied without waiting for the device.
 Array subscripted(const Array& array, const Subscript& subscript);
 
+/// The same for a subscript of only integers, slices and None, and `array[indices] = value`.
+Array subscripted(const Array& array, std::span<const Index> indices);
+void assign_subscripted(const Array& array, std::span<const Index> indices, const Operand& value);
+
 /// The copy of a view with no axes that an integer for each axis gives. It cannot be written.
 Array element_copy(const Array& element);
 /// Throws ArgumentError for a view that repeats elements, no part of which can be written.

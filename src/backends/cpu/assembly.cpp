@@ -158,6 +158,12 @@ std::string dynamic_shared_memory(const ElfFile& object, int alignment) {
                      labels, shared_memory_bytes);
 }
 
+std::string vector_routine_name(std::string_view function, int element_bytes, int vector_bytes) {
+  const auto found = std::ranges::find(vector_functions, function, &VectorFunction::name);
+  if (found == vector_functions.end() || found->level > vector_math_level()) return {};
+  return routine_name(*found, element_bytes, vector_bytes);
+}
+
 std::string uniform_math(const ElfFile& object, int vector_bytes) {
   std::string text;
   for (const VectorFunction& function : vector_functions) {

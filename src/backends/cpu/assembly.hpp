@@ -35,4 +35,7 @@ std::string dynamic_shared_memory(const ElfFile& object, int alignment);
 /// whether its element fell in a loop's body or its remainder.
 std::string uniform_math(const ElfFile& object, int vector_bytes);
 
+/// The name of the routine that such a function then calls. Empty if libmvec has none.
+std::string vector_routine_name(std::string_view function, int element_bytes, int vector_bytes);
+
 }  // namespace kernlink::cpu

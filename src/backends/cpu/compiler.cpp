@@ -107,6 +107,11 @@ Compiler::Compiler(std::string program) : program_(std::move(program)) {
   }
 }
 
+int Compiler::math_bytes() const {
+  // Clang knows none of libmvec's AVX-512 routines.
+  return std::min(vector_math_bytes(), clang_ ? 32 : 64);
+}
+
 std::string Compiler::identity() const {
   std::string text = version_;
   for (const Arguments& each : {flags(Subject::builtin), flags(Subject::kernel), range_flags(),
@@ -318,8 +323,7 @@ Binary Compiler::build(const CompileRequest& request, Lanes lanes) const {
   std::string assembly = dynamic_shared_memory(object, request.checked ? 65536 : 1024) + block_limit(object) +
                          range_handlers(object);
   if (request.subject == Subject::builtin) {
-    // Clang knows none of libmvec's AVX-512 routines.
-    assembly += uniform_math(object, std::min(vector_math_bytes(), clang_ ? 32 : 64));
+    assembly += uniform_math(object, math_bytes());
   } else {
     binary.parameters = read_parameters(object);
   }

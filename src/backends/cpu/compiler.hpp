@@ -19,6 +19,8 @@ class Compiler {
   const std::string& version() const { return version_; }
   /// All that its output depends on besides the request and the processor.
   std::string identity() const;
+  /// The width of the routines of libmvec that built-ins call.
+  int math_bytes() const;
   Binary compile(const CompileRequest& request) const;
 
  private:

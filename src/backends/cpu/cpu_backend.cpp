@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include "backends/cpu/assembly.hpp"
 #include "backends/cpu/compiler.hpp"
 #include "backends/cpu/cpu_module.hpp"
@@ -72,6 +74,15 @@ class CpuBackend final : public Backend {
   std::unique_ptr<Module> load(const CompileRequest& request, const Binary& binary,
                                const std::string& name) override {
     return load_module(request, binary, name, stacks_);
+  }
+
+  VectorRoutine math_routine(std::string_view name, DType type) override {
+    const int bytes = compiler_.math_bytes();
+    const std::string symbol = vector_routine_name(name, static_cast<int>(type.size()), bytes);
+    if (symbol.empty()) return {};
+    static void* const library = dlopen(vector_math_library().c_str(), RTLD_LAZY);
+    if (library == nullptr) fail<DeviceError>("{} does not load", vector_math_library());
+    return {dlsym(library, symbol.c_str()), bytes};
   }
 
   void wait(Stream /*stream*/, bool /*interruptible*/) override {}

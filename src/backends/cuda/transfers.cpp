@@ -24,9 +24,9 @@ class CudaChunk final : public PinnedChunk {
 
   std::byte* data() override { return static_cast<std::byte*>(data_); }
 
-  void start_upload(Address to, std::int64_t offset, std::int64_t bytes) override {
+  void start_upload(Address to, std::int64_t offset, std::int64_t into, std::int64_t bytes) override {
     const Queue::Scope scope(queue_);
-    record(queue_.driver.cuMemcpyHtoDAsync(to + offset, data_, bytes, queue_.stream()));
+    record(queue_.driver.cuMemcpyHtoDAsync(to + offset, data() + into, bytes, queue_.stream()));
   }
   void start_download(Address from, std::int64_t offset, std::int64_t bytes) override {
     const Queue::Scope scope(queue_);
@@ -54,15 +54,20 @@ Transfers::Transfers(Queue& queue)
     : queue_(queue),
       staging_([&queue](std::int64_t bytes) { return std::make_unique<CudaChunk>(queue, bytes); }) {}
 
+/// Small memory that nobody waits for is from `lend_pinned`.
+bool Transfers::is_staged(const void* host, std::int64_t bytes, bool waits) {
+  return (waits || bytes > least_kept_bytes) && !is_pinned(host) && staging_.is_worth_it(bytes);
+}
+
 void Transfers::upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes, bool waits) {
-  if (bytes >= Staging::threshold && !is_pinned(from)) return staging_.upload(to, offset, from, bytes);
+  if (is_staged(from, bytes, waits)) return staging_.upload(to, offset, from, bytes, queue_.selected());
   const Queue::Scope scope(queue_);
   queue_.check(queue_.driver.cuMemcpyHtoDAsync(to + offset, from, bytes, queue_.stream()), "upload");
   if (waits) queue_.wait(queue_.selected());
 }
 
 void Transfers::download(void* to, Address from, std::int64_t offset, std::int64_t bytes, bool waits) {
-  if (bytes >= Staging::threshold && !is_pinned(to)) return staging_.download(to, from, offset, bytes);
+  if (is_staged(to, bytes, waits)) return staging_.download(to, from, offset, bytes);
   const Queue::Scope scope(queue_);
   queue_.check(queue_.driver.cuMemcpyDtoHAsync(to, from + offset, bytes, queue_.stream()), "download");
   if (waits) queue_.wait(queue_.selected());

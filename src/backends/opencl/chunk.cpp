@@ -26,11 +26,11 @@ class OpenclChunk final : public PinnedChunk {
   }
 
   std::byte* data() override { return static_cast<std::byte*>(data_); }
-  void start_upload(Address to, std::int64_t offset, std::int64_t bytes) override {
-    start(api().clEnqueueWriteBuffer, to, offset, bytes);
+  void start_upload(Address to, std::int64_t offset, std::int64_t into, std::int64_t bytes) override {
+    start(api().clEnqueueWriteBuffer, to, offset, into, bytes);
   }
   void start_download(Address from, std::int64_t offset, std::int64_t bytes) override {
-    start(api().clEnqueueReadBuffer, from, offset, bytes);
+    start(api().clEnqueueReadBuffer, from, offset, 0, bytes);
   }
   void wait() override {
     if (cl_event event = done_.get()) queue_.check(api().clWaitForEvents(1, &event), "finish a transfer");
@@ -38,10 +38,10 @@ class OpenclChunk final : public PinnedChunk {
 
  private:
   template <class Transfer>
-  void start(Transfer transfer, Address block, std::int64_t offset, std::int64_t bytes) {
+  void start(Transfer transfer, Address block, std::int64_t offset, std::int64_t into, std::int64_t bytes) {
     cl_event event = nullptr;
     queue_.check(
-        transfer(queue_.handle(), buffer_at(block), CL_FALSE, offset, bytes, data_, 0, nullptr, &event),
+        transfer(queue_.handle(), buffer_at(block), CL_FALSE, offset, bytes, data() + into, 0, nullptr, &event),
         "start a transfer");
     done_.reset(event);
     queue_.check(api().clFlush(queue_.handle()), "start a transfer");

@@ -3,36 +3,60 @@
 #include <algorithm>
 #include <cmath>
 
+#include "array/direct.hpp"
 #include "array/masked.hpp"
+#include "base/interrupt.hpp"
 #include "kernlink/detail/operations.hpp"
 #include "ops/compose.hpp"
 
 namespace kernlink::detail {
 namespace {
 
-/// Whether the host can read the storage with no transfer and no wait.
-bool is_at_hand(const View& view) {
-  if (view.storage->pending()) return false;
-  if (view.home() == nullptr || view.home()->capabilities().host_memory) return true;
-  return view.storage->statuses().first == Status::synchronized;
+bool is_only_on_host(const View& view) {
+  return !view.storage->pending() && !view.storage->has_device_side();
 }
 
-Array copy_of_one(const Array& element) {
-  const View& view = View::of(element, "an element");
-  view.storage->require_values("an element");
+Array copy_of_element(const View& element) {
+  element.storage->require_values("an element");
   // A pending copy costs no launch of its own, and fuses with what follows. But a large array that is on the
   // host would be uploaded for it.
   constexpr std::int64_t small_bytes = 4096;
-  if (view.storage->nbytes() <= small_bytes || !is_at_hand(view)) return element.astype(view.dtype);
-  return load(element.get(), beside(element, view.dtype));
+  Array copy;
+  if (element.storage->nbytes() > small_bytes && is_only_on_host(element)) {
+    const Array one = View::wrap(element);
+    may_wait([&] { copy = load(one.get(), beside(one, element.dtype)); });
+  } else {
+    copy = converted_lazily(element, element.dtype, "an element");
+  }
+  View::of(copy, {}).storage->set_role(Role::element);
+  return copy;
 }
 
 }  // namespace
 
-Array element_copy(const Array& element) {
-  Array copy = copy_of_one(element);
-  View::of(copy, {}).storage->set_role(Role::element);
-  return copy;
+Array element_copy(const Array& element) { return copy_of_element(View::of(element, "an element")); }
+
+Array subscripted(const Array& array, std::span<const Index> indices) {
+  const View& whole = View::of(array, "slice");
+  if (const auto element = direct::element_of(whole, indices)) {
+    if (Array copy = direct::copy_of(*element); !View::is_empty_handle(copy)) {
+      View::of(copy, {}).storage->set_role(Role::element);
+      return copy;
+    }
+  }
+  View view = whole.sliced(indices);
+  if (view.shape.empty()) return copy_of_element(view);
+  Array picked = View::wrap(std::move(view));
+  return is_number(array) ? picked.clone() : picked;
+}
+
+void assign_subscripted(const Array& array, std::span<const Index> indices, const Operand& value) {
+  const View& whole = View::of(array, "assign");
+  whole.require_distinct("assign");
+  if (const auto element = direct::element_of(whole, indices); element && direct::assign(*element, value)) return;
+  View view = whole.sliced(indices);
+  assign_to(view, value);
+  view.recycle();
 }
 
 void require_distinct(const Array& array, std::string_view operation) {

@@ -16,10 +16,6 @@
 namespace kernlink {
 namespace {
 
-/// `a + b` modulo `c`, for numbers below `c`, with no division.
-constexpr Operator add_around{
-    {"add_around", 3, {}}, Rule::same, {"", "a < c - b ? a + b : a + b - c", "", ""}};
-
 /// Channels that have moved no longer fit their names, their colours or alpha, and so make a plain array.
 std::optional<ImageProperties> rolled_image(const Array& array, const Shape& moves) {
   if (!array.image()) return {};
@@ -80,7 +76,7 @@ Array roll(const Array& array, Shape shift, const Axes& along) {
     if (moves[axis] == 0) continue;
     const Operand places(coordinates_along(shape, axis, context)), back(shape[axis] - moves[axis]),
         length(shape[axis]);
-    positions.push_back({apply_operator(add_around, {&places, &back, &length}),
+    positions.push_back({apply_operator(operators::add_around, {&places, &back, &length}),
                          std::exchange(base.strides[axis], 0), shape[axis]});
   }
   return gathered(base, positions, "roll", rolled_image(array, moves));

@@ -5,9 +5,6 @@
 namespace kernlink {
 namespace {
 
-/// Bool, unsigned, signed, floating and complex, in that order.
-int kind_rank(DType type) { return 2 * Operator::category(type) + (type.is_signed_integer() ? 1 : 0); }
-
 bool lies_in(const Array& array, Order order) {
   if (order == Order::C) return detail::is_row_major(array);
   return order != Order::F || detail::is_column_major(array);

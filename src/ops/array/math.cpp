@@ -9,12 +9,6 @@
 namespace kernlink {
 namespace {
 
-/// `a` times 2 to the power `b`, which is a whole float.
-constexpr Operator scale_by_two{{"ldexp", 2, {}}, Rule::same, {"", "", "ldexp(a, (int)b)", ""}};
-/// The two results of `frexp`, as floats.
-constexpr Operator binary_exponent{{"exponent", 1, {}}, Rule::same, {"", "", "kl_frexp$(a, 1)", ""}};
-constexpr Operator binary_mantissa{{"mantissa", 1, {}}, Rule::same, {"", "", "kl_frexp$(a, 0)", ""}};
-
 /// Integers and bool become the narrowest floats that hold them, as in NumPy's ufuncs.
 Array as_floats(const Array& array, std::string_view name) {
   if (array.dtype().is_complex()) fail("{} does not take {}", name, array.dtype().name());
@@ -47,7 +41,7 @@ std::pair<Array, Array> modf(const Array& a) {
 
 std::pair<Array, Array> frexp(const Array& a) {
   const Operand x = as_floats(a, "frexp");
-  return {apply_operator(binary_mantissa, {&x}), apply_operator(binary_exponent, {&x}).astype(int32)};
+  return {apply_operator(operators::binary_mantissa, {&x}), apply_operator(operators::binary_exponent, {&x}).astype(int32)};
 }
 
 Array ldexp(const Operand& a, const Operand& b) {
@@ -56,7 +50,7 @@ Array ldexp(const Operand& a, const Operand& b) {
   // Beyond this, every result has overflowed or underflowed.
   constexpr int widest = 4096;
   const Operand exponent = clip(as_array(b).astype(float32), -widest, widest).astype(dtype_in(x));
-  return apply_operator(scale_by_two, {&x, &exponent});
+  return apply_operator(operators::scale_by_two, {&x, &exponent});
 }
 
 Array sinc(const Array& x) {

@@ -10,6 +10,7 @@
 #include "kernlink/linalg.hpp"
 #include "ops/axes.hpp"
 #include "ops/linalg/dense.hpp"
+#include "ops/reduce/along_axes.hpp"
 
 namespace kernlink {
 namespace {
@@ -53,6 +54,32 @@ Array readable(const Array& array, const Shape& batch, bool by_library) {
   return fits(copy) ? copy : broadcast_to(array, with_matrix(batch, rows, columns)).clone();
 }
 
+/// With so little reuse, memory sets the pace, and a reduction is as quick as any library. It also fuses.
+bool suits_reduction(std::int64_t m, std::int64_t k, std::int64_t n, DType type) {
+  const bool small = k <= ir::longest_unrolled_line && (std::max(m, n) <= ir::longest_unrolled_line || n * k <= 32);
+  return small || m == 1 || n == 1 || k == 1 || (Operator::category(type) <= 1 && m * n <= 256);
+}
+
+Array sum_along(const Array& terms, int axis) {
+  return reduce_along(terms, {&axis, 1}, terms.dtype(), {"sum", operators::add, 0});
+}
+
+/// The product of two small vectors or matrices in `type`, if it is one multiplication and one sum.
+std::optional<Array> plain_product(const Array& a, const Array& b, DType type) {
+  const View &left = View::of(a, {}), &right = View::of(b, {});
+  const auto is_plain = [&](const View& view) {
+    return view.shape.size() <= 2 && view.dtype == type && view.size > 0 && view.size <= ir::launch_bound_elements;
+  };
+  if (!is_plain(left) || !is_plain(right)) return {};
+  const std::int64_t k = left.shape.back();
+  if (!suits_reduction(left.size / k, k, right.size / k, type)) return {};
+  const int axis = static_cast<int>(left.shape.size()) - 1;
+  const OneStatement statement;
+  if (right.shape.size() == 1) return sum_along(a * b, axis);
+  static constexpr std::array<Index, 3> as_column{Slice{}, Slice{}, NewAxis{}};
+  return sum_along(View::wrap(left.sliced(std::span(as_column).last(axis + 2))) * b, axis);
+}
+
 /// Two stacks of matrices of one type, which are not empty.
 Array multiplied(Context& context, Array a, Array b, const Shape& batch, const ProductOptions& options,
                  std::string_view name) {
@@ -68,12 +95,9 @@ Array multiplied(Context& context, Array a, Array b, const Shape& batch, const P
                      count = element_count(batch);
   const DType type = a.dtype();
   const bool exact = Operator::category(type) <= 1;
-  const bool small =
-      std::max({m, n, k}) <= ir::longest_unrolled_line || (n * k <= 32 && k <= ir::longest_unrolled_line);
-  // With so little reuse, memory sets the pace, and a reduction is as quick as any library. It also fuses.
-  if (small || m == 1 || n == 1 || k == 1 || (exact && m * n <= 256)) {
+  if (suits_reduction(m, k, n, type)) {
     const OneStatement statement;
-    return sum(expand_dims(a, {-1}) * expand_dims(b, {-3}), {.axis = -2, .dtype = type});
+    return sum_along(expand_dims(a, {-1}) * expand_dims(b, {-3}), std::max(a.ndim(), b.ndim()) - 1);
   }
   a = readable(a, batch, !exact);
   b = readable(b, batch, !exact);
@@ -167,9 +191,13 @@ Array product(const Array& a, const Array& b, const ProductOptions& options, std
     fail("{}: shapes {} and {} are not both vectors or matrices; use *", name, shape_text(a.shape()),
          shape_text(b.shape()));
   require_aligned(a.shape(), b.shape(), name);
-  Context& context = settled_home(std::array{a, b}, name);
+  const std::array factors{a, b};
+  Context& context = settled_home(factors, name);
   const DType type = supported_type(result_type(a.dtype(), b.dtype()), &context),
               working = working_type_of(type);
+  if (type == working && !Pieces::needed(context, factors)) {
+    if (auto result = plain_product(a, b, type)) return *std::move(result);
+  }
   if (a.ndim() == 1 && b.ndim() == 1) {
     const OneStatement statement;
     return as_type(sum(as_type(a, working) * as_type(b, working), {.dtype = working}), type);

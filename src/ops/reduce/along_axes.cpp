@@ -33,6 +33,19 @@ Walk walk_for(const Shape& shape, const std::vector<int>& in_memory, std::span<c
   return walk;
 }
 
+/// A CPU's vectors would be nearly empty across fewer columns.
+constexpr std::int64_t least_columns = 8;
+
+/// The axes as a range, if they are neighbours and can be walked just as they are.
+std::optional<ir::AxisRange> range_for(const View& view, std::span<const int> axes) {
+  if (axes.empty() || axes.back() - axes.front() + 1 != std::ssize(axes) || view.dtype.width() > 1) return {};
+  std::int64_t across = 1;
+  for (std::size_t axis = axes.back() + 1; axis < view.shape.size(); ++axis) across *= view.shape[axis];
+  const bool is_long = extent_of(view.shape, axes) > ir::longest_unrolled_line;
+  if ((is_long && across > 1 && across < least_columns) || !is_walked_in_order(view)) return {};
+  return ir::AxisRange{axes.front(), axes.back() + 1};
+}
+
 Array reduce_whole(const Array& array, std::span<const int> axes, DType type, const Reduction& reduction);
 
 /// A reduction for each entry of a short axis, such as the three coordinates of many points. They fuse as
@@ -58,6 +71,9 @@ Array reduce_each_entry(const Array& array, int short_axis, std::span<const int>
 Array reduce_whole(const Array& array, std::span<const int> axes, DType type, const Reduction& reduction) {
   Context& context = settled_home(array, reduction.name);
   require_castable(array.dtype(), type, reduction.name);
+  if (const auto range = range_for(View::of(array, reduction.name), axes); range && !reduction.finds)
+    return reduced_lazily(array, *range, type, reduction);
+
   // A vector's components are one more axis, which stays last.
   std::vector<int> in_memory = order_for(View::of(array, reduction.name));
   if (type.width() > 1) in_memory.push_back(array.ndim());
@@ -72,8 +88,8 @@ Array reduce_whole(const Array& array, std::span<const int> axes, DType type, co
     const int short_axis = std::ranges::max(walk.inner, {}, [&](int axis) { return shape[axis]; });
     return reduce_each_entry(array, short_axis, axes, type, reduction);
   }
-  // A CPU's vectors would be nearly empty across so few columns, so it takes them as rows.
-  if (is_long && across < 8 && context.work_shape().group == 1) {
+  // A CPU takes so few columns as rows.
+  if (is_long && across < least_columns && context.work_shape().group == 1) {
     walk.outer.insert(walk.outer.end(), walk.inner.begin(), walk.inner.end());
     walk.inner.clear();
   }

@@ -80,6 +80,7 @@ std::vector<Array> totals_of_cut(Context& context, const CutKernel& cut, const A
 bool needs_pieces(const Array& array, std::string_view name) {
   Context& context = settled_home(array, name);
   Storage& storage = *View::of(array, name).storage;
+  if (!storage.pending()) return Pieces::needed(context, {&array, 1});
   bool is_definition = false, reads_mapped = false;
   recorder::inspect([&] {
     is_definition = definition_of(storage) != nullptr;

@@ -5,9 +5,8 @@
 namespace kernlink {
 
 Array paired(const Array& first, const Array& second) {
-  static constexpr Operator pair{{"pair", 2, {}}, Rule::paired, {"", "", "kl_pair$(a, b)", ""}};
   const Operand a(first), b(second);
-  return apply_operator(pair, {&a, &b});
+  return apply_operator(operators::pair, {&a, &b});
 }
 
 Array by_components(const Array& array, const std::function<Array(const Array&)>& function) {

@@ -8,15 +8,11 @@
 namespace kernlink {
 namespace {
 
-// lower/wide_float.kl explains these wide floats.
-constexpr Operator widen{{"widen", 1, {}}, Rule::paired, {"", "", "kl_widen$(a, 0)", ""}};
-constexpr Operator multiply_wide{
-    {"multiply_wide", 2, {}}, Rule::same, {"", "", "", "kl_widen$(a.x * b.x, a.y + b.y)"}};
-constexpr Operator narrow{{"narrow", 1, {}}, Rule::real_valued, {"", "", "", "kl_narrow$(a)"}};
+// lower/wide_float.kl explains the wide floats that these multiply.
 
 Array real_products(const Array& factors, const Multiplying& multiplying) {
-  const Operand given(factors), products(multiplying(apply_operator(widen, {&given}), multiply_wide));
-  return apply_operator(narrow, {&products});
+  const Operand given(factors), products(multiplying(apply_operator(operators::widen, {&given}), operators::multiply_wide));
+  return apply_operator(operators::narrow, {&products});
 }
 
 /// A complex number has no room for an exponent, so its magnitude and its direction are multiplied apart. The

@@ -1,0 +1,25 @@
+#include "interpret/interpreter.hpp"
+
+#include "base/settings.hpp"
+
+namespace kernlink {
+
+void add_opcodes(Opcodes& opcodes, const Command& command) {
+  opcodes.set(command.opcode.number());
+  for (const Command::Place& operand : command.operands()) opcodes.set(operand.cast.number());
+}
+
+Interpreter* Interpreter::make(Context& context) {
+  // The checker looks at the arrays of one launch, and a backlog has those of many.
+  const bool is_wanted = !settings::emulates("no-interpreter") && !settings::emulates("checked");
+  std::unique_ptr<Interpreter> made(new Interpreter({}, true));
+  if (is_wanted && context.work_shape().group > 1) {
+    made = make_gpu_interpreter(context);
+  } else if (is_wanted && context.capabilities().host_memory) {
+    made = make_host_interpreter(context);
+  }
+  Interpreter* known = nullptr;
+  return context.interpreter.compare_exchange_strong(known, made.get()) ? made.release() : known;
+}
+
+}  // namespace kernlink

@@ -135,7 +135,7 @@ void assign_where(const Array& target, const Array& mask, const Array& value) {
 }
 
 void assign_to(const View& target, const Operand& value) {
-  if (direct::is_hot(*target.storage) && assign_directly(target, target.storage.get(), target.dtype, value)) return;
+  if (target.size <= most_interpreted_elements && assign_directly(target, target.storage.get(), target.dtype, value)) return;
   if (const Scalar* number = value.scalar()) return fill(target, *number, target.home());
   const View& given = View::of(*value.array(), "assign");
   Context* home = target.home() != nullptr ? target.home() : given.home();

@@ -113,14 +113,14 @@ bool RowStatement::update(const Row& element) { return shape_ == nullptr && writ
 
 bool RowStatement::write(const Row& target) {
   Storage& storage = *target.storage;
-  if (!is_possible_ || !(is_hot_ || is_hot(storage)) || storage.pending() || storage.has_readers() ||
-      storage.read_only() || !storage.initialized())
+  if (!is_possible_ || !(is_hot_ || is_hot(storage)) || storage.pending() || storage.has_readers() || storage.read_only())
     return false;
   Context* home = Context::home_of(storage);
   Interpreter* interpreter = interpreter_of(home);
   if (interpreter == nullptr) return false;
   command_.set_target(target.type, target.offset, target.stride);
   storage.deferred.count_write();
+  storage.deferred.heat.store(hot, std::memory_order_relaxed);
   return run(*interpreter, *home, command_, inputs_, storage);
 }
 

@@ -180,11 +180,17 @@ bool clear_the_way(Context& context, const Recorded& statement, Storage* updated
   {
     const Lock lock(state().links);
     if (state().work_on(context).has_large_effects) return false;
+    std::size_t constants = 0;
     for (const Storage* storage : demanded) {
       const Recorded* source = definition_of(*storage);
-      if (source != nullptr && (!source->is_small || !source->has_small_sources || source->reads_stand_in))
-        return false;
+      if (source == nullptr) continue;
+      if (!source->is_small || !source->has_small_sources || source->reads_stand_in) return false;
+      if (source->input_bytes == 0) ++constants;
     }
+    // What reads no memory may be part of a formula, which can read only its variables.
+    const auto is_array = [](const std::shared_ptr<Storage>& input) { return input != nullptr; };
+    if (updated == nullptr && std::cmp_equal(constants, std::ranges::count_if(statement.inputs, is_array)))
+      return false;
   }
   run(context, {.demanded = {demanded.data(), demanded.size()},
                 .expiring = {&updated, expires ? 1U : 0U},

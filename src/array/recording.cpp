@@ -209,7 +209,6 @@ void Recording::warm(Storage& storage) {
   const int heat = std::min(storage.deferred.heat.load(std::memory_order_relaxed) + 1, direct::hot);
   storage.deferred.heat.store(heat, std::memory_order_relaxed);
   heat_ = std::max(heat_, heat);
-  if (heat == direct::hot && !storage.pending()) is_in_loop_ = true;
 }
 
 /// Null unless the statement should skip the recorder, as direct.hpp describes. Nothing is then pending on its
@@ -218,7 +217,7 @@ Interpreter* Recording::direct_interpreter(Context* home, Storage* updated) {
   Recorded& recorded = *recorded_;
   const ir::Statement& statement = recorded.statement;
   recorded.is_small = is_interpretable(statement);
-  Interpreter* interpreter = is_in_loop_ && recorded.is_small ? direct::interpreter_of(home) : nullptr;
+  Interpreter* interpreter = heat_ == direct::hot && recorded.is_small ? direct::interpreter_of(home) : nullptr;
   if (interpreter == nullptr || recorder::is_in_batch()) return nullptr;
   if (updated == nullptr && statement.kind == ir::Statement::Kind::map && !statement.shape.empty() &&
       direct::stays_expression(statement.target.type, *home))
@@ -267,6 +266,7 @@ void Recording::update(Context& context, const View& target) {
   recorded.statement.target.offset = target.offset;
   set_map(recorded.statement.target, target.shape, target.strides, target.dtype.width());
   warm(storage);
+  storage.deferred.heat.store(heat_, std::memory_order_relaxed);
   storage.deferred.count_write();
   Interpreter* interpreter = direct_interpreter(&context, &storage);
   if (interpreter != nullptr && interpret_quickly(*interpreter, context, recorded, storage)) return;

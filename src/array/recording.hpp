@@ -53,9 +53,8 @@ class Recording {
   const int width_;
   const std::string_view operation_;
   std::int64_t chunks_ = 1;
-  /// The greatest heat of the storage that it uses, and whether some of that is hot and has its values.
+  /// The greatest heat of the storage that it uses.
   int heat_ = 0;
-  bool is_in_loop_ = false;
   /// The memory order of the first operand that has every axis.
   std::optional<std::uint64_t> input_order_;
   std::unique_ptr<Recorded> recorded_ = std::make_unique<Recorded>();

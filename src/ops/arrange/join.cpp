@@ -32,10 +32,12 @@ Array joined(const std::vector<Array>& arrays, const JoinOptions& options, bool 
   for (const Array& array : arrays) require_casting(array.dtype(), type, options.casting, name);
   if (element_count(shape) == 0) return zeros(shape, {type, context.device()});
   const Array result = View::fresh(type, shape, &context);
+  SmallVector<Index, 4> indices(axis + 1, Slice{});
   std::int64_t at = 0;
   for (const Array& array : arrays) {
     const std::int64_t start = std::exchange(at, at + (on_new_axis ? 1 : array.shape()[axis]));
-    part_along(result, axis, on_new_axis ? Index(start) : Slice{start, at}).assign(array);
+    indices.back() = on_new_axis ? Index(start) : Slice{start, at};
+    detail::assign_subscripted(result, {indices.data(), indices.size()}, array);
   }
   return result;
 }

@@ -8,6 +8,7 @@
 #include "array/lazy.hpp"
 #include "array/recorder.hpp"
 #include "base/text.hpp"
+#include "interpret/interpreter.hpp"
 
 namespace kernlink {
 namespace {
@@ -62,6 +63,24 @@ std::string instructions_text(const ir::Kernel& kernel) {
   return text;
 }
 
+/// Empty unless the interpreter would take the batch.
+std::string interpreted_text(Context& context, const Batch& batch, const BufferName& name) {
+  const auto is_small = [](const Batch::Entry& entry) { return entry.recorded->is_small; };
+  if (Interpreter::of(context) == nullptr || !std::ranges::all_of(batch.entries, is_small)) return {};
+  std::vector<std::string> actions;
+  std::vector<ir::Reference> read, written;
+  for (const ir::Graph::Node& node : batch.graph.nodes) {
+    actions.push_back(ir::action_text(*node.statement));
+    for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
+      if (std::ranges::count(written, node.inputs[slot], &ir::Reference::buffer) == 0)
+        read.push_back({node.inputs[slot], node.statement->operands[slot].map});
+    }
+    written.push_back({node.target, node.statement->target});
+  }
+  return fmt::format("interpreted: {}\n  reads {}\n  writes {}\n", join(actions, ", "),
+                     buffers_text(read, batch.graph, name), buffers_text(written, batch.graph, name));
+}
+
 /// Shows `look` the schedule that would compute `array` now.
 void with_schedule(const Array& array, std::string_view operation,
                    const std::function<void(Context&, const Batch&, const Runnable&)>& look) {
@@ -92,8 +111,10 @@ std::string stages_of(Context& context, const ir::Graph& graph, const Runnable& 
 std::string explain(const Array& array) {
   std::string text;
   if (View::of(array, "explain").storage->pending()) {
-    with_schedule(array, "explain", [&](Context&, const Batch& batch, const Runnable& runnable) {
+    with_schedule(array, "explain", [&](Context& context, const Batch& batch, const Runnable& runnable) {
       const auto name = [&](int buffer) { return fmt::format("#{}", batch.storages[buffer]->id()); };
+      text = interpreted_text(context, batch, name);
+      if (!text.empty()) return;
       int number = 0;
       for (const ir::Step& step : runnable.schedule.steps) {
         if (!step.kernel.outputs.empty()) text += step_text(++number, step, batch.graph, name);

@@ -38,6 +38,8 @@ std::string operand_text(const Operand& operand, int buffer) {
   return fmt::format("{}({})", operand.converted.name(), text);
 }
 
+}  // namespace
+
 std::string action_text(const Statement& statement) {
   if (statement.kind == Statement::Kind::gather) return "gather";
   if (statement.function == nullptr) return "copy";
@@ -45,8 +47,6 @@ std::string action_text(const Statement& statement) {
   return fmt::format("reduce axes {}:{} by {}", statement.reduced.first, statement.reduced.end,
                      statement.function->name);
 }
-
-}  // namespace
 
 Offsets origins_of(const Graph& graph) {
   // A move by a multiple of the widest pack keeps each access aligned.

@@ -53,6 +53,8 @@ Offsets origins_of(const Graph& graph);
 /// A hash of all that a schedule depends on, which is all but the values of numbers and the `origins`.
 Hash structure_of(const Graph& graph, const Offsets& origins);
 
+/// Such as `add`, `gather` or `reduce axes 0:1 by add`.
+std::string action_text(const Statement& statement);
 /// A line for each statement, such as `b2 = add(b0[3 + (1)], number) over (100)`.
 std::string text_of(const Graph& graph);
 /// `b0[3 + (1)]`, which has the offset and the strides.

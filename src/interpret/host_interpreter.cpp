@@ -17,7 +17,7 @@ class HostInterpreter final : public Interpreter {
   bool knows_all() const override { return true; }
   void end_batch() override {
     const Lock lock = context_.lock_queue();
-    context_.command([] { return "interpret"; }, [] {});
+    context_.command([] { return "launch interpreter"; }, [] {});
     context_.count_launch();
   }
 

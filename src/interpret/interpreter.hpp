@@ -24,6 +24,9 @@ class Interpreter {
     return known->is_absent_ ? nullptr : known;
   }
 
+  /// What `Context::interpreter` holds for such a device.
+  static std::unique_ptr<Interpreter> make_absent();
+
   const ir::Machine& machine() const { return machine_; }
 
   /// Runs the command, or adds it to the device's backlog. The queue lock is held. It returns false, and does

@@ -32,6 +32,21 @@ TEST_F(NvrtcArrays, EveryMethodCompilesWithinAGroupsSharedMemory) {
   EXPECT_GT(gpu->kernel_stats().compiles, 60);
 }
 
+TEST_F(NvrtcArrays, TheInterpreterIsCompiledAgainOnlyForARarerFunction) {
+  gpu->interpreter = nullptr;
+  const auto run = [&](kl::DType type, std::string_view function) {
+    kl::Array x = kl::load(std::vector<float>(9, 1), {.dtype = type, .device = gpu->device()});
+    for (int turn = 0; turn < 10; ++turn) x = kl::detail::call(function, std::array{kl::Operand(x)}) + x;
+    kl::evaluate(x);
+    return gpu->kernel_stats().compiles;
+  };
+  EXPECT_EQ(run(kl::float32, "sin"), 1);
+  EXPECT_EQ(run(kl::int64, "abs"), 1);
+  EXPECT_EQ(run(kl::float16, "erf"), 2);
+  EXPECT_EQ(run(kl::complex128, "conj"), 2);
+  EXPECT_EQ(gpu->kernel_stats().launches, 4);
+}
+
 TEST_F(NvrtcArrays, SearchesFoldsAndSamplersCompile) {
   const std::int64_t before = gpu->kernel_stats().compiles;
   for (const kl::DType type : {kl::float32, kl::int64, kl::complex128}) {

@@ -21,17 +21,17 @@ std::vector<float> random_floats(std::size_t count, unsigned seed) {
 }
 
 TEST_P(Fusion, AChainIsOneKernelAndNoTemporaries) {
-  const kl::Array a = kl::load(random_floats(1024, 1)), b = kl::load(random_floats(1024, 2));
+  const kl::Array a = kl::load(random_floats(4096, 1)), b = kl::load(random_floats(4096, 2));
   const kl::Array chain = kl::sqrt(a * a + b * b) * kl::exp(-b) + 0.5 * kl::sin(a);
   EXPECT_TRUE(chain.info().pending);
   EXPECT_THAT(kl::kernel_source(chain), testing::HasSubstr("sqrt(a)"));
   EXPECT_EQ(kernels().launches, 0);
   kl::evaluate(chain);
   EXPECT_EQ(kernels().launches, 1);
-  EXPECT_EQ(memory().live_bytes, 3 * 4096);
+  EXPECT_EQ(memory().live_bytes, 3 * a.nbytes());
   kl::evaluate(kl::sum((a - b) * (a - b)));
   EXPECT_EQ(kernels().launches, 2);
-  EXPECT_LT(memory().peak_bytes, 4 * 4096);
+  EXPECT_LT(memory().peak_bytes, 4 * a.nbytes());
 }
 
 TEST_P(Fusion, NumbersAndSizesAreNotCompiledIn) {
@@ -68,7 +68,7 @@ TEST_P(Fusion, AResultDoesNotDependOnItsPosition) {
 }
 
 TEST_P(Fusion, AValueThatWasFusedOnceIsStoredAtItsNextUse) {
-  const kl::Array x = kl::load({1, 2}) * 3;
+  const kl::Array x = kl::load(random_floats(4096, 1)) * 3;
   kl::evaluate(kl::sum(x));
   EXPECT_TRUE(x.info().pending);
   kl::evaluate(x + 1);

@@ -153,7 +153,7 @@ def test_a_chain_keeps_few_arrays_alive_that_nothing_else_names(memory_limit):
 
 
 def test_updates_and_reductions_have_run_by_synchronize():
-    a = kl.load(floats(100)).copy_to_device()
+    a = kl.load(floats(5000)).copy_to_device()
     a[::2] = 1
     total, lazy = a.sum(), a + 1
     assert [each.info().pending for each in (a, total, lazy)] == [True, True, True]
@@ -222,12 +222,12 @@ def test_pad_takes_constants_and_names_what_is_wrong():
 
 
 def test_explain_gives_the_kernels_and_runs_none():
-    a = kl.load(floats(100)).copy_to_device()
+    a = kl.load(floats(5000)).copy_to_device()
     assert kl.explain(a) == "nothing is pending\n"
     a[1:] += a[:-1]
     before, text = kl.kernel_stats().launches, kl.explain(a)
     assert kl.kernel_stats().launches == before
-    assert f"kernel 1: fused(add) over (99)\n  reads #{a.info().id} (float32, 400 " in text
+    assert f"kernel 1: fused(add) over (4999)\n  reads #{a.info().id} (float32, " in text
     assert "apart because it reads or writes at other positions" in text
     kl.evaluate(a)
     assert kl.kernel_stats().launches == before + text.count("\n  writes")

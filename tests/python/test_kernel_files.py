@@ -10,7 +10,7 @@ DIALECT = ["compile/prelude_cuda.kl", "compile/types.kl"]
 # The compiler writes the macros of its walks, which lower/layout.kl lists.
 EXEMPT = "lower/"
 # What compilers define, and the words of `Builtin::table`.
-KNOWN = {"OPENCL", "EXTENSION", "FP_CONTRACT", "OFF", "CLK_LOCAL_MEM_FENCE"}
+KNOWN = {"OPENCL", "EXTENSION", "FP_CONTRACT", "OFF", "CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE"}
 KNOWN |= {"KL_TABLE", "KL_VALUES", "KL_TABLE_SPACE"}
 # What `Builtin::input` gives.
 KNOWN |= {

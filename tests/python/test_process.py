@@ -82,12 +82,12 @@ import multiprocessing, kernlink as kl
 def work(n):
     kl.set_default_device("{each_device}")
     start.wait()
-    return (kl.load([n]) * 3).item()
+    return (kl.load([n] * 5000) * 3).get()[0].item()
 fork = multiprocessing.get_context("fork")
 start = fork.Barrier(16)
 with fork.Pool(16) as pool:
     print(pool.map(work, range(16), 1))
-print((kl.load([1], device="{each_device}") * 3).item(), kl.kernel_stats("{each_device}").compiles)
+print((kl.load([1] * 5000, device="{each_device}") * 3).get()[0], kl.kernel_stats("{each_device}").compiles)
 """)
     assert printed == f"{list(range(0, 48, 3))}\n3 0\n"
     assert len(list((tmp_path / "cache").iterdir())) == 1

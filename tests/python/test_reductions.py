@@ -145,19 +145,19 @@ def test_positions_past_32_bits():
 
 
 def test_a_pending_input_is_fused_and_a_later_write_does_not_show():
-    array = kl.load(np.arange(600.0).reshape(20, 30)).copy_to_device()
+    array = kl.load(np.arange(6000.0).reshape(200, 30)).copy_to_device()
     squares = array * array
     before = kl.kernel_stats().launches
     totals = kl.sum(squares, 1)
     kl.evaluate(totals)
     assert kl.kernel_stats().launches == before + 1 and squares.info().pending
     array[...] = 0
-    same(totals, (np.arange(600.0).reshape(20, 30) ** 2).sum(1))
+    same(totals, (np.arange(6000.0).reshape(200, 30) ** 2).sum(1))
 
 
 def test_totals_and_places_of_absolute_values_are_one_kernel_each():
-    array = kl.load([2, -3, 3, -1, 1]).copy_to_device()
-    for function, expected in ((kl.sum, 10), (kl.argmax, 1), (kl.argmin, 3)):
+    array = kl.load([2, -3, 3, -1, 1] * 500).copy_to_device()
+    for function, expected in ((kl.sum, 5000), (kl.argmax, 1), (kl.argmin, 3)):
         before = kl.kernel_stats().launches
         assert function(abs(array)).item() == expected and kl.kernel_stats().launches == before + 1
 

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "backends/cuda/compiler.hpp"
-#include "queue/context.hpp"
+#include "interpret/interpreter.hpp"
 #include "support/support.hpp"
 
 /// Compiles as a GPU does, and runs nothing.
@@ -78,6 +78,8 @@ class WithIdleGpu : public testing::Test {
   void SetUp() override {
     try {
       gpu = new kl::Context(std::make_unique<IdleGpu>());
+      // These tests want a kernel for each statement, however small.
+      gpu->interpreter = kl::Interpreter::make_absent().release();
     } catch (const kl::DeviceError& error) {
       GTEST_SKIP() << error.what();
     }

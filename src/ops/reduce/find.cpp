@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "array/lazy.hpp"
 #include "base/convert.hpp"
+#include "interpret/interpreter.hpp"
 #include "ops/builtin.hpp"
 
 namespace kernlink {
@@ -49,11 +51,25 @@ void divide_for_gpu(ReduceArguments& arguments, std::int64_t group, int vector, 
   arguments.span = arguments.depth * step * std::clamp<std::int64_t>(rounded_up(steps, 8), 32, most_steps);
 }
 
+/// The same from statements that the interpreter has: the least position at which the extreme, or a NaN, is.
+Array places_by_statements(const Array& array, DType type, const Lines& lines, const Reduction& reduction) {
+  const OneStatement statement;
+  const Shape shape{lines.outer, lines.length, lines.inner};
+  const Array values = array.reshape(shape);
+  Array is_extreme = values == reduced_lazily(values, {1, 2}, type, reduction).reshape({lines.outer, 1, lines.inner});
+  if (type.is_floating()) is_extreme = is_extreme | isnan(values);
+  const Array positions = counter_array(shape, {0, 1, 0}, View::of(values, {}).home());
+  return reduced_lazily(where(is_extreme, positions, lines.length), {1, 2}, int64,
+                        {reduction.name, operators::minimum, INFINITY});
+}
+
 }  // namespace
 
 Array places_of_extremes(const Array& array, DType type, const Lines& lines, const Reduction& reduction,
                          const Array& earlier) {
   Context& context = settled_home(array, reduction.name);
+  if (View::is_empty_handle(earlier) && array.size() <= most_interpreted_elements && Interpreter::of(context) != nullptr)
+    return places_by_statements(array, type, lines, reduction);
   const int group = context.work_shape().group;
   const int vector = vector_for(context, array, type, lines.inner == 1 ? lines.length : lines.inner);
   ReduceArguments arguments{number_bytes(nearest(reduction.identity, type), type).value(), lines};

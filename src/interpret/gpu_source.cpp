@@ -13,12 +13,12 @@ std::string case_code(ScalarCode& code, Opcode opcode) {
   std::vector<std::string> operands;
   for (int slot = 0; slot < opcode.arity(); ++slot) {
     const DType type = types.emplace_back(opcode.operand_type(slot));
-    operands.push_back(loaded(fmt::format("as_{}({})", type.name(), "abc"[slot]), type));
+    operands.push_back(loaded(fmt::format("unpack_{}({})", type.name(), "abc"[slot]), type));
   }
   const DType result = opcode.result_type();
   const std::string function =
       opcode.is_cast() ? code.cast(opcode.type(), result) : code.operation(opcode.function(), result, types);
-  return fmt::format("from_{}({})", result.name(),
+  return fmt::format("pack_{}({})", result.name(),
                      for_storing(fmt::format("{}({})", function, join(operands, ", ")), result));
 }
 

@@ -73,7 +73,7 @@ def pending_again(compute):
     return once
 
 
-@pytest.mark.parametrize("dtype", quick_or_all(["bool", "int8", "float16", "float64", "complex64"], ALL_TYPES))
+@pytest.mark.parametrize("dtype", quick_or_all(["bool", "int8", "float16", "float64", "complex128"], ALL_TYPES))
 def test_each_function_gives_a_compiled_kernels_bits(dtype):
     def compute():
         results = {}

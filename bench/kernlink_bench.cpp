@@ -227,6 +227,29 @@ void launch(const std::string& row, std::int64_t /*count*/) {
   bench::measure(row, work, [&] { bench::require_close(a.get<float>()[99], 2 * launches); }, launches);
 }
 
+/// The loops of small_work.py that have these names, on so many elements. A time is that of one statement.
+void small_loop(const std::string& row, std::int64_t count) {
+  constexpr int turns = 2000;
+  const kl::Array a = kl::full({count}, 1.5), b = kl::full({count}, 0.5);
+  kl::Array x;
+  const auto work = [&] {
+    x = a.clone();
+    for (std::int64_t turn = 0; turn < turns; ++turn) {
+      if (row == "small-chain") {
+        x = x * 0.5 + b - a * 0.1;
+      } else {
+        const std::int64_t i = turn % (count - 1) + 1;
+        x.slice(i).assign(x.slice(i - 1) * 0.5 + b.slice(i));
+      }
+    }
+    kl::evaluate(x);
+    kl::synchronize();
+  };
+  const bool is_chain = row == "small-chain";
+  bench::measure(
+      row, work, [&] { bench::require_close(x.get<double>()[1], is_chain ? 0.7 : 1.25); }, is_chain ? 4 * turns : turns);
+}
+
 void user_kernel(const std::string& row, std::int64_t count) {
   const kl::Kernel kernel =
       kl::Kernel(R"(__global__ void damp(float* out, const float* a, const float* b, int n) {
@@ -313,6 +336,8 @@ int main(int count, char** arguments) {
       {"spill", spill},
       {"spill-arrays", spill},
       {"launch", launch},
+      {"small-chain", small_loop},
+      {"small-elements", small_loop},
       {"kernel", user_kernel},
       {"checked", user_kernel},
       {"start", start}};

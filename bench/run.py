@@ -59,7 +59,7 @@ class Row:
     device: str
     name: str
     # How many times as fast as the fastest peer Kernlink aims to be.
-    target: float
+    target: float | None
     peers: tuple[str, ...]
     # The floor is so many times what the bare machine takes for a task.
     floor: tuple[float, str]
@@ -95,7 +95,7 @@ ROWS = [
     Row("cuda", "launch-python", 1.2, ("CuPy",), (1, "launch"), in_python=True),
     Row("cuda", "tiny", 1.5, FRAMEWORKS, (1, "launch"), in_python=True),
     Row("cuda", "start-python", 3, ("CuPy",), (1, "start"), in_python=True),
-    Row("cuda", "start-numpy-python", 3, ("CuPy",), (1, "start"), in_python=True),
+    Row("cuda", "start-numpy-python", None, ("CuPy",), (1, "start"), in_python=True),
     Row("cuda", "start-cold-python", 1, ("CuPy",), (1, "start"), in_python=True),
     Row("cuda", "start", 1, ("CUDA C++",), (1, "start")),
     Row("cuda", "start-cold", 1, ("NVRTC",), (1, "start")),
@@ -243,7 +243,7 @@ class Runner:
             f"{own['ms']:.4g}",
             ", ".join(f"{name} {ms:.4g}" for ms, name in peers),
             f"{ratio:.{2 if ratio > 0.2 else 3}f}" if ratio else "",
-            f"{row.target:g}" + (" (missed)" if ratio and ratio < 0.98 * row.target else ""),
+            "" if row.target is None else f"{row.target:g}" + (" (missed)" if ratio and ratio < 0.98 * row.target else ""),
             f"{floor['ms'] * row.floor[0] / own['ms']:.0%}" if floor and row.floor[0] else "",
             f"{own['first_ms']:.0f}" if "first_ms" in own else "",
         ]

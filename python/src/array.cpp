@@ -13,8 +13,12 @@ HostArray get(const Array& self) {
   return to_numpy(unlocked([&] { return self.get(); }));
 }
 
-nb::object item(const Array& self) {
-  return from_number(unlocked([&] { return self.item(); }));
+/// The library releases the interpreter's lock if it has to wait.
+nb::object item(const Array& self) { return from_number(self.item()); }
+
+bool truth_of(const Array& self) {
+  if (self.size() != 1) refuse("an array of {} elements is neither true nor false; use any() or all()", self.size());
+  return std::visit([]<class T>(T value) { return value != T{}; }, self.item().value());
 }
 
 ArrayInfo info(const Array& self) {
@@ -176,13 +180,7 @@ void bind_protocols(nb::class_<Array>& type) {
             return item(self);
           },
           nb::sig("def __index__(self) -> int"))
-      .def("__bool__",
-           [](const Array& self) {
-             if (self.size() != 1) {
-               refuse("an array of {} elements is neither true nor false; use any() or all()", self.size());
-             }
-             return static_cast<bool>(nb::bool_(item(self)));
-           })
+      .def("__bool__", truth_of)
       .def("__len__",
            [](const Array& self) {
              if (self.ndim() == 0) refuse("an array of shape () has no length");
@@ -217,10 +215,18 @@ void bind_protocols(nb::class_<Array>& type) {
   def_python(type, "_protocols", "reduce_array", "__reduce__", "(self) -> tuple[typing.Any, ...]", "");
   def_python(type, "_protocols", "to_numpy", "__array__",
              "(self, dtype: typing.Any = None, copy: bool | None = None) -> kernlink._typing.HostArray", "");
-  def_python(
-      type, "_numpy_functions", "array_ufunc", "__array_ufunc__",
-      "(self, ufunc: numpy.ufunc, method: str, *inputs: typing.Any, **options: typing.Any) -> typing.Any",
-      "");
+  type.def(
+      "__array_ufunc__",
+      [](nb::handle self, const nb::args& arguments, const nb::kwargs& options) {
+        nb::object result = options.size() == 0 ? call_numpys_ufunc_plainly(arguments) : nb::object();
+        return result ? result : python("_numpy_functions", "array_ufunc")(self, *arguments, **options);
+      },
+      nb::sig("def __array_ufunc__(self, ufunc: numpy.ufunc, method: str, *inputs: typing.Any, "
+              "**options: typing.Any) -> typing.Any"));
+  // As for the operators, Python calls this with no search for the method.
+  reinterpret_cast<PyTypeObject*>(type.ptr())->tp_as_number->nb_bool = [](PyObject* self) {
+    return in_slot(-1, [&] { return truth_of(nb::cast<const Array&>(nb::handle(self))) ? 1 : 0; });
+  };
   def_python(type, "_numpy_functions", "array_function", "__array_function__",
              "(self, function: typing.Any, types: typing.Any, arguments: typing.Any, options: typing.Any) -> "
              "typing.Any",
@@ -272,6 +278,16 @@ void bind_array(nb::module_& module) {
   bind_indexing(type);
   bind_queues(module, type);
   bind_matmul(type, "Array");
+  // Two Arrays need none of the table's conversions.
+  binaryfunc& product = reinterpret_cast<PyTypeObject*>(type.ptr())->tp_as_number->nb_matrix_multiply;
+  product = [](PyObject* left, PyObject* right) {
+    return in_slot<PyObject*>(nullptr, [&] {
+      const Array *a = array_in(left), *b = array_in(right);
+      if (a == nullptr) return PyObject_CallMethod(right, "__rmatmul__", "(O)", left);
+      if (b == nullptr) return PyObject_CallMethod(left, "__matmul__", "(O)", right);
+      return nb::cast(unlocked([&] { return kl::detail::new_result(kl::matmul(*a, *b)); })).release().ptr();
+    });
+  };
   bind_operations(type, "Array.");
   module.def("_is_number", kl::detail::is_number);
   module.def("_byte_offset", [](const Array& array) { return kl::detail::placement_of(array).offset; });

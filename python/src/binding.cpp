@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/complex.h>
 
+#include <algorithm>
 #include <cstring>
 #include <limits>
 #include <map>
@@ -76,17 +77,15 @@ std::optional<TypedNumber> numpy_number(nb::handle value) {
   constexpr std::string_view prefix = "numpy.";
   PyObject* object = value.ptr();
   const char* name = Py_TYPE(object)->tp_name;
-  if (std::strncmp(name, prefix.data(), prefix.size()) != 0) return {};
-  static const auto types = [] {
-    std::map<std::string, kl::DType, std::less<>> all;
-    for (int kind = 0; kind <= static_cast<int>(kl::DType::Kind::complex128); ++kind) {
-      const kl::DType type = static_cast<kl::DType::Kind>(kind);
-      all.emplace(type.name(), type);
-    }
-    return all;
-  }();
-  const auto found = types.find(std::string_view(name + prefix.size()));
-  if (found == types.end()) return {};
+  if (std::strncmp(name, prefix.data(), prefix.size()) != 0 || std::strcmp(name, "numpy.ndarray") == 0) return {};
+  // The interpreter's lock guards it, and NumPy's types are never freed.
+  static std::vector<std::pair<PyTypeObject*, kl::DType>> seen;
+  auto found = std::ranges::find(seen, Py_TYPE(object), &decltype(seen)::value_type::first);
+  for (int kind = 0; found == seen.end() && kind <= static_cast<int>(kl::DType::Kind::complex128); ++kind) {
+    if (const kl::DType own = static_cast<kl::DType::Kind>(kind); own.name() == name + prefix.size())
+      found = seen.emplace(seen.end(), Py_TYPE(object), own);
+  }
+  if (found == seen.end()) return {};
   const kl::DType type = found->second;
   if (type.is_floating()) return TypedNumber{PyFloat_AsDouble(object), type};
   if (type.is_integer()) return TypedNumber{*python_number(nb::steal(PyNumber_Index(object))), type};

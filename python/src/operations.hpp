@@ -34,6 +34,9 @@ nb::object call_operation(std::string_view row, nb::handle first, nb::handle sec
 /// Gives a module or a class the table's functions whose names start with `area`, such as "image.".
 void bind_operations(nb::handle scope, std::string_view area);
 void bind_function_type(nb::module_& module);
+/// `arguments` are those of `__array_ufunc__`. Null unless they call one of NumPy's element-wise functions on
+/// Arrays and numbers alone, as `numpy.float64(2) * a` does.
+nb::object call_numpys_ufunc_plainly(const nb::args& arguments);
 void bind_ufuncs(nb::module_& module);
 
 /// `@`, in both orders. `result` is its type in the stubs.

@@ -54,9 +54,10 @@ constexpr std::array arithmetic{Operator{"add", "add", kl::add},
                                 Operator{"xor", "bitwise_xor", kl::bitwise_xor},
                                 Operator{"lshift", "bitwise_left_shift", kl::bitwise_left_shift},
                                 Operator{"rshift", "bitwise_right_shift", kl::bitwise_right_shift}};
+/// In the order of Python's Py_LT to Py_GE.
 constexpr std::array comparisons{
-    Operator{"eq", "equal", kl::equal},     Operator{"ne", "not_equal", kl::not_equal},
     Operator{"lt", "less", kl::less},       Operator{"le", "less_equal", kl::less_equal},
+    Operator{"eq", "equal", kl::equal},     Operator{"ne", "not_equal", kl::not_equal},
     Operator{"gt", "greater", kl::greater}, Operator{"ge", "greater_equal", kl::greater_equal}};
 
 void def_operator(nb::class_<kl::Array>& type, const Operator& row, Form form) {
@@ -120,6 +121,19 @@ void bind_operators(nb::class_<kl::Array>& type) {
   fill_slots<1>(slots.nb_subtract, slots.nb_inplace_subtract);
   fill_slots<2>(slots.nb_multiply, slots.nb_inplace_multiply);
   fill_slots<3>(slots.nb_true_divide, slots.nb_inplace_true_divide);
+  fill_slots<4>(slots.nb_floor_divide, slots.nb_inplace_floor_divide);
+  fill_slots<5>(slots.nb_remainder, slots.nb_inplace_remainder);
+  fill_slots<7>(slots.nb_and, slots.nb_inplace_and);
+  fill_slots<8>(slots.nb_or, slots.nb_inplace_or);
+  fill_slots<9>(slots.nb_xor, slots.nb_inplace_xor);
+  fill_slots<10>(slots.nb_lshift, slots.nb_inplace_lshift);
+  fill_slots<11>(slots.nb_rshift, slots.nb_inplace_rshift);
+  reinterpret_cast<PyTypeObject*>(type.ptr())->tp_richcompare = [](PyObject* self, PyObject* other, int which) {
+    return in_slot<PyObject*>(nullptr, [&] {
+      if (array_in(self) == nullptr) return Py_NewRef(Py_NotImplemented);
+      return comparisons.at(which).apply(Form::forward, self, other).release().ptr();
+    });
+  };
 
   def_unary_operator(type, "__neg__", kl::negative);
   def_unary_operator(type, "__pos__", kl::positive);

@@ -1,5 +1,7 @@
 // The element-wise functions, with the methods that NumPy's ufuncs have.
+#include <algorithm>
 #include <kernlink/detail/numpy_rules.hpp>
+#include <unordered_map>
 
 #include "callable.hpp"
 #include "host_data.hpp"
@@ -80,6 +82,27 @@ std::string ufunc_signature(const UfuncRow& row) {
 }
 
 }  // namespace
+
+nb::object call_numpys_ufunc_plainly(const nb::args& arguments) {
+  // NumPy's ufuncs last as long as the interpreter.
+  static const auto& rows = *[] {
+    auto* found = new std::unordered_map<PyObject*, const UfuncRow*>;
+    const nb::module_ numpy = nb::module_::import_("numpy");
+    for (const UfuncRow& row : ufunc_rows) {
+      const nb::object theirs = nb::getattr(numpy, text(row.name), nb::none());
+      const bool is_plain = kl::detail::find_operation(row.name) == nullptr;
+      if (is_plain && nb::isinstance(theirs, numpy.attr("ufunc"))) found->emplace(theirs.ptr(), &row);
+    }
+    return found;
+  }();
+  const std::span all(PySequence_Fast_ITEMS(arguments.ptr()), arguments.size());
+  const auto row = all.size() > 2 ? rows.find(all[0]) : rows.end();
+  if (row == rows.end() || all.size() != 2 + row->second->arity() || !PyUnicode_Check(all[1]) ||
+      PyUnicode_CompareWithASCIIString(all[1], "__call__") != 0)
+    return {};
+  const auto is_plain = [](PyObject* each) { return array_in(each) != nullptr || python_number(each) || numpy_number(each); };
+  return std::ranges::all_of(all.subspan(2), is_plain) ? call_plainly(*row->second, all.subspan(2)) : nb::object();
+}
 
 void bind_ufuncs(nb::module_& module) {
   const getter inputs = [](PyObject* self, void*) { return PyLong_FromSize_t(Ufunc::row_of(self).arity()); };

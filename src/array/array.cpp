@@ -3,6 +3,7 @@
 #include <array>
 #include <ostream>
 
+#include "array/direct.hpp"
 #include "array/lazy.hpp"
 #include "array/masked.hpp"
 #include "array/recorder.hpp"
@@ -10,6 +11,7 @@
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/host_memory.hpp"
+#include "base/interrupt.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
 #include "kernlink/create.hpp"
@@ -175,7 +177,7 @@ Scalar Array::item() const {
          shape_text(view.shape));
   }
   std::array<std::byte, 16> bytes{};
-  copy_out(*this, bytes.data(), "item");
+  if (!direct::peek(view, bytes.data())) may_wait([&] { copy_out(*this, bytes.data(), "item"); });
   return decode(bytes.data(), view.dtype);
 }
 

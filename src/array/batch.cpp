@@ -11,7 +11,7 @@ std::uint64_t last_visit = 0;
 }  // namespace
 
 Batch::Batch(Context& context, const Request& request, std::span<const std::unique_ptr<Recorded>> updates,
-             std::span<const std::weak_ptr<Storage>> urgent, bool may_interpret)
+             std::span<const std::weak_ptr<Storage>> urgent, Interpreting interpreting)
     : visit_(++last_visit) {
   for (Storage* storage : request.demanded) {
     const int buffer = buffer_for(storage->shared_from_this());
@@ -37,7 +37,7 @@ Batch::Batch(Context& context, const Request& request, std::span<const std::uniq
   add_definitions(context);
   // The one with no number comes last.
   std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.sequence - 1; });
-  is_small = may_interpret && std::ranges::all_of(entries, [](const Entry& entry) { return entry.recorded->is_small; });
+  if (interpreting != Interpreting::never) choose_part(interpreting);
   if (!is_small && !request.for_interpreter) make_graph();
 }
 
@@ -98,6 +98,36 @@ void Batch::add_definitions(Context& context) {
     entries.push_back({definition->sequence, definition, buffer});
     add_inputs(*definition);
   }
+}
+
+void Batch::choose_part(Interpreting interpreting) {
+  constexpr std::size_t long_run = 32;
+  const auto is_large = [](const Entry& entry) { return !entry.recorded->is_small; };
+  const auto leading = static_cast<std::size_t>(std::ranges::find_if(entries, is_large) - entries.begin());
+  is_small = leading == entries.size();
+  if (is_small || interpreting != Interpreting::parts) return;
+  const auto trailing =
+      static_cast<std::size_t>(std::find_if(entries.rbegin(), entries.rend(), is_large) - entries.rbegin());
+  // A loop that mixes small and large statements has a run at each end too, but those are a small share.
+  if (2 * (leading + trailing) < entries.size()) return;
+  if (leading >= long_run) {
+    is_small = is_partial = true;
+    entries.resize(leading);
+  } else if (trailing >= long_run) {
+    leave_for_later(entries.size() - trailing);
+  }
+}
+
+/// What those statements use must be stored, and nothing may stay pending on what they write.
+void Batch::leave_for_later(std::size_t first) {
+  for (const Entry& entry : std::span(entries.data(), entries.size()).subspan(first)) {
+    for (const auto& input : entry.recorded->inputs) {
+      if (input) graph.buffers[input->deferred.slot].demanded = true;
+    }
+    if (entry.recorded->updated) graph.buffers[entry.target].demanded = graph.buffers[entry.target].expires = true;
+  }
+  entries.resize(first);
+  is_partial = true;
 }
 
 void Batch::make_graph() {

@@ -25,6 +25,14 @@ struct Request {
   bool for_interpreter = false;
 };
 
+enum class Interpreting : char {
+  never,
+  /// If every statement is small.
+  whole,
+  /// Also a long run of small statements at either end, which would otherwise be compiled with the rest.
+  parts
+};
+
 /// The pending statements that run together, as a graph.
 struct Batch {
   struct Entry {
@@ -36,15 +44,17 @@ struct Batch {
   };
 
   /// Collects the statements that `request` needs, and with them `updates` and the definitions of `urgent`.
-  /// Storage with no home settles on `context`. The recorder's lock must be held. If it `may_interpret` them,
-  /// and they are all small, the graph gets no nodes.
+  /// Storage with no home settles on `context`. The recorder's lock must be held. 
   Batch(Context& context, const Request& request, std::span<const std::unique_ptr<Recorded>> updates,
-        std::span<const std::weak_ptr<Storage>> urgent, bool may_interpret);
+        std::span<const std::weak_ptr<Storage>> urgent, Interpreting interpreting);
 
   /// That of the call in `kernel`, which is one of this batch's steps. Null if it has no call.
   const Callee* callee_of(const ir::Kernel& kernel) const;
 
+  /// Whether it is for the interpreter. The graph then has no nodes.
   bool is_small = false;
+  /// Whether later statements have been left for another batch.
+  bool is_partial = false;
   ir::Graph graph;
   /// For each of the graph's buffers, and for each of its nodes.
   SmallVector<std::shared_ptr<Storage>, 12> storages;
@@ -58,6 +68,8 @@ struct Batch {
   void add_inputs(const Recorded& recorded);
   void add_readers(int buffer);
   void add_definitions(Context& context);
+  void choose_part(Interpreting interpreting);
+  void leave_for_later(std::size_t first);
   void make_graph();
 
   const std::uint64_t visit_;

@@ -1,5 +1,7 @@
 #include "array/direct.hpp"
 
+#include <cstring>
+
 #include "base/settings.hpp"
 #include "base/shape.hpp"
 
@@ -140,6 +142,18 @@ Array copy_of(const Row& element) {
   RowStatement statement(nullptr, element.type);
   statement.read(element, element.type);
   return statement.define(element.type, Context::home_of(*element.storage));
+}
+
+bool peek(const View& view, void* out) {
+  Storage& storage = *view.storage;
+  Context* home = view.home();
+  if (!is_hot(storage) || storage.pending() || home == nullptr || !home->capabilities().host_memory) return false;
+  QuickGate gate(*home);
+  const Address block = gate.is_open() ? gate.read(storage) : 0;
+  if (block == 0) return false;
+  home->launch_backlog();
+  std::memcpy(out, reinterpret_cast<const void*>(block + view.byte_offset()), view.dtype.size());
+  return true;
 }
 
 }  // namespace kernlink::direct

@@ -74,6 +74,9 @@ std::optional<Row> element_of(const View& view, std::span<const Index> indices);
 Array copy_of(const Row& element);
 bool assign(const Row& element, const Operand& value);
 
+/// Copies the first element of a hot array to `out`, where the host can read it in place.
+bool peek(const View& view, void* out);
+
 inline bool is_hot(const Storage& storage) { return storage.deferred.heat.load(std::memory_order_relaxed) == hot; }
 
 }  // namespace kernlink::direct

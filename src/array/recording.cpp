@@ -72,6 +72,8 @@ std::optional<ir::NumberBytes> number_bytes(const Scalar& number, DType type) {
   const DType component = type.component();
   if (const double* real = std::get_if<double>(&number.value()); real != nullptr && component == float64) {
     std::memcpy(out, real, sizeof *real);
+  } else if (const auto* whole = std::get_if<std::int64_t>(&number.value()); whole != nullptr && component == int64) {
+    std::memcpy(out, whole, sizeof *whole);
   } else if (component.is_complex()) {
     std::complex<double> wide;
     encode(number, complex128, &wide);
@@ -234,6 +236,11 @@ void Recording::define(Storage& target, Context* home) {
   if (is_map && input_order_) target.deferred.input_order.store(*input_order_, std::memory_order_relaxed);
   target.deferred.heat.store(heat_, std::memory_order_relaxed);
   recorder::prepare(recorded);
+  // That may have run the operands, which gave them a home.
+  for (const auto& input : recorded.inputs) {
+    if (home == nullptr && heat_ == direct::hot && input && input->home() != nullptr)
+      home = &static_cast<Context&>(target.settle_on(*input->home()));
+  }
   if (recorded.reads_stand_in && recorded.depth > deepest_formula)
     fail("{}: the formula has more than the limit of {} operations one after another", operation_,
          deepest_formula);

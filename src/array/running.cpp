@@ -273,7 +273,7 @@ void sweep(DeviceWork& work) {
 
 /// Calls `use` with the request's batch, while this thread has the device's turn, until that returns true.
 template <class Use>
-void with_batch(DeviceWork& work, const Request& request, const bool& may_interpret, const Use& use) {
+void with_batch(DeviceWork& work, const Request& request, const Interpreting& interpreting, const Use& use) {
   const bool with_effects = request.with_effects && unfinished_batches == 0;
   while (true) {
     std::vector<std::shared_ptr<Storage>> strays;
@@ -283,7 +283,7 @@ void with_batch(DeviceWork& work, const Request& request, const bool& may_interp
       if (with_effects) sweep(work);
       Batch batch(work.context, request,
                   std::span(work.updates).first(with_effects ? work.updates.size() : 0),
-                  std::span(work.urgent).first(with_effects ? work.urgent.size() : 0), may_interpret);
+                  std::span(work.urgent).first(with_effects ? work.urgent.size() : 0), interpreting);
       if (with_effects) work.has_large_effects = request.for_interpreter && !batch.is_small && work.has_effects();
       lock.unlock();
       strays = std::move(batch.strays);
@@ -300,14 +300,20 @@ void with_batch(DeviceWork& work, const Request& request, const bool& may_interp
 void run_on_this_lane(DeviceWork& work, const Request& request, const InputReceiver& receive) {
   ir::Fusing fusing = ir::Fusing::all;
   Interpreter* const interpreter = Interpreter::of(work.context);
-  bool may_interpret = interpreter != nullptr && !receive, has_interpreted = false;
-  with_batch(work, request, may_interpret, [&](Batch& batch) {
+  Interpreting interpreting = request.for_interpreter ? Interpreting::whole : Interpreting::parts;
+  if (interpreter == nullptr || receive) interpreting = Interpreting::never;
+  bool has_interpreted = false;
+  with_batch(work, request, interpreting, [&](Batch& batch) {
     if (batch.entries.empty()) return true;
     if (batch.is_small) {
-      may_interpret = has_interpreted = interpret_batch(*interpreter, work, batch, request);
-      return has_interpreted;
+      const bool has_run = interpret_batch(*interpreter, work, batch, request);
+      has_interpreted = has_interpreted || has_run;
+      if (!has_run) interpreting = Interpreting::never;
+      return has_run && !batch.is_partial;
     }
-    if (request.for_interpreter || Runner(work, batch, request).run(fusing, receive)) return true;
+    if (request.for_interpreter) return true;
+    if (batch.is_partial) interpreting = Interpreting::whole;
+    if (Runner(work, batch, request).run(fusing, receive)) return !batch.is_partial;
     fusing = ir::Fusing::one_result;
     return false;
   });
@@ -344,7 +350,7 @@ void run(Context& context, const Request& request, const InputReceiver& receive)
 }
 
 void preview(Context& context, const Request& request, const std::function<void(const Batch&)>& look) {
-  with_batch(work_on(context), request, false, [&](const Batch& batch) {
+  with_batch(work_on(context), request, Interpreting::never, [&](const Batch& batch) {
     look(batch);
     return true;
   });

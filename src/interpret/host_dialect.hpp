@@ -23,6 +23,7 @@ using kl_uint64 = std::uint64_t;
 
 #define GROUP 1
 #define HAS_FLOAT64 1
+#define KL_UNROLL _Pragma("GCC unroll 32")
 #define KL_FUNCTION inline
 #define KL_OUTLINED [[gnu::noinline]] inline
 #define KL_FLOAT_BITS(x) std::bit_cast<std::uint32_t>(x)

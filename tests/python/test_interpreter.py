@@ -246,6 +246,20 @@ def test_runge_kutta_steps_compile_no_kernel_of_their_own(each_device, python, m
     assert int(python(RUNGE_KUTTA.format(each_device))) == (1 if has_tape else 0)
 
 
+def test_a_few_large_statements_do_not_make_a_loop_of_small_ones_compile():
+    def program(xp, factor):
+        table, x = xp.zeros(10_000), xp.ones(3)
+        for turn in range(30):
+            x = x * factor + turn if factor == 1 else xp.abs(x - turn) / factor
+            table[turn] = x[1]
+        return table
+
+    kl.evaluate(program(kl, 1))
+    before = kl.kernel_stats().compiles
+    assert_array_equal(program(kl, 2).get(), program(np, 2))
+    assert kl.kernel_stats().compiles == before
+
+
 def test_explain_says_that_small_statements_are_interpreted():
     a = kl.load(np.arange(100.0)).copy_to_device()
     assert kl.explain(a * 2 + 1).startswith("interpreted: multiply, add\n")

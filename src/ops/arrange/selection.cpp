@@ -9,6 +9,23 @@
 #include "ops/builtin.hpp"
 
 namespace kernlink {
+namespace {
+
+/// For each key below `limit`, one more than the last position at which `keys` has it, or 0.
+Array last_places(const Array& keys, std::int64_t limit, std::string_view operation) {
+  Context& context = settled_home(keys, operation);
+  const int group = context.work_shape().group;
+  Array last = zeros({limit}, {uint32, context.device()});
+  struct {
+    std::int64_t count, span, groups;
+  } const arguments{keys.size(), 4 * group, divided_up(keys.size(), 4 * group)};
+  Builtin(context, operation, "ops/arrange/last_places.kl", group)
+      .input(keys, int64, 1)
+      .launch(arguments.groups, {{last, Access::write}}, arguments);
+  return last;
+}
+
+}  // namespace
 
 void Selection::write(const Operand& value) const {
   const Array* array = value.array();
@@ -44,7 +61,11 @@ void Selection::combine(const Operator& function, const Array& values) const {
   // The copies are stored, since they may be computed from the array that is written.
   Array terms = broadcast_to(values.astype(base_.dtype), base_.shape), places = offsets().reshape({-1});
   if (group > 1) {
-    const Array order = order_of(places, base_.storage->nbytes() / base_.dtype.size(), operation_);
+    const std::int64_t limit = base_.storage->nbytes() / base_.dtype.size();
+    // They are read again at random, which is quicker the fewer bytes they have.
+    if (limit <= UINT32_MAX) places = places.astype(uint32);
+    evaluate(places);
+    const Array order = order_of(places, limit, operation_);
     terms = picked(terms.reshape({-1}), order, operation_);
     places = picked(places, order, operation_);
   }
@@ -53,6 +74,7 @@ void Selection::combine(const Operator& function, const Array& values) const {
     std::int64_t count;
   } const arguments{places.size()};
   Builtin(context, operation_, "ops/arrange/combine.kl", group)
+      .define("Offset", places.dtype())
       .input(terms, base_.dtype, 1, {&function})
       .launch(group > 1 ? divided_up(places.size(), group) : 1,
               {{storage_of(View::wrap(base_)), Access::write}, {places}}, arguments);
@@ -76,10 +98,15 @@ Array Selection::is_last_of_its_kind() const {
   for (const auto& [values, stride, range] : positions_)
     distance = distance + values.astype(int64) * std::abs(stride);
   const Array keys = distance.reshape({-1});
+  const std::int64_t limit = base_.storage->nbytes() / base_.dtype.component().size();
+  if (limit <= 8 * std::max<std::int64_t>(keys.size(), 1 << 16) && keys.size() < UINT32_MAX) {
+    const Array places = picked(last_places(keys, limit, operation_), keys, operation_);
+    return (places == counter_array(keys.shape(), {1}, base_.home()) + 1).reshape(distance.shape());
+  }
   const Array last = ones(keys.shape(), {bool_, keys.device()});
   if (keys.size() > 1) {
     // The sort is stable, so the last of equal keys stays last.
-    const Array order = order_of(keys, base_.storage->nbytes() / base_.dtype.component().size(), operation_);
+    const Array order = order_of(keys, limit, operation_);
     const Array sorted = picked(keys, order, operation_);
     const Slice all_but_last{0, -1};
     const Selection each(View::of(broadcast_to(last.slice(0), {keys.size() - 1}), operation_),
@@ -99,6 +126,7 @@ void Selection::move(Move kind, const Array& to, const Array& from, const Array&
   } const arguments{offsets.size(), span, kind == Move::fill ? 0 : 1};
   Builtin(context, operation_, "ops/arrange/scatter.kl", group)
       .input(offsets, int64, 1)
+      .define("LOOKS_FIRST", kind == Move::fill && group > 1 && base_.dtype != complex128 && arguments.count > 4 * to.size())
       .spell("Item", base_.dtype == complex128 ? "kl_complex128"
                                                : fmt::format("kl_uint{}", 8 * base_.dtype.component().size()))
       .launch(divided_up(arguments.count, arguments.span), {{to, Access::write}, {from}}, arguments);

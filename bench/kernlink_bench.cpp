@@ -247,7 +247,8 @@ void small_loop(const std::string& row, std::int64_t count) {
   };
   const bool is_chain = row == "small-chain";
   bench::measure(
-      row, work, [&] { bench::require_close(x.get<double>()[1], is_chain ? 0.7 : 1.25); }, is_chain ? 4 * turns : turns);
+      row, work, [&] { bench::require_close(x.get<double>()[1], is_chain ? 0.7 : 1.25); },
+      is_chain ? 4 * turns : turns);
 }
 
 void user_kernel(const std::string& row, std::int64_t count) {

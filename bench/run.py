@@ -243,7 +243,9 @@ class Runner:
             f"{own['ms']:.4g}",
             ", ".join(f"{name} {ms:.4g}" for ms, name in peers),
             f"{ratio:.{2 if ratio > 0.2 else 3}f}" if ratio else "",
-            "" if row.target is None else f"{row.target:g}" + (" (missed)" if ratio and ratio < 0.98 * row.target else ""),
+            ""
+            if row.target is None
+            else f"{row.target:g}" + (" (missed)" if ratio and ratio < 0.98 * row.target else ""),
             f"{floor['ms'] * row.floor[0] / own['ms']:.0%}" if floor and row.floor[0] else "",
             f"{own['first_ms']:.0f}" if "first_ms" in own else "",
         ]

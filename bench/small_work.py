@@ -34,7 +34,10 @@ class Library:
         if name == "torch":
             self.np.set_default_device("cuda")
             self.finish = lambda _: self.np.cuda.synchronize()
-            self.up, self.down = lambda host: self.np.from_numpy(host).cuda(), lambda array: array.cpu().numpy()
+            self.up, self.down = (
+                lambda host: self.np.from_numpy(host).cuda(),
+                lambda array: array.cpu().numpy(),
+            )
 
     def microseconds(self, work: Callable[[], Any]) -> float:
         return median_microseconds(lambda _: self.finish(work()))
@@ -52,7 +55,9 @@ def median_microseconds(work: Callable[[Any], object], prepare: Callable[[], Any
 
 
 def print_row(title: str, times: list[float]) -> None:
-    print(f"{title:24}", *(f"{each:10.3f}" for each in times), f"{min(times[1:]) / times[0]:8.2f}", flush=True)
+    print(
+        f"{title:24}", *(f"{each:10.3f}" for each in times), f"{min(times[1:]) / times[0]:8.2f}", flush=True
+    )
 
 
 def print_head(libraries: list[Library]) -> None:
@@ -65,9 +70,15 @@ def time_loops(libraries: list[Library]) -> None:
         for loop, statements in LOOPS.items():
             times = []
             for library in libraries:
-                turns = (4000 if library.name in ("kernlink", "numpy") else 200) // (10 if "kutta" in loop.__name__ else 1)
-                numpy.testing.assert_allclose(library.down(loop(library.np, length, turns)), loop(numpy, length, turns), 1e-9, 1e-300)
-                times.append(library.microseconds(partial(loop, library.np, length, turns)) / (turns * statements))
+                turns = (4000 if library.name in ("kernlink", "numpy") else 200) // (
+                    10 if "kutta" in loop.__name__ else 1
+                )
+                numpy.testing.assert_allclose(
+                    library.down(loop(library.np, length, turns)), loop(numpy, length, turns), 1e-9, 1e-300
+                )
+                times.append(
+                    library.microseconds(partial(loop, library.np, length, turns)) / (turns * statements)
+                )
             print_row(f"{loop.__name__}, {length}", times)
 
 
@@ -134,7 +145,11 @@ def plot_sizes(libraries: list[Library], picture: str) -> None:
 def main(device: str, part: str = "loops", *more: str) -> None:
     kl.set_default_device(device)
     names = ["kernlink", "numpy", *(["cupy", "torch"] if kl.default_device().info().gpu else [])]
-    parts: dict[str, Callable[..., None]] = {"loops": time_loops, "transfers": time_transfers, "sizes": plot_sizes}
+    parts: dict[str, Callable[..., None]] = {
+        "loops": time_loops,
+        "transfers": time_transfers,
+        "sizes": plot_sizes,
+    }
     parts[part]([Library(name) for name in names], *more)
 
 

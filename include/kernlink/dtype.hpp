@@ -52,7 +52,9 @@ class DType {
   /// The vector of `width` of this type's components. Throws ArgumentError where there is no such type.
   constexpr DType vector(int width) const { return width == 1 ? component() : wider_vector(width); }
   /// Bytes per element, with no padding: 12 for float32x3.
-  constexpr std::int64_t size() const { return std::int64_t{sizes[static_cast<std::size_t>(kind_)]} * width_; }
+  constexpr std::int64_t size() const {
+    return std::int64_t{sizes[static_cast<std::size_t>(kind_)]} * width_;
+  }
   std::string name() const;
 
   constexpr bool is_signed_integer() const { return kind_ >= Kind::int8 && kind_ <= Kind::int64; }

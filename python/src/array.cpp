@@ -17,7 +17,8 @@ HostArray get(const Array& self) {
 nb::object item(const Array& self) { return from_number(self.item()); }
 
 bool truth_of(const Array& self) {
-  if (self.size() != 1) refuse("an array of {} elements is neither true nor false; use any() or all()", self.size());
+  if (self.size() != 1)
+    refuse("an array of {} elements is neither true nor false; use any() or all()", self.size());
   return std::visit([]<class T>(T value) { return value != T{}; }, self.item().value());
 }
 

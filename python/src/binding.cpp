@@ -77,7 +77,8 @@ std::optional<TypedNumber> numpy_number(nb::handle value) {
   constexpr std::string_view prefix = "numpy.";
   PyObject* object = value.ptr();
   const char* name = Py_TYPE(object)->tp_name;
-  if (std::strncmp(name, prefix.data(), prefix.size()) != 0 || std::strcmp(name, "numpy.ndarray") == 0) return {};
+  if (std::strncmp(name, prefix.data(), prefix.size()) != 0 || std::strcmp(name, "numpy.ndarray") == 0)
+    return {};
   // The interpreter's lock guards it, and NumPy's types are never freed.
   static std::vector<std::pair<PyTypeObject*, kl::DType>> seen;
   auto found = std::ranges::find(seen, Py_TYPE(object), &decltype(seen)::value_type::first);

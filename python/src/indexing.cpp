@@ -138,7 +138,8 @@ std::optional<kl::Operand> ready_operand(nb::handle value, kl::DType type) {
 
 void assign(const kl::Array& array, const Key& key, const Data& value) {
   const std::optional<kl::Operand> ready = ready_operand(value, array.dtype());
-  if (const PlainKey plain(key); plain && ready) return kl::detail::assign_subscripted(array, plain.indices(), *ready);
+  if (const PlainKey plain(key); plain && ready)
+    return kl::detail::assign_subscripted(array, plain.indices(), *ready);
   const std::vector<kl::Pick> picks = subscript_of(array, key).picks;
   const auto write = [&](const kl::Array& target, const kl::Operand& operand) {
     unlocked([&] { kl::scatter(target, picks, operand); });

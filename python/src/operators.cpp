@@ -128,7 +128,8 @@ void bind_operators(nb::class_<kl::Array>& type) {
   fill_slots<9>(slots.nb_xor, slots.nb_inplace_xor);
   fill_slots<10>(slots.nb_lshift, slots.nb_inplace_lshift);
   fill_slots<11>(slots.nb_rshift, slots.nb_inplace_rshift);
-  reinterpret_cast<PyTypeObject*>(type.ptr())->tp_richcompare = [](PyObject* self, PyObject* other, int which) {
+  reinterpret_cast<PyTypeObject*>(type.ptr())->tp_richcompare = [](PyObject* self, PyObject* other,
+                                                                   int which) {
     return in_slot<PyObject*>(nullptr, [&] {
       if (array_in(self) == nullptr) return Py_NewRef(Py_NotImplemented);
       return comparisons.at(which).apply(Form::forward, self, other).release().ptr();

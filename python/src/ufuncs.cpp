@@ -100,8 +100,11 @@ nb::object call_numpys_ufunc_plainly(const nb::args& arguments) {
   if (row == rows.end() || all.size() != 2 + row->second->arity() || !PyUnicode_Check(all[1]) ||
       PyUnicode_CompareWithASCIIString(all[1], "__call__") != 0)
     return {};
-  const auto is_plain = [](PyObject* each) { return array_in(each) != nullptr || python_number(each) || numpy_number(each); };
-  return std::ranges::all_of(all.subspan(2), is_plain) ? call_plainly(*row->second, all.subspan(2)) : nb::object();
+  const auto is_plain = [](PyObject* each) {
+    return array_in(each) != nullptr || python_number(each) || numpy_number(each);
+  };
+  return std::ranges::all_of(all.subspan(2), is_plain) ? call_plainly(*row->second, all.subspan(2))
+                                                       : nb::object();
 }
 
 void bind_ufuncs(nb::module_& module) {

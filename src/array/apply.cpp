@@ -47,7 +47,8 @@ class Inputs {
   /// Whether the statement is likely to skip the recorder.
   bool are_hot() const {
     return std::ranges::any_of(all(), [](const Input& input) {
-      return input.view != nullptr && input.view->size <= most_interpreted_elements && direct::is_hot(*input.view->storage) && !input.view->storage->pending();
+      return input.view != nullptr && input.view->size <= most_interpreted_elements &&
+             direct::is_hot(*input.view->storage) && !input.view->storage->pending();
     });
   }
 
@@ -235,7 +236,9 @@ Array apply_operator(const Operator& function, const Operands& operands, const V
     direct::RowStatement statement(&function, type);
     add_operands(statement);
     if (target != nullptr && statement.update(*target)) return {};
-    if (Array made = target == nullptr ? statement.define(result, home) : Array(); !View::is_empty_handle(made)) return made;
+    if (Array made = target == nullptr ? statement.define(result, home) : Array();
+        !View::is_empty_handle(made))
+      return made;
   }
 
   Shape shape = shape_for(inputs, name);
@@ -247,8 +250,7 @@ Array apply_operator(const Operator& function, const Operands& operands, const V
   }
   Recording recording(ir::Statement::Kind::map, &function, shape, result.width(), name);
   add_operands(recording);
-  if (target == nullptr || target->shape != shape)
-    return recording.define(result, std::move(shape), home);
+  if (target == nullptr || target->shape != shape) return recording.define(result, std::move(shape), home);
   target->require_distinct(name);
   recording.update(*home, *target);
   if (shape.capacity() > 0) keep_spare(std::move(shape));

@@ -47,7 +47,8 @@ void write(const View& out, Array value, Context* home, std::string_view operati
   // The scheduler stores this copy only where it overlaps the target. It cannot see aliases.
   const OneStatement statement;
   const bool is_aliased = reads_alias_of(value, *out.storage);
-  if (is_aliased || (given.storage == out.storage && out.size > 1)) value = converted_lazily(value, value.dtype(), operation);
+  if (is_aliased || (given.storage == out.storage && out.size > 1))
+    value = converted_lazily(value, value.dtype(), operation);
   if (is_aliased) evaluate(value);
   Recording recording(ir::Statement::Kind::map, nullptr, out.shape, out.dtype.width(), operation);
   recording.read(View::of(value, operation), out.dtype);
@@ -79,7 +80,9 @@ bool assign_directly(const Target& target, const Storage* storage, DType type, c
   } else {
     if (View::selection_of(*value.array()) != nullptr) return false;
     const View& given = View::of(*value.array(), "assign");
-    if ((given.storage.get() == storage && given.size > 1) || (given.dtype.is_complex() && !type.is_complex())) return false;
+    if ((given.storage.get() == storage && given.size > 1) ||
+        (given.dtype.is_complex() && !type.is_complex()))
+      return false;
     statement.read(given, type);
   }
   return statement.update(target);
@@ -135,7 +138,9 @@ void assign_where(const Array& target, const Array& mask, const Array& value) {
 }
 
 void assign_to(const View& target, const Operand& value) {
-  if (target.size <= most_interpreted_elements && assign_directly(target, target.storage.get(), target.dtype, value)) return;
+  if (target.size <= most_interpreted_elements &&
+      assign_directly(target, target.storage.get(), target.dtype, value))
+    return;
   if (const Scalar* number = value.scalar()) return fill(target, *number, target.home());
   const View& given = View::of(*value.array(), "assign");
   Context* home = target.home() != nullptr ? target.home() : given.home();

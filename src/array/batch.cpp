@@ -106,8 +106,16 @@ void Batch::choose_part(Interpreting interpreting) {
   const auto leading = static_cast<std::size_t>(std::ranges::find_if(entries, is_large) - entries.begin());
   is_small = leading == entries.size();
   if (is_small || interpreting != Interpreting::parts) return;
+  // A large temporary would have to be stored if its readers were left for later.
+  const auto is_large_temporary = [&](const std::shared_ptr<Storage>& input) {
+    const Recorded* source = input ? definition_of(*input) : nullptr;
+    return source != nullptr && !source->is_small && !is_named(storages[input->deferred.slot]);
+  };
+  const auto stays = [&](const Entry& entry) {
+    return is_large(entry) || std::ranges::any_of(entry.recorded->inputs, is_large_temporary);
+  };
   const auto trailing =
-      static_cast<std::size_t>(std::find_if(entries.rbegin(), entries.rend(), is_large) - entries.rbegin());
+      static_cast<std::size_t>(std::find_if(entries.rbegin(), entries.rend(), stays) - entries.rbegin());
   // A loop that mixes small and large statements has a run at each end too, but those are a small share.
   if (2 * (leading + trailing) < entries.size()) return;
   if (leading >= long_run) {
@@ -124,7 +132,8 @@ void Batch::leave_for_later(std::size_t first) {
     for (const auto& input : entry.recorded->inputs) {
       if (input) graph.buffers[input->deferred.slot].demanded = true;
     }
-    if (entry.recorded->updated) graph.buffers[entry.target].demanded = graph.buffers[entry.target].expires = true;
+    if (entry.recorded->updated)
+      graph.buffers[entry.target].demanded = graph.buffers[entry.target].expires = true;
   }
   entries.resize(first);
   is_partial = true;

@@ -44,7 +44,7 @@ struct Batch {
   };
 
   /// Collects the statements that `request` needs, and with them `updates` and the definitions of `urgent`.
-  /// Storage with no home settles on `context`. The recorder's lock must be held. 
+  /// Storage with no home settles on `context`. The recorder's lock must be held.
   Batch(Context& context, const Request& request, std::span<const std::unique_ptr<Recorded>> updates,
         std::span<const std::weak_ptr<Storage>> urgent, Interpreting interpreting);
 

@@ -49,7 +49,8 @@ Interpreter* interpreter_of(Context* home) {
   return home != nullptr && !is_traced ? Interpreter::of(*home) : nullptr;
 }
 
-bool run(Interpreter& interpreter, Context& context, Command& command, const Inputs& inputs, Storage& target) {
+bool run(Interpreter& interpreter, Context& context, Command& command, const Inputs& inputs,
+         Storage& target) {
   QuickGate gate(context);
   return find_inputs(gate, command, inputs) && run_into(target, gate, interpreter, command);
 }
@@ -77,7 +78,8 @@ std::optional<Row> RowStatement::row_of(const View& view) {
     return {};
   }
   // An order of axes must be handed on, which `Recording` does.
-  const bool is_plain = view.contiguous && view.storage->deferred.input_order.load(std::memory_order_relaxed) == 0;
+  const bool is_plain =
+      view.contiguous && view.storage->deferred.input_order.load(std::memory_order_relaxed) == 0;
   if (view.shape.size() > 1 && !is_plain) return {};
   row.stride = view.contiguous ? 1 : view.strides[0];
   return std::in_range<std::int32_t>(row.stride) ? std::optional(row) : std::nullopt;
@@ -115,7 +117,8 @@ bool RowStatement::update(const Row& element) { return shape_ == nullptr && writ
 
 bool RowStatement::write(const Row& target) {
   Storage& storage = *target.storage;
-  if (!is_possible_ || !(is_hot_ || is_hot(storage)) || storage.pending() || storage.has_readers() || storage.read_only())
+  if (!is_possible_ || !(is_hot_ || is_hot(storage)) || storage.pending() || storage.has_readers() ||
+      storage.read_only())
     return false;
   Context* home = Context::home_of(storage);
   Interpreter* interpreter = interpreter_of(home);
@@ -147,7 +150,8 @@ Array copy_of(const Row& element) {
 bool peek(const View& view, void* out) {
   Storage& storage = *view.storage;
   Context* home = view.home();
-  if (!is_hot(storage) || storage.pending() || home == nullptr || !home->capabilities().host_memory) return false;
+  if (!is_hot(storage) || storage.pending() || home == nullptr || !home->capabilities().host_memory)
+    return false;
   QuickGate gate(*home);
   const Address block = gate.is_open() ? gate.read(storage) : 0;
   if (block == 0) return false;

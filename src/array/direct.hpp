@@ -7,7 +7,8 @@
 // array has been through many statements it is *hot*, and a small statement that uses it goes straight to the
 // interpreter and is never pending. That changes no bit.
 //
-// Each function here does nothing, and says so, where the statement would need a wait, a transfer or a compile.
+// Each function here does nothing, and says so, where the statement would need a wait, a transfer or a
+// compile.
 namespace kernlink::direct {
 
 /// The heat of an array that is taken to be in a loop.
@@ -77,6 +78,8 @@ bool assign(const Row& element, const Operand& value);
 /// Copies the first element of a hot array to `out`, where the host can read it in place.
 bool peek(const View& view, void* out);
 
-inline bool is_hot(const Storage& storage) { return storage.deferred.heat.load(std::memory_order_relaxed) == hot; }
+inline bool is_hot(const Storage& storage) {
+  return storage.deferred.heat.load(std::memory_order_relaxed) == hot;
+}
 
 }  // namespace kernlink::direct

@@ -5,7 +5,8 @@
 
 namespace kernlink {
 
-bool interpret_quickly(Interpreter& interpreter, Context& context, const Recorded& recorded, Storage& target) {
+bool interpret_quickly(Interpreter& interpreter, Context& context, const Recorded& recorded,
+                       Storage& target) {
   Command command(recorded.statement, interpreter.machine());
   return direct::run(interpreter, context, command, inputs_of(recorded), target);
 }
@@ -19,8 +20,8 @@ void interpret(Interpreter& interpreter, Context& context, const Recorded& recor
     if (input.get() == &target) overwrites = false;
   }
   uses.push_back({&target, overwrites ? Access::produce : Access::write});
-  Gate gate(context, {uses.data(), uses.size()}, statement.function != nullptr ? statement.function->name : "copy",
-            Gate::Caller::scheduler);
+  Gate gate(context, {uses.data(), uses.size()},
+            statement.function != nullptr ? statement.function->name : "copy", Gate::Caller::scheduler);
   Command command(statement, interpreter.machine());
   for (std::size_t slot = 0; slot < command.operand_count; ++slot) {
     if (recorded.inputs[slot]) command.all_operands[slot].block = gate.address(*recorded.inputs[slot]);
@@ -34,7 +35,8 @@ void interpret(Interpreter& interpreter, Context& context, const Recorded& recor
 bool learn_the_rest(Interpreter& interpreter, const Batch& batch) {
   Opcodes opcodes;
   for (const Batch::Entry& entry : batch.entries) {
-    if (entry.recorded != nullptr) add_opcodes(opcodes, Command(entry.recorded->statement, interpreter.machine()));
+    if (entry.recorded != nullptr)
+      add_opcodes(opcodes, Command(entry.recorded->statement, interpreter.machine()));
   }
   return interpreter.learn(opcodes, batch.entries.size());
 }

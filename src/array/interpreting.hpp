@@ -8,7 +8,8 @@ namespace kernlink {
 
 inline direct::Inputs inputs_of(const Recorded& recorded) {
   direct::Inputs inputs{};
-  for (std::size_t slot = 0; slot < recorded.inputs.size(); ++slot) inputs[slot] = recorded.inputs[slot].get();
+  for (std::size_t slot = 0; slot < recorded.inputs.size(); ++slot)
+    inputs[slot] = recorded.inputs[slot].get();
   return inputs;
 }
 

@@ -50,7 +50,8 @@ DeviceWork& lock_for_effect(Lock& lock, Context& context, const Recorded& effect
   }
   // What has failed, or another thread has added meanwhile, follows this thread's queue.
   work.lane = lane;
-  if (!effect.is_small || !effect.has_small_sources) work.has_large_effects.store(true, std::memory_order_relaxed);
+  if (!effect.is_small || !effect.has_small_sources)
+    work.has_large_effects.store(true, std::memory_order_relaxed);
   return work;
 }
 

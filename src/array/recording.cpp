@@ -72,7 +72,8 @@ std::optional<ir::NumberBytes> number_bytes(const Scalar& number, DType type) {
   const DType component = type.component();
   if (const double* real = std::get_if<double>(&number.value()); real != nullptr && component == float64) {
     std::memcpy(out, real, sizeof *real);
-  } else if (const auto* whole = std::get_if<std::int64_t>(&number.value()); whole != nullptr && component == int64) {
+  } else if (const auto* whole = std::get_if<std::int64_t>(&number.value());
+             whole != nullptr && component == int64) {
     std::memcpy(out, whole, sizeof *whole);
   } else if (component.is_complex()) {
     std::complex<double> wide;
@@ -213,13 +214,14 @@ void Recording::warm(Storage& storage) {
   heat_ = std::max(heat_, heat);
 }
 
-/// Null unless the statement should skip the recorder, as direct.hpp describes. Nothing is then pending on its
-/// storage.
+/// Null unless the statement should skip the recorder, as direct.hpp describes. Nothing is then pending on
+/// its storage.
 Interpreter* Recording::direct_interpreter(Context* home, Storage* updated) {
   Recorded& recorded = *recorded_;
   const ir::Statement& statement = recorded.statement;
   recorded.is_small = is_interpretable(statement);
-  Interpreter* interpreter = heat_ == direct::hot && recorded.is_small ? direct::interpreter_of(home) : nullptr;
+  Interpreter* interpreter =
+      heat_ == direct::hot && recorded.is_small ? direct::interpreter_of(home) : nullptr;
   if (interpreter == nullptr || recorder::is_in_batch()) return nullptr;
   if (updated == nullptr && statement.kind == ir::Statement::Kind::map && !statement.shape.empty() &&
       direct::stays_expression(statement.target.type, *home))

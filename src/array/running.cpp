@@ -101,8 +101,8 @@ struct Unfinished {
   ~Unfinished() { --unfinished_batches; }
 };
 
-/// Gives each statement of a small batch in turn to the interpreter. It returns false where the rest needs the
-/// scheduler, which also deals with failures.
+/// Gives each statement of a small batch in turn to the interpreter. It returns false where the rest needs
+/// the scheduler, which also deals with failures.
 bool interpret_batch(Interpreter& interpreter, DeviceWork& work, Batch& batch, const Request& request) {
   Context& context = work.context;
   for (const auto& storage : batch.storages) {
@@ -114,7 +114,8 @@ bool interpret_batch(Interpreter& interpreter, DeviceWork& work, Batch& batch, c
     const Recorded& recorded = *entry.recorded;
     if (recorded.failed) return false;
     // From here on only its readers keep a temporary alive.
-    const std::shared_ptr<Storage> target = recorded.updated ? recorded.updated : std::move(batch.storages[entry.target]);
+    const std::shared_ptr<Storage> target =
+        recorded.updated ? recorded.updated : std::move(batch.storages[entry.target]);
     try {
       if (!interpret_quickly(interpreter, context, recorded, *target)) {
         if (!std::exchange(has_learnt, true) && !learn_the_rest(interpreter, batch)) return false;
@@ -284,7 +285,8 @@ void with_batch(DeviceWork& work, const Request& request, const Interpreting& in
       Batch batch(work.context, request,
                   std::span(work.updates).first(with_effects ? work.updates.size() : 0),
                   std::span(work.urgent).first(with_effects ? work.urgent.size() : 0), interpreting);
-      if (with_effects) work.has_large_effects = request.for_interpreter && !batch.is_small && work.has_effects();
+      if (with_effects)
+        work.has_large_effects = request.for_interpreter && !batch.is_small && work.has_effects();
       lock.unlock();
       strays = std::move(batch.strays);
       if (strays.empty() && use(batch)) return;

@@ -118,10 +118,11 @@ void copy_host(void* to, const void* from, std::int64_t bytes) {
     std::memcpy(to, from, bytes);
     return;
   }
-  parallel_spans(bytes, std::clamp(bytes / 8 & -least_span, least_span, huge_page), [&](std::int64_t begin, std::int64_t end) {
-    std::memcpy(static_cast<std::byte*>(to) + begin, static_cast<const std::byte*>(from) + begin,
-                end - begin);
-  });
+  parallel_spans(bytes, std::clamp(bytes / 8 & -least_span, least_span, huge_page),
+                 [&](std::int64_t begin, std::int64_t end) {
+                   std::memcpy(static_cast<std::byte*>(to) + begin,
+                               static_cast<const std::byte*>(from) + begin, end - begin);
+                 });
 }
 
 }  // namespace kernlink

@@ -73,7 +73,8 @@ Prepared ProgramCache::prepare(Backend& backend, ProgramSource source) {
   const std::pair key(cache_key(backend, source.request), fork_generation());
   std::packaged_task<Prepared()> task([&]() -> Prepared {
     const auto cache = disk_cache_for(source);
-    if (auto cached = cache ? cache->find(key.first) : std::nullopt) return {source, *std::move(cached), true};
+    if (auto cached = cache ? cache->find(key.first) : std::nullopt)
+      return {source, *std::move(cached), true};
     return compile(backend, source);
   });
   Lock lock(mutex_);

@@ -1,63 +1,37 @@
 #include "device/staging.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
-#include <cstring>
 #include <utility>
 
+#include "base/host_memory.hpp"
 #include "base/shape.hpp"
-#include "base/thread_pool.hpp"
 #include "kernlink/error.hpp"
 
 namespace kernlink {
 namespace {
 
-constexpr std::int64_t chunk_bytes = 4 << 20;
-constexpr std::int64_t least_piece_bytes = 128 << 10;
-constexpr int max_lanes = 8;
-
-/// The bytes that a lane copies at a time. Several pieces let the bus work while the cores do.
+/// The bytes that travel at a time. With several pieces, the bus works while the cores do.
 std::int64_t piece_for(std::int64_t bytes) {
-  return std::clamp(bytes / (2 * max_lanes) & -least_piece_bytes, least_piece_bytes, chunk_bytes);
+  constexpr std::int64_t least = 1 << 20, most = 16 << 20;
+  return std::min(bytes, std::clamp<std::int64_t>(std::bit_floor<std::uint64_t>(bytes / 4), least, most));
 }
 
 }  // namespace
 
-Staging::Staging(std::function<std::unique_ptr<PinnedChunk>(std::int64_t)> make)
-    : make_(std::move(make)), chunks_(2 * std::min(core_count(), max_lanes)) {}
+Staging::Staging(std::function<std::unique_ptr<PinnedChunk>(std::int64_t)> make) : make_(std::move(make)) {}
 
-bool Staging::is_worth_it(std::int64_t bytes) {
-  constexpr std::int64_t always = 16 << 20;
-  constexpr int first_transfers = 3;
-  if (transfers_ < first_transfers && bytes < always) {
-    ++transfers_;
-    return false;
+PinnedChunk& Staging::next_chunk(std::int64_t bytes) {
+  Sized& next = chunks_[1];
+  if (next.chunk) next.chunk->wait();
+  if (next.bytes < bytes) {
+    const auto capacity =
+        static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(std::max(bytes, small_bytes)));
+    next = {make_(capacity), capacity};
   }
-  return true;
-}
-
-PinnedChunk& Staging::chunk(std::int64_t lane, int turn, std::int64_t bytes) {
-  Sized& slot = chunks_[2 * lane + turn % 2];
-  if (slot.bytes < bytes) {
-    if (slot.chunk) slot.chunk->wait();
-    const std::int64_t capacity = bytes <= chunk_bytes / 8 ? chunk_bytes / 8 : chunk_bytes;
-    slot = {make_(capacity), capacity};
-  }
-  return *slot.chunk;
-}
-
-void Staging::upload_small(Address to, std::int64_t offset, const void* from, std::int64_t bytes, Stream stream) {
-  constexpr std::int64_t ring_bytes = 2 * small_bytes, alignment = 64;
-  if (!ring_[0] || ring_used_ + bytes > ring_bytes || stream != ring_stream_) {
-    if (!ring_[1]) ring_[1] = make_(ring_bytes);
-    ring_[1]->wait();
-    ring_[0].swap(ring_[1]);
-    ring_used_ = 0;
-    ring_stream_ = stream;
-  }
-  std::memcpy(ring_[0]->data() + ring_used_, from, bytes);
-  ring_[0]->start_upload(to, offset, std::exchange(ring_used_, rounded_up(ring_used_ + bytes, alignment)), bytes);
+  std::swap(chunks_[0], next);
+  room_ = 0;
+  return *chunks_[0].chunk;
 }
 
 std::shared_ptr<std::byte> Staging::lend(std::int64_t bytes) {
@@ -84,48 +58,36 @@ std::shared_ptr<std::byte> Staging::lend(std::int64_t bytes) {
           }};
 }
 
-std::int64_t Staging::lanes_for(std::int64_t bytes) const {
-  return std::clamp<std::int64_t>(bytes / (2 * piece_for(bytes)), 1, std::ssize(chunks_) / 2);
-}
-
 void Staging::upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes, Stream stream) {
-  if (bytes <= small_bytes) return upload_small(to, offset, from, bytes, stream);
+  constexpr std::int64_t alignment = 64;
   const std::int64_t piece = piece_for(bytes);
-  std::atomic<std::int64_t> next = 0;
-  parallel_for(lanes_for(bytes), [&](std::int64_t lane) {
-    for (int turn = 0;; ++turn) {
-      const std::int64_t begin = next.fetch_add(piece), length = std::min(piece, bytes - begin);
-      if (length <= 0) return;
-      PinnedChunk& pinned = chunk(lane, turn, piece);
-      pinned.wait();
-      std::memcpy(pinned.data(), static_cast<const std::byte*>(from) + begin, length);
-      pinned.start_upload(to, offset + begin, 0, length);
+  for (std::int64_t begin = 0; begin < bytes; begin += piece) {
+    const std::int64_t length = std::min(piece, bytes - begin);
+    if (length > room_ || length > small_bytes || stream != stream_) {
+      next_chunk(length);
+      room_ = chunks_[0].bytes;
+      stream_ = stream;
     }
-  });
+    const std::int64_t into = chunks_[0].bytes - std::exchange(room_, room_ - rounded_up(length, alignment));
+    copy_host(chunks_[0].chunk->data() + into, static_cast<const std::byte*>(from) + begin, length);
+    chunks_[0].chunk->start_upload(to, offset + begin, into, length);
+  }
 }
 
 void Staging::download(void* to, Address from, std::int64_t offset, std::int64_t bytes) {
-  std::atomic<std::int64_t> next = 0;
   const std::int64_t piece = piece_for(bytes);
-  const auto length_at = [&](std::int64_t begin) { return std::min(piece, bytes - begin); };
-  parallel_for(lanes_for(bytes), [&](std::int64_t lane) {
-    const auto request = [&](int turn) {
-      const std::int64_t begin = next.fetch_add(piece);
-      if (begin >= bytes) return begin;
-      // An upload on another stream may still be reading the chunk.
-      chunk(lane, turn, piece).wait();
-      chunk(lane, turn, piece).start_download(from, offset + begin, length_at(begin));
-      return begin;
-    };
-    std::int64_t begin = request(0);
-    for (int turn = 0; begin < bytes; ++turn) {
-      const std::int64_t following = request(turn + 1);
-      PinnedChunk& pinned = chunk(lane, turn, piece);
-      pinned.wait();
-      std::memcpy(static_cast<std::byte*>(to) + begin, pinned.data(), length_at(begin));
-      begin = following;
-    }
-  });
+  const auto request = [&](std::int64_t begin) {
+    PinnedChunk& chunk = next_chunk(piece);
+    chunk.start_download(from, offset + begin, std::min(piece, bytes - begin));
+    return &chunk;
+  };
+  PinnedChunk* coming = request(0);
+  for (std::int64_t begin = 0; begin < bytes; begin += piece) {
+    PinnedChunk* const arrived =
+        std::exchange(coming, begin + piece < bytes ? request(begin + piece) : nullptr);
+    arrived->wait();
+    copy_host(static_cast<std::byte*>(to) + begin, arrived->data(), std::min(piece, bytes - begin));
+  }
 }
 
 }  // namespace kernlink

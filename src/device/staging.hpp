@@ -6,7 +6,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <vector>
 
 #include "base/process.hpp"
 #include "device/backend.hpp"
@@ -25,15 +24,12 @@ class PinnedChunk {
   virtual void wait() = 0;
 };
 
-/// Transfers between pageable memory and a device. One core cannot copy as fast as the bus, so several
-/// each fill one pinned chunk while their other one travels.
+/// Transfers between pageable memory and a device, through two pinned chunks. One core cannot copy as fast as
+/// the bus, so several fill one chunk together while the other travels.
 class Staging {
  public:
   /// Up to this, a transfer's time is that of its calls and waits rather than of its bytes.
   static constexpr std::int64_t small_bytes = 256 << 10;
-  /// Whether a transfer should come this way. Pinning the chunks takes as long as a few dozen middling
-  /// transfers by the driver's own path, so the first ones go there.
-  bool is_worth_it(std::int64_t bytes);
 
   /// `make` gives a chunk of that many bytes. It is called at first need, from any thread.
   explicit Staging(std::function<std::unique_ptr<PinnedChunk>(std::int64_t)> make);
@@ -45,22 +41,19 @@ class Staging {
   std::shared_ptr<std::byte> lend(std::int64_t bytes);
 
  private:
-  void upload_small(Address to, std::int64_t offset, const void* from, std::int64_t bytes, Stream stream);
-  PinnedChunk& chunk(std::int64_t lane, int turn, std::int64_t bytes);
-  std::int64_t lanes_for(std::int64_t bytes) const;
+  /// The chunk whose turn it is, with room for so many bytes, and no transfer in flight.
+  PinnedChunk& next_chunk(std::int64_t bytes);
 
   std::function<std::unique_ptr<PinnedChunk>(std::int64_t)> make_;
   struct Sized {
     std::unique_ptr<PinnedChunk> chunk;
     std::int64_t bytes = 0;
   };
-  /// Two for each lane.
-  std::vector<Sized> chunks_;
-  int transfers_ = 0;
-  /// Small uploads follow each other through one of these, and then through the other.
-  std::array<std::unique_ptr<PinnedChunk>, 2> ring_;
-  std::int64_t ring_used_ = 0;
-  Stream ring_stream_ = own_stream;
+  /// The first was used last.
+  std::array<Sized, 2> chunks_;
+  /// Small uploads follow each other through a chunk: the bytes that they have left of it, and their stream.
+  std::int64_t room_ = 0;
+  Stream stream_ = own_stream;
   Mutex lending_;
   /// By their size, which is a power of two.
   std::multimap<std::int64_t, std::unique_ptr<PinnedChunk>> idle_;

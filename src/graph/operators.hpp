@@ -64,7 +64,9 @@ struct Operator : detail::Function {
 };
 
 /// Bool, unsigned, signed, floating and complex, in that order.
-constexpr int kind_rank(DType type) { return 2 * Operator::category(type) + (type.is_signed_integer() ? 1 : 0); }
+constexpr int kind_rank(DType type) {
+  return 2 * Operator::category(type) + (type.is_signed_integer() ? 1 : 0);
+}
 
 namespace operators {
 

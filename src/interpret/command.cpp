@@ -11,7 +11,8 @@ namespace {
 using StatementKind = ir::Statement::Kind;
 
 bool has_narrow_strides(const ir::IndexMap& map) {
-  return std::ranges::all_of(map.strides, [](std::int64_t stride) { return std::in_range<std::int32_t>(stride); });
+  return std::ranges::all_of(map.strides,
+                             [](std::int64_t stride) { return std::in_range<std::int32_t>(stride); });
 }
 
 }  // namespace
@@ -27,8 +28,9 @@ bool is_interpretable(const ir::Statement& statement) {
 
 Command::Command(const ir::Statement& statement, const ir::Machine& machine)
     : kind(statement.kind),
-      opcode(opcode_for(statement.function,
-                        statement.function != nullptr ? statement.operands.back().converted : statement.target.type)),
+      opcode(opcode_for(statement.function, statement.function != nullptr
+                                                ? statement.operands.back().converted
+                                                : statement.target.type)),
       operand_count(0) {
   set_target(statement.target.type, statement.target.offset, 0);
   for (const ir::Operand& operand : statement.operands) {
@@ -79,8 +81,9 @@ void Command::merge_axes(const ir::Statement& statement) {
     if (!joins) extents[rank++] = 1;
     extents[rank - 1] *= extent;
     count *= extent;
-    for_each_place(
-        [&](Place& place, std::int64_t stride) { place.strides[rank - 1] = static_cast<std::int32_t>(stride); });
+    for_each_place([&](Place& place, std::int64_t stride) {
+      place.strides[rank - 1] = static_cast<std::int32_t>(stride);
+    });
   }
   rank = std::max(rank, 1);
 }

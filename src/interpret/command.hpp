@@ -48,7 +48,9 @@ struct Command {
     extents[0] = 1;
   }
 
-  void set_target(DType type, std::int64_t offset, std::int64_t stride) { set(target, type, type, offset, stride); }
+  void set_target(DType type, std::int64_t offset, std::int64_t stride) {
+    set(target, type, type, offset, stride);
+  }
   Place& add_operand(DType stored, DType converted, std::int64_t offset, std::int64_t stride) {
     return set(all_operands[operand_count++], stored, converted, offset, stride);
   }

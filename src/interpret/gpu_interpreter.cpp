@@ -10,19 +10,18 @@ TapeShape tape_shape_for(const Context& context) {
   constexpr int slots_without_pointers = 24, least_argument_bytes = 1024, other_bytes = 32;
   const Capabilities& capabilities = context.capabilities();
   const int slots = capabilities.pointer_offsets ? 0 : slots_without_pointers;
-  const int bytes = capabilities.argument_bytes > 0 ? machine_of(context).argument_bytes : least_argument_bytes;
-  const int cells = (bytes - other_bytes - slots * static_cast<int>(sizeof(Address))) / static_cast<int>(sizeof(TapeCell));
-  if (getenv("KL_G")) return {atoi(getenv("KL_G")), atoi(getenv("KL_C")), slots}; // TEMP
+  const int bytes =
+      capabilities.argument_bytes > 0 ? machine_of(context).argument_bytes : least_argument_bytes;
+  const int cells =
+      (bytes - other_bytes - slots * static_cast<int>(sizeof(Address))) / static_cast<int>(sizeof(TapeCell));
+  if (getenv("KL_G")) return {atoi(getenv("KL_G")), atoi(getenv("KL_C")), slots};  // TEMP
   return {machine_of(context).largest_group, cells, slots};
 }
 
 class GpuInterpreter final : public Interpreter, public Backlog {
  public:
   explicit GpuInterpreter(Context& context)
-      : Interpreter(machine_of(context)),
-        context_(context),
-        shape_(tape_shape_for(context)),
-        tape_(shape_.cells, shape_.slots) {}
+      : Interpreter(machine_of(context)), context_(context), shape_(tape_shape_for(context)), tape_(shape_) {}
 
   bool run(const Command& command) override {
     const auto is_known = [&](Opcode opcode) { return opcode.is_none() || cases_[opcode.number()] != 0; };
@@ -45,7 +44,8 @@ class GpuInterpreter final : public Interpreter, public Backlog {
     ProgramSource source = interpreter_source(*next, shape_, context_.info());
     // A program's very first result comes sooner from one small kernel, and may be all that it wants.
     constexpr std::size_t few_statements = 8;
-    if (!std::exchange(was_asked_, true) && statements <= few_statements && !context_.is_on_disk(source)) return false;
+    if (!std::exchange(was_asked_, true) && statements <= few_statements && !context_.is_on_disk(source))
+      return false;
     std::shared_ptr<Program> program = context_.build(std::move(source));
     // Taking the lock launches the tape that was written for the earlier program.
     const Lock queue = context_.lock_queue();

@@ -34,7 +34,9 @@ Cases cases_for(const Opcodes& opcodes) {
 }
 
 ProgramSource interpreter_source(const Opcodes& opcodes, const TapeShape& shape, const DeviceInfo& device) {
-  std::string macros = fmt::format("#define CELLS {}\n#define SLOTS {}\n#define EACH_SLOT(X)", shape.cells, shape.slots);
+  std::string macros =
+      fmt::format("#define MOST_ELEMENTS {}\n#define CELLS {}\n#define SLOTS {}\n#define EACH_SLOT(X)",
+                  most_interpreted_elements, shape.cells, shape.slots);
   for (int slot = 0; slot < shape.slots; ++slot) macros += fmt::format(" X({})", slot);
   macros += "\n#define CASES(a, b, c)";
   ScalarCode code;
@@ -43,8 +45,10 @@ ProgramSource interpreter_source(const Opcodes& opcodes, const TapeShape& shape,
     if (cases[number] != 0)
       macros += fmt::format(" \\\n  case {}: return {};", cases[number], case_code(code, Opcode(number)));
   }
-  const std::string definitions = builtin_prelude(device, {.group = shape.group}) + code.definitions() + macros + '\n';
-  return {"interpreter", {.source = kernel_file_source("interpret/interpreter.kl", definitions), .entry = "kl_main"}};
+  const std::string definitions =
+      builtin_prelude(device, {.group = shape.group}) + code.definitions() + macros + '\n';
+  return {"interpreter",
+          {.source = kernel_file_source("interpret/interpreter.kl", definitions), .entry = "kl_main"}};
 }
 
 }  // namespace kernlink

@@ -37,7 +37,8 @@ void for_each_position(const StridedAxes& axes, std::int64_t start, Visit& visit
   const int extent = axes.extents[0];
   const std::int64_t stride = axes.strides[0];
   if (axes.rank > 2) {
-    for (int index = 0; index < extent; ++index) for_each_position(axes.inner(), start + index * stride, visit);
+    for (int index = 0; index < extent; ++index)
+      for_each_position(axes.inner(), start + index * stride, visit);
     return;
   }
   const int rows = axes.rank == 2 ? extent : 1, length = axes.extents[axes.rank - 1];
@@ -91,7 +92,8 @@ inline void spread(std::byte* spread, const std::byte* packed, int size, const S
 inline void repeat(std::byte* target, const std::byte* value, int size, int count) {
   with_element(size, [&]<class Element>(Element element) {
     std::memcpy(&element, value, sizeof element);
-    for (int index = 0; index < count; ++index) std::memcpy(target + index * sizeof element, &element, sizeof element);
+    for (int index = 0; index < count; ++index)
+      std::memcpy(target + index * sizeof element, &element, sizeof element);
   });
 }
 

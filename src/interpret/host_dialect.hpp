@@ -47,9 +47,10 @@ using kl_uint64 = std::uint64_t;
 
 /// An element as it lies in memory, and as it is computed on.
 template <DType::Kind kind>
-using Stored = std::tuple_element_t<static_cast<std::size_t>(kind),
-                                    std::tuple<kl_bool, kl_int8, kl_int16, kl_int32, kl_int64, kl_uint8, kl_uint16,
-                                               kl_uint32, kl_uint64, kl_float16, float, double, float2, double2>>;
+using Stored =
+    std::tuple_element_t<static_cast<std::size_t>(kind),
+                         std::tuple<kl_bool, kl_int8, kl_int16, kl_int32, kl_int64, kl_uint8, kl_uint16,
+                                    kl_uint32, kl_uint64, kl_float16, float, double, float2, double2>>;
 template <DType::Kind kind>
 using Held = std::conditional_t<kind == DType::Kind::float16, float, Stored<kind>>;
 

@@ -126,7 +126,8 @@ class HostInterpreter final : public Interpreter {
     for (int slot = 0; slot < static_cast<int>(command.operand_count); ++slot) {
       const Place& place = command.all_operands[slot];
       if (place.kind == OperandKind::position || !place.cast.is_none()) return false;
-      arrays.operands[slot] = place.kind == OperandKind::number ? place.number.data() : address_of(place, place.offset);
+      arrays.operands[slot] =
+          place.kind == OperandKind::number ? place.number.data() : address_of(place, place.offset);
       if (is_one || place.strides[0] == 1) continue;
       if (place.strides[0] != 0 || single >= 0 || slot > 1 || command.opcode.is_none()) return false;
       single = slot;

@@ -27,15 +27,15 @@ template <int row, Family family>
 struct Code;
 
 // NOLINTBEGIN
-#define KERNLINK_CODE(name, family, ...)                                                      \
-  template <>                                                                                 \
-  struct Code<operators::name.row, Family::family> {                                          \
-    template <Kind kind, class First, class T = Held<kind>>                                   \
-    [[gnu::always_inline]] static auto of(First a, T b = {}, T c = {}) {                      \
-      using U = std::conditional_t<sizeof(T) == 8, kl_uint64, kl_uint32>;                     \
+#define KERNLINK_CODE(name, family, ...)                                                                     \
+  template <>                                                                                                \
+  struct Code<operators::name.row, Family::family> {                                                         \
+    template <Kind kind, class First, class T = Held<kind>>                                                  \
+    [[gnu::always_inline]] static auto of(First a, T b = {}, T c = {}) {                                     \
+      using U = std::conditional_t<sizeof(T) == 8, kl_uint64, kl_uint32>;                                    \
       enum { BITS = 8 * sizeof(T), SIGNED = DType(kind).is_signed_integer(), HALF = kind == Kind::float16 }; \
-      return __VA_ARGS__;                                                                     \
-    }                                                                                         \
+      return __VA_ARGS__;                                                                                    \
+    }                                                                                                        \
   };
 #include "function_code.inc"
 #undef KERNLINK_CODE

@@ -12,15 +12,15 @@ std::atomic<Backend*> provider = nullptr;
 #ifdef __x86_64__
 // NOLINTBEGIN(bugprone-macro-parentheses)
 /// The width of a vector decides which registers carry it, so each width needs its own instruction set.
-#define KERNLINK_WHOLE_VECTORS(bytes, instructions)                                                    \
+#define KERNLINK_WHOLE_VECTORS(bytes, instructions)                                                       \
   [[gnu::target(instructions)]] void whole_vectors_of_##bytes(void* routine, char* target, const char* a, \
-                                                              const char* b, std::size_t total) {      \
-    using Vector [[gnu::vector_size(bytes), gnu::aligned(1), gnu::may_alias]] = float;                 \
-    const auto function = reinterpret_cast<Vector (*)(Vector, Vector)>(routine);                       \
-    for (std::size_t at = 0; at < total; at += bytes) {                                                \
-      *reinterpret_cast<Vector*>(target + at) =                                                        \
-          function(*reinterpret_cast<const Vector*>(a + at), *reinterpret_cast<const Vector*>(b + at)); \
-    }                                                                                                  \
+                                                              const char* b, std::size_t total) {         \
+    using Vector [[gnu::vector_size(bytes), gnu::aligned(1), gnu::may_alias]] = float;                    \
+    const auto function = reinterpret_cast<Vector (*)(Vector, Vector)>(routine);                          \
+    for (std::size_t at = 0; at < total; at += bytes) {                                                   \
+      *reinterpret_cast<Vector*>(target + at) =                                                           \
+          function(*reinterpret_cast<const Vector*>(a + at), *reinterpret_cast<const Vector*>(b + at));   \
+    }                                                                                                     \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 KERNLINK_WHOLE_VECTORS(16, "sse2")
@@ -35,8 +35,8 @@ void whole_vectors([[maybe_unused]] const VectorRoutine& routine, [[maybe_unused
                    [[maybe_unused]] std::size_t bytes) {
 #ifdef __x86_64__
   constexpr std::array by_width{whole_vectors_of_16, whole_vectors_of_32, whole_vectors_of_64};
-  by_width[routine.vector_bytes / 32](routine.address, static_cast<char*>(target), static_cast<const char*>(a),
-                                      static_cast<const char*>(b), bytes);
+  by_width[routine.vector_bytes / 32](routine.address, static_cast<char*>(target),
+                                      static_cast<const char*>(a), static_cast<const char*>(b), bytes);
 #endif
 }
 
@@ -63,7 +63,9 @@ void over_vectors(const HostLoop::Arrays& arrays, const VectorRoutine& routine) 
 
 void use_routines_of(Backend& backend) { provider = &backend; }
 
-VectorRoutine routine_for(std::string_view name, DType type) { return provider.load()->math_routine(name, type); }
+VectorRoutine routine_for(std::string_view name, DType type) {
+  return provider.load()->math_routine(name, type);
+}
 
 HostLoop::Function vector_loop(DType type, int arity) {
   if (type == float32) return arity == 1 ? over_vectors<float, 1> : over_vectors<float, 2>;

@@ -4,8 +4,8 @@
 
 #include "interpret/host_loops.hpp"
 
-// The mathematical functions as the built-ins of `cpu` have them. Those call routines for whole vectors, whose
-// last bits differ from the C library's.
+// The mathematical functions as the built-ins of `cpu` have them. Those call routines for whole vectors,
+// whose last bits differ from the C library's.
 namespace kernlink::host_math {
 
 /// Says whom to ask for those routines.
@@ -23,12 +23,12 @@ Real through(const VectorRoutine& routine, Real first, Reals... others) {
 }
 
 // As in a kernel, the result is a float only if every argument is one.
-#define KERNLINK_MATH(name)                                                                     \
-  template <class... Numbers>                                                                   \
-  [[gnu::noinline]] auto name(Numbers... x) {                                                   \
-    using Real = std::conditional_t<(std::is_same_v<Numbers, float> && ...), float, double>;    \
-    static const VectorRoutine routine = routine_for(#name, dtype_of<Real>);                    \
-    return routine.address != nullptr ? through(routine, Real(x)...) : std::name(Real(x)...);   \
+#define KERNLINK_MATH(name)                                                                   \
+  template <class... Numbers>                                                                 \
+  [[gnu::noinline]] auto name(Numbers... x) {                                                 \
+    using Real = std::conditional_t<(std::is_same_v<Numbers, float> && ...), float, double>;  \
+    static const VectorRoutine routine = routine_for(#name, dtype_of<Real>);                  \
+    return routine.address != nullptr ? through(routine, Real(x)...) : std::name(Real(x)...); \
   }
 KERNLINK_MATH(acos)
 KERNLINK_MATH(acosh)

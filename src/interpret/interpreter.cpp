@@ -9,15 +9,17 @@ void add_opcodes(Opcodes& opcodes, const Command& command) {
   for (const Command::Place& operand : command.operands()) opcodes.set(operand.cast.number());
 }
 
-std::unique_ptr<Interpreter> Interpreter::make_absent() { return std::unique_ptr<Interpreter>(new Interpreter({}, true)); }
+std::unique_ptr<Interpreter> Interpreter::make_absent() {
+  return std::unique_ptr<Interpreter>(new Interpreter({}, true));
+}
 
 Interpreter* Interpreter::make(Context& context) {
   // The checker looks at the arrays of one launch, and a backlog has those of many.
   const bool is_wanted = !settings::emulates("no-interpreter") && !settings::emulates("checked");
   std::unique_ptr<Interpreter> made = make_absent();
-  if (is_wanted && context.work_shape().group > 1) {
+  if (is_wanted && context.work_shape().group >= 32) {
     made = make_gpu_interpreter(context);
-  } else if (is_wanted && context.capabilities().host_memory) {
+  } else if (is_wanted && context.work_shape().group == 1 && context.capabilities().host_memory) {
     made = make_host_interpreter(context);
   }
   Interpreter* known = nullptr;

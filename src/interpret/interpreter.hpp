@@ -41,7 +41,8 @@ class Interpreter {
   virtual bool learn(const Opcodes& /*opcodes*/, std::size_t /*statements*/) { return true; }
 
  protected:
-  Interpreter(const ir::Machine& machine, bool is_absent = false) : machine_(machine), is_absent_(is_absent) {}
+  Interpreter(const ir::Machine& machine, bool is_absent = false)
+      : machine_(machine), is_absent_(is_absent) {}
 
  private:
   static Interpreter* make(Context& context);

@@ -44,7 +44,8 @@ class Opcode {
   constexpr bool calls_helpers() const {
     if (is_cast()) return false;
     const std::string_view code = function().code_for(type());
-    for (const std::string_view call : {"kl_", "sin", "cos", "tan", "exp", "log", "pow", "erf", "hypot", "cbrt", "fmod", "next"}) {
+    for (const std::string_view call :
+         {"kl_", "sin", "cos", "tan", "exp", "log", "pow", "erf", "hypot", "cbrt", "fmod", "next"}) {
       if (code.find(call) != code.npos) return true;
     }
     return false;
@@ -59,6 +60,8 @@ class Opcode {
     }
     return !function().code_for(type()).empty() && !(function().rule == Rule::paired && type() == float16);
   }
+
+  friend constexpr bool operator==(Opcode, Opcode) = default;
 
  private:
   std::uint16_t number_ = 0;

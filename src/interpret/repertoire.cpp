@@ -35,7 +35,8 @@ std::optional<Opcodes> repertoire_for(const Opcodes& needed, const DeviceInfo& d
     for (int number = 0; number < Opcode::count; ++number) {
       const Opcode opcode(number);
       if (!opcode.exists() || !belongs(opcode)) continue;
-      repertoire[number] = device.float64 || !(needs_float64(opcode.type()) || needs_float64(opcode.result_type()));
+      repertoire[number] =
+          device.float64 || !(needs_float64(opcode.type()) || needs_float64(opcode.result_type()));
     }
     if ((needed & ~repertoire).none()) return repertoire;
   }

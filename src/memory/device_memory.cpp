@@ -179,7 +179,8 @@ bool DeviceMemory::place_if_room(Storage& storage) {
     storage.held_.reset();
   }
   // A backlog may yet read what the block held.
-  if (poisons_ && backlog_ == nullptr) std::memset(reinterpret_cast<void*>(storage.device_.address), 0xa5, bytes);
+  if (poisons_ && backlog_ == nullptr)
+    std::memset(reinterpret_cast<void*>(storage.device_.address), 0xa5, bytes);
   mark_used(storage);
   return true;
 }

@@ -31,7 +31,8 @@ class DeviceMemory {
   const Capabilities& capabilities() const { return backend_->capabilities(); }
   /// Throws DeviceError in a forked child that cannot use the device.
   Backend& backend() const {
-    if (generation_ != fork_generation() || process_exiting()) [[unlikely]] require_usable();
+    if (generation_ != fork_generation() || process_exiting()) [[unlikely]]
+      require_usable();
     return *backend_;
   }
 

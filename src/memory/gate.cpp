@@ -134,7 +134,8 @@ void HostGate::wait_for_device(std::optional<Part> wanted) {
   try {
     if (fetched_) {
       fetched_part_ = *wanted;
-      home.download(fetched_.get(), storage_.device_.address, wanted->offset, wanted->bytes, operation_, false);
+      home.download(fetched_.get(), storage_.device_.address, wanted->offset, wanted->bytes, operation_,
+                    false);
     }
     // Other threads may queue work while this one waits for what came before.
     lock_.unlock();

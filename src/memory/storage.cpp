@@ -131,7 +131,8 @@ void Storage::take_host(std::shared_ptr<HostBlock> data) {
 }
 
 bool Storage::renew(std::int64_t nbytes) {
-  if (unloaded() || shared() || held_ || deferred.counts_toward_budget || deferred.facts || device_.capacity < nbytes)
+  if (unloaded() || shared() || held_ || deferred.counts_toward_budget || deferred.facts ||
+      device_.capacity < nbytes)
     return false;
   if (host_ != nullptr) drop_host();
   nbytes_ = nbytes;

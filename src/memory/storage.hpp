@@ -118,7 +118,9 @@ class Storage : public std::enable_shared_from_this<Storage>, public Resident {
   bool aliases(const Storage& other) const;
 
   /// It takes no lock, so the answer may be out of date at once.
-  bool has_device_side() const { return borrowed_ || resident_in_.load(std::memory_order_relaxed) != nullptr; }
+  bool has_device_side() const {
+    return borrowed_ || resident_in_.load(std::memory_order_relaxed) != nullptr;
+  }
   /// The host's, then the device's.
   std::pair<Status, Status> statuses() const;
   /// The two halves of unloading. The second frees both sides, unless a loan still needs them.

@@ -52,7 +52,9 @@ class Streams {
     if (current_ || scopes_.load(std::memory_order_relaxed) > 0) select();
   }
   /// Whether that would change nothing.
-  bool is_entered() { return scopes_.load(std::memory_order_relaxed) == 0 ? !current_ : current_ == of_this_thread(); }
+  bool is_entered() {
+    return scopes_.load(std::memory_order_relaxed) == 0 ? !current_ : current_ == of_this_thread();
+  }
   const std::shared_ptr<Lane>& current() const { return current_; }
   /// Makes that stream wait for the block's last use. `lent` says that others may still be using it. Those
   /// that only `read` do not wait for each other.

@@ -73,7 +73,9 @@ def pending_again(compute):
     return once
 
 
-@pytest.mark.parametrize("dtype", quick_or_all(["bool", "int8", "float16", "float64", "complex128"], ALL_TYPES))
+@pytest.mark.parametrize(
+    "dtype", quick_or_all(["bool", "int8", "float16", "float64", "complex128"], ALL_TYPES)
+)
 def test_each_function_gives_a_compiled_kernels_bits(dtype):
     def compute():
         results = {}
@@ -98,7 +100,14 @@ def test_each_cast_gives_a_compiled_kernels_bits(source):
 
 
 REDUCED = [((2048,), 0), ((1000,), 0), ((37,), 0), ((100, 20), 1), ((5, 300), 1), ((256, 8), 0), ((9, 70), 0)]
-REDUCED += [((4, 30, 16), 1), ((300, 5), 0), ((60, 3), 1), ((12, 9, 10), (0, 2)), ((600, 3), 0), ((16, 40), 0)]
+REDUCED += [
+    ((4, 30, 16), 1),
+    ((300, 5), 0),
+    ((60, 3), 1),
+    ((12, 9, 10), (0, 2)),
+    ((600, 3), 0),
+    ((16, 40), 0),
+]
 
 
 @pytest.mark.parametrize("dtype", quick_or_all(["float32"], ["float16", "float32", "float64", "complex64"]))

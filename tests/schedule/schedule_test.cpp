@@ -109,7 +109,8 @@ class Scheduling : public testing::Test {
   void add(ir::Statement statement, int target, const std::vector<Part>& operands, bool defines) {
     ir::Graph::Node node{&statements_.emplace_back(std::move(statement)), target, {}, defines};
     for (const Part& operand : operands) {
-      statements_.back().operands.emplace_back(ir::Operand::Kind::buffer, kl::float32, kl::float32).map = operand.map();
+      statements_.back().operands.emplace_back(ir::Operand::Kind::buffer, kl::float32, kl::float32).map =
+          operand.map();
       node.inputs.push_back(operand.buffer);
     }
     graph.nodes.push_back(node);

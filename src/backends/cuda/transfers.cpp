@@ -48,16 +48,16 @@ class CudaChunk final : public PinnedChunk {
   CUevent done_ = nullptr;
 };
 
+/// Small memory that nobody waits for is from `lend_pinned`.
+bool is_staged(const void* host, std::int64_t bytes, bool waits) {
+  return (waits || bytes > least_kept_bytes) && !is_pinned(host);
+}
+
 }  // namespace
 
 Transfers::Transfers(Queue& queue)
     : queue_(queue),
       staging_([&queue](std::int64_t bytes) { return std::make_unique<CudaChunk>(queue, bytes); }) {}
-
-/// Small memory that nobody waits for is from `lend_pinned`.
-bool Transfers::is_staged(const void* host, std::int64_t bytes, bool waits) {
-  return (waits || bytes > least_kept_bytes) && !is_pinned(host) && staging_.is_worth_it(bytes);
-}
 
 void Transfers::upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes, bool waits) {
   if (is_staged(from, bytes, waits)) return staging_.upload(to, offset, from, bytes, queue_.selected());

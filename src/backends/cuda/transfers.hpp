@@ -17,8 +17,6 @@ class Transfers {
   std::shared_ptr<std::byte> lend_pinned(std::int64_t bytes);
 
  private:
-  bool is_staged(const void* host, std::int64_t bytes, bool waits);
-
   Queue& queue_;
   Staging staging_;
 };

@@ -87,14 +87,14 @@ class OpenclBackend final : public Backend {
   }
 
   void upload(Address to, std::int64_t offset, const void* from, std::int64_t bytes) override {
-    if (stages_ && staging_.is_worth_it(bytes)) return staging_.upload(to, offset, from, bytes, reinterpret_cast<Stream>(queue_.handle()));
+    if (stages_) return staging_.upload(to, offset, from, bytes, reinterpret_cast<Stream>(queue_.handle()));
     queue_.check(api().clEnqueueWriteBuffer(queue_.handle(), buffer_at(to), CL_TRUE, offset, bytes, from, 0,
                                             nullptr, nullptr),
                  "upload");
   }
 
   void download(void* to, Address from, std::int64_t offset, std::int64_t bytes) override {
-    if (stages_ && staging_.is_worth_it(bytes)) return staging_.download(to, from, offset, bytes);
+    if (stages_) return staging_.download(to, from, offset, bytes);
     queue_.check(api().clEnqueueReadBuffer(queue_.handle(), buffer_at(from), CL_TRUE, offset, bytes, to, 0,
                                            nullptr, nullptr),
                  "download");

@@ -40,9 +40,9 @@ class OpenclChunk final : public PinnedChunk {
   template <class Transfer>
   void start(Transfer transfer, Address block, std::int64_t offset, std::int64_t into, std::int64_t bytes) {
     cl_event event = nullptr;
-    queue_.check(
-        transfer(queue_.handle(), buffer_at(block), CL_FALSE, offset, bytes, data() + into, 0, nullptr, &event),
-        "start a transfer");
+    queue_.check(transfer(queue_.handle(), buffer_at(block), CL_FALSE, offset, bytes, data() + into, 0,
+                          nullptr, &event),
+                 "start a transfer");
     done_.reset(event);
     queue_.check(api().clFlush(queue_.handle()), "start a transfer");
   }

@@ -53,7 +53,8 @@ Array subscripted(const Array& array, std::span<const Index> indices) {
 void assign_subscripted(const Array& array, std::span<const Index> indices, const Operand& value) {
   const View& whole = View::of(array, "assign");
   whole.require_distinct("assign");
-  if (const auto element = direct::element_of(whole, indices); element && direct::assign(*element, value)) return;
+  if (const auto element = direct::element_of(whole, indices); element && direct::assign(*element, value))
+    return;
   View view = whole.sliced(indices);
   assign_to(view, value);
   view.recycle();

@@ -44,6 +44,8 @@ void Selection::write(const Operand& value) const {
   Move kind = one_value ? Move::fill : Move::scatter;
   if (may_repeat_ && !one_value && base_.home()->work_shape().group == 1) {
     kind = Move::scatter_in_order;
+  } else if (may_repeat_ && !one_value && is_dense()) {
+    return write_from_last_places(values, places);
   } else if (may_repeat_ && !one_value) {
     // A GPU's writes come in any order, so those that a later one would replace are left out.
     const Array last = is_last_of_its_kind();
@@ -52,6 +54,26 @@ void Selection::write(const Operand& value) const {
   // The positions may be read from the array that is written. Storage that is shared gives no sign of that.
   if (base_.storage->shared()) evaluate(places);
   move(kind, storage_of(View::wrap(base_)), values, places);
+}
+
+/// A `where` may change the bytes of a bool or of a float16 that it keeps.
+bool Selection::is_dense() const {
+  const std::int64_t count = element_count(base_.shape) * base_.dtype.width();
+  return base_.storage->nbytes() / base_.dtype.component().size() <= 2 * count && count < UINT32_MAX &&
+         base_.storage->initialized() && !base_.storage->shared() && base_.dtype != bool_ &&
+         base_.dtype != float16;
+}
+
+/// Each component of the storage fetches the last value that names it. That is a read at random, which a GPU
+/// makes in half the time of a write.
+void Selection::write_from_last_places(const Array& values, const Array& offsets) const {
+  const DType type = base_.dtype.component();
+  const auto all_of = [&](const std::shared_ptr<Storage>& storage) {
+    return View::over(storage, type, {storage->nbytes() / type.size()});
+  };
+  const Array all = all_of(base_.storage), last = last_places(offsets, all.size(), operation_);
+  const Array places = last - (last != 0).astype(uint32);
+  assign_where(all, last != 0, picked(all_of(View::of(values, operation_).storage), places, operation_));
 }
 
 void Selection::combine(const Operator& function, const Array& values) const {
@@ -126,7 +148,8 @@ void Selection::move(Move kind, const Array& to, const Array& from, const Array&
   } const arguments{offsets.size(), span, kind == Move::fill ? 0 : 1};
   Builtin(context, operation_, "ops/arrange/scatter.kl", group)
       .input(offsets, int64, 1)
-      .define("LOOKS_FIRST", kind == Move::fill && group > 1 && base_.dtype != complex128 && arguments.count > 4 * to.size())
+      .define("LOOKS_FIRST",
+              kind == Move::fill && group > 1 && base_.dtype != complex128 && arguments.count > 4 * to.size())
       .spell("Item", base_.dtype == complex128 ? "kl_complex128"
                                                : fmt::format("kl_uint{}", 8 * base_.dtype.component().size()))
       .launch(divided_up(arguments.count, arguments.span), {{to, Access::write}, {from}}, arguments);

@@ -30,6 +30,9 @@ class Selection {
   /// Whether each choice of positions is the last that names its elements, in the shape that they broadcast
   /// to.
   Array is_last_of_its_kind() const;
+  /// Whether it has about as many elements as the whole storage, and that can be written as a whole.
+  bool is_dense() const;
+  void write_from_last_places(const Array& values, const Array& offsets) const;
   void move(Move kind, const Array& to, const Array& from, const Array& offsets) const;
 
   const View base_;

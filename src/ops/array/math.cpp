@@ -41,7 +41,8 @@ std::pair<Array, Array> modf(const Array& a) {
 
 std::pair<Array, Array> frexp(const Array& a) {
   const Operand x = as_floats(a, "frexp");
-  return {apply_operator(operators::binary_mantissa, {&x}), apply_operator(operators::binary_exponent, {&x}).astype(int32)};
+  return {apply_operator(operators::binary_mantissa, {&x}),
+          apply_operator(operators::binary_exponent, {&x}).astype(int32)};
 }
 
 Array ldexp(const Operand& a, const Operand& b) {

@@ -56,7 +56,8 @@ Array readable(const Array& array, const Shape& batch, bool by_library) {
 
 /// With so little reuse, memory sets the pace, and a reduction is as quick as any library. It also fuses.
 bool suits_reduction(std::int64_t m, std::int64_t k, std::int64_t n, DType type) {
-  const bool small = k <= ir::longest_unrolled_line && (std::max(m, n) <= ir::longest_unrolled_line || n * k <= 32);
+  const bool small =
+      k <= ir::longest_unrolled_line && (std::max(m, n) <= ir::longest_unrolled_line || n * k <= 32);
   return small || m == 1 || n == 1 || k == 1 || (Operator::category(type) <= 1 && m * n <= 256);
 }
 
@@ -68,7 +69,8 @@ Array sum_along(const Array& terms, int axis) {
 std::optional<Array> plain_product(const Array& a, const Array& b, DType type) {
   const View &left = View::of(a, {}), &right = View::of(b, {});
   const auto is_plain = [&](const View& view) {
-    return view.shape.size() <= 2 && view.dtype == type && view.size > 0 && view.size <= ir::launch_bound_elements;
+    return view.shape.size() <= 2 && view.dtype == type && view.size > 0 &&
+           view.size <= ir::launch_bound_elements;
   };
   if (!is_plain(left) || !is_plain(right)) return {};
   const std::int64_t k = left.shape.back();

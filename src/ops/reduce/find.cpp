@@ -56,7 +56,8 @@ Array places_by_statements(const Array& array, DType type, const Lines& lines, c
   const OneStatement statement;
   const Shape shape{lines.outer, lines.length, lines.inner};
   const Array values = array.reshape(shape);
-  Array is_extreme = values == reduced_lazily(values, {1, 2}, type, reduction).reshape({lines.outer, 1, lines.inner});
+  Array is_extreme =
+      values == reduced_lazily(values, {1, 2}, type, reduction).reshape({lines.outer, 1, lines.inner});
   if (type.is_floating()) is_extreme = is_extreme | isnan(values);
   const Array positions = counter_array(shape, {0, 1, 0}, View::of(values, {}).home());
   return reduced_lazily(where(is_extreme, positions, lines.length), {1, 2}, int64,
@@ -68,7 +69,8 @@ Array places_by_statements(const Array& array, DType type, const Lines& lines, c
 Array places_of_extremes(const Array& array, DType type, const Lines& lines, const Reduction& reduction,
                          const Array& earlier) {
   Context& context = settled_home(array, reduction.name);
-  if (View::is_empty_handle(earlier) && array.size() <= most_interpreted_elements && Interpreter::of(context) != nullptr)
+  if (View::is_empty_handle(earlier) && array.size() <= most_interpreted_elements &&
+      Interpreter::of(context) != nullptr)
     return places_by_statements(array, type, lines, reduction);
   const int group = context.work_shape().group;
   const int vector = vector_for(context, array, type, lines.inner == 1 ? lines.length : lines.inner);

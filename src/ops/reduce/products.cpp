@@ -11,7 +11,8 @@ namespace {
 // lower/wide_float.kl explains the wide floats that these multiply.
 
 Array real_products(const Array& factors, const Multiplying& multiplying) {
-  const Operand given(factors), products(multiplying(apply_operator(operators::widen, {&given}), operators::multiply_wide));
+  const Operand given(factors),
+      products(multiplying(apply_operator(operators::widen, {&given}), operators::multiply_wide));
   return apply_operator(operators::narrow, {&products});
 }
 

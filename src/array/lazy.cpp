@@ -160,6 +160,12 @@ Array Array::astype(DType type) const {
 
 Array Array::clone() const {
   const View& view = View::of(*this, "clone");
+  // A part of host data is copied there, so that only that part ever travels.
+  const bool is_part = view.nbytes() < view.storage->nbytes() || view.storage->mapped();
+  if (is_part && view.home() == nullptr && !view.storage->pending()) {
+    view.storage->require_values("clone");
+    return load(get(), {.dtype = view.dtype});
+  }
   Array copy = converted_lazily(*this, view.dtype, "clone", view.image);
   // A copy is asked for to have the elements in row-major order, whatever order they came in.
   View::of(copy, "clone").storage->deferred.input_order = 0;

@@ -3,7 +3,7 @@
     scripts/bench names DEVICE [PATTERN]
 
 It prints the fastest peer's time over ours, worst first. Each time is the least of a few calls, with the
-result computed and the device waited for.
+result computed and the device waited for. A first call includes compiling, if the disk cache is empty.
 """
 
 import importlib
@@ -56,6 +56,7 @@ def arrays_in(value: Any) -> list[kl.Array]:
 class Library:
     def __init__(self, name: str, host: dict[str, Any]) -> None:
         module = importlib.import_module(name)
+        self.first_seconds = 0.0
         self.finish: Callable[[Any], object] = lambda _: None
         if name == "torch":
             module.set_default_device("cuda")
@@ -81,6 +82,7 @@ class Library:
             start = time.perf_counter()
             self.finish(eval(code, self.names))
             times.append(time.perf_counter() - start)
+        self.first_seconds = times[1]
         return min(times[1:])
 
     def seconds_if_it_can(self, call: str) -> float:
@@ -94,7 +96,7 @@ def main(device: str, pattern: str = "") -> None:
     warnings.simplefilter("ignore")
     kl.set_default_device(device)
     ratios: dict[str, dict[str, float]] = {call: {} for call in CALLS if re.search(pattern, call)}
-    seconds = {}
+    seconds, firsts = {}, {}
     for size, side in SIZES.items():
         host = inputs(side)
         ours, *peers = (
@@ -103,10 +105,11 @@ def main(device: str, pattern: str = "") -> None:
         )
         for call, row in ratios.items():
             seconds[call] = ours.seconds(call)
+            firsts[call] = max(firsts.get(call, 0.0), ours.first_seconds)
             row[size] = min(peer.seconds_if_it_can(call) for peer in peers) / seconds[call]
-    print("  small   large  large ms  call")
+    print("  small   large  large ms  first ms  call")
     for call, row in sorted(ratios.items(), key=lambda entry: entry[1]["large"]):
-        print(f"{row['small']:7.2f} {row['large']:7.2f} {seconds[call] * 1e3:9.3f}  {call}")
+        print(f"{row['small']:7.2f} {row['large']:7.2f} {seconds[call] * 1e3:9.3f} {firsts[call] * 1e3:9.0f}  {call}")
     means = [
         numpy.exp(numpy.mean([numpy.log(row[size]) for row in ratios.values() if row[size] < numpy.inf]))
         for size in SIZES

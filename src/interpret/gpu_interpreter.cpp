@@ -14,7 +14,6 @@ TapeShape tape_shape_for(const Context& context) {
       capabilities.argument_bytes > 0 ? machine_of(context).argument_bytes : least_argument_bytes;
   const int cells =
       (bytes - other_bytes - slots * static_cast<int>(sizeof(Address))) / static_cast<int>(sizeof(TapeCell));
-  if (getenv("KL_G")) return {atoi(getenv("KL_G")), atoi(getenv("KL_C")), slots};  // TEMP
   return {machine_of(context).largest_group, cells, slots};
 }
 

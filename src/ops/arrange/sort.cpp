@@ -93,22 +93,30 @@ class RowSort {
             : std::clamp<std::int64_t>(divided_up(in_.size(), 4 * device.compute_units), 32768, 1 << 30);
     SortArguments arguments{length_, rows_, span, divided_up(length_, span), 0, passes};
 
+    const auto pass_kernel = [&](int pass) {
+      Builtin own = kernel("ops/arrange/sort_pass.kl", group);
+      own.define("ONE_SWEEP", one_sweep)
+          .define("HAS_WARPS", has_warps)
+          .define("ITEMS", items)
+          .define("WRITES_BITS", !places_ || pass + 1 < passes)
+          .define("WRITES_PLACES", places_)
+          .define("READS_PLACES", places_ && pass > 0);
+      return own;
+    };
+    // The first pass, the middle ones and the last may each have a kernel of their own.
+    std::array kernels{pass_kernel(0), pass_kernel(std::min(1, passes - 1)), pass_kernel(passes - 1)};
+    for (Builtin& each : kernels) each.compile_ahead();
+
     Array bits = in_, places, ends;
     for (; arguments.pass < passes; ++arguments.pass) {
       if (!one_sweep || arguments.pass == 0) ends = digit_ends(bits, arguments, group, one_sweep);
-      const bool writes_bits = !places_ || arguments.pass + 1 < passes;
+      const bool is_last = arguments.pass + 1 == passes, writes_bits = !places_ || !is_last;
       const Array next_bits = writes_bits ? fresh(type_) : Array(),
                   next_places = places_ ? fresh(place_type_) : Array();
       const Array board = one_sweep
                               ? zeros({rows_ * arguments.tiles + 1, digits}, {count_type_, context_.device()})
                               : Array();
-      kernel("ops/arrange/sort_pass.kl", group)
-          .define("ONE_SWEEP", one_sweep)
-          .define("HAS_WARPS", has_warps)
-          .define("ITEMS", items)
-          .define("WRITES_BITS", writes_bits)
-          .define("WRITES_PLACES", places_)
-          .define("READS_PLACES", places_ && arguments.pass > 0)
+      kernels[is_last ? 2 : std::min(arguments.pass, 1)]
           .launch(rows_ * arguments.tiles,
                   {{bits},
                    {next_bits, Access::overwrite},

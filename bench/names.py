@@ -109,7 +109,9 @@ def main(device: str, pattern: str = "") -> None:
             row[size] = min(peer.seconds_if_it_can(call) for peer in peers) / seconds[call]
     print("  small   large  large ms  first ms  call")
     for call, row in sorted(ratios.items(), key=lambda entry: entry[1]["large"]):
-        print(f"{row['small']:7.2f} {row['large']:7.2f} {seconds[call] * 1e3:9.3f} {firsts[call] * 1e3:9.0f}  {call}")
+        print(
+            f"{row['small']:7.2f} {row['large']:7.2f} {seconds[call] * 1e3:9.3f} {firsts[call] * 1e3:9.0f}  {call}"
+        )
     means = [
         numpy.exp(numpy.mean([numpy.log(row[size]) for row in ratios.values() if row[size] < numpy.inf]))
         for size in SIZES

@@ -45,6 +45,7 @@ void DeviceMemory::begin_backlog(Backlog& backlog) {
 void DeviceMemory::launch_backlog() {
   Backlog* backlog = backlog_.load(std::memory_order_relaxed);
   if (backlog == nullptr) return;
+  require_usable();
   backlog->launch();
   backlog_.store(nullptr, std::memory_order_release);
   cache_.resume_releases();

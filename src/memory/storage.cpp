@@ -116,6 +116,11 @@ Lock Storage::lock_sides() const {
     Lock lock(immortal<Locks>().homeless);
     if (home() == nullptr) return lock;
   }
+  if (home()->backlog_.load(std::memory_order_relaxed) != nullptr && !home()->shares_blocks_) {
+    // What the host has stays readable where the backlog cannot be launched, as after a fault or a fork.
+    Lock lock(home()->queue_);
+    if (host_status_ == Status::synchronized) return lock;
+  }
   return home()->lock_queue();
 }
 

@@ -353,3 +353,13 @@ def test_a_bad_position_is_an_index_error_everywhere(cpu):
     ):
         with pytest.raises(IndexError):
             call()
+
+
+@pytest.mark.parametrize(("length", "count"), [(3000, 9000), (50_000, 3000), (600_000, 3000)])
+def test_the_last_value_wins_however_much_of_the_array_is_named(length, count):
+    rng = np.random.default_rng(length)
+    expected, places = rng.random(length), rng.choice(rng.integers(0, length - 5, count // 3), count)
+    array, values = kl.load(expected), rng.random(count)
+    array[5:][places] = values
+    expected[5:][places] = values
+    np.testing.assert_array_equal(array.get(), expected)

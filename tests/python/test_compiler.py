@@ -316,3 +316,17 @@ def test_short_runs_of_small_statements_in_any_order_need_few_kernels():
     before = kl.kernel_stats().compiles
     launches_for(shuffle, *(floats(50, seed=seed) for seed in range(4)))
     assert kl.kernel_stats().compiles - before < 25
+
+
+def test_new_numbers_and_sizes_compile_nothing():
+    def program(length, factor):
+        x = kl.linspace(0, factor, length).copy_to_device()
+        x[1:-1] += factor * (x[2:] - x[:-2])
+        return kl.cumsum(kl.exp(-x) / factor)[-1].item(), kl.argmax(x * factor).item()
+
+    for length in (6000, 6001, 6002, 6004):
+        program(length, 0.5)
+    before = kl.kernel_stats().compiles
+    for length, factor in ((5003, 0.25), (7200, 3.0), (8190, 0.125)):
+        program(length, factor)
+    assert kl.kernel_stats().compiles == before

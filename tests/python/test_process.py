@@ -94,6 +94,23 @@ print((kl.load([1] * 5000, device="{each_device}") * 3).get()[0], kl.kernel_stat
     assert len(list((tmp_path / "cache").iterdir())) == 1
 
 
+def test_threads_that_want_one_kernel_share_its_compile(each_device, python, monkeypatch, tmp_path):
+    monkeypatch.setenv("KERNLINK_CACHE_DIR", str(tmp_path / "cache"))
+    printed = python(f"""
+import threading, numpy as np, kernlink as kl
+a, start = kl.load(np.arange(5000), device="{each_device}").copy_to_device(), threading.Barrier(6)
+def work():
+    start.wait()
+    assert kl.cumsum(a).get()[-1] == 4999 * 2500
+def compiles_with(count):
+    threads = [threading.Thread(target=work) for _ in range(count)]
+    [each.start() for each in threads], [each.join() for each in threads]
+    return kl.kernel_stats("{each_device}").compiles
+print(compiles_with(6))
+""")
+    assert int(printed) == len(list((tmp_path / "cache").iterdir())) > 0
+
+
 @pytest.mark.always
 def test_processes_build_one_program_at_once(each_device, python, monkeypatch, tmp_path):
     if each_device.info().language != "opencl":

@@ -116,15 +116,14 @@ class RowSort {
       const Array board = one_sweep
                               ? zeros({rows_ * arguments.tiles + 1, digits}, {count_type_, context_.device()})
                               : Array();
-      kernels[is_last ? 2 : std::min(arguments.pass, 1)]
-          .launch(rows_ * arguments.tiles,
-                  {{bits},
-                   {next_bits, Access::overwrite},
-                   {next_places, Access::overwrite},
-                   {places},
-                   {ends},
-                   {board, Access::write}},
-                  arguments);
+      kernels[is_last ? 2 : std::min(arguments.pass, 1)].launch(rows_ * arguments.tiles,
+                                                                {{bits},
+                                                                 {next_bits, Access::overwrite},
+                                                                 {next_places, Access::overwrite},
+                                                                 {places},
+                                                                 {ends},
+                                                                 {board, Access::write}},
+                                                                arguments);
       bits = next_bits;
       places = next_places;
     }

@@ -96,7 +96,8 @@ def main(device: str, pattern: str = "") -> None:
     warnings.simplefilter("ignore")
     kl.set_default_device(device)
     ratios: dict[str, dict[str, float]] = {call: {} for call in CALLS if re.search(pattern, call)}
-    seconds, firsts = {}, {}
+    seconds: dict[str, float] = {}
+    firsts: dict[str, float] = {}
     for size, side in SIZES.items():
         host = inputs(side)
         ours, *peers = (
@@ -109,9 +110,8 @@ def main(device: str, pattern: str = "") -> None:
             row[size] = min(peer.seconds_if_it_can(call) for peer in peers) / seconds[call]
     print("  small   large  large ms  first ms  call")
     for call, row in sorted(ratios.items(), key=lambda entry: entry[1]["large"]):
-        print(
-            f"{row['small']:7.2f} {row['large']:7.2f} {seconds[call] * 1e3:9.3f} {firsts[call] * 1e3:9.0f}  {call}"
-        )
+        times = f"{seconds[call] * 1e3:9.3f} {firsts[call] * 1e3:9.0f}"
+        print(f"{row['small']:7.2f} {row['large']:7.2f} {times}  {call}")
     means = [
         numpy.exp(numpy.mean([numpy.log(row[size]) for row in ratios.values() if row[size] < numpy.inf]))
         for size in SIZES

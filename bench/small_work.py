@@ -20,6 +20,11 @@ import numpy
 from small_loops import LOOPS
 
 
+def finish_ours(array: kl.Array) -> None:
+    kl.evaluate(array)
+    kl.synchronize()
+
+
 class Library:
     def __init__(self, name: str) -> None:
         self.name, self.np = name, importlib.import_module(name)
@@ -27,7 +32,7 @@ class Library:
         self.up: Callable[[Any], Any] = self.np.asarray
         self.down: Callable[[Any], Any] = numpy.asarray if name == "numpy" else lambda array: array.get()
         if name == "kernlink":
-            self.finish = lambda array: (kl.evaluate(array), kl.synchronize())
+            self.finish = finish_ours
             self.up = lambda host: kl.load(host).copy_to_device()
         if name == "cupy":
             self.finish = lambda _: self.np.cuda.runtime.deviceSynchronize()

@@ -69,9 +69,10 @@ void fill(const View& out, const Scalar& number, Context* home) {
       .update(*out.home(), out);
 }
 
-/// `target` is a view of `storage`, or one of its elements.
+/// `target` is a view of so many elements of `storage`, or a `Row` of one.
 template <class Target>
-bool assign_directly(const Target& target, const Storage* storage, DType type, const Operand& value) {
+bool assign_directly(const Target& target, const Storage* storage, std::int64_t count, DType type,
+                     const Operand& value) {
   direct::RowStatement statement(nullptr, type);
   if (const Scalar* number = value.scalar()) {
     const auto bytes = number_bytes(*number, type);
@@ -80,8 +81,7 @@ bool assign_directly(const Target& target, const Storage* storage, DType type, c
   } else {
     if (View::selection_of(*value.array()) != nullptr) return false;
     const View& given = View::of(*value.array(), "assign");
-    if ((given.storage.get() == storage && given.size > 1) ||
-        (given.dtype.is_complex() && !type.is_complex()))
+    if ((given.storage.get() == storage && count > 1) || (given.dtype.is_complex() && !type.is_complex()))
       return false;
     statement.read(given, type);
   }
@@ -139,7 +139,7 @@ void assign_where(const Array& target, const Array& mask, const Array& value) {
 
 void assign_to(const View& target, const Operand& value) {
   if (target.size <= most_interpreted_elements &&
-      assign_directly(target, target.storage.get(), target.dtype, value))
+      assign_directly(target, target.storage.get(), target.size, target.dtype, value))
     return;
   if (const Scalar* number = value.scalar()) return fill(target, *number, target.home());
   const View& given = View::of(*value.array(), "assign");
@@ -153,7 +153,7 @@ void assign_to(const View& target, const Operand& value) {
 }
 
 bool direct::assign(const Row& element, const Operand& value) {
-  return assign_directly(element, element.storage, element.type, value);
+  return assign_directly(element, element.storage, 1, element.type, value);
 }
 
 void Array::assign(const Operand& value) const { assign_to(View::of(*this, "assign"), value); }

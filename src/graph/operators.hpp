@@ -31,12 +31,25 @@ enum class Rule {
   /// As `same`, but a bound past an integer type's range is held to it.
   bounded,
   /// The first operand becomes bool, and the others promote.
-  choice
+  choice,
+  /// A random number from a position and a seed in uint64. It is a float32, a float64 or a uint64.
+  drawn32,
+  drawn64,
+  drawn_integer,
+  /// A random float from a key in uint64, and parameters that are floats.
+  sampled
 };
+
+/// The kernel files that the code of such functions calls.
+constexpr std::string_view helpers_for(Rule rule) {
+  if (rule == Rule::sampled) return "lower/philox.kl lower/samplers.kl";
+  return rule >= Rule::drawn32 ? "lower/philox.kl" : "";
+}
 
 /// The type of a function's result, from the type that it computes in.
 constexpr DType output_type(Rule rule, DType working) {
   if (rule == Rule::predicate) return bool_;
+  if (rule == Rule::drawn32 || rule == Rule::drawn64) return rule == Rule::drawn32 ? float32 : float64;
   if (rule == Rule::counting) return uint8.vector(working.width());
   if (rule == Rule::paired) return working == float32 ? complex64 : complex128;
   if (rule == Rule::real_valued && working.is_complex()) return working == complex64 ? float32 : float64;
@@ -53,6 +66,10 @@ struct Operator : detail::Function {
   std::string_view helpers = {};
   /// Its place in `operators::all`.
   int row = not_in_table;
+
+  /// As how many instructions it counts in a kernel. A random draw is long, and the time to compile many of
+  /// them grows faster than their number.
+  constexpr int length() const { return rule >= Rule::drawn32 ? 100 : 1; }
 
   /// Empty if it does not take `type`.
   constexpr std::string_view code_for(DType type) const { return code[category(type)]; }
@@ -76,7 +93,8 @@ enum Row {
 };
 
 #define KERNLINK_ROW(arity, name, rule, description, ...) \
-  inline constexpr Operator name{{#name, arity, description}, Rule::rule, {__VA_ARGS__}, {}, name##_row};
+  inline constexpr Operator name{                         \
+      {#name, arity, description}, Rule::rule, {__VA_ARGS__}, helpers_for(Rule::rule), name##_row};
 #include "graph/all_functions.def"
 
 #define KERNLINK_ROW(arity, name, ...) &name,

@@ -45,6 +45,9 @@ using kl_uint64 = std::uint64_t;
 #define BY_PRECISION(of32, of64) of64
 #include "interpret/host_helpers.def"
 
+#include "lower/philox.kl"
+#include "lower/samplers.kl"
+
 /// An element as it lies in memory, and as it is computed on.
 template <DType::Kind kind>
 using Stored =

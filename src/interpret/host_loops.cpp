@@ -98,8 +98,10 @@ template <int number, int single>
       using Own = Code<opcode.function().row, family_of(kind)>;
       if constexpr (opcode.arity() == 1) {
         value = Own::template of<kind>(element_of<kind>(a, index));
+      } else if constexpr (single == 0) {
+        value = Own::template of<kind>(only, element_of<kind>(b, index));
       } else if constexpr (opcode.arity() == 2) {
-        value = Own::template of<kind>(single == 0 ? only : element_of<kind>(a, index),
+        value = Own::template of<kind>(element_of<first>(a, index),
                                        single == 1 ? only : element_of<kind>(b, index));
       } else {
         value = Own::template of<kind>(element_of<first>(a, index), element_of<kind>(b, index),

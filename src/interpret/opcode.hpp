@@ -37,7 +37,9 @@ class Opcode {
   }
   constexpr int arity() const { return is_cast() ? 1 : function().arity; }
   constexpr DType operand_type(int slot) const {
-    return slot == 0 && !is_cast() && function().rule == Rule::choice ? bool_ : type();
+    if (slot > 0 || is_cast()) return type();
+    if (function().rule == Rule::sampled) return uint64;
+    return function().rule == Rule::choice ? bool_ : type();
   }
 
   /// Whether its code is more than a few instructions.
@@ -58,7 +60,9 @@ class Opcode {
       if (result_type() == bool_) return true;
       return type() != result_type() && (!type().is_complex() || result_type().is_complex());
     }
-    return !function().code_for(type()).empty() && !(function().rule == Rule::paired && type() == float16);
+    const Rule rule = function().rule;
+    if (rule == Rule::paired || rule == Rule::sampled) return type() == float32 || type() == float64;
+    return rule >= Rule::drawn32 ? type() == uint64 : !function().code_for(type()).empty();
   }
 
   friend constexpr bool operator==(Opcode, Opcode) = default;

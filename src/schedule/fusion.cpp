@@ -133,6 +133,13 @@ void append(Kernel& kernel, const Kernel& task) {
   kernel.largest_position = std::max(kernel.largest_position, task.largest_position);
 }
 
+std::size_t length_of(const Kernel& kernel) {
+  std::size_t length = 0;
+  for (const Instruction& instruction : kernel.instructions)
+    length += instruction.function != nullptr ? instruction.function->length() : 1;
+  return length;
+}
+
 }  // namespace
 
 /// The last step that must not come after `task`, or `none`.
@@ -202,7 +209,7 @@ std::string_view Fusion::try_to_join(int step, const Kernel& given, bool stores,
     }
   }
 
-  const std::size_t instructions = kernel.instructions.size() + task.instructions.size();
+  const std::size_t instructions = length_of(kernel) + length_of(task);
   if (per_line || load.revisits_lines) {
     const Lines lines = kernel.reduced.lines_of(kernel.shape);
     const ReductionMethod method = method_for(lines, machine_);

@@ -187,7 +187,7 @@ class Chooser {
   /// What a node adds to a task, if each operand is then loaded.
   TaskSize size_of(int node, std::int64_t copies) const {
     const Statement& statement = statement_of(node);
-    TaskSize size{0, 1, 0};
+    TaskSize size{0, statement.function != nullptr ? statement.function->length() : 1, 0};
     for (const Operand& operand : statement.operands) {
       const bool is_number = operand.kind == Operand::Kind::number;
       size.instructions += is_number ? 1 : 0;

@@ -330,3 +330,10 @@ def test_new_numbers_and_sizes_compile_nothing():
     for length, factor in ((5003, 0.25), (7200, 3.0), (8190, 0.125)):
         program(length, factor)
     assert kl.kernel_stats().compiles == before
+
+
+def test_a_loop_of_random_draws_has_few_of_them_in_a_kernel():
+    rng, x = kl.random.default_rng(0), kl.zeros(5000)
+    for _ in range(30):
+        x = 0.9 * x + rng.normal(size=5000)
+    assert kl.explain(x).count("\n  writes") >= 30 / 7

@@ -99,6 +99,18 @@ def test_each_cast_gives_a_compiled_kernels_bits(source):
     assert_same_bits(pending_again(lambda: {each: kl.load(awkward(source)).astype(each) for each in targets}))
 
 
+@pytest.mark.parametrize("dtype", quick_or_all(["float64"], ["float32", "float64"]))
+def test_random_draws_have_a_compiled_kernels_bits(dtype):
+    def compute():
+        rng = kl.random.default_rng(3)
+        draws = {"unit": rng.random(300, dtype), "normal": rng.standard_normal(300, dtype)}
+        draws |= {"exponential": rng.standard_exponential(300, dtype), "integers": rng.integers(-5, 99, 300)}
+        draws |= {"poisson": rng.poisson(14, 300), "binomial": rng.binomial(50, 0.3, 300)}
+        return draws | {"vonmises": rng.vonmises(0, 2, 300), "gamma": rng.standard_gamma(2.5, 300, dtype)}
+
+    assert_same_bits(pending_again(compute))
+
+
 REDUCED = [((2048,), 0), ((1000,), 0), ((37,), 0), ((100, 20), 1), ((5, 300), 1), ((256, 8), 0), ((9, 70), 0)]
 REDUCED += [
     ((4, 30, 16), 1),
@@ -195,6 +207,13 @@ def test_an_element_is_a_copy_and_its_memory_does_not_pass_that_on():
     row = x[:1] + 1
     row[0] = 5
     assert row.tolist() == [5]
+
+
+def test_a_hot_array_is_filled_from_its_own_memory():
+    expected = np.arange(600.0)
+    x = heated(expected)
+    x[:] = x.view("float32")[7, ...]
+    assert x.tolist() == [expected.view("float32")[7]] * 600
 
 
 def test_errors_come_at_their_statement_in_a_loop_too():

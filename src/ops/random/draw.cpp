@@ -5,31 +5,6 @@
 namespace kernlink::random {
 namespace {
 
-/// An element-wise function of a position and a seed, and perhaps a count.
-constexpr Operator drawing(std::string_view name, int arity, std::string_view code) {
-  return {{name, arity, {}}, Rule::same, {"", code, "", ""}, "ops/random/philox.kl"};
-}
-// Each pair is for float32 and float64.
-constexpr std::array units{drawing("random32", 2, "kl_unit32(kl_philox(a, b).first)"),
-                           drawing("random64", 2, "kl_unit64(kl_philox(a, b).first)")};
-constexpr std::array open_units{drawing("open32", 2, "kl_open32(kl_philox(a, b).first)"),
-                                drawing("open64", 2, "kl_open64(kl_philox(a, b).first)")};
-constexpr std::array positives{drawing("positive32", 2, "kl_positive32(kl_philox(a, b).first)"),
-                               drawing("positive64", 2, "kl_positive64(kl_philox(a, b).first)")};
-constexpr std::array normals{drawing("normal32", 2, "kl_normal32(kl_philox(a, b))"),
-                             drawing("normal64", 2, "kl_normal64(kl_philox(a, b))")};
-constexpr Operator integer_below = drawing("integers", 3, "kl_random_below(kl_philox(a, b), c)");
-
-/// An element-wise function of a key and of parameters that are floats.
-constexpr Operator sampling(std::string_view name, int arity, std::string_view code) {
-  return {{name, arity, {}}, Rule::same, {"", "", code, ""}, "ops/random/philox.kl ops/random/samplers.kl"};
-}
-constexpr Operator quick_gamma = sampling("quick_gamma", 2, "kl_try_gamma(a, b, 0, 0)");
-constexpr Operator gamma_sampler = sampling("gamma", 3, "c >= 0 ? c : kl_draw_gamma(a, b)");
-constexpr Operator poisson_sampler = sampling("poisson", 2, "kl_draw_poisson(a, b)");
-constexpr Operator binomial_sampler = sampling("binomial", 3, "kl_draw_binomial(a, b, c)");
-constexpr Operator vonmises_sampler = sampling("vonmises", 2, "kl_draw_vonmises(a, b)");
-
 /// SplitMix64's step and finaliser (Steele, Lea and Flood, 2014).
 constexpr std::uint64_t golden_step = 0x9e3779b97f4a7c15;
 std::uint64_t mixed(std::uint64_t bits) {
@@ -129,18 +104,27 @@ Array Draw::sampled(const Operator& function, const std::vector<Array>& keys_and
 Array Draw::gamma_from_one(const Array& orders) const {
   const Array keys = next_keys();
   if (settled_home(std::array{keys, orders}, name).work_shape().group > 1)
-    return sampled(gamma_sampler, {keys, orders, parameter(-1)});
+    return sampled(operators::gamma_sampler, {keys, orders, parameter(-1)});
   // A CPU's vectors can make the first try, but only in a loop that has no call for the others.
-  const Array first = sampled(quick_gamma, {keys, orders});
+  const Array first = sampled(operators::quick_gamma, {keys, orders});
   evaluate(first);
-  return sampled(gamma_sampler, {keys, orders, first});
+  return sampled(operators::gamma_sampler, {keys, orders, first});
 }
 
-Array Draw::unit() const { return from_stream(units[type == float64 ? 1 : 0], type); }
-Array Draw::open_unit() const { return from_stream(open_units[type == float64 ? 1 : 0], type); }
-Array Draw::normal() const { return from_stream(normals[type == float64 ? 1 : 0], type); }
-Array Draw::exponential() const { return 0 - log(from_stream(positives[type == float64 ? 1 : 0], type)); }
-Array Draw::below(const Operand& count) const { return from_stream(integer_below, uint64, count); }
+Array Draw::unit() const {
+  return from_stream(type == float64 ? operators::unit64 : operators::unit32, type);
+}
+Array Draw::open_unit() const {
+  return from_stream(type == float64 ? operators::open_unit64 : operators::open_unit32, type);
+}
+Array Draw::normal() const {
+  return from_stream(type == float64 ? operators::normal64 : operators::normal32, type);
+}
+Array Draw::exponential() const {
+  return 0 -
+         log(from_stream(type == float64 ? operators::positive_unit64 : operators::positive_unit32, type));
+}
+Array Draw::below(const Operand& count) const { return from_stream(operators::integer_below, uint64, count); }
 
 Array Draw::gamma(const GammaOrder& order) const {
   if (order.least == 1 && order.greatest == 1) return exponential();
@@ -155,13 +139,17 @@ Array Draw::log_gamma(const GammaOrder& order) const {
   return raised + log(open_unit()) / order.values;
 }
 
-Array Draw::poisson(const Array& mean) const { return sampled(poisson_sampler, {next_keys(), mean}); }
-
-Array Draw::binomial(const Array& trials, const Array& chance) const {
-  return sampled(binomial_sampler, {next_keys(), trials, chance});
+Array Draw::poisson(const Array& mean) const {
+  return sampled(operators::poisson_sampler, {next_keys(), mean});
 }
 
-Array Draw::vonmises(const Array& kappa) const { return sampled(vonmises_sampler, {next_keys(), kappa}); }
+Array Draw::binomial(const Array& trials, const Array& chance) const {
+  return sampled(operators::binomial_sampler, {next_keys(), trials, chance});
+}
+
+Array Draw::vonmises(const Array& kappa) const {
+  return sampled(operators::vonmises_sampler, {next_keys(), kappa});
+}
 
 std::vector<Generator> Generator::spawn(std::int64_t n_children) const {
   constexpr std::int64_t most = 1 << 24;

@@ -219,7 +219,7 @@ void bind_protocols(nb::class_<Array>& type) {
   type.def(
       "__array_ufunc__",
       [](nb::handle self, const nb::args& arguments, const nb::kwargs& options) {
-        nb::object result = options.size() == 0 ? call_numpys_ufunc_plainly(arguments) : nb::object();
+        nb::object result = options.empty() ? call_numpys_ufunc_plainly(arguments) : nb::object();
         return result ? result : python("_numpy_functions", "array_ufunc")(self, *arguments, **options);
       },
       nb::sig("def __array_ufunc__(self, ufunc: numpy.ufunc, method: str, *inputs: typing.Any, "

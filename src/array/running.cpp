@@ -114,8 +114,8 @@ bool interpret_batch(Interpreter& interpreter, DeviceWork& work, Batch& batch, c
     const Recorded& recorded = *entry.recorded;
     if (recorded.failed) return false;
     // From here on only its readers keep a temporary alive.
-    const std::shared_ptr<Storage> target =
-        recorded.updated ? recorded.updated : std::move(batch.storages[entry.target]);
+    std::shared_ptr<Storage> target = recorded.updated;
+    if (!target) target = std::move(batch.storages[entry.target]);
     try {
       if (!interpret_quickly(interpreter, context, recorded, *target)) {
         if (!std::exchange(has_learnt, true) && !learn_the_rest(interpreter, batch)) return false;

@@ -243,7 +243,10 @@ class Chooser {
       return fits;
     };
     if (grow(1)) return true;
-    grow(-1);
+    // After a long function that does not fit, short ones would. But each of those may have another long one
+    // behind it, and all their results would wait in memory.
+    const Operator* function = statement_of(node).function;
+    if (function == nullptr || function->length() == 1) grow(-1);
     return false;
   }
 

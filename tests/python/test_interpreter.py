@@ -288,6 +288,15 @@ def test_a_few_large_statements_do_not_make_a_loop_of_small_ones_compile():
     assert kl.kernel_stats().compiles == before
 
 
+def test_a_batch_frees_its_temporaries_as_it_goes():
+    x = kl.load(np.ones(2000))
+    for _ in range(100):
+        x = x * 0.5 + 1
+    kl.set_memory_limit(None)
+    assert x[0].item() == 2
+    assert kl.memory_stats().peak_bytes < kl.memory_stats().live_bytes + 6 * x.nbytes
+
+
 def test_explain_says_that_small_statements_are_interpreted():
     a = kl.load(np.arange(100.0)).copy_to_device()
     assert kl.explain(a * 2 + 1).startswith("interpreted: multiply, add\n")

@@ -40,12 +40,8 @@ class GpuInterpreter final : public Interpreter, public Backlog {
     if (program_ && (opcodes & ~known_).none()) return true;
     const std::optional<Opcodes> next = repertoire_for(opcodes | known_, context_.info());
     if (!next) return false;
-    ProgramSource source = interpreter_source(*next, shape_, context_.info());
-    // A program's very first result comes sooner from one small kernel, and may be all that it wants.
-    constexpr std::size_t few_statements = 8;
-    if (!std::exchange(was_asked_, true) && statements <= few_statements && !context_.is_on_disk(source))
-      return false;
-    std::shared_ptr<Program> program = context_.build(std::move(source));
+    if (!program_ && is_too_early(*next, statements)) return false;
+    std::shared_ptr<Program> program = context_.build(interpreter_source(*next, shape_, context_.info()));
     // Taking the lock launches the tape that was written for the earlier program.
     const Lock queue = context_.lock_queue();
     program_.swap(program);
@@ -67,13 +63,28 @@ class GpuInterpreter final : public Interpreter, public Backlog {
   }
 
  private:
+  /// On a machine that has yet to compile the interpreter, a program's first results come sooner from small
+  /// kernels of their own, and may be all that it wants.
+  bool is_too_early(const Opcodes& repertoire, std::size_t statements) {
+    constexpr std::size_t few_statements = 8;
+    constexpr int few_batches = 32, few_compiles = 3;
+    const std::int64_t compiles = context_.kernel_stats().compiles;
+    if (early_batches_++ == 0) {
+      compiles_at_first_ = compiles;
+      if (context_.is_on_disk(interpreter_source(repertoire, shape_, context_.info()))) return false;
+    }
+    return statements <= few_statements && early_batches_ <= few_batches &&
+           compiles - compiles_at_first_ < few_compiles;
+  }
+
   Context& context_;
   const TapeShape shape_;
   /// Under the queue lock.
   Tape tape_;
   /// It comes before the queue lock. The rest changes under both.
   Mutex learning_;
-  bool was_asked_ = false;
+  int early_batches_ = 0;
+  std::int64_t compiles_at_first_ = 0;
   std::shared_ptr<Program> program_;
   Opcodes known_;
   Cases cases_ = {};

@@ -27,6 +27,8 @@ def interpreting(each_device):
     info = each_device.info()
     if info.language == "opencl" and not info.gpu and not EMULATES_GPU:
         pytest.skip("OpenCL on a CPU has no interpreter")
+    # A GPU's is compiled once a program has had a batch of more than a few statements.
+    kl.evaluate(sum(kl.arange(3) for _ in range(9)))
 
 
 def awkward(dtype, count=203, seed=0):

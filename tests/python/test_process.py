@@ -36,8 +36,7 @@ def test_ctrl_c_ends_a_wait(each_device, python, wait):
 import os, signal, threading, kernlink as kl
 kl.set_default_device("{each_device}")
 a = kl.load([1], "int32")
-# Loading a module waits for the device, and the second call may load the interpreter.
-kl.sqrt([1.0]), kl.sqrt([1.0])
+kl.sqrt([1.0])
 kl.Kernel("{head}volatile int* a) {{ while (*a) {{}} }}")(a)
 threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:

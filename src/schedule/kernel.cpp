@@ -17,7 +17,7 @@ int Kernel::add(const Reference& read) {
 
 int Kernel::add(const Instruction& instruction) {
   // An equal instruction can only come after the inputs.
-  const auto first = instructions.begin() + std::ranges::max(instruction.inputs) + 1;
+  const auto first = instructions.begin() + (std::ranges::max(instruction.inputs) + 1);
   const auto found = std::find(first, instructions.end(), instruction);
   if (found != instructions.end()) return static_cast<int>(found - instructions.begin());
   instructions.push_back(instruction);

@@ -363,3 +363,15 @@ def test_the_last_value_wins_however_much_of_the_array_is_named(length, count):
     array[5:][places] = values
     expected[5:][places] = values
     np.testing.assert_array_equal(array.get(), expected)
+
+
+@pytest.mark.parametrize("length", [200, 100_000])
+@pytest.mark.parametrize("longest", [40, 130])
+def test_at_combines_runs_of_every_length_in_order(each_device, length, longest):
+    rng = np.random.default_rng(longest)
+    places = rng.permutation(np.repeat(rng.choice(length, longest, replace=False), range(1, longest + 1)))
+    terms, expected = rng.normal(size=len(places)).astype("float32"), np.ones(length, "float32")
+    ours = kl.load(expected)
+    kl.add.at(ours, kl.load(places), kl.load(terms))
+    np.add.at(expected, places, terms)
+    np.testing.assert_array_equal(ours.get(), expected)

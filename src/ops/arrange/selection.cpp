@@ -84,12 +84,9 @@ void Selection::combine(const Operator& function, const Array& values) const {
   Array terms = broadcast_to(values.astype(base_.dtype), base_.shape), places = offsets().reshape({-1});
   if (group > 1) {
     const std::int64_t limit = base_.storage->nbytes() / base_.dtype.size();
-    // They are read again at random, which is quicker the fewer bytes they have.
-    if (limit <= UINT32_MAX) places = places.astype(uint32);
-    evaluate(places);
-    const Array order = order_of(places, limit, operation_);
+    const auto [sorted, order] = sorted_keys(places, limit, operation_);
     terms = picked(terms.reshape({-1}), order, operation_);
-    places = picked(places, order, operation_);
+    places = sorted;
   }
   evaluate(terms, places);
   struct {
@@ -128,8 +125,7 @@ Array Selection::is_last_of_its_kind() const {
   const Array last = ones(keys.shape(), {bool_, keys.device()});
   if (keys.size() > 1) {
     // The sort is stable, so the last of equal keys stays last.
-    const Array order = order_of(keys, limit, operation_);
-    const Array sorted = picked(keys, order, operation_);
+    const auto [sorted, order] = sorted_keys(keys, limit, operation_);
     const Slice all_but_last{0, -1};
     const Selection each(View::of(broadcast_to(last.slice(0), {keys.size() - 1}), operation_),
                          {{order.slice(all_but_last), 1, keys.size()}}, false, operation_);

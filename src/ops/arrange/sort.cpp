@@ -30,7 +30,18 @@ class RowSort {
         place_type_(length_ <= INT32_MAX ? int32 : int64),
         count_type_(length_ < 1 << 29 ? uint32 : uint64) {}
 
-  Array run(int passes) { return length_ <= room ? short_rows(passes) : radix(passes); }
+  Array run(int passes) {
+    if (length_ <= room) return short_rows(passes);
+    const auto [keys, order] = radix(passes, !places_);
+    return places_ ? order : keys;
+  }
+
+  /// For one row, and with `places`.
+  SortedKeys run_with_keys(int passes) {
+    if (length_ > room) return radix(passes, true);
+    const Array order = short_rows(passes);
+    return {picked(in_, order, name_), order};
+  }
 
  private:
   /// The elements that a group can sort by itself.
@@ -79,7 +90,7 @@ class RowSort {
     return cumsum(counts, {-1, count_type_});
   }
 
-  Array radix(int passes) {
+  SortedKeys radix(int passes, bool keeps_keys) {
     const DeviceInfo& device = context_.info();
     const int group = context_.work_shape().group == digits ? digits : 1;
     const bool has_warps = device.warp_size == 32,
@@ -98,7 +109,7 @@ class RowSort {
       own.define("ONE_SWEEP", one_sweep)
           .define("HAS_WARPS", has_warps)
           .define("ITEMS", items)
-          .define("WRITES_BITS", !places_ || pass + 1 < passes)
+          .define("WRITES_BITS", keeps_keys || pass + 1 < passes)
           .define("WRITES_PLACES", places_)
           .define("READS_PLACES", places_ && pass > 0);
       return own;
@@ -110,7 +121,7 @@ class RowSort {
     Array bits = in_, places, ends;
     for (; arguments.pass < passes; ++arguments.pass) {
       if (!one_sweep || arguments.pass == 0) ends = digit_ends(bits, arguments, group, one_sweep);
-      const bool is_last = arguments.pass + 1 == passes, writes_bits = !places_ || !is_last;
+      const bool is_last = arguments.pass + 1 == passes, writes_bits = keeps_keys || !is_last;
       const Array next_bits = writes_bits ? fresh(type_) : Array(),
                   next_places = places_ ? fresh(place_type_) : Array();
       const Array board = one_sweep
@@ -127,7 +138,7 @@ class RowSort {
       bits = next_bits;
       places = next_places;
     }
-    return places_ ? places : bits;
+    return {bits, places};
   }
 
   Context& context_;
@@ -175,13 +186,23 @@ Array sorted(const Array& array, const SortOptions& options, bool places, std::s
   return moved_back(simple ? result : along_axis(rows, result, rows.ndim() - 1, name).read(), axis);
 }
 
+int bytes_below(std::int64_t limit) {
+  const auto greatest = static_cast<std::uint64_t>(std::max<std::int64_t>(limit - 1, 1));
+  return static_cast<int>(divided_up(std::bit_width(greatest), 8));
+}
+
+RowSort key_sort(const Array& row, std::int64_t limit, std::string_view operation) {
+  return {row.astype(bytes_below(limit) > 4 ? uint64 : uint32), false, true, operation};
+}
+
 }  // namespace
 
 Array order_of(const Array& row, std::int64_t limit, std::string_view operation) {
-  const auto bytes =
-      divided_up(std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(limit - 1, 1))), 8);
-  return RowSort(row.astype(bytes > 4 ? uint64 : uint32), false, true, operation)
-      .run(static_cast<int>(bytes));
+  return key_sort(row, limit, operation).run(bytes_below(limit));
+}
+
+SortedKeys sorted_keys(const Array& row, std::int64_t limit, std::string_view operation) {
+  return key_sort(row, limit, operation).run_with_keys(bytes_below(limit));
 }
 
 Array sort(const Array& array, const SortOptions& options) { return sorted(array, options, false, "sort"); }

@@ -8,4 +8,11 @@ namespace kernlink {
 /// result has as narrow a type as holds it.
 Array order_of(const Array& row, std::int64_t limit, std::string_view operation);
 
+struct SortedKeys {
+  Array keys, order;
+};
+
+/// `order_of`, with the integers in that order, as uint32 or uint64. That is quicker than to gather them.
+SortedKeys sorted_keys(const Array& row, std::int64_t limit, std::string_view operation);
+
 }  // namespace kernlink

@@ -39,10 +39,10 @@ struct Rows {
   /// The same where they come in any order, and may be repeated.
   static Rows summed(std::int64_t height, std::int64_t width, const Array& positions, const Array& values) {
     if (values.size() == 0) return {height, width, positions, values};
-    const Array order = order_of(positions, height * width, name), sorted = picked(positions, order, name);
+    const auto [sorted, order] = sorted_keys(positions, height * width, name);
     const Array changes = sorted.slice(Slice{1}) != sorted.slice(Slice{0, -1}), end = full({1}, true);
     const Array bounds = positions_of(concat({end, changes, end}), name);
-    return {height, width, picked(sorted, bounds.slice(Slice{0, -1}), name),
+    return {height, width, picked(sorted, bounds.slice(Slice{0, -1}), name).astype(int64),
             segment_sums(bounds, picked(values, order, name), name)};
   }
 

@@ -81,7 +81,7 @@ Shape shape_for(const Inputs& inputs, std::string_view operation) {
   for (const auto& [view, type] : inputs.all()) {
     if (view == nullptr || view->shape.empty() || view->shape == shape) continue;
     Shape wider = broadcast_shapes(shape, view->shape, operation);
-    if (!shape.empty()) keep_spare(std::move(shape));
+    keep_spare(std::move(shape));
     shape = std::move(wider);
   }
   return shape;
@@ -253,7 +253,7 @@ Array apply_operator(const Operator& function, const Operands& operands, const V
   if (target == nullptr || target->shape != shape) return recording.define(result, std::move(shape), home);
   target->require_distinct(name);
   recording.update(*home, *target);
-  if (shape.capacity() > 0) keep_spare(std::move(shape));
+  keep_spare(std::move(shape));
   return {};
 }
 

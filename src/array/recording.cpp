@@ -188,7 +188,7 @@ Array Recording::define(DType type, Shape shape, Context* home, const std::optio
     if (!View::is_empty_handle(result)) {
       if (recorded_->statement.kind == ir::Statement::Kind::map && input_order_)
         View::of(result, {}).storage->deferred.input_order.store(*input_order_, std::memory_order_relaxed);
-      if (shape.capacity() > 0) keep_spare(std::move(shape));
+      keep_spare(std::move(shape));
       return result;
     }
   }

@@ -143,8 +143,8 @@ void View::measure() {
 }
 
 void View::recycle() noexcept {
-  if (shape.capacity() > 0) keep_spare(std::move(shape));
-  if (strides.capacity() > 0) keep_spare(std::move(strides));
+  keep_spare(std::move(shape));
+  keep_spare(std::move(strides));
 }
 
 Array View::wrap(View&& view) {

@@ -32,7 +32,7 @@ Shape spare_shape(std::size_t rank) {
   return shape;
 }
 
-void keep_spare(Shape&& shape) noexcept {
+void add_to_spares(Shape&& shape) noexcept {
   SpareShapes* spares = spare_shapes;
   if (spares == nullptr) {
     thread_local SpareShapesOwner owner;

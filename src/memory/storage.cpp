@@ -144,11 +144,7 @@ bool Storage::renew(std::int64_t nbytes) {
   id_.store(0, std::memory_order_relaxed);
   role_.store(Role::array, std::memory_order_relaxed);
   deferred.input_order.store(0, std::memory_order_relaxed);
-  if (host_status_ == Status::synchronized) {
-    host_status_ = Status::uninitialized;
-    home()->mark_used(*this);
-  }
-  host_status_ = Status::uninitialized;
+  if (std::exchange(host_status_, Status::uninitialized) == Status::synchronized) home()->mark_used(*this);
   return true;
 }
 

@@ -14,7 +14,7 @@ bool interpret_quickly(Interpreter& interpreter, Context& context, const Recorde
 void interpret(Interpreter& interpreter, Context& context, const Recorded& recorded, Storage& target) {
   const ir::Statement& statement = recorded.statement;
   SmallVector<Use, 4> uses;
-  bool overwrites = !recorded.updated || ir::covers(statement.target, statement.shape, target.nbytes());
+  bool overwrites = !recorded.updated || ir::covers(statement, target.nbytes());
   for (const auto& input : recorded.inputs) {
     if (input) uses.push_back({input.get(), Access::read});
     if (input.get() == &target) overwrites = false;

@@ -13,6 +13,7 @@ Access access_to(const ir::Kernel& kernel, int buffer, std::int64_t bytes) {
   Access access = Access::read;
   for (const ir::Output& output : kernel.outputs) {
     if (output.reference.buffer != buffer) continue;
+    if (output.reference.indirect) return Access::write;
     const bool is_read = std::ranges::count(kernel.reads, buffer, &ir::Reference::buffer) > 0;
     if (!is_read && ir::covers(output.reference.map, kernel.shape, bytes)) return Access::produce;
     access = Access::write;

@@ -66,6 +66,31 @@ Array gathered(const View& base, std::span<const Positions> positions, std::stri
   return recording.define(base.dtype, base.shape, base.home(), image);
 }
 
+void scatter_into(const std::shared_ptr<Storage>& storage, Array positions, Array values,
+                  const Scattering& how, std::string_view operation) {
+  storage->require_writable(operation);
+  const Shape shape = positions.shape();
+  const Array target = View::wrap({storage, values.dtype(), shape, Shape(shape.size(), 0)});
+  Context& context = settled_home(std::array{target, positions, values}, operation);
+  // The scheduler stores these copies only where they read the target. It cannot see aliases, and cannot cut
+  // a scatter into pieces.
+  const OneStatement statement;
+  const std::int64_t room = (context.limit() - storage->nbytes()) / 2;
+  const bool are_stored =
+      storage->shared() || bytes_to_read(positions, room) > room || bytes_to_read(values, room) > room;
+  const auto copy_of = [&](const Array& operand, DType type) {
+    Array copy = converted_lazily(operand, type, operation);
+    if (are_stored) evaluate(copy);
+    return copy;
+  };
+  Recording recording(StatementKind::scatter, how.combine, shape, 1, operation);
+  recording.read(View::of(copy_of(positions, int64), operation), int64);
+  recording.read(View::of(copy_of(values, values.dtype()), operation), values.dtype());
+  // A temporary that is still named would have to be stored.
+  positions = values = {};
+  recording.in_order(how.in_order).update(context, View::of(target, operation));
+}
+
 Array reduced_lazily(const Array& array, ir::AxisRange axes, DType type, const Reduction& reduction) {
   const View& view = View::of(array, reduction.name);
   Context& context = settled_home(array, reduction.name);

@@ -12,7 +12,6 @@
 #include "schedule/inlining.hpp"
 
 namespace kernlink {
-namespace {
 
 /// A mask as it was when it selected.
 struct Mask {
@@ -48,8 +47,6 @@ struct Spread {
   /// What computing each of `values` costs, as `ir::cost_of` counts.
   double cost = 0;
 };
-
-}  // namespace
 
 struct Masked {
   explicit Masked(Spread given) : home(*View::of(given.values, {}).home()), spread(std::move(given)) {}

@@ -154,6 +154,11 @@ Recording& Recording::call(std::unique_ptr<const Callee> call, std::int64_t time
   return *this;
 }
 
+Recording& Recording::in_order(bool matters) {
+  recorded_->statement.in_order = matters;
+  return *this;
+}
+
 std::int64_t Recording::reduce_axes(int first, int end, Context& context) {
   ir::Statement& statement = recorded_->statement;
   const auto place_of = [&](int axis) {

@@ -28,6 +28,8 @@ class Recording {
   Recording& index(const View& view, std::int64_t step, std::int64_t range);
   /// For a call: its kernel, which reads each element of the operand about so many times.
   Recording& call(std::unique_ptr<const Callee> call, std::int64_t times_read);
+  /// For a scatter: see `ir::Statement::in_order`.
+  Recording& in_order(bool matters);
   /// For a reduction: the axes of the shape from `first` up to `end`. Returns the chunks that each line will
   /// have.
   std::int64_t reduce_axes(int first, int end, Context& context);

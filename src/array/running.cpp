@@ -213,7 +213,8 @@ class Runner {
   }
 
   void launch_or_stream(const ir::Step& step, Launcher& launcher) {
-    if (!step.kernel.reduced.empty()) return launcher.launch(context_, batch_.graph, storages());
+    if (!step.kernel.reduced.empty() || step.kernel.scatters())
+      return launcher.launch(context_, batch_.graph, storages());
     Pieces::choose(
         reaches_mapped_file(context_, step.kernel, storages()),
         [&] { launcher.launch(context_, batch_.graph, storages()); },

@@ -42,6 +42,7 @@ std::string operand_text(const Operand& operand, int buffer) {
 
 std::string action_text(const Statement& statement) {
   if (statement.kind == Statement::Kind::gather) return "gather";
+  if (statement.kind == Statement::Kind::scatter) return "scatter";
   if (statement.function == nullptr) return "copy";
   if (statement.kind != Statement::Kind::reduce) return std::string(statement.function->name);
   return fmt::format("reduce axes {}:{} by {}", statement.reduced.first, statement.reduced.end,
@@ -80,7 +81,7 @@ Hash structure_of(const Graph& graph, const Offsets& origins) {
     words.expect((statement.operands.size() + 2) * (statement.shape.size() + 5));
     words.add_bytes(statement.kind, statement.shape.size(), statement.operands.size(),
                     statement.reduced.first, statement.reduced.end, statement.target.type.kind());
-    words.add_bytes(node.defines, node.urgent, node.computed_before, node.trivial);
+    words.add_bytes(node.defines, node.urgent, node.computed_before, node.trivial, statement.in_order);
     words.add(reinterpret_cast<std::intptr_t>(statement.function));
     words.add(node.target);
     words.add(start_of(node.target, statement.target));

@@ -87,13 +87,20 @@ struct Statement {
     gather,
     /// Combines the first operand along the `reduced` axes by `function`. The second operand is the identity.
     reduce,
-    /// A kernel that is written by hand, such as a filter. Each result may depend on any element of the
-    /// operand.
-    /// `function` only names it.
+    /// Writes the second operand at the positions in the target's buffer that the first gives, unless they
+    /// are
+    /// negative. With a `function`, each value is combined with what is there. The target's strides are all
+    /// 0.
+    /// A GPU writes in any order, and the only function that it has is `maximum` of int32 values from 0 up.
+    scatter,
+    /// A kernel that is written by hand, such as a filter or a scan. Each result may depend on any element of
+    /// the operand. `function` only names it.
     call
   };
 
   Kind kind = Kind::map;
+  /// For a scatter on a CPU: whether positions may repeat, so that the order of writing matters.
+  bool in_order = false;
   const Operator* function = nullptr;
   /// No axis has an extent of 1 or 0. A vector's components are one more axis.
   Dims shape = {};

@@ -32,6 +32,7 @@ Command::Command(const ir::Statement& statement, const ir::Machine& machine)
                                                 ? statement.operands.back().converted
                                                 : statement.target.type)),
       operand_count(0) {
+  if (kind == StatementKind::scatter && statement.function == nullptr) opcode = {};
   set_target(statement.target.type, statement.target.offset, 0);
   for (const ir::Operand& operand : statement.operands) {
     if (operand.kind == ir::Operand::Kind::number) {

@@ -27,6 +27,8 @@ class HostInterpreter final : public Interpreter {
       reduce(command);
     } else if (command.kind == ir::Statement::Kind::gather) {
       gather(command);
+    } else if (command.kind == ir::Statement::Kind::scatter) {
+      scatter(command);
     } else {
       map(command);
     }
@@ -208,6 +210,21 @@ class HostInterpreter final : public Interpreter {
       for (int index = 0; index < command.count; ++index) packer(positions[index]);
     });
     if (!command.opcode.is_none()) loop_for(command.opcode)({target, {target}, command.count});
+  }
+
+  [[gnu::noinline]] void scatter(const Command& command) {
+    const Piece piece = whole(command);
+    const auto* positions = reinterpret_cast<const std::int64_t*>(values_of(piece, 0));
+    const std::byte* value = values_of(piece, 1);
+    for (int index = 0; index < command.count; ++index, value += command.target.size) {
+      if (positions[index] < 0) continue;
+      std::byte* const target = address_of(command.target, positions[index]);
+      if (command.opcode.is_none()) {
+        std::memcpy(target, value, command.target.size);
+      } else {
+        loop_for(command.opcode)({target, {target, value}, 1});
+      }
+    }
   }
 
   /// It follows lower/reduce_runs.kl, with all lines at once: each of `depth` lanes combines every `depth`-th

@@ -11,13 +11,14 @@ static_assert(sizeof(TapeHead) == sizeof(TapeCell) && sizeof(TapePlace) == sizeo
               sizeof(TapeLines) == sizeof(TapeCell) && sizeof(TapePlainHead) == sizeof(TapeCell) &&
               sizeof(TapePlainPlace) == sizeof(TapeCell));
 static_assert(TAPE_GATHER == static_cast<int>(ir::Statement::Kind::gather) &&
-              TAPE_REDUCE == static_cast<int>(ir::Statement::Kind::reduce));
+              TAPE_REDUCE == static_cast<int>(ir::Statement::Kind::reduce) &&
+              TAPE_SCATTER == static_cast<int>(ir::Statement::Kind::scatter));
 
 /// Past this, fewer warps with several elements for each lane take fewer instructions in all.
 constexpr int most_for_one_item = 384;
 
 int cells_before_numbers(const Command& command) {
-  const int extra = command.kind != ir::Statement::Kind::map ? 1 : 0;
+  const int extra = command.kind == ir::Statement::Kind::gather || command.reducing ? 1 : 0;
   return 2 + static_cast<int>(command.operand_count) + 2 * (command.rank - 1) + extra;
 }
 
@@ -55,7 +56,10 @@ TapePlainPlace plain_place(const Command& command, const Command::Place& place, 
           command.rank > 1 ? place.strides[0] * place.size : 0};
 }
 
-bool has_one_lane(const Command& command) { return command.count == 1 && !command.reducing; }
+/// Whether one lane writes one element, whose place the host knows.
+bool has_one_lane(const Command& command) {
+  return command.count == 1 && !command.reducing && command.kind != ir::Statement::Kind::scatter;
+}
 
 TapeAxis tape_axis(const Command& command, int axis) {
   const auto extent = static_cast<std::uint32_t>(command.extents[axis]);

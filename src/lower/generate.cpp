@@ -9,7 +9,8 @@
 #include "base/embedded.hpp"
 #include "base/text.hpp"
 #include "compile/dialect.hpp"
-#include "lower/passes.hpp"
+#include "kernels/kernel_file.hpp"
+#include "lower/interior.hpp"
 
 namespace kernlink {
 namespace {
@@ -41,11 +42,17 @@ class Writer {
     std::string macros = shape_macros() + parameter_macros();
     for (std::size_t stream = 0; stream < plan_.streams.size(); ++stream) macros += stream_macros(stream);
     for (int pass = 0; pass < plan_.passes; ++pass) macros += pass_macros(pass);
+    macros += fmt::format("#define SHIFTS {}\n", most_shifts_);
     if (!kernel_.reduced.empty()) macros += reduction_macros();
     if (plan_.walk == Plan::Walk::input) {
       macros += input_macros(combiner);
     }
-    return code_.definitions() + macros + std::string(embedded_file("lower/layout.kl"));
+    std::string text = code_.definitions() + macros;
+    text += embedded_file("lower/layout.kl");
+    if (plan_.group == 1) text += embedded_file("lower/steps.kl");
+    if (plan_.group > 1 && kernel_.outputs[0].combine != nullptr)
+      text += kernel_file_source("kernels/atomics.kl", "");
+    return text;
   }
 
  private:
@@ -60,10 +67,13 @@ class Writer {
              combiner_source(code_, combiner, type);
     }
     return fmt::format(
-        "typedef {0} Value;\n#define RESULT(AT) AT({1})\n#define Stored{1} Value\n#define Pack{1} Value\n"
-        "typedef {2} Called;\n#define CALLED_VEC {3}\n#define CALLED_WHOLE_PACKS {4:d}\n",
-        stored_name(kernel_.instructions[call->inputs[0]].type), plan_.streams.size(),
-        stored_name(call->type), plan_.result_vector, plan_.extents.back() % plan_.result_vector == 0);
+               "typedef {0} Value;\n#define RESULT(AT) AT({1})\n#define Stored{1} Value\n#define Pack{1} "
+               "Value\n"
+               "typedef {2} Called;\n#define CALLED_VEC {3}\n#define CALLED_WHOLE_PACKS {4:d}\n",
+               stored_name(kernel_.instructions[call->inputs[0]].type), plan_.streams.size(),
+               stored_name(call->type), plan_.result_vector,
+               plan_.extents.back() % plan_.result_vector == 0) +
+           combiner_source(code_, combiner, call->type);
   }
 
   std::string shape_macros() const {
@@ -71,10 +81,10 @@ class Writer {
         "#define RANK {}\n#define LINE_FIRST {}\n#define LINE_END {}\n#define PATTERNS {}\n#define STREAMS "
         "{}\n"
         "#define VEC {}\n#define ITEMS {}\n#define WHOLE_PACKS {:d}\n#define SIDE {}\n#define NARROW {:d}\n"
-        "#define REDUCES {:d}\n",
+        "#define REDUCES {:d}\n#define IN_ORDER {:d}\n",
         plan_.extents.size(), plan_.lines.first, plan_.lines.end, plan_.patterns.size(), plan_.streams.size(),
         plan_.vector, plan_.items, plan_.extents.back() % plan_.vector == 0, plan_.side, plan_.narrow,
-        !kernel_.reduced.empty());
+        !kernel_.reduced.empty(), kernel_.in_order);
   }
 
   std::string parameter_macros() const {
@@ -147,6 +157,7 @@ class Writer {
       case Instruction::Kind::load_at:
         return loaded(fmt::format("AT_{}(v{})", instruction.immediate, first), instruction.type);
       case Instruction::Kind::advance:
+        if (instruction.is_unit_advance()) return fmt::format("v{} + (Index)v{}", first, second);
         return fmt::format("v{} + (Index)v{} * (Index)n{}", first, second, index);
       case Instruction::Kind::quotient: return fmt::format("v{} / (Index)n{}", first, index);
       case Instruction::Kind::remainder: return fmt::format("v{} % (Index)n{}", first, index);
@@ -161,14 +172,56 @@ class Writer {
     return is_position(instruction) ? "Index" : register_name(instruction.type);
   }
 
+  /// Where a shift's coordinate lands, before it is brought back.
+  std::string landing_of(int shift) const {
+    const auto& inputs = kernel_.instructions[shift].inputs;
+    return fmt::format("(v{} + v{})", inputs[0], inputs[1]);
+  }
+
+  std::string declaration_of(int index, const Interior& interior) {
+    std::string value = expression_for(index);
+    if (std::ranges::binary_search(interior.shifts, index)) {
+      const bool is_test = kernel_.instructions[index].type == bool_;
+      value = fmt::format("is_inside ? {} : {}", is_test ? "true" : landing_of(index), value);
+    }
+    return fmt::format("const {} v{} = {};", type_of(index), index, value);
+  }
+
+  std::string shifts_macro(int number, const Interior& interior) {
+    most_shifts_ = std::max(most_shifts_, interior.shifts.size());
+    std::string text = fmt::format("#define SHIFTS_{}(AT)", number);
+    if (interior.shifts.empty()) return text + '\n';
+    for (const int index : interior.even) text += " \\\n  " + declaration_of(index, interior);
+    for (std::size_t slot = 0; slot < interior.shifts.size(); ++slot) {
+      const int shift = interior.shifts[slot];
+      text += fmt::format(" \\\n  SHIFT({}, {}, v{})", slot, landing_of(shift),
+                          kernel_.instructions[shift].inputs[2]);
+    }
+    return text + '\n';
+  }
+
+  std::string store_for(int stream) {
+    const ir::Output& output = kernel_.outputs[stream - kernel_.reads.size()];
+    const DType type = output.reference.map.type;
+    std::string value = fmt::format("v{}", output.value);
+    if (!output.reference.indirect) return fmt::format("AT({}) = {};", stream, for_storing(value, type));
+
+    const std::string place = fmt::format("AT_{}((Index)v{})", stream, output.position);
+    if (output.combine != nullptr && plan_.group > 1)
+      return fmt::format("kl_raise_to((KL_GLOBAL kl_uint32*)&{}, {});", place, value);
+    if (output.combine != nullptr)
+      value = fmt::format("{}({}, {})", code_.operation(*output.combine, type, {type, type}),
+                          loaded(place, type), value);
+    return fmt::format("if (v{} >= 0) {} = {};", output.position, place, for_storing(value, type));
+  }
+
   /// The statements of a macro. All its reads come before its writes.
-  std::string statements(const Pass& pass) {
+  std::string statements(const Pass& pass, const Interior& interior = {}) {
     std::string text;
     const auto line = [&](const std::string& statement) { text += " \\\n  " + statement; };
     for (const int index : pass.received)
       line(fmt::format("const {} v{} = CARRY({});", type_of(index), index, index));
-    for (const int index : pass.computed)
-      line(fmt::format("const {} v{} = {};", type_of(index), index, expression_for(index)));
+    for (const int index : pass.computed) line(declaration_of(index, interior));
     for (const int index : pass.handed_on) line(fmt::format("CARRY({0}) = v{0};", index));
     for (const int index : pass.totals) {
       const Instruction& total = kernel_.instructions[index];
@@ -178,20 +231,19 @@ class Writer {
         line(fmt::format("ABSORB({}, v{});", index, total.inputs[0]));
       }
     }
-    for (const int stream : pass.outputs) {
-      const ir::Output& output = kernel_.outputs[stream - kernel_.reads.size()];
-      line(fmt::format("AT({}) = {};", stream,
-                       for_storing(fmt::format("v{}", output.value), output.reference.map.type)));
-    }
+    for (const int stream : pass.outputs) line(store_for(stream));
     return text + '\n';
   }
 
   std::string pass_macros(int number) {
     const Pass& pass = passes_[number];
+    const Interior interior = interior_of(plan_, pass);
     return list_macro(fmt::format("INPUTS_{}", number), pass.inputs) +
-           list_macro(fmt::format("OUTPUTS_{}", number), pass.outputs) +
+           list_macro(fmt::format("OUTPUTS_{}", number),
+                      kernel_.scatters() ? std::vector<int>() : pass.outputs) +
            list_macro(fmt::format("TOTALS_{}", number), pass.totals) +
-           fmt::format("#define COMPUTE_{}(AT){}", number, statements(pass));
+           fmt::format("#define COMPUTE_{}(AT){}", number, statements(pass, interior)) +
+           shifts_macro(number, interior);
   }
 
   std::string reduction_macros() {
@@ -223,6 +275,7 @@ class Writer {
   const ir::Kernel& kernel_;
   const std::vector<Pass> passes_;
   ScalarCode code_;
+  std::size_t most_shifts_ = 0;
 };
 
 std::string_view file_of(Plan::Walk walk) {

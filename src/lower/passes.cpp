@@ -55,6 +55,7 @@ std::vector<Pass> passes_of(const ir::Plan& plan) {
       if (number != (output.per_line ? plan.passes : plan.passes - 1)) continue;
       pass.outputs.push_back(static_cast<int>(kernel.reads.size() + index));
       needed[output.value] = 1;
+      if (output.position != ir::none) needed[output.position] = 1;
     }
 
     for (int index = count; index-- > 0;) {

@@ -87,6 +87,8 @@ void Plan::add_streams() {
   patterns.reserve(4);
   std::ranges::for_each(kernel.reads, add);
   for (const Output& output : kernel.outputs) add(output.reference);
+  // A `Layout` has room for at least one.
+  if (patterns.empty()) patterns.push_back({Dims(extents.size(), 0)});
 }
 
 void Plan::count_passes() {
@@ -171,7 +173,7 @@ void Plan::find_crossing() {
     const Dims& strides = patterns[stream.pattern].strides;
     return strides[axis] != 0 && std::abs(strides[axis]) <= 2 && std::abs(strides.back()) >= least_extent;
   };
-  if (extents.back() < least_extent || count < 4096) return;
+  if (extents.back() < least_extent || count < 4096 || kernel.scatters()) return;
   for (int axis = rank - 2; axis >= 0; --axis) {
     std::int64_t bytes = 0;
     for (const Stream& stream : reads) {
@@ -228,6 +230,7 @@ void Plan::choose_map_accesses(const Machine& machine) {
     const std::int64_t least =
         16384 / std::bit_floor(std::clamp<std::size_t>(kernel.instructions.size() / 8, 1, 16));
     span = least * std::clamp<std::int64_t>(count / (least * machine.units * 8), 1, 64);
+    if (kernel.in_order) span = count;
   }
   if (walk != Walk::tiles) return;
   span = group;
@@ -281,7 +284,7 @@ std::string Plan::key() const {
     key.append(reinterpret_cast<const char*>(words.data()), sizeof words);
   };
   put(walk, group, extents.size(), lines.first, lines.end, patterns.size(), streams.size(),
-      kernel.reads.size(), vector, items, narrow, side,
+      kernel.reads.size(), vector, items, narrow, side, kernel.in_order,
       walk == Walk::reduce_runs || lines.end == std::ssize(extents) ? method.depth : 0,
       extents.back() % vector == 0, result_vector, extents.back() % std::max(result_vector, 1) == 0);
   for (const auto& [strides, spacing] : patterns)
@@ -290,10 +293,13 @@ std::string Plan::key() const {
     const auto buffer = std::ranges::find(buffers, stream.reference->buffer) - buffers.begin();
     put(buffer, stream.reference->map.type.kind(), stream.pattern, stream.packed, stream.crosses);
   }
-  for (const Output& output : kernel.outputs) put(output.value, output.per_line);
+  for (const Output& output : kernel.outputs)
+    put(output.value, output.per_line, output.position,
+        output.combine != nullptr ? output.combine->row : none);
   for (const Instruction& instruction : kernel.instructions) {
     put(instruction.kind, instruction.type.kind(), instruction.inputs[0], instruction.inputs[1],
-        instruction.inputs[2], instruction.reads_reference() ? instruction.immediate : 0);
+        instruction.inputs[2],
+        instruction.reads_reference() ? instruction.immediate : instruction.is_unit_advance());
     if (instruction.function != nullptr) key.append(instruction.function->name).push_back(' ');
   }
   return key;

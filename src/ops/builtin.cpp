@@ -65,7 +65,14 @@ Builtin& Builtin::input(const Array& array, DType type, int vector, Combiner com
   input_type_ = type.component();
   vector_ = vector;
   combiner_ = std::move(combiner);
-  return define("VALUE_BYTES", input_type_.size());
+  return *this;
+}
+
+Builtin& Builtin::input(const ir::Plan& plan, const Batch& batch, Combiner combiner) {
+  step_plan_ = &plan;
+  step_batch_ = &batch;
+  combiner_ = std::move(combiner);
+  return *this;
 }
 
 std::string Builtin::source(const ir::Plan* plan) const {
@@ -118,7 +125,7 @@ void Builtin::launch(std::int64_t groups, std::span<const Buffer> buffers, Launc
   arguments.push_back(fixed);
   add_extras(uses, arguments);
   if (View::is_empty_handle(input_))
-    return queue(groups, std::move(uses), std::move(arguments), nullptr, nullptr);
+    return queue(groups, std::move(uses), std::move(arguments), step_plan_, step_batch_);
 
   // The interpreter computes a small input sooner than a kernel could be compiled for its expression.
   if (input_.size() <= most_interpreted_elements && Interpreter::of(context_) != nullptr)

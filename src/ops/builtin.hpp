@@ -43,6 +43,8 @@ class Builtin {
   /// Lets the kernel read `array`, which is not empty, as components of `type` and in packs of `vector`. A
   /// pending array is computed on the way. lower/input.kl has the parameters for it, which come last.
   Builtin& input(const Array& array, DType type, int vector, Combiner combiner = {});
+  /// The same for a `Callee`, whose `plan` is that of its step in `batch`. Both must outlive the launch.
+  Builtin& input(const ir::Plan& plan, const Batch& batch, Combiner combiner);
   /// Once all is defined, starts compiling on another thread, for a method that has several kernels to wait
   /// for. The launch loads it, so that no module is loaded beside a vendor's library that is making a plan.
   Builtin& compile_ahead();
@@ -77,6 +79,9 @@ class Builtin {
     return define("FUSED_INPUT", input).define("FUSED_OUTPUT", output);
   }
 
+  /// `plan` is that of the expressions that it fuses, if there are any.
+  std::string source(const ir::Plan* plan) const;
+
  private:
   class Pending;
 
@@ -85,7 +90,6 @@ class Builtin {
   void require_groups(std::int64_t groups) const;
   /// Adds the table and the texture, which follow the struct.
   void add_extras(SmallVector<Use, 8>& uses, LaunchArguments& arguments) const;
-  std::string source(const ir::Plan* plan) const;
   std::string key() const;
   Prepared prepare(const ir::Plan* plan) const;
   void launch(std::int64_t groups, std::span<const Buffer> buffers, LaunchArgument fixed) const;
@@ -106,6 +110,8 @@ class Builtin {
   DType input_type_ = bool_;
   int vector_ = 1;
   Combiner combiner_;
+  const ir::Plan* step_plan_ = nullptr;
+  const Batch* step_batch_ = nullptr;
   std::shared_future<Prepared> compiling_;
 };
 

@@ -179,6 +179,7 @@ bool Fusion::is_worth_joining(const Kernel& kernel, const Kernel& task) const {
 /// Joins them and returns nothing, or else returns why they cannot be joined.
 std::string_view Fusion::try_to_join(int step, const Kernel& given, bool stores, bool depends) {
   Kernel& kernel = steps_[step].kernel;
+  if (kernel.scatters() || given.scatters()) return "an assignment by indices may reach any element";
   const bool per_line = depends && is_per_line(kernel, given);
   if (!per_line && kernel.shape != given.shape) return "its shape is another";
   if (per_line && is_better_apart(kernel, given, machine_)) return "it vectorises better alone";

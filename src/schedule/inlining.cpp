@@ -279,6 +279,8 @@ class Chooser {
       const bool is_gathered = statement.kind == Statement::Kind::gather && slot == 0;
       const bool is_broadcast = !is_gathered && std::ranges::count(operand.map.strides, 0) > 0;
       const int value = candidate_behind(node, slot);
+      // Such as the indices of a roll, which a whole row shares or which follow from the coordinates.
+      if (value != none && is_broadcast && graph_.nodes[value].trivial) continue;
       // A value that is broadcast will be stored if it is costly.
       if (value != none && !is_broadcast && likely_inlined_[value] != 0) {
         const std::uint64_t own = path + signature_of(node, slot, value);

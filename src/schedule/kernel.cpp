@@ -29,9 +29,21 @@ const Instruction* Kernel::call() const {
   return found != instructions.end() ? &*found : nullptr;
 }
 
+Kernel Kernel::before_call() const {
+  const int operand = call()->inputs[0];
+  Reference result{none, {instructions[operand].type}};
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    result.map.strides.push_back(count_of(shape, axis + 1));
+  Kernel part = *this;
+  part.outputs = {{result, operand}};
+  part.remove_dead_code();
+  return part;
+}
+
 void Kernel::remove_dead_code() {
   std::vector<char> needed(instructions.size());
   for (const Output& output : outputs) needed[output.value] = 1;
+  if (scatters()) needed[outputs[0].position] = 1;
   for (std::size_t index = instructions.size(); index-- > 0;) {
     for (const int input : instructions[index].inputs) {
       if (needed[index] != 0 && input != none) needed[input] = 1;
@@ -53,6 +65,7 @@ void Kernel::remove_dead_code() {
     instructions.push_back(instruction);
   }
   for (Output& output : outputs) output.value = renamed[output.value];
+  if (scatters()) outputs[0].position = renamed[outputs[0].position];
   const bool reduces = std::ranges::count(instructions, Instruction::Kind::reduce, &Instruction::kind) > 0;
   if (!reduces && std::ranges::none_of(outputs, &Output::per_line)) reduced = {};
 }
@@ -68,6 +81,7 @@ std::string Kernel::name() const {
       name = fmt::format("reduce by {}", instruction.function->name);
     if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
   }
+  if (scatters()) names.emplace_back("scatter");
   if (names.empty()) names.emplace_back(reads.empty() ? "fill" : "copy");
   return fmt::format("fused({})", join(names, ", "));
 }

@@ -53,6 +53,7 @@ struct Instruction {
   /// Whether it needs its input for other elements too.
   bool is_collective() const { return kind == Kind::reduce || kind == Kind::call; }
   bool is_position_arithmetic() const { return kind >= Kind::advance && kind <= Kind::remainder; }
+  bool is_unit_advance() const { return kind == Kind::advance && immediate == 1; }
   friend bool operator==(const Instruction&, const Instruction&) = default;
 };
 
@@ -72,6 +73,10 @@ struct Output {
   int value;
   /// Whether it is written once for each line of a reduction, rather than for each element.
   bool per_line = false;
+  /// For a scatter, whose reference is indirect: the instruction that gives the position, and the statement's
+  /// function.
+  int position = none;
+  const Operator* combine = nullptr;
 };
 
 /// Below this many elements a launch costs more than the work, so even unrelated tasks share one.
@@ -86,13 +91,19 @@ struct Kernel {
   SmallVector<Output, 2> outputs = {};
   /// No position that it computes by `advance` is further from 0.
   std::int64_t largest_position = 0;
+  /// As `Statement::in_order`.
+  bool in_order = false;
 
   /// These give the index of an equal entry if there is one, and else add it.
   int add(const Reference& read);
   int add(const Instruction& instruction);
 
+  /// Whether it writes by indices. That is then its only output.
+  bool scatters() const { return !outputs.empty() && outputs[0].reference.indirect; }
   /// Null if it has none.
   const Instruction* call() const;
+  /// The part that computes its call's operand, for a built-in to read.
+  Kernel before_call() const;
   /// Drops the instructions and reads that no output needs.
   void remove_dead_code();
   /// Such as "fused(subtract, square, reduce by add)", which is what traces and faults call it.

@@ -102,8 +102,7 @@ Liveness liveness_of(const Graph& graph) {
       own.must_store = result.buffers[node.target].kept && overwritten_by[node.target] == none;
       own.wanted = own.must_store || is_read[node.target] != 0;
       if (!own.wanted) own.overwritten_by = overwritten_by[node.target];
-      if (own.wanted &&
-          covers(node.statement->target, node.statement->shape, graph.buffers[node.target].bytes)) {
+      if (own.wanted && covers(*node.statement, graph.buffers[node.target].bytes)) {
         overwritten_by[node.target] = index;
         is_read[node.target] = 0;
       }

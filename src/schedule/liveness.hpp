@@ -34,5 +34,10 @@ Liveness liveness_of(const Graph& graph);
 
 /// Whether `map` over `shape` reaches every byte of a buffer. It repeats no element, as a target never does.
 bool covers(const IndexMap& map, const Dims& shape, std::int64_t buffer_bytes);
+/// Whether a statement replaces every byte of its target's buffer.
+inline bool covers(const Statement& statement, std::int64_t buffer_bytes) {
+  return statement.kind != Statement::Kind::scatter &&
+         covers(statement.target, statement.shape, buffer_bytes);
+}
 
 }  // namespace kernlink::ir

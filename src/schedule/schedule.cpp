@@ -15,7 +15,7 @@ namespace {
 bool overlaps_itself(const Kernel& task) {
   const Reference& written = task.outputs[0].reference;
   return std::ranges::any_of(task.reads, [&](const Reference& read) {
-    return read.buffer == written.buffer && read != written &&
+    return read.buffer == written.buffer && (read != written || read.indirect) &&
            may_overlap(read, task.shape, written, task.shape);
   });
 }

@@ -59,6 +59,14 @@ class TaskBuilder {
     kernel_.reads.reserve(4);
     kernel_.instructions.reserve(16);
     const auto locate = [&](const IndexMap& map) { return Position{map.offset, own_axes(map.strides)}; };
+    if (statement.kind == Statement::Kind::scatter) {
+      const int position = operand_at(root_, 0, locate(statement.operands[0].map));
+      const int value = operand_at(root_, 1, locate(statement.operands[1].map));
+      kernel_.outputs.push_back(
+          {{node.target, {statement.target.type}, true}, value, false, position, statement.function});
+      kernel_.in_order = statement.in_order;
+      return std::move(kernel_);
+    }
     const bool reduces = statement.kind == Statement::Kind::reduce && !unrolled;
     if (reduces) kernel_.reduced = statement.reduced;
     const IndexMap target{statement.target.type, statement.target.offset, own_axes(statement.target.strides)};

@@ -1,4 +1,4 @@
-"""Seeded random programs of views, writes, reductions, gathers and filters, for NumPy and Kernlink alike.
+"""Seeded random programs of views, writes, reductions, scans, indices and filters, for NumPy and Kernlink alike.
 
 The values are small whole numbers, so that every order of adding gives the same result.
 """
@@ -125,7 +125,31 @@ class Program:
         pair = self.operand()
         if pair[0].ndim == 0:
             return None
-        return self.both("cumsum", lambda xp, a: (xp.cumsum(a, -1) % 17).astype(a.dtype), pair)
+        axis = self.random.randrange(pair[0].ndim)
+        return self.both("cumsum", lambda xp, a: (xp.cumsum(a - 1, axis) % 17).astype(a.dtype), pair)
+
+    def scatter(self):
+        """The indices repeat, and the values may come from the target."""
+        target = self.operand()
+        if target[0].ndim == 0:
+            return
+        length = len(target[0])
+        indices = self.loaded(self.data.integers(-length, length, self.random.choice([1, length])))
+
+        def assign(_, a, i, b):
+            # NumPy may read what it has just written.
+            a[i] = b.copy() if isinstance(b, np.ndarray) else b
+
+        def fill(_, a, i, b):
+            a[i] = 4
+
+        def add_at(xp, a, i, b):
+            xp.add.at(a, i, xp.broadcast_to(b, (len(i), *a.shape[1:])) % 3)
+            a %= 29
+
+        function = self.random.choice([assign, assign, fill, add_at])
+        values = self.partner((len(indices[0]), *target[0].shape[1:]))
+        self.both(function.__name__, function, target, indices, values)
 
     def filter(self):
         pair = self.operand()
@@ -189,8 +213,8 @@ class Program:
 
     def run(self, steps):
         actions = [self.combine, self.write, self.drop, self.reduce, self.shift, self.view]
-        actions += [self.reshape, self.gather, self.scan, self.check, self.filter, self.select]
-        for action in self.random.choices(actions, [8, 7, 7, 4, 3, 1, 1, 1, 0.3, 0.5, 0.7, 1], k=steps):
+        actions += [self.reshape, self.gather, self.scan, self.check, self.filter, self.select, self.scatter]
+        for action in self.random.choices(actions, [8, 7, 7, 4, 3, 1, 1, 1, 1, 0.5, 0.7, 1, 2], k=steps):
             if (result := action()) is not None:
                 self.variables.append(result)
         kl.evaluate(*(got for _, got in self.variables[-self.random.randint(1, 6) :]))

@@ -76,6 +76,45 @@ def test_stencils_of_slices_rolls_and_pads_are_one_launch():
     assert launches_for(stencils, floats(40, 50)) == 1
 
 
+@pytest.mark.parametrize("mode", ["constant", "wrap", "symmetric"])
+def test_the_interior_of_a_stencil_meets_its_edges_through_any_view(mode):
+    def stencils(xp, a):
+        padded = xp.pad(xp.roll(a, 9, 1), ((0, 1), (3, 11)), mode)
+        twice = xp.roll(xp.roll(a, -50, 1)[:, ::-1], 7, 1)
+        return [padded[1:, ::3] + 1, padded[:, ::-2] + 1, twice.max(axis=0), xp.cumsum(twice > 0.5, axis=1)]
+
+    a = floats(41, 90)
+    for got, expected in zip(stencils(kl, kl.load(a)), stencils(np, a), strict=True):
+        assert_array_equal(got.get(), expected)
+
+
+def test_a_scan_fuses_with_what_comes_before_and_after_it():
+    def running_means(xp, x, weights):
+        return [xp.cumsum(x * weights, axis=1) / xp.arange(1, 101, dtype="float32")]
+
+    assert launches_for(running_means, floats(70, 100), floats(100)) == 1
+
+
+def test_scans_and_assignments_by_indices_are_deferred_and_keep_their_order():
+    def steps(xp, a, places):
+        before = a * 2
+        a[places] = xp.cumsum(a[:5000] % 3)
+        a[places[::-1] // 2] = a[:5000] + 1
+        return before, a
+
+    values, places = np.arange(100_000), np.random.default_rng(0).integers(0, 100_000, 5000)
+    a, indices = kl.load(values).copy_to_device(), kl.load(places).copy_to_device()
+    # So that the indices need no check.
+    indices = kl.clip(indices, 0, 99_999)
+    launches = kl.kernel_stats().launches
+    results = steps(kl, a, indices)
+    assert kl.kernel_stats().launches == launches
+    assert "scan" in kl.explain(a)
+    assert "scatter" in kl.explain(a)
+    for got, expected in zip(results, steps(np, values, places), strict=True):
+        assert_array_equal(got.get(), expected)
+
+
 def test_bodies_by_broadcasting_are_one_launch_with_no_table_of_pairs():
     def accelerations(xp, places, masses):
         apart = places[None, :, :] - places[:, None, :]

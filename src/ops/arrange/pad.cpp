@@ -5,19 +5,18 @@
 namespace kernlink {
 namespace {
 
-/// The position within an axis of `length` that stands for each of `places`, which may lie outside it.
-Array folded_inside(const Array& places, std::int64_t length, std::int64_t widest, PadMode mode) {
-  if (mode == PadMode::constant || mode == PadMode::edge || length == 1) return clip(places, 0, length - 1);
+/// The position within an axis of `length` that stands for each coordinate of the padded axis.
+Array folded_inside(const Array& coordinates, std::int64_t length, const PadWidth& width, PadMode mode) {
+  if (mode == PadMode::constant || mode == PadMode::edge || length == 1)
+    return shifted(operators::shift_to_edge, coordinates, -width.before, length);
+  const Operator* shift = &operators::shift_around;
+  std::int64_t period = length;
+  if (mode == PadMode::reflect) shift = &operators::shift_reflected, period = 2 * length - 2;
+  if (mode == PadMode::symmetric) shift = &operators::shift_mirrored, period = 2 * length;
   // Padding that is narrower than the array turns back only once, and so needs no division.
-  const bool is_near = widest < length;
-  if (mode == PadMode::wrap) {
-    if (!is_near) return places % length;
-    return where(places < 0, places + length, where(places >= length, places - length, places));
-  }
-  // `reflect` turns on the end elements, and `symmetric` just past them.
-  const std::int64_t past = mode == PadMode::symmetric ? 1 : 0, period = 2 * (length - 1 + past);
-  const Array forward = is_near ? maximum(places, -past - places) : places % period;
-  return minimum(forward, period - past - forward);
+  if (std::max(width.before, width.after) < length)
+    return shifted(*shift, coordinates, -width.before, length);
+  return shifted(*shift, (coordinates - width.before) % period, 0, length);
 }
 
 /// A setting for each axis, from one for each or one for all.
@@ -31,6 +30,11 @@ std::vector<T> for_each_axis(std::vector<T> settings, const Array& array, std::s
   return settings;
 }
 
+bool is_one_value(const PadValues& values) {
+  // Zeros may differ in sign.
+  return scalar_text(values.before) == scalar_text(values.after);
+}
+
 Array padded_by_gather(const Array& array, const std::vector<PadWidth>& widths, PadMode mode,
                        const std::vector<PadValues>& constants) {
   Context& context = settled_home(array, "pad");
@@ -39,15 +43,14 @@ Array padded_by_gather(const Array& array, const std::vector<PadWidth>& widths, 
     base.shape[axis] += widths[axis].before + widths[axis].after;
 
   const OneStatement statement;
-  std::vector<Array> places(array.ndim());
+  std::vector<Array> coordinates(array.ndim());
   std::vector<Positions> positions;
   for (int axis = 0; axis < array.ndim(); ++axis) {
-    const auto [before, after] = widths[axis];
-    if (before + after == 0) continue;
-    places[axis] = coordinates_along(base.shape, axis, context) - before;
+    if (base.shape[axis] == array.shape()[axis]) continue;
+    coordinates[axis] = coordinates_along(base.shape, axis, context);
     const std::int64_t length = array.shape()[axis];
     if (length == 0) continue;
-    positions.push_back({folded_inside(places[axis], length, std::max(before, after), mode),
+    positions.push_back({folded_inside(coordinates[axis], length, widths[axis], mode),
                          std::exchange(base.strides[axis], 0), length});
   }
   Array result = array.size() > 0 ? gathered(base, positions, "pad")
@@ -59,9 +62,13 @@ Array padded_by_gather(const Array& array, const std::vector<PadWidth>& widths, 
   };
   // As in NumPy, a corner takes the value of its last axis.
   for (int axis = 0; axis < array.ndim() && mode == PadMode::constant; ++axis) {
-    if (widths[axis].before > 0) result = where(places[axis] < 0, filler(constants[axis].before), result);
-    if (widths[axis].after > 0)
-      result = where(places[axis] >= array.shape()[axis], filler(constants[axis].after), result);
+    const auto [before, after] = widths[axis];
+    if (before + after == 0) continue;
+    Array outside = filler(before > 0 ? constants[axis].before : constants[axis].after);
+    if (before > 0 && after > 0 && !is_one_value(constants[axis]))
+      outside = where(coordinates[axis] < before, outside, filler(constants[axis].after));
+    result = where(shifted(operators::lands_inside, coordinates[axis], -before, array.shape()[axis]), result,
+                   outside);
   }
   return statement.finish(result);
 }

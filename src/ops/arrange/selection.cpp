@@ -14,14 +14,10 @@ namespace {
 /// For each key below `limit`, one more than the last position at which `keys` has it, or 0.
 Array last_places(const Array& keys, std::int64_t limit, std::string_view operation) {
   Context& context = settled_home(keys, operation);
-  const int group = context.work_shape().group;
-  Array last = zeros({limit}, {uint32, context.device()});
-  struct {
-    std::int64_t count, span, groups;
-  } const arguments{keys.size(), 4 * group, divided_up(keys.size(), 4 * group)};
-  Builtin(context, operation, "ops/arrange/last_places.kl", group)
-      .input(keys, int64, 1)
-      .launch(arguments.groups, {{last, Access::write}}, arguments);
+  Array last = zeros({limit}, {int32, context.device()});
+  const Array places = counter_array(keys.shape(), contiguous_strides(keys.shape(), 1), &context, int32) + 1;
+  // Starting from the end, most of a key's repeats find that they have lost already.
+  scatter_into(View::of(last, operation).storage, flip(keys), flip(places), {&operators::maximum}, operation);
   return last;
 }
 
@@ -34,32 +30,45 @@ void Selection::write(const Operand& value) const {
          shape_text(array->shape()), shape_text(base_.shape));
   }
   if (element_count(base_.shape) == 0) return;
-  // The copy converts and broadcasts the values, and keeps them apart from what is written.
-  const bool one_value = base_.dtype.width() == 1 && (array == nullptr || array->size() == 1);
-  const Array values = View::fresh(base_.dtype, one_value ? Shape{} : base_.shape, base_.home());
-  values.assign(value);
 
   const OneStatement statement;
+  Array values = components_of(value);
   Array places = offsets();
-  Move kind = one_value ? Move::fill : Move::scatter;
-  if (may_repeat_ && !one_value && base_.home()->work_shape().group == 1) {
-    kind = Move::scatter_in_order;
-  } else if (may_repeat_ && !one_value && is_dense()) {
-    return write_from_last_places(values, places);
-  } else if (may_repeat_ && !one_value) {
-    // A GPU's writes come in any order, so those that a later one would replace are left out.
+  const bool is_on_gpu = base_.home()->work_shape().group > 1;
+  const bool order_matters = may_repeat_ && values.size() > 1;
+  // A GPU's writes come in any order, and those to one address take turns.
+  const bool is_crowded = places.size() > 4 * (base_.storage->nbytes() / values.dtype().size());
+  if (is_on_gpu && (order_matters || is_crowded) && is_dense()) return write_from_last_places(values, places);
+  if (is_on_gpu && order_matters) {
     const Array last = is_last_of_its_kind();
     places = where(base_.dtype.width() > 1 ? along_last_axis(last, {}) : last, places, -1);
   }
-  // The positions may be read from the array that is written. Storage that is shared gives no sign of that.
-  if (base_.storage->shared()) evaluate(places);
-  move(kind, storage_of(View::wrap(base_)), values, places);
+  scatter_into(base_.storage, std::move(places), std::move(values), {.in_order = order_matters && !is_on_gpu},
+               operation_);
+}
+
+Array Selection::components_of(const Operand& value) const {
+  const DType type = base_.dtype.component();
+  if (const Scalar* number = value.scalar()) {
+    if (!number_bytes(*number, type))
+      fail<OverflowError>("{}: {} cannot hold the value {}", operation_, type.name(), scalar_text(*number));
+    return constant_array(*number, type, {}, base_.home());
+  }
+  const Array given = without_leading_ones(*value.array(), base_.shape.size());
+  const int width = given.dtype().width();
+  if (width > 1 && width != base_.dtype.width())
+    fail("{}: a value of {} does not fit an array of {}", operation_, given.dtype().name(),
+         base_.dtype.name());
+  settled_home(std::array{View::wrap(base_), given}, operation_);
+  const Array values = converted_lazily(given, type, operation_);
+  if (width > 1) return values.components();
+  return base_.dtype.width() > 1 ? along_last_axis(values, {}) : values;
 }
 
 /// A `where` may change the bytes of a bool or of a float16 that it keeps.
 bool Selection::is_dense() const {
   const std::int64_t count = element_count(base_.shape) * base_.dtype.width();
-  return base_.storage->nbytes() / base_.dtype.component().size() <= 2 * count && count < UINT32_MAX &&
+  return base_.storage->nbytes() / base_.dtype.component().size() <= 2 * count && count < INT32_MAX &&
          base_.storage->initialized() && !base_.storage->shared() && base_.dtype != bool_ &&
          base_.dtype != float16;
 }
@@ -68,26 +77,25 @@ bool Selection::is_dense() const {
 /// makes in half the time of a write.
 void Selection::write_from_last_places(const Array& values, const Array& offsets) const {
   const DType type = base_.dtype.component();
-  const auto all_of = [&](const std::shared_ptr<Storage>& storage) {
-    return View::over(storage, type, {storage->nbytes() / type.size()});
-  };
-  const Array all = all_of(base_.storage), last = last_places(offsets, all.size(), operation_);
-  const Array places = last - (last != 0).astype(uint32);
-  assign_where(all, last != 0, picked(all_of(View::of(values, operation_).storage), places, operation_));
+  const Array all = View::over(base_.storage, type, {base_.storage->nbytes() / type.size()});
+  const Array last = last_places(offsets, all.size(), operation_);
+  const Array row = broadcast_to(values, offsets.shape()).reshape({-1});
+  assign_where(all, last != 0, picked(row, maximum(last - 1, 0), operation_));
 }
 
 void Selection::combine(const Operator& function, const Array& values) const {
   if (element_count(base_.shape) == 0) return;
   Context& context = *base_.home();
   const int group = context.work_shape().group;
-  // The copies are stored, since they may be computed from the array that is written.
-  Array terms = broadcast_to(values.astype(base_.dtype), base_.shape), places = offsets().reshape({-1});
-  if (group > 1) {
-    const std::int64_t limit = base_.storage->nbytes() / base_.dtype.size();
-    const auto [sorted, order] = sorted_keys(places, limit, operation_);
-    terms = picked(terms.reshape({-1}), order, operation_);
-    places = sorted;
+  if (group == 1) {
+    const OneStatement statement;
+    return scatter_into(base_.storage, offsets(), values.astype(base_.dtype), {&function, true}, operation_);
   }
+  const std::int64_t limit = base_.storage->nbytes() / base_.dtype.size();
+  const auto [places, order] = sorted_keys(offsets().reshape({-1}), limit, operation_);
+  const Array terms =
+      picked(broadcast_to(values.astype(base_.dtype), base_.shape).reshape({-1}), order, operation_);
+  // They are stored, since they may be computed from the array that is written.
   evaluate(terms, places);
   struct {
     std::int64_t count;
@@ -95,8 +103,8 @@ void Selection::combine(const Operator& function, const Array& values) const {
   Builtin(context, operation_, "ops/arrange/combine.kl", group)
       .define("Offset", places.dtype())
       .input(terms, base_.dtype, 1, {&function})
-      .launch(group > 1 ? divided_up(places.size(), group) : 1,
-              {{storage_of(View::wrap(base_)), Access::write}, {places}}, arguments);
+      .launch(divided_up(places.size(), group), {{storage_of(View::wrap(base_)), Access::write}, {places}},
+              arguments);
 }
 
 Array Selection::offsets() const {
@@ -118,7 +126,7 @@ Array Selection::is_last_of_its_kind() const {
     distance = distance + values.astype(int64) * std::abs(stride);
   const Array keys = distance.reshape({-1});
   const std::int64_t limit = base_.storage->nbytes() / base_.dtype.component().size();
-  if (limit <= 8 * std::max<std::int64_t>(keys.size(), 1 << 16) && keys.size() < UINT32_MAX) {
+  if (limit <= 8 * std::max<std::int64_t>(keys.size(), 1 << 16) && keys.size() < INT32_MAX) {
     const Array places = picked(last_places(keys, limit, operation_), keys, operation_);
     return (places == counter_array(keys.shape(), {1}, base_.home()) + 1).reshape(distance.shape());
   }
@@ -132,23 +140,6 @@ Array Selection::is_last_of_its_kind() const {
     each.write(sorted.slice(all_but_last) != sorted.slice(Slice{1}));
   }
   return last.reshape(distance.shape());
-}
-
-void Selection::move(Move kind, const Array& to, const Array& from, const Array& offsets) const {
-  Context& context = *base_.home();
-  const int group = context.work_shape().group;
-  std::int64_t span = group == 1 ? 16384 : 4 * group;
-  if (kind == Move::scatter_in_order) span = offsets.size();
-  struct {
-    std::int64_t count, span, step;
-  } const arguments{offsets.size(), span, kind == Move::fill ? 0 : 1};
-  Builtin(context, operation_, "ops/arrange/scatter.kl", group)
-      .input(offsets, int64, 1)
-      .define("LOOKS_FIRST",
-              kind == Move::fill && group > 1 && base_.dtype != complex128 && arguments.count > 4 * to.size())
-      .spell("Item", base_.dtype == complex128 ? "kl_complex128"
-                                               : fmt::format("kl_uint{}", 8 * base_.dtype.component().size()))
-      .launch(divided_up(arguments.count, arguments.span), {{to, Access::write}, {from}}, arguments);
 }
 
 Selection along_axis(const Array& array, const Array& positions, int axis, std::string_view operation) {

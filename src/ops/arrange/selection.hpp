@@ -23,8 +23,8 @@ class Selection {
   void combine(const Operator& function, const Array& values) const;
 
  private:
-  enum class Move { scatter, scatter_in_order, fill };
-
+  /// `value` in the type of a component, with a vector's components as a last axis.
+  Array components_of(const Operand& value) const;
   /// Where each selected component lies in the storage, in the selection's shape.
   Array offsets() const;
   /// Whether each choice of positions is the last that names its elements, in the shape that they broadcast
@@ -33,7 +33,6 @@ class Selection {
   /// Whether it has about as many elements as the whole storage, and that can be written as a whole.
   bool is_dense() const;
   void write_from_last_places(const Array& values, const Array& offsets) const;
-  void move(Move kind, const Array& to, const Array& from, const Array& offsets) const;
 
   const View base_;
   const std::vector<Positions> positions_;

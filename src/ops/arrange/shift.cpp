@@ -49,7 +49,15 @@ Array coordinates_along(const Shape& shape, int axis, Context& context) {
   Shape own(shape.size() - axis, 1), steps(own.size(), 0);
   own[0] = shape[axis];
   steps[0] = 1;
-  return counter_array(own, steps, &context, shape[axis] < (1 << 29) ? int32 : int64);
+  // Narrow numbers are quicker on a GPU, but would hide from a CPU's compiler that the interior lies in
+  // order.
+  const bool is_narrow = context.work_shape().group > 1 && shape[axis] < (1 << 29);
+  return counter_array(own, steps, &context, is_narrow ? int32 : int64);
+}
+
+Array shifted(const Operator& shift, const Array& coordinates, std::int64_t by, std::int64_t length) {
+  const Operand first(coordinates), second(by), third(length);
+  return apply_operator(shift, {&first, &second, &third});
 }
 
 Array roll(const Array& array, Shape shift, const Axes& along) {
@@ -74,10 +82,11 @@ Array roll(const Array& array, Shape shift, const Axes& along) {
   std::vector<Positions> positions;
   for (int axis = 0; axis < array.ndim(); ++axis) {
     if (moves[axis] == 0) continue;
-    const Operand places(coordinates_along(shape, axis, context)), back(shape[axis] - moves[axis]),
-        length(shape[axis]);
-    positions.push_back({apply_operator(operators::add_around, {&places, &back, &length}),
-                         std::exchange(base.strides[axis], 0), shape[axis]});
+    // The shorter way round leaves the larger interior.
+    const std::int64_t length = shape[axis], by = (2 * moves[axis] > length ? length : 0) - moves[axis];
+    positions.push_back(
+        {shifted(operators::shift_around, coordinates_along(shape, axis, context), by, length),
+         std::exchange(base.strides[axis], 0), length});
   }
   return gathered(base, positions, "roll", rolled_image(array, moves));
 }

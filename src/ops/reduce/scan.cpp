@@ -2,8 +2,10 @@
 
 #include <bit>
 #include <numeric>
+#include <variant>
 
 #include "array/lazy.hpp"
+#include "interpret/command.hpp"
 #include "kernlink/create.hpp"
 #include "ops/builtin.hpp"
 #include "ops/reduce/products.hpp"
@@ -12,19 +14,39 @@ namespace kernlink {
 namespace {
 
 // These three are scan_common.kl's.
-enum class Emits { every, last, positions };
+enum class Emits { every, last, positions, delivered };
 enum class Joins { alone, carried, looks_back };
 struct ScanArguments {
   Lines lines;
   std::int64_t span = 0, chunks = 0;
 };
 
-class Scan {
+/// What a CPU fetches at a time, which stays in the first cache.
+constexpr std::int64_t cpu_run = 1024;
+
+/// A step of the array compiler whose call is a scan.
+struct Step {
+  const ir::Kernel& kernel;
+  const Batch& batch;
+
+  ir::Plan plan_for(const ir::Kernel& part, int group, int vector) const {
+    return {part,
+            std::span(batch.graph.buffers.data(), batch.graph.buffers.size()),
+            {.group = group},
+            vector,
+            part.call() != nullptr ? 1 : 0};
+  }
+};
+
+/// What is scanned: an array, at once, or the operand of a step.
+using Input = std::variant<Array, Step>;
+
+/// The method for some lines. It is also the `Callee` of a scan that is recorded.
+class Scan final : public Callee {
  public:
-  /// Scans `array`'s components as `type`.
+  /// For `array`'s components as `type`.
   Scan(const Array& array, DType type, const Lines& lines, Combiner combiner, std::string_view name)
-      : array_(array),
-        context_(settled_home(array, name)),
+      : context_(settled_home(array, name)),
         type_(type.component()),
         group_(context_.work_shape().group),
         combiner_(std::move(combiner)),
@@ -32,9 +54,9 @@ class Scan {
         arguments_{lines} {
     const auto [outer, length, inner] = lines;
     if (group_ == 1) {
-      constexpr std::int64_t run = 1024, least_elements = 16384;
-      const std::int64_t blocks = divided_up(inner, run);
-      arguments_.span = std::max<std::int64_t>(least_elements / std::min(inner, run), 1024);
+      constexpr std::int64_t least_elements = 16384;
+      const std::int64_t blocks = divided_up(inner, cpu_run);
+      arguments_.span = std::max<std::int64_t>(least_elements / std::min(inner, cpu_run), 1024);
       const std::int64_t slabs = std::max<std::int64_t>(arguments_.span / length, 1);
       groups_ = divided_up(outer, slabs) * divided_up(length, arguments_.span) * blocks;
     } else if (inner == 1 && length >= group_ / 2) {
@@ -43,6 +65,9 @@ class Scan {
                                     bytes / std::max<std::int64_t>(type_.size(), 4));
       arguments_.span = group_ * own_;
       groups_ = outer * divided_up(length, arguments_.span);
+      vector_ = vector_for(context_, array, type_, outer == 1 ? own_ : std::gcd(own_, length));
+      if (length > arguments_.span && context_.capabilities().blocks_progress)
+        board_ = zeros({1 + groups_ * divided_up(type_.size(), 4)}, {uint64, context_.device()});
     } else {
       const std::int64_t lanes = std::int64_t{context_.info().compute_units} * 2048;
       arguments_.span =
@@ -53,58 +78,83 @@ class Scan {
   }
 
   /// Of shape (outer, length, inner).
-  Array every() {
+  Array every(const Array& array) const {
     const auto [outer, length, inner] = arguments_.lines;
-    return joined(Emits::every, View::fresh(type_, {outer, length, inner}, &context_));
+    return joined(array, Emits::every, View::fresh(type_, {outer, length, inner}, &context_));
   }
 
   /// Of shape (outer, 1, inner).
-  Array last() {
-    Array ends = chunk_totals();
-    if (arguments_.chunks == 1) return ends;
-    return Scan(ends, type_, lines_of_totals(), combiner_, name_).last();
+  Array last(const Array& array) const {
+    Array ends = chunk_totals(array);
+    return arguments_.chunks == 1 ? ends : of_totals(ends).last(ends);
   }
 
-  Array positions(std::int64_t count) {
-    return joined(Emits::positions, View::fresh(int64, {count}, &context_));
+  Array positions(const Array& mask, std::int64_t count) const {
+    return joined(mask, Emits::positions, View::fresh(int64, {count}, &context_));
+  }
+
+  void launch(const ir::Kernel& kernel, const Batch& batch) const override {
+    require_types(context_, kernel);
+    joined(Step{kernel, batch}, Emits::delivered, {});
+  }
+
+  std::string source(const ir::Kernel& kernel, const Batch& batch) const override {
+    const ir::Plan plan = Step{kernel, batch}.plan_for(kernel, group_, vector_);
+    return builtin_for(Emits::delivered, joins()).input(plan, batch, combiner_).source(&plan);
   }
 
  private:
-  Lines lines_of_totals() const {
-    return {arguments_.lines.outer, arguments_.chunks, arguments_.lines.inner};
+  Joins joins() const {
+    if (arguments_.chunks == 1) return Joins::alone;
+    return View::is_empty_handle(board_) ? Joins::carried : Joins::looks_back;
   }
 
-  Array chunk_totals() {
-    const auto [outer, chunks, inner] = lines_of_totals();
-    return pass(Emits::last, View::fresh(type_, {outer, chunks, inner}, &context_), Joins::alone, {});
+  Scan of_totals(const Array& totals) const {
+    return {
+        totals, type_, {arguments_.lines.outer, arguments_.chunks, arguments_.lines.inner}, combiner_, name_};
   }
 
-  Array joined(Emits emits, const Array& out) {
-    if (arguments_.chunks == 1) return pass(emits, out, Joins::alone, {});
-    if (own_ > 0 && context_.capabilities().blocks_progress) {
-      const Array board = zeros({1 + groups_ * divided_up(type_.size(), 4)}, {uint64, context_.device()});
-      return pass(emits, out, Joins::looks_back, {board, Access::write});
+  Array chunk_totals(const Input& input) const {
+    const Shape shape{arguments_.lines.outer, arguments_.chunks, arguments_.lines.inner};
+    return pass(input, Emits::last, View::fresh(type_, shape, &context_), Joins::alone, {});
+  }
+
+  Array joined(const Input& input, Emits emits, const Array& out) const {
+    if (joins() == Joins::alone) return pass(input, emits, out, Joins::alone, {});
+    if (joins() == Joins::looks_back) {
+      if (std::holds_alternative<Step>(input)) evaluate(board_);
+      return pass(input, emits, out, Joins::looks_back, {board_, Access::write});
     }
-    return pass(emits, out, Joins::carried,
-                {Scan(chunk_totals(), type_, lines_of_totals(), combiner_, name_).every()});
+    const Array totals = chunk_totals(input);
+    return pass(input, emits, out, Joins::carried, {of_totals(totals).every(totals)});
   }
 
-  Array pass(Emits emits, const Array& out, Joins joins, const Builtin::Buffer& before) {
-    const Lines& lines = arguments_.lines;
-    const int vector = own_ == 0 ? 1
-                                 : vector_for(context_, array_, type_,
-                                              lines.outer == 1 ? own_ : std::gcd(own_, lines.length));
-    Builtin(context_, name_, own_ > 0 ? "ops/reduce/scan_tiles.kl" : "ops/reduce/scan_lines.kl", group_)
-        .input(array_, type_, vector, combiner_)
+  Builtin builtin_for(Emits emits, Joins joins) const {
+    return Builtin(context_, name_, own_ > 0 ? "ops/reduce/scan_tiles.kl" : "ops/reduce/scan_lines.kl",
+                   group_)
         .define("EMITS", static_cast<int>(emits))
         .define("JOINS", static_cast<int>(joins))
         .define("OWN", own_)
-        .define("ONE_LINE", group_ == 1 && lines.inner == 1)
-        .launch(groups_, {{out, Access::overwrite}, before}, arguments_);
+        .define("FETCHED", group_ == 1 ? cpu_run : vector_)
+        .define("ONE_LINE", group_ == 1 && arguments_.lines.inner == 1);
+  }
+
+  Array pass(const Input& input, Emits emits, const Array& out, Joins joins,
+             const Builtin::Buffer& before) const {
+    Builtin builtin = builtin_for(emits, joins);
+    const auto launch = [&] { builtin.launch(groups_, {{out, Access::overwrite}, before}, arguments_); };
+    if (const auto* step = std::get_if<Step>(&input)) {
+      const ir::Kernel part = emits == Emits::delivered ? step->kernel : step->kernel.before_call();
+      const ir::Plan plan = step->plan_for(part, group_, vector_);
+      builtin.input(plan, step->batch, combiner_);
+      launch();
+    } else {
+      builtin.input(std::get<Array>(input), type_, vector_, combiner_);
+      launch();
+    }
     return out;
   }
 
-  const Array array_;
   Context& context_;
   const DType type_;
   const int group_;
@@ -113,7 +163,10 @@ class Scan {
   ScanArguments arguments_;
   /// The neighbours that each lane of a tile scans, or 0 where a lane walks a line.
   std::int64_t own_ = 0;
+  int vector_ = 1;
   std::int64_t groups_ = 0;
+  /// Zeros, on which groups post their totals, where they can wait for each other. It serves one launch.
+  Array board_;
 };
 
 /// A scan takes one element after another, whereas counting a span's elements vectorises.
@@ -149,11 +202,22 @@ Array cumulative(const Array& array, const ScanOptions& options, const Operator&
 
 Array scanned(const Array& array, const Course& course, DType type, const Combiner& combiner, bool last,
               std::string_view name) {
-  Scan scan(array, working_type_of(type), course.lines, combiner, name);
-  const Array result = last ? scan.last() : scan.every();
-  return as_type(View::over(View::of(result, name).storage, working_type_of(type),
-                            last ? reduced_shape(course.shape, std::array{course.axis}, true) : course.shape),
-                 type);
+  static constexpr Operator scan_call{{"scan", 1, {}}, Rule::same, {}};
+  const DType working = working_type_of(type);
+  auto scan = std::make_unique<Scan>(array, working, course.lines, combiner, name);
+  // Around a small scan, the interpreter is quicker than compiling a kernel for each expression.
+  if (last || array.size() <= most_interpreted_elements) {
+    const Array result = last ? scan->last(array) : scan->every(array);
+    return as_type(
+        View::over(View::of(result, name).storage, working,
+                   last ? reduced_shape(course.shape, std::array{course.axis}, true) : course.shape),
+        type);
+  }
+  const View& view = View::of(array, name);
+  require_castable(view.dtype, working, name);
+  Recording recording(ir::Statement::Kind::call, &scan_call, view.shape, working.width(), name);
+  recording.read(view, working).call(std::move(scan), 1);
+  return as_type(recording.define(working, course.shape, view.home()), type);
 }
 
 DType total_type(const Array& array, const std::optional<DType>& asked, std::string_view operation) {
@@ -171,7 +235,7 @@ Array positions_of(const Array& mask, std::string_view operation) {
     return positions_on_cpu(context, mask, operation);
   const auto count = sum(mask, {.dtype = type}).item<std::int64_t>();
   if (count == 0) return zeros({0}, {int64, mask.device()});
-  return Scan(mask, type, {1, mask.size(), 1}, {&operators::add}, operation).positions(count);
+  return Scan(mask, type, {1, mask.size(), 1}, {&operators::add}, operation).positions(mask, count);
 }
 
 Array cumsum(const Array& array, const ScanOptions& options) {

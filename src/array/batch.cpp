@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "interpret/command.hpp"
+
 namespace kernlink {
 namespace {
 
@@ -44,6 +46,19 @@ Batch::Batch(Context& context, const Request& request, std::span<const std::uniq
 const Callee* Batch::callee_of(const ir::Kernel& kernel) const {
   const ir::Instruction* call = kernel.call();
   return call != nullptr ? entries[call->immediate].recorded->call.get() : nullptr;
+}
+
+bool Batch::is_long_and_light() const {
+  // Scheduling a statement takes about as long as interpreting so many elements.
+  constexpr std::int64_t usual_elements = 8192;
+  if (graph.nodes.size() < least_long_graph || is_partial) return false;
+  std::int64_t elements = 0;
+  for (const Entry& entry : entries) {
+    const ir::Statement& statement = entry.recorded->statement;
+    if (!entry.recorded->is_small && !is_interpretable(statement, most_command_elements)) return false;
+    elements += ir::count_of(statement.shape);
+  }
+  return elements <= usual_elements * std::ssize(entries);
 }
 
 int Batch::buffer_for(std::shared_ptr<Storage> storage) {

@@ -25,6 +25,9 @@ struct Request {
   bool for_interpreter = false;
 };
 
+/// A graph of so many statements is taken to be part of a loop.
+inline constexpr std::size_t least_long_graph = 256;
+
 enum class Interpreting : char {
   never,
   /// If every statement is small.
@@ -50,6 +53,10 @@ struct Batch {
 
   /// That of the call in `kernel`, which is one of this batch's steps. Null if it has no call.
   const Callee* callee_of(const ir::Kernel& kernel) const;
+
+  /// Whether its graph has many statements, which the interpreter would run sooner than they could be
+  /// scheduled.
+  bool is_long_and_light() const;
 
   /// Whether it is for the interpreter. The graph then has no nodes.
   bool is_small = false;

@@ -22,11 +22,10 @@ Access access_to(const ir::Kernel& kernel, int buffer, std::int64_t bytes) {
 }
 
 void add_arguments(LaunchArguments& arguments, const ir::Plan& plan, std::span<const std::int64_t> layout,
-                   const ir::Graph& graph, Storages storages, const Gate& gate) {
+                   const ir::Graph& graph, std::span<const Address> blocks) {
   arguments.push_back(
       LaunchArgument::of_value(layout.data(), static_cast<std::int64_t>(layout.size_bytes())));
-  for (const int buffer : plan.buffers)
-    arguments.push_back(LaunchArgument::of_buffer(gate.address(*storages[buffer])));
+  for (const Address block : blocks) arguments.push_back(LaunchArgument::of_buffer(block));
   for (const ir::Instruction& instruction : plan.kernel.instructions) {
     if (!takes_argument(instruction)) continue;
     const void* bytes = &instruction.immediate;
@@ -70,16 +69,45 @@ void Launcher::launch(Context& context, const ir::Graph& graph, Storages storage
   for (std::size_t index = 0; index < accesses_.size(); ++index)
     uses.push_back({storages[plan_.buffers[index]].get(), accesses_[index]});
   Gate gate(context, {uses.data(), uses.size()}, program->name, Gate::Caller::scheduler);
-  LaunchArguments arguments;
-  SmallVector<std::int64_t, 32> moved_layout;
+  SmallVector<Address, 8> blocks;
+  for (const Use& use : uses) blocks.push_back(gate.address(*use.storage));
+  Layout moved;
+  const LaunchArguments arguments = arguments_for(graph, {blocks.data(), blocks.size()}, moves, moved);
+  context.launch(gate, *program, geometry_, {arguments.data(), arguments.size()});
+}
+
+bool Launcher::add_to_list(Context& context, const ir::Graph& graph, Storages storages,
+                           const ir::Offsets& moves) {
+  std::shared_ptr<Program> program = program_.lock();
+  if (!program || program->checked) return false;
+  QuickGate gate(context);
+  if (!gate.is_open()) return false;
+  SmallVector<Address, 8> blocks;
+  for (std::size_t index = 0; index < accesses_.size(); ++index) {
+    Storage& storage = *storages[plan_.buffers[index]];
+    blocks.push_back(accesses_[index] == Access::read ? gate.read(storage) : gate.write(storage));
+    if (blocks.back() == 0) return false;
+  }
+  Layout moved;
+  const LaunchArguments arguments = arguments_for(graph, {blocks.data(), blocks.size()}, moves, moved);
+  context.launch_list->add(std::move(program), geometry_, {arguments.data(), arguments.size()});
+  for (std::size_t index = 0; index < accesses_.size(); ++index) {
+    if (accesses_[index] != Access::read) gate.commit(*storages[plan_.buffers[index]]);
+  }
+  return true;
+}
+
+LaunchArguments Launcher::arguments_for(const ir::Graph& graph, std::span<const Address> blocks,
+                                        const ir::Offsets& moves, Layout& moved) const {
   std::span<const std::int64_t> layout = layout_;
   if (!moves.empty()) {
-    moved_layout.assign(layout_.begin(), layout_.end());
-    plan_.move_streams({moved_layout.data(), moved_layout.size()}, moves);
-    layout = {moved_layout.data(), moved_layout.size()};
+    moved.assign(layout_.begin(), layout_.end());
+    plan_.move_streams({moved.data(), moved.size()}, moves);
+    layout = {moved.data(), moved.size()};
   }
-  add_arguments(arguments, plan_, layout, graph, storages, gate);
-  context.launch(gate, *program, geometry_, {arguments.data(), arguments.size()});
+  LaunchArguments arguments;
+  add_arguments(arguments, plan_, layout, graph, blocks);
+  return arguments;
 }
 
 Runnable::Runnable(const ir::Graph& graph, const ir::Machine& machine, ir::Fusing fusing)

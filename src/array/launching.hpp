@@ -11,9 +11,10 @@ namespace kernlink {
 using LaunchArguments = SmallVector<LaunchArgument, 16>;
 using Storages = std::span<const std::shared_ptr<Storage>>;
 
-/// Adds the arguments that `generate` describes. The numbers are those of `graph`.
+/// Adds the arguments that `generate` describes. The numbers are those of `graph`, and `blocks` are those of
+/// the plan's buffers.
 void add_arguments(LaunchArguments& arguments, const ir::Plan& plan, std::span<const std::int64_t> layout,
-                   const ir::Graph& graph, Storages storages, const Gate& gate);
+                   const ir::Graph& graph, std::span<const Address> blocks);
 
 /// How a kernel uses one of its buffers, which has so many bytes.
 Access access_to(const ir::Kernel& kernel, int buffer, std::int64_t bytes);
@@ -35,8 +36,16 @@ class Launcher {
   /// `storages` are the kernel's buffers, with nothing pending that comes before it. Unless `moves` is empty,
   /// it has the bytes by which each buffer's views lie further on than the kernel says.
   void launch(Context& context, const ir::Graph& graph, Storages storages, const ir::Offsets& moves = {});
+  /// The same by way of the device's `LaunchList`. It returns false, and does nothing, where that would need
+  /// a wait, a transfer or a compile.
+  bool add_to_list(Context& context, const ir::Graph& graph, Storages storages, const ir::Offsets& moves);
 
  private:
+  using Layout = SmallVector<std::int64_t, 32>;
+  /// They may point into `moved`.
+  LaunchArguments arguments_for(const ir::Graph& graph, std::span<const Address> blocks,
+                                const ir::Offsets& moves, Layout& moved) const;
+
   const ir::Plan plan_;
   const std::string key_;
   const std::vector<std::int64_t> layout_;
@@ -55,6 +64,8 @@ struct Runnable {
   const ir::Schedule schedule;
   /// For each step. It is null for one that launches nothing, or that a built-in launches.
   std::vector<std::unique_ptr<Launcher>> launchers;
+  /// Whether it has run to its end.
+  bool has_run = false;
 };
 
 }  // namespace kernlink

@@ -14,11 +14,11 @@
 namespace kernlink {
 
 /// A mask as it was when it selected.
-struct Mask {
-  explicit Mask(const Array& mask)
+struct SelectingMask {
+  explicit SelectingMask(const Array& mask)
       : given(View::of(mask, {})), version(version_of(mask)), expression(expression_of(mask)) {}
 
-  bool equals(const Mask& other) const {
+  bool equals(const SelectingMask& other) const {
     if (version == other.version && given.same_elements(other.given)) return true;
     return !expression.empty() && expression == other.expression;
   }
@@ -37,10 +37,10 @@ struct Mask {
 };
 
 /// A selection before it is compacted.
-struct Spread {
+struct SpreadValues {
   /// It has the mask's shape, and no one else has a handle to it.
   Array values;
-  std::shared_ptr<const Mask> mask;
+  std::shared_ptr<const SelectingMask> mask;
   Compaction compaction;
   /// What it was selected from, or its first operand was.
   std::weak_ptr<Storage> source;
@@ -49,7 +49,7 @@ struct Spread {
 };
 
 struct Masked {
-  explicit Masked(Spread given) : home(*View::of(given.values, {}).home()), spread(std::move(given)) {}
+  explicit Masked(SpreadValues given) : home(*View::of(given.values, {}).home()), spread(std::move(given)) {}
 
   /// Once `result` is set.
   void finish() {
@@ -63,7 +63,7 @@ struct Masked {
   Mutex compacting;
   /// Held briefly, over `spread`.
   Mutex mutex;
-  std::optional<Spread> spread;
+  std::optional<SpreadValues> spread;
   /// It is set once, before `is_compacted`.
   Array result;
   std::atomic<bool> is_compacted = false;
@@ -79,13 +79,13 @@ struct Selections {
   std::vector<std::weak_ptr<Masked>> all;
 };
 
-std::optional<Spread> spread_of(Masked* selection) {
+std::optional<SpreadValues> spread_of(Masked* selection) {
   if (selection == nullptr) return {};
   const Lock lock(selection->mutex);
   return selection->spread;
 }
 
-std::optional<Spread> spread_of(const Array& array) { return spread_of(View::selection_of(array)); }
+std::optional<SpreadValues> spread_of(const Array& array) { return spread_of(View::selection_of(array)); }
 
 std::vector<std::shared_ptr<Masked>> selections_on(const DeviceMemory& device) {
   Selections& selections = immortal<Selections>();
@@ -113,7 +113,7 @@ void compact_early(Masked& selection) {
 
 /// Few elements may be selected, so what is spent on all of them must not pass what compacting would cost:
 /// some passes over the mask, and a wait.
-bool is_cheaper_than_compacting(const Spread& spread) {
+bool is_cheaper_than_compacting(const SpreadValues& spread) {
   const View& values = View::of(spread.values, {});
   const bool is_gpu = values.home()->info().gpu;
   const double for_each = is_gpu ? 32 : 6, for_the_wait = is_gpu ? 1e8 : 4e5;
@@ -129,7 +129,7 @@ void limit_selections(const DeviceMemory& device, std::int64_t room) {
   const auto selections = selections_on(device);
   int count = 0;
   for (auto each = selections.rbegin(); each != selections.rend(); ++each) {
-    std::optional<Spread> spread = spread_of(each->get());
+    std::optional<SpreadValues> spread = spread_of(each->get());
     if (!spread) continue;
     room -= spread->values.nbytes();
     auto source = spread->source.lock();
@@ -154,7 +154,7 @@ const Operator& last_function_of(const Array& array, const Operator& otherwise) 
   return function != nullptr ? *function : otherwise;
 }
 
-Array wrapped(Spread spread) {
+Array wrapped(SpreadValues spread) {
   const View& values = View::of(spread.values, {});
   const DType type = values.dtype;
   limit_selections(*values.home(), orphan_budget_for(*values.storage) - values.nbytes());
@@ -175,7 +175,7 @@ std::optional<Array> select_lazily(const Array& array, const Array& mask, Compac
   const auto is_apart = [](const View& each) { return each.storage->shared() || each.storage->mapped(); };
   if (is_apart(view) || is_apart(truths) || Pieces::running()) return {};
   if (view.dtype.width() > 1 || view.nbytes() > orphan_budget_for(*view.storage) / 4) return {};
-  auto own = std::make_shared<Mask>(mask);
+  auto own = std::make_shared<SelectingMask>(mask);
   own->copy = converted_lazily(mask, bool_, name);
   return wrapped({converted_lazily(array, view.dtype, name), std::move(own), compaction, view.storage});
 }
@@ -186,7 +186,7 @@ const Array& compacted(Masked& selection) {
   if (is_compacted(selection)) return selection.result;
   may_wait([&] {
     const Lock turn(selection.compacting);
-    std::optional<Spread> spread = spread_of(&selection);
+    std::optional<SpreadValues> spread = spread_of(&selection);
     if (!spread) return;
     selection.result = spread->compaction(spread->values, spread->mask->values());
     selection.finish();
@@ -210,14 +210,14 @@ void unload(Masked& selection) {
 }
 
 std::optional<Array> apply_under_mask(const Operator& function, const Operands& operands) {
-  std::optional<Spread> first;
+  std::optional<SpreadValues> first;
   std::array<std::optional<Operand>, 3> spread_out;
   Operands own = operands;
   double cost = 0;
   for (int index = 0; index < function.arity; ++index) {
     const Array* array = operands[index]->array();
     if (array == nullptr) continue;
-    std::optional<Spread> spread = spread_of(*array);
+    std::optional<SpreadValues> spread = spread_of(*array);
     if (!spread && is_plain_number(View::of(*array, function.name))) continue;
     if (!spread || (first && first->mask != spread->mask && !first->mask->equals(*spread->mask))) return {};
     // A negative exponent is an error only where it is selected.
@@ -237,7 +237,7 @@ std::optional<Array> apply_under_mask(const Operator& function, const Operands& 
 }
 
 std::optional<Array> convert_under_mask(const Array& selection, DType type) {
-  std::optional<Spread> spread = spread_of(selection);
+  std::optional<SpreadValues> spread = spread_of(selection);
   if (!spread) return {};
   spread->values = spread->values.astype(type);
   spread->cost += ir::cost_of(operators::add, type);
@@ -247,7 +247,7 @@ std::optional<Array> convert_under_mask(const Array& selection, DType type) {
 
 bool replace_under_mask(const Array& selection, const Array& value) {
   Masked* target = View::selection_of(selection);
-  const std::optional<Spread> given = spread_of(value);
+  const std::optional<SpreadValues> given = spread_of(value);
   if (target == nullptr || !given) return false;
   Array values = converted_lazily(given->values, selection.dtype(), "assign");
   const Lock turn(target->compacting), lock(target->mutex);
@@ -258,12 +258,12 @@ bool replace_under_mask(const Array& selection, const Array& value) {
 }
 
 bool assign_under_mask(const Array& array, const Array& mask, const Array& value) {
-  const std::optional<Spread> spread = spread_of(value);
+  const std::optional<SpreadValues> spread = spread_of(value);
   const View& view = View::of(array, "assign");
   if (!spread || mask.dtype() != bool_ || mask.shape() != view.shape) return false;
   // Others may be writing the elements of shared storage that are not selected.
   if (!view.storage->initialized() || view.storage->shared() || view.dtype.width() > 1) return false;
-  if (View::of(mask, "assign").storage->shared() || !spread->mask->equals(Mask(mask))) return false;
+  if (View::of(mask, "assign").storage->shared() || !spread->mask->equals(SelectingMask(mask))) return false;
   assign_where(array, mask, spread->values);
   return true;
 }

@@ -148,10 +148,15 @@ class Runner {
     // A built-in may read its input twice, and that is no reason to store it.
     if (!receive) mark_computed(runnable->schedule.left_pending);
 
+    // Fewer launches reach the device sooner one by one.
+    constexpr std::size_t least_listed = 8;
+    uses_list_ = context_.launch_list && runnable->has_run && steps.size() >= least_listed;
     const Unfinished unfinished;
     for (std::size_t index = 0; index < steps.size() - (receive ? 1 : 0); ++index) {
       if (!run_step(steps[index], runnable->launchers[index].get(), fusing)) return false;
     }
+    if (uses_list_) context_.flush();
+    runnable->has_run = !blocked_.any();
     if (blocked_.any()) blocked_.require_request_met(batch_.graph);
     if (!receive) return true;
     if (blocked_.any() && blocked_.holds_back(steps.back(), batch_.graph)) blocked_.rethrow();
@@ -196,7 +201,8 @@ class Runner {
       if (launcher == nullptr) {
         if (const Callee* call = batch_.callee_of(step.kernel)) call->launch(step.kernel, batch_);
       } else if (fusing == ir::Fusing::all) {
-        launcher->launch(context_, batch_.graph, storages(), moves_);
+        if (!uses_list_ || !launcher->add_to_list(context_, batch_.graph, storages(), moves_))
+          launcher->launch(context_, batch_.graph, storages(), moves_);
       } else {
         launch_or_stream(step, *launcher);
       }
@@ -261,6 +267,7 @@ class Runner {
   Batch& batch_;
   const Request& request_;
   ir::Offsets moves_;
+  bool uses_list_ = false;
   Blocked blocked_;
 };
 
@@ -308,7 +315,10 @@ void run_on_this_lane(DeviceWork& work, const Request& request, const InputRecei
   bool has_interpreted = false;
   with_batch(work, request, interpreting, [&](Batch& batch) {
     if (batch.entries.empty()) return true;
-    if (batch.is_small) {
+    const bool is_one_off = interpreting != Interpreting::never && request.for_budget &&
+                            fusing == ir::Fusing::all && work.schedules.keeps_missing() &&
+                            batch.is_long_and_light() && work.schedules.is_new(batch.graph);
+    if (batch.is_small || is_one_off) {
       const bool has_run = interpret_batch(*interpreter, work, batch, request);
       has_interpreted = has_interpreted || has_run;
       if (!has_run) interpreting = Interpreting::never;

@@ -49,6 +49,15 @@ ScheduleCache::Entry ScheduleCache::make_entry(Context& context, const ir::Graph
   return entry;
 }
 
+bool ScheduleCache::is_new(const ir::Graph& graph) {
+  constexpr std::size_t most_met = 8;
+  const Hash structure = ir::structure_of(graph, ir::origins_of(graph));
+  if (entries_.contains({structure, ir::Fusing::all}) || met_.contains(structure)) return false;
+  if (met_.size() == most_met) met_.clear();
+  met_.insert(structure);
+  return true;
+}
+
 ScheduleCache::Found ScheduleCache::find(Context& context, const ir::Graph& graph, ir::Fusing fusing) {
   // Kernels that are cut into pieces, or handed to a built-in, are taken as they stand.
   const auto is_built_in = [](const ir::Graph::Node& node) {
@@ -60,6 +69,8 @@ ScheduleCache::Found ScheduleCache::find(Context& context, const ir::Graph& grap
 
   const auto found = entries_.find(key);
   const bool is_new = found == entries_.end();
+  if (graph.nodes.size() >= least_long_graph)
+    long_misses_ = is_new && met_.erase(key.first) == 0 ? long_misses_ + 1 : 0;
   if (!is_new && found->second.uses_until_fused != 1) {
     Entry& entry = found->second;
     if (entry.uses_until_fused > 0) --entry.uses_until_fused;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "array/launching.hpp"
 
@@ -16,6 +17,11 @@ class ScheduleCache {
   };
   Found find(Context& context, const ir::Graph& graph, ir::Fusing fusing);
 
+  /// Whether the last few long graphs were all new, as they are in a loop over slices that grow or shrink.
+  bool keeps_missing() const { return long_misses_ >= 3; }
+  /// Whether it has met no such graph, here or in `find`. It has from now on.
+  bool is_new(const ir::Graph& graph);
+
  private:
   struct Entry {
     std::shared_ptr<Runnable> runnable;
@@ -30,6 +36,9 @@ class ScheduleCache {
 
   std::map<std::pair<Hash, ir::Fusing>, Entry> entries_;
   std::size_t nodes_ = 0;
+  std::int64_t long_misses_ = 0;
+  /// Graphs that have been met, and have no entry.
+  std::set<Hash> met_;
   /// By a kernel's name, how many kernels of several small results have been compiled at first sight.
   std::map<std::string, int> arrangements_;
 };

@@ -60,6 +60,8 @@ struct Capabilities {
   std::int64_t argument_bytes = 0;
   /// It can compile a kernel so that each of its accesses is checked.
   bool checks_accesses = false;
+  /// It has `Backend::replay`.
+  bool replays = false;
 };
 
 struct CompileRequest {
@@ -164,6 +166,13 @@ class Module {
   }
   /// Where a global variable lies, for `upload` and `download`. None if the compiler dropped it as unused.
   virtual std::optional<Address> variable(const std::string& symbol) = 0;
+};
+
+/// What `Module::launch` would be given.
+struct ModuleLaunch {
+  Module* module;
+  Geometry geometry;
+  std::span<const LaunchArgument> arguments;
 };
 
 /// `batch` complex arrays of one to three `extents`, which lie one after another.
@@ -281,6 +290,9 @@ class Backend {
   virtual void select(Stream /*stream*/) {}
   virtual std::shared_ptr<Marker> record(Stream /*stream*/, bool /*timed*/) { return nullptr; }
   virtual void wait_for_every_stream() {}
+  /// Queues all these built-ins in one call, if they have often come in this order. Otherwise it queues none,
+  /// and returns false. It comes one at a time with `Module::launch`.
+  virtual bool replay(std::span<const ModuleLaunch> /*launches*/) { return false; }
 
  protected:
   DeviceInfo info_;

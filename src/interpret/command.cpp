@@ -17,9 +17,9 @@ bool has_narrow_strides(const ir::IndexMap& map) {
 
 }  // namespace
 
-bool is_interpretable(const ir::Statement& statement) {
-  if (ir::count_of(statement.shape) > most_interpreted_elements || statement.kind == StatementKind::call ||
-      statement.operands.size() > most_interpreted_operands)
+bool is_interpretable(const ir::Statement& statement, int most_elements) {
+  if (ir::count_of(statement.shape) > most_elements || statement.shape.size() > Command::most_axes ||
+      statement.kind == StatementKind::call || statement.operands.size() > most_interpreted_operands)
     return false;
   if (statement.function != nullptr && statement.function->row == Operator::not_in_table) return false;
   return has_narrow_strides(statement.target) &&

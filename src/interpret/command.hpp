@@ -11,15 +11,17 @@ namespace kernlink {
 
 /// Up to so many elements, a statement takes an interpreter less time than the host needs to fuse it.
 inline constexpr int most_interpreted_elements = 2048;
+/// An interpreter can take so many, which is worth it for a statement that would be scheduled for one use.
+inline constexpr int most_command_elements = 32768;
 inline constexpr int most_interpreted_operands = 3;
 
 /// Whether the statement is small, and of a kind that interpreters run.
-bool is_interpretable(const ir::Statement& statement);
+bool is_interpretable(const ir::Statement& statement, int most_elements = most_interpreted_elements);
 
 /// A statement as an interpreter takes it: with opcodes for its function and its casts, and with as few axes
 /// as possible.
 struct Command {
-  /// No extent is below 2.
+  /// As many as a small statement can have, since no extent is below 2.
   static constexpr int most_axes = std::bit_width(unsigned{most_interpreted_elements}) - 1;
   using Strides = std::array<std::int32_t, most_axes>;
 

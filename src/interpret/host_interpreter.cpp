@@ -44,7 +44,7 @@ class HostInterpreter final : public Interpreter {
 
   struct alignas(64) Scratch {
     // The few bytes more keep two of them from sharing the sets of a cache.
-    std::array<std::byte, most_interpreted_elements * 16 + 320> bytes;
+    std::array<std::byte, most_command_elements * 16 + 320> bytes;
   };
 
   /// The elements that one call of a loop takes: the last `rank` axes, at some position along the others.

@@ -38,6 +38,7 @@ void DeviceMemory::wait(bool all) {
 }
 
 void DeviceMemory::begin_backlog(Backlog& backlog) {
+  launch_backlog();
   cache_.postpone_releases();
   backlog_.store(&backlog, std::memory_order_release);
 }

@@ -48,7 +48,7 @@ class DeviceMemory {
   /// It leaves the backlog and the stream as they are, and is empty if another thread has the queue.
   [[nodiscard]] Lock try_lock_queue() { return {queue_, std::try_to_lock}; }
   // Under the queue lock.
-  /// Comes before the first command is put into `backlog`.
+  /// Comes before the first command is put into `backlog`. It launches any other one.
   void begin_backlog(Backlog& backlog);
   void launch_backlog();
   /// The same with no lock held.

@@ -176,8 +176,9 @@ void Builtin::queue(std::int64_t groups, SmallVector<Use, 8> uses, LaunchArgumen
   std::vector<std::int64_t> layout;
   if (plan != nullptr) {
     layout = plan->layout();
-    add_arguments(arguments, *plan, layout, batch->graph, {batch->storages.data(), batch->storages.size()},
-                  gate);
+    SmallVector<Address, 8> blocks;
+    for (const int buffer : plan->buffers) blocks.push_back(gate.address(*batch->storages[buffer]));
+    add_arguments(arguments, *plan, layout, batch->graph, {blocks.data(), blocks.size()});
   }
   context_.launch(gate, *program, {.grid = {groups, 1, 1}, .block = {group_, 1, 1}},
                   {arguments.data(), arguments.size()});

@@ -9,6 +9,9 @@ Context::Context(std::unique_ptr<Backend> backend)
       info_(DeviceMemory::info()),
       work_shape_(kernlink::work_shape(info_)) {
   if (settings::emulates("no-float64")) info_.float64 = false;
+  // A trace shows each launch, and waits for it.
+  if ((capabilities().replays || settings::emulates("gpu-shape")) && !settings::trace())
+    launch_list = std::make_unique<LaunchList>(*this);
 }
 
 void Context::launch(Gate& gate, const Program& program, const Geometry& geometry,

@@ -13,6 +13,7 @@
 #include "compile/program_cache.hpp"
 #include "memory/device_memory.hpp"
 #include "memory/gate.hpp"
+#include "queue/launch_list.hpp"
 
 namespace kernlink {
 
@@ -78,6 +79,9 @@ class Context : public DeviceMemory {
   void trim();
 
   KernelStats kernel_stats() const { return {launches_, programs_.compiles()}; }
+
+  /// Null unless the device can replay launches.
+  std::unique_ptr<LaunchList> launch_list;
 
   /// Null until it is first needed; see interpret/interpreter.hpp.
   std::atomic<Interpreter*> interpreter = nullptr;

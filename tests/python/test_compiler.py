@@ -285,6 +285,23 @@ def test_a_loop_over_moving_views_is_right_when_it_repeats_elsewhere():
     launches_for(sweep, floats(64, 96), floats(96, 64, seed=1), np.arange(64)[::-1].copy())
 
 
+def test_a_schedule_that_repeats_is_replayed_with_new_numbers_views_and_arrays():
+    def step(xp, a, turn):
+        for row in range(6):
+            a[1:, :-1] = (a[:-1, 1:] * 3 + turn) % 101
+            a[row + turn % 2 * 16] += a[-1]
+        return xp.roll(a, 1, 0) + 1
+
+    expected = np.arange(64 * 64).reshape(64, 64) % 7
+    got, kept = kl.load(expected), []
+    for turn in range(14):
+        got, expected = step(kl, got, turn), step(np, expected, turn)
+        kl.evaluate(got)
+        kept.append((got.copy(), expected.copy()))
+    for got, expected in kept:
+        assert_array_equal(got.get(), expected)
+
+
 def test_a_recurrence_on_numbers_needs_few_kernels():
     def levinson(xp, r):
         y, alpha, beta = -r, -r[0], 1.0

@@ -302,3 +302,28 @@ def test_a_batch_frees_its_temporaries_as_it_goes():
 def test_explain_says_that_small_statements_are_interpreted():
     a = kl.load(np.arange(100.0)).copy_to_device()
     assert kl.explain(a * 2 + 1).startswith("interpreted: multiply, add\n")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_a_loop_over_shrinking_slices_has_a_compiled_kernels_bits(dtype):
+    """Its graphs never repeat, so the interpreter takes over, on more elements than it usually has."""
+
+    def turn(x, totals, index):
+        part = x[: 5000 - index]
+        totals[index] = (part * part[::-1]).sum()
+        part *= totals[index] / totals[index] * 1.0001
+
+    host = np.random.default_rng(2).uniform(0.5, 1, 5000).astype(dtype)
+    results = []
+    for is_read_each_turn in (False, True):
+        x, totals = on_device(host), kl.zeros(1500, dtype)
+        for index in range(1500):
+            turn(x, totals, index)
+            if is_read_each_turn:
+                kl.evaluate(x)
+        results.append(np.concatenate([x.get(), totals.get()]))
+    assert_array_equal(*results)
+    totals = np.zeros(1500, dtype)
+    for index in range(1500):
+        turn(host, totals, index)
+    np.testing.assert_allclose(results[0], np.concatenate([host, totals]), rtol=1e-3)

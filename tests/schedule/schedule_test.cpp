@@ -77,6 +77,7 @@ class Scheduling : public testing::Test {
     const int rank = static_cast<int>(operand.shape.size());
     Part result = array({operand.shape.begin(), operand.shape.end() - 1});
     add({ir::Statement::Kind::reduce,
+         false,
          &function,
          operand.shape,
          result.repeated(1).map(),

@@ -7,6 +7,7 @@
 #include "backends/cuda/fft.hpp"
 #include "backends/cuda/module.hpp"
 #include "backends/cuda/queue.hpp"
+#include "backends/cuda/replays.hpp"
 #include "backends/cuda/texture.hpp"
 #include "backends/cuda/transfers.hpp"
 #include "base/error.hpp"
@@ -40,7 +41,8 @@ class CudaBackend final : public Backend {
                      .queues = true,
                      .streams = true,
                      .blocks_progress = true,
-                     .argument_bytes = 4096};
+                     .argument_bytes = 4096,
+                     .replays = true};
     info_ = {.name = fmt::format("cuda:{}", ordinal),
              .model = model.data(),
              .vendor = "NVIDIA",
@@ -171,6 +173,7 @@ class CudaBackend final : public Backend {
     queue_.check(queue_.driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "make a stream");
     return reinterpret_cast<Stream>(stream);
   }
+  bool replay(std::span<const ModuleLaunch> launches) override { return replays_.replay(launches); }
   void select(Stream stream) override { queue_.select(stream); }
   std::shared_ptr<Marker> record(Stream stream, bool timed) override { return queue_.record(stream, timed); }
   void wait_for_every_stream() override {
@@ -184,6 +187,7 @@ class CudaBackend final : public Backend {
   const Compiler& compiler_;
   Queue queue_;
   Transfers transfers_;
+  Replays replays_{queue_};
   int architecture_ = 0;
 };
 

@@ -65,6 +65,19 @@ struct Driver {
   KERNLINK_IMPORT(cuFuncSetAttribute);
   KERNLINK_IMPORT(cuLaunchKernel);
   KERNLINK_IMPORT(cuLaunchCooperativeKernel);
+  KERNLINK_IMPORT(cuGraphCreate);
+  KERNLINK_IMPORT(cuGraphDestroy);
+  KERNLINK_IMPORT(cuGraphExecDestroy);
+  KERNLINK_IMPORT(cuGraphLaunch);
+  // CUDA 11's versions, which read only the start of the header's struct.
+  decltype(&cuGraphAddKernelNode) cuGraphAddKernelNode_v1 =
+      reinterpret_cast<decltype(&cuGraphAddKernelNode)>(library.symbol("cuGraphAddKernelNode"));
+  decltype(&cuGraphExecKernelNodeSetParams) cuGraphExecKernelNodeSetParams_v1 =
+      reinterpret_cast<decltype(&cuGraphExecKernelNodeSetParams)>(
+          library.symbol("cuGraphExecKernelNodeSetParams"));
+  using Instantiate = CUresult (*)(CUgraphExec*, CUgraph, CUgraphNode* failed, char* log,
+                                   std::size_t log_bytes);
+  Instantiate cuGraphInstantiate_v2 = reinterpret_cast<Instantiate>(library.symbol("cuGraphInstantiate_v2"));
 
   /// "an illegal memory access was encountered (CUDA_ERROR_ILLEGAL_ADDRESS)".
   std::string describe(CUresult result) const {

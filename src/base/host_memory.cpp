@@ -98,7 +98,7 @@ void free_host(std::byte* block, std::int64_t bytes) noexcept {
     return;
   }
   // That advice interrupts every core that has touched the block, which a small one is not worth.
-  if (capacity >= 4 * least_kept_bytes && !is_pinned(block)) madvise(block, capacity, MADV_FREE);
+  if (capacity >= 8 * huge_page && !is_pinned(block)) madvise(block, capacity, MADV_FREE);
   for (auto& slot : spares) {
     if (Spare* empty = nullptr; slot.compare_exchange_strong(empty, spare)) return;
   }

@@ -14,7 +14,9 @@ namespace kernlink {
 /// Every block starts at a multiple of this, as CUDA's do.
 inline constexpr std::int64_t block_alignment = 256;
 /// `free_host` keeps a few blocks of this size and more for reuse.
-inline constexpr std::int64_t least_kept_bytes = 4 << 20;
+inline constexpr std::int64_t least_kept_bytes = 1 << 20;
+/// A smaller block is never pinned.
+inline constexpr std::int64_t least_pinned_bytes = 4 << 20;
 
 /// `bytes` rounded up by at most an eighth, so that blocks of nearly one size can replace each other.
 inline std::int64_t size_class(std::int64_t bytes) {
@@ -48,7 +50,7 @@ class Scratch : public std::span<T> {
  private:
   static std::int64_t room_for(std::size_t count) {
     const auto bytes = static_cast<std::int64_t>(count * sizeof(T));
-    return bytes < least_kept_bytes / 8 ? bytes : std::max(bytes, least_kept_bytes);
+    return bytes < least_kept_bytes / 2 ? bytes : std::max(bytes, 4 * least_kept_bytes);
   }
 };
 

@@ -31,7 +31,7 @@ bool pin_host(std::byte* block, std::int64_t bytes,
               const std::function<std::shared_ptr<void>(void*, std::int64_t)>& pin) {
   Pins& pins = immortal<Pins>();
   const std::int64_t capacity = size_class(bytes);
-  if (capacity < least_kept_bytes) return false;
+  if (capacity < least_pinned_bytes) return false;
   const Lock pinning(pins.pinning);
   if (is_pinned(block)) return true;
   if (pins.total + capacity > physical_memory_bytes() / 2) return false;

@@ -4,6 +4,7 @@
 
 #include "interpret/host_copies.hpp"
 #include "interpret/host_loops.hpp"
+#include "interpret/host_sums.hpp"
 #include "interpret/interpreter.hpp"
 #include "lower/machine_of.hpp"
 
@@ -41,6 +42,8 @@ class HostInterpreter final : public Interpreter {
 
   /// Rows of this length are taken one at a time, where they lie.
   static constexpr int long_row = 24;
+  /// So are rows of this length, if nothing needs converting or packing.
+  static constexpr int short_row = 3;
 
   struct alignas(64) Scratch {
     // The few bytes more keep two of them from sharing the sets of a cache.
@@ -119,29 +122,46 @@ class HostInterpreter final : public Interpreter {
     }
   };
 
-  /// The commonest command needs no scratch memory: its places all lie ready for a loop.
+  /// The commonest commands need no scratch memory: the rows of their places all lie ready for a loop.
   bool map_in_place(const Command& command) {
+    const int last = command.rank - 1, length = command.extents[last];
     const bool is_one = command.count == 1;
-    if (command.rank > 1 || (!is_one && command.target.strides[0] != 1)) return false;
-    HostLoop::Arrays arrays{address_of(command.target, command.target.offset), {}, command.count};
+    if (last > 1 || (last == 1 && length < short_row) || (!is_one && command.target.strides[last] != 1))
+      return false;
+    HostLoop::Arrays arrays{address_of(command.target, command.target.offset), {}, length};
     int single = -1;
     for (int slot = 0; slot < static_cast<int>(command.operand_count); ++slot) {
       const Place& place = command.all_operands[slot];
       if (place.kind == OperandKind::position || !place.cast.is_none()) return false;
       arrays.operands[slot] =
           place.kind == OperandKind::number ? place.number.data() : address_of(place, place.offset);
-      if (is_one || place.strides[0] == 1) continue;
-      if (place.strides[0] != 0 || single >= 0 || slot > 1 || command.opcode.is_none()) return false;
+      if (is_one || place.strides[last] == 1) continue;
+      if (place.strides[last] != 0 || single >= 0 || slot > 1 || command.opcode.is_none()) return false;
       single = slot;
     }
     if (command.opcode.is_none()) {
-      std::memmove(arrays.target, arrays.operands[0], std::size_t{command.target.size} * command.count);
-      return true;
+      if (last == 0)
+        std::memmove(arrays.target, arrays.operands[0], std::size_t{command.target.size} * length);
+      return last == 0;
     }
     const HostLoop& loop = loop_for(command.opcode);
     const HostLoop::Function function = single < 0 ? loop.over_arrays : loop.with_single[single];
-    if (function != nullptr) function(arrays, loop.routine);
-    return function != nullptr;
+    if (function == nullptr) return false;
+    function(arrays, loop.routine);
+    for (int done = length; done < command.count; done += length) {
+      move_down(arrays, command);
+      function(arrays, loop.routine);
+    }
+    return true;
+  }
+
+  /// Points `arrays` at the next row of a command that has two axes.
+  static void move_down(HostLoop::Arrays& arrays, const Command& command) {
+    const auto step = [](const Place& place) { return std::int64_t{place.strides[0]} * place.size; };
+    arrays.target = static_cast<std::byte*>(arrays.target) + step(command.target);
+    for (std::size_t slot = 0; slot < command.operand_count; ++slot)
+      arrays.operands[slot] =
+          static_cast<const std::byte*>(arrays.operands[slot]) + step(command.all_operands[slot]);
   }
 
   [[gnu::noinline]] void map(const Command& command) {
@@ -235,6 +255,16 @@ class HostInterpreter final : public Interpreter {
                inner = static_cast<int>(lines.inner), span = static_cast<int>(method.span);
     const int size = command.target.size, line_count = outer * inner, row_bytes = line_count * size;
     const std::byte* terms = values_of(whole(command), 0);
+    const std::byte* const identity = command.all_operands[1].number.data();
+    if (inner == 1 && method.chunks == 1) {
+      std::byte* const totals = address_of(command.target, command.target.offset);
+      if (command.opcode == Opcode::of(operators::add, float64) &&
+          sum_rows<double>(totals, terms, outer, length, identity, method.depth))
+        return;
+      if (command.opcode == Opcode::of(operators::add, float32) &&
+          sum_rows<float>(totals, terms, outer, length, identity, method.depth))
+        return;
+    }
     if (outer > 1) {
       // The terms at one position of all the lines become a row.
       const std::array extents{length, outer, inner}, strides{inner, length * inner, 1};
@@ -244,7 +274,6 @@ class HostInterpreter final : public Interpreter {
 
     const HostLoop& combine = loop_for(command.opcode);
     std::byte *const lanes = scratch_[2].bytes.data(), *const identities = spare_.bytes.data();
-    const std::byte* const identity = command.all_operands[1].number.data();
     const int depth = method.depth;
     for (int chunk = 0; chunk < method.chunks; ++chunk) {
       repeat(lanes, identity, size, depth * line_count);

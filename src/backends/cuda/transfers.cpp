@@ -50,7 +50,7 @@ class CudaChunk final : public PinnedChunk {
 
 /// Small memory that nobody waits for is from `lend_pinned`.
 bool is_staged(const void* host, std::int64_t bytes, bool waits) {
-  return (waits || bytes > least_kept_bytes) && !is_pinned(host);
+  return (waits || bytes > least_pinned_bytes) && !is_pinned(host);
 }
 
 }  // namespace
@@ -74,7 +74,7 @@ void Transfers::download(void* to, Address from, std::int64_t offset, std::int64
 }
 
 std::shared_ptr<std::byte> Transfers::lend_pinned(std::int64_t bytes) {
-  return bytes <= least_kept_bytes ? staging_.lend(bytes) : nullptr;
+  return bytes <= least_pinned_bytes ? staging_.lend(bytes) : nullptr;
 }
 
 std::shared_ptr<void> Transfers::pin(void* pages, std::int64_t bytes) {

@@ -18,7 +18,8 @@ bool is_shift(const Operator* function) {
 
 Interior interior_of(const ir::Plan& plan, const Pass& pass) {
   Interior interior;
-  if (plan.group > 1 || plan.walk == ir::Plan::Walk::squares) return interior;
+  // The interior is taken before the edges, which would change the order of a scatter.
+  if (plan.group > 1 || plan.walk == ir::Plan::Walk::squares || plan.kernel.in_order) return interior;
   const auto is_even = [&](int input) {
     return input == ir::none || std::ranges::binary_search(interior.even, input);
   };

@@ -375,3 +375,23 @@ def test_at_combines_runs_of_every_length_in_order(each_device, length, longest)
     kl.add.at(ours, kl.load(places), kl.load(terms))
     np.add.at(expected, places, terms)
     np.testing.assert_array_equal(ours.get(), expected)
+
+
+def test_rolled_indices_and_values_are_assigned_in_their_order(each_device):
+    def steps(xp):
+        places, values = xp.arange(4096) % 3 // 2, xp.arange(4096)
+        terms = xp.where(values == 0, -1e8, xp.where(values == 4095, 1e8, 1)).astype("float32")
+        a, b, totals = xp.zeros(2, "int64"), xp.zeros(2, "int64"), xp.zeros(2, "float32")
+        a[places] = xp.roll(values, 1)
+        b[xp.pad(places[1:], (1, 0), "edge")] = values
+        xp.add.at(totals, places, xp.roll(terms, 1))
+        return [each.tolist() for each in (a, b, totals)]
+
+    assert steps(kl) == steps(np)
+
+
+def test_power_at_refuses_a_negative_exponent_of_integers(each_device):
+    a = kl.array([2, 3])
+    with pytest.raises(kl.ArgumentError, match="negative power -1"):
+        kl.power.at(a, [0], kl.array([-1]))
+    assert a.tolist() == [2, 3]

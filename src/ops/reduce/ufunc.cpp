@@ -188,6 +188,8 @@ void at(std::string_view function, const Array& a, const std::vector<Pick>& indi
   if (Operator::category(result) > Operator::category(a.dtype()) || combine.code_for(a.dtype()).empty())
     fail("{}.at: the result is {}, which cannot be written into {}", function, result.name(),
          a.dtype().name());
+  // An integer has no negative power, which this call checks.
+  if (&combine == &operators::pow && a.dtype().is_integer()) (void)pow(ones({}, beside(a, a.dtype())), *b);
   const Selection targets = selected(a, indices, combine.name);
   View::of(a, function).storage->require_writable(function);
   targets.combine(combine, as_assigned(*b, a.dtype()));

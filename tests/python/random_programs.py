@@ -136,9 +136,8 @@ class Program:
         length = len(target[0])
         indices = self.loaded(self.data.integers(-length, length, self.random.choice([1, length])))
 
-        def assign(_, a, i, b):
-            # NumPy may read what it has just written.
-            a[i] = b.copy() if isinstance(b, np.ndarray) else b
+        def assign(xp, a, i, b):
+            a[i] = b.copy() if xp is np else b
 
         def fill(_, a, i, b):
             a[i] = 4
@@ -185,8 +184,9 @@ class Program:
     def write(self):
         target = self.operand()
 
-        def assign(_, a, b):
-            a[...] = b
+        def assign(xp, a, b):
+            # Between rows of different strides that overlap, NumPy may read what it has just written.
+            a[...] = b.copy() if xp is np else b
 
         def add(xp, a, b):
             a += b

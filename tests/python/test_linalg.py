@@ -124,7 +124,7 @@ def test_a_singular_matrix_is_an_error_but_a_badly_scaled_one_is_not():
 def test_the_trace_names_the_library(python, monkeypatch, each_device):
     monkeypatch.setenv("KERNLINK_TRACE", "1")
     trace = python(
-        f"import os, kernlink as kl; os.dup2(1, 2); kl.linalg.inv(kl.eye(2, device='{each_device}'))"
+        f"import os, kernlink as kl; os.dup2(1, 2); kl.linalg.inv(kl.eye(40, device='{each_device}'))"
     )
     on_host = each_device.info().gpu and each_device.info().language == "opencl"
     library = "cuSOLVER" if each_device.name.startswith("cuda") else "OpenBLAS"

@@ -1,8 +1,10 @@
 // What is built on the sort: orders by several keys, partitions, and searches of sorted rows.
 #include "array/facts.hpp"
+#include "ops/arrange/ranks.hpp"
 #include "ops/arrange/selection.hpp"
 #include "ops/builtin.hpp"
 #include "ops/compose.hpp"
+#include "ops/reduce/scan.hpp"
 
 namespace kernlink {
 namespace {
@@ -13,6 +15,46 @@ void require_kth(const Array& array, const Shape& kth, std::optional<int> axis, 
     if (array.size() > 0 && (k < -length || k >= length))
       fail("{}: `kth` is {}, which is outside an axis of {} entries", name, k, length);
   }
+}
+
+/// `of_row` for each line along `axis`, if the lines are long enough to select from and it gives a row for
+/// each. With no axis, the whole array is one line.
+std::optional<Array> for_long_lines(const Array& a, std::optional<int> axis, std::string_view name,
+                                    const std::function<std::optional<Array>(const Array&)>& of_row) {
+  const Array moved = axis ? moveaxis(a, {resolve_axis(*axis, a.shape(), name)}, {-1}) : flat(a);
+  const std::int64_t length = moved.shape().back();
+  if (a.size() == 0 || !is_worth_selecting(a, length, 1)) return {};
+  const Array lines = moved.reshape({-1, length});
+  std::vector<Array> rows;
+  for (std::int64_t line = 0; line < lines.shape()[0]; ++line) {
+    std::optional<Array> row = of_row(lines(line));
+    if (!row) return {};
+    rows.push_back(*std::move(row));
+  }
+  const Array all = (rows.size() > 1 ? stack(rows) : rows[0])
+                        .reshape(with_extent(moved.shape(), moved.ndim() - 1, rows[0].size()));
+  return axis ? moveaxis(all, {-1}, {*axis}) : all;
+}
+
+/// The order of a row in which all the ranks from the least of `kth` to the greatest are in their places.
+std::optional<Array> partitioning_order(const Array& row, Shape kth, std::string_view name) {
+  if (kth.empty()) return {};
+  for (std::int64_t& k : kth) k += k < 0 ? row.size() : 0;
+  const auto [first, last] = std::ranges::minmax(kth);
+  const auto band = last - first < row.size() / 4 ? band_around(row, first, last, false, name) : std::nullopt;
+  if (!band) return {};
+  return concat({positions_of(band->comes_before, name),
+                 picked(band->positions, argsort(picked(row, band->positions, name)), name),
+                 positions_of(!(band->comes_before || band->is_within), name)});
+}
+
+/// The start of `argsort(row)`.
+std::optional<Array> first_in_order(const Array& row, std::int64_t k, bool descending) {
+  const auto band =
+      k > 0 && k < row.size() / 4 ? band_around(row, 0, k - 1, descending, "top_k") : std::nullopt;
+  if (!band) return {};
+  const Array order = argsort(picked(row, band->positions, "top_k"), {0, descending});
+  return picked(band->positions, order.slice(Slice{0, k}), "top_k");
 }
 
 }  // namespace
@@ -40,11 +82,18 @@ Array lexsort(const std::vector<Array>& keys, int axis) {
 
 Array partition(const Array& a, const Shape& kth, std::optional<int> axis) {
   require_kth(a, kth, axis, "partition");
+  const auto of_row = [&](const Array& row) {
+    const std::optional<Array> order = partitioning_order(row, kth, "partition");
+    return order ? std::optional(picked(row, *order, "partition")) : order;
+  };
+  if (auto selected = for_long_lines(a, axis, "partition", of_row)) return *std::move(selected);
   return sort(a, {axis});
 }
 
 Array argpartition(const Array& a, const Shape& kth, std::optional<int> axis) {
   require_kth(a, kth, axis, "argpartition");
+  const auto of_row = [&](const Array& row) { return partitioning_order(row, kth, "argpartition"); };
+  if (auto selected = for_long_lines(a, axis, "argpartition", of_row)) return *std::move(selected);
   return argsort(a, {axis});
 }
 
@@ -52,8 +101,11 @@ Top top_k(const Array& a, std::int64_t k, const TopOptions& options) {
   const int axis = resolve_axis(options.axis, a.shape(), "top_k");
   if (k < 0 || k > a.shape()[axis])
     fail("top_k: axis {} of shape {} does not have {} entries", axis, shape_text(a.shape()), k);
-  const Array order = argsort(a, {axis, options.mode == Extremes::largest});
-  const Array places = copied(part_along(order, axis, Slice{0, k}));
+  const bool descending = options.mode == Extremes::largest;
+  const auto selected =
+      for_long_lines(a, axis, "top_k", [&](const Array& row) { return first_in_order(row, k, descending); });
+  const Array places =
+      copied(selected ? *selected : part_along(argsort(a, {axis, descending}), axis, Slice{0, k}));
   return {k > 0 ? along_axis(a, places, axis, "top_k").read() : places.astype(a.dtype()), places};
 }
 

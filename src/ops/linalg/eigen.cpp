@@ -1,5 +1,5 @@
 // Eigenvalues and eigenvectors.
-#include "ops/linalg/factoring.hpp"
+#include "ops/linalg/small/small.hpp"
 
 namespace kernlink::linalg {
 namespace {
@@ -9,12 +9,14 @@ Eigen hermitian_eigen(const Array& a, Triangle triangle, bool with_vectors, std:
   const std::int64_t side = job.square_side(a);
   const Shape batch = batch_of(a.shape());
   if (a.size() == 0) return {abs(job.blank(with_row(batch, side))), job.blank(a.shape())};
-  const Array vectors = job.copy(triangle == Triangle::L ? a : conjugated(matrix_transpose(a)), batch);
+  const Array lower = triangle == Triangle::L ? a : conjugated(matrix_transpose(a));
+  if (small::suits(job, batch, a)) return small::eigh(job, lower, with_vectors);
+  const Array vectors = job.copy(lower, batch);
   job.require_none(has_nonfinite(tril(vectors)), not_finite);
   const Array values = job.rows(batch, side, job.real_type()), status = job.statuses(batch);
   job.run(DenseCall::Kind::eigh, batch, {side, side, with_vectors ? side : 0},
           {{vectors, Access::write}, {values, Access::overwrite}, {status, Access::overwrite}});
-  job.require_none(status != 0, "did not converge");
+  job.require_none(status != 0, not_converged);
   return {values, vectors};
 }
 
@@ -41,7 +43,7 @@ Eigen general_eigen(const Array& a, bool with_vectors, std::string_view name) {
            {values, Access::overwrite},
            {status, Access::overwrite},
            {vectors, Access::overwrite}});
-  job.require_none(status != 0, "did not converge");
+  job.require_none(status != 0, not_converged);
   if (job.type.is_complex()) return {values, vectors};
   if (!any(imag(values)).item<bool>()) return {real(values), vectors};
   return {values, with_vectors ? unpacked_vectors(vectors, values) : vectors};

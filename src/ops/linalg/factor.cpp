@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "ops/linalg/factoring.hpp"
+#include "ops/linalg/small/small.hpp"
 
 namespace kernlink::linalg {
 namespace {
@@ -22,11 +22,13 @@ Array solved(const Factoring& job, const Array& a, const Array& b) {
   const Shape batch = common_batch(a.shape(), b.shape(), job.name);
   const std::int64_t side = a.shape().back(), count = b.shape().back();
   if (element_count(batch) * side * count == 0) return job.blank(with_matrix(batch, side, count));
+  // A lane takes a whole column, so one matrix with many had better go to the library.
+  if (count <= std::max<std::int64_t>(element_count(batch), 256) && small::suits(job, batch, a))
+    return small::solution(job, a, b, batch);
   const auto [x, failed] = solution_or_failure(job, a, b);
   if (!any(failed).item<bool>()) return x;
   job.require_none(has_nonfinite(job.copy(a, batch)), not_finite);
-  job.refuse(failed, fmt::format("is singular, as far as {} can tell; lstsq takes such a one",
-                                 job.real_type().name()));
+  job.refuse(failed, job.singular());
 }
 
 enum class Vectors { none, thin, full };
@@ -44,6 +46,7 @@ Svd decomposed(const Factoring& job, const Array& a, Vectors vectors) {
     return {k == m ? job.identities(batch, m).clone() : job.blank(with_matrix(batch, m, k)),
             abs(job.blank(lengths)), job.blank(with_matrix(batch, n, n))};
   }
+  if (small::suits(job, batch, a)) return small::svd(job, a, k);
   const Array copy = job.copy(a, batch), status = job.statuses(batch);
   job.require_none(has_nonfinite(copy), not_finite);
   const Svd result{k > 0 ? job.columns(batch, m, k) : Array(),
@@ -55,7 +58,7 @@ Svd decomposed(const Factoring& job, const Array& a, Vectors vectors) {
            {status, Access::overwrite},
            {result.u, Access::overwrite},
            {result.vh, Access::overwrite}});
-  job.require_none(status != 0, "did not converge");
+  job.require_none(status != 0, not_converged);
   return result;
 }
 
@@ -73,6 +76,7 @@ Array determinant_factors(const Array& a, std::string_view name) {
   const std::int64_t side = job.square_side(a);
   const Shape batch = batch_of(a.shape());
   if (a.size() == 0) return job.blank(with_row(batch, side));
+  if (small::suits(job, batch, a)) return small::pivots(job, a);
   const Array factors = job.copy(a, batch), rows = job.rows(batch, side, int64);
   const Array has_nan = any(isnan(factors), {{-2, -1}});
   job.run(Kind::lu, batch, {side, side, 0},
@@ -109,6 +113,7 @@ Qr qr(const Array& a, const QrOptions& options) {
   if (a.size() == 0)
     return {part_along(job.identities(batch, m), a.ndim() - 1, Slice{0, width}).clone(),
             job.blank(with_matrix(batch, width, n))};
+  if (small::suits(job, batch, a)) return small::qr(job, a, width);
   const Array factors = job.copy(a, batch), scales = job.rows(batch, reflections, job.type);
   job.require_none(has_nonfinite(factors), not_finite);
   job.run(Kind::qr, batch, {m, n, 0},
@@ -130,7 +135,9 @@ Array solve(const Array& a, const Array& b) {
 
 Array inv(const Array& a) {
   const Factoring job({a}, "inv");
-  return solved(job, a, eye(job.square_side(a), {.dtype = job.type, .device = job.context.device()}));
+  const std::int64_t side = job.square_side(a);
+  if (a.size() > 0 && small::suits(job, batch_of(a.shape()), a)) return small::inverse(job, a);
+  return solved(job, a, eye(side, {.dtype = job.type, .device = job.context.device()}));
 }
 
 Array cholesky(const Array& a, const CholeskyOptions& options) {
@@ -139,6 +146,10 @@ Array cholesky(const Array& a, const CholeskyOptions& options) {
   if (a.size() == 0) return job.blank(a.shape());
   const Shape batch = batch_of(a.shape());
   const Array lower = options.upper ? matrix_transpose(a) : a;
+  if (small::suits(job, batch, a)) {
+    const Array factor = small::cholesky(job, lower);
+    return options.upper ? matrix_transpose(factor) : factor;
+  }
   const Array factor = job.copy(lower, batch), status = job.statuses(batch);
   // Only one triangle is read.
   const auto triangle_of = [&](const Array& matrices) {
@@ -149,7 +160,7 @@ Array cholesky(const Array& a, const CholeskyOptions& options) {
   const Array failed = nonfinite || status != 0;
   if (any(failed).item<bool>()) {
     job.require_none(nonfinite, not_finite);
-    job.refuse(failed, "is not positive definite");
+    job.refuse(failed, not_definite);
   }
   return options.upper ? where(job.diagonals(side) >= 0, matrix_transpose(factor), 0) : triangle_of(factor);
 }

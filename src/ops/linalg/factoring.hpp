@@ -6,6 +6,8 @@
 namespace kernlink::linalg {
 
 inline constexpr std::string_view not_finite = "holds NaN or infinity";
+inline constexpr std::string_view not_definite = "is not positive definite";
+inline constexpr std::string_view not_converged = "did not converge";
 
 inline Array has_nonfinite(const Array& matrices) { return any(!isfinite(matrices), {.axis = {-2, -1}}); }
 
@@ -62,8 +64,14 @@ class Factoring {
     if (any(failed).item<bool>()) refuse(failed, problem);
   }
   [[noreturn]] void refuse(const Array& failed, std::string_view problem) const {
-    if (failed.ndim() == 0) fail<LinAlgError>("{}: the matrix {}", name, problem);
-    fail<LinAlgError>("{}: matrix {} of the batch {}", name, argmax(failed).item<std::int64_t>(), problem);
+    refuse(failed.shape(), argmax(failed).item<std::int64_t>(), problem);
+  }
+  [[noreturn]] void refuse(const Shape& batch, std::int64_t matrix, std::string_view problem) const {
+    if (batch.empty()) fail<LinAlgError>("{}: the matrix {}", name, problem);
+    fail<LinAlgError>("{}: matrix {} of the batch {}", name, matrix, problem);
+  }
+  std::string singular() const {
+    return fmt::format("is singular, as far as {} can tell; lstsq takes such a one", real_type().name());
   }
 
   Context& context;

@@ -1,6 +1,7 @@
-// Quantiles, which are read from sorted lines.
+// Quantiles, which are read from sorted lines, or selected from long ones.
 #include <cmath>
 
+#include "ops/arrange/ranks.hpp"
 #include "ops/arrange/selection.hpp"
 #include "ops/compose.hpp"
 #include "ops/reduce/reduce.hpp"
@@ -59,6 +60,36 @@ Array checked_shares(const Operand& q, const QuantileCall& call, Context& contex
                             : load({shares, {std::ssize(shares), 1}}, options);
 }
 
+/// For each quantile and line, the elements on either side of its place in the sorted line.
+struct Neighbours {
+  Array lower, upper;
+};
+
+/// Each row of `places` has one for each of the `lines`, or one for all.
+Neighbours selected_around(const Array& lines, const Array& places, std::string_view name) {
+  const Shape shape{places.shape()[0], lines.shape()[0]};
+  const std::vector<double> known = broadcast_to(places, shape).get<double>();
+  std::vector<Array> lower, upper;
+  for (std::int64_t index = 0; index < std::ssize(known); ++index) {
+    const auto rank_of = [&](double whole) {
+      return std::min(static_cast<std::int64_t>(whole), lines.shape()[1] - 1);
+    };
+    const Array part = sorted_part(lines(index % shape[1]), rank_of(std::floor(known[index])),
+                                   rank_of(std::ceil(known[index])), name);
+    lower.push_back(part(0));
+    upper.push_back(part(-1));
+  }
+  return {stack(lower).reshape(shape), stack(upper).reshape(shape)};
+}
+
+/// Each column of `sorted` is a line.
+Neighbours read_around(const Array& sorted, const Array& places, std::string_view name) {
+  const auto rows_at = [&](const Array& whole) {
+    return along_axis(sorted, minimum(whole.astype(int64), sorted.shape()[0] - 1), 0, name).read();
+  };
+  return {rows_at(floor(places)), rows_at(ceil(places))};
+}
+
 Array quantiles_of(const Array& array, const Operand& q, const QuantileOptions& options,
                    const QuantileCall& call) {
   require_numbers(array, call.name, false);
@@ -74,27 +105,29 @@ Array quantiles_of(const Array& array, const Operand& q, const QuantileOptions& 
   if (length == 0) return full(shape, NAN, {inexact_type(type, context), context.device()});
   if (element_count(shape) == 0) return zeros(shape, {type, context.device()});
 
-  // Each column of this is sorted, with NaN last, and each quantile picks a row.
-  const Array sorted = transpose(sort(moved_last(array, axes).reshape({array.size() / length, length})));
+  Array lines = moved_last(array, axes).reshape({array.size() / length, length});
+  const bool selects = is_worth_selecting(lines, length, shares.size() * lines.shape()[0]);
+  if (selects) evaluate(lines = View::of(lines, call.name).contiguous ? lines : lines.clone());
+  if (!selects) lines = sort(lines);
+  // A sort puts NaN last.
   const bool may_hold_nan = array.dtype().is_floating();
-  const Array count = call.skips_nan && may_hold_nan ? sum(!isnan(sorted), {0}).astype(shares.dtype())
+  Array has_nan;
+  if (may_hold_nan && !call.skips_nan) has_nan = selects ? any(isnan(lines), {1}) : isnan(lines(Slice{}, -1));
+  const Array count = call.skips_nan && may_hold_nan ? sum(!isnan(lines), {1}).astype(shares.dtype())
                                                      : full({}, length, {shares.dtype()});
   const Array places = clip(quantile_places(shares, count, options.method), 0, maximum(count - 1, 0));
-  const auto rows_at = [&](const Array& whole) {
-    return along_axis(sorted, minimum(whole.astype(int64), length - 1), 0, call.name).read();
-  };
-  Array result = rows_at(floor(places));
+  auto [result, upper] =
+      selects ? selected_around(lines, places, call.name) : read_around(transpose(lines), places, call.name);
   if (!picks_an_element(options.method)) {
     const DType working = working_type_of(type);
     result = map("a == b ? a : isinf(b - a) ? a * (1 - t) + b * t : t < 0.5 ? a + (b - a) * t : b - (b - a) "
                  "* (1 - t)",
                  {{"a", result.astype(working)},
-                  {"b", rows_at(ceil(places)).astype(working)},
+                  {"b", upper.astype(working)},
                   {"t", (places - floor(places)).astype(working)}})
                  .astype(type);
   }
-  if (const Array last = sorted.slice(-1); may_hold_nan && !call.skips_nan)
-    result = where(isnan(last), last, result);
+  if (may_hold_nan && !call.skips_nan) result = where(has_nan, NAN, result);
   evaluate(result);
   return result.reshape(shape);
 }

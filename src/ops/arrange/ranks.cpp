@@ -1,0 +1,66 @@
+#include "ops/arrange/ranks.hpp"
+
+#include <cmath>
+
+#include "ops/arrange/selection.hpp"
+#include "ops/compose.hpp"
+#include "ops/reduce/scan.hpp"
+
+namespace kernlink {
+namespace {
+
+/// One element from each of `count` equal stretches. Their places vary, in case the row repeats itself.
+Array sample_of(const Array& row, std::int64_t count, std::string_view operation) {
+  const std::int64_t stretch = row.size() / count;
+  const Array turns = counter_array({count}, {1}, &settled_home(row, operation));
+  const Array scrambled = bitwise_right_shift(turns * (turns + 40503) * 2654435761, 16);
+  return picked(row, turns * stretch + scrambled % stretch, operation);
+}
+
+}  // namespace
+
+bool is_worth_selecting(const Array& lines, std::int64_t length, std::int64_t searches) {
+  if (lines.dtype().is_complex() || lines.dtype().width() > 1 || lines.dtype().size() == 1) return false;
+  // A GPU sorts the shorter rows in less time than a search's waits take.
+  const std::int64_t least_bytes = settled_home(lines, {}).info().gpu ? 24 << 20 : 512 << 10;
+  return searches <= 4 * (lines.size() / std::max<std::int64_t>(length, 1)) &&
+         length * lines.dtype().size() >= least_bytes;
+}
+
+std::optional<Band> band_around(const Array& row, std::int64_t first, std::int64_t last, bool descending,
+                                std::string_view operation) {
+  evaluate(row);
+  const std::int64_t count = std::clamp<std::int64_t>(row.size() / 256, 1024, 32768);
+  const Array sample = sort(sample_of(row, count, operation), {0, descending});
+  // A rank's place in the sample is binomial, and this goes five deviations to one `side` of it.
+  const auto place_of = [&](std::int64_t rank, int side) {
+    const double share = static_cast<double>(rank) / static_cast<double>(row.size()),
+                 mean = share * static_cast<double>(count);
+    return std::llround(mean + side * (5 * std::sqrt(mean * (1 - share)) + 6));
+  };
+  const auto precedes = [&](const Array& a, const Array& b) { return descending ? a > b : a < b; };
+  const std::int64_t low = place_of(first, -1), high = place_of(last, 1);
+
+  Band band;
+  band.comes_before = low >= 0 ? precedes(row, sample(low)) : zeros(row.shape(), beside(row, bool_));
+  band.is_within = !band.comes_before && row == row;
+  if (high < count) band.is_within = band.is_within && !precedes(sample(high), row);
+  const Array before = sum(band.comes_before, {.dtype = row.size() <= INT32_MAX ? int32 : int64});
+  band.positions = positions_of(band.is_within, operation);
+  band.count_before = before.item<std::int64_t>();
+  if (band.count_before > first || band.count_before + band.positions.size() <= last) return {};
+  return band;
+}
+
+Array sorted_part(const Array& row, std::int64_t first, std::int64_t last, std::string_view operation) {
+  const auto band =
+      is_worth_selecting(row, row.size(), 1) ? band_around(row, first, last, false, operation) : std::nullopt;
+  if (!band) return copied(sort(row).slice(Slice{first, last + 1}));
+  const Array values = picked(row, band->positions, operation);
+  first -= band->count_before, last -= band->count_before;
+  // A band that is not much shorter is full of equal values.
+  if (values.size() > row.size() / 4) return copied(sort(values).slice(Slice{first, last + 1}));
+  return sorted_part(values, first, last, operation);
+}
+
+}  // namespace kernlink

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "ops/axes.hpp"
+
+// Finds the elements that a sort would put at some ranks of a long row, without sorting it, as Floyd and
+// Rivest do. A sorted sample gives two bounds that almost surely enclose those ranks. One pass counts what
+// comes before the bounds, and another collects the few elements between them.
+namespace kernlink {
+
+/// Whether that is quicker than sorting, for so many `searches` in `lines` of this `length`.
+bool is_worth_selecting(const Array& lines, std::int64_t length, std::int64_t searches);
+
+/// The elements of a row that lie between two bounds. NaN comes after them, as it does in a sort.
+struct Band {
+  /// Masks, which are pending.
+  Array comes_before, is_within;
+  std::int64_t count_before;
+  /// Those of the elements within, rising.
+  Array positions;
+};
+
+/// A band that has the ranks from `first` to `last`, and few others. None where the sample has misled, or
+/// where some of those ranks are NaN.
+std::optional<Band> band_around(const Array& row, std::int64_t first, std::int64_t last, bool descending,
+                                std::string_view operation);
+
+/// `sort(row)[first : last + 1]`.
+Array sorted_part(const Array& row, std::int64_t first, std::int64_t last, std::string_view operation);
+
+}  // namespace kernlink

@@ -50,6 +50,8 @@ def inputs(side: int) -> dict[str, Any]:
 def arrays_in(value: Any) -> list[kl.Array]:
     if isinstance(value, tuple | list):
         return [array for each in value for array in arrays_in(each)]
+    if isinstance(value, kl.sparse.CsrArray):
+        return [value.data]
     return [value] if isinstance(value, kl.Array) else []
 
 
@@ -71,12 +73,12 @@ class Library:
 
     def _finish_ours(self, result: Any) -> None:
         # What a call wrote is pending too.
-        kl.evaluate(*arrays_in([result, self.names["b"]]))
+        kl.evaluate(*arrays_in([result, self.names.get("b"), self.names.get("table")]))
         kl.synchronize()
 
     def seconds(self, call: str) -> float:
         # The threads of another library's BLAS spin for a while after its last call.
-        time.sleep(0.15 if re.search("linalg|einsum|dot|vec|inner|cov|corr|fit|norm", call) else 0)
+        time.sleep(0.15 if re.search("linalg|@|einsum|dot|vec|inner|cov|corr|fit|norm", call) else 0)
         code, times = compile(call, "call", "eval"), [0.0]
         while len(times) < 5 or (len(times) < 10 and sum(times[3:]) < 0.1):
             start = time.perf_counter()
@@ -88,7 +90,7 @@ class Library:
     def seconds_if_it_can(self, call: str) -> float:
         try:
             return self.seconds(call)
-        except (AttributeError, NotImplementedError, RuntimeError, TypeError, ValueError):
+        except (AttributeError, IndexError, NotImplementedError, RuntimeError, TypeError, ValueError):
             return float("inf")
 
 

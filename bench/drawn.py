@@ -92,7 +92,9 @@ class Drawn:
         return self.floats(self.tall.shape[1], self.tall.shape[1])
 
     def conditioned(self, *shape: int) -> Array:
-        return self.rng.standard_normal(shape, self.dtype) / shape[-1] + 2 * numpy.eye(shape[-1], dtype=self.dtype)
+        return self.rng.standard_normal(shape, self.dtype) / shape[-1] + 2 * numpy.eye(
+            shape[-1], dtype=self.dtype
+        )
 
     @cached_property
     def square(self) -> Array:

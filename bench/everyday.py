@@ -76,13 +76,18 @@ def measure(line: str, drawn: Drawn, peers: list[str]) -> tuple[float, str]:
     host = {name: getattr(drawn, name) for name in used if name in vars(Drawn) and name != "shape"}
     require_right(texts, host, drawn)
     ours = library_with("kernlink", host, drawn.view).seconds(texts["kernlink"])
-    best, peer = min((library_with(name, host, drawn.view).seconds_if_it_can(texts[name]), name) for name in peers)
+    best, peer = min(
+        (library_with(name, host, drawn.view).seconds_if_it_can(texts[name]), name) for name in peers
+    )
     shapes = " ".join(
         f"{key}{getattr(value, 'shape', [len(value)] if key == 'pieces' else '')}{drawn.view if key == 'a' else ''}"
         for key, value in host.items()
         if key != "b"
     )
-    return best / ours, f"{ours * 1e3:9.3f} {peer:6} {texts['kernlink']}  # {drawn.dtype} {drawn.values} {shapes}"
+    return (
+        best / ours,
+        f"{ours * 1e3:9.3f} {peer:6} {texts['kernlink']}  # {drawn.dtype} {drawn.values} {shapes}",
+    )
 
 
 def main(device: str, seed: str, pattern: str = "", elements: str = "") -> None:
@@ -100,7 +105,9 @@ def main(device: str, seed: str, pattern: str = "", elements: str = "") -> None:
         print(f"{ratio:7.2f} {row}")
     ratios = [ratio for ratio, _ in rows if ratio < numpy.inf]
     behind = sum(ratio < 0.9 for ratio in ratios)
-    print(f"{statistics.geometric_mean(ratios):7.2f} geometric mean of {len(ratios)}, of which {behind} are under 0.9")
+    print(
+        f"{statistics.geometric_mean(ratios):7.2f} geometric mean of {len(ratios)}, of which {behind} are under 0.9"
+    )
 
 
 if __name__ == "__main__":

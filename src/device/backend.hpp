@@ -62,6 +62,8 @@ struct Capabilities {
   bool checks_accesses = false;
   /// It has `Backend::replay`.
   bool replays = false;
+  /// Its library multiplies bfloat16 matrices well over six times as fast as float32 ones.
+  bool quick_bfloat16 = false;
 };
 
 struct CompileRequest {

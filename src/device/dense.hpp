@@ -59,6 +59,11 @@ struct DenseCall {
   std::int64_t batch, m, n, k;
   bool allow_tf32 = false;
   std::array<Operand, 5> operands = {};
+  // These two are for a float32 product on a device with `Capabilities::quick_bfloat16`.
+  /// The factors are bfloat16, and start their blocks.
+  bool has_bfloat16_factors = false;
+  /// The product is added to what the result holds.
+  bool adds = false;
 };
 
 class DenseLibrary {

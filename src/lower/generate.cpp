@@ -81,10 +81,10 @@ class Writer {
         "#define RANK {}\n#define LINE_FIRST {}\n#define LINE_END {}\n#define PATTERNS {}\n#define STREAMS "
         "{}\n"
         "#define VEC {}\n#define ITEMS {}\n#define WHOLE_PACKS {:d}\n#define SIDE {}\n#define NARROW {:d}\n"
-        "#define REDUCES {:d}\n#define IN_ORDER {:d}\n",
+        "#define REDUCES {:d}\n#define IN_ORDER {:d}\n#define SHORT_ROW {}\n",
         plan_.extents.size(), plan_.lines.first, plan_.lines.end, plan_.patterns.size(), plan_.streams.size(),
         plan_.vector, plan_.items, plan_.extents.back() % plan_.vector == 0, plan_.side, plan_.narrow,
-        !kernel_.reduced.empty(), kernel_.in_order);
+        !kernel_.reduced.empty(), kernel_.in_order, plan_.short_row);
   }
 
   std::string parameter_macros() const {

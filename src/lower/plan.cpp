@@ -230,6 +230,10 @@ void Plan::choose_map_accesses(const Machine& machine) {
     const std::int64_t least =
         16384 / std::bit_floor(std::clamp<std::size_t>(kernel.instructions.size() / 8, 1, 16));
     span = least * std::clamp<std::int64_t>(count / (least * machine.units * 8), 1, 64);
+    if (extents.size() > 1 && extents.back() <= longest_unrolled_line && count >= least) {
+      short_row = static_cast<int>(extents.back());
+      span = rounded_up(span, short_row);
+    }
     if (kernel.in_order) span = count;
   }
   if (walk != Walk::tiles) return;
@@ -284,7 +288,7 @@ std::string Plan::key() const {
     key.append(reinterpret_cast<const char*>(words.data()), sizeof words);
   };
   put(walk, group, extents.size(), lines.first, lines.end, patterns.size(), streams.size(),
-      kernel.reads.size(), vector, items, narrow, side, kernel.in_order,
+      kernel.reads.size(), vector, items, narrow, side, short_row, kernel.in_order,
       walk == Walk::reduce_runs || lines.end == std::ssize(extents) ? method.depth : 0,
       extents.back() % vector == 0, result_vector, extents.back() % std::max(result_vector, 1) == 0);
   for (const auto& [strides, spacing] : patterns)

@@ -76,6 +76,8 @@ struct Plan {
   int result_vector = 0;
   /// Where a stream crosses the outputs, the side of the square that each group takes. Otherwise 0.
   int side = 0;
+  /// On a CPU, the extent of a last axis that is short enough to be a constant. Otherwise 0.
+  int short_row = 0;
   /// Whether positions fit 32 bits, and it matters.
   bool narrow = false;
 

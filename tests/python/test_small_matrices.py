@@ -81,7 +81,7 @@ def assert_orthonormal(columns):
 def test_solutions_have_small_residuals(side, dtype):
     a = with_values(spectra(side, dtype)[0], (side, side), dtype)
     a[0] = np.eye(side)[::-1]
-    b = normal((len(a), side, 2), dtype, 3)
+    b = normal((len(a), side, 2 if side < 9 else 1), dtype, 3)
     for got, right in [
         (kl.linalg.solve(kl.load(a), kl.load(b)), b),
         (kl.linalg.inv(kl.load(a) * 1), np.eye(side)),

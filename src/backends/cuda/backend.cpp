@@ -42,7 +42,9 @@ class CudaBackend final : public Backend {
                      .streams = true,
                      .blocks_progress = true,
                      .argument_bytes = 4096,
-                     .replays = true};
+                     .replays = true,
+                     // Cards for graphics have far fewer tensor cores beside their other units.
+                     .quick_bfloat16 = architecture_ == 80 || architecture_ == 90 || architecture_ == 100};
     info_ = {.name = fmt::format("cuda:{}", ordinal),
              .model = model.data(),
              .vendor = "NVIDIA",

@@ -21,7 +21,8 @@ namespace kernlink::cuda {
 namespace {
 
 struct CublasFunctions {
-  static constexpr int allocation_failed = 3, single = 68, wide = 70, tf32 = 77, any_algorithm = -1;
+  static constexpr int allocation_failed = 3, single = 68, wide = 70, tf32 = 77, any_algorithm = -1,
+                       bfloat16 = 14;
   SharedLibrary library{toolkit_paths({"libcublas.so.13", "libcublas.so.12", "libcublas.so.11"})};
 
   KERNLINK_IMPORT(cublasGetProperty);
@@ -66,12 +67,14 @@ class Cublas final : public DenseLibrary {
     const std::complex<double> wide_one = 1, zero = 0;
     const auto &a = call.operands[0], &b = call.operands[1];
     const int type = data_type(call.dtype);
+    const int factor_type = call.has_bfloat16_factors ? CublasFunctions::bfloat16 : type;
     const auto narrow = [](std::int64_t extent) { return static_cast<int>(extent); };
     check_cublas(api_.cublasGemmStridedBatchedEx(
         handle_, a.transposed ? 1 : 0, b.transposed ? 1 : 0, narrow(call.m), narrow(call.n), narrow(call.k),
         is_wide ? static_cast<const void*>(&wide_one) : &single_one, a.block + a.offset * call.dtype.size(),
-        type, narrow(a.leading), a.step, b.block + b.offset * call.dtype.size(), type, narrow(b.leading),
-        b.step, &zero, call.operands[2].block, type, narrow(call.m), call.m * call.n, narrow(call.batch),
+        factor_type, narrow(a.leading), a.step, b.block + b.offset * call.dtype.size(), factor_type,
+        narrow(b.leading), b.step, call.adds ? static_cast<const void*>(&single_one) : &zero,
+        call.operands[2].block, type, narrow(call.m), call.m * call.n, narrow(call.batch),
         is_wide           ? CublasFunctions::wide
         : call.allow_tf32 ? CublasFunctions::tf32
                           : CublasFunctions::single,

@@ -10,6 +10,7 @@
 #include "kernlink/linalg.hpp"
 #include "ops/axes.hpp"
 #include "ops/linalg/dense.hpp"
+#include "ops/linalg/split_product.hpp"
 #include "ops/reduce/along_axes.hpp"
 
 namespace kernlink {
@@ -101,6 +102,10 @@ Array multiplied(Context& context, Array a, Array b, const Shape& batch, const P
   if (suits_reduction(m, k, n, type)) {
     const OneStatement statement;
     return sum_along(expand_dims(a, {-1}) * expand_dims(b, {-3}), std::max(a.ndim(), b.ndim()) - 1);
+  }
+  if (type == float32 && count == 1 && !options.allow_tf32 && !Pieces::running()) {
+    if (const auto product = product_of_parts(context, a.reshape({m, k}), b.reshape({k, n}), name))
+      return product->reshape(with_matrix(batch, m, n));
   }
   a = readable(a, batch, !exact);
   b = readable(b, batch, !exact);

@@ -50,7 +50,7 @@ Array counts_in(const Array& array, std::int64_t bins, const Array& edges, std::
       });
 }
 
-/// Atomic additions of floats would come in another order each time, so the weights are sorted by bin.
+/// Atomic additions of floats would come in another order each time, so a GPU sorts the weights by bin.
 Array counted(const Array& array, std::int64_t bins, const Array& edges, const std::optional<Array>& weights,
               std::string_view name) {
   if (!weights) return counts_in(array, bins, edges, name);
@@ -62,7 +62,16 @@ Array counted(const Array& array, std::int64_t bins, const Array& edges, const s
   }
   const DType type = supported_type(result_type(weights->dtype(), float64), &context);
   if (array.size() == 0) return zeros({bins}, {type, context.device()});
-  const Array each = binned(array, bins, edges, true, name);
+  // With no edges, the values are known to be bins.
+  const Array each = View::is_empty_handle(edges) && context.work_shape().group == 1
+                         ? flat(array)
+                         : binned(array, bins, edges, true, name);
+  if (context.work_shape().group == 1) {
+    const Array sums = zeros({bins + 1}, {type, context.device()});
+    scatter_into(View::of(sums, name).storage, each, flat(*weights).astype(type), {&operators::add, true},
+                 name);
+    return copied(sums.slice(Slice{0, bins}));
+  }
   const Array ordered = picked(weights->reshape({-1}), order_of(each, bins + 1, name), name);
   return segment_sums(bounds_of(part_along(binned(each, bins + 1, {}, false, name), 0, Slice{0, bins})),
                       as_type(ordered, type), name);

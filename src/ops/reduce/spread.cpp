@@ -24,6 +24,8 @@ class Spread {
   Array of_reals(const Array& array, DType type, bool root) const {
     if (array.dtype().is_integer() && array.dtype().size() >= type.size())
       return of_reals(exact_offsets(array, type), type, root);
+    if (type == float32 && count_ <= 1 << 27 && supported_beside(array, float64) == float64)
+      return without_axes(as_type(in_one_pass(array, root), type));
     const Array survey = centre_and_scale(array, type);
     // Huge values shrink before the subtraction and tiny ones grow after it, so that neither step overflows.
     const Array shrink = minimum(imag(survey), 1), grow = maximum(imag(survey), 1);
@@ -32,14 +34,26 @@ class Spread {
     // The distances would sum to 0 but for the centre's rounding, whose share is taken out here.
     const Array squares = maximum(imag(sums) - real(sums) * (real(sums) / count_), 0);
     const Array scaled_variance = squares / divisor_, scale = imag(survey);
-    const Array result = root ? sqrt(scaled_variance) / scale : scaled_variance / scale / scale;
-    return keepdims_ || axes_.empty() ? result : squeeze(result, axes_);
+    return without_axes(root ? sqrt(scaled_variance) / scale : scaled_variance / scale / scale);
   }
 
   /// The shape of the results.
   Shape reduced(const Shape& shape) const { return reduced_shape(shape, axes_, keepdims_); }
 
  private:
+  Array without_axes(const Array& result) const {
+    return keepdims_ || axes_.empty() ? result : squeeze(result, axes_);
+  }
+
+  /// Measured from one of the values, the two sums cancel by a factor of at most their count. float64 has
+  /// that many digits, and the range, to spare beside float32.
+  Array in_one_pass(const Array& array, bool root) const {
+    const Array distances = as_type(array, float64) - as_type(first_along_axes(array), float64);
+    const Array sums = total(paired(distances, square(distances)));
+    const Array variance = maximum(imag(sums) - real(sums) * (real(sums) / count_), 0) / divisor_;
+    return root ? sqrt(variance) : variance;
+  }
+
   /// The sum over the axes, which stay with one entry each.
   Array total(const Array& terms) const {
     const Array sums = reduce_along(terms, axes_, terms.dtype(), {name_, operators::add, 0});

@@ -102,7 +102,7 @@ bool suits(const Factoring& job, const Shape& batch, const Array& a) {
   const int group = job.context.work_shape().group;
   if (group == 1) return count >= least_on_cpu;
   // A group's matrices and vectors, with some to spare.
-  const std::int64_t shared_bytes = 2 * team_group * (side + 3) * job.type.size();
+  const std::int64_t shared_bytes = 2 * team_group * (side + 5) * job.type.size();
   return group >= team_group && shared_bytes <= job.context.info().shared_memory_bytes;
 }
 

@@ -34,6 +34,8 @@ def loaded(library: str, value: Any) -> Any:
     module = importlib.import_module(library)
     if isinstance(value, list):
         return [loaded(library, each) for each in value]
+    if library == "kernlink" and not scipy.sparse.issparse(value):
+        return kl.load(value).copy_to_device()
     if not scipy.sparse.issparse(value):
         return module.tensor(value, device="cuda") if library == "torch" else module.array(value)
     if library == "torch":

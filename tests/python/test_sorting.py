@@ -176,3 +176,17 @@ def test_short_rows_of_wide_keys_whose_highest_digits_do_and_do_not_settle_the_o
     few_ties = rng.integers(0, 3, 1500) + (rng.integers(0, 900, 1500) << 50)
     rows = np.stack([rng.integers(-(2**63), 2**63 - 1, 1500), clustered, few_ties, np.full(1500, 7)])
     same(kl.argsort(kl.load(rows)), np.argsort(rows, stable=True))
+
+
+@pytest.mark.parametrize(
+    "dtype", quick_or_all(["int16", "float32"], ["uint8", "int16", "float32", "int64", "float64"])
+)
+def test_many_short_rows_keep_the_bits_and_the_order_of_equal_elements(each_device, dtype):
+    rng = np.random.default_rng(5)
+    for length in (1, 2, 3, 17, 64, 65, 333, 2048):
+        rows = (rng.normal(size=(53, length)) * 40).astype("int64" if "int" in dtype else dtype).astype(dtype)
+        if "float" in dtype:
+            rows[20, :3], rows[40, -2:] = [0.0, -0.0, -np.inf][:length], np.nan
+        expected = np.sort(rows, kind="stable")
+        assert kl.sort(kl.load(rows)).get().tobytes() == expected.tobytes()
+        np.testing.assert_array_equal(kl.sort(kl.load(rows[:20]), descending=True).get(), expected[:20, ::-1])

@@ -10,6 +10,9 @@ int cublasGetProperty(int property, int* value);
 int cublasCreate_v2(void** handle);
 int cublasSetStream_v2(void* handle, CUstream stream);
 int cublasSetWorkspace_v2(void* handle, CUdeviceptr work, std::size_t bytes);
+int cublasGemmEx(void* handle, int a_transposed, int b_transposed, int m, int n, int k, const void* alpha,
+                 CUdeviceptr a, int a_type, int a_leading, CUdeviceptr b, int b_type, int b_leading,
+                 const void* beta, CUdeviceptr c, int c_type, int c_leading, int arithmetic, int algorithm);
 int cublasGemmStridedBatchedEx(void* handle, int a_transposed, int b_transposed, int m, int n, int k,
                                const void* alpha, CUdeviceptr a, int a_type, int a_leading, long long a_step,
                                CUdeviceptr b, int b_type, int b_leading, long long b_step, const void* beta,
@@ -29,6 +32,7 @@ struct CublasFunctions {
   KERNLINK_IMPORT(cublasCreate_v2);
   KERNLINK_IMPORT(cublasSetStream_v2);
   KERNLINK_IMPORT(cublasSetWorkspace_v2);
+  KERNLINK_IMPORT(cublasGemmEx);
   KERNLINK_IMPORT(cublasGemmStridedBatchedEx);
 };
 
@@ -52,8 +56,8 @@ class Cublas final : public DenseLibrary {
   /// Room to split the sums of a small product, up to what NVIDIA advises for its largest GPUs.
   std::int64_t work_bytes(const DenseCall& call) override {
     return std::clamp<std::int64_t>(std::min<std::int64_t>(call.m * call.n, 1 << 20) * call.dtype.size() *
-                                        std::min<std::int64_t>(call.k / 128, 64),
-                                    1 << 16, 32 << 20);
+                                        std::min<std::int64_t>(call.k / 32, 1024),
+                                    1 << 20, 32 << 20);
   }
 
   void run(const DenseCall& call, Address work, std::int64_t work_bytes) override {
@@ -69,15 +73,24 @@ class Cublas final : public DenseLibrary {
     const int type = data_type(call.dtype);
     const int factor_type = call.has_bfloat16_factors ? CublasFunctions::bfloat16 : type;
     const auto narrow = [](std::int64_t extent) { return static_cast<int>(extent); };
+    const int m = narrow(call.m), n = narrow(call.n), k = narrow(call.k);
+    const void* alpha = is_wide ? static_cast<const void*>(&wide_one) : &single_one;
+    const void* beta = call.adds ? alpha : &zero;
+    const CUdeviceptr a_start = a.block + a.offset * call.dtype.size(),
+                      b_start = b.block + b.offset * call.dtype.size();
+    int arithmetic = call.allow_tf32 ? CublasFunctions::tf32 : CublasFunctions::single;
+    if (is_wide) arithmetic = CublasFunctions::wide;
+    // Only the routine for one product splits a long inner axis among the multiprocessors.
+    if (call.batch == 1) {
+      return check_cublas(api_.cublasGemmEx(handle_, a.transposed ? 1 : 0, b.transposed ? 1 : 0, m, n, k,
+                                            alpha, a_start, factor_type, narrow(a.leading), b_start,
+                                            factor_type, narrow(b.leading), beta, call.operands[2].block,
+                                            type, m, arithmetic, CublasFunctions::any_algorithm));
+    }
     check_cublas(api_.cublasGemmStridedBatchedEx(
-        handle_, a.transposed ? 1 : 0, b.transposed ? 1 : 0, narrow(call.m), narrow(call.n), narrow(call.k),
-        is_wide ? static_cast<const void*>(&wide_one) : &single_one, a.block + a.offset * call.dtype.size(),
-        factor_type, narrow(a.leading), a.step, b.block + b.offset * call.dtype.size(), factor_type,
-        narrow(b.leading), b.step, call.adds ? static_cast<const void*>(&single_one) : &zero,
-        call.operands[2].block, type, narrow(call.m), call.m * call.n, narrow(call.batch),
-        is_wide           ? CublasFunctions::wide
-        : call.allow_tf32 ? CublasFunctions::tf32
-                          : CublasFunctions::single,
+        handle_, a.transposed ? 1 : 0, b.transposed ? 1 : 0, m, n, k, alpha, a_start, factor_type,
+        narrow(a.leading), a.step, b_start, factor_type, narrow(b.leading), b.step, beta,
+        call.operands[2].block, type, m, call.m * call.n, narrow(call.batch), arithmetic,
         CublasFunctions::any_algorithm));
   }
 

@@ -62,7 +62,8 @@ class RowSort {
 
   Array short_rows(int passes) const {
     const int group = context_.work_shape().group;
-    const std::int64_t span = group > 1 ? room / std::bit_ceil<std::uint64_t>(length_) : 4 * room / length_;
+    const std::int64_t span =
+        group > 1 ? room / std::bit_ceil<std::uint64_t>(length_) : rounded_up(4 * room / length_, 16);
     const Array result = fresh(places_ ? place_type_ : type_);
     kernel("ops/arrange/sort_short.kl", group)
         .define("ROOM", room)

@@ -11,25 +11,32 @@ namespace {
 
 /// Tensor cores truncate as they add. So they sum only so many terms, and those sums are added with rounding.
 constexpr std::int64_t chunk_length = 512;
+/// SGEMM's error grows with the inner axis, and only from here on is it the greater on data of one sign.
+constexpr std::int64_t least_depth = 4096;
 /// cuBLAS's quick kernels need rows of whole multiples of 16 bytes.
 constexpr std::int64_t row_alignment = 8;
 
 bool is_quicker(const Context& context, std::int64_t m, std::int64_t k, std::int64_t n) {
-  return context.capabilities().quick_bfloat16 && std::min(m, n) >= 2048 && k >= 2 * chunk_length &&
+  return context.capabilities().quick_bfloat16 && std::min(m, n) >= 2048 && k >= least_depth &&
          m % row_alignment == 0 && n % row_alignment == 0;
 }
 
-/// Whether every part, every product of parts and every sum is a finite and normal number.
+/// Whether every part, every product of parts and every sum is a finite and normal number, and no few terms
+/// make up a sum, as they do with a diagonal matrix. SGEMM has almost no error there.
 bool are_ordinary(const Array& a, const Array& b) {
-  const auto range_of = [](const Array& x) {
-    return std::pair(min(where(x == 0, INFINITY, abs(x))), max(abs(x)));
+  constexpr double most_over_mean = 100;
+  const auto sizes_of = [](const Array& x) {
+    return stack({min(where(x == 0, INFINITY, abs(x))), max(abs(x)), mean(abs(x))});
   };
-  const auto [a_least, a_most] = range_of(a);
-  const auto [b_least, b_most] = range_of(b);
-  const std::vector<double> ends = stack({a_least, b_least, a_most, b_most}).get<double>();
+  const std::vector<double> sizes = concat({sizes_of(a), sizes_of(b)}).get<double>();
+  const double a_least = sizes[0], a_most = sizes[1], a_mean = sizes[2], b_least = sizes[3],
+               b_most = sizes[4], b_mean = sizes[5];
   // A part is a multiple of 2^-23 of its number's power of two.
-  return ends[0] >= 0x1p-100 && ends[1] >= 0x1p-100 && ends[0] * ends[1] >= 0x1p-78 && ends[2] <= 0x1p120 &&
-         ends[3] <= 0x1p120 && ends[2] * ends[3] * static_cast<double>(a.shape()[1]) <= 0x1p120;
+  const bool none_underflows = a_least >= 0x1p-100 && b_least >= 0x1p-100 && a_least * b_least >= 0x1p-78;
+  const bool none_overflows =
+      a_most <= 0x1p90 && b_most <= 0x1p90 && a_most * b_most * static_cast<double>(a.shape()[1]) <= 0x1p120;
+  return none_underflows && none_overflows && a_most <= most_over_mean * a_mean &&
+         b_most <= most_over_mean * b_mean;
 }
 
 struct Parts {

@@ -25,8 +25,13 @@ std::int64_t rows_of(const Array& a) { return a.shape().rbegin()[1]; }
 /// One launch of a method's file.
 class Method {
  public:
-  Method(const Factoring& job, Array a, std::string_view file, bool has_vectors = false)
-      : job_(job), a_(std::move(a)), batch_(batch_of(a_.shape())), file_(file), has_vectors_(has_vectors) {}
+  Method(const Factoring& job, Array a, std::string_view file, bool rotates = false, bool has_vectors = false)
+      : job_(job),
+        a_(std::move(a)),
+        batch_(batch_of(a_.shape())),
+        file_(file),
+        rotates_(rotates),
+        has_vectors_(has_vectors) {}
 
   Array matrices(std::int64_t rows, std::int64_t columns) const {
     return View::fresh(job_.type, with_matrix(batch_, rows, columns), &job_.context);
@@ -84,13 +89,17 @@ class Method {
     const std::int64_t elements = m * n + (has_vectors_ ? n * n : 0);
     if (most == 1 || (elements <= most_lane_elements && elements * job_.type.size() <= most_lane_bytes))
       return {std::min(most, 64), 1};
-    return {team_group, static_cast<int>(std::bit_ceil<std::uint64_t>(std::max(m, n)))};
+    const auto side = static_cast<int>(std::bit_ceil<std::uint64_t>(std::max(m, n)));
+    // A round of rotations has work for a lane at each pair of elements.
+    const int team = std::min(rotates_ && n > 8 ? side * side / 8 : side, most);
+    return {std::max(team, team_group), team};
   }
 
   const Factoring& job_;
   const Array a_;
   const Shape batch_;
   const std::string_view file_;
+  const bool rotates_;
   const bool has_vectors_;
 };
 
@@ -144,7 +153,7 @@ Qr qr(const Factoring& job, const Array& a, std::int64_t columns) {
 }
 
 Eigen eigh(const Factoring& job, const Array& a, bool with_vectors) {
-  const Method method(job, a, "ops/linalg/small/eigh.kl", with_vectors);
+  const Method method(job, a, "ops/linalg/small/eigh.kl", true, with_vectors);
   const Array values = method.values(),
               vectors = with_vectors ? method.matrices(rows_of(a), rows_of(a)) : Array();
   method.run({.left = vectors, .values = values}, not_converged);
@@ -152,7 +161,7 @@ Eigen eigh(const Factoring& job, const Array& a, bool with_vectors) {
 }
 
 Svd svd(const Factoring& job, const Array& a, std::int64_t columns) {
-  const Method method(job, a, "ops/linalg/small/svd.kl", columns > 0);
+  const Method method(job, a, "ops/linalg/small/svd.kl", true, columns > 0);
   Svd result{{}, method.values(), {}};
   if (columns > 0) {
     result.u = method.matrices(rows_of(a), columns);

@@ -67,3 +67,14 @@ def test_top_k_takes_the_first_of_equal_values_and_nan_last(row):
         expected = np.argsort(keys, kind="stable")[None, :100]
         assert_array_equal(places.get(), expected)
         assert_array_equal(values.get(), row[expected])
+
+
+@pytest.mark.parametrize("dtype", quick_or_all(["float32"], ["int8", "float32", "int64", "float64"]))
+@pytest.mark.parametrize(("shape", "k"), [((70, 3), 3), ((5, 700), 1), ((9, 1100, 4), 16), ((300, 33), 3)])
+def test_the_top_few_of_many_rows_are_those_of_a_stable_sort(each_device, shape, k, dtype):
+    values = np.random.default_rng(k).integers(-90, 90, shape).astype(dtype)
+    if "float" in dtype:
+        values[0, 1:], values[1, 0] = np.nan, np.inf
+    for mode, keys in [("largest", -values), ("smallest", values)]:
+        expected = np.argsort(keys, axis=1, kind="stable")[:, :k]
+        assert_array_equal(kl.top_k(kl.load(values), k, 1, mode)[1].get(), expected)

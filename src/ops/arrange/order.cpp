@@ -2,6 +2,7 @@
 #include "array/facts.hpp"
 #include "ops/arrange/ranks.hpp"
 #include "ops/arrange/selection.hpp"
+#include "ops/arrange/sort.hpp"
 #include "ops/builtin.hpp"
 #include "ops/compose.hpp"
 #include "ops/reduce/scan.hpp"
@@ -102,8 +103,9 @@ Top top_k(const Array& a, std::int64_t k, const TopOptions& options) {
   if (k < 0 || k > a.shape()[axis])
     fail("top_k: axis {} of shape {} does not have {} entries", axis, shape_text(a.shape()), k);
   const bool descending = options.mode == Extremes::largest;
-  const auto selected =
+  auto selected =
       for_long_lines(a, axis, "top_k", [&](const Array& row) { return first_in_order(row, k, descending); });
+  if (!selected) selected = first_few_in_order(a, axis, k, descending, "top_k");
   const Array places =
       copied(selected ? *selected : part_along(argsort(a, {axis, descending}), axis, Slice{0, k}));
   return {k > 0 ? along_axis(a, places, axis, "top_k").read() : places.astype(a.dtype()), places};

@@ -9,6 +9,7 @@
 #include "kernlink/create.hpp"
 #include "ops/arrange/selection.hpp"
 #include "ops/builtin.hpp"
+#include "ops/compose.hpp"
 
 namespace kernlink {
 namespace {
@@ -41,6 +42,19 @@ class RowSort {
     if (length_ > room) return radix(passes, true);
     const Array order = short_rows(passes);
     return {picked(in_, order, name_), order};
+  }
+
+  /// The first `count` places of each row's order, where `team` lanes share a row.
+  Array first_places(std::int64_t count, int group, std::int64_t team) const {
+    struct {
+      std::int64_t rows, length, wanted, team, span;
+    } const arguments{rows_, length_, count, team, group > 1 ? 1 : divided_up(16384, length_)};
+    Array places = View::fresh(int64, with_extent(in_.shape(), in_.ndim() - 1, count), &context_);
+    kernel("ops/arrange/first_few.kl", group)
+        .define("KEPT", static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(count)))
+        .launch(divided_up(rows_, group / team * arguments.span), {{in_}, {places, Access::overwrite}},
+                arguments);
+    return places;
   }
 
  private:
@@ -197,6 +211,24 @@ RowSort key_sort(const Array& row, std::int64_t limit, std::string_view operatio
 }
 
 }  // namespace
+
+std::optional<Array> first_few_in_order(const Array& array, int axis, std::int64_t count, bool descending,
+                                        std::string_view operation) {
+  constexpr std::int64_t most_kept = 16;
+  const std::int64_t length = array.shape()[axis];
+  if (count < 1 || count > most_kept || array.size() == 0 || length > 1 << 30 || array.dtype().width() > 1 ||
+      array.dtype().is_complex())
+    return {};
+  const int group = std::min(settled_home(array, operation).work_shape().group, 64);
+  const auto team = static_cast<std::int64_t>(
+      std::bit_floor<std::uint64_t>(std::clamp<std::int64_t>(length / (8 * count), 1, group)));
+  // A few long rows would leave most of a GPU idle.
+  if (group > 1 && length > 4096 && array.size() / length < length / 16) return {};
+  const std::array axes{axis};
+  return moved_back(
+      RowSort(moved_last(plain(array), axes), descending, true, operation).first_places(count, group, team),
+      axes);
+}
 
 Array order_of(const Array& row, std::int64_t limit, std::string_view operation) {
   return key_sort(row, limit, operation).run(bytes_below(limit));

@@ -71,6 +71,10 @@ def require_right(texts: dict[str, str], host: dict[str, Any], drawn: Drawn) -> 
     numpy.testing.assert_allclose(got, expected, 0, allowed, err_msg=texts["kernlink"])
 
 
+def shape_of(value: Any) -> Any:
+    return [len(value)] if isinstance(value, list) else value.shape
+
+
 def measure(line: str, drawn: Drawn, peers: list[str]) -> tuple[float, str]:
     """The ratio, and a row that describes it."""
     texts = texts_of(line)
@@ -81,15 +85,9 @@ def measure(line: str, drawn: Drawn, peers: list[str]) -> tuple[float, str]:
     best, peer = min(
         (library_with(name, host, drawn.view).seconds_if_it_can(texts[name]), name) for name in peers
     )
-    shapes = " ".join(
-        f"{key}{getattr(value, 'shape', [len(value)] if key == 'pieces' else '')}{drawn.view if key == 'a' else ''}"
-        for key, value in host.items()
-        if key != "b"
-    )
-    return (
-        best / ours,
-        f"{ours * 1e3:9.3f} {peer:6} {texts['kernlink']}  # {drawn.dtype} {drawn.values} {shapes}",
-    )
+    inputs = " ".join(f"{key}{shape_of(value)}" for key, value in host.items() if key != "b")
+    kind = f"{drawn.dtype} {drawn.values} {inputs} {drawn.view if 'a' in host else ''}"
+    return best / ours, f"{ours * 1e3:9.3f} {peer:6} {texts['kernlink']}  # {kind}"
 
 
 def main(device: str, seed: str, pattern: str = "", elements: str = "") -> None:
@@ -107,9 +105,8 @@ def main(device: str, seed: str, pattern: str = "", elements: str = "") -> None:
         print(f"{ratio:7.2f} {row}")
     ratios = [ratio for ratio, _ in rows if ratio < numpy.inf]
     behind = sum(ratio < 0.9 for ratio in ratios)
-    print(
-        f"{statistics.geometric_mean(ratios):7.2f} geometric mean of {len(ratios)}, of which {behind} are under 0.9"
-    )
+    mean = statistics.geometric_mean(ratios)
+    print(f"{mean:7.2f} geometric mean of {len(ratios)}, of which {behind} are under 0.9")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Seeded random programs of views, writes, reductions, scans, indices and filters, for NumPy and Kernlink alike.
+"""Seeded random programs of views, writes, reductions, indices and filters, for NumPy and Kernlink alike.
 
 The values are small whole numbers, so that every order of adding gives the same result.
 """

@@ -43,7 +43,8 @@ std::optional<Band> band_around(const Array& row, std::int64_t first, std::int64
 
   Band band;
   band.comes_before = low >= 0 ? precedes(row, sample(low)) : zeros(row.shape(), beside(row, bool_));
-  band.is_within = !band.comes_before && row == row;
+  band.is_within = !band.comes_before;
+  if (row.dtype().is_floating()) band.is_within = band.is_within && !isnan(row);
   if (high < count) band.is_within = band.is_within && !precedes(sample(high), row);
   const Array before = sum(band.comes_before, {.dtype = row.size() <= INT32_MAX ? int32 : int64});
   band.positions = positions_of(band.is_within, operation);

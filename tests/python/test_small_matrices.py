@@ -60,6 +60,7 @@ def hard_matrices(shape, dtype, hermitian=False):
     a = with_values(np.concatenate(spectra(min(shape), dtype)), shape, dtype, hermitian)
     limits, ordinary = np.finfo(dtype), a[:1]
     plain = [np.ones(shape), np.eye(*shape), np.eye(*shape)[::-1], np.eye(*shape) * np.arange(shape[1])]
+    plain.append(a[0] * (np.arange(shape[0]) % 3 == 0)[:, None] if not hermitian else a[0])
     return np.concatenate(
         [a, ordinary * (limits.max / 64), ordinary * (limits.tiny * 1e9), plain], dtype=dtype
     )
@@ -146,3 +147,20 @@ def test_the_first_matrix_that_fails_is_named():
     for function in (kl.linalg.inv, kl.linalg.cholesky, kl.linalg.eigh, kl.linalg.svd):
         with pytest.raises(kl.linalg.LinAlgError, match="matrix 4999 of the batch holds NaN or infinity"):
             function(kl.load(a))
+
+
+@pytest.mark.parametrize("dtype", quick_or_all(["float32"], ["float32", "float64"]))
+def test_a_small_block_beside_a_huge_element_keeps_its_digits(dtype):
+    huge = 1e25 if dtype == "float32" else 1e200
+    a = kl.load(np.tile(np.array([[huge, 0, 0], [0, 1, 2], [0, 2, 1]], dtype), (40, 1, 1)))
+    assert_allclose(kl.linalg.eigvalsh(a)[-1].get(), [-1, 3, huge], 1e-6)
+    assert_allclose(kl.linalg.svdvals(a)[-1].get(), [huge, 3, 1], 1e-6)
+
+
+@pytest.mark.parametrize(("count", "side"), [(1, 3), (40, 3), (1, 40)])
+def test_a_matrix_of_subnormal_numbers_is_not_singular(each_device, count, side):
+    if each_device.info().gpu and each_device.info().language == "opencl":
+        pytest.skip("OpenCL lets a GPU take subnormal numbers for zero")
+    a = np.tile((np.eye(side) + 0.25) * 1e-39, (count, 1, 1)).astype("float32")
+    assert_allclose(kl.linalg.slogdet(kl.load(a))[1].get(), np.linalg.slogdet(a.astype("float64"))[1], 1e-6)
+    assert_allclose(kl.linalg.solve(kl.load(a), kl.load(a))[0].get(), np.eye(side), atol=1e-4)

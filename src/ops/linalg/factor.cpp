@@ -18,6 +18,28 @@ Array has_lost_pivot(const Factoring& job, const Array& factors) {
   return any(!(sum(where(isfinite(factors), terms, NAN), {.axis = -1}) < 0), {.axis = -1});
 }
 
+/// Vendors' routines multiply by a pivot's reciprocal, which overflows for a subnormal one. So matrices of
+/// only tiny elements are scaled up by a power of two first.
+class Lift {
+ public:
+  Lift(const Factoring& job, const Array& matrices)
+      : type_(job.type),
+        factor_(job.real_type() == float64 ? 0x1p511 : 0x1p63),
+        is_tiny_(all(abs(as_type(matrices, type_)) < 1 / factor_, {.axis = {-2, -1}, .keepdims = true})) {}
+
+  Array up(const Array& matrices) const { return times(as_type(matrices, type_), factor_); }
+  Array down(const Array& matrices) const { return times(matrices, 1 / factor_); }
+
+ private:
+  Array times(const Array& matrices, double factor) const {
+    return where(is_tiny_, matrices * factor, matrices);
+  }
+
+  const DType type_;
+  const double factor_;
+  const Array is_tiny_;
+};
+
 Array solved(const Factoring& job, const Array& a, const Array& b) {
   const Shape batch = common_batch(a.shape(), b.shape(), job.name);
   const std::int64_t side = a.shape().back(), count = b.shape().back();
@@ -77,11 +99,12 @@ Array determinant_factors(const Array& a, std::string_view name) {
   const Shape batch = batch_of(a.shape());
   if (a.size() == 0) return job.blank(with_row(batch, side));
   if (small::suits(job, batch, a)) return small::pivots(job, a);
-  const Array factors = job.copy(a, batch), rows = job.rows(batch, side, int64);
+  const Lift lift(job, a);
+  const Array factors = job.copy(lift.up(a), batch), rows = job.rows(batch, side, int64);
   const Array has_nan = any(isnan(factors), {{-2, -1}});
   job.run(Kind::lu, batch, {side, side, 0},
           {{factors, Access::write}, {rows, Access::overwrite}, {job.statuses(batch), Access::overwrite}});
-  const Array pivots = kernlink::diagonal(factors, {0, -2, -1});
+  const Array pivots = kernlink::diagonal(lift.down(factors), {0, -2, -1});
   return where(expand_dims(has_nan, {-1}), NAN,
                where(rows == positions_beside(rows, side) + 1, pivots, -pivots));
 }
@@ -90,7 +113,8 @@ Array determinant_factors(const Array& a, std::string_view name) {
 
 std::pair<Array, Array> solution_or_failure(const Factoring& job, const Array& a, const Array& b) {
   const Shape batch = common_batch(a.shape(), b.shape(), job.name);
-  const Array factors = job.copy(a, batch), x = job.copy(b, batch);
+  const Lift lift(job, a);
+  const Array factors = job.copy(lift.up(a), batch), x = job.copy(lift.up(b), batch);
   // cuSOLVER's factors can be finite where the matrix is not, so this is asked before they replace it.
   const Array nonfinite = has_nonfinite(factors);
   job.run(Kind::solve, batch, {a.shape().back(), b.shape().back(), 0},

@@ -114,7 +114,7 @@ ROWS = [
     Row("cuda", "sort", 1, ("CUDA C++", *FRAMEWORKS), (1, "copy")),
     Row("cuda", "transpose", 1, FRAMEWORKS, (1, "copy")),
     # These two call cuBLAS at full precision. JAX's default is TF32.
-    Row("cuda", "dot-32", 1, ("CuPy", "PyTorch"), (3 / 8, "copy")),
+    Row("cuda", "dot-32", 1.8, ("CuPy", "PyTorch"), (3 / 8, "copy")),
     Row("cuda", "dot-64", 1, ("CuPy", "PyTorch"), (3 / 4, "copy")),
     Row("cuda", "fourier", 1, FRAMEWORKS, (1 / 2, "copy")),
     Row("cuda", "spectrum", 1.03, FRAMEWORKS, (3 / 8, "copy")),

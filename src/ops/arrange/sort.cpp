@@ -207,7 +207,8 @@ int bytes_below(std::int64_t limit) {
 }
 
 RowSort key_sort(const Array& row, std::int64_t limit, std::string_view operation) {
-  return {row.astype(bytes_below(limit) > 4 ? uint64 : uint32), false, true, operation};
+  // Every interpreter has the signed types.
+  return {row.astype(limit > INT32_MAX ? int64 : int32), false, true, operation};
 }
 
 }  // namespace

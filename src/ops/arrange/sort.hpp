@@ -16,7 +16,7 @@ struct SortedKeys {
   Array keys, order;
 };
 
-/// `order_of`, with the integers in that order, as uint32 or uint64. That is quicker than to gather them.
+/// `order_of`, with the integers in that order, as int32 or int64. That is quicker than to gather them.
 SortedKeys sorted_keys(const Array& row, std::int64_t limit, std::string_view operation);
 
 }  // namespace kernlink

@@ -56,8 +56,8 @@ class Cublas final : public DenseLibrary {
   /// Room to split the sums of a small product, up to what NVIDIA advises for its largest GPUs.
   std::int64_t work_bytes(const DenseCall& call) override {
     return std::clamp<std::int64_t>(std::min<std::int64_t>(call.m * call.n, 1 << 20) * call.dtype.size() *
-                                        std::min<std::int64_t>(call.k / 32, 1024),
-                                    1 << 20, 32 << 20);
+                                        std::min<std::int64_t>(call.k / 128, 1024),
+                                    1 << 16, 32 << 20);
   }
 
   void run(const DenseCall& call, Address work, std::int64_t work_bytes) override {

@@ -18,7 +18,6 @@ KNOWN |= {
     "INPUT_ARGUMENTS",
     "Index",
     "Value",
-    "VALUE_BYTES",
     "VEC",
     "VISIT",
     "RUN",

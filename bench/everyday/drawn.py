@@ -1,10 +1,11 @@
-"""Inputs of the kinds that people have, drawn from a seed. Each property is a name that everyday.txt uses."""
+"""Inputs of the kinds that people have, drawn from a seed. Each property is a name that calls may use."""
 
 import math
 from functools import cached_property
 from typing import Any
 
 import numpy
+import scipy.ndimage
 import scipy.sparse
 
 Array = Any
@@ -20,6 +21,10 @@ class Drawn:
         self.values = self.choice("normal", "normal", "skewed", "sorted")
         # The view through which each library sees `a` and `b`.
         self.view = self.choice("", "", "", ".T", "[:, ::2]")
+
+    @classmethod
+    def inputs(cls) -> list[str]:
+        return [name for name, value in vars(cls).items() if isinstance(value, cached_property)]
 
     def choice(self, *options: Any) -> Any:
         return options[self.rng.integers(len(options))]
@@ -42,7 +47,7 @@ class Drawn:
     def b(self) -> Array:
         return self.floats(*self.a.shape)[::-1].copy()
 
-    @cached_property
+    @property
     def shape(self) -> tuple[int, int]:
         """That of `a`, through its view."""
         return eval("a" + self.view, {"a": self.a}).shape  # type: ignore[no-any-return]
@@ -62,6 +67,58 @@ class Drawn:
     @cached_property
     def x(self) -> Array:
         return self.floats(max(self.size, 2000))
+
+    @cached_property
+    def n(self) -> int:
+        return len(self.x)
+
+    @cached_property
+    def y(self) -> Array:
+        return self.rng.standard_normal(self.n, self.dtype)
+
+    @cached_property
+    def z(self) -> Array:
+        return self.x + 1j * self.y
+
+    @cached_property
+    def holed(self) -> Array:
+        return numpy.where(self.y > 1, numpy.nan, self.x)
+
+    @cached_property
+    def shares(self) -> Array:
+        """Between 0 and 1."""
+        return self.rng.uniform(0.01, 0.99, self.n).astype(self.dtype)
+
+    @cached_property
+    def spot(self) -> Array:
+        return self.rng.uniform(0.8, 1.25, self.n)
+
+    @cached_property
+    def mask(self) -> Array:
+        return self.x > self.choice(0, 2)
+
+    @cached_property
+    def octets(self) -> Array:
+        return self.rng.integers(0, 256, self.n, "uint8")
+
+    @cached_property
+    def side(self) -> int:
+        return math.isqrt(self.n)
+
+    @cached_property
+    def line(self) -> Array:
+        """A rising row of `side` elements."""
+        return numpy.sort(self.floats(self.side))
+
+    @cached_property
+    def j(self) -> Array:
+        """Places in `line`, one for each of `x`."""
+        return self.rng.integers(0, self.side, self.n)
+
+    @cached_property
+    def k(self) -> Array:
+        """Places in `x`, one for each."""
+        return self.rng.integers(0, self.n, self.n)
 
     @cached_property
     def table(self) -> Array:
@@ -88,6 +145,10 @@ class Drawn:
         return self.rng.standard_normal((max(self.size // columns, 100), columns), self.dtype)
 
     @cached_property
+    def points(self) -> Array:
+        return self.rng.standard_normal((self.n // 4, 3), self.dtype)
+
+    @cached_property
     def turn(self) -> Array:
         return self.floats(self.tall.shape[1], self.tall.shape[1])
 
@@ -100,6 +161,23 @@ class Drawn:
     def square(self) -> Array:
         side = math.isqrt(self.size) // 2
         return self.conditioned(side, side)
+
+    @cached_property
+    def matrix(self) -> Array:
+        """A square one that is small enough to find all the eigenvalues of."""
+        side = math.isqrt(self.size) // 5
+        return self.conditioned(side, side)
+
+    @cached_property
+    def symmetric(self) -> Array:
+        return self.matrix + self.matrix.T
+
+    @cached_property
+    def blocks(self) -> Array:
+        """A batch of positive definite matrices that are larger than those of `batch`."""
+        side = self.choice(40, 64, 100)
+        halves = self.conditioned(max(self.size // (8 * side * side), 2), side, side)
+        return halves + halves.swapaxes(1, 2)
 
     @cached_property
     def batch(self) -> Array:
@@ -124,3 +202,35 @@ class Drawn:
     @cached_property
     def fields(self) -> Array:
         return self.floats(self.sparse.shape[1], self.choice(3, 16))
+
+    def picture(self, top: int, *channels: int) -> Array:
+        """Smooth shapes with some noise, from 0 to `top`."""
+        height = int(math.isqrt(self.size // math.prod(channels)) * self.rng.uniform(0.6, 1.4)) + 40
+        shape = (height, self.size // math.prod(channels) // height + 40, *channels)
+        smooth = scipy.ndimage.uniform_filter(self.rng.random(shape, "float32"), 9, axes=(0, 1))
+        return numpy.clip(smooth * 4 - 1.5 + self.rng.normal(0, 0.01, shape), 0, 1) * top
+
+    @cached_property
+    def photo(self) -> Array:
+        return self.picture(255, 3).astype("uint8")
+
+    @cached_property
+    def counts(self) -> Array:
+        return self.picture(4095).astype("uint16")
+
+    @cached_property
+    def grey(self) -> Array:
+        return self.picture(255).astype(self.choice("uint8", "uint16", "float32"))
+
+    @cached_property
+    def radius(self) -> int:
+        return int(self.choice(1, 2, 3, 6, 17))
+
+    @cached_property
+    def weights(self) -> Array:
+        side = self.choice(3, 5, 9, 21)
+        return self.rng.random((side, side), "float32") / side**2
+
+    @cached_property
+    def volume(self) -> Array:
+        return self.floats(*[round(self.size ** (1 / 3)) + each for each in (-3, 0, 5)])

@@ -24,7 +24,8 @@ std::vector<kl::Array> arrays_in(const kl::detail::Value& value) {
   const auto* list = std::get_if<kl::detail::List>(&value);
   if (list == nullptr) return {cli::array_in(value)};
   std::vector<kl::Array> arrays;
-  for (const kl::detail::Value& item : list->items) std::ranges::copy(arrays_in(item), std::back_inserter(arrays));
+  for (const kl::detail::Value& item : list->items)
+    std::ranges::copy(arrays_in(item), std::back_inserter(arrays));
   return arrays;
 }
 
@@ -33,8 +34,8 @@ cli::Variables variables_of(std::span<const std::string> definitions) {
   for (const std::string& definition : definitions) {
     const std::size_t sign = definition.find('=');
     const std::string text = definition.substr(sign + 1);
-    kl::detail::Value value =
-        text.ends_with(".npy") ? kl::read(text).copy_to_device() : parsed(text, variables).evaluate(variables);
+    kl::detail::Value value = text.ends_with(".npy") ? kl::read(text).copy_to_device()
+                                                     : parsed(text, variables).evaluate(variables);
     variables[definition.substr(0, sign)] = std::move(value);
   }
   return variables;
@@ -56,7 +57,8 @@ int main(int count, char** words) try {
     kl::synchronize();
   };
   std::vector<double> times;
-  for (double spent = 0; spent < 100 || times.size() < 3;) spent += times.emplace_back(bench::milliseconds(work));
+  for (double spent = 0; spent < 100 || times.size() < 3;)
+    spent += times.emplace_back(bench::milliseconds(work));
   std::cout << std::ranges::min(times) / 1e3 << '\n';
 } catch (const kl::ArgumentError& error) {
   std::cerr << error.what() << '\n';

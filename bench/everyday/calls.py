@@ -32,7 +32,11 @@ def calls_of(listed_in: str, line: str) -> list[Call]:
     text, *others = line.split(" | ")
     given = dict(other.split(" ", 1) for other in others)
     return [
-        Call(listed_in, text.replace("{}", word), {key: each.replace("{}", word) for key, each in given.items()})
+        Call(
+            listed_in,
+            text.replace("{}", word),
+            {key: each.replace("{}", word) for key, each in given.items()},
+        )
         for word in given.get("each", "{}").split()
     ]
 

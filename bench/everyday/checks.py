@@ -25,7 +25,9 @@ def on_host(value: Any) -> list[Any]:
 def compared_values(library: Library, call: Call, name: str) -> list[Any]:
     result = library.result(call.spelled_for(name) or "")
     # A call with no result has written to `b`.
-    return on_host(eval(call.given.get("check", "b" if result is None else "r"), library.names | {"r": result}))
+    return on_host(
+        eval(call.given.get("check", "b" if result is None else "r"), library.names | {"r": result})
+    )
 
 
 def require_close(got: list[Any], expected: list[Any], call: Call, drawn: Drawn) -> None:
@@ -42,12 +44,16 @@ def require_close(got: list[Any], expected: list[Any], call: Call, drawn: Drawn)
         numpy.testing.assert_allclose(ours, theirs, 0, allowed, err_msg=call.text)
 
 
+def widened(value: Any) -> Any:
+    is_rounded = getattr(value, "dtype", None) in ("float32", "complex64")
+    return value * numpy.float64(1) if is_rounded else value
+
+
 def require_right(ours: Library, call: Call, host: dict[str, Any], drawn: Drawn) -> None:
     """A result in float32 must agree with the peer's in that type, or else in float64."""
     got = compared_values(ours, call, "kernlink")
     try:
         require_close(got, compared_values(Library("numpy", host, drawn.view), call, "numpy"), call, drawn)
     except AssertionError:
-        is_rounded = {key: getattr(value, "dtype", None) == "float32" for key, value in host.items()}
-        wide = {key: value.astype("float64") if is_rounded[key] else value for key, value in host.items()}
+        wide = {key: widened(value) for key, value in host.items()}
         require_close(got, compared_values(Library("numpy", wide, drawn.view), call, "numpy"), call, drawn)

@@ -48,7 +48,8 @@ COMMANDS = [
     Command(
         "eval 't - mean(t, axis=0)' t=table.csv -o out.csv",
         "pandas",
-        "t = pandas.read_csv('table.csv', header=None); (t - t.mean()).to_csv(out, header=False, index=False)",
+        "t = pandas.read_csv('table.csv', header=None); "
+        "(t - t.mean()).to_csv(out, header=False, index=False)",
         1e-9,
     ),
     Command("eval 'sort(x)' x=row.npy -o out.npy", "numpy", "np.save(out, np.sort(np.load('row.npy')))"),
@@ -106,7 +107,14 @@ def write_input(path: Path, drawn: Drawn) -> None:
     if path.name == "negate.cu":
         path.write_text(NEGATE)
     if path.name == "book.csv":
-        terms = {"contract": "european", "type": "call", "strike": 1, "expiry": 1, "rate": 0, "volatility": 0.2}
+        terms = {
+            "contract": "european",
+            "type": "call",
+            "strike": 1,
+            "expiry": 1,
+            "rate": 0,
+            "volatility": 0.2,
+        }
         pandas.DataFrame({"spot": drawn.spot[::8].round(4), **terms}).to_csv(path, index=False)
 
 
@@ -117,7 +125,9 @@ def values_in(path: Path) -> Any:
 
     if path.suffix == ".csv":
         return pandas.read_csv(path)["value"] if "priced" in path.name else pandas.read_csv(path, header=None)
-    return {".npy": numpy.load, ".tif": tifffile.imread}.get(path.suffix, Image.open)(path)
+    if path.suffix == ".npy":
+        return numpy.load(path)
+    return tifffile.imread(path) if path.suffix == ".tif" else Image.open(path)
 
 
 def times_of(command: list[Any], folder: Path) -> list[float]:
@@ -140,7 +150,9 @@ def measure(command: Command, drawn: Drawn, device: str) -> Row:
         size = sum(path.stat().st_size for path in folder.iterdir())
         ours = times_of([PROGRAMS / "kernlink", *words, "--device", device], folder)
         theirs = times_of([sys.executable, "-c", script], folder)
-        got, expected = (numpy.asarray(values_in(folder / f"{side}{words[-1]}"), float) for side in ("", "peer-"))
+        got, expected = (
+            numpy.asarray(values_in(folder / f"{side}{words[-1]}"), float) for side in ("", "peer-")
+        )
     numpy.testing.assert_allclose(got, expected, 0, command.allowed, err_msg=command.line)
     description = f"{command.line}  # {size / 1e6:.1f} MB"
     return Row(min(theirs) / min(ours), min(ours), ours[0], command.peer, description, "commands")

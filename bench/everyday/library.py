@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import Any
 
 import kernlink as kl
-import numpy
 import scipy.sparse
 
 from . import formulas
@@ -103,5 +102,13 @@ class Library:
     def seconds_if_it_can(self, call: str) -> float:
         try:
             return self.seconds(call)
-        except (AttributeError, IndexError, NameError, NotImplementedError, RuntimeError, TypeError, ValueError):
+        except (
+            AttributeError,
+            IndexError,
+            NameError,
+            NotImplementedError,
+            RuntimeError,
+            TypeError,
+            ValueError,
+        ):
             return float("inf")

@@ -37,7 +37,10 @@ def inputs_of(call: Call, drawn: Drawn) -> dict[str, Any]:
 
 
 def describe(call: Call, host: dict[str, Any], drawn: Drawn) -> str:
-    shapes = {key: [len(each)] if isinstance(each, list) else getattr(each, "shape", each) for key, each in host.items()}
+    shapes = {
+        key: [len(each)] if isinstance(each, list) else getattr(each, "shape", each)
+        for key, each in host.items()
+    }
     inputs = " ".join(f"{key}={shape}" for key, shape in shapes.items())
     view = drawn.view if any(key in host for key in VIEWED) else ""
     return f"{call.text}  # {drawn.dtype} {drawn.values} {inputs} {view}".rstrip()
@@ -58,7 +61,7 @@ def seconds_in_cxx(call: Call, host: dict[str, Any], drawn: Drawn) -> float:
 
         words = [word for name, value in host.items() for word in spelled(name, value)]
         text = re.sub(r"\bnp\.", "", call.text).replace('"', "'")
-        command = [PROGRAMS / "kernlink_everyday", kl.default_device().name, f"{folder}/result.npy", text]
+        command = [f"{PROGRAMS}/kernlink_everyday", kl.default_device().name, f"{folder}/result.npy", text]
         done = subprocess.run([*command, "rng=random.default_rng(0)", *words], capture_output=True, text=True)
         if done.returncode == 2:
             return float("nan")

@@ -33,13 +33,13 @@ struct Positions {
 Array gathered(const View& base, std::span<const Positions> positions, std::string_view operation,
                const std::optional<ImageProperties>& image = {});
 
-/// Records an `ir::Statement::Kind::scatter` into `storage`. The `positions` count elements of the type of
-/// `values`, which broadcast to their shape.
 struct Scattering {
   const Operator* combine = nullptr;
   /// Whether the order of writing matters. Only a CPU can keep it.
   bool in_order = false;
 };
+/// Records an `ir::Statement::Kind::scatter` into `storage`. The `positions` count elements of the type of
+/// `values`, which broadcast to their shape.
 void scatter_into(const std::shared_ptr<Storage>& storage, Array positions, Array values,
                   const Scattering& how, std::string_view operation);
 

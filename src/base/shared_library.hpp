@@ -42,4 +42,7 @@ Functions& opened(std::string_view name, std::string_view package) {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define KERNLINK_IMPORT(name) \
   decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.symbol(KERNLINK_QUOTE(name)))
+/// The same for the first version of a function, which older libraries have too, as `name`_v1.
+#define KERNLINK_IMPORT_EARLIER(name) \
+  decltype(&::name) name##_v1 = reinterpret_cast<decltype(&::name)>(library.symbol(#name))
 // NOLINTEND(bugprone-macro-parentheses)

@@ -64,6 +64,8 @@ struct Capabilities {
   bool replays = false;
   /// Its library multiplies bfloat16 matrices well over six times as fast as float32 ones.
   bool quick_bfloat16 = false;
+  /// Its library transforms real rows.
+  bool real_transforms = false;
 };
 
 struct CompileRequest {
@@ -177,7 +179,8 @@ struct ModuleLaunch {
   std::span<const LaunchArgument> arguments;
 };
 
-/// `batch` complex arrays of one to three `extents`, which lie one after another.
+/// `batch` arrays of one to three `extents`, which lie one after another. They are complex, or else real rows
+/// whose forward transforms keep the frequencies from 0 up, which needs `Capabilities::real_transforms`.
 struct FftShape {
   Shape extents;
   std::int64_t batch;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -26,21 +27,18 @@ struct DenseCall {
     /// a (m, n) with m >= n; its n real singular values; a status for each; and unless k is 0, u (m, k) and
     /// vh (n, n).
     svd,
-    /// a (m, m), which becomes its LU factors; in int64, the row that each was exchanged with, counted from
-    /// 1; a
-    /// status for each matrix.
+    /// a (m, m), which becomes its LU factors; the row that each was exchanged with, counted from 1, in
+    /// `pivot_type`; a status for each matrix.
     lu,
     /// a (m, n), which becomes R with the reflections below it; their min(m, n) scales; a status for each.
     qr,
     /// a (m, n) with k reflections in its first columns, which becomes Q; their scales; a status for each.
     form_q,
     /// a (m, m), of which the lower triangle is read, and which unless k is 0 becomes the eigenvectors; its m
-    /// real
-    /// eigenvalues; a status for each.
+    /// real eigenvalues; a status for each.
     eigh,
     /// a (m, m); its m complex eigenvalues; a status for each; and unless k is 0, the eigenvectors (m, m) in
-    /// a's
-    /// type, packed as LAPACK packs them.
+    /// a's type, packed as LAPACK packs them.
     eig
   };
 
@@ -64,6 +62,15 @@ struct DenseCall {
   bool has_bfloat16_factors = false;
   /// The product is added to what the result holds.
   bool adds = false;
+  /// The second factor is the first's transpose, and only the lower triangle of the product need be written.
+  bool is_symmetric = false;
+
+  /// Whether its matrices are so many and so small that they had better be factored side by side.
+  bool is_wide_batch() const {
+    const std::int64_t side = std::max(m, kind == Kind::solve ? m : n);
+    return kind != Kind::multiply && side <= 512 && batch >= std::max<std::int64_t>(side / 16, 2);
+  }
+  DType pivot_type() const { return is_wide_batch() ? int32 : int64; }
 };
 
 class DenseLibrary {

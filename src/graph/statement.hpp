@@ -90,8 +90,8 @@ struct Statement {
     /// Writes the second operand at the positions in the target's buffer that the first gives, unless they
     /// are
     /// negative. With a `function`, each value is combined with what is there. The target's strides are all
-    /// 0.
-    /// A GPU writes in any order, and the only function that it has is `maximum` of int32 values from 0 up.
+    /// 0. A GPU writes in any order, and the only function that it has is `maximum` of int32 values from 0
+    /// up.
     scatter,
     /// A kernel that is written by hand, such as a filter or a scan. Each result may depend on any element of
     /// the operand. `function` only names it.

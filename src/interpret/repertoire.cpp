@@ -23,7 +23,8 @@ bool is_commonest(Opcode opcode) {
   // Random numbers come from positions in uint64.
   if (opcode.type() == uint64 || opcode.result_type() == uint64) {
     if (opcode.is_cast()) return is_common(opcode.type()) || is_common(opcode.result_type());
-    return is_among(opcode, {"add", "integer_below", "normal32", "normal64", "unit32", "unit64"});
+    return is_among(opcode,
+                    {"add", "integer_below", "integer_below32", "normal32", "normal64", "unit32", "unit64"});
   }
   if (!is_common(opcode.type()) || !is_common(opcode.result_type())) return false;
   return !opcode.calls_helpers() ||

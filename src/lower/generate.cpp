@@ -121,9 +121,10 @@ class Writer {
     if (reference.indirect) return text;
 
     constexpr std::array spacings{"FIXED", "UNIT", "EVEN", "STRIDED"};
-    const auto& [strides, spacing] = plan_.patterns[stream.pattern];
+    const auto& spacing = plan_.patterns[stream.pattern].spacing;
     std::string step = fmt::format("(Index)layout.strides[{}][RANK - 1]", stream.pattern);
-    if (strides.back() == 0 || strides.back() == 1) step = std::to_string(strides.back());
+    if (const auto constant = plan_.constant_step(plan_.patterns[stream.pattern]))
+      step = std::to_string(*constant);
     const std::string pack =
         stream.packed ? fmt::format("kl_bytes{}", reference.map.type.size() * plan_.vector_for(stream))
                       : fmt::format("Stored{}", index);

@@ -13,6 +13,8 @@ namespace {
 
 /// The widest load that a GPU's lane makes.
 constexpr std::int64_t access_bytes = 16;
+/// Fewer elements are not worth a CPU's compiling a kernel for their steps or the length of their rows.
+constexpr std::int64_t least_specialised = 1 << 16;
 
 bool is_in_memory(const Plan::Stream& stream) {
   return stream.reference->buffer != none && !stream.reference->indirect;
@@ -165,23 +167,23 @@ void Plan::classify_patterns() {
 }
 
 void Plan::find_crossing() {
-  constexpr std::int64_t least_extent = 16, square_bytes = 20 << 10;
+  constexpr std::int64_t least_width = 16, least_height = 5, square_bytes = 20 << 10;
   const int rank = static_cast<int>(extents.size());
   const std::span reads(streams.data(), kernel.reads.size());
   const auto crosses_along = [&](const Stream& stream, int axis) {
     if (!is_in_memory(stream)) return false;
     const Dims& strides = patterns[stream.pattern].strides;
-    return strides[axis] != 0 && std::abs(strides[axis]) <= 2 && std::abs(strides.back()) >= least_extent;
+    return strides[axis] != 0 && std::abs(strides[axis]) <= 2 && std::abs(strides.back()) >= least_height;
   };
-  if (extents.back() < least_extent || count < 4096 || kernel.scatters()) return;
+  if (extents.back() < least_width || count < 4096 || kernel.scatters()) return;
   for (int axis = rank - 2; axis >= 0; --axis) {
     std::int64_t bytes = 0;
     for (const Stream& stream : reads) {
       if (crosses_along(stream, axis)) bytes += stream.reference->map.type.size();
     }
-    if (bytes == 0 || bytes * 32 * 32 > square_bytes || extents[axis] < least_extent) continue;
+    if (bytes == 0 || bytes * 32 * 32 > square_bytes || extents[axis] < least_height) continue;
     const bool has_room = bytes * 64 * 64 <= square_bytes && kernel.instructions.size() <= 32;
-    side = has_room && std::min(extents[axis], extents.back()) > 32 ? 64 : 32;
+    side = has_room && (group > 1 ? std::min(extents[axis], extents.back()) : extents.back()) > 32 ? 64 : 32;
     for (Stream& stream : reads) stream.crosses = crosses_along(stream, axis);
     std::vector<int> order(rank - 1);
     std::iota(order.begin(), order.end(), 0);
@@ -259,6 +261,10 @@ void Plan::choose_map_accesses(const Machine& machine) {
 
 void Plan::choose_reduction_accesses(const Machine& machine) {
   if (walk != Walk::reduce_tiles) {
+    const bool has_plain_rows = lines.first + 1 == lines.end && lines.end == std::ssize(extents);
+    if (has_plain_rows && extents.back() < 32 && count >= least_specialised &&
+        static_cast<std::size_t>(extents.back()) * kernel.instructions.size() <= 512)
+      short_row = static_cast<int>(extents.back());
     // It is the room for values that pass from one pass to the next.
     if (passes > 1)
       items = static_cast<int>(std::bit_ceil<std::uint64_t>(std::max<std::int64_t>(span_of_line(), 1024)));
@@ -280,6 +286,15 @@ void Plan::choose_reduction_accesses(const Machine& machine) {
   choose_packs();
 }
 
+/// A CPU's compiler turns loads at a short constant step, such as those of one colour, into whole vectors and
+/// shuffles.
+std::optional<std::int64_t> Plan::constant_step(const Pattern& pattern) const {
+  const std::int64_t step = pattern.strides.back();
+  const bool is_short = group == 1 && count >= least_specialised && step >= -1 && step <= 4;
+  if (step == 0 || step == 1 || is_short) return step;
+  return {};
+}
+
 std::string Plan::key() const {
   std::string key;
   key.reserve(64 + 12 * kernel.instructions.size());
@@ -291,8 +306,9 @@ std::string Plan::key() const {
       kernel.reads.size(), vector, items, narrow, side, short_row, kernel.in_order,
       walk == Walk::reduce_runs || lines.end == std::ssize(extents) ? method.depth : 0,
       extents.back() % vector == 0, result_vector, extents.back() % std::max(result_vector, 1) == 0);
-  for (const auto& [strides, spacing] : patterns)
-    put(spacing[outer], spacing[line], spacing[inner], strides.back() == 0, strides.back() == 1);
+  for (const Pattern& pattern : patterns)
+    put(pattern.spacing[outer], pattern.spacing[line], pattern.spacing[inner],
+        constant_step(pattern).value_or(INT16_MAX));
   for (const Stream& stream : streams) {
     const auto buffer = std::ranges::find(buffers, stream.reference->buffer) - buffers.begin();
     put(buffer, stream.reference->map.type.kind(), stream.pattern, stream.packed, stream.crosses);

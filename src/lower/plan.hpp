@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "schedule/kernel.hpp"
@@ -53,6 +54,8 @@ struct Plan {
   int vector_for(const Stream& stream) const {
     return result_vector > 0 && !stream.reference->feeds_call ? result_vector : vector;
   }
+  /// A pattern's stride along the last axis, if the source has it as a constant.
+  std::optional<std::int64_t> constant_step(const Pattern& pattern) const;
   const Stream& output_stream(std::size_t output) const { return streams[kernel.reads.size() + output]; }
 
   const Kernel& kernel;

@@ -54,7 +54,11 @@ TEST_F(NvrtcArrays, SearchesFoldsAndSamplersCompile) {
     kl::searchsorted(row, row);
     kl::ufunc::accumulate("subtract", row);
     kl::ufunc::at("add", row, {kl::load({1, 1, 7})}, 2);
+    kl::concat(std::vector(20, row));
   }
+  const kl::Array keys = kl::ones({1 << 17}, {kl::int64, gpu->device()}).copy_to_device();
+  kl::ufunc::at("add", keys, {kl::clip(keys, 0, 9)}, 2);
+  kl::argsort(keys);
   const kl::random::Generator rng(0);
   for (const kl::DType type : {kl::float32, kl::float64}) {
     const kl::random::Options nine{.size = {{9}}, .dtype = type, .device = gpu->device()};

@@ -372,8 +372,8 @@ def test_at_combines_runs_of_every_length_in_order(each_device, length, longest)
     places = rng.permutation(np.repeat(rng.choice(length, longest, replace=False), range(1, longest + 1)))
     terms, expected = rng.normal(size=len(places)).astype("float32"), np.ones(length, "float32")
     ours = kl.load(expected)
-    kl.add.at(ours, kl.load(places), kl.load(terms))
-    np.add.at(expected, places, terms)
+    kl.subtract.at(ours, kl.load(places), kl.load(terms))
+    np.subtract.at(expected, places, terms)
     np.testing.assert_array_equal(ours.get(), expected)
 
 
@@ -384,7 +384,7 @@ def test_rolled_indices_and_values_are_assigned_in_their_order(each_device):
         a, b, totals = xp.zeros(2, "int64"), xp.zeros(2, "int64"), xp.zeros(2, "float32")
         a[places] = xp.roll(values, 1)
         b[xp.pad(places[1:], (1, 0), "edge")] = values
-        xp.add.at(totals, places, xp.roll(terms, 1))
+        xp.subtract.at(totals, places, xp.roll(terms, 1))
         return [each.tolist() for each in (a, b, totals)]
 
     assert steps(kl) == steps(np)

@@ -1,6 +1,7 @@
 import kernlink as kl
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 from samples import FULL, quick_or_all, same, scattered, values
 
 pytestmark = pytest.mark.usefixtures("each_device")
@@ -186,3 +187,21 @@ def test_a_roll_of_the_channels_gives_a_plain_array(cpu):
     picture = kl.as_image(np.zeros((2, 2, 4), np.uint8))
     assert kl.roll(picture, 1, 0).image == picture.image
     assert kl.roll(picture, 1, -1).image is None
+
+
+@pytest.mark.parametrize("dtype", quick_or_all(["float32"], ["bool", "int16", "float32", "complex128"]))
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_many_small_arrays_are_joined_by_few_launches(each_device, dtype, axis):
+    rng = np.random.default_rng(axis)
+    shapes = [
+        [length if each == axis else 3 for each in range(3)] for length in [*rng.integers(0, 40, 150), 900, 0]
+    ]
+    hosts = [rng.integers(0, 3, (2, *shape)).astype(dtype) for shape in shapes]
+    pieces = [kl.load(host).copy_to_device()[index % 2] for index, host in enumerate(hosts)]
+    expected = np.concatenate([host[index % 2] for index, host in enumerate(hosts)], axis)
+    before = kl.kernel_stats().launches
+    joined = kl.concatenate(pieces, axis)
+    pieces[-2][...] = 0
+    assert_array_equal(joined.get(), expected)
+    assert kl.kernel_stats().launches - before <= 4
+    assert_array_equal(kl.stack([pieces[0]] * 300, axis).get(), np.stack([hosts[0][0]] * 300, axis))

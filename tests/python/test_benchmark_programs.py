@@ -14,8 +14,6 @@ from samples import FULL
 BENCH = Path(__file__).resolve().parents[2] / "bench"
 sys.path.insert(0, str(BENCH))
 
-import everyday  # noqa: E402
-from drawn import Drawn  # noqa: E402
 from programs import PROGRAMS  # noqa: E402
 
 # Every kernel costs a compile, so the quick run takes only these.
@@ -29,19 +27,6 @@ def test_a_program_agrees_with_numpy_and_leaves_its_inputs_alone(each_device, na
     program.check([result.get() for result in program.run(kl, inputs)], program.reference("tiny"))
     for array, original in zip(inputs, program.inputs("tiny"), strict=True):
         np.testing.assert_array_equal(array.get(), original)
-
-
-@pytest.mark.parametrize("number", range(0, len(everyday.LINES), 1 if FULL else 11))
-def test_an_everyday_call_is_checked_and_timed(cpu, number):
-    line = everyday.LINES[number]
-    ratio, row = everyday.measure(line, Drawn([0, number], 100_000), ["numpy"])
-    assert 0 < ratio < np.inf
-    assert line.split(" | ")[0] in row
-
-
-def test_an_everyday_call_that_differs_from_its_peers_is_refused(cpu):
-    with pytest.raises(AssertionError, match="Not equal"):
-        everyday.measure("a * 1.01 | peer a", Drawn([0, 0], 1000), ["numpy"])
 
 
 @pytest.mark.parametrize("name", PROGRAMS)

@@ -21,6 +21,7 @@ from option_references import (
     smooth_greeks_of,
 )
 from samples import FULL
+from scipy.special import ndtr
 
 DATA = Path(os.environ.get("KERNLINK_TEST_DATA") or Path(__file__).parents[3] / "shared/data")
 GREEKS = ["value", "delta", "gamma", "vega", "rho", "theta", "vanna", "charm", "color", "speed", "zomma"]
@@ -501,3 +502,23 @@ def test_a_term_is_checked_whether_it_is_a_number_or_an_array(first_device, cont
             for form in (value, np.array(value), [value], pair, kl.load(np.array(pair))):
                 with pytest.raises(kl.ArgumentError, match=f"`{name}` is"):
                     price(**sound | {name: form})
+
+
+def test_implied_volatilities_of_a_large_book(each_device):
+    rng = np.random.default_rng(0)
+    kinds = rng.choice(["call", "put"], 1500)
+    strikes, expiries, volatilities = rng.uniform([60, 0.05, 0.1], [160, 3, 2], (1500, 3)).T
+    terms = {"spot": 100, "strike": strikes, "expiry": expiries, "rate": 0.03, "dividend": 0.01}
+    signs, deviations = np.where(kinds == "call", 1, -1), volatilities * expiries**0.5
+    asset, cash = 100 * np.exp(-0.01 * expiries), strikes * np.exp(-0.03 * expiries)
+    above = np.log(asset / cash) / deviations + deviations / 2
+    values = signs * (asset * ndtr(signs * above) - cash * ndtr(signs * (above - deviations)))
+    floors = np.maximum(signs * (asset - cash), 0)
+    values[:4] = [floors[0] - 1, floors[1], 500, np.nan]
+    volatilities[:4] = [np.nan, 0, np.nan, np.nan]
+    # Rounding hides the volatility of an option that is all but certain to pay.
+    is_clear = ~(abs(values - floors) < 1e-4 * floors) | (volatilities == 0)
+    found = implied_volatility("european", kinds, values, **terms)
+    assert_allclose(found[is_clear], volatilities[is_clear], 1e-9)
+    with pytest.raises(kl.ArgumentError, match=r"at \[0\], `strike`"):
+        implied_volatility("european", kinds, values, **terms | {"strike": -strikes})

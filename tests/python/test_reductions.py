@@ -1,10 +1,12 @@
 import functools
 import itertools
+import statistics
 import warnings
 
 import kernlink as kl
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose, assert_array_equal
 from samples import EMULATES_GPU, FULL, close, quick_or_all, same, scattered, values
 
 pytestmark = pytest.mark.usefixtures("each_device")
@@ -235,3 +237,28 @@ def test_bad_input_names_its_cause(call, message):
 def test_a_fold_that_is_plainly_not_associative_is_refused(formula):
     with pytest.raises(kl.ArgumentError, match="not associative"):
         kl.fold(formula, 1, [1, 2, 3])
+
+
+@pytest.mark.parametrize("length", quick_or_all([14], [9, 14, 31]))
+def test_many_short_rows_have_the_bits_of_a_few(each_device, length):
+    host = np.random.default_rng(length).normal(size=(9000, length)).astype("float32")
+    host[7, 3] = np.nan
+    many, few = kl.load(host), kl.load(host[:300])
+    assert_array_equal(many.max(1).get(), host.max(1))
+    shares = (many / (many * many).sum(1, keepdims=True)).get()
+    assert_allclose(shares, host / (host * host).sum(1, keepdims=True), 1e-5)
+    if not each_device.info().gpu:
+        assert_array_equal(shares[:300], (few / (few * few).sum(1, keepdims=True)).get())
+
+
+@pytest.mark.parametrize("length", [16, 17, 40_000])
+def test_a_variance_keeps_its_digits_whatever_the_sample_holds(each_device, length):
+    noise = np.random.default_rng(0).normal(size=length)
+    is_sampled = abs(np.arange(length) - length / 2) < length / 32
+    for host in (
+        1e9 + noise,
+        np.sort(noise),
+        noise + 1e8 * is_sampled,
+        noise + 1e8 * (np.arange(length) == 0),
+    ):
+        assert kl.load(host).var().item() == pytest.approx(statistics.pvariance(host), rel=3e-14)

@@ -1,6 +1,7 @@
 import kernlink as kl
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 from samples import TYPES, close, quick_or_all, same, scattered, values
 
 pytestmark = pytest.mark.usefixtures("each_device")
@@ -190,3 +191,36 @@ def test_many_short_rows_keep_the_bits_and_the_order_of_equal_elements(each_devi
         expected = np.sort(rows, kind="stable")
         assert kl.sort(kl.load(rows)).get().tobytes() == expected.tobytes()
         np.testing.assert_array_equal(kl.sort(kl.load(rows[:20]), descending=True).get(), expected[:20, ::-1])
+
+
+def wide_keys(kind, length):
+    rng = np.random.default_rng(3)
+    normal = rng.normal(size=length)
+    specials = rng.choice([0.0, -0.0, np.nan, -np.nan, np.inf, -np.inf, 1e300, -1e-300], length)
+    limits = np.iinfo("int64")
+    return {
+        "normal": normal,
+        "specials": np.where(normal > 2, specials, normal),
+        "close in runs": np.round(normal, 3) + rng.random(length) * 1e-12 * (normal > 1.5),
+        "times": 1.7e9 + normal,
+        "two clusters": np.sign(normal) * 1e12 + normal,
+        "integers": np.where(
+            normal > 2, limits.max - (normal > 2.5), rng.integers(limits.min, limits.max, length)
+        ),
+        "ties": rng.integers(0, 3000, length).astype("uint64") << np.uint64(52),
+    }[kind]
+
+
+@pytest.mark.parametrize(
+    "kind", ["normal", "specials", "close in runs", "times", "two clusters", "integers", "ties"]
+)
+@pytest.mark.parametrize("descending", quick_or_all([False], [False, True]))
+def test_long_rows_of_wide_keys_whose_coarse_keys_do_and_do_not_settle_the_order(
+    each_device, kind, descending
+):
+    host = wide_keys(kind, 140_002).reshape(2, -1)
+    opposite = -host if host.dtype.kind == "f" else ~host
+    order = np.argsort(opposite if descending else host, kind="stable")
+    assert_array_equal(kl.argsort(kl.load(host), descending=descending).get(), order)
+    got = kl.sort(kl.load(host), descending=descending).get()
+    assert_array_equal(got.view("uint64"), np.take_along_axis(host, order, 1).view("uint64"))

@@ -55,6 +55,7 @@ class Cublas final : public DenseLibrary {
 
   /// Room to split the sums of a small product, up to what NVIDIA advises for its largest GPUs.
   std::int64_t work_bytes(const DenseCall& call) override {
+    if (call.kind != DenseCall::Kind::multiply) return 2 * table_bytes(call) + 4 * call.m * call.batch;
     return std::clamp<std::int64_t>(std::min<std::int64_t>(call.m * call.n, 1 << 20) * call.dtype.size() *
                                         std::min<std::int64_t>(call.k / 128, 1024),
                                     1 << 16, 32 << 20);
@@ -65,7 +66,13 @@ class Cublas final : public DenseLibrary {
     if (handle_ == nullptr) check_cublas(api_.cublasCreate_v2(&handle_));
     // Choosing a stream forgets the workspace.
     check_cublas(api_.cublasSetStream_v2(handle_, queue_.stream()));
+    if (call.kind != DenseCall::Kind::multiply) return factor(call, work);
     check_cublas(api_.cublasSetWorkspace_v2(handle_, work, work_bytes));
+    multiply(call);
+  }
+
+ private:
+  void multiply(const DenseCall& call) const {
     const bool is_wide = call.dtype == float64 || call.dtype == complex128;
     const std::complex<float> single_one = 1;
     const std::complex<double> wide_one = 1, zero = 0;
@@ -80,6 +87,10 @@ class Cublas final : public DenseLibrary {
                       b_start = b.block + b.offset * call.dtype.size();
     int arithmetic = call.allow_tf32 ? CublasFunctions::tf32 : CublasFunctions::single;
     if (is_wide) arithmetic = CublasFunctions::wide;
+    if (call.is_symmetric && !call.allow_tf32) {
+      return invoke(call, "syrk_v2", 0, a.transposed ? 1 : 0, m, k, alpha, a_start, narrow(a.leading), beta,
+                    call.operands[2].block, m);
+    }
     // Only the routine for one product splits a long inner axis among the multiprocessors.
     if (call.batch == 1) {
       return check_cublas(api_.cublasGemmEx(handle_, a.transposed ? 1 : 0, b.transposed ? 1 : 0, m, n, k,
@@ -94,7 +105,34 @@ class Cublas final : public DenseLibrary {
         CublasFunctions::any_algorithm));
   }
 
- private:
+  /// `work` has room for two tables of addresses, and then the pivots.
+  void factor(const DenseCall& call, Address work) const {
+    const int m = static_cast<int>(call.m), n = static_cast<int>(call.n),
+              batch = static_cast<int>(call.batch);
+    const bool is_qr = call.kind == DenseCall::Kind::qr, is_lu = call.kind == DenseCall::Kind::lu;
+    const CUdeviceptr matrices = write_table(queue_, work, call, 0, call.m * (is_qr ? n : m));
+    const auto second_table = [&](std::int64_t elements) {
+      return write_table(queue_, work + table_bytes(call), call, 1, elements);
+    };
+    // It is set only for a wrong argument, which the status tells too.
+    int wrong_argument = 0;
+    if (is_qr)
+      return invoke(call, "geqrfBatched", m, n, matrices, m, second_table(std::min(m, n)), &wrong_argument,
+                    batch);
+    const CUdeviceptr pivots = is_lu ? call.operands[1].block : work + 2 * table_bytes(call);
+    invoke(call, "getrfBatched", m, matrices, m, pivots, call.operands[2].block, batch);
+    if (is_lu) return;
+    invoke(call, "getrsBatched", 0, m, n, matrices, m, pivots, second_table(call.m * n), m, &wrong_argument,
+           batch);
+  }
+
+  /// Calls a routine that has a name for each type.
+  template <class... Arguments>
+  void invoke(const DenseCall& call, std::string_view name, Arguments... arguments) const {
+    void* routine = api_.library.symbol(fmt::format("cublas{}{}", letter_of(call.dtype), name).c_str());
+    check_cublas(reinterpret_cast<int (*)(void*, Arguments...)>(routine)(handle_, arguments...));
+  }
+
   Queue& queue_;
   const CublasFunctions& api_ =
       opened<CublasFunctions>("cuBLAS", "the CUDA toolkit, or Python's kernlink[cuda]");

@@ -89,6 +89,18 @@ using GeevWith = int(void* handle, void* parameters, int with_left, int with_rig
                      CUdeviceptr right, std::int64_t right_leading, int arithmetic, Workspace... workspace);
 using GeevSizer = GeevWith<std::size_t*, std::size_t*>;
 using Geev = GeevWith<CUdeviceptr, std::size_t, void*, std::size_t, CUdeviceptr>;
+using PotrfBatched = int(void* handle, int upper, int m, CUdeviceptr table, int leading, CUdeviceptr statuses,
+                         int batch);
+template <class... Workspace>
+using SyevWith = int(void* handle, void* parameters, int with_vectors, int upper, std::int64_t m, int a_type,
+                     CUdeviceptr a, std::int64_t leading, int value_type, CUdeviceptr values, int arithmetic,
+                     Workspace... workspace, std::int64_t batch);
+using SyevSizer = SyevWith<std::size_t*, std::size_t*>;
+using Syev = SyevWith<CUdeviceptr, std::size_t, void*, std::size_t, CUdeviceptr>;
+
+/// XsyevBatched's workspace is many times its matrices, so a long batch goes in parts.
+constexpr std::int64_t most_together = 2048;
+constexpr std::size_t most_work_bytes = 1 << 30;
 
 void check_cusolver(int status) {
   if (status == CusolverFunctions::allocation_failed)
@@ -101,29 +113,28 @@ class Cusolver final : public DenseLibrary {
  public:
   explicit Cusolver(Queue& queue) : queue_(queue) {}
 
-  std::string name() const override {
-    int major = 0, minor = 0;
-    check_cusolver(api_.cusolverGetProperty(0, &major));
-    check_cusolver(api_.cusolverGetProperty(1, &minor));
-    return fmt::format("cuSOLVER {}.{}", major, minor);
-  }
+  std::string name() const override { return fmt::format("cuSOLVER {}.{}", version_[0], version_[1]); }
 
   std::int64_t work_bytes(const DenseCall& call) override {
     const Queue::Scope scope(queue_);
     const Lock lock(mutex_);
+    if (is_for_cublas(call)) return cublas().work_bytes(call);
+    if (is_batch_of_cholesky(call)) return table_bytes(call);
     return pivot_bytes(call) + static_cast<std::int64_t>(needs(call).device_bytes);
   }
 
-  void run(const DenseCall& call, Address pivots, std::int64_t /*work_bytes*/) override {
+  void run(const DenseCall& call, Address pivots, std::int64_t work_bytes) override {
     const Queue::Scope scope(queue_);
     const Lock lock(mutex_);
+    if (is_for_cublas(call)) return cublas().run(call, pivots, work_bytes);
     Workspace work = needs(call);
     std::vector<std::byte> host(work.host_bytes);
     work.pivots = pivots;
     work.device = pivots + pivot_bytes(call);
     work.host = host.data();
     check_cusolver(api_.cusolverDnSetStream(handle_, queue_.stream()));
-    for (std::int64_t index = 0; index < call.batch; ++index) {
+    if (is_batch_of_cholesky(call)) return factor_definite_batch(call, pivots);
+    for (std::int64_t index = 0; index < call.batch; index += work.together) {
       factor(call, index, work);
       if (work.host_bytes > 0) queue_.wait(queue_.selected());
     }
@@ -136,7 +147,36 @@ class Cusolver final : public DenseLibrary {
     Address pivots = 0;
     void* host = nullptr;
     std::size_t device_bytes = 0, host_bytes = 0;
+    /// The matrices that one call of a routine takes.
+    std::int64_t together = 1;
   };
+
+  static bool is_batch_of_cholesky(const DenseCall& call) {
+    return call.kind == DenseCall::Kind::cholesky && call.is_wide_batch();
+  }
+
+  DenseLibrary& cublas() {
+    if (!cublas_) cublas_ = open_cublas(queue_);
+    return *cublas_;
+  }
+
+  /// XsyevBatched came with cuSOLVER 11.7.1, and is the quicker routine for a single small matrix too.
+  bool is_for_batched_eigh(const DenseCall& call) const {
+    return call.kind == DenseCall::Kind::eigh && call.m <= 512 && version_ >= std::array{11, 7, 1};
+  }
+
+  std::array<int, 3> version() const {
+    std::array<int, 3> parts{};
+    for (int part = 0; part < 3; ++part) check_cusolver(api_.cusolverGetProperty(part, &parts.at(part)));
+    return parts;
+  }
+
+  void factor_definite_batch(const DenseCall& call, CUdeviceptr table) const {
+    const int m = static_cast<int>(call.m);
+    check_cusolver(routine<PotrfBatched>(fmt::format("{}potrfBatched", letter_of(call.dtype)))(
+        handle_, 0, m, write_table(queue_, table, call, 0, call.m * m), m, call.operands[1].block,
+        static_cast<int>(call.batch)));
+  }
 
   static std::int64_t pivot_bytes(const DenseCall& call) { return rounded_up(8 * call.m, 256); }
 
@@ -144,11 +184,14 @@ class Cusolver final : public DenseLibrary {
     if (handle_ == nullptr) check_cusolver(api_.cusolverDnCreate(&handle_));
     if (parameters_ == nullptr) check_cusolver(api_.cusolverDnCreateParams(&parameters_));
     Workspace work;
-    factor(call, 0, work);
+    if (is_for_batched_eigh(call)) work.together = std::min(call.batch, most_together);
+    for (factor(call, 0, work); work.together > 1 && work.device_bytes > most_work_bytes;
+         factor(call, 0, work))
+      work.together /= 2;
     return work;
   }
 
-  /// Runs the routine for one matrix of the batch, or only sets the sizes in `work`.
+  /// Runs the routine for the matrices from `index` of the batch, or only sets the sizes in `work`.
   void factor(const DenseCall& call, std::int64_t index, Workspace& work) const {
     const std::int64_t m = call.m, n = call.n, k = call.k, size = call.dtype.size();
     const std::int64_t real_size = call.dtype.is_complex() ? size / 2 : size;
@@ -165,6 +208,18 @@ class Cusolver final : public DenseLibrary {
                          : routine(handle_, parameters_, arguments..., work.device, work.device_bytes,
                                    work.host, work.host_bytes, status));
     };
+    if (is_for_batched_eigh(call)) {
+      const auto invoke_for_batch = [&](auto* function, auto... workspace) {
+        check_cusolver(function(handle_, parameters_, with_vectors, 0, m, type, a, m, real_type,
+                                at(1, m * real_size), type, workspace...,
+                                std::min(work.together, call.batch - index)));
+      };
+      if (work.device == 0)
+        return invoke_for_batch(routine<SyevSizer>("XsyevBatched_bufferSize"), &work.device_bytes,
+                                &work.host_bytes);
+      return invoke_for_batch(routine<Syev>("XsyevBatched"), work.device, work.device_bytes, work.host,
+                              work.host_bytes, status);
+    }
     switch (call.kind) {
       case DenseCall::Kind::cholesky:
         return invoke(api_.cusolverDnXpotrf_bufferSize, api_.cusolverDnXpotrf, 0, m, type, a, m, type);
@@ -204,8 +259,7 @@ class Cusolver final : public DenseLibrary {
   /// This routine has a name for each type, and counts its workspace in elements.
   void form_q(const DenseCall& call, CUdeviceptr a, CUdeviceptr scales, CUdeviceptr status,
               Workspace& work) const {
-    std::string name = call.dtype == float32 ? "Sorgqr" : "Dorgqr";
-    if (call.dtype.is_complex()) name = call.dtype == complex64 ? "Cungqr" : "Zungqr";
+    const std::string name = letter_of(call.dtype) + std::string(call.dtype.is_complex() ? "ungqr" : "orgqr");
     const int m = static_cast<int>(call.m), n = static_cast<int>(call.n), k = static_cast<int>(call.k);
     int count = static_cast<int>(work.device_bytes / call.dtype.size());
     if (work.device != 0)
@@ -222,6 +276,8 @@ class Cusolver final : public DenseLibrary {
   Queue& queue_;
   const CusolverFunctions& api_ =
       opened<CusolverFunctions>("cuSOLVER", "the CUDA toolkit, or Python's kernlink[cuda]");
+  const std::array<int, 3> version_ = version();
+  std::unique_ptr<DenseLibrary> cublas_;
   Mutex mutex_;
   void* handle_ = nullptr;
   void* parameters_ = nullptr;

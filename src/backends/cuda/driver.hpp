@@ -35,8 +35,7 @@ struct Driver {
   KERNLINK_IMPORT(cuEventRecord);
   KERNLINK_IMPORT(cuEventSynchronize);
   // The header's name for this is that of a later version, which older drivers lack.
-  decltype(&cuEventElapsedTime) cuEventElapsedTime_v1 =
-      reinterpret_cast<decltype(&cuEventElapsedTime)>(library.symbol("cuEventElapsedTime"));
+  KERNLINK_IMPORT_EARLIER(cuEventElapsedTime);
   KERNLINK_IMPORT(cuPointerGetAttribute);
   KERNLINK_IMPORT(cuMemAlloc);
   KERNLINK_IMPORT(cuMemFree);
@@ -70,11 +69,8 @@ struct Driver {
   KERNLINK_IMPORT(cuGraphExecDestroy);
   KERNLINK_IMPORT(cuGraphLaunch);
   // CUDA 11's versions, which read only the start of the header's struct.
-  decltype(&cuGraphAddKernelNode) cuGraphAddKernelNode_v1 =
-      reinterpret_cast<decltype(&cuGraphAddKernelNode)>(library.symbol("cuGraphAddKernelNode"));
-  decltype(&cuGraphExecKernelNodeSetParams) cuGraphExecKernelNodeSetParams_v1 =
-      reinterpret_cast<decltype(&cuGraphExecKernelNodeSetParams)>(
-          library.symbol("cuGraphExecKernelNodeSetParams"));
+  KERNLINK_IMPORT_EARLIER(cuGraphAddKernelNode);
+  KERNLINK_IMPORT_EARLIER(cuGraphExecKernelNodeSetParams);
   using Instantiate = CUresult (*)(CUgraphExec*, CUgraph, CUgraphNode* failed, char* log,
                                    std::size_t log_bytes);
   Instantiate cuGraphInstantiate_v2 = reinterpret_cast<Instantiate>(library.symbol("cuGraphInstantiate_v2"));

@@ -16,6 +16,8 @@ int cufftMakePlanMany64(int plan, int rank, long long* extents, long long* in_la
 int cufftSetWorkArea(int plan, CUdeviceptr work);
 int cufftSetStream(int plan, CUstream stream);
 int cufftExecC2C(int plan, CUdeviceptr in, CUdeviceptr out, int sign);
+int cufftExecR2C(int plan, CUdeviceptr in, CUdeviceptr out);
+int cufftExecD2Z(int plan, CUdeviceptr in, CUdeviceptr out);
 int cufftExecZ2Z(int plan, CUdeviceptr in, CUdeviceptr out, int sign);
 }
 
@@ -23,7 +25,8 @@ namespace kernlink::cuda {
 namespace {
 
 struct Cufft {
-  static constexpr int single_complex = 0x29, double_complex = 0x69, allocation_failed = 2;
+  static constexpr int single_complex = 0x29, double_complex = 0x69, single_real = 0x2a, double_real = 0x6a,
+                       allocation_failed = 2;
   SharedLibrary library{toolkit_paths({"libcufft.so.12", "libcufft.so.11", "libcufft.so.10"})};
 
   KERNLINK_IMPORT(cufftGetVersion);
@@ -35,6 +38,8 @@ struct Cufft {
   KERNLINK_IMPORT(cufftSetStream);
   KERNLINK_IMPORT(cufftExecC2C);
   KERNLINK_IMPORT(cufftExecZ2Z);
+  KERNLINK_IMPORT(cufftExecR2C);
+  KERNLINK_IMPORT(cufftExecD2Z);
 };
 
 const Cufft& cufft() { return opened<Cufft>("cuFFT", "the CUDA toolkit, or Python's kernlink[cuda]"); }
@@ -52,13 +57,16 @@ class CufftPlan final : public FftPlan {
   }
 
   void prepare(const FftShape& shape) {
-    wide_ = shape.dtype == complex128;
+    wide_ = shape.dtype == complex128 || shape.dtype == float64;
+    is_real_ = !shape.dtype.is_complex();
+    int type = wide_ ? Cufft::double_complex : Cufft::single_complex;
+    if (is_real_) type = wide_ ? Cufft::double_real : Cufft::single_real;
     std::vector<long long> extents(shape.extents.begin(), shape.extents.end());
     const std::int64_t size = element_count(shape.extents);
     check_cufft(cufft().cufftSetAutoAllocation(plan_, 0));
-    check_cufft(cufft().cufftMakePlanMany64(
-        plan_, static_cast<int>(extents.size()), extents.data(), nullptr, 1, size, nullptr, 1, size,
-        wide_ ? Cufft::double_complex : Cufft::single_complex, shape.batch, &work_bytes_));
+    check_cufft(cufft().cufftMakePlanMany64(plan_, static_cast<int>(extents.size()), extents.data(), nullptr,
+                                            1, size, nullptr, 1, is_real_ ? size / 2 + 1 : size, type,
+                                            shape.batch, &work_bytes_));
   }
 
   std::int64_t work_bytes() const override { return static_cast<std::int64_t>(work_bytes_); }
@@ -69,6 +77,7 @@ class CufftPlan final : public FftPlan {
     const Queue::Scope scope(queue_);
     check_cufft(cufft().cufftSetStream(plan_, queue_.stream()));
     check_cufft(cufft().cufftSetWorkArea(plan_, work));
+    if (is_real_) return check_cufft((wide_ ? cufft().cufftExecD2Z : cufft().cufftExecR2C)(plan_, in, out));
     check_cufft((wide_ ? cufft().cufftExecZ2Z : cufft().cufftExecC2C)(plan_, in, out, inverse ? 1 : -1));
   }
 
@@ -76,6 +85,7 @@ class CufftPlan final : public FftPlan {
   Queue& queue_;
   int plan_ = 0;
   bool wide_ = false;
+  bool is_real_ = false;
   std::size_t work_bytes_ = 0;
 };
 

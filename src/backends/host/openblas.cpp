@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <complex>
+#include <optional>
 #include <vector>
 
 #include "base/shared_library.hpp"
@@ -12,6 +13,23 @@
 namespace kernlink::host {
 namespace {
 
+/// While it lives, the library starts no work on its own threads.
+class OneThread {
+ public:
+  explicit OneThread(const SharedLibrary& library)
+      : set_(reinterpret_cast<void (*)(int)>(library.symbol("openblas_set_num_threads"))),
+        before_(reinterpret_cast<int (*)()>(library.symbol("openblas_get_num_threads"))()) {
+    set_(1);
+  }
+  OneThread(const OneThread&) = delete;
+  OneThread& operator=(const OneThread&) = delete;
+  ~OneThread() { set_(before_); }
+
+ private:
+  void (*const set_)(int);
+  const int before_;
+};
+
 /// One type's routines, by their Fortran names, which take everything by address and then the lengths of
 /// strings.
 template <class T>
@@ -21,19 +39,8 @@ class Routines {
 
   void run() const {
     if (call_.kind == DenseCall::Kind::multiply) return multiply();
-    for (std::int64_t index = 0; index < call_.batch; ++index) {
-      switch (call_.kind) {
-        case DenseCall::Kind::solve: solve(index); break;
-        case DenseCall::Kind::cholesky:
-          invoke(named("potrf"), "L", &m_, matrix(index), &m_, at<int>(1, index), one);
-          break;
-        case DenseCall::Kind::svd: decompose(index); break;
-        case DenseCall::Kind::lu: factor(index); break;
-        case DenseCall::Kind::eigh: hermitian_eigen(index); break;
-        case DenseCall::Kind::eig: general_eigen(index); break;
-        default: reflect(index);
-      }
-    }
+    for_each_matrix(call_.is_wide_batch(), static_cast<double>(m_) * m_ * n_,
+                    [&](std::int64_t index) { run_one(index); });
   }
 
  private:
@@ -53,22 +60,47 @@ class Routines {
     return reinterpret_cast<Each*>(call_.operands[operand].block) + offset;
   }
 
-  /// The library shares a large product among the cores, and we share a batch of small ones.
+  /// The library shares a large matrix among the cores. With `are_shared` we share the batch instead, and
+  /// keep the library to its caller's thread meanwhile, since its threads would wait for ours.
+  template <class Work>
+  void for_each_matrix(bool are_shared, double steps_each, const Work& work) const {
+    const auto grain = static_cast<std::int64_t>(1 + 3e5 / (steps_each + 1000));
+    std::optional<OneThread> one_thread;
+    if (are_shared) one_thread.emplace(library_);
+    parallel_spans(call_.batch, are_shared ? grain : call_.batch, [&](std::int64_t index, std::int64_t end) {
+      for (; index < end; ++index) work(index);
+    });
+  }
+
+  void run_one(std::int64_t index) const {
+    switch (call_.kind) {
+      case DenseCall::Kind::solve: return solve(index);
+      case DenseCall::Kind::cholesky:
+        return invoke(named("potrf"), "L", &m_, matrix(index), &m_, at<int>(1, index), one);
+      case DenseCall::Kind::svd: return decompose(index);
+      case DenseCall::Kind::lu: return factor(index);
+      case DenseCall::Kind::eigh: return hermitian_eigen(index);
+      case DenseCall::Kind::eig: return general_eigen(index);
+      default: return reflect(index);
+    }
+  }
+
   void multiply() const {
     const auto &a = call_.operands[0], &b = call_.operands[1];
     const int a_leading = static_cast<int>(a.leading), b_leading = static_cast<int>(b.leading);
     const T unit = 1, zero = 0;
+    if (call_.is_symmetric) {
+      return invoke(named("syrk"), "L", a.transposed ? "T" : "N", &m_, &k_, &unit, at<T>(0, a.offset),
+                    &a_leading, &zero, at<T>(2, 0), &m_, one, one);
+    }
     const double each = static_cast<double>(m_) * n_ * k_;
     void* gemm = named("gemm");
-    parallel_spans(call_.batch, each > 32768 ? call_.batch : static_cast<std::int64_t>(1e6 / (each + 1000)),
-                   [&](std::int64_t index, std::int64_t end) {
-                     for (; index < end; ++index) {
-                       invoke(gemm, a.transposed ? "T" : "N", b.transposed ? "T" : "N", &m_, &n_, &k_, &unit,
-                              at<T>(0, a.offset + index * a.step), &a_leading,
-                              at<T>(1, b.offset + index * b.step), &b_leading, &zero,
-                              at<T>(2, index * m_ * n_), &m_, one, one);
-                     }
-                   });
+    for_each_matrix(
+        call_.batch > 1 && (each < 1e6 || call_.batch >= 4 * core_count()), each, [&](std::int64_t index) {
+          invoke(gemm, a.transposed ? "T" : "N", b.transposed ? "T" : "N", &m_, &n_, &k_, &unit,
+                 at<T>(0, a.offset + index * a.step), &a_leading, at<T>(1, b.offset + index * b.step),
+                 &b_leading, &zero, at<T>(2, index * m_ * n_), &m_, one, one);
+        });
   }
 
   void solve(std::int64_t index) const {
@@ -102,7 +134,11 @@ class Routines {
   void factor(std::int64_t index) const {
     std::vector<int> pivots(m_);
     invoke(named("getrf"), &m_, &m_, matrix(index), &m_, pivots.data(), at<int>(2, index));
-    std::ranges::copy(pivots, at<std::int64_t>(1, index * m_));
+    if (call_.pivot_type() == int32) {
+      std::ranges::copy(pivots, at<std::int32_t>(1, index * m_));
+    } else {
+      std::ranges::copy(pivots, at<std::int64_t>(1, index * m_));
+    }
   }
 
   /// Finds the reflections of a QR factoring, or multiplies them into Q.
@@ -181,6 +217,8 @@ class OpenBlas final : public DenseLibrary {
   }
 
   void run(const DenseCall& call, std::uintptr_t /*work*/, std::int64_t /*work_bytes*/) override {
+    // A result's last bits depend on the number of threads, which `OneThread` changes for every caller.
+    const Lock lock(mutex_);
     if (call.dtype == float32) Routines<float>(library_, call).run();
     if (call.dtype == float64) Routines<double>(library_, call).run();
     if (call.dtype == complex64) Routines<std::complex<float>>(library_, call).run();
@@ -189,6 +227,7 @@ class OpenBlas final : public DenseLibrary {
 
  private:
   const SharedLibrary library_{{"libopenblas.so.0"}};
+  Mutex mutex_;
 };
 
 }  // namespace

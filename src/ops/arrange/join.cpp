@@ -1,9 +1,61 @@
 #include <algorithm>
 
+#include "array/pieces.hpp"
+#include "interpret/interpreter.hpp"
+#include "ops/builtin.hpp"
 #include "ops/compose.hpp"
 
 namespace kernlink {
 namespace {
+
+/// Whether there are so many small arrays that a statement for each would take longer than their copying.
+bool are_many_and_small(const std::vector<Array>& arrays, const View& result) {
+  const auto is_plain = [&](const Array& array) {
+    const View& view = View::of(array, {});
+    return view.contiguous && view.dtype == result.dtype && view.size <= 1 << 16 &&
+           !view.storage->pending() && view.storage->nbytes() <= result.home()->limit() / 256;
+  };
+  return arrays.size() >= 12 && result.size > most_interpreted_elements && result.dtype.width() == 1 &&
+         result.nbytes() <= result.home()->limit() / 4 && !Pieces::running() &&
+         std::ranges::all_of(arrays, is_plain);
+}
+
+/// Each of `arrays` has `rows` rows, which go side by side in those of `result`.
+void copy_side_by_side(const std::vector<Array>& arrays, const Array& result, std::int64_t rows,
+                       std::string_view name) {
+  constexpr std::int64_t together = 64;
+  Context& context = settled_home(result, name);
+  const int group = context.work_shape().group;
+  const std::int64_t word = std::min<std::int64_t>(result.dtype().size(), 8),
+                     words = result.dtype().size() / word;
+  struct {
+    std::int64_t rows, width, span, spans;
+  } arguments{rows, result.size() / rows * words, group > 1 ? 4 * group : 1 << 16, 0};
+  std::int64_t column = 0;
+  for (auto next = arrays.begin(); column < arguments.width;) {
+    std::vector<Builtin::Buffer> buffers{{result, column == 0 ? Access::overwrite : Access::write}};
+    buffers.reserve(together + 1);
+    HostArray table(int64, {2 * together + 1});
+    const std::span places(static_cast<std::int64_t*>(table.data()), table.size());
+    std::ranges::fill(places, column);
+    std::int64_t count = 0, longest = 0;
+    for (; next != arrays.end() && count < together; ++next) {
+      const View& view = View::of(*next, name);
+      if (view.size == 0) continue;
+      buffers.push_back({view.offset == 0 ? *next : storage_of(*next)});
+      places[count] = view.byte_offset() / word;
+      places[together + ++count] = column += view.size / rows * words;
+      longest = std::max(longest, view.size * words);
+    }
+    buffers.resize(together + 1, buffers[1]);
+    arguments.spans = divided_up(longest, arguments.span);
+    Builtin(context, name, "ops/arrange/join.kl", group)
+        .define("Word", DType(fmt::format("uint{}", 8 * word)))
+        .define("PIECES", together)
+        .table(std::move(table), 8 * together)
+        .launch(count * arguments.spans, buffers, arguments);
+  }
+}
 
 /// `name` is for errors, which give the shapes as the caller had them.
 Array joined(const std::vector<Array>& arrays, const JoinOptions& options, bool on_new_axis,
@@ -18,13 +70,15 @@ Array joined(const std::vector<Array>& arrays, const JoinOptions& options, bool 
   shape[axis] = 0;
   DType type = arrays[0].dtype();
   for (const Array& array : arrays) {
-    Shape own = array.shape();
-    if (!on_new_axis && own.size() == first.size()) own[axis] = first[axis];
-    if (own != first) {
+    const Shape& own = array.shape();
+    bool fits = own.size() == first.size();
+    for (int each = 0; fits && each < std::ssize(own); ++each)
+      fits = own[each] == first[each] || (each == axis && !on_new_axis);
+    if (!fits) {
       fail("{}: shapes {} and {} {}", name, shape_text(first), shape_text(array.shape()),
            on_new_axis ? "differ" : fmt::format("differ in more than axis {}", axis));
     }
-    shape[axis] += on_new_axis ? 1 : array.shape()[axis];
+    shape[axis] += on_new_axis ? 1 : own[axis];
     type = supported_type(result_type(type, array.dtype()), &context);
     checked_size(shape, type);
   }
@@ -32,6 +86,10 @@ Array joined(const std::vector<Array>& arrays, const JoinOptions& options, bool 
   for (const Array& array : arrays) require_casting(array.dtype(), type, options.casting, name);
   if (element_count(shape) == 0) return zeros(shape, {type, context.device()});
   const Array result = View::fresh(type, shape, &context);
+  if (are_many_and_small(arrays, View::of(result, name))) {
+    copy_side_by_side(arrays, result, element_count(Shape(shape.begin(), shape.begin() + axis)), name);
+    return result;
+  }
   SmallVector<Index, 4> indices(axis + 1, Slice{});
   std::int64_t at = 0;
   for (const Array& array : arrays) {

@@ -22,9 +22,11 @@ void require_kth(const Array& array, const Shape& kth, std::optional<int> axis, 
 /// each. With no axis, the whole array is one line.
 std::optional<Array> for_long_lines(const Array& a, std::optional<int> axis, std::string_view name,
                                     const std::function<std::optional<Array>(const Array&)>& of_row) {
-  const Array moved = axis ? moveaxis(a, {resolve_axis(*axis, a.shape(), name)}, {-1}) : flat(a);
+  const Array whole = flat_unless(axis, a);
+  const std::array along{resolve_axis(axis.value_or(0), whole.shape(), name)};
+  const Array moved = moved_last(whole, along);
   const std::int64_t length = moved.shape().back();
-  if (a.size() == 0 || !is_worth_selecting(a, length, 1)) return {};
+  if (a.size() == 0 || !is_worth_selecting(a, length)) return {};
   const Array lines = moved.reshape({-1, length});
   std::vector<Array> rows;
   for (std::int64_t line = 0; line < lines.shape()[0]; ++line) {
@@ -34,19 +36,33 @@ std::optional<Array> for_long_lines(const Array& a, std::optional<int> axis, std
   }
   const Array all = (rows.size() > 1 ? stack(rows) : rows[0])
                         .reshape(with_extent(moved.shape(), moved.ndim() - 1, rows[0].size()));
-  return axis ? moveaxis(all, {-1}, {*axis}) : all;
+  return moved_back(all, along);
 }
 
-/// The order of a row in which all the ranks from the least of `kth` to the greatest are in their places.
-std::optional<Array> partitioning_order(const Array& row, Shape kth, std::string_view name) {
+/// `items`, one for each element of a row, in an order that puts all the ranks from the least of `kth` to the
+/// greatest in their places. Those and the ranks on their shorter side move to that end, and the elements
+/// that they displace fill the holes.
+std::optional<Array> partitioned(const Array& row, const Array& items, Shape kth, std::string_view name) {
   if (kth.empty()) return {};
   for (std::int64_t& k : kth) k += k < 0 ? row.size() : 0;
   const auto [first, last] = std::ranges::minmax(kth);
   const auto band = last - first < row.size() / 4 ? band_around(row, first, last, false, name) : std::nullopt;
   if (!band) return {};
-  return concat({positions_of(band->comes_before, name),
-                 picked(band->positions, argsort(picked(row, band->positions, name)), name),
-                 positions_of(!(band->comes_before || band->is_within), name)});
+  const bool is_front = first + last < row.size();
+  const std::int64_t band_end = band->count_before + band->positions.size();
+  const std::int64_t start = is_front ? 0 : band->count_before, end = is_front ? band_end : row.size();
+  const Array is_outer = is_front ? band->comes_before : !(band->comes_before || band->is_within);
+  const Array within = picked(band->positions, argsort(picked(row, band->positions, name)), name);
+  const Array outer = end - start > within.size() ? positions_of(is_outer, name) : within.slice(Slice{0, 0});
+  const Array moving = is_front ? concat({outer, within}) : concat({within, outer});
+
+  const Slice taken{start, end};
+  const Array holes = gather(moving, {moving < start || moving >= end});
+  const Array displaced = gather(items.slice(taken), {!(is_outer || band->is_within).slice(taken)});
+  const Array result = copied(items);
+  along_axis(result, holes, 0, name).write(displaced);
+  result.slice(taken).assign(picked(items, moving, name));
+  return result;
 }
 
 /// The start of `argsort(row)`.
@@ -83,17 +99,16 @@ Array lexsort(const std::vector<Array>& keys, int axis) {
 
 Array partition(const Array& a, const Shape& kth, std::optional<int> axis) {
   require_kth(a, kth, axis, "partition");
-  const auto of_row = [&](const Array& row) {
-    const std::optional<Array> order = partitioning_order(row, kth, "partition");
-    return order ? std::optional(picked(row, *order, "partition")) : order;
-  };
+  const auto of_row = [&](const Array& row) { return partitioned(row, row, kth, "partition"); };
   if (auto selected = for_long_lines(a, axis, "partition", of_row)) return *std::move(selected);
   return sort(a, {axis});
 }
 
 Array argpartition(const Array& a, const Shape& kth, std::optional<int> axis) {
   require_kth(a, kth, axis, "argpartition");
-  const auto of_row = [&](const Array& row) { return partitioning_order(row, kth, "argpartition"); };
+  const auto of_row = [&](const Array& row) {
+    return partitioned(row, positions_beside(row, row.size()), kth, "argpartition");
+  };
   if (auto selected = for_long_lines(a, axis, "argpartition", of_row)) return *std::move(selected);
   return argsort(a, {axis});
 }

@@ -31,8 +31,9 @@ std::vector<T> for_each_axis(std::vector<T> settings, const Array& array, std::s
 }
 
 bool is_one_value(const PadValues& values) {
-  // Zeros may differ in sign.
-  return scalar_text(values.before) == scalar_text(values.after);
+  // Zeros may be equal and differ in sign, which their bytes tell.
+  return values.before.value() == values.after.value() &&
+         number_bytes(values.before, complex128) == number_bytes(values.after, complex128);
 }
 
 Array padded_by_gather(const Array& array, const std::vector<PadWidth>& widths, PadMode mode,

@@ -19,12 +19,11 @@ Array sample_of(const Array& row, std::int64_t count, std::string_view operation
 
 }  // namespace
 
-bool is_worth_selecting(const Array& lines, std::int64_t length, std::int64_t searches) {
+bool is_worth_selecting(const Array& lines, std::int64_t length) {
   if (lines.dtype().is_complex() || lines.dtype().width() > 1 || lines.dtype().size() == 1) return false;
   // A GPU sorts the shorter rows in less time than a search's waits take.
   const std::int64_t least_bytes = settled_home(lines, {}).info().gpu ? 24 << 20 : 512 << 10;
-  return searches <= 4 * (lines.size() / std::max<std::int64_t>(length, 1)) &&
-         length * lines.dtype().size() >= least_bytes;
+  return length * lines.dtype().size() >= least_bytes;
 }
 
 std::optional<Band> band_around(const Array& row, std::int64_t first, std::int64_t last, bool descending,
@@ -55,7 +54,7 @@ std::optional<Band> band_around(const Array& row, std::int64_t first, std::int64
 
 Array sorted_part(const Array& row, std::int64_t first, std::int64_t last, std::string_view operation) {
   const auto band =
-      is_worth_selecting(row, row.size(), 1) ? band_around(row, first, last, false, operation) : std::nullopt;
+      is_worth_selecting(row, row.size()) ? band_around(row, first, last, false, operation) : std::nullopt;
   if (!band) return copied(sort(row).slice(Slice{first, last + 1}));
   const Array values = picked(row, band->positions, operation);
   first -= band->count_before, last -= band->count_before;

@@ -9,8 +9,8 @@
 // comes before the bounds, and another collects the few elements between them.
 namespace kernlink {
 
-/// Whether that is quicker than sorting, for so many `searches` in `lines` of this `length`.
-bool is_worth_selecting(const Array& lines, std::int64_t length, std::int64_t searches);
+/// Whether that is quicker than sorting, for `lines` of this `length`.
+bool is_worth_selecting(const Array& lines, std::int64_t length);
 
 /// The elements of a row that lie between two bounds. NaN comes after them, as it does in a sort.
 struct Band {

@@ -7,9 +7,13 @@
 #include "kernlink/views.hpp"
 #include "ops/arrange/sort.hpp"
 #include "ops/builtin.hpp"
+#include "ops/reduce/exact_sums.hpp"
 
 namespace kernlink {
 namespace {
+
+/// One group sorts fewer terms in less time than `exact_sums` waits.
+constexpr std::int64_t least_added_exactly = 2049;
 
 /// For each key below `limit`, one more than the last position at which `keys` has it, or 0.
 Array last_places(const Array& keys, std::int64_t limit, std::string_view operation) {
@@ -92,6 +96,13 @@ void Selection::combine(const Operator& function, const Array& values) const {
     return scatter_into(base_.storage, offsets(), values.astype(base_.dtype), {&function, true}, operation_);
   }
   const std::int64_t limit = base_.storage->nbytes() / base_.dtype.size();
+  if (&function == &operators::add && is_dense() && element_count(base_.shape) >= least_added_exactly) {
+    const Array terms = broadcast_to(as_type(values, base_.dtype), base_.shape);
+    if (const auto sums = exact_sums(offsets(), terms, limit, base_.dtype, operation_)) {
+      const Array all = View::over(base_.storage, base_.dtype, {limit});
+      return assign_where(all, *sums != 0, all + *sums);
+    }
+  }
   const auto [places, order] = sorted_keys(offsets().reshape({-1}), limit, operation_);
   const Array terms =
       picked(broadcast_to(values.astype(base_.dtype), base_.shape).reshape({-1}), order, operation_);

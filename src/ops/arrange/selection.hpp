@@ -20,6 +20,7 @@ class Selection {
   /// An element that is named several times keeps the last of its values.
   void write(const Operand& value) const;
   /// Replaces each element by `function` of it and its value, in order, once for each time that it is named.
+  /// A GPU may instead add the exact sum of its values.
   void combine(const Operator& function, const Array& values) const;
 
  private:

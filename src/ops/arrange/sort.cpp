@@ -1,6 +1,7 @@
 #include "ops/arrange/sort.hpp"
 
 #include <bit>
+#include <cmath>
 
 #include "array/facts.hpp"
 #include "array/lazy.hpp"
@@ -33,6 +34,9 @@ class RowSort {
 
   Array run(int passes) {
     if (length_ <= room) return short_rows(passes);
+    if (passes == 8 && in_.size() >= least_for_coarse && context_.info().float64) {
+      if (auto sorted = by_coarse_keys()) return *std::move(sorted);
+    }
     const auto [keys, order] = radix(passes, !places_);
     return places_ ? order : keys;
   }
@@ -60,6 +64,8 @@ class RowSort {
  private:
   /// The elements that a group can sort by itself.
   static constexpr std::int64_t room = 2048, digits = 256;
+  /// Coarse keys save four passes, and cost two waits.
+  static constexpr std::int64_t least_for_coarse = 1 << 17;
 
   Array fresh(DType type) const { return View::fresh(type, in_.shape(), &context_); }
 
@@ -70,8 +76,58 @@ class RowSort {
         .define("Count", count_type_)
         .define("CATEGORY", Operator::category(type_))
         .define("IS_SIGNED", type_.is_signed_integer())
-        .define("DESCENDING", descending_);
+        .define("DESCENDING", descending_)
+        .define("COARSE", centre_.has_value());
     return kernel;
+  }
+
+  /// Values that lie close together, such as times, are measured from one of them. Others had better keep
+  /// their small values apart.
+  double likely_centre() const {
+    std::vector sample = flat(in_).slice(Slice{{}, {}, in_.size() / 15}).get<double>();
+    std::erase_if(sample, [](double value) { return !std::isfinite(value); });
+    if (sample.empty()) return 0;
+    std::ranges::sort(sample);
+    const std::size_t quarter = sample.size() / 4;
+    const double middle = sample[sample.size() / 2];
+    return sample.rbegin()[quarter] - sample[quarter] < std::abs(middle) / 2 ? middle : 0;
+  }
+
+  /// Sorts elements of eight bytes in four passes, and then mends the few that those could not tell apart.
+  /// It gives nothing if they were too many.
+  std::optional<Array> by_coarse_keys() const {
+    RowSort coarse = *this;
+    coarse.centre_ = likely_centre();
+    const int group = context_.work_shape().group;
+    const std::int64_t span = group > 1 ? 4 * group : 1 << 15;
+    // A CPU compares with the elements that it has written.
+    const bool writes_bits = !places_ || group == 1;
+    Builtin finish = coarse.kernel("ops/arrange/sort_finish.kl", group);
+    finish.define("ROOM", group > 1 ? 64 : 8)
+        .define("WRITES_BITS", writes_bits)
+        .define("WRITES_PLACES", places_)
+        .compile_ahead();
+
+    const auto [keys, order] = coarse.radix(4, true);
+    const Array bits = writes_bits ? fresh(type_) : Array(), places = places_ ? fresh(place_type_) : Array();
+    const Array failed = zeros({}, {int32, context_.device()});
+    const SortArguments arguments = coarse.arguments_for(span, 4);
+    finish.launch(
+        rows_ * arguments.tiles,
+        {{keys}, {bits, Access::overwrite}, {places, Access::overwrite}, {order}, {failed, Access::write}},
+        arguments);
+    if (failed.item<int>() != 0) return {};
+    return places_ ? places : bits;
+  }
+
+  SortArguments arguments_for(std::int64_t span, int passes) const {
+    return {length_,
+            rows_,
+            span,
+            divided_up(length_, span),
+            0,
+            passes,
+            std::bit_cast<std::int64_t>(centre_.value_or(0))};
   }
 
   Array short_rows(int passes) const {
@@ -83,8 +139,7 @@ class RowSort {
         .define("ROOM", room)
         .define("WRITES_BITS", !places_)
         .define("WRITES_PLACES", places_)
-        .launch(divided_up(rows_, span), {{in_}, {result, Access::overwrite}},
-                SortArguments{length_, rows_, span, 1, 0, passes});
+        .launch(divided_up(rows_, span), {{in_}, {result, Access::overwrite}}, arguments_for(span, passes));
     return result;
   }
 
@@ -117,7 +172,7 @@ class RowSort {
         group > 1
             ? group * items
             : std::clamp<std::int64_t>(divided_up(in_.size(), 4 * device.compute_units), 32768, 1 << 30);
-    SortArguments arguments{length_, rows_, span, divided_up(length_, span), 0, passes};
+    SortArguments arguments = arguments_for(span, passes);
 
     const auto pass_kernel = [&](int pass) {
       Builtin own = kernel("ops/arrange/sort_pass.kl", group);
@@ -166,6 +221,8 @@ class RowSort {
   const std::int64_t rows_;
   const DType place_type_;
   const DType count_type_;
+  /// It is set while the passes go by coarse keys.
+  std::optional<double> centre_;
 };
 
 Array sorted_rows(const Array& rows, bool descending, bool places, std::string_view name) {

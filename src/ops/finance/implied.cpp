@@ -1,10 +1,18 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "ops/finance/book.hpp"
+#include "ops/compose.hpp"
+#include "ops/finance/market.hpp"
 
 namespace kernlink::finance {
 namespace {
+
+/// The volatility is sought where the deviation of the spot's logarithm at expiry lies between these.
+constexpr double lowest_deviation = 20 * least_deviation, highest_deviation = 0.999 * most_deviation;
+constexpr double first_guess = 0.3;
+
+/// The share of the spot and the strike by which rounding may move a value.
+double rounding_in(DType type) { return type == float64 ? 1e-15 : 1e-7; }
 
 /// The secant method inside a bracket, on the logarithms of the volatility and of the value above its floor.
 class Search {
@@ -12,10 +20,10 @@ class Search {
   Search(double target, double floor, double expiry)
       : floor_(floor),
         goal_(std::log(target - floor)),
-        low_(std::log(20 * least_deviation / std::sqrt(expiry))),
-        top_(std::log(0.999 * most_deviation / std::sqrt(expiry))),
+        low_(std::log(lowest_deviation / std::sqrt(expiry))),
+        top_(std::log(highest_deviation / std::sqrt(expiry))),
         high_(top_),
-        at_(std::clamp(std::log(0.3), low_ + 1, high_ - 1)) {}
+        at_(std::clamp(std::log(first_guess), low_ + 1, high_ - 1)) {}
 
   double volatility() const { return std::exp(at_); }
   bool is_too_high() const { return at_ > top_ - 1e-6; }
@@ -42,7 +50,7 @@ class Search {
 
 void solve(const Book& book, std::span<Option> floors) {
   const Job& job = book.job();
-  const double rounding = job.type == float64 ? 1e-15 : 1e-7;
+  const double rounding = rounding_in(job.type);
   price_all(job, floors);
   std::vector<std::pair<Option*, Search>> open;
   for (Option& option : floors) {
@@ -58,12 +66,13 @@ void solve(const Book& book, std::span<Option> floors) {
   }
   std::vector<Option> trials;
   while (!open.empty()) {
-    trials.clear();
-    for (const auto& [option, search] : open) {
+    trials.resize(open.size());
+    for_each_index(open.size(), [&](std::int64_t at) {
+      const auto& [option, search] = open[at];
       Given given = book.given(option->element);
       given.volatility = search.volatility();
-      trials.push_back(*book.option(given, option->element));
-    }
+      trials[at] = *book.option(given, option->element);
+    });
     price_all(job, trials);
     std::size_t kept = 0;
     for (std::size_t at = 0; at < open.size(); ++at) {
@@ -79,6 +88,51 @@ void solve(const Book& book, std::span<Option> floors) {
     }
     open.erase(open.begin() + static_cast<std::ptrdiff_t>(kept), open.end());
   }
+}
+
+/// Many plain European options are solved together where their terms lie. They have a vega in closed form, so
+/// this is Newton's method, on the same logarithms and inside the same bracket as `Search`.
+std::optional<Array> solved_in_place(const Book& book, Columns market, const Operand& value) {
+  Job job = book.job();
+  job.type = float64;
+  job.outputs.clear();
+  std::ranges::copy_if(all_outputs, std::back_inserter(job.outputs),
+                       [](const Output& output) { return among(output.name, "value vega"); });
+  const ArrayOptions wide{float64, job.context.device()};
+  const auto term = [&](const std::variant<double, Array>& column) {
+    const auto* array = std::get_if<Array>(&column);
+    return array != nullptr ? as_type(*array, float64) : full({}, std::get<double>(column), wide);
+  };
+  const Array sign = term(market.sign), spot = term(market.spot), strike = term(market.strike),
+              expiry = term(market.expiry), target = broadcast_to(as_assigned(value, float64), book.shape());
+  const Array asset = spot * exp(-term(market.yield) * expiry),
+              cash = strike * exp(-term(market.rate) * expiry);
+  const Array floor = maximum(sign * (asset - cash), 0), goal = log(target - floor);
+  const Array at_floor =
+      abs(target - floor) <= where(floor > 0, rounding_in(book.job().type) * (spot + strike), 0);
+  const Array is_sought = !at_floor && target > floor && target < where(sign > 0, asset, cash);
+  Array low = log(lowest_deviation / sqrt(expiry)), high = log(highest_deviation / sqrt(expiry));
+  Array at = clip(std::log(first_guess), low + 1, high - 1), is_open = is_sought;
+  evaluate(floor, goal, is_sought);
+
+  for (int turn = 0; turn == 0 || any(is_open).item<bool>(); ++turn) {
+    const Array volatility = exp(at);
+    market.volatility = volatility;
+    const std::vector<Array> prices = price_market(job, market, book.shape());
+    if (prices.empty()) return {};
+    const Array excess = maximum(prices[0] - floor, 0), miss = log(excess) - goal;
+    low = where(miss < 0, at, low);
+    high = where(miss < 0, high, at);
+    const Array step = miss * excess / (prices[1] * volatility), next = at - step;
+    const Array is_hit = abs(prices[0] - target) <= rounding_in(float64) / 4 * target;
+    // After a step this short, the error is about its square.
+    const Array is_last_step = abs(step) < 1e-8 && abs(miss) < 1e-3;
+    const Array is_taken = is_last_step || (next > low && next < high && turn < 20);
+    at = where(is_open && !is_hit, where(is_taken, next, (low + high) / 2), at);
+    is_open = is_open && !is_hit && !is_last_step && high - low > 1e-13;
+    evaluate(at, low, high, is_open);
+  }
+  return where(is_sought, exp(at), where(at_floor, 0.0, NAN)).astype(book.job().type);
 }
 
 }  // namespace
@@ -97,6 +151,10 @@ Array implied_volatility(const Names& contract, const Names& type, const Operand
   still.volatility = 0;
   still.outputs = {"value"};
   Book book(name, &contract, type, still, {{{"value", value}}});
+  if (book.size() >= 1024 && book.job().widest() == float64) {
+    const std::optional<Columns> market = market_of(book, contract, type, still);
+    if (auto found = market ? solved_in_place(book, *market, value) : std::nullopt) return *std::move(found);
+  }
   book.fetch();
   return book.prices([&](std::span<Option> options) { solve(book, options); }).at("value");
 }

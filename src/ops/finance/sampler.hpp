@@ -1,19 +1,14 @@
 #pragma once
 
 #include <cstring>
-#include <limits>
 
+#include "ops/compose.hpp"
 #include "ops/finance/methods.hpp"
 
 // What the simulations share: how their kernels are launched, and how sums become estimates.
 namespace kernlink::finance {
 
 #include "ops/finance/tasks.kl"
-
-/// The distance from 1 to the next number of that type.
-inline double epsilon_of(DType type) {
-  return type == float32 ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
-}
 
 /// A value and its error. Errors from independent causes add as the sides of a right triangle.
 struct Estimate {

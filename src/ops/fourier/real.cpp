@@ -1,5 +1,6 @@
-// An even count of real values is transformed as half as many complex ones. One more step parts the spectrum
-// of the even values from that of the odd ones, and joins them.
+// Where the library has no routine for them, an even count of real values is transformed as half as many
+// complex ones. One more step parts the spectrum of the even values from that of the odd ones, and joins
+// them.
 #include <cmath>
 #include <numbers>
 
@@ -9,6 +10,7 @@
 #include "kernlink/create.hpp"
 #include "ops/axes.hpp"
 #include "ops/fourier/complex.hpp"
+#include "ops/fourier/transform.hpp"
 
 namespace kernlink::fft {
 namespace {
@@ -72,7 +74,8 @@ Array rfft(const Array& array, const Options& options) {
     fail("rfft takes real data, not {}; use fft", own.name());
   const RealTransform job(array, options, false, "rfft");
   const std::int64_t half = job.length / 2;
-  if (!job.halves())
+  const bool is_direct = job.context.capabilities().real_transforms && job.rows.size() > 0 && job.length > 2;
+  if (!is_direct && !job.halves())
     return moved_back(
         job.along(transformed(job.rows, {{job.length}, {-1}, options.norm}, false, "rfft"), {0, half + 1})
             .clone(),
@@ -81,6 +84,11 @@ Array rfft(const Array& array, const Options& options) {
   Array values = job.fitted(job.length, job.part);
   if (!View::of(values, "rfft").whole() || View::of(values, "rfft").storage->borrowed())
     values = values.clone();
+  if (is_direct) {
+    const Array spectrum = View::fresh(job.type, job.with_length(half + 1), &job.context);
+    transform_each(job.context, values.reshape({-1, job.length}), spectrum, false, 1);
+    return moved_back(job.scale == 1 ? spectrum : spectrum * job.scale, job.axis);
+  }
   const Array pairs = View::over(View::of(values, "rfft").storage, job.type, job.with_length(half));
   const Array spectrum = transformed(pairs, {.axes = {-1}}, false, "rfft"),
               first = job.along(spectrum, {0, 1});

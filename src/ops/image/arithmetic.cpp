@@ -29,6 +29,13 @@ struct Other {
   Operand as(DType type) const {
     return values.array() != nullptr ? Operand(values.array()->astype(type)) : values;
   }
+  /// Whether it is of integers that so many bytes hold, with or without a sign.
+  bool fits(std::int64_t bytes) const {
+    if (!dtype().is_integer()) return false;
+    if (values.array() != nullptr) return dtype().size() <= bytes;
+    std::int32_t number = 0;
+    return encode(*values.scalar(), int32, &number) && std::abs(std::int64_t{number}) < 1 << (8 * bytes);
+  }
   /// With a picture's white at `level`.
   Operand scaled(DType type, double level) const {
     return white.value_or(level) == level ? as(type) : kernlink::multiply(as(type), level) / *white;
@@ -128,14 +135,13 @@ Array saturated(Binary function, const Other& a, const Other& b, const Finish& f
 Array combined(const Subject& subject, Binary function, const Other& a, const Other& b) {
   const Finish finish = subject.finish();
   const DType real = float_for(subject);
-  const auto is_narrow = [](const Other& each) {
-    return each.dtype().is_integer() && each.dtype().size() <= 2;
-  };
   if (finish.type.is_integer() && finish.type.size() == 8 && a.dtype().is_integer() &&
       b.dtype().is_integer()) {
     return finished(saturated(function, a, b, finish, real), finish);
   }
-  const DType type = is_narrow(a) && is_narrow(b) && function != &kernlink::multiply ? int32 : real;
+  DType type = real;
+  if (function != &kernlink::multiply && a.fits(2) && b.fits(2))
+    type = a.fits(1) && b.fits(1) ? int16 : int32;
   return finished(function(a.as(type), b.as(type)), finish);
 }
 

@@ -1,3 +1,4 @@
+// Solutions, determinants, and the factorings of Cholesky and Householder.
 #include <cmath>
 
 #include "ops/linalg/small/small.hpp"
@@ -53,45 +54,6 @@ Array solved(const Factoring& job, const Array& a, const Array& b) {
   job.refuse(failed, job.singular());
 }
 
-enum class Vectors { none, thin, full };
-
-Svd decomposed(const Factoring& job, const Array& a, Vectors vectors) {
-  const Shape batch = batch_of(a.shape());
-  const std::int64_t m = a.shape().rbegin()[1], n = a.shape().back();
-  if (m < n) {
-    const auto [u, s, vh] = decomposed(job, matrix_transpose(a), vectors);
-    return vectors == Vectors::none ? Svd{{}, s, {}} : Svd{matrix_transpose(vh), s, matrix_transpose(u)};
-  }
-  const std::int64_t k = vectors == Vectors::none ? 0 : vectors == Vectors::full ? m : n;
-  const Shape lengths = with_row(batch, n);
-  if (a.size() == 0) {
-    return {k == m ? job.identities(batch, m).clone() : job.blank(with_matrix(batch, m, k)),
-            abs(job.blank(lengths)), job.blank(with_matrix(batch, n, n))};
-  }
-  if (small::suits(job, batch, a)) return small::svd(job, a, k);
-  const Array copy = job.copy(a, batch), status = job.statuses(batch);
-  job.require_none(has_nonfinite(copy), not_finite);
-  const Svd result{k > 0 ? job.columns(batch, m, k) : Array(),
-                   View::fresh(job.real_type(), lengths, &job.context),
-                   k > 0 ? job.columns(batch, n, n) : Array()};
-  job.run(Kind::svd, batch, {m, n, k},
-          {{copy, Access::write},
-           {result.s, Access::overwrite},
-           {status, Access::overwrite},
-           {result.u, Access::overwrite},
-           {result.vh, Access::overwrite}});
-  job.require_none(status != 0, not_converged);
-  return result;
-}
-
-/// `b` as matrices with as many rows as `a` has.
-Array right_side(const Array& a, const Array& b, std::string_view name) {
-  if (b.ndim() == 0 || b.shape().rbegin()[b.ndim() > 1 ? 1 : 0] != a.shape().rbegin()[1])
-    fail("{}: shapes {} and {} do not have the same number of rows", name, shape_text(a.shape()),
-         shape_text(b.shape()));
-  return b.ndim() == 1 ? expand_dims(b, {1}) : b;
-}
-
 /// The factors of each determinant: the pivots, negated where rows were exchanged.
 Array determinant_factors(const Array& a, std::string_view name) {
   const Factoring job({a}, name);
@@ -100,13 +62,33 @@ Array determinant_factors(const Array& a, std::string_view name) {
   if (a.size() == 0) return job.blank(with_row(batch, side));
   if (small::suits(job, batch, a)) return small::pivots(job, a);
   const Lift lift(job, a);
-  const Array factors = job.copy(lift.up(a), batch), rows = job.rows(batch, side, int64);
+  const Array factors = job.copy(lift.up(a), batch);
+  const Array rows = job.rows(batch, side, job.call(Kind::lu, batch, {side, side, 0}).pivot_type());
   const Array has_nan = any(isnan(factors), {{-2, -1}});
   job.run(Kind::lu, batch, {side, side, 0},
           {{factors, Access::write}, {rows, Access::overwrite}, {job.statuses(batch), Access::overwrite}});
   const Array pivots = kernlink::diagonal(lift.down(factors), {0, -2, -1});
   return where(expand_dims(has_nan, {-1}), NAN,
                where(rows == positions_beside(rows, side) + 1, pivots, -pivots));
+}
+
+/// The first `width` columns of Q, for which no vendor has a routine on batches. With the reflections'
+/// vectors V and their scales D, Q is I - V (I + D S)⁻¹ D Vᴴ, where S is the part of VᴴV above the diagonal.
+Array product_of_reflections(const Factoring& job, const Array& below, const Array& scales,
+                             std::int64_t width) {
+  const Shape batch = batch_of(below.shape());
+  const std::int64_t m = below.shape().rbegin()[1], count = below.shape().back();
+  const auto identity = [&](std::int64_t rows, std::int64_t columns) {
+    return (counter_array({rows, columns}, {-1, 1}, &job.context) == 0).astype(job.type);
+  };
+  const Array vectors = tril(below, -1) + identity(m, count), by_row = expand_dims(scales, {-1});
+  const Array steps =
+      job.copy(identity(count, count) + by_row * triu(matmul(adjoint(vectors), vectors), 1), batch);
+  const Array weights =
+      job.copy(by_row * adjoint(part_along(vectors, below.ndim() - 2, Slice{0, width})), batch);
+  job.run(Kind::solve, batch, {count, width, 0},
+          {{steps, Access::write}, {weights, Access::write}, {job.statuses(batch), Access::overwrite}});
+  return identity(m, width) - matmul(vectors, weights);
 }
 
 }  // namespace
@@ -142,12 +124,16 @@ Qr qr(const Array& a, const QrOptions& options) {
   job.require_none(has_nonfinite(factors), not_finite);
   job.run(Kind::qr, batch, {m, n, 0},
           {{factors, Access::write}, {scales, Access::overwrite}, {job.statuses(batch), Access::overwrite}});
+  const Array vectors = part_along(factors, a.ndim() - 1, Slice{0, reflections});
+  const Array r = triu(part_along(factors, a.ndim() - 2, Slice{0, width}));
+  if (job.context.work_shape().group > 1 &&
+      job.call(Kind::form_q, batch, {m, width, reflections}).is_wide_batch())
+    return {product_of_reflections(job, vectors, scales, width), r};
   const Array q = matrix_transpose(job.blank(with_matrix(batch, width, m)));
-  part_along(q, a.ndim() - 1, Slice{0, reflections})
-      .assign(part_along(factors, a.ndim() - 1, Slice{0, reflections}));
+  part_along(q, a.ndim() - 1, Slice{0, reflections}).assign(vectors);
   job.run(Kind::form_q, batch, {m, width, reflections},
           {{q, Access::write}, {scales}, {job.statuses(batch), Access::overwrite}});
-  return {q, triu(part_along(factors, a.ndim() - 2, Slice{0, width}))};
+  return {q, r};
 }
 
 Array solve(const Array& a, const Array& b) {
@@ -187,39 +173,6 @@ Array cholesky(const Array& a, const CholeskyOptions& options) {
     job.refuse(failed, not_definite);
   }
   return options.upper ? where(job.diagonals(side) >= 0, matrix_transpose(factor), 0) : triangle_of(factor);
-}
-
-Svd svd(const Array& a, const SvdOptions& options) {
-  return decomposed(Factoring({a}, "svd"), a, options.full_matrices ? Vectors::full : Vectors::thin);
-}
-
-Array svdvals(const Array& a) { return decomposed(Factoring({a}, "svdvals"), a, Vectors::none).s; }
-
-Lstsq lstsq(const Array& a, const Array& b, const LstsqOptions& options) {
-  Factoring job({a, b}, "lstsq");
-  const DType type = job.type, real_type = job.real_type();
-  // As in NumPy. In float32 the usual cutoff would drop the intercept of a line through 3000 points.
-  job.type = supported_type(result_type(type, float64), &job.context);
-  if (a.ndim() > 2 || b.ndim() > 2)
-    fail("lstsq takes no batches, such as shapes {} and {}", shape_text(a.shape()), shape_text(b.shape()));
-  if (options.rcond && std::isnan(*options.rcond)) fail("lstsq: `rcond` is NaN");
-  const std::int64_t m = a.shape()[0], n = a.shape()[1];
-  const Array right = as_type(right_side(a, b, job.name), job.type);
-  const auto [u, s, vh] = decomposed(job, a, Vectors::thin);
-  const auto margin = static_cast<double>(job.real_type() == float64 ? std::max(m, n) : 2);
-  const double share = options.rcond.value_or(job.epsilon() * margin);
-  const auto rank = sum(s > s.slice(Slice{0, 1}) * (share < 0 ? job.epsilon() : share)).item<std::int64_t>();
-
-  const Slice kept{0, rank};
-  const auto adjoint = [&](const Array& matrix) {
-    return job.type.is_complex() ? transpose(conj(matrix)) : transpose(matrix);
-  };
-  const Array x = matmul(adjoint(vh.slice(kept)),
-                         matmul(adjoint(u.slice(Slice{}, kept)), right) / s.slice(kept, NewAxis{}));
-  const Array residuals =
-      rank == n && m > n ? sum(square(abs(matmul(a, x) - right)), {.axis = 0}) : abs(job.blank({0}));
-  return {as_type(b.ndim() == 1 ? squeeze(x, {1}) : x, type), as_type(residuals, real_type), rank,
-          as_type(s, real_type)};
 }
 
 }  // namespace kernlink::linalg

@@ -11,6 +11,8 @@ inline constexpr std::string_view not_converged = "did not converge";
 
 inline Array has_nonfinite(const Array& matrices) { return any(!isfinite(matrices), {.axis = {-2, -1}}); }
 
+inline Array adjoint(const Array& matrices) { return matrix_transpose(conjugated(matrices)); }
+
 /// One factoring's device, type and name.
 class Factoring {
  public:
@@ -46,10 +48,12 @@ class Factoring {
   }
   Array statuses(const Shape& batch) const { return View::fresh(int32, batch, &context); }
   /// `extents` are the call's m, n and k.
+  DenseCall call(DenseCall::Kind kind, const Shape& batch, const std::array<std::int64_t, 3>& extents) const {
+    return {kind, type, element_count(batch), extents[0], extents[1], extents[2]};
+  }
   void run(DenseCall::Kind kind, const Shape& batch, const std::array<std::int64_t, 3>& extents,
            std::initializer_list<Builtin::Buffer> operands) const {
-    run_dense(context, {kind, type, element_count(batch), extents[0], extents[1], extents[2]}, operands,
-              name);
+    run_dense(context, call(kind, batch, extents), operands, name);
   }
   /// Each element's column less its row.
   Array diagonals(std::int64_t side) const { return counter_array({side, side}, {-1, 1}, &context); }
@@ -78,6 +82,14 @@ class Factoring {
   const std::string_view name;
   DType type = float32;
 };
+
+/// `b` as matrices with as many rows as `a` has.
+inline Array right_side(const Array& a, const Array& b, std::string_view name) {
+  if (b.ndim() == 0 || b.shape().rbegin()[b.ndim() > 1 ? 1 : 0] != a.shape().rbegin()[1])
+    fail("{}: shapes {} and {} do not have the same number of rows", name, shape_text(a.shape()),
+         shape_text(b.shape()));
+  return b.ndim() == 1 ? expand_dims(b, {1}) : b;
+}
 
 /// The solutions for matrices that are not empty, and whether each is singular or not finite.
 std::pair<Array, Array> solution_or_failure(const Factoring& job, const Array& a, const Array& b);

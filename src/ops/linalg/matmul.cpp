@@ -84,6 +84,49 @@ std::optional<Array> plain_product(const Array& a, const Array& b, DType type) {
   return sum_along(View::wrap(left.sliced(std::span(as_column).last(axis + 2))) * b, axis);
 }
 
+Array multiplied(Context& context, Array a, Array b, const Shape& batch, const ProductOptions& options,
+                 std::string_view name);
+
+/// Two matrices whose product is small and whose inner axis is long. A library gives all such work to a few
+/// of the device's units, so the axis is cut into a batch, whose products are then added.
+std::optional<Array> multiplied_in_stretches(Context& context, const Array& a, const Array& b,
+                                             const ProductOptions& options, std::string_view name) {
+  const std::int64_t m = a.shape()[0], k = a.shape()[1], n = b.shape()[1];
+  const std::int64_t length = std::max<std::int64_t>(k / 2048, context.info().gpu ? 256 : 1024);
+  const std::int64_t count = k / length, whole = count * length;
+  if (std::max(m, n) > 64 || count < 16) return {};
+  const Array left = moveaxis(part_along(a, 1, Slice{0, whole}).reshape({m, count, length}), {1}, {0});
+  const Array right = b.slice(Slice{0, whole}).reshape({count, length, n});
+  const Array total = sum_along(multiplied(context, left, right, {count}, options, name), 0);
+  if (whole == k) return total;
+  return total +
+         multiplied(context, part_along(a, 1, Slice{whole}), b.slice(Slice{whole}), {}, options, name);
+}
+
+/// Many rows times a matrix of up to 16 × 16, on a CPU, where a library's packing would take most of the
+/// time.
+Array multiplied_by_small(Context& context, const Array& a, const Array& b, std::string_view name) {
+  constexpr std::int64_t span = 2048;
+  const std::int64_t m = a.shape()[0], k = a.shape()[1], n = b.shape()[1];
+  Array out = View::fresh(a.dtype(), {m, n}, &context);
+  Builtin(context, name, "ops/linalg/thin.kl", 1)
+      .define("Number", a.dtype())
+      .define("K", k)
+      .define("N", n)
+      .define("SPAN", span)
+      .launch(divided_up(m, span), {{out, Access::overwrite}, {storage_of(a)}, {storage_of(b)}},
+              ProductArguments{1, m, n, k, *factor_of(a, {}), *factor_of(b, {})});
+  return out;
+}
+
+/// Computing only one triangle of a product pays once that still fills the device.
+std::int64_t least_symmetric_side(const Context& context) { return context.info().gpu ? 2048 : 16; }
+
+/// Whether `b` is the transpose of `a`, in the same memory.
+bool are_transposes(const Array& a, const Array& b) {
+  return View::of(matrix_transpose(a), {}).same_elements(View::of(b, {}));
+}
+
 /// Two stacks of matrices of one type, which are not empty.
 Array multiplied(Context& context, Array a, Array b, const Shape& batch, const ProductOptions& options,
                  std::string_view name) {
@@ -99,9 +142,15 @@ Array multiplied(Context& context, Array a, Array b, const Shape& batch, const P
                      count = element_count(batch);
   const DType type = a.dtype();
   const bool exact = Operator::category(type) <= 1;
+  const bool is_thin = context.work_shape().group == 1 && type.is_floating() && batch.empty() &&
+                       m >= 1 << 13 && k <= 16 && n <= 16 && std::min(k, n) > 3;
+  if (is_thin) return multiplied_by_small(context, a, b, name);
   if (suits_reduction(m, k, n, type)) {
     const OneStatement statement;
     return sum_along(expand_dims(a, {-1}) * expand_dims(b, {-3}), std::max(a.ndim(), b.ndim()) - 1);
+  }
+  if (batch.empty() && !exact) {
+    if (auto product = multiplied_in_stretches(context, a, b, options, name)) return *std::move(product);
   }
   if (type == float32 && count == 1 && !options.allow_tf32 && !Pieces::running()) {
     if (const auto product = product_of_parts(context, a.reshape({m, k}), b.reshape({k, n}), name))
@@ -127,17 +176,20 @@ Array multiplied(Context& context, Array a, Array b, const Shape& batch, const P
   // product.
   const bool as_one =
       right.step == 0 && left.across == 1 && left.step == m * left.down && count * m <= INT32_MAX;
-  run_dense(context,
-            {DenseCall::Kind::multiply,
-             type,
-             as_one ? 1 : count,
-             n,
-             as_one ? count * m : m,
-             k,
-             options.allow_tf32,
-             {*operand_of(right, k, n), *operand_of(left, m, k)}},
-            {{b}, {a}, {out, Access::overwrite}}, name);
-  return out;
+  const DenseCall call{
+      .kind = DenseCall::Kind::multiply,
+      .dtype = type,
+      .batch = as_one ? 1 : count,
+      .m = n,
+      .n = as_one ? count * m : m,
+      .k = k,
+      .allow_tf32 = options.allow_tf32,
+      .operands = {*operand_of(right, k, n), *operand_of(left, m, k)},
+      .is_symmetric = count == 1 && k >= 128 && n >= least_symmetric_side(context) && are_transposes(a, b)};
+  run_dense(context, call, {{b}, {a}, {out, Access::overwrite}}, name);
+  if (!call.is_symmetric) return out;
+  const Array is_written = counter_array({n, n}, {-1, 1}, &context) >= 0;
+  return where(is_written, out, matrix_transpose(out));
 }
 
 /// The same in `type`, a block of the result at a time. The blocks are as large as they can be, since the

@@ -7,8 +7,10 @@
 #include "base/shape.hpp"
 #include "base/text.hpp"
 #include "kernlink/arrange.hpp"
+#include "kernlink/sorting.hpp"
 #include "ops/arrange/selection.hpp"
 #include "ops/arrange/sort.hpp"
+#include "ops/builtin.hpp"
 #include "ops/reduce/scan.hpp"
 #include "ops/reduce/segments.hpp"
 
@@ -163,6 +165,57 @@ Array times_dense(const Rows& rows, const Array& matrix) {
   return segment_products(rows.indptr, as_type(rows.data, type), rows.indices, matrix, "dot");
 }
 
+/// The product on a CPU, in `type`. `bounds` has the running count of products at each element of `left`.
+Rows multiplied_by_rows(const Rows& left, const Rows& right, const Array& bounds, std::int64_t count,
+                        DType type) {
+  constexpr std::string_view name = "dot";
+  Context& context = settled_home(left.data, name);
+  const Device device = context.device();
+  const std::int64_t leaves = divided_up(right.width, 64), branches = divided_up(leaves, 64);
+  const struct {
+    std::int64_t leaves, branches, roots;
+  } arguments{leaves, branches, divided_up(branches, 64)};
+  // The groups have about equal work, and their dense rows are together no longer than the products.
+  const std::int64_t groups = std::clamp<std::int64_t>(count / right.width, 1, context.info().compute_units);
+  const Array firsts = searchsorted(picked(bounds, left.indptr, name),
+                                    floor_divide(arange(groups + 1, {.device = device}) * count, groups));
+  const Array bits = zeros({groups, leaves + branches + arguments.roots}, {int64, device});
+  const Array sums = zeros({groups, 64 * leaves}, {type, device});
+  const auto run = [&](const Array& counts, const Array& columns, const Array& values, bool writes) {
+    const auto part = [&](const Array& array, DType as) {
+      return Builtin::Buffer{addressable(context, as_type(array, as))};
+    };
+    product_kernel(context, "ops/linalg/sparse_product.kl", type, name)
+        .define("Position", int32)
+        .define("WRITES", writes)
+        .launch(groups,
+                {{counts, Access::write},
+                 {columns, Access::overwrite},
+                 {values, Access::overwrite},
+                 {bits, Access::write},
+                 {sums, Access::write},
+                 {firsts},
+                 part(left.indptr, int32),
+                 part(left.indices, int32),
+                 part(left.data, type),
+                 part(right.indptr, int32),
+                 part(right.indices, int32),
+                 part(right.data, type)},
+                arguments);
+  };
+  const Array counts = zeros({left.height}, {int64, device});
+  run(counts, View::fresh(int32, {1}, &context), View::fresh(type, {1}, &context), false);
+  const Array starts = bounds_of(counts);
+  const Shape stored{starts.slice(-1).item<std::int64_t>()};
+  Rows result = left;
+  result.width = right.width;
+  result.indices = View::fresh(int32, stored, &context);
+  result.data = View::fresh(type, stored, &context);
+  run(starts, result.indices, result.data, true);
+  result.indptr = starts.astype(int32);
+  return result;
+}
+
 }  // namespace
 
 sparse::CsrArray transpose(const sparse::CsrArray& array) {
@@ -180,7 +233,7 @@ Array dot(const Array& a, const sparse::CsrArray& b) {
 }
 
 /// Every product of an element of `a` with one in the row of `b` that it names is formed, sorted by position
-/// and summed.
+/// and summed. A CPU goes a row at a time instead, unless most of a dense row would stay unused.
 sparse::CsrArray dot(const sparse::CsrArray& a, const sparse::CsrArray& b) {
   constexpr std::string_view name = "dot";
   const Shape shape = require_fit(a.shape(), b.shape());
@@ -191,6 +244,15 @@ sparse::CsrArray dot(const sparse::CsrArray& a, const sparse::CsrArray& b) {
   const auto count = bounds.slice(-1).item<std::int64_t>();
   if (count >= INT32_MAX)
     fail("dot: the {} products of stored elements are past the limit of {}", count, INT32_MAX - 1);
+
+  const bool is_on_cpu = settled_home(left.data, name).work_shape().group == 1;
+  const bool are_narrow = left.indptr.dtype() == int32 && right.indptr.dtype() == int32;
+  if (is_on_cpu && are_narrow && b.ndim() == 2 && count > std::max<std::int64_t>(right.width, 4096) &&
+      left.height * (right.width >> 18) <= count) {
+    Rows result = multiplied_by_rows(left, right, bounds, count, working);
+    result.data = as_type(result.data, type);
+    return result.with_shape(shape);
+  }
 
   Array positions, values;
   {

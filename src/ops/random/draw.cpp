@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include "base/convert.hpp"
+
 namespace kernlink::random {
 namespace {
 
@@ -124,7 +126,11 @@ Array Draw::exponential() const {
   return 0 -
          log(from_stream(type == float64 ? operators::positive_unit64 : operators::positive_unit32, type));
 }
-Array Draw::below(const Operand& count) const { return from_stream(operators::integer_below, uint64, count); }
+Array Draw::below(const Operand& count) const {
+  std::uint32_t narrow = 0;
+  const bool is_narrow = count.scalar() != nullptr && encode(*count.scalar(), uint32, &narrow) && narrow > 0;
+  return from_stream(is_narrow ? operators::integer_below32 : operators::integer_below, uint64, count);
+}
 
 Array Draw::gamma(const GammaOrder& order) const {
   if (order.least == 1 && order.greatest == 1) return exponential();

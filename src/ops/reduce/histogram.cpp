@@ -3,6 +3,7 @@
 #include "ops/builtin.hpp"
 #include "ops/compose.hpp"
 #include "ops/reduce/bins.hpp"
+#include "ops/reduce/exact_sums.hpp"
 #include "ops/reduce/in_pieces.hpp"
 #include "ops/reduce/segments.hpp"
 
@@ -29,6 +30,7 @@ Array binned(const Array& array, std::int64_t bins, const Array& edges, bool eac
       .define("HAS_EDGES", has_edges)
       .define("Guess", has_edges && edges.dtype() == float64 ? float64 : float32)
       .define("WRITES_BINS", each)
+      .define("Written", each ? uint32 : uint64)
       .define("OWN_BINS", !each && bins <= room ? room : 0)
       .launch(divided_up(arguments.count, arguments.span),
               {{out, each ? Access::overwrite : Access::write}, {edges}}, arguments);
@@ -50,7 +52,7 @@ Array counts_in(const Array& array, std::int64_t bins, const Array& edges, std::
       });
 }
 
-/// Atomic additions of floats would come in another order each time, so a GPU sorts the weights by bin.
+/// A CPU adds weights in order. A GPU adds them exactly if it can, and otherwise sorts them by bin.
 Array counted(const Array& array, std::int64_t bins, const Array& edges, const std::optional<Array>& weights,
               std::string_view name) {
   if (!weights) return counts_in(array, bins, edges, name);
@@ -63,15 +65,14 @@ Array counted(const Array& array, std::int64_t bins, const Array& edges, const s
   const DType type = supported_type(result_type(weights->dtype(), float64), &context);
   if (array.size() == 0) return zeros({bins}, {type, context.device()});
   // With no edges, the values are known to be bins.
-  const Array each = View::is_empty_handle(edges) && context.work_shape().group == 1
-                         ? flat(array)
-                         : binned(array, bins, edges, true, name);
+  const Array each = View::is_empty_handle(edges) ? flat(array) : binned(array, bins, edges, true, name);
   if (context.work_shape().group == 1) {
     const Array sums = zeros({bins + 1}, {type, context.device()});
     scatter_into(View::of(sums, name).storage, each, flat(*weights).astype(type), {&operators::add, true},
                  name);
     return copied(sums.slice(Slice{0, bins}));
   }
+  if (auto sums = exact_sums(each, flat(*weights), bins, type, name)) return *std::move(sums);
   const Array ordered = picked(weights->reshape({-1}), order_of(each, bins + 1, name), name);
   return segment_sums(bounds_of(part_along(binned(each, bins + 1, {}, false, name), 0, Slice{0, bins})),
                       as_type(ordered, type), name);

@@ -38,12 +38,8 @@ Array over_segments(const Array& bounds, const Array& values, const Array& indic
     return View::is_empty_handle(array) ? array : addressable(context, as_type(array, as));
   };
   const Array out = View::fresh(type, shape, &context);
-  Builtin(context, name, "ops/reduce/segments.kl", group)
-      .define("Number", !type.is_integer() ? type
-                        : type.size() == 8 ? uint64
-                                           : uint32)
+  product_kernel(context, "ops/reduce/segments.kl", type, name)
       .define("Position", bounds.dtype())
-      .define("IS_COMPLEX", type.is_complex())
       .define("MULTIPLIES", multiplies)
       .define("ONE_COLUMN", arguments.columns == 1)
       .define("MOST_WIDTH", most_width)
@@ -61,6 +57,13 @@ Array over_segments(const Array& bounds, const Array& values, const Array& indic
 
 DType product_type(DType type) {
   return type == bool_ ? int64 : type.is_integer() && type.size() < 4 ? int32 : working_type_of(type);
+}
+
+Builtin product_kernel(Context& context, std::string_view file, DType type, std::string_view operation) {
+  Builtin kernel(context, operation, file, context.work_shape().group);
+  const DType wrapping = type.size() == 8 ? uint64 : uint32;
+  kernel.define("Number", type.is_integer() ? wrapping : type).define("IS_COMPLEX", type.is_complex());
+  return kernel;
 }
 
 Array bounds_of(const Array& counts) {

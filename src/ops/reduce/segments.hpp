@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ops/axes.hpp"
+#include "ops/builtin.hpp"
 
 // Rows that are cut into segments, where segment `i` runs from `bounds[i]` up to `bounds[i + 1]`.
 namespace kernlink {
@@ -19,5 +20,7 @@ Array segment_products(const Array& bounds, const Array& values, const Array& in
 
 /// The type in which products of `type` are summed: its own, but for float16, bool and narrow integers.
 DType product_type(DType type);
+/// A kernel with the parameters of kernels/products.kl, for such a `type`.
+Builtin product_kernel(Context& context, std::string_view file, DType type, std::string_view operation);
 
 }  // namespace kernlink

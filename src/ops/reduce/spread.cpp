@@ -1,10 +1,10 @@
-// The variance and the standard deviation, which are right wherever their type can hold them. One pass finds
-// a centre and a scale for the values, and a second sums their scaled distances from that centre.
-#include <cfloat>
+// The variance and the standard deviation, which are right wherever their type can hold them. One pass sums
+// the distances from a centre, and their squares.
 #include <cmath>
 
 #include "ops/compose.hpp"
 #include "ops/reduce/along_axes.hpp"
+#include "ops/reduce/in_pieces.hpp"
 #include "ops/reduce/pairs.hpp"
 #include "ops/reduce/reduce.hpp"
 
@@ -26,15 +26,7 @@ class Spread {
       return of_reals(exact_offsets(array, type), type, root);
     if (type == float32 && count_ <= 1 << 27 && supported_beside(array, float64) == float64)
       return without_axes(as_type(in_one_pass(array, root), type));
-    const Array survey = centre_and_scale(array, type);
-    // Huge values shrink before the subtraction and tiny ones grow after it, so that neither step overflows.
-    const Array shrink = minimum(imag(survey), 1), grow = maximum(imag(survey), 1);
-    const Array distances = (as_type(array, type) * shrink - real(survey) * shrink) * grow;
-    const Array sums = total(paired(distances, square(distances)));
-    // The distances would sum to 0 but for the centre's rounding, whose share is taken out here.
-    const Array squares = maximum(imag(sums) - real(sums) * (real(sums) / count_), 0);
-    const Array scaled_variance = squares / divisor_, scale = imag(survey);
-    return without_axes(root ? sqrt(scaled_variance) / scale : scaled_variance / scale / scale);
+    return without_axes(about_sample(as_type(array, type), root));
   }
 
   /// The shape of the results.
@@ -49,15 +41,51 @@ class Spread {
   /// that many digits, and the range, to spare beside float32.
   Array in_one_pass(const Array& array, bool root) const {
     const Array distances = as_type(array, float64) - as_type(first_along_axes(array), float64);
-    const Array sums = total(paired(distances, square(distances)));
-    const Array variance = maximum(imag(sums) - real(sums) * (real(sums) / count_), 0) / divisor_;
+    const auto [sum, squares] = totals(distances, square(distances));
+    const Array variance = variance_of(sum, squares);
     return root ? sqrt(variance) : variance;
+  }
+
+  /// From the sums of the distances from any centre, and of their squares.
+  Array variance_of(const Array& distances, const Array& squares) const {
+    return maximum(squares - distances * (distances / count_), 0) / divisor_;
+  }
+
+  /// As in Blue's norm, the squares are summed at three scales, of which one neither overflows nor
+  /// underflows.
+  Array about_sample(const Array& values, bool root) const {
+    const bool is_wide = values.dtype() == float64;
+    const double shrink = is_wide ? 0x1p-560 : 0x1p-84, grow = is_wide ? 0x1p600 : 0x1p90;
+    const double least_plain = is_wide ? 0x1p-900 : 0x1p-90;
+    // What is smaller counts for nothing at that scale, and its square would be a subnormal, which is slow.
+    const double least_shrunk = is_wide ? 0x1p-400 : 0x1p-60;
+    const Array centre = sample_mean(values), distances = values - centre;
+    const Array shrunk = values * shrink - centre * shrink;
+    const auto [sum, squares] = totals(distances, square(distances));
+    const auto [shrunk_sum, shrunk_squares] = totals(shrunk, square(maximum(abs(shrunk), least_shrunk)));
+    const Array grown_squares = total(square(distances * grow));
+
+    const Array is_huge = !isfinite(squares), is_tiny = squares < least_plain;
+    const auto chosen = [&](const Operand& if_huge, const Operand& if_tiny, const Operand& otherwise) {
+      return where(is_huge, if_huge, where(is_tiny, if_tiny, otherwise));
+    };
+    const Array variance =
+        variance_of(chosen(shrunk_sum, sum * grow, sum), chosen(shrunk_squares, grown_squares, squares));
+    const Array scale = chosen(shrink, grow, ones({}, beside(values, values.dtype())));
+    return root ? sqrt(variance) / scale : variance / scale / scale;
   }
 
   /// The sum over the axes, which stay with one entry each.
   Array total(const Array& terms) const {
     const Array sums = reduce_along(terms, axes_, terms.dtype(), {name_, operators::add, 0});
     return axes_.empty() ? sums : expand_dims(sums, axes_);
+  }
+
+  /// Two sums in one pass. They fuse by themselves, except in pieces.
+  std::pair<Array, Array> totals(const Array& first, const Array& second) const {
+    if (!needs_pieces(first, name_)) return {total(first), total(second)};
+    const Array both = total(paired(first, second));
+    return {real(both), imag(both)};
   }
 
   Array first_along_axes(const Array& array) const {
@@ -74,21 +102,22 @@ class Spread {
     return where(integers >= first, difference.astype(type), -(-difference).astype(type));
   }
 
-  /// Pairs of the mean, and the power of two that brings the distances from it near 1. The values are
-  /// measured from the first of them, which makes the mean of equal values exact.
-  Array centre_and_scale(const Array& array, DType type) const {
-    const Array first = as_type(first_along_axes(array), type);
+  /// The mean of some sixteenth of the values. About that, the two sums cancel by a factor of at most 16. The
+  /// values are measured from the first of them, which makes the mean of equal values exact.
+  Array sample_mean(const Array& values) const {
+    Array first = first_along_axes(values);
+    if (count_ <= sample_share) return first;
+    const int axis = std::ranges::max(axes_, {}, [&](int each) { return values.shape()[each]; });
+    const std::int64_t length = values.shape()[axis], taken = divided_up(length, sample_share);
+    const Array sample = part_along(values, axis, Slice{(length - taken) / 2, (length + taken) / 2});
     // No sum of offsets overflows once each is multiplied by this.
     const double share = std::exp2(-std::ceil(std::log2(count_)) - 2);
-    const Array offsets = as_type(array, type) * share - first * share;
-    const Array sums = total(paired(offsets, abs(offsets)));
-
-    const Array half_shift = real(sums) / (2 * share * count_);
-    const Array mean_distance = imag(sums) / (share * count_);
-    const int widest = (type == float32 ? FLT_MAX_EXP : DBL_MAX_EXP) - 2;
-    const Array scale = exp2(clip(-round(log2(mean_distance)), -widest, widest));
-    return paired(first + half_shift + half_shift, scale);
+    const auto count = static_cast<double>(extent_of(sample.shape(), axes_));
+    const Array half_shift = total(sample * share - first * share) / (2 * share * count);
+    return first + half_shift + half_shift;
   }
+
+  static constexpr int sample_share = 16;
 
   const std::string_view name_;
   const std::vector<int> axes_;

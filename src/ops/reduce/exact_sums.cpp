@@ -1,0 +1,76 @@
+#include "ops/reduce/exact_sums.hpp"
+
+#include <bit>
+#include <cmath>
+
+#include "ops/builtin.hpp"
+#include "ops/compose.hpp"
+
+namespace kernlink {
+namespace {
+
+/// A sum is held as digits of `width` bits, each in an int64 that has room for its carries. The first digit
+/// counts units of 2^`exponent`.
+struct Digits {
+  int count = 1, width = 0, exponent = 0;
+};
+
+/// Enough digits for every bit of every value.
+std::optional<Digits> digits_for(const Array& values) {
+  const bool is_wide = values.dtype() == float64;
+  const Array sizes = abs(values);
+  const std::vector ends = stack({max(sizes), min(where(sizes == 0, INFINITY, sizes))}).get<double>();
+  if (!std::isfinite(ends[0])) return {};
+  if (ends[0] == 0) return Digits{};
+  const int width = std::min(63 - static_cast<int>(std::bit_width<std::uint64_t>(values.size())), 40);
+  const int top = std::ilogb(ends[0]) + 1, bottom = std::ilogb(ends[1]) - (is_wide ? 52 : 23);
+  const Digits digits{static_cast<int>(divided_up(top - bottom, width)), width, top - width};
+  // No scale and no scaled value may leave the normal numbers.
+  const int reach = is_wide ? 1000 : 126;
+  const int last_exponent = digits.exponent - (digits.count - 1) * width;
+  if (digits.count > (is_wide ? 8 : 4) || digits.exponent > reach || last_exponent < -reach) return {};
+  return digits;
+}
+
+}  // namespace
+
+std::optional<Array> exact_sums(const Array& keys, const Array& values, std::int64_t bins, DType type,
+                                std::string_view operation) {
+  Context& context = settled_home(std::array{keys, values}, operation);
+  if (!type.is_integer() && type != float32 && type != float64) return {};
+  const bool is_narrow = values.dtype() == float32 || values.dtype() == float16;
+  const DType inexact = is_narrow ? float32 : type;
+  const Array terms = as_type(values, type.is_integer() ? int64 : inexact);
+  const std::optional<Digits> digits = type.is_integer() ? Digits{} : digits_for(terms);
+  if (!digits) return {};
+
+  // A group adds up few bins in its own memory first, where the lanes that meet at a bin wait less.
+  constexpr std::int64_t own_room = 4096;
+  const std::int64_t group = context.work_shape().group, least = 8 * group;
+  const bool has_own = digits->count * bins <= own_room;
+  const std::int64_t groups_wanted = std::int64_t{context.info().compute_units} * (has_own ? 6 : 64);
+  const struct {
+    std::int64_t count, span, bins, digits, first_scale, next_scale;
+  } arguments{terms.size(),
+              rounded_up(divided_up(terms.size(), groups_wanted), least),
+              bins,
+              digits->count,
+              bits_of(std::ldexp(1.0, -digits->exponent), terms.dtype()),
+              bits_of(std::ldexp(1.0, digits->width), terms.dtype())};
+  const Array sums = zeros({digits->count, bins}, {int64, context.device()});
+  Builtin(context, operation, "ops/reduce/exact_sums.kl", static_cast<int>(group))
+      .input(keys, int64, 1)
+      .define("Term", terms.dtype())
+      .define("IS_INTEGER", type.is_integer())
+      .define("OWN_ROOM", has_own ? own_room : 0)
+      .launch(divided_up(arguments.count, arguments.span),
+              {{sums, Access::write}, {addressable(context, terms)}}, arguments);
+  if (type.is_integer()) return sums(0).astype(type);
+  const DType wide = supported_type(float64, &context);
+  Array total = zeros({}, {wide, context.device()});
+  for (int digit = digits->count - 1; digit >= 0; --digit)
+    total = total + sums(digit).astype(wide) * std::ldexp(1.0, digits->exponent - digit * digits->width);
+  return total.astype(type);
+}
+
+}  // namespace kernlink

@@ -1,0 +1,108 @@
+"""Products and factorings whose shapes give them a method of their own."""
+
+import kernlink as kl
+import numpy as np
+import pytest
+import scipy.sparse
+from numpy.testing import assert_allclose, assert_array_equal
+from samples import quick_or_all
+
+pytestmark = [pytest.mark.usefixtures("each_device"), pytest.mark.filterwarnings("ignore:invalid value")]
+TYPES = pytest.mark.parametrize(
+    "dtype", quick_or_all(["float64"], ["float32", "float64", "complex64", "complex128"])
+)
+
+
+def normal(shape, dtype, seed=0):
+    real, imaginary = np.random.default_rng(seed).normal(size=(2, *shape))
+    return (real + 1j * imaginary if np.dtype(dtype).kind == "c" else real).astype(dtype)
+
+
+def assert_close(got, expected, steps=200):
+    got = np.asarray(got)
+    assert_allclose(got, expected, 0, steps * np.finfo(got.dtype).eps * abs(expected).max())
+
+
+@TYPES
+@pytest.mark.parametrize("shape", [(20_011, 13), (300, 70), (70, 300)])
+def test_a_matrix_times_its_transpose(dtype, shape):
+    host = normal(shape, dtype)
+    a, wide = kl.load(host), host.astype(np.result_type(dtype, float))
+    assert_close(a.T @ a, wide.T @ wide)
+    assert_close(a[1:, 2:].T @ a[:-1, :-2], wide[1:, 2:].T @ wide[:-1, :-2])
+    assert_close(a[:100] @ a[:100].T, wide[:100] @ wide[:100].T)
+
+
+@pytest.mark.parametrize("dtype", quick_or_all(["float32"], ["float32", "float64"]))
+@pytest.mark.parametrize(("k", "n"), quick_or_all([(7, 5)], [(4, 4), (7, 5), (5, 9), (16, 16)]))
+def test_many_rows_times_a_small_matrix(dtype, k, n):
+    rows, matrix = normal((8200, k + 1), dtype), normal((n, k), dtype)
+    rows[5, 1] = np.inf
+    got = (kl.load(rows)[::-1, 1:] @ kl.load(matrix).T).get()
+    assert_allclose(got, rows[::-1, 1:].astype(float) @ matrix.T, 0, 100 * np.finfo(dtype).eps)
+
+
+@TYPES
+def test_a_batch_of_larger_matrices(dtype):
+    host = normal((9, 37, 37), dtype) / 37 + np.eye(37, dtype=dtype)[::-1]
+    definite = host @ host.conj().swapaxes(1, 2)
+    a = kl.load(host)
+    assert_close(kl.linalg.inv(a), np.linalg.inv(host))
+    assert_close(kl.linalg.solve(a, a[..., :2] + 1), np.linalg.solve(host, host[..., :2] + 1))
+    assert_close(kl.linalg.det(a), np.linalg.det(host))
+    assert_close(kl.linalg.cholesky(kl.load(definite)), np.linalg.cholesky(definite))
+    values, vectors = map(np.asarray, kl.linalg.eigh(kl.load(definite)))
+    assert_close(values, np.linalg.eigvalsh(definite))
+    assert_close(vectors * values[:, None], definite @ vectors)
+    host[4, :, 3] = 0
+    with pytest.raises(kl.linalg.LinAlgError, match="matrix 4 of the batch is singular"):
+        kl.linalg.inv(kl.load(host))
+    definite[6] *= -1
+    with pytest.raises(kl.linalg.LinAlgError, match="matrix 6 of the batch is not positive definite"):
+        kl.linalg.cholesky(kl.load(definite))
+
+
+@TYPES
+@pytest.mark.parametrize("shape", [(50, 35), (35, 50)])
+@pytest.mark.parametrize("mode", ["reduced", "complete"])
+def test_qr_of_a_batch_of_larger_matrices_of_any_rank(dtype, shape, mode):
+    host = normal((6, *shape), dtype)
+    host[0], host[1, :, 5], host[2] = 0, host[1, :, 4], np.eye(*shape)
+    q, r = map(np.asarray, kl.linalg.qr(kl.load(host), mode))
+    assert q.shape == np.linalg.qr(host, mode).Q.shape
+    assert_array_equal(r, np.triu(r))
+    assert_close(q @ r, host)
+    assert_close(q.conj().swapaxes(1, 2) @ q, np.broadcast_to(np.eye(q.shape[-1]), (6, *q.shape[-1:] * 2)))
+
+
+@TYPES
+@pytest.mark.parametrize("condition", [1, 1e3, 2e5, 1e6, 1e12, np.inf])
+def test_the_svd_of_a_tall_matrix_is_as_accurate_as_lapacks(dtype, condition):
+    left, right = np.linalg.qr(normal((14_000, 5), dtype)).Q, np.linalg.qr(normal((5, 5), dtype, 1)).Q
+    host = (left * condition ** -np.linspace(0, 1, 5) @ right).astype(dtype)
+    u, s, vh = map(np.asarray, kl.linalg.svd(kl.load(host), full_matrices=False))
+    assert_close(s, np.linalg.svdvals(host), 50)
+    assert_close(kl.linalg.svdvals(kl.load(host).T), s, 50)
+    assert_close(u.conj().T @ u, np.eye(5))
+    assert np.linalg.norm(u * s @ vh - host) < 50 * np.finfo(dtype).eps
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_a_tall_matrix_whose_squares_are_out_of_range(scale):
+    host = normal((14_000, 5), "float64")
+    assert_close(kl.linalg.svdvals(kl.load(host * scale)), np.linalg.svdvals(host) * scale)
+    with pytest.raises(kl.linalg.LinAlgError, match="svdvals: the matrix holds NaN or infinity"):
+        kl.linalg.svdvals(kl.load(host) / 0)
+
+
+@pytest.mark.parametrize("dtype", quick_or_all(["float64"], ["bool", "int16", "float32", "complex128"]))
+@pytest.mark.parametrize("width", [90, 5000, 270_000])
+def test_a_large_sparse_product_has_its_columns_in_order(dtype, width):
+    def drawn(rows, columns, count):
+        places = [np.random.default_rng(each).integers(0, each, count) for each in (rows, columns)]
+        return scipy.sparse.csr_array(((places[1] % 3 + 1).astype(dtype), places), (rows, columns))
+
+    a, b = drawn(900, 301, 3000), drawn(301, width, 40_000)
+    got, expected = (kl.sparse.load(a) @ kl.sparse.load(b)).to_scipy(), (a @ b).sorted_indices()
+    for part in ("indptr", "indices", "data"):
+        assert_array_equal(getattr(got, part), getattr(expected, part), part)

@@ -38,7 +38,8 @@ def require_close(got: list[Any], expected: list[Any], call: Call, drawn: Drawn)
             assert scipy.stats.ks_2samp(*samples).pvalue > 1e-9, f"{call.text}: the distributions differ"
             continue
         # A sum of many terms may cancel, so its error goes by their number rather than by its size.
-        scale = abs(theirs[numpy.isfinite(theirs)]).max(initial=0) + drawn.size**0.5 / 100
+        terms = drawn.size / max(theirs.size, 1) if re.search("sum|@|dot|vec|trap|reduce", call.text) else 0
+        scale = abs(theirs[numpy.isfinite(theirs)]).max(initial=0) + terms / 1000 + 0.1
         share = 0 if ours.dtype.kind in "biu" else 1e-4 if drawn.dtype == "float32" else 1e-11
         allowed = scale * float(call.given.get("within", share))
         numpy.testing.assert_allclose(ours, theirs, 0, allowed, err_msg=call.text)

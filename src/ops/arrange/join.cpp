@@ -29,8 +29,8 @@ void copy_side_by_side(const std::vector<Array>& arrays, const Array& result, st
   const std::int64_t word = std::min<std::int64_t>(result.dtype().size(), 8),
                      words = result.dtype().size() / word;
   struct {
-    std::int64_t rows, width, span, spans;
-  } arguments{rows, result.size() / rows * words, group > 1 ? 4 * group : 1 << 16, 0};
+    std::int64_t rows, width, span, spans, tasks;
+  } arguments{rows, result.size() / rows * words, group > 1 ? 4 * group : 1 << 16, 0, 0};
   std::int64_t column = 0;
   for (auto next = arrays.begin(); column < arguments.width;) {
     std::vector<Builtin::Buffer> buffers{{result, column == 0 ? Access::overwrite : Access::write}};
@@ -49,11 +49,14 @@ void copy_side_by_side(const std::vector<Array>& arrays, const Array& result, st
     }
     buffers.resize(together + 1, buffers[1]);
     arguments.spans = divided_up(longest, arguments.span);
+    // A second core is not worth waking for less.
+    const bool is_one_group = group == 1 && (column - places[together]) * rows <= 1 << 17;
+    arguments.tasks = is_one_group ? count * arguments.spans : 1;
     Builtin(context, name, "ops/arrange/join.kl", group)
         .define("Word", DType(fmt::format("uint{}", 8 * word)))
         .define("PIECES", together)
         .table(std::move(table), 8 * together)
-        .launch(count * arguments.spans, buffers, arguments);
+        .launch(count * arguments.spans / arguments.tasks, buffers, arguments);
   }
 }
 

@@ -39,30 +39,17 @@ std::optional<Array> for_long_lines(const Array& a, std::optional<int> axis, std
   return moved_back(all, along);
 }
 
-/// `items`, one for each element of a row, in an order that puts all the ranks from the least of `kth` to the
-/// greatest in their places. Those and the ranks on their shorter side move to that end, and the elements
-/// that they displace fill the holes.
-std::optional<Array> partitioned(const Array& row, const Array& items, Shape kth, std::string_view name) {
+/// A row, or its `places`, with all the ranks from the least of `kth` to the greatest where a sort puts them.
+std::optional<Array> partitioned(const Array& row, Shape kth, bool places, std::string_view name) {
   if (kth.empty()) return {};
   for (std::int64_t& k : kth) k += k < 0 ? row.size() : 0;
   const auto [first, last] = std::ranges::minmax(kth);
-  const auto band = last - first < row.size() / 4 ? band_around(row, first, last, false, name) : std::nullopt;
-  if (!band) return {};
-  const bool is_front = first + last < row.size();
-  const std::int64_t band_end = band->count_before + band->positions.size();
-  const std::int64_t start = is_front ? 0 : band->count_before, end = is_front ? band_end : row.size();
-  const Array is_outer = is_front ? band->comes_before : !(band->comes_before || band->is_within);
-  const Array within = picked(band->positions, argsort(picked(row, band->positions, name)), name);
-  const Array outer = end - start > within.size() ? positions_of(is_outer, name) : within.slice(Slice{0, 0});
-  const Array moving = is_front ? concat({outer, within}) : concat({within, outer});
-
-  const Slice taken{start, end};
-  const Array holes = gather(moving, {moving < start || moving >= end});
-  const Array displaced = gather(items.slice(taken), {!(is_outer || band->is_within).slice(taken)});
-  const Array result = copied(items);
-  along_axis(result, holes, 0, name).write(displaced);
-  result.slice(taken).assign(picked(items, moving, name));
-  return result;
+  if (last - first >= row.size() / 4) return {};
+  const auto [items, start, end] = parted(row, bracket_around(row, first, last, false, name), places, name);
+  if (start > first || end <= last) return {};
+  const Array band = items.slice(Slice{start, end});
+  band.assign(places ? picked(band, argsort(picked(row, band, name)), name) : sort(band));
+  return items;
 }
 
 /// The start of `argsort(row)`.
@@ -99,16 +86,14 @@ Array lexsort(const std::vector<Array>& keys, int axis) {
 
 Array partition(const Array& a, const Shape& kth, std::optional<int> axis) {
   require_kth(a, kth, axis, "partition");
-  const auto of_row = [&](const Array& row) { return partitioned(row, row, kth, "partition"); };
+  const auto of_row = [&](const Array& row) { return partitioned(row, kth, false, "partition"); };
   if (auto selected = for_long_lines(a, axis, "partition", of_row)) return *std::move(selected);
   return sort(a, {axis});
 }
 
 Array argpartition(const Array& a, const Shape& kth, std::optional<int> axis) {
   require_kth(a, kth, axis, "argpartition");
-  const auto of_row = [&](const Array& row) {
-    return partitioned(row, positions_beside(row, row.size()), kth, "argpartition");
-  };
+  const auto of_row = [&](const Array& row) { return partitioned(row, kth, true, "argpartition"); };
   if (auto selected = for_long_lines(a, axis, "argpartition", of_row)) return *std::move(selected);
   return argsort(a, {axis});
 }

@@ -26,8 +26,8 @@ bool is_worth_selecting(const Array& lines, std::int64_t length) {
   return length * lines.dtype().size() >= least_bytes;
 }
 
-std::optional<Band> band_around(const Array& row, std::int64_t first, std::int64_t last, bool descending,
-                                std::string_view operation) {
+Bracket bracket_around(const Array& row, std::int64_t first, std::int64_t last, bool descending,
+                       std::string_view operation) {
   evaluate(row);
   const std::int64_t count = std::clamp<std::int64_t>(row.size() / 256, 1024, 32768);
   const Array sample = sort(sample_of(row, count, operation), {0, descending});
@@ -37,17 +37,23 @@ std::optional<Band> band_around(const Array& row, std::int64_t first, std::int64
                  mean = share * static_cast<double>(count);
     return std::llround(mean + side * (5 * std::sqrt(mean * (1 - share)) + 6));
   };
-  const auto precedes = [&](const Array& a, const Array& b) { return descending ? a > b : a < b; };
-  const std::int64_t low = place_of(first, -1), high = place_of(last, 1);
+  Bracket bracket;
+  if (const std::int64_t low = place_of(first, -1); low >= 0) bracket.low = sample(low);
+  if (const std::int64_t high = place_of(last, 1); high < count) bracket.high = sample(high);
+  return bracket;
+}
 
-  Band band;
-  band.comes_before = low >= 0 ? precedes(row, sample(low)) : zeros(row.shape(), beside(row, bool_));
-  band.is_within = !band.comes_before;
-  if (row.dtype().is_floating()) band.is_within = band.is_within && !isnan(row);
-  if (high < count) band.is_within = band.is_within && !precedes(sample(high), row);
-  const Array before = sum(band.comes_before, {.dtype = row.size() <= INT32_MAX ? int32 : int64});
-  band.positions = positions_of(band.is_within, operation);
-  band.count_before = before.item<std::int64_t>();
+std::optional<Band> band_around(const Array& row, std::int64_t first, std::int64_t last, bool descending,
+                                std::string_view operation) {
+  const auto [low, high] = bracket_around(row, first, last, descending, operation);
+  const auto precedes = [&](const Array& a, const Array& b) { return descending ? a > b : a < b; };
+  const Array comes_before = low ? precedes(row, *low) : zeros(row.shape(), beside(row, bool_));
+  Array is_within = !comes_before;
+  if (row.dtype().is_floating()) is_within = is_within && !isnan(row);
+  if (high) is_within = is_within && !precedes(*high, row);
+  const Array before = sum(comes_before, {.dtype = row.size() <= INT32_MAX ? int32 : int64});
+  const Band band{.positions = positions_of(is_within, operation),
+                  .count_before = before.item<std::int64_t>()};
   if (band.count_before > first || band.count_before + band.positions.size() <= last) return {};
   return band;
 }

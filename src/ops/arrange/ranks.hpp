@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "ops/axes.hpp"
+#include "ops/arrange/sort.hpp"
 
 // Finds the elements that a sort would put at some ranks of a long row, without sorting it, as Floyd and
 // Rivest do. A sorted sample gives two bounds that almost surely enclose those ranks. One pass counts what
@@ -12,13 +12,15 @@ namespace kernlink {
 /// Whether that is quicker than sorting, for `lines` of this `length`.
 bool is_worth_selecting(const Array& lines, std::int64_t length);
 
+/// The bounds for the ranks from `first` to `last`.
+Bracket bracket_around(const Array& row, std::int64_t first, std::int64_t last, bool descending,
+                       std::string_view operation);
+
 /// The elements of a row that lie between two bounds. NaN comes after them, as it does in a sort.
 struct Band {
-  /// Masks, which are pending.
-  Array comes_before, is_within;
-  std::int64_t count_before;
   /// Those of the elements within, rising.
   Array positions;
+  std::int64_t count_before;
 };
 
 /// A band that has the ranks from `first` to `last`, and few others. None where the sample has misled, or

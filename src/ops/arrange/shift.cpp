@@ -76,9 +76,12 @@ Array roll(const Array& array, Shape shift, const Axes& along) {
   if (array.size() == 0) return array.astype(array.dtype());
 
   Context& context = settled_home(array, "roll");
-  if (Pieces::needed(context, {&array, 1}, context.limit() / 2))
+  // Only a copy reads a transposed array in its own order.
+  const View& view = View::of(array, "roll");
+  const bool is_transposed = !view.contiguous && view.size >= 1 << 16 && !is_walked_in_order(view);
+  if (is_transposed || Pieces::needed(context, {&array, 1}, context.limit() / 2))
     return rolled_by_copies(array, moves, context);
-  View base = View::of(array, "roll");
+  View base = view;
   std::vector<Positions> positions;
   for (int axis = 0; axis < array.ndim(); ++axis) {
     if (moves[axis] == 0) continue;

@@ -48,6 +48,14 @@ class RowSort {
     return {picked(in_, order, name_), order};
   }
 
+  /// For one row, which is longer than a group can sort.
+  Parted part_by(const Bracket& bracket) {
+    bracket_ = bracket;
+    const auto [keys, order] = radix(1, !places_);
+    const std::vector ends = ends_.reshape({digits, -1})(Slice{0, 2}, -1).get<std::int64_t>();
+    return {places_ ? as_type(order, int64) : keys, ends[0], ends[1]};
+  }
+
   /// The first `count` places of each row's order, where `team` lanes share a row.
   Array first_places(std::int64_t count, int group, std::int64_t team) const {
     struct {
@@ -77,7 +85,8 @@ class RowSort {
         .define("CATEGORY", Operator::category(type_))
         .define("IS_SIGNED", type_.is_signed_integer())
         .define("DESCENDING", descending_)
-        .define("COARSE", centre_.has_value());
+        .define("COARSE", centre_.has_value())
+        .define("BY_BAND", bracket_.has_value());
     return kernel;
   }
 
@@ -121,13 +130,13 @@ class RowSort {
   }
 
   SortArguments arguments_for(std::int64_t span, int passes) const {
-    return {length_,
-            rows_,
-            span,
-            divided_up(length_, span),
-            0,
-            passes,
-            std::bit_cast<std::int64_t>(centre_.value_or(0))};
+    SortArguments arguments{length_, rows_, span, divided_up(length_, span), 0, passes, 0, 0, 0, 0, 0};
+    if (centre_) arguments.centre = std::bit_cast<std::int64_t>(*centre_);
+    if (bracket_ && bracket_->low)
+      arguments.low = bits_of(bracket_->low->item(), type_), arguments.has_low = 1;
+    if (bracket_ && bracket_->high)
+      arguments.high = bits_of(bracket_->high->item(), type_), arguments.has_high = 1;
+    return arguments;
   }
 
   Array short_rows(int passes) const {
@@ -188,9 +197,9 @@ class RowSort {
     std::array kernels{pass_kernel(0), pass_kernel(std::min(1, passes - 1)), pass_kernel(passes - 1)};
     for (Builtin& each : kernels) each.compile_ahead();
 
-    Array bits = in_, places, ends;
+    Array bits = in_, places;
     for (; arguments.pass < passes; ++arguments.pass) {
-      if (!one_sweep || arguments.pass == 0) ends = digit_ends(bits, arguments, group, one_sweep);
+      if (!one_sweep || arguments.pass == 0) ends_ = digit_ends(bits, arguments, group, one_sweep);
       const bool is_last = arguments.pass + 1 == passes, writes_bits = keeps_keys || !is_last;
       const Array next_bits = writes_bits ? fresh(type_) : Array(),
                   next_places = places_ ? fresh(place_type_) : Array();
@@ -202,7 +211,7 @@ class RowSort {
                                                                  {next_bits, Access::overwrite},
                                                                  {next_places, Access::overwrite},
                                                                  {places},
-                                                                 {ends},
+                                                                 {ends_},
                                                                  {board, Access::write}},
                                                                 arguments);
       bits = next_bits;
@@ -223,6 +232,10 @@ class RowSort {
   const DType count_type_;
   /// It is set while the passes go by coarse keys.
   std::optional<double> centre_;
+  /// It is set while the one pass goes by a band.
+  std::optional<Bracket> bracket_;
+  /// The `digit_ends` of the latest pass.
+  Array ends_;
 };
 
 Array sorted_rows(const Array& rows, bool descending, bool places, std::string_view name) {
@@ -286,6 +299,10 @@ std::optional<Array> first_few_in_order(const Array& array, int axis, std::int64
   return moved_back(
       RowSort(moved_last(plain(array), axes), descending, true, operation).first_places(count, group, team),
       axes);
+}
+
+Parted parted(const Array& row, const Bracket& bracket, bool places, std::string_view operation) {
+  return RowSort(row, false, places, operation).part_by(bracket);
 }
 
 Array order_of(const Array& row, std::int64_t limit, std::string_view operation) {

@@ -12,6 +12,21 @@ Array order_of(const Array& row, std::int64_t limit, std::string_view operation)
 std::optional<Array> first_few_in_order(const Array& array, int axis, std::int64_t count, bool descending,
                                         std::string_view operation);
 
+/// Two elements with no axes that bound a band of values. One that is absent leaves that side open.
+struct Bracket {
+  std::optional<Array> low, high;
+};
+
+struct Parted {
+  /// The elements, or the places that they had.
+  Array items;
+  /// Where the band now lies.
+  std::int64_t start, end;
+};
+
+/// A long row of real numbers with those before a band first, and those after it last, in one pass.
+Parted parted(const Array& row, const Bracket& bracket, bool places, std::string_view operation);
+
 struct SortedKeys {
   Array keys, order;
 };

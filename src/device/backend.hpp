@@ -66,6 +66,8 @@ struct Capabilities {
   bool quick_bfloat16 = false;
   /// Its library transforms real rows.
   bool real_transforms = false;
+  /// Its library has `DenseCall::Kind::polar_svd`.
+  bool polar_svd = false;
 };
 
 struct CompileRequest {

@@ -27,6 +27,9 @@ struct DenseCall {
     /// a (m, n) with m >= n; its n real singular values; a status for each; and unless k is 0, u (m, k) and
     /// vh (n, n).
     svd,
+    /// The same by way of the polar decomposition, but with v in place of vh, and k is not 0. A status is not
+    /// 0 where it could not be exact. It needs `Capabilities::polar_svd`.
+    polar_svd,
     /// a (m, m), which becomes its LU factors; the row that each was exchanged with, counted from 1, in
     /// `pivot_type`; a status for each matrix.
     lu,

@@ -106,3 +106,17 @@ def test_a_large_sparse_product_has_its_columns_in_order(dtype, width):
     got, expected = (kl.sparse.load(a) @ kl.sparse.load(b)).to_scipy(), (a @ b).sorted_indices()
     for part in ("indptr", "indices", "data"):
         assert_array_equal(getattr(got, part), getattr(expected, part), part)
+
+
+@TYPES
+@pytest.mark.parametrize("shape", [(70, 70), (2, 100, 66)])
+@pytest.mark.parametrize("full", [False, True])
+@pytest.mark.parametrize("condition", [10, 1e6, 1e14, np.inf])
+def test_the_svd_of_a_middling_matrix_of_any_rank(dtype, shape, full, condition):
+    side = shape[-1]
+    left, right = np.linalg.qr(normal(shape, dtype)).Q, np.linalg.qr(normal((side, side), dtype, 1)).Q
+    host = (left * condition ** -np.linspace(0, 1, side) @ right).astype(dtype)
+    u, s, vh = map(np.asarray, kl.linalg.svd(kl.load(host), full_matrices=full))
+    assert_close(s, np.linalg.svdvals(host), 100)
+    assert_close(u.conj().swapaxes(-1, -2) @ u - np.eye(u.shape[-1], dtype=dtype) + 1, np.float64(1))
+    assert np.linalg.norm(u[..., :side] * s[..., None, :] @ vh - host) < 500 * np.finfo(dtype).eps

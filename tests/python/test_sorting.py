@@ -224,3 +224,17 @@ def test_long_rows_of_wide_keys_whose_coarse_keys_do_and_do_not_settle_the_order
     assert_array_equal(kl.argsort(kl.load(host), descending=descending).get(), order)
     got = kl.sort(kl.load(host), descending=descending).get()
     assert_array_equal(got.view("uint64"), np.take_along_axis(host, order, 1).view("uint64"))
+
+
+@pytest.mark.parametrize("dtype", quick_or_all(["float32"], ["bool", "int16", "int64", "float32", "float64"]))
+@pytest.mark.parametrize("ends", [(-3, 3), (-np.inf, np.inf), (0, np.nan), (-3e38, 3e38), (1, 1)])
+def test_many_searches_of_a_row_of_any_range(each_device, dtype, ends):
+    rng, count = np.random.default_rng(0), (1 << 20 if each_device.info().gpu else 1 << 16) + 5
+    with np.errstate(all="ignore"):
+        inner = np.clip(rng.normal(size=900).round(2), ends[0], np.fmax(*ends) + 3 * np.isnan(ends[1]))
+        row = np.sort((np.append(inner, ends) * (100 if dtype.startswith("int") else 1)).astype(dtype))
+        others = np.append(rng.normal(size=99) * 3, [np.nan, np.inf, -np.inf, -0.0]).astype(dtype)
+    values = rng.choice(np.append(row, others), count)
+    for side in ("left", "right"):
+        found = kl.searchsorted(kl.load(row), kl.load(values), side).get()
+        assert_array_equal(found, np.searchsorted(row, values, side))

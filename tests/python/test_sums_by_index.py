@@ -66,3 +66,15 @@ def test_terms_that_are_read_from_the_target_are_read_first():
     kl.add.at(ours, kl.load(places), ours[::-1])
     np.add.at(expected, places, expected[::-1].copy())
     assert_array_equal(ours.get(), expected)
+
+
+@pytest.mark.parametrize("name", quick_or_all(["maximum"], ["maximum", "fmin"]))
+def test_extremes_of_runs_of_every_length(name):
+    rng = np.random.default_rng(0)
+    places = rng.permutation(np.repeat(np.arange(9), [1, 255, 256, 0, 257, 700, 20_000, 3, 512]))
+    terms, expected = rng.normal(size=len(places)), np.zeros(9)
+    terms[places == 5] = np.where(np.arange(700) == 300, np.nan, -1)
+    ours = kl.load(expected)
+    getattr(kl, name).at(ours, kl.load(places), kl.load(terms))
+    getattr(np, name).at(expected, places, terms)
+    assert_array_equal(ours.get(), expected)

@@ -45,7 +45,8 @@ class CudaBackend final : public Backend {
                      .replays = true,
                      // Cards for graphics have far fewer tensor cores beside their other units.
                      .quick_bfloat16 = architecture_ == 80 || architecture_ == 90 || architecture_ == 100,
-                     .real_transforms = true};
+                     .real_transforms = true,
+                     .polar_svd = true};
     info_ = {.name = fmt::format("cuda:{}", ordinal),
              .model = model.data(),
              .vendor = "NVIDIA",

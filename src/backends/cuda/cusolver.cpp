@@ -230,6 +230,10 @@ class Cusolver final : public DenseLibrary {
                       real_type, at(1, n * real_size), type, at(3, m * k * size), m, type,
                       at(4, with_vectors * n * n * size), n, type);
       }
+      case DenseCall::Kind::polar_svd:
+        return decompose_polar(work, status, 1, k < m ? 1 : 0, m, n, type, a, m, real_type,
+                               at(1, n * real_size), type, at(3, m * k * size), m, type, at(4, n * n * size),
+                               n, type);
       case DenseCall::Kind::qr:
         return invoke(api_.cusolverDnXgeqrf_bufferSize, api_.cusolverDnXgeqrf, m, n, type, a, m, type,
                       at(1, std::min(m, n) * size), type);
@@ -254,6 +258,26 @@ class Cusolver final : public DenseLibrary {
       check_cusolver(api_.cusolverDnXgetrs(handle_, parameters_, 0, m, n, type, a, m, pivots, type,
                                            at(1, m * n * size), m, status));
     }
+  }
+
+  /// Xgesvdp perturbs a matrix that is nearly singular, and tells the host by how much.
+  template <class... Arguments>
+  void decompose_polar(Workspace& work, CUdeviceptr status, Arguments... arguments) const {
+    if (work.device == 0) {
+      using Sizer = int(void*, void*, Arguments..., std::size_t*, std::size_t*);
+      return check_cusolver(routine<Sizer>("Xgesvdp_bufferSize")(handle_, parameters_, arguments...,
+                                                                 &work.device_bytes, &work.host_bytes));
+    }
+    using Routine =
+        int(void*, void*, Arguments..., CUdeviceptr, std::size_t, void*, std::size_t, CUdeviceptr, double*);
+    double perturbation = 0;
+    check_cusolver(routine<Routine>("Xgesvdp")(handle_, parameters_, arguments..., work.device,
+                                               work.device_bytes, work.host, work.host_bytes, status,
+                                               &perturbation));
+    const int failed = 1;
+    if (perturbation != 0)
+      queue_.check(queue_.driver.cuMemcpyHtoDAsync(status, &failed, sizeof failed, queue_.stream()),
+                   "upload");
   }
 
   /// This routine has a name for each type, and counts its workspace in elements.

@@ -1,11 +1,8 @@
-// What is built on the sort: orders by several keys, partitions, and searches of sorted rows.
-#include "array/facts.hpp"
+// What is built on the sort: orders by several keys, partitions, and the first few.
 #include "ops/arrange/ranks.hpp"
 #include "ops/arrange/selection.hpp"
 #include "ops/arrange/sort.hpp"
-#include "ops/builtin.hpp"
 #include "ops/compose.hpp"
-#include "ops/reduce/scan.hpp"
 
 namespace kernlink {
 namespace {
@@ -109,44 +106,6 @@ Top top_k(const Array& a, std::int64_t k, const TopOptions& options) {
   const Array places =
       copied(selected ? *selected : part_along(argsort(a, {axis, descending}), axis, Slice{0, k}));
   return {k > 0 ? along_axis(a, places, axis, "top_k").read() : places.astype(a.dtype()), places};
-}
-
-Array searchsorted(const Array& a, const Operand& v, const SearchOptions& options) {
-  constexpr std::string_view name = "searchsorted";
-  require_row(a, "a", name);
-  if (options.sorter && options.sorter->shape() != a.shape()) {
-    fail("{}: a sorter of shape {} does not fit shape {}", name, shape_text(options.sorter->shape()),
-         shape_text(a.shape()));
-  }
-  const Array sorted = options.sorter ? take(a, *options.sorter) : a, values = as_array(v);
-  require_numbers(sorted, name);
-  require_numbers(values, name);
-  Context& context = settled_home(std::array{sorted, values}, name);
-  if (sorted.size() == 0 || values.size() == 0) return zeros(values.shape(), {int64, context.device()});
-  const DType type = working_type_of(supported_type(result_type(sorted.dtype(), values.dtype()), &context));
-  const int group = context.work_shape().group;
-  struct {
-    std::int64_t count, span, length;
-  } const arguments{values.size(), group == 1 ? 8192 : 4 * group, sorted.size()};
-  Array places = View::fresh(int64, values.shape(), &context);
-  Builtin(context, name, "ops/arrange/search.kl", group)
-      .input(values, type, 1)
-      .define("CATEGORY", Operator::category(type))
-      .define("RIGHT", options.side == Side::right)
-      .launch(divided_up(arguments.count, arguments.span),
-              {{places, Access::overwrite}, {addressable(context, as_type(sorted, type))}}, arguments);
-  remember_bounds(places, {0, sorted.size()}, version_of(places));
-  return places;
-}
-
-Array digitize(const Array& x, const Array& bins, bool right) {
-  require_numbers(x, "digitize", false);
-  require_row(bins, "bins", "digitize");
-  const Array earlier = bins.slice(Slice{0, -1}), later = bins.slice(Slice{1});
-  const SearchOptions search{right ? Side::left : Side::right};
-  if (all(earlier <= later).item<bool>()) return searchsorted(bins, x, search);
-  if (!all(earlier >= later).item<bool>()) fail("digitize: the bins must rise or fall throughout");
-  return bins.size() - searchsorted(flip(bins), x, search);
 }
 
 }  // namespace kernlink

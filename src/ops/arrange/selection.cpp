@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "kernlink/create.hpp"
+#include "kernlink/ufunc.hpp"
 #include "kernlink/views.hpp"
 #include "ops/arrange/sort.hpp"
 #include "ops/builtin.hpp"
@@ -108,14 +109,23 @@ void Selection::combine(const Operator& function, const Array& values) const {
       picked(broadcast_to(values.astype(base_.dtype), base_.shape).reshape({-1}), order, operation_);
   // They are stored, since they may be computed from the array that is written.
   evaluate(terms, places);
+  constexpr std::int64_t block = 256;
+  const bool takes_blocks =
+      places.size() >= 16 * block && among(function.name, "add fmax fmin maximum minimum");
+  Array blocks;
+  if (takes_blocks) {
+    const Array whole = terms.slice(Slice{0, terms.size() / block * block}).reshape({-1, block});
+    blocks = addressable(context, ufunc::reduce(function.name, whole, {.axis = 1, .dtype = base_.dtype}));
+  }
   struct {
     std::int64_t count;
   } const arguments{places.size()};
   Builtin(context, operation_, "ops/arrange/combine.kl", group)
       .define("Offset", places.dtype())
+      .define("BLOCK", takes_blocks ? block : 0)
       .input(terms, base_.dtype, 1, {&function})
-      .launch(divided_up(places.size(), group), {{storage_of(View::wrap(base_)), Access::write}, {places}},
-              arguments);
+      .launch(divided_up(places.size(), group),
+              {{storage_of(View::wrap(base_)), Access::write}, {places}, {blocks}}, arguments);
 }
 
 Array Selection::offsets() const {

@@ -20,7 +20,7 @@ class Selection {
   /// An element that is named several times keeps the last of its values.
   void write(const Operand& value) const;
   /// Replaces each element by `function` of it and its value, in order, once for each time that it is named.
-  /// A GPU may instead add the exact sum of its values.
+  /// A GPU may group the values of a sum or an extreme otherwise, in the same way in every run.
   void combine(const Operator& function, const Array& values) const;
 
  private:

@@ -51,8 +51,15 @@ std::optional<Array> looked_up(const Array& elements, const Array& set) {
   const auto offsets = offsets_of(set, 8 * (elements.size() + set.size()));
   if (!offsets) return {};
   // The last entry stands for all that lies outside.
-  const Array table = zeros({offsets->count + 1}, beside(set, bool_));
-  along_axis(table, offsets->distances, 0, "isin").write(true);
+  Array table;
+  if (offsets->count <= set.size() / 16) {
+    // Writes to one place would take turns.
+    table = counts_of(offsets->distances, offsets->count + 1, "isin") != 0;
+    evaluate(table);
+  } else {
+    table = zeros({offsets->count + 1}, beside(set, bool_));
+    along_axis(table, offsets->distances, 0, "isin").write(true);
+  }
   const Array places = (flat(elements).astype(int64) - offsets->least).astype(uint64);
   return picked(table, minimum(places, offsets->count).astype(int64), "isin").reshape(elements.shape());
 }

@@ -59,12 +59,19 @@ Svd decomposed(const Factoring& job, const Array& a, Vectors vectors) {
   const Svd result{k > 0 ? job.columns(batch, m, k) : Array(),
                    View::fresh(job.real_type(), lengths, &job.context),
                    k > 0 ? job.columns(batch, n, n) : Array()};
-  job.run(Kind::svd, batch, {m, n, k},
-          {{copy, Access::write},
-           {result.s, Access::overwrite},
-           {status, Access::overwrite},
-           {result.u, Access::overwrite},
-           {result.vh, Access::overwrite}});
+  const auto run = [&](Kind kind, const Array& matrices) {
+    job.run(kind, batch, {m, n, k},
+            {{matrices, Access::write},
+             {result.s, Access::overwrite},
+             {status, Access::overwrite},
+             {result.u, Access::overwrite},
+             {result.vh, Access::overwrite}});
+  };
+  if (job.context.capabilities().polar_svd && k > 0 && n >= 64) {
+    run(Kind::polar_svd, job.copy(copy, batch));
+    if (!any(status != 0).item<bool>()) return {result.u, result.s, adjoint(result.vh)};
+  }
+  run(Kind::svd, copy);
   job.require_none(status != 0, not_converged);
   return result;
 }

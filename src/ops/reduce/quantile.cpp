@@ -106,7 +106,9 @@ Array quantiles_of(const Array& array, const Operand& q, const QuantileOptions& 
   if (element_count(shape) == 0) return zeros(shape, {type, context.device()});
 
   Array lines = moved_last(array, axes).reshape({array.size() / length, length});
-  const bool selects = shares.size() <= 4 && is_worth_selecting(lines, length);
+  // Each quantile is a search of its own, with its own waits.
+  const bool selects =
+      shares.size() <= 4 && is_worth_selecting(lines, length / (shares.size() * shares.size()));
   if (selects) evaluate(lines = View::of(lines, call.name).contiguous ? lines : lines.clone());
   if (!selects) lines = sort(lines);
   // A sort puts NaN last.

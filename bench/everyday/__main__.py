@@ -16,7 +16,7 @@ import kernlink as kl
 from . import commands
 from .calls import CALLS, LISTS
 from .drawn import Drawn
-from .measure import Row, measure
+from .measure import Row, growth, measure
 
 
 def rows_for(options: argparse.Namespace) -> Iterator[Row]:
@@ -29,7 +29,11 @@ def rows_for(options: argparse.Namespace) -> Iterator[Row]:
         return
     peers = ["cupy", "torch"] if is_gpu else ["numpy", "opencv"]
     for number, call in enumerate(CALLS):
-        if call.listed_in in options.lists and re.search(options.pattern, call.text):
+        if call.listed_in not in options.lists or not re.search(options.pattern, call.text):
+            continue
+        if options.growth:
+            yield growth(call, [options.seed, number], size)
+        else:
             yield measure(call, Drawn([options.seed, number], size), peers, options.interface)
 
 
@@ -49,11 +53,15 @@ def main() -> None:
     parser.add_argument("--lists", nargs="+", choices=LISTS, default=LISTS)
     parser.add_argument("--elements", type=int, help="the most that an input has")
     parser.add_argument("--interface", choices=["python", "c++", "shell"], default="python")
+    parser.add_argument("--growth", action="store_true", help="how time grows with size, and the memory used")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     kl.set_default_device(options.device)
     # A ratio is not finite where no peer has the call, or the interface does not.
     rows = sorted(row for row in rows_for(options) if math.isfinite(row.ratio))
+    if options.growth:
+        print(" growth        ms  first ms memory call", *reversed(rows), sep="\n")
+        return
     print("  ratio        ms  first ms peer   call", *rows, sep="\n")
     for name in sorted({row.listed_in for row in rows}):
         if len(ratios := [row.ratio for row in rows if row.listed_in == name]) > 1:

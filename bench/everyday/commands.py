@@ -75,7 +75,7 @@ COMMANDS = [
         "tifffile.imwrite(out, ndimage.minimum_filter(tifffile.imread('deflated.tif'), 7, mode='nearest'))",
     ),
     Command(
-        "run negate.cu photo.png @size -o out.png",
+        "run negate.cu --block 256 --threads {samples} photo.png @size -o out.png",
         "Pillow",
         "Image.fromarray(255 - np.asarray(Image.open('photo.png'))).save(out)",
     ),
@@ -140,7 +140,7 @@ def times_of(command: list[Any], folder: Path) -> list[float]:
 
 
 def measure(command: Command, drawn: Drawn, device: str) -> Row:
-    words = shlex.split(command.line)
+    words = shlex.split(command.line.format(samples=drawn.photo.size))
     imports = [line for name, line in IMPORTS.items() if name in command.script]
     script = "\n".join([*imports, f"out = 'peer-{words[-1]}'", command.script])
     with tempfile.TemporaryDirectory() as name:
@@ -154,5 +154,5 @@ def measure(command: Command, drawn: Drawn, device: str) -> Row:
             numpy.asarray(values_in(folder / f"{side}{words[-1]}"), float) for side in ("", "peer-")
         )
     numpy.testing.assert_allclose(got, expected, 0, command.allowed, err_msg=command.line)
-    description = f"{command.line}  # {size / 1e6:.1f} MB"
+    description = f"{shlex.join(words)}  # {size / 1e6:.1f} MB"
     return Row(min(theirs) / min(ours), min(ours), ours[0], command.peer, description, "commands")

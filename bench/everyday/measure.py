@@ -13,7 +13,7 @@ import numpy
 from .calls import Call
 from .checks import on_host, require_close, require_right
 from .drawn import Drawn
-from .library import VIEWED, Library
+from .library import VIEWED, Library, arrays_in
 
 PROGRAMS = Path(os.environ.get("KERNLINK_PROGRAMS", Path(__file__).resolve().parents[2] / "build/bin"))
 
@@ -22,13 +22,14 @@ class Row(NamedTuple):
     ratio: float
     seconds: float
     first_seconds: float
-    peer: str
+    # The fastest peer, or for growth the memory used.
+    remark: str
     description: str
     listed_in: str
 
     def __str__(self) -> str:
         times = f"{self.seconds * 1e3:9.3f} {self.first_seconds * 1e3:9.0f}"
-        return f"{self.ratio:7.2f} {times} {self.peer:6} {self.description}"
+        return f"{self.ratio:7.2f} {times} {self.remark:6} {self.description}"
 
 
 def inputs_of(call: Call, drawn: Drawn) -> dict[str, Any]:
@@ -83,3 +84,21 @@ def measure(call: Call, drawn: Drawn, peers: list[str], interface: str = "python
         if (text := call.spelled_for(name))
     )
     return Row(best / seconds, seconds, first, peer, describe(call, host, drawn), call.listed_in)
+
+
+def growth(call: Call, seed: list[int], size: int) -> Row:
+    """Its `ratio` is how many times the time grows from a tenth of the size. It also says how much device
+    memory the call takes beyond its inputs and results, as a multiple of the larger of those."""
+    times = []
+    for drawn in (Drawn(seed, size // 10), Drawn(seed, size)):
+        host = inputs_of(call, drawn)
+        ours = Library("kernlink", host, drawn.view)
+        times.append(ours.seconds(call.text))
+    # Setting the limit starts a new peak.
+    kl.set_memory_limit(kl.memory_stats().limit_bytes)
+    inputs = kl.memory_stats().live_bytes
+    results = sum(each.nbytes for each in arrays_in(ours.result(call.text)))
+    extra = max(kl.memory_stats().peak_bytes - inputs - results, 0) / max(inputs, results, 1 << 20)
+    return Row(
+        times[1] / times[0], times[1], ours.first_seconds, f"{extra:.1f}", describe(call, host, drawn), ""
+    )

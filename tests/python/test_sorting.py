@@ -238,3 +238,19 @@ def test_many_searches_of_a_row_of_any_range(each_device, dtype, ends):
     for side in ("left", "right"):
         found = kl.searchsorted(kl.load(row), kl.load(values), side).get()
         assert_array_equal(found, np.searchsorted(row, values, side))
+
+
+@pytest.mark.parametrize("dtype", quick_or_all(["float32"], ["uint8", "float32", "int64"]))
+@pytest.mark.parametrize("length", [257, 512, 700, 1300, 2048])
+def test_many_rows_of_several_blocks(each_device, dtype, length):
+    host = np.random.default_rng(length).integers(0, 256, (21, length)).astype(dtype)
+    assert_array_equal(kl.sort(kl.load(host)).get(), np.sort(host))
+
+
+@pytest.mark.parametrize("spoiler", [None, -1.0, np.nan])
+def test_long_rows_that_are_in_order_or_nearly(each_device, spoiler):
+    host = np.arange(40_000.0).reshape(4, -1) // 3
+    host[2, 4321] = host[2, 4321] if spoiler is None else spoiler
+    assert_array_equal(kl.argsort(kl.load(host)).get(), np.argsort(host, kind="stable"))
+    assert_array_equal(kl.argsort(-kl.load(host), descending=True).get(), np.argsort(host, kind="stable"))
+    assert_array_equal(kl.sort(kl.load(host)).get(), np.sort(host))

@@ -14,7 +14,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "bench"))
 from everyday import commands
 from everyday.calls import CALLS, calls_of
 from everyday.drawn import Drawn
-from everyday.measure import measure
+from everyday.measure import growth, measure
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -83,6 +83,14 @@ def test_a_call_is_checked_and_timed(cpu, number):
 def test_a_call_that_differs_from_its_peers_is_refused(cpu, line, message):
     with pytest.raises(AssertionError, match=message):
         measure(calls_of("", line)[0], Drawn([0, 0], 1000), ["numpy"])
+
+
+def test_growth_counts_the_memory_that_a_call_takes_on_the_way(cpu):
+    def extra_for(line):
+        return float(growth(calls_of("", line)[0], [0, 0], 1 << 22).remark)
+
+    assert extra_for("x + x") < 0.2
+    assert extra_for("np.sort(x)[:5].copy()") > 0.8
 
 
 def test_cxx_times_the_calls_that_it_can_spell(cpu):

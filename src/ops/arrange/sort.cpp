@@ -238,7 +238,26 @@ class RowSort {
   Array ends_;
 };
 
+/// Whether long rows are in order already, and have no NaN. Only a CPU looks, since a GPU would be waited
+/// for.
+bool are_in_order(const Array& rows, bool descending, std::string_view name) {
+  if (settled_home(rows, name).work_shape().group > 1 || rows.shape().back() <= 2048 || rows.size() < 1 << 15)
+    return false;
+  const auto rise = [&](const Array& lines) {
+    const int last = lines.ndim() - 1;
+    const Array earlier = part_along(lines, last, Slice{0, -1}), later = part_along(lines, last, Slice{1});
+    return all(descending ? earlier >= later : earlier <= later).item<bool>();
+  };
+  evaluate(rows);
+  std::vector<Index> sample(rows.ndim(), 0);
+  sample.back() = Slice{{}, {}, rows.shape().back() / 64};
+  return rise(rows.slice(sample)) && rise(rows);
+}
+
 Array sorted_rows(const Array& rows, bool descending, bool places, std::string_view name) {
+  if (are_in_order(rows, descending, name)) {
+    return copied(places ? broadcast_to(positions_beside(rows, rows.shape().back()), rows.shape()) : rows);
+  }
   return RowSort(rows, descending, places, name).run(static_cast<int>(rows.dtype().size()));
 }
 

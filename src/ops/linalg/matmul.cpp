@@ -131,19 +131,20 @@ bool are_transposes(const Array& a, const Array& b) {
 Array multiplied(Context& context, Array a, Array b, const Shape& batch, const ProductOptions& options,
                  std::string_view name) {
   // Many rows that each meet the same matrix are the rows of one product.
-  if (a.shape().rbegin()[1] == 1 && element_count(batch) > 1 &&
-      b.size() == b.shape().back() * a.shape().back()) {
+  const bool are_rows = a.shape().rbegin()[1] == 1 ||
+                        (View::of(a, name).contiguous && a.shape().back() > ir::longest_unrolled_line);
+  if (are_rows && element_count(batch) > 1 && b.size() == b.shape().back() * a.shape().back()) {
     const Array rows = a.reshape({-1, a.shape().back()}), matrix = b.reshape({a.shape().back(), -1});
     if (rows.shape()[0] <= INT32_MAX)
       return multiplied(context, rows, matrix, {}, options, name)
-          .reshape(with_matrix(batch, 1, b.shape().back()));
+          .reshape(with_matrix(batch, a.shape().rbegin()[1], b.shape().back()));
   }
   const std::int64_t m = a.shape().rbegin()[1], k = a.shape().back(), n = b.shape().back(),
                      count = element_count(batch);
   const DType type = a.dtype();
   const bool exact = Operator::category(type) <= 1;
   const bool is_thin = context.work_shape().group == 1 && type.is_floating() && batch.empty() &&
-                       m >= 1 << 13 && k <= 16 && n <= 16 && std::min(k, n) > 3;
+                       m * k * n >= 1 << 18 && k <= 16 && n <= 16 && std::min(k, n) > 3;
   if (is_thin) return multiplied_by_small(context, a, b, name);
   if (suits_reduction(m, k, n, type)) {
     const OneStatement statement;

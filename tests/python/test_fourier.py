@@ -103,3 +103,11 @@ def test_minus_one_stands_for_a_whole_axis_among_several_lengths(cpu):
     np.testing.assert_allclose(kl.fft.ifft2(x, (4, -1)), np.fft.ifft2(x, (4, -1), (0, 1)), atol=1e-12)
     with pytest.raises(ValueError, match="at least 1"):
         kl.fft.fft(x, -1)
+
+
+@pytest.mark.parametrize("shape", [(6, 210, 220), (15, 135, 135)])
+@pytest.mark.parametrize("axes", [(2,), (1,), (2, 0), (0, 1, 2)])
+def test_the_whole_spectrum_of_many_real_values(each_device, shape, axes):
+    host = np.random.default_rng(0).normal(size=shape)
+    got = kl.fft.fftn(kl.load(host), axes=axes, norm="ortho").get()
+    np.testing.assert_allclose(got, np.fft.fftn(host, axes=axes, norm="ortho"), 0, 1e-12)

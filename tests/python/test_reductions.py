@@ -262,3 +262,11 @@ def test_a_variance_keeps_its_digits_whatever_the_sample_holds(each_device, leng
         noise + 1e8 * (np.arange(length) == 0),
     ):
         assert kl.load(host).var().item() == pytest.approx(statistics.pvariance(host), rel=3e-14)
+
+
+def test_a_long_product_of_factors_near_one_does_not_drift(each_device):
+    host = (1 + np.random.default_rng(0).normal(size=300_000) / 1e6).astype("float32")
+    exact, ours = np.cumprod(host.astype(float)), kl.load(host)
+    assert ours.cumprod().dtype == ours.prod().dtype == "float32"
+    assert_allclose(ours.cumprod().get(), exact, 2e-7)
+    assert_allclose(ours.prod().item(), exact[-1], 2e-7)

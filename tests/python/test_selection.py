@@ -70,7 +70,9 @@ def test_top_k_takes_the_first_of_equal_values_and_nan_last(row):
 
 
 @pytest.mark.parametrize("dtype", quick_or_all(["float32"], ["int8", "float32", "int64", "float64"]))
-@pytest.mark.parametrize(("shape", "k"), [((70, 3), 3), ((5, 700), 1), ((9, 1100, 4), 16), ((300, 33), 3)])
+@pytest.mark.parametrize(
+    ("shape", "k"), [((70, 3), 3), ((5, 700), 1), ((9, 1100, 4), 16), ((300, 33), 3), ((3, 9001), 5)]
+)
 def test_the_top_few_of_many_rows_are_those_of_a_stable_sort(each_device, shape, k, dtype):
     values = np.random.default_rng(k).integers(-90, 90, shape).astype(dtype)
     if "float" in dtype:

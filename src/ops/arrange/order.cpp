@@ -100,9 +100,15 @@ Top top_k(const Array& a, std::int64_t k, const TopOptions& options) {
   if (k < 0 || k > a.shape()[axis])
     fail("top_k: axis {} of shape {} does not have {} entries", axis, shape_text(a.shape()), k);
   const bool descending = options.mode == Extremes::largest;
-  auto selected =
-      for_long_lines(a, axis, "top_k", [&](const Array& row) { return first_in_order(row, k, descending); });
+  const auto by_sample = [&] {
+    return for_long_lines(a, axis, "top_k",
+                          [&](const Array& row) { return first_in_order(row, k, descending); });
+  };
+  // A sample is the quicker way on a CPU, but makes the host wait for a GPU.
+  const bool is_gpu = settled_home(a, "top_k").work_shape().group > 1;
+  std::optional<Array> selected = is_gpu ? std::nullopt : by_sample();
   if (!selected) selected = first_few_in_order(a, axis, k, descending, "top_k");
+  if (!selected && is_gpu) selected = by_sample();
   const Array places =
       copied(selected ? *selected : part_along(argsort(a, {axis, descending}), axis, Slice{0, k}));
   return {k > 0 ? along_axis(a, places, axis, "top_k").read() : places.astype(a.dtype()), places};

@@ -11,6 +11,7 @@
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/functions.hpp"
+#include "kernlink/views.hpp"
 #include "ops/axes.hpp"
 #include "ops/fourier/complex.hpp"
 #include "ops/fourier/transform.hpp"
@@ -99,6 +100,25 @@ fft::AxesOptions along_one(const fft::Options& options, std::string_view name) {
   return {options.n ? Shape{*options.n} : Shape{}, {options.axis}, options.norm};
 }
 
+/// Where the library transforms real values, half their spectrum is mirrored from the other half.
+Array forward(const Array& array, const fft::AxesOptions& options, std::string_view name) {
+  require_numbers(array, name);
+  if (array.dtype().is_complex() || array.size() < 1 << 18 || !options.s.empty())
+    return transformed(array, options, false, name);
+  std::vector<int> axes = transformed_axes(array, options, name);
+  std::ranges::sort(axes);
+  const std::int64_t length = axes.empty() ? 0 : array.shape()[axes.back()];
+  if (length < 16 || !settled_home(array, name).capabilities().real_transforms)
+    return transformed(array, options, false, name);
+
+  const Array half = fft::rfftn(array, {.axes = axes, .norm = options.norm});
+  const int last = axes.back();
+  axes.pop_back();
+  Array mirrored = part_along(half, last, Slice{(length - 1) / 2, 0, -1});
+  if (!axes.empty()) mirrored = roll(flip(mirrored, axes), {1}, axes);
+  return concat({half, conj(mirrored)}, {last});
+}
+
 /// Each axis is rolled by its half, rounded down or `up`.
 Array shifted(const Array& array, const Axes& axes, bool up, std::string_view name) {
   const std::vector<int> along = resolve_axes(axes, View::of(array, name).shape, name);
@@ -127,19 +147,17 @@ Array inverse_fourier(const Array& array) {
 }
 
 Array fft::fft(const Array& array, const Options& options) {
-  return transformed(array, along_one(options, "fft"), false, "fft");
+  return forward(array, along_one(options, "fft"), "fft");
 }
 Array fft::ifft(const Array& array, const Options& options) {
   return transformed(array, along_one(options, "ifft"), true, "ifft");
 }
-Array fft::fftn(const Array& array, const AxesOptions& options) {
-  return transformed(array, options, false, "fftn");
-}
+Array fft::fftn(const Array& array, const AxesOptions& options) { return forward(array, options, "fftn"); }
 Array fft::ifftn(const Array& array, const AxesOptions& options) {
   return transformed(array, options, true, "ifftn");
 }
 Array fft::fft2(const Array& array, const AxesOptions& options) {
-  return transformed(array, along_two(options), false, "fft2");
+  return forward(array, along_two(options), "fft2");
 }
 Array fft::ifft2(const Array& array, const AxesOptions& options) {
   return transformed(array, along_two(options), true, "ifft2");

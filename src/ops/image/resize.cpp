@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "base/error.hpp"
@@ -14,10 +15,13 @@ namespace {
 #include "ops/image/resize_arguments.kl"
 
 /// Places are whole numbers of a common fraction of a pixel, so that no rounding picks an input.
-void add_spans(Span* spans, std::int64_t from, std::int64_t to, const Resampling& pass) {
-  __extension__ using Wide = __int128;
-  const auto share = [&](Wide part, std::int64_t whole) {
-    return bits_of(static_cast<double>(part) / static_cast<double>(whole), pass.job.sum);
+template <class Wide>
+void add_spans_in(Span* spans, std::int64_t from, std::int64_t to, const Resampling& pass) {
+  const bool is_float32 = pass.job.sum == float32;
+  const auto share = [&](Wide part, std::int64_t whole) -> std::int64_t {
+    const double value = static_cast<double>(part) / static_cast<double>(whole);
+    if (is_float32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+    return std::bit_cast<std::int64_t>(value);
   };
   for (std::int64_t index = 0; index < to; ++index) {
     const Wide start = Wide{index} * from, end = start + from;
@@ -35,6 +39,12 @@ void add_spans(Span* spans, std::int64_t from, std::int64_t to, const Resampling
                       share(pixel - past, 2 * to), 0, share(past, 2 * to)};
     }
   }
+}
+
+/// Dividing integers of 128 bits would take longer than a GPU takes over the pixels.
+void add_spans(Span* spans, std::int64_t from, std::int64_t to, const Resampling& pass) {
+  __extension__ using Widest = __int128;
+  (from < INT64_MAX / 4 / to ? add_spans_in<std::int64_t> : add_spans_in<Widest>)(spans, from, to, pass);
 }
 
 /// Gives `axis`, and with `both` the one before it, their extents in `shape`. Only the last pass rounds.

@@ -58,8 +58,8 @@ Array readable(const Array& array, const Shape& batch, bool by_library) {
 /// With so little reuse, memory sets the pace, and a reduction is as quick as any library. It also fuses.
 bool suits_reduction(std::int64_t m, std::int64_t k, std::int64_t n, DType type) {
   // With a few long rows, each is a pass over the second factor.
-  const bool small = k <= ir::longest_unrolled_line &&
-                     (std::max(m, n) <= ir::longest_unrolled_line || n * k <= 32 || m * k <= 9);
+  const bool small =
+      k <= ir::longest_unrolled_line && (n <= ir::longest_unrolled_line || n * k <= 32 || m * k <= 9);
   return small || m == 1 || n == 1 || k == 1 || (Operator::category(type) <= 1 && m * n <= 256);
 }
 

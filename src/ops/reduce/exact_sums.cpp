@@ -44,27 +44,35 @@ std::optional<Array> exact_sums(const Array& keys, const Array& values, std::int
   const std::optional<Digits> digits = type.is_integer() ? Digits{} : digits_for(terms);
   if (!digits) return {};
 
-  // A group adds up few bins in its own memory first, where the lanes that meet at a bin wait less.
-  constexpr std::int64_t own_room = 4096;
-  const std::int64_t group = context.work_shape().group, least = 8 * group;
-  const bool has_own = digits->count * bins <= own_room;
-  const std::int64_t groups_wanted = std::int64_t{context.info().compute_units} * (has_own ? 6 : 64);
+  // A group adds the first digits of few bins in its own memory, where the lanes that meet at a bin wait
+  // less.
+  const std::int64_t own_room = std::min<std::int64_t>(context.info().shared_memory_bytes / 8 - 128, 6000);
+  const bool has_own = bins <= 4 * own_room;
+  const std::int64_t group = context.work_shape().group, units = context.info().compute_units;
+  const std::int64_t least_span = has_own ? std::min(bins, own_room) : 1;
+  const std::int64_t span = std::max(divided_up(terms.size(), units * (has_own ? 4 : 64)), least_span);
+  // A float32 mostly lies within its first digit. A float64 takes two, which had better share a line of the
+  // cache.
+  const bool are_together = terms.dtype() == float64 && !has_own;
   const struct {
-    std::int64_t count, span, bins, digits, first_scale, next_scale;
+    std::int64_t count, span, bins, digits, bin_step, digit_step, first_scale, next_scale;
   } arguments{terms.size(),
-              rounded_up(divided_up(terms.size(), groups_wanted), least),
+              rounded_up(span, 8 * group),
               bins,
               digits->count,
+              are_together ? digits->count : 1,
+              are_together ? 1 : bins,
               bits_of(std::ldexp(1.0, -digits->exponent), terms.dtype()),
               bits_of(std::ldexp(1.0, digits->width), terms.dtype())};
-  const Array sums = zeros({digits->count, bins}, {int64, context.device()});
+  const Array room = zeros({digits->count * bins}, {int64, context.device()});
+  const Array sums = are_together ? transpose(room.reshape({bins, -1})) : room.reshape({-1, bins});
   Builtin(context, operation, "ops/reduce/exact_sums.kl", static_cast<int>(group))
       .input(keys, int64, 1)
       .define("Term", terms.dtype())
       .define("IS_INTEGER", type.is_integer())
       .define("OWN_ROOM", has_own ? own_room : 0)
       .launch(divided_up(arguments.count, arguments.span),
-              {{sums, Access::write}, {addressable(context, terms)}}, arguments);
+              {{room, Access::write}, {addressable(context, terms)}}, arguments);
   if (type.is_integer()) return sums(0).astype(type);
   const DType wide = supported_type(float64, &context);
   Array total = zeros({}, {wide, context.device()});

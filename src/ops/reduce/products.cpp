@@ -28,8 +28,13 @@ Array complex_products(const Array& factors, const Multiplying& multiplying) {
 
 }  // namespace
 
-Array products_of(const Array& array, DType type, const Multiplying& multiplying) {
+Array products_of(const Array& array, DType type, std::int64_t length, const Multiplying& multiplying) {
   const OneStatement statement;
+  if (length > 4096 && type.width() == 1) {
+    const DType wide = supported_type(result_type(type, float64), View::of(array, {}).home());
+    if (wide.size() > working_type_of(type).size())
+      return as_type(products_of(as_type(array, type), wide, length, multiplying), type);
+  }
   if (type.is_complex()) return complex_products(as_type(array, type), multiplying);
   const DType working = working_type_of(type.component());
   const auto of_reals = [&](const Array& reals) {

@@ -97,9 +97,10 @@ Array prod(const Array& array, const SumOptions& options) {
     return reduced_by(array, without_type(options), type, {"prod", operators::multiply, 1});
   const std::vector<int> axes = reduced_axes(options.axis, array.shape(), "prod");
   const Array counted = options.where ? where(mask_over(array, *options.where, "prod"), array, true) : array;
-  const Array result = products_of(counted, type, [&](const Array& factors, const Operator& multiply) {
-    return reduced(factors, {axes, options.keepdims}, factors.dtype(), {"prod", multiply, 1});
-  });
+  const Array result = products_of(
+      counted, type, extent_of(array.shape(), axes), [&](const Array& factors, const Operator& multiply) {
+        return reduced(factors, {axes, options.keepdims}, factors.dtype(), {"prod", multiply, 1});
+      });
   return options.initial ? result * as_assigned(*options.initial, type) : result;
 }
 

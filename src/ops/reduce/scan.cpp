@@ -251,7 +251,8 @@ Array cumprod(const Array& array, const ScanOptions& options) {
   if (type.width() > 1 && !options.axis) return cumprod(array.reshape({-1}), {0, type});
   ScanOptions along;
   if (options.axis) along.axis = resolve_axis(*options.axis, array.shape(), "cumprod");
-  return products_of(array, type, [&](const Array& factors, const Operator& multiply) {
+  const std::int64_t length = along.axis ? array.shape()[*along.axis] : array.size();
+  return products_of(array, type, length, [&](const Array& factors, const Operator& multiply) {
     return cumulative(factors, along, multiply, "cumprod");
   });
 }

@@ -16,7 +16,7 @@ import kernlink as kl
 from . import commands
 from .calls import CALLS, LISTS
 from .drawn import Drawn
-from .measure import Row, growth, measure
+from .measure import PROGRAMS, Row, growth, measure
 
 
 def rows_for(options: argparse.Namespace) -> Iterator[Row]:
@@ -38,27 +38,45 @@ def rows_for(options: argparse.Namespace) -> Iterator[Row]:
 
 
 def print_summary(name: str, ratios: list[float]) -> None:
-    quartiles = " ".join(f"{each:.2f}" for each in statistics.quantiles(ratios))
+    # A peer that loops on the host would otherwise decide the mean.
+    mean = statistics.geometric_mean(min(ratio, 100) for ratio in ratios)
+    quartiles = " ".join(f"{each:.2f}" for each in statistics.quantiles(ratios, method="inclusive"))
     print(
         f"{name}: {len(ratios)} calls, worst {min(ratios):.2f}, quartiles {quartiles}, geometric mean "
-        f"{statistics.geometric_mean(ratios):.2f}, under 0.9: {sum(ratio < 0.9 for ratio in ratios)}"
+        f"{mean:.2f}, under 0.9: {sum(ratio < 0.9 for ratio in ratios)}"
     )
 
 
-def main() -> None:
+def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("scripts/bench everyday", description=__doc__)
-    parser.add_argument("device")
-    parser.add_argument("seed", type=int)
+    parser.add_argument("device", help="such as cuda or cpu")
+    parser.add_argument("seed", type=int, help="it decides each call's types, shapes and values")
     parser.add_argument("pattern", nargs="?", default="", help="a regular expression that chooses calls")
-    parser.add_argument("--lists", nargs="+", choices=LISTS, default=LISTS)
+    parser.add_argument("--lists", nargs="+", choices=LISTS, default=LISTS, help="the files of calls to take")
     parser.add_argument("--elements", type=int, help="the most that an input has")
-    parser.add_argument("--interface", choices=["python", "c++", "shell"], default="python")
+    interfaces = ["python", "c++", "shell"]
+    parser.add_argument("--interface", choices=interfaces, default="python", help="how Kernlink is called")
     parser.add_argument("--growth", action="store_true", help="how time grows with size, and the memory used")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
+    if options.seed < 0 or (options.elements is not None and options.elements < 1000):
+        parser.error("the seed must be at least 0, and --elements at least 1000")
+    if options.interface != "python" and not (PROGRAMS / "kernlink_everyday").exists():
+        parser.error("this interface needs the programs that scripts/build makes")
+    try:
+        re.compile(options.pattern)
+        kl.set_default_device(options.device)
+    except (re.error, kl.Error) as error:
+        parser.error(str(error))
+    return options
+
+
+def main() -> None:
+    options = read_options()
     warnings.simplefilter("ignore")
-    kl.set_default_device(options.device)
     # A ratio is not finite where no peer has the call, or the interface does not.
     rows = sorted(row for row in rows_for(options) if math.isfinite(row.ratio))
+    if not rows:
+        raise SystemExit("no call that this interface and a peer both have matches the pattern")
     if options.growth:
         print(" growth        ms  first ms memory call", *reversed(rows), sep="\n")
         return

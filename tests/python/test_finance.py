@@ -446,7 +446,8 @@ def test_implied_volatility(each_device):
         )
     terms = {"spot": 100, "strike": 90, "expiry": 1, "rate": 0}
     assert_allclose(
-        implied_volatility("european", "call", [9, 10, 101, np.nan], **terms), [np.nan, 0, np.nan, np.nan]
+        implied_volatility("european", "call", [9, 10, 100, 101, np.nan], **terms),
+        [np.nan, 0, np.nan, np.nan, np.nan],
     )
     tiny = quantlib("european", "put", **terms, volatility=0.02)
     assert tiny < 1e-7 and implied_volatility("european", "put", tiny, **terms) == pytest.approx(

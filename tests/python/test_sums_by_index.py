@@ -78,3 +78,23 @@ def test_extremes_of_runs_of_every_length(name):
     getattr(kl, name).at(ours, kl.load(places), kl.load(terms))
     getattr(np, name).at(expected, places, terms)
     assert_array_equal(ours.get(), expected)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_terms_that_cancel_what_was_there_leave_the_rest(dtype):
+    places, greatest = kl.zeros(COUNT, "int64"), np.finfo(dtype).max
+    terms, totals = np.full(COUNT, 0.25, dtype), kl.full(1, 2.0**60, dtype)
+    terms[0] = -(2.0**60)
+    kl.add.at(totals, places, kl.load(terms))
+    assert totals.item() == (COUNT - 1) / 4
+    terms[:], terms[:2], totals[0] = 0, greatest, -greatest
+    kl.add.at(totals, places, kl.load(terms))
+    assert totals.item() == greatest
+
+
+def test_few_weights_of_a_wide_range_need_no_large_table():
+    kl.set_memory_limit(kl.memory_stats().limit_bytes)
+    before = kl.memory_stats().live_bytes
+    counted = kl.bincount(kl.load([0, 5, 500_000]), kl.load([1e-30, 2, 1e30]))
+    assert counted[[0, 5, -1]].tolist() == [1e-30, 2, 1e30]
+    assert kl.memory_stats().peak_bytes - before < 4 * counted.nbytes

@@ -16,7 +16,8 @@ class RowSearch {
     // A guide costs as much as a search for each of its cells, and saves most of the steps of the rest.
     const bool is_guided = values.size() >= std::max<std::int64_t>(2 * cells_, least_for_guide()) &&
                            sorted_.size() >= 64 && sorted_.size() <= INT32_MAX &&
-                           !sorted_.dtype().is_complex();
+                           !sorted_.dtype().is_complex() &&
+                           sorted_.nbytes() + values.nbytes() + 8 * values.size() <= context_.limit() / 2;
     const Array guide = is_guided ? run(positions_beside(sorted_, cells_ + 1), true, {}) : Array();
     return run(values, false, guide);
   }

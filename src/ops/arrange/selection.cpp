@@ -13,7 +13,7 @@
 namespace kernlink {
 namespace {
 
-/// One group sorts fewer terms in less time than `exact_sums` waits.
+/// One group sorts fewer terms in less time than `with_exact_sums` waits.
 constexpr std::int64_t least_added_exactly = 2049;
 
 /// For each key below `limit`, one more than the last position at which `keys` has it, or 0.
@@ -99,10 +99,10 @@ void Selection::combine(const Operator& function, const Array& values) const {
   const std::int64_t limit = base_.storage->nbytes() / base_.dtype.size();
   if (&function == &operators::add && is_dense() && element_count(base_.shape) >= least_added_exactly) {
     const Array terms = broadcast_to(as_type(values, base_.dtype), base_.shape);
-    if (const auto sums = exact_sums(offsets(), terms, limit, base_.dtype, operation_)) {
-      const Array all = View::over(base_.storage, base_.dtype, {limit});
-      return assign_where(all, *sums != 0, all + *sums);
-    }
+    const Array all = View::over(base_.storage, base_.dtype, {limit});
+    // It is one statement, so it undoes no write that another thread makes to the other elements.
+    if (const auto totals = with_exact_sums(all, offsets(), terms, operation_))
+      return assign_where(all, *totals != all, *totals);
   }
   const auto [places, order] = sorted_keys(offsets().reshape({-1}), limit, operation_);
   const Array terms =
@@ -110,8 +110,7 @@ void Selection::combine(const Operator& function, const Array& values) const {
   // They are stored, since they may be computed from the array that is written.
   evaluate(terms, places);
   constexpr std::int64_t block = 256;
-  const bool takes_blocks =
-      places.size() >= 16 * block && among(function.name, "add fmax fmin maximum minimum");
+  const bool takes_blocks = places.size() >= 16 * block && among(function.name, "fmax fmin maximum minimum");
   Array blocks;
   if (takes_blocks) {
     const Array whole = terms.slice(Slice{0, terms.size() / block * block}).reshape({-1, block});

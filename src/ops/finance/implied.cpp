@@ -61,7 +61,11 @@ void solve(const Book& book, std::span<Option> floors) {
     const bool at_floor =
         std::abs(target - floor) <= (floor > 0 ? rounding * m.scale * (m.spot + m.strike) : 0);
     option.jets[in_nothing][0] = at_floor && m.expiry > 0 ? 0 : not_given;
-    if (!at_floor && target > floor && m.expiry > 0)
+    // Rounding lets a great volatility reach this value, which none gives.
+    const double ceiling = m.scale * (m.sign > 0 ? m.spot * std::exp(-m.yield * m.expiry)
+                                                 : m.strike * std::exp(-m.rate * m.expiry));
+    const bool at_ceiling = option.contract == Contract::european && target >= ceiling;
+    if (!at_floor && !at_ceiling && target > floor && m.expiry > 0)
       open.emplace_back(&option, Search(target, floor, std::max(m.expiry, least_expiry)));
   }
   std::vector<Option> trials;

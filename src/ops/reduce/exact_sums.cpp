@@ -16,7 +16,7 @@ struct Digits {
 };
 
 /// Enough digits for every bit of every value.
-std::optional<Digits> digits_for(const Array& values) {
+std::optional<Digits> digits_for(const Array& values, bool has_float64) {
   const bool is_wide = values.dtype() == float64;
   const Array sizes = abs(values);
   const std::vector ends = stack({max(sizes), min(where(sizes == 0, INFINITY, sizes))}).get<double>();
@@ -25,24 +25,28 @@ std::optional<Digits> digits_for(const Array& values) {
   const int width = std::min(63 - static_cast<int>(std::bit_width<std::uint64_t>(values.size())), 40);
   const int top = std::ilogb(ends[0]) + 1, bottom = std::ilogb(ends[1]) - (is_wide ? 52 : 23);
   const Digits digits{static_cast<int>(divided_up(top - bottom, width)), width, top - width};
-  // No scale and no scaled value may leave the normal numbers.
-  const int reach = is_wide ? 1000 : 126;
+  // No scale, no scaled value and no digit's sum may leave the normal numbers.
+  const int reach = is_wide ? 1000 : 126, highest = (has_float64 ? 1023 : 127) - 63;
   const int last_exponent = digits.exponent - (digits.count - 1) * width;
-  if (digits.count > (is_wide ? 8 : 4) || digits.exponent > reach || last_exponent < -reach) return {};
+  if (digits.count > (is_wide ? 8 : 4) || digits.exponent > highest || last_exponent < -reach) return {};
   return digits;
 }
 
 }  // namespace
 
-std::optional<Array> exact_sums(const Array& keys, const Array& values, std::int64_t bins, DType type,
-                                std::string_view operation) {
+std::optional<Array> with_exact_sums(const Array& totals, const Array& keys, const Array& values,
+                                     std::string_view operation) {
+  const std::int64_t bins = totals.size();
+  const DType type = totals.dtype();
   Context& context = settled_home(std::array{keys, values}, operation);
   if (!type.is_integer() && type != float32 && type != float64) return {};
   const bool is_narrow = values.dtype() == float32 || values.dtype() == float16;
   const DType inexact = is_narrow ? float32 : type;
   const Array terms = as_type(values, type.is_integer() ? int64 : inexact);
-  const std::optional<Digits> digits = type.is_integer() ? Digits{} : digits_for(terms);
-  if (!digits) return {};
+  const std::optional<Digits> digits =
+      type.is_integer() ? Digits{} : digits_for(terms, context.info().float64);
+  if (!digits || digits->count * bins > std::min(8 * terms.size() + (1 << 16), context.limit() / 32))
+    return {};
 
   // A group adds the first digits of few bins in its own memory, where the lanes that meet at a bin wait
   // less.
@@ -73,12 +77,15 @@ std::optional<Array> exact_sums(const Array& keys, const Array& values, std::int
       .define("OWN_ROOM", has_own ? own_room : 0)
       .launch(divided_up(arguments.count, arguments.span),
               {{room, Access::write}, {addressable(context, terms)}}, arguments);
-  if (type.is_integer()) return sums(0).astype(type);
+  if (type.is_integer()) return totals + sums(0).astype(type);
+  // The highest digit comes first, since it may cancel what was there.
   const DType wide = supported_type(float64, &context);
-  Array total = zeros({}, {wide, context.device()});
-  for (int digit = digits->count - 1; digit >= 0; --digit)
+  Array total = as_type(totals, wide), is_changed = zeros({}, {bool_, context.device()});
+  for (int digit = 0; digit < digits->count; ++digit) {
     total = total + sums(digit).astype(wide) * std::ldexp(1.0, digits->exponent - digit * digits->width);
-  return total.astype(type);
+    is_changed = is_changed || sums(digit) != 0;
+  }
+  return where(is_changed, total.astype(type), totals);
 }
 
 }  // namespace kernlink

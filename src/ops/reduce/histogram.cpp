@@ -72,7 +72,8 @@ Array counted(const Array& array, std::int64_t bins, const Array& edges, const s
                  name);
     return copied(sums.slice(Slice{0, bins}));
   }
-  if (auto sums = exact_sums(each, flat(*weights), bins, type, name)) return *std::move(sums);
+  if (auto sums = with_exact_sums(zeros({bins}, {type, context.device()}), each, flat(*weights), name))
+    return *std::move(sums);
   const Array ordered = picked(weights->reshape({-1}), order_of(each, bins + 1, name), name);
   return segment_sums(bounds_of(part_along(binned(each, bins + 1, {}, false, name), 0, Slice{0, bins})),
                       as_type(ordered, type), name);

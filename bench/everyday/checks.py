@@ -42,6 +42,9 @@ def require_close(got: list[Any], expected: list[Any], call: Call, drawn: Drawn)
         scale = abs(theirs[numpy.isfinite(theirs)]).max(initial=0) + terms / 1000 + 0.1
         share = 0 if ours.dtype.kind in "biu" else 1e-4 if drawn.dtype == "float32" else 1e-11
         allowed = scale * float(call.given.get("within", share))
+        if "within" in call.given and ours.dtype.kind in "iu":
+            # SciPy truncates where Kernlink rounds.
+            allowed += 1
         numpy.testing.assert_allclose(ours, theirs, 0, allowed, err_msg=call.text)
 
 

@@ -134,7 +134,9 @@ def times_of(command: list[Any], folder: Path) -> list[float]:
     times = []
     for _ in range(4):
         start = time.perf_counter()
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        if done.returncode != 0:
+            raise RuntimeError(done.stderr)
         times.append(time.perf_counter() - start)
     return times
 

@@ -15,8 +15,9 @@ class Drawn:
     """The inputs of one call. Its arrays have about `size` elements, and are made when first asked for."""
 
     def __init__(self, seed: list[int], size: int) -> None:
-        self.rng = numpy.random.default_rng(seed)
-        self.size = int(size * self.choice(1 / 16, 1 / 2, 1) * self.rng.uniform(0.5, 1))
+        # The kinds of input have a generator of their own, so that they are the same at any size.
+        self.rng, self.kinds = numpy.random.default_rng(seed).spawn(2)
+        self.size = int(size * self.choice(1 / 16, 1 / 2, 1) * self.kinds.uniform(0.5, 1))
         self.dtype = self.choice("float32", "float64")
         self.values = self.choice("normal", "normal", "skewed", "sorted")
         # The view through which each library sees `a` and `b`.
@@ -27,7 +28,7 @@ class Drawn:
         return [name for name, value in vars(cls).items() if isinstance(value, cached_property)]
 
     def choice(self, *options: Any) -> Any:
-        return options[self.rng.integers(len(options))]
+        return options[self.kinds.integers(len(options))]
 
     def floats(self, *shape: int) -> Array:
         values = self.rng.standard_normal(math.prod(shape), self.dtype)
@@ -38,7 +39,7 @@ class Drawn:
     @cached_property
     def a(self) -> Array:
         """A matrix that is square, has short rows, or has a few long ones."""
-        short, middling = int(self.rng.integers(3, 20)), int(self.rng.integers(20, 300))
+        short, middling = int(self.kinds.integers(3, 20)), int(self.kinds.integers(20, 300))
         columns = max(self.choice(math.isqrt(self.size) | 1, short, middling, self.size // short), 3)
         rows = max(self.size // columns, 3)
         return self.floats(*{"": (rows, columns), ".T": (columns, rows)}.get(self.view, (rows, 2 * columns)))
@@ -205,7 +206,7 @@ class Drawn:
 
     def picture(self, top: int, *channels: int) -> Array:
         """Smooth shapes with some noise, from 0 to `top`."""
-        height = int(math.isqrt(self.size // math.prod(channels)) * self.rng.uniform(0.6, 1.4)) + 40
+        height = int(math.isqrt(self.size // math.prod(channels)) * self.kinds.uniform(0.6, 1.4)) + 40
         shape = (height, self.size // math.prod(channels) // height + 40, *channels)
         smooth = scipy.ndimage.uniform_filter(self.rng.random(shape, "float32"), 9, axes=(0, 1))
         return numpy.clip(smooth * 4 - 1.5 + self.rng.normal(0, 0.01, shape), 0, 1) * top

@@ -205,3 +205,16 @@ def test_many_small_arrays_are_joined_by_few_launches(each_device, dtype, axis):
     assert_array_equal(joined.get(), expected)
     assert kl.kernel_stats().launches - before <= 4
     assert_array_equal(kl.stack([pieces[0]] * 300, axis).get(), np.stack([hosts[0][0]] * 300, axis))
+
+
+@pytest.mark.parametrize("shape", [(49, 103), (7, 1, 49, 21), (2, 70_001)])
+def test_the_coordinates_of_many_true_elements(each_device, shape):
+    host = np.random.default_rng(0).random(shape) < 0.9
+    assert_array_equal(kl.argwhere(kl.load(host)).get(), np.argwhere(host))
+
+
+@pytest.mark.parametrize(("dtype", "low", "span"), [("int16", -30_000, 60_000), ("int64", -(2**62), 2**25)])
+def test_distinct_integers_of_a_long_span(each_device, dtype, low, span):
+    host = np.random.default_rng(0).integers(low, low + span, 5000, dtype).repeat(2)
+    for got, expected in zip(kl.unique_counts(kl.load(host)), np.unique_counts(host), strict=True):
+        assert_array_equal(got.get(), expected, strict=True)

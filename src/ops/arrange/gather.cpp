@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
+#include "interpret/interpreter.hpp"
 #include "kernlink/arrange.hpp"
 #include "kernlink/create.hpp"
 #include "kernlink/detail/operations.hpp"
@@ -57,12 +58,23 @@ Array checked_positions(const Array& indices, const Shape& shape, int axis, std:
 
 /// The coordinates of row-major positions.
 std::vector<Array> unravelled(const Array& positions, const Shape& shape) {
-  std::vector<Array> coordinates;
-  const Shape strides = contiguous_strides(shape, 1);
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    const Array outer = axis + 1 < shape.size() ? floor_divide(positions, strides[axis]) : positions;
-    coordinates.push_back(axis > 0 ? outer % shape[axis] : outer);
+  // Floats divide much more quickly than 64-bit integers, and half a step keeps the quotient clear of
+  // rounding.
+  const bool by_floats = positions.size() > most_interpreted_elements &&
+                         element_count(shape) < std::int64_t{1} << 50 &&
+                         settled_home(positions, {}).info().float64;
+  std::vector<Array> coordinates(shape.size());
+  Array outer = positions;
+  for (std::size_t axis = shape.size() - 1; axis > 0; --axis) {
+    const std::int64_t extent = shape[axis];
+    const Array next = by_floats ? ((outer + 0.5) * (1 / static_cast<double>(extent))).astype(int64)
+                                 : floor_divide(outer, extent);
+    coordinates[axis] = outer - next * extent;
+    outer = next;
   }
+  coordinates[0] = outer;
+  for (std::size_t axis = 0; axis < shape.size() && positions.size() > 0; ++axis)
+    remember_bounds(coordinates[axis], {0, shape[axis] - 1}, version_of(coordinates[axis]));
   return coordinates;
 }
 

@@ -64,10 +64,21 @@ std::optional<Array> looked_up(const Array& elements, const Array& set) {
   return picked(table, minimum(places, offsets->count).astype(int64), "isin").reshape(elements.shape());
 }
 
-/// Integers of a short span are counted, with no sort.
-UniqueAll distinct_by_counting(const Offsets& offsets, DType type) {
-  const Array counts = counts_of(offsets.distances, offsets.count, "unique"), present = flatnonzero(counts);
-  return {.values = (present + offsets.least).astype(type), .counts = picked(counts, present, "unique")};
+/// Integers of a short span are counted. The others are sorted by only the digits in which they differ.
+UniqueAll distinct_integers(const Offsets& offsets, DType type, const Wanted& wanted) {
+  constexpr std::string_view name = "unique";
+  const std::int64_t length = offsets.distances.size();
+  const auto values_at = [&](const Array& distances) {
+    return (distances.astype(int64) + offsets.least).astype(type);
+  };
+  if (offsets.count <= length / 16) {
+    const Array counts = counts_of(offsets.distances, offsets.count, name), present = flatnonzero(counts);
+    return {.values = values_at(present), .counts = picked(counts, present, name)};
+  }
+  const Array sorted = sorted_below(offsets.distances, offsets.count, name);
+  const Array starts = flatnonzero(run_starts(sorted, false));
+  return {.values = values_at(picked(sorted, starts, name)),
+          .counts = wanted.counts ? run_lengths(starts, length) : Array()};
 }
 
 Array is_member(const Array& elements, const Array& set) {
@@ -93,8 +104,7 @@ UniqueAll distinct_entries(const Array& array, const UniqueOptions& options, con
   // Below this length, learning the span would cost more than it saves.
   constexpr std::int64_t long_row = 4096;
   const auto offsets = is_row && length >= long_row ? offsets_of(table, INT32_MAX - 1) : std::nullopt;
-  if (offsets && !wanted.positions && offsets->count <= length / 16)
-    return distinct_by_counting(*offsets, array.dtype());
+  if (offsets && !wanted.positions) return distinct_integers(*offsets, array.dtype(), wanted);
 
   Array order = positions_beside(array, length);
   if (!is_row && table.size() > 0) order = lexsort(unstack(fliplr(table), 1));

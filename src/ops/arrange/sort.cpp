@@ -295,9 +295,9 @@ int bytes_below(std::int64_t limit) {
   return static_cast<int>(divided_up(std::bit_width(greatest), 8));
 }
 
-RowSort key_sort(const Array& row, std::int64_t limit, std::string_view operation) {
+RowSort key_sort(const Array& row, std::int64_t limit, bool places, std::string_view operation) {
   // Every interpreter has the signed types.
-  return {row.astype(limit > INT32_MAX ? int64 : int32), false, true, operation};
+  return {row.astype(limit > INT32_MAX ? int64 : int32), false, places, operation};
 }
 
 /// The first few of a long row are among the first few of its chunks, and the elements after the last chunk.
@@ -346,11 +346,15 @@ Parted parted(const Array& row, const Bracket& bracket, bool places, std::string
 }
 
 Array order_of(const Array& row, std::int64_t limit, std::string_view operation) {
-  return key_sort(row, limit, operation).run(bytes_below(limit));
+  return key_sort(row, limit, true, operation).run(bytes_below(limit));
+}
+
+Array sorted_below(const Array& row, std::int64_t limit, std::string_view operation) {
+  return key_sort(row, limit, false, operation).run(bytes_below(limit));
 }
 
 SortedKeys sorted_keys(const Array& row, std::int64_t limit, std::string_view operation) {
-  return key_sort(row, limit, operation).run_with_keys(bytes_below(limit));
+  return key_sort(row, limit, true, operation).run_with_keys(bytes_below(limit));
 }
 
 Array sort(const Array& array, const SortOptions& options) { return sorted(array, options, false, "sort"); }

@@ -8,6 +8,9 @@ namespace kernlink {
 /// result has as narrow a type as holds it.
 Array order_of(const Array& row, std::int64_t limit, std::string_view operation);
 
+/// Such a row sorted, in int32 or int64.
+Array sorted_below(const Array& row, std::int64_t limit, std::string_view operation);
+
 /// The first `count` entries of `argsort` along an axis, if so few are quicker to find than to sort.
 std::optional<Array> first_few_in_order(const Array& array, int axis, std::int64_t count, bool descending,
                                         std::string_view operation);

@@ -66,8 +66,9 @@ struct Capabilities {
   bool quick_bfloat16 = false;
   /// Its library transforms real rows.
   bool real_transforms = false;
-  /// Its library has `DenseCall::Kind::polar_svd`.
-  bool polar_svd = false;
+  /// Its library has `DenseCall::Kind::polar_svd`, and routines that take a wide batch in one call for all
+  /// kinds but the SVDs, `form_q` and `eig`.
+  bool gpu_solver = false;
 };
 
 struct CompileRequest {

@@ -28,7 +28,7 @@ struct DenseCall {
     /// vh (n, n).
     svd,
     /// The same by way of the polar decomposition, but with v in place of vh, and k is not 0. A status is not
-    /// 0 where it could not be exact. It needs `Capabilities::polar_svd`.
+    /// 0 where it could not be exact. It needs `Capabilities::gpu_solver`.
     polar_svd,
     /// a (m, m), which becomes its LU factors; the row that each was exchanged with, counted from 1, in
     /// `pivot_type`; a status for each matrix.
@@ -67,11 +67,17 @@ struct DenseCall {
   bool adds = false;
   /// The second factor is the first's transpose, and only the lower triangle of the product need be written.
   bool is_symmetric = false;
+  /// A `qr` or an `eigh` of a side up to `longest_batched_side` may use a routine for batches, which unlike
+  /// LAPACK's goes wrong where squares leave the range of the type. The caller checks the result.
+  bool is_checked = false;
+
+  static constexpr std::int64_t longest_batched_side = 512;
 
   /// Whether its matrices are so many and so small that they had better be factored side by side.
   bool is_wide_batch() const {
     const std::int64_t side = std::max(m, kind == Kind::solve ? m : n);
-    return kind != Kind::multiply && side <= 512 && batch >= std::max<std::int64_t>(side / 16, 2);
+    return kind != Kind::multiply && side <= longest_batched_side &&
+           batch >= std::max<std::int64_t>(side / 16, 2);
   }
   DType pivot_type() const { return is_wide_batch() ? int32 : int64; }
 };

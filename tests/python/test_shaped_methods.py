@@ -109,14 +109,53 @@ def test_a_large_sparse_product_has_its_columns_in_order(dtype, width):
 
 
 @TYPES
-@pytest.mark.parametrize("shape", [(70, 70), (2, 100, 66)])
+@pytest.mark.parametrize("shape", [(70, 70), (2, 100, 66), (7, 50, 35)])
 @pytest.mark.parametrize("full", [False, True])
 @pytest.mark.parametrize("condition", [10, 1e6, 1e14, np.inf])
-def test_the_svd_of_a_middling_matrix_of_any_rank(dtype, shape, full, condition):
+def test_the_svd_of_middling_matrices_of_any_rank(dtype, shape, full, condition):
     side = shape[-1]
     left, right = np.linalg.qr(normal(shape, dtype)).Q, np.linalg.qr(normal((side, side), dtype, 1)).Q
     host = (left * condition ** -np.linspace(0, 1, side) @ right).astype(dtype)
     u, s, vh = map(np.asarray, kl.linalg.svd(kl.load(host), full_matrices=full))
     assert_close(s, np.linalg.svdvals(host), 100)
     assert_close(u.conj().swapaxes(-1, -2) @ u - np.eye(u.shape[-1], dtype=dtype) + 1, np.float64(1))
+    assert_close(kl.linalg.svdvals(kl.load(host)), s, 100)
+    assert_close(vh @ vh.conj().swapaxes(-1, -2) - np.eye(side, dtype=dtype) + 1, np.float64(1))
     assert np.linalg.norm(u[..., :side] * s[..., None, :] @ vh - host) < 500 * np.finfo(dtype).eps
+
+
+def awkward(kind, shape, dtype):
+    values, limits = normal(shape, dtype), np.finfo(dtype)
+    return {
+        "zeros": values * 0,
+        "identity": values * 0 + np.eye(*shape[-2:], dtype=dtype),
+        "ones": values * 0 + 1,
+        "few rows": values * (np.arange(shape[-2]) < 5)[:, None],
+        "graded": values * np.geomspace(1, limits.tiny / limits.eps, shape[-1], dtype=limits.dtype),
+        "tiny": values * (limits.tiny / limits.eps**2),
+        "huge": values * (limits.max / 1000),
+    }[kind]
+
+
+@TYPES
+@pytest.mark.parametrize("shape", [(6, 36, 40), (1, 70, 70)])
+@pytest.mark.parametrize("kind", ["zeros", "identity", "ones", "few rows", "graded", "tiny", "huge"])
+def test_awkward_matrices_are_factored_as_lapack_would(dtype, shape, kind):
+    host, side = awkward(kind, shape, dtype), shape[1]
+
+    def assert_orthonormal(columns):
+        assert_close(columns.conj().mT @ columns, np.tile(np.eye(side), (shape[0], 1, 1)))
+
+    u, s, vh = map(np.asarray, kl.linalg.svd(kl.load(host), full_matrices=False))
+    assert_close(s, np.linalg.svdvals(host))
+    assert_close(kl.linalg.svdvals(kl.load(host)), s)
+    assert_close(u * s[:, None] @ vh, host, 1000)
+    q, r = map(np.asarray, kl.linalg.qr(kl.load(host)))
+    assert_close(q @ r, host, 1000)
+    hermitian = host[..., :side] + host[..., :side].conj().mT
+    values, vectors = map(np.asarray, kl.linalg.eigh(kl.load(hermitian)))
+    assert_close(values, np.linalg.eigvalsh(hermitian))
+    assert_close(kl.linalg.eigvalsh(kl.load(hermitian)), values)
+    assert_close(vectors * values[:, None] @ vectors.conj().mT, hermitian, 1000)
+    for columns in (u, vh.mT, q, vectors):
+        assert_orthonormal(columns)

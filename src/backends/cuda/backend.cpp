@@ -46,7 +46,7 @@ class CudaBackend final : public Backend {
                      // Cards for graphics have far fewer tensor cores beside their other units.
                      .quick_bfloat16 = architecture_ == 80 || architecture_ == 90 || architecture_ == 100,
                      .real_transforms = true,
-                     .polar_svd = true};
+                     .gpu_solver = true};
     info_ = {.name = fmt::format("cuda:{}", ordinal),
              .model = model.data(),
              .vendor = "NVIDIA",

@@ -162,7 +162,7 @@ class Cusolver final : public DenseLibrary {
 
   /// XsyevBatched came with cuSOLVER 11.7.1, and is the quicker routine for a single small matrix too.
   bool is_for_batched_eigh(const DenseCall& call) const {
-    return call.kind == DenseCall::Kind::eigh && call.m <= 512 && version_ >= std::array{11, 7, 1};
+    return call.kind == DenseCall::Kind::eigh && call.is_checked && version_ >= std::array{11, 7, 1};
   }
 
   std::array<int, 3> version() const {

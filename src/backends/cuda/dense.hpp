@@ -14,7 +14,8 @@ std::unique_ptr<DenseLibrary> open_cusolver(Queue& queue);
 /// Whether cuBLAS takes this factoring. It has the routines for batches of LU and QR factors.
 inline bool is_for_cublas(const DenseCall& call) {
   using Kind = DenseCall::Kind;
-  return call.is_wide_batch() && (call.kind == Kind::solve || call.kind == Kind::lu || call.kind == Kind::qr);
+  return call.is_wide_batch() &&
+         (call.kind == Kind::solve || call.kind == Kind::lu || (call.kind == Kind::qr && call.is_checked));
 }
 
 /// Its `cudaDataType`.

@@ -1,5 +1,8 @@
 // Eigenvalues and eigenvectors.
+#include <numbers>
+
 #include "ops/linalg/small/small.hpp"
+#include "ops/linalg/soundness.hpp"
 
 namespace kernlink::linalg {
 namespace {
@@ -14,8 +17,22 @@ Eigen hermitian_eigen(const Array& a, Triangle triangle, bool with_vectors, std:
   const Array vectors = job.copy(lower, batch);
   job.require_none(has_nonfinite(tril(vectors)), not_finite);
   const Array values = job.rows(batch, side, job.real_type()), status = job.statuses(batch);
-  job.run(DenseCall::Kind::eigh, batch, {side, side, with_vectors ? side : 0},
-          {{vectors, Access::write}, {values, Access::overwrite}, {status, Access::overwrite}});
+  const auto run = [&](bool is_checked) {
+    job.run(DenseCall::Kind::eigh, batch, {side, side, with_vectors ? side : 0},
+            {{vectors, Access::write}, {values, Access::overwrite}, {status, Access::overwrite}}, is_checked);
+  };
+  if (job.has_gpu_solver() && side <= DenseCall::longest_batched_side) {
+    run(true);
+    // An element below the diagonal stands for two.
+    const Array given = as_type(lower, job.type), diagonals = job.diagonals(side);
+    const Array sizes =
+        where(diagonals < 0, abs(given) * std::numbers::sqrt2, where(diagonals == 0, real(given), 0));
+    Array is_sound = all(status == 0) && keep_norms(job, sizes, expand_dims(values, {-1}));
+    if (with_vectors) is_sound = is_sound && are_orthonormal(job, vectors);
+    if (is_sound.item<bool>()) return {values, vectors};
+    vectors.assign(lower);
+  }
+  run(false);
   job.require_none(status != 0, not_converged);
   return {values, vectors};
 }

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "ops/linalg/small/small.hpp"
+#include "ops/linalg/soundness.hpp"
 
 namespace kernlink::linalg {
 namespace {
@@ -122,13 +123,24 @@ Qr qr(const Array& a, const QrOptions& options) {
   if (small::suits(job, batch, a)) return small::qr(job, a, width);
   const Array factors = job.copy(a, batch), scales = job.rows(batch, reflections, job.type);
   job.require_none(has_nonfinite(factors), not_finite);
-  job.run(Kind::qr, batch, {m, n, 0},
-          {{factors, Access::write}, {scales, Access::overwrite}, {job.statuses(batch), Access::overwrite}});
   const Array vectors = part_along(factors, a.ndim() - 1, Slice{0, reflections});
-  const Array r = triu(part_along(factors, a.ndim() - 2, Slice{0, width}));
-  if (job.context.work_shape().group > 1 &&
-      job.call(Kind::form_q, batch, {m, width, reflections}).is_wide_batch())
-    return {product_of_reflections(job, vectors, scales, width), r};
+  const auto triangular_factor = [&](bool is_checked) {
+    job.run(Kind::qr, batch, {m, n, 0},
+            {{factors, Access::write}, {scales, Access::overwrite}, {job.statuses(batch), Access::overwrite}},
+            is_checked);
+    return triu(part_along(factors, a.ndim() - 2, Slice{0, width}));
+  };
+  if (job.is_batched(Kind::qr, batch, {m, n, 0})) {
+    const Array r = triangular_factor(true), q = product_of_reflections(job, vectors, scales, width);
+    // Each column is a matrix of its own here, since they may differ greatly in scale.
+    const auto columns_of = [&](const Array& matrices) {
+      return expand_dims(matrix_transpose(as_type(matrices, job.type)), {-1});
+    };
+    if ((are_orthonormal(job, q) && keep_norms(job, columns_of(a), columns_of(r))).item<bool>())
+      return {q, r};
+    factors.assign(a);
+  }
+  const Array r = triangular_factor(false);
   const Array q = matrix_transpose(job.blank(with_matrix(batch, width, m)));
   part_along(q, a.ndim() - 1, Slice{0, reflections}).assign(vectors);
   job.run(Kind::form_q, batch, {m, width, reflections},

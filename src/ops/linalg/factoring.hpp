@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/settings.hpp"
 #include "ops/compose.hpp"
 #include "ops/linalg/dense.hpp"
 
@@ -51,9 +52,18 @@ class Factoring {
   DenseCall call(DenseCall::Kind kind, const Shape& batch, const std::array<std::int64_t, 3>& extents) const {
     return {kind, type, element_count(batch), extents[0], extents[1], extents[2]};
   }
+  /// An emulated GPU tests what is built on a GPU's library.
+  bool has_gpu_solver() const { return context.capabilities().gpu_solver || settings::emulates("gpu-shape"); }
+  /// Whether the library takes this call's whole batch at once.
+  bool is_batched(DenseCall::Kind kind, const Shape& batch,
+                  const std::array<std::int64_t, 3>& extents) const {
+    return has_gpu_solver() && call(kind, batch, extents).is_wide_batch();
+  }
   void run(DenseCall::Kind kind, const Shape& batch, const std::array<std::int64_t, 3>& extents,
-           std::initializer_list<Builtin::Buffer> operands) const {
-    run_dense(context, call(kind, batch, extents), operands, name);
+           std::initializer_list<Builtin::Buffer> operands, bool is_checked = false) const {
+    DenseCall whole = call(kind, batch, extents);
+    whole.is_checked = is_checked;
+    run_dense(context, whole, operands, name);
   }
   /// Each element's column less its row.
   Array diagonals(std::int64_t side) const { return counter_array({side, side}, {-1, 1}, &context); }

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "ops/linalg/small/small.hpp"
+#include "ops/linalg/soundness.hpp"
 
 namespace kernlink::linalg {
 namespace {
@@ -37,6 +38,33 @@ std::optional<Svd> decomposed_by_products(const Factoring& job, const Array& a, 
              as_type(inner.vh, job.type)};
 }
 
+/// `columns` made orthonormal from first to last, each keeping its direction.
+Array orthonormal(const Array& columns, bool complete) {
+  const auto [q, r] = qr(columns, {.complete = complete});
+  const Array lengths = diagonal(r, {0, -2, -1});
+  part_along(q, q.ndim() - 1, Slice{0, lengths.shape().back()}) *=
+      expand_dims(where(lengths == 0, 1, sign(lengths)), {-2});
+  return q;
+}
+
+/// The SVDs of a batch by `eigh`, which takes it at once. The eigenvalues of [0 Aᴴ; A 0] are the singular
+/// values and their negatives, and its eigenvectors are a right and a left singular vector end to end. Those
+/// of values near 0 mix with their opposites, which making them orthonormal undoes to within the matrix's
+/// rounding.
+Svd decomposed_by_eigh(const Factoring& job, const Array& a, Vectors vectors) {
+  const std::int64_t m = a.shape().rbegin()[1], n = a.shape().back();
+  const int rows = a.ndim() - 2, columns = a.ndim() - 1;
+  const Array joined = job.blank(with_matrix(batch_of(a.shape()), n + m, n + m));
+  part_along(part_along(joined, rows, Slice{n}), columns, Slice{0, n}).assign(a);
+  const Slice greatest{-1, m - 1, -1};
+  const auto values_in = [&](const Array& all) { return maximum(part_along(all, rows, greatest), 0); };
+  if (vectors == Vectors::none) return {{}, values_in(eigvalsh(joined)), {}};
+  const auto [values, both] = eigh(joined);
+  const Array kept = part_along(both, columns, greatest);
+  return {orthonormal(part_along(kept, rows, Slice{n}), vectors == Vectors::full), values_in(values),
+          adjoint(orthonormal(part_along(kept, rows, Slice{0, n}), false))};
+}
+
 Svd decomposed(const Factoring& job, const Array& a, Vectors vectors) {
   const Shape batch = batch_of(a.shape());
   const std::int64_t m = a.shape().rbegin()[1], n = a.shape().back();
@@ -56,6 +84,8 @@ Svd decomposed(const Factoring& job, const Array& a, Vectors vectors) {
   }
   const Array copy = job.copy(a, batch), status = job.statuses(batch);
   job.require_none(has_nonfinite(copy), not_finite);
+  if (m <= 4 * n && job.is_batched(Kind::eigh, batch, {m + n, m + n, 0}))
+    return decomposed_by_eigh(job, copy, vectors);
   const Svd result{k > 0 ? job.columns(batch, m, k) : Array(),
                    View::fresh(job.real_type(), lengths, &job.context),
                    k > 0 ? job.columns(batch, n, n) : Array()};
@@ -67,9 +97,11 @@ Svd decomposed(const Factoring& job, const Array& a, Vectors vectors) {
              {result.u, Access::overwrite},
              {result.vh, Access::overwrite}});
   };
-  if (job.context.capabilities().polar_svd && k > 0 && n >= 64) {
+  if (job.context.capabilities().gpu_solver && k > 0 && n >= 64) {
     run(Kind::polar_svd, job.copy(copy, batch));
-    if (!any(status != 0).item<bool>()) return {result.u, result.s, adjoint(result.vh)};
+    const Array is_sound = all(status == 0) && keep_norms(job, copy, expand_dims(result.s, {-1})) &&
+                           are_orthonormal(job, result.u) && are_orthonormal(job, result.vh);
+    if (is_sound.item<bool>()) return {result.u, result.s, adjoint(result.vh)};
   }
   run(Kind::svd, copy);
   job.require_none(status != 0, not_converged);

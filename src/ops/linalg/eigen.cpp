@@ -21,20 +21,27 @@ Eigen hermitian_eigen(const Array& a, Triangle triangle, bool with_vectors, std:
     job.run(DenseCall::Kind::eigh, batch, {side, side, with_vectors ? side : 0},
             {{vectors, Access::write}, {values, Access::overwrite}, {status, Access::overwrite}}, is_checked);
   };
-  if (job.has_gpu_solver() && side <= DenseCall::longest_batched_side) {
-    run(true);
-    // An element below the diagonal stands for two.
-    const Array given = as_type(lower, job.type), diagonals = job.diagonals(side);
-    const Array sizes =
-        where(diagonals < 0, abs(given) * std::numbers::sqrt2, where(diagonals == 0, real(given), 0));
-    Array is_sound = all(status == 0) && keep_norms(job, sizes, expand_dims(values, {-1}));
-    if (with_vectors) is_sound = is_sound && are_orthonormal(job, vectors);
-    if (is_sound.item<bool>()) return {values, vectors};
-    vectors.assign(lower);
+  if (!job.has_gpu_solver()) {
+    run(false);
+    job.require_none(status != 0, not_converged);
+    return {values, vectors};
   }
+  run(side <= DenseCall::longest_batched_side);
+  // An element below the diagonal stands for two.
+  const Array given = as_type(lower, job.type), diagonals = job.diagonals(side);
+  const Array sizes =
+      where(diagonals < 0, abs(given) * std::numbers::sqrt2, where(diagonals == 0, real(given), 0));
+  Array is_sound = all(status == 0) && keep_norms(job, sizes, expand_dims(values, {-1}));
+  if (with_vectors) is_sound = is_sound && are_orthonormal(job, vectors);
+  if (is_sound.item<bool>()) return {values, vectors};
+
+  // Scaled to 1, with the identity added and what is negligible dropped, a matrix leaves no tiny remainders.
+  const Array greatest = max(abs(tril(given)), {{-2, -1}, true}), scale = where(greatest == 0, 1, greatest);
+  const Array scaled = given / scale;
+  vectors.assign(where(abs(scaled) < job.epsilon() / side, 0, scaled) + (diagonals == 0));
   run(false);
   job.require_none(status != 0, not_converged);
-  return {values, vectors};
+  return {(values - 1) * squeeze(scale, {-1}), vectors};
 }
 
 /// For a real matrix, the columns of a conjugate pair hold the real and the imaginary part of its first

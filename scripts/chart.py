@@ -48,13 +48,13 @@ def draw_programs(axes: Axes) -> None:
 
 
 def draw_calls(axes: Axes) -> None:
-    for name, machine, count, *figures in reversed(cells_of(r"(common|other arrays) \|")):
+    for place, (name, machine, count, *figures) in enumerate(cells_of(r"(common|other arrays) \|")[::-1]):
         worst, lower, median, upper = map(float, figures[:4])
         label = f"{count} {name.split()[0]}, on {machine.replace('Xeon ', '')}"
         axes.barh(label, upper - lower, left=lower, color=BLUE)
         axes.plot([worst, lower], [label, label], "-o", markevery=[0], color=BLUE, markersize=4)
         axes.plot(median, label, "w|", markersize=12)
-        axes.text(upper * 1.05, label, f"median {median:.2f}, worst {worst:.2f}", va="center")
+        axes.text(upper * 1.05, place, f"median {median:.2f}, worst {worst:.2f}", va="center")
 
 
 def draw_rows(axes: Axes) -> None:

@@ -52,8 +52,7 @@ std::optional<Band> band_around(const Array& row, std::int64_t first, std::int64
   if (row.dtype().is_floating()) is_within = is_within && !isnan(row);
   if (high) is_within = is_within && !precedes(*high, row);
   const Array before = sum(comes_before, {.dtype = row.size() <= INT32_MAX ? int32 : int64});
-  const Band band{.positions = positions_of(is_within, operation),
-                  .count_before = before.item<std::int64_t>()};
+  Band band{.positions = positions_of(is_within, operation), .count_before = before.item<std::int64_t>()};
   if (band.count_before > first || band.count_before + band.positions.size() <= last) return {};
   return band;
 }

@@ -97,7 +97,7 @@ std::optional<Array> multiplied_in_stretches(Context& context, const Array& a, c
   if (std::max(m, n) > 64 || count < 16) return {};
   const Array left = moveaxis(part_along(a, 1, Slice{0, whole}).reshape({m, count, length}), {1}, {0});
   const Array right = b.slice(Slice{0, whole}).reshape({count, length, n});
-  const Array total = sum_along(multiplied(context, left, right, {count}, options, name), 0);
+  Array total = sum_along(multiplied(context, left, right, {count}, options, name), 0);
   if (whole == k) return total;
   return total +
          multiplied(context, part_along(a, 1, Slice{whole}), b.slice(Slice{whole}), {}, options, name);
@@ -160,7 +160,7 @@ Array multiplied(Context& context, Array a, Array b, const Shape& batch, const P
   a = readable(a, batch, !exact);
   b = readable(b, batch, !exact);
   const Factor left = *factor_of(a, batch), right = *factor_of(b, batch);
-  const Array out = View::fresh(type, with_matrix(batch, m, n), &context);
+  Array out = View::fresh(type, with_matrix(batch, m, n), &context);
   const ProductArguments arguments{count, m, n, k, left, right};
   if (exact) {
     constexpr std::int64_t side = 64;

@@ -86,9 +86,8 @@ Svd decomposed(const Factoring& job, const Array& a, Vectors vectors) {
   job.require_none(has_nonfinite(copy), not_finite);
   if (m <= 4 * n && job.is_batched(Kind::eigh, batch, {m + n, m + n, 0}))
     return decomposed_by_eigh(job, copy, vectors);
-  const Svd result{k > 0 ? job.columns(batch, m, k) : Array(),
-                   View::fresh(job.real_type(), lengths, &job.context),
-                   k > 0 ? job.columns(batch, n, n) : Array()};
+  Svd result{k > 0 ? job.columns(batch, m, k) : Array(), View::fresh(job.real_type(), lengths, &job.context),
+             k > 0 ? job.columns(batch, n, n) : Array()};
   const auto run = [&](Kind kind, const Array& matrices) {
     job.run(kind, batch, {m, n, k},
             {{matrices, Access::write},

@@ -20,8 +20,9 @@ std::optional<Digits> digits_for(const Array& values, bool has_float64) {
   const bool is_wide = values.dtype() == float64;
   const Array sizes = abs(values);
   const std::vector ends = stack({max(sizes), min(where(sizes == 0, INFINITY, sizes))}).get<double>();
-  if (!std::isfinite(ends[0])) return {};
   if (ends[0] == 0) return Digits{};
+  const bool have_exponents = std::isfinite(ends[0]) && ends[1] > 0 && ends[1] <= ends[0];
+  if (!have_exponents) return {};
   const int width = std::min(63 - static_cast<int>(std::bit_width<std::uint64_t>(values.size())), 40);
   const int top = std::ilogb(ends[0]) + 1, bottom = std::ilogb(ends[1]) - (is_wide ? 52 : 23);
   const Digits digits{static_cast<int>(divided_up(top - bottom, width)), width, top - width};

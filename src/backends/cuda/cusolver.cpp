@@ -160,7 +160,7 @@ class Cusolver final : public DenseLibrary {
     return *cublas_;
   }
 
-  /// XsyevBatched came with cuSOLVER 11.7.1, and is the quicker routine for a single small matrix too.
+  /// XsyevBatched came with cuSOLVER 11.7.1.
   bool is_for_batched_eigh(const DenseCall& call) const {
     return call.kind == DenseCall::Kind::eigh && call.is_checked && version_ >= std::array{11, 7, 1};
   }
@@ -185,9 +185,11 @@ class Cusolver final : public DenseLibrary {
     if (parameters_ == nullptr) check_cusolver(api_.cusolverDnCreateParams(&parameters_));
     Workspace work;
     if (is_for_batched_eigh(call)) work.together = std::min(call.batch, most_together);
-    for (factor(call, 0, work); work.together > 1 && work.device_bytes > most_work_bytes;
-         factor(call, 0, work))
+    factor(call, 0, work);
+    while (work.together > 1 && work.device_bytes > most_work_bytes) {
       work.together /= 2;
+      factor(call, 0, work);
+    }
     return work;
   }
 

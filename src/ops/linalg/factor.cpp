@@ -80,7 +80,7 @@ Array product_of_reflections(const Factoring& job, const Array& below, const Arr
   const Shape batch = batch_of(below.shape());
   const std::int64_t m = below.shape().rbegin()[1], count = below.shape().back();
   const auto identity = [&](std::int64_t rows, std::int64_t columns) {
-    return (counter_array({rows, columns}, {-1, 1}, &job.context) == 0).astype(job.type);
+    return eye(rows, {.columns = columns, .dtype = job.type, .device = job.context.device()});
   };
   const Array vectors = tril(below, -1) + identity(m, count), by_row = expand_dims(scales, {-1});
   const Array steps =

@@ -12,7 +12,7 @@ inline double rounding_for(const Factoring& job, const Array& matrices) {
 }
 
 inline Array are_orthonormal(const Factoring& job, const Array& columns) {
-  const Array identity = (job.diagonals(columns.shape().back()) == 0).astype(job.real_type());
+  const Array identity = job.identities({}, columns.shape().back());
   return all(abs(matmul(adjoint(columns), columns) - identity) <= rounding_for(job, columns));
 }
 

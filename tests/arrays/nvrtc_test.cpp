@@ -59,6 +59,7 @@ TEST_F(NvrtcArrays, SearchesFoldsAndSamplersCompile) {
   const kl::Array keys = kl::ones({1 << 17}, {kl::int64, gpu->device()}).copy_to_device();
   kl::ufunc::at("add", keys, {kl::clip(keys, 0, 9)}, 2);
   kl::argsort(keys);
+  kl::convolve(keys.astype(kl::float32), kl::ones({99}, {kl::float32}));
   const kl::random::Generator rng(0);
   for (const kl::DType type : {kl::float32, kl::float64}) {
     const kl::random::Options nine{.size = {{9}}, .dtype = type, .device = gpu->device()};

@@ -32,7 +32,7 @@ class KernelFile:
         self.declared = set(re.findall(r"(?m)^//   (\w+)(?:\(.*?\))?  +\S", "".join(lists)))
         code = re.sub(r'//.*|"(?:.*?)"', "", text).replace("\\\n", "")
         self.defined = set(re.findall(r"#define (\w+)", code))
-        self.defined |= set(re.findall(r"(?m)^(?:typedef .*|}) (\w+);", code))
+        self.defined |= set(re.findall(r"(?m)^(?: *typedef .*?|}) (\w+)(?: __attribute__.*)?;", code))
         for body in re.findall(r"enum \{(.*?)\}", code, re.DOTALL):
             self.defined |= {entry.split()[0] for entry in body.split(",") if entry.strip()}
         self.used = set()

@@ -159,3 +159,30 @@ def test_awkward_matrices_are_factored_as_lapack_would(dtype, shape, kind):
     assert_close(vectors * values[:, None] @ vectors.conj().mT, hermitian, 1000)
     for columns in (u, vh.mT, q, vectors):
         assert_orthonormal(columns)
+
+
+@pytest.mark.parametrize("mode", ["full", "same", "valid"])
+@pytest.mark.parametrize(("dtype", "taps"), [("float32", 25), ("float64", 801)])
+def test_a_long_row_convolved_with_many_weights(dtype, taps, mode):
+    row, weights = normal((9_003,), dtype), normal((taps,), dtype, 1)
+    assert_close(kl.convolve(kl.load(row), kl.load(weights), mode), np.convolve(row, weights, mode))
+    # An infinite weight spoils only the sums in which it meets the row.
+    weights[-1] = np.inf
+    got = kl.correlate(kl.load(row), kl.load(weights), mode).get()
+    assert_array_equal(np.isfinite(got), np.isfinite(np.correlate(row, weights, mode)))
+
+
+def test_two_views_contracted_to_one_number():
+    a, b = normal((40, 30, 5), "float64"), normal((5, 40, 30), "float64", 1)
+    axes = ([2, 0, 1], [0, 1, 2])
+    assert_close(kl.tensordot(kl.load(a)[::-1], kl.load(b), axes), np.tensordot(a[::-1], b, axes))
+
+
+@pytest.mark.parametrize("place", [None, 0, 255, 256, -1])
+def test_one_value_decides_a_large_mask(place):
+    host = np.zeros(1 << 18, bool)
+    if place is not None:
+        host[place] = True
+    mask, opposite = kl.load(host).copy_to_device(), kl.load(~host).copy_to_device()
+    assert bool(mask.any()) == (place is not None) != bool(opposite.all())
+    assert not mask.all() and opposite.any()

@@ -65,7 +65,8 @@ Array resize_pass(const Subject& own, const Array& samples, int axis, bool both,
   HostArray spans(int64, {columns + (both ? rows : 0), sizeof(Span) / sizeof(std::int64_t)});
   add_spans(static_cast<Span*>(spans.data()), pass.volume.extent[2], columns, pass);
   if (both) add_spans(static_cast<Span*>(spans.data()) + columns, pass.volume.extent[1], rows, pass);
-  const int tile_rows = pass.job.context.work_shape().group > 1 ? 8 : 32, tile_columns = 256;
+  const bool is_gpu = pass.job.context.work_shape().group > 1;
+  const int tile_rows = is_gpu ? 8 : 128, tile_columns = is_gpu ? 256 : 1024;
   const std::int64_t down = divided_up(rows, tile_rows),
                      across = divided_up(columns * pass.depth, tile_columns);
   pass.kernel("ops/image/resize.kl", finish, tile_rows, tile_columns)

@@ -43,8 +43,14 @@ Array tensordot(const Array& a, const Array& b, const Contraction& axes) {
   Shape shape = reduced_shape(a.shape(), of_a, false);
   const Shape columns = reduced_shape(b.shape(), of_b, false);
   const std::int64_t depth = extent_of(a.shape(), of_a);
-  const Array left = moved_last(a, of_a).reshape({element_count(shape), depth});
   const Array right = moveaxis(b, of_b, resolve_axes(Axes(), Shape(of_b.size()), "tensordot"));
+  // One sum of products needs no copy of a view.
+  if (shape.empty() && columns.empty() && a.ndim() > 1 && a.dtype() == b.dtype() && a.dtype().size() >= 4 &&
+      a.dtype().width() == 1) {
+    const OneStatement statement;
+    return sum(moved_last(a, of_a) * right, {.dtype = a.dtype()});
+  }
+  const Array left = moved_last(a, of_a).reshape({element_count(shape), depth});
   shape.insert(shape.end(), columns.begin(), columns.end());
   return matmul(left, right.reshape({depth, element_count(columns)})).reshape(shape);
 }

@@ -37,8 +37,20 @@ Array reduced(const Array& array, const ReduceOptions& options, DType type, cons
   return options.keepdims && !axes.empty() ? expand_dims(result, axes) : result;
 }
 
+/// Whether `value` is among the first few of a large mask. Only a CPU looks, and only at what is stored.
+bool starts_with_some(const Array& mask, bool value) {
+  const View& view = View::of(mask, {});
+  if (view.dtype != bool_ || view.size < 1 << 17 || !view.contiguous || view.storage->pending()) return false;
+  if (view.home() == nullptr || view.home()->info().gpu) return false;
+  const auto first = flat(mask).slice(Slice{0, 256}).get<std::uint8_t>();
+  return std::ranges::find(first, value) != first.end();
+}
+
 Array tested(const Array& array, const ReduceOptions& options, const Reduction& reduction) {
   require_numbers(array, reduction.name);
+  const bool decisive = reduction.identity == 0;
+  const bool is_plain = !options.axis.list && !options.keepdims && !options.where && !options.initial;
+  if (is_plain && starts_with_some(array, decisive)) return full({}, decisive, beside(array, bool_));
   return reduced_by(array, options, bool_, reduction);
 }
 

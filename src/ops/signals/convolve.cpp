@@ -2,6 +2,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "array/pieces.hpp"
+#include "ops/builtin.hpp"
 #include "ops/compose.hpp"
 
 namespace kernlink {
@@ -22,19 +24,54 @@ Array leading_sums(const Array& row, const Array& weights, std::int64_t count) {
   return sum(products, {.axis = 1, .dtype = row.dtype(), .where = is_inside});
 }
 
+/// The sums at all places, from `before` the row to `after` it, by statements that fuse and stream.
+Array sums_by_statements(const Array& row, const Array& weights, std::int64_t before, std::int64_t after) {
+  Array inside = sliding_sums(row, weights);
+  if (before + after == 0) return inside;
+  return concat(
+      {leading_sums(row, weights, before), inside, flip(leading_sums(flip(row), flip(weights), after))});
+}
+
+/// The same by a GPU's kernel, which reads each input once for several outputs.
+Array sums_in_registers(Context& context, const Array& row, const Array& weights, std::int64_t before,
+                        std::int64_t after) {
+  constexpr int group = 64, block = 8;
+  const std::int64_t outputs = row.size() - weights.size() + 1 + before + after;
+  // Few outputs fill the device only if each long sum is cut into parts.
+  const std::int64_t parts =
+      std::clamp<std::int64_t>(std::min((1 << 22) / outputs, weights.size() / 256), 1, 32);
+  const struct {
+    std::int64_t length, taps, before, outputs, parts;
+  } arguments{row.size(), weights.size(), before, outputs, parts};
+  const Array out = View::fresh(row.dtype(), {parts, outputs}, &context);
+  Builtin(context, "convolve", "ops/signals/sliding.kl", group)
+      .define("Number", row.dtype())
+      .define("BLOCK", block)
+      .launch(divided_up(outputs, group * block) * parts,
+              {{out, Access::overwrite}, {addressable(context, row)}, {addressable(context, weights)}},
+              arguments);
+  return parts == 1 ? flat(out) : sum(out, {0});
+}
+
 /// `is_mirrored` flips the result, which is then that of the operands in the other order.
 Array correlation(const Array& longer, const Array& shorter, Overlap mode, bool is_mirrored = false) {
   Context& context = settled_home(std::array{longer, shorter}, "convolve");
   const DType type = supported_type(result_type(longer.dtype(), shorter.dtype()), &context);
   const Array row = as_type(longer, working_type_of(type)), weights = shorter.astype(row.dtype());
   evaluate(row, weights);
-  Array result = sliding_sums(row, weights);
-  if (const std::int64_t overhang = weights.size() - 1; mode != Overlap::valid && overhang > 0) {
-    const std::int64_t before = mode == Overlap::full ? overhang : weights.size() / 2;
-    const std::int64_t after = mode == Overlap::full ? overhang : overhang - before;
-    result = concat(
-        {leading_sums(row, weights, before), result, flip(leading_sums(flip(row), flip(weights), after))});
-  }
+  const std::int64_t overhang = mode == Overlap::valid ? 0 : weights.size() - 1;
+  const std::int64_t before = mode == Overlap::same ? weights.size() / 2 : overhang;
+  const std::int64_t after = mode == Overlap::same ? overhang - before : overhang;
+  const bool suits_registers = context.work_shape().group >= 64 && row.dtype().is_floating() &&
+                               weights.size() >= 24 &&
+                               row.size() - weights.size() + before + after >= 1 << 13;
+  const auto by_statements = [&] { return sums_by_statements(row, weights, before, after); };
+  const Array result =
+      suits_registers
+          ? Pieces::choose(
+                Pieces::needed(context, std::array{row, weights}, row.nbytes()),
+                [&] { return sums_in_registers(context, row, weights, before, after); }, by_statements)
+          : by_statements();
   return is_mirrored ? flip(result).astype(type) : as_type(result, type);
 }
 

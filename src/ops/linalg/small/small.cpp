@@ -52,7 +52,7 @@ class Method {
   void run(const Operands& operands, std::string_view problem) const {
     Context& context = job_.context;
     const std::int64_t m = rows_of(a_), n = a_.shape().back(), count = element_count(batch_);
-    const auto [group, team] = lanes_for(m, n);
+    const auto [group, team] = lanes_for(m, n, count);
     const std::int64_t span = group > 1 ? group / team : rounded_up(divided_up(4096, m * n * n), 16);
     const Array faults = problem.empty() ? View::fresh(int32, {SMALL_FAULTS}, &context)
                                          : zeros({SMALL_FAULTS}, {int32, context.device()});
@@ -84,14 +84,16 @@ class Method {
 
  private:
   /// Those of a group, and of a team.
-  std::pair<int, int> lanes_for(std::int64_t m, std::int64_t n) const {
+  std::pair<int, int> lanes_for(std::int64_t m, std::int64_t n, std::int64_t count) const {
     const int most = job_.context.work_shape().group;
     const std::int64_t elements = m * n + (has_vectors_ ? n * n : 0);
     if (most == 1 || (elements <= most_lane_elements && elements * job_.type.size() <= most_lane_bytes))
       return {std::min(most, 64), 1};
     const auto side = static_cast<int>(std::bit_ceil<std::uint64_t>(std::max(m, n)));
-    // A round of rotations has work for a lane at each pair of elements.
-    const int team = std::min(rotates_ && n > 8 ? side * side / 8 : side, most);
+    // A round of rotations has work for a lane at each pair of elements. Where few matrices leave the device
+    // idle, each gets more lanes.
+    const int elements_each = count <= 4 * job_.context.info().compute_units ? 4 : 8;
+    const int team = std::min(rotates_ && n > 8 ? side * side / elements_each : side, most);
     return {std::max(team, team_group), team};
   }
 

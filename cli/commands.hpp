@@ -6,6 +6,7 @@
 
 #include "errors.hpp"
 #include "kernlink/device.hpp"
+#include "kernlink/io.hpp"
 #include "kernlink/volume.hpp"
 
 // Each command takes its options as they were typed, and returns the exit status.
@@ -65,6 +66,8 @@ struct EvalOptions {
   std::optional<std::string> output;
   std::optional<std::string> dtype;
   bool clip = false;
+  int quality = kl::WriteOptions().quality;
+  std::string compression = kl::WriteOptions().compression;
   bool list = false;
   bool source = false;
 };

@@ -66,11 +66,29 @@ Variables variables_of(const Bindings& bindings) {
   return variables;
 }
 
-std::filesystem::path path_for(std::string pattern, const std::string& name) {
-  for (std::size_t at = 0; (at = pattern.find(placeholder, at)) != pattern.npos; at += name.size()) {
-    pattern.replace(at, placeholder.size(), name);
+/// `{name}` and `{ext}` stand for those of `input`, whose own text is left as it is.
+std::filesystem::path path_for(std::string_view pattern, const std::filesystem::path& input) {
+  const std::string extension = input.extension();
+  const std::array<std::pair<std::string_view, std::string>, 2> fields{
+      {{placeholder, input.stem()}, {"{ext}", extension.substr(extension.empty() ? 0 : 1)}}};
+  std::string path;
+  while (!pattern.empty()) {
+    const auto* field =
+        std::ranges::find_if(fields, [&](const auto& each) { return pattern.starts_with(each.first); });
+    path += field != fields.end() ? std::string_view(field->second) : pattern.substr(0, 1);
+    pattern.remove_prefix(field != fields.end() ? field->first.size() : 1);
   }
-  return pattern;
+  return path;
+}
+
+void write_result(const std::filesystem::path& path, const kl::detail::Value& value,
+                  const EvalOptions& options) {
+  const auto* table = std::get_if<kl::Table>(&value);
+  if (table == nullptr)
+    return kl::write(path, array_in(value),
+                     {options.dtype, options.clip, options.quality, options.compression});
+  if (extension_of(path) != ".csv") wrong_usage("-o {}: a table is written as a .csv file", path.string());
+  kl::detail::write_text(path, table->csv());
 }
 
 /// A spreadsheet would run a cell that starts like a formula, and `./` leaves it the same file.
@@ -84,9 +102,30 @@ std::string csv_cell(const std::filesystem::path& path) {
   return quoted.str();
 }
 
+/// One file's part of the table of all files, under a line of names.
+std::string rows_for(const std::filesystem::path& file, const kl::detail::Value& value) {
+  const std::string name = csv_cell(file);
+  const auto* table = std::get_if<kl::Table>(&value);
+  if (table == nullptr) {
+    const kl::Array result = array_in(value);
+    if (result.size() != 1)
+      wrong_usage("the result is not one number or a table; to write each to a file, give -o 'FOLDER/{}.png'",
+                  placeholder);
+    return fmt::format("file,value\n{},{}", name, text_of(result.reshape({}).get()));
+  }
+  std::string rows = "file,";
+  bool is_quoted = false;
+  for (const char c : table->csv()) {
+    if (rows.back() == '\n' && !is_quoted) rows += name + ',';
+    is_quoted = is_quoted != (c == '"');
+    rows += c;
+  }
+  return rows;
+}
+
 /// Refuses outputs that would overwrite each other, or another item's input, and makes their folders.
 void prepare_outputs(const std::vector<Item>& items, const std::string& pattern) {
-  kl::detail::require_writable_format(pattern);
+  if (pattern.find("{ext}") == pattern.npos) kl::detail::require_writable_format(pattern);
   const auto place = [](const std::filesystem::path& path) {
     return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
   };
@@ -95,7 +134,7 @@ void prepare_outputs(const std::vector<Item>& items, const std::string& pattern)
     for (const auto& [variable, path] : item.files) readers.emplace(place(path), &item);
   }
   for (const Item& item : items) {
-    const std::filesystem::path output = path_for(pattern, item.name);
+    const std::filesystem::path output = path_for(pattern, item.files[0].second);
     const auto [writer, is_new] = writers.emplace(place(output), &item);
     const auto reader = readers.find(writer->first);
     if (!is_new)
@@ -124,7 +163,8 @@ int eval_many(const Expression& expression, const Bindings& bindings, const std:
   const bool to_files = options.output && options.output->find(placeholder) != std::string::npos;
   const bool to_table = options.output && !to_files;
   if (to_table && extension_of(*options.output) != ".csv") {
-    wrong_usage("with a pattern, -o needs {} in it, or is a .csv file for a number from each", placeholder);
+    wrong_usage("with a pattern, -o needs {} in it, or is a .csv file for a number or a table from each",
+                placeholder);
   }
   if (to_table) parse_outputs({"./" / std::filesystem::path(*options.output)});
   const auto is_table = [&](const auto& file) {
@@ -141,18 +181,21 @@ int eval_many(const Expression& expression, const Bindings& bindings, const std:
     Variables variables =
         shared[devices.empty() ? 0 : std::ranges::find(devices, kl::default_device()) - devices.begin()];
     for (const auto& [variable, path] : item.files) variables[variable] = array_from(path);
-    const kl::Array result = array_in(expression.evaluate(variables));
-    if (to_files)
-      return kl::write(path_for(*options.output, item.name), result, {options.dtype, options.clip}), "";
-    if (result.size() != 1)
-      wrong_usage("the result is not one number; to write each to a file, give -o 'FOLDER/{}.png'",
-                  placeholder);
-    return fmt::format("{},{}", csv_cell(item.files[0].second), text_of(result.reshape({}).get()));
+    const kl::detail::Value value = expression.evaluate(variables);
+    const std::filesystem::path& file = item.files[0].second;
+    if (!to_files) return rows_for(file, value);
+    write_result(path_for(*options.output, file), value, options);
+    return "";
   };
-  std::string table = "file,value\n";
-  const std::size_t failures = run_batch(items, devices, work, [&](const std::string& row) {
-    if (row.empty()) return;
-    table += row;
+  std::string table, names;
+  const std::size_t failures = run_batch(items, devices, work, [&](std::string_view rows) {
+    if (rows.empty()) return;
+    const std::string_view own_names = rows.substr(0, rows.find('\n') + 1);
+    if (names.empty()) table = names = own_names;
+    if (names != own_names)
+      wrong_usage("its columns are {}, but those of the files before it are {}", trimmed(own_names),
+                  trimmed(names));
+    table += rows.substr(names.size());
     if (!to_table) std::fputs(std::exchange(table, {}).c_str(), stdout);
     std::fflush(stdout);
   });
@@ -175,8 +218,7 @@ int eval(const EvalOptions& options, const std::vector<kl::Device>& devices) {
       return !parse_number(binding.second) && !is_list(binding.second);
     };
     const auto first = std::ranges::find_if(bindings.single, is_file);
-    if (first != bindings.single.end())
-      output = path_for(*output, std::filesystem::path(first->second).stem());
+    if (first != bindings.single.end()) output = path_for(output->native(), first->second);
     if (*output != *options.output)
       std::filesystem::create_directories(std::filesystem::absolute(*output).parent_path());
     parse_outputs({"./" / *output});
@@ -194,11 +236,12 @@ int eval(const EvalOptions& options, const std::vector<kl::Device>& devices) {
     return print_results(*several), 0;
   if (const auto* type = std::get_if<kl::DType>(&value); type != nullptr && !output)
     return std::puts(type->name().c_str()), 0;
-  const kl::Array result = array_in(value);
-  if (!output) return print("", result.get()), 0;
-  kl::evaluate(result);
+  const auto* table = std::get_if<kl::Table>(&value);
+  if (table != nullptr && !output) return std::fputs(table->csv().c_str(), stdout), 0;
+  if (!output) return print("", array_in(value).get()), 0;
+  if (table == nullptr) kl::evaluate(array_in(value));
   try {
-    kl::write(*output, result, {options.dtype, options.clip});
+    write_result(*output, value, options);
   } catch (const kl::ArgumentError& error) {
     throw kl::FileError(error.what());
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <kernlink/kernlink.hpp>
 #include <set>
 
@@ -122,6 +123,8 @@ kl::Operand operand_of(const Datum& value) {
   if (const auto* array = std::get_if<kl::Array>(&value)) return *array;
   if (const auto* number = std::get_if<kl::Scalar>(&value)) return *number;
   if (const auto* sparse = std::get_if<kl::sparse::CsrArray>(&value)) return sparse->to_dense();
+  if (std::holds_alternative<kl::Table>(value))
+    wrong_usage("this is a table; pick a column, as in (...).area");
   if (const auto* list = std::get_if<Items>(&value); list != nullptr && are_results(*list))
     wrong_usage("there are {} results where one is needed; pick one, as in (...)[0]", list->items.size());
   return kl::detail::array_of(value, "eval");
@@ -166,6 +169,7 @@ Datum call_of(const Step& call, std::span<const Datum> given) {
 }
 
 Datum property_of(const Datum& value, const std::string& name) {
+  if (const auto* table = std::get_if<kl::Table>(&value)) return (*table)[name];
   if (const auto* list = std::get_if<Items>(&value)) {
     const auto field = std::ranges::find(list->names, name);
     if (field != list->names.end()) return list->items.at(field - list->names.begin());
@@ -197,6 +201,8 @@ kl::Pick pick_of(const Datum& value) {
 }
 
 Datum picked_from(const Datum& subject, std::span<const Datum> subscripts) {
+  const auto* column = subscripts.size() == 1 ? std::get_if<std::string>(subscripts.data()) : nullptr;
+  if (column != nullptr && std::holds_alternative<kl::Table>(subject)) return property_of(subject, *column);
   if (const auto* several = std::get_if<Items>(&subject); several != nullptr && are_results(*several)) {
     const std::int64_t count = std::ssize(several->items);
     const bool is_position = subscripts.size() == 1 && !std::holds_alternative<kl::Slice>(subscripts[0]);
@@ -247,6 +253,39 @@ Datum result_of(const Step& step, std::span<const Datum> inputs, const Variables
   }
 }
 
+/// Where an expression lies in the text, and the name that is given to it.
+struct Part {
+  std::string name;
+  std::size_t start, end;
+};
+
+/// The parts between semicolons. Each but the last may start with `NAME =`.
+std::vector<Part> parts_of(const std::string& text) {
+  constexpr const char* blanks = " \t\r\n";
+  const auto is_in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  std::vector<Part> parts;
+  std::size_t start = 0;
+  char quote = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == quote) {
+      quote = 0;
+    } else if (quote == 0 && (text[at] == '\'' || text[at] == '"')) {
+      quote = text[at];
+    } else if (quote == 0 && text[at] == ';') {
+      const std::size_t first = text.find_first_not_of(blanks, start);
+      std::size_t after = first;
+      while (is_in_name(text[after])) ++after;
+      const std::size_t equals = text.find_first_not_of(blanks, after);
+      const bool is_named = after > first && text[equals] == '=' && text[equals + 1] != '=';
+      parts.push_back(is_named ? Part{text.substr(first, after - first), equals + 1, at}
+                               : Part{"", start, at});
+      start = at + 1;
+    }
+  }
+  parts.push_back({"", start, text.size()});
+  return parts;
+}
+
 }  // namespace
 
 kl::Array array_in(const kl::detail::Value& value) {
@@ -256,38 +295,48 @@ kl::Array array_in(const kl::detail::Value& value) {
                     operand.scalar()->value());
 }
 
-Expression::Expression(std::string text, const std::vector<std::string>& variables) : text_(std::move(text)) {
-  try {
-    steps_ = kl::detail::parse_formula(text_, is_qualified_name);
-  } catch (const kl::detail::FormulaError& error) {
-    refuse(error.at, error.what());
-  }
-  for (const Step& step : steps_) {
+Expression::Expression(std::string text, std::vector<std::string> variables) : text_(std::move(text)) {
+  for (const auto& [name, start, end] : parts_of(text_)) {
+    Statement& statement = statements_.emplace_back(Statement{name});
     try {
-      if (step.kind == Step::Kind::call) check_call(step);
-      if (step.kind == Step::Kind::name && std::ranges::count(variables, step.name) == 0 &&
-          !constant_named(step.name)) {
-        wrong_usage("`{0}` has no value; give one as {0}=FILE, or put quotes around a word", step.name);
-      }
-    } catch (const kl::ArgumentError& error) {
-      refuse(step.at, error.what());
+      statement.steps = kl::detail::parse_formula(text_.substr(start, end - start), is_qualified_name);
+    } catch (const kl::detail::FormulaError& error) {
+      refuse(start + error.at, error.what());
     }
+    for (Step& step : statement.steps) {
+      step.at += start;
+      try {
+        if (step.kind == Step::Kind::call) check_call(step);
+        if (step.kind == Step::Kind::name && std::ranges::count(variables, step.name) == 0 &&
+            !constant_named(step.name)) {
+          wrong_usage("`{0}` has no value; give one as {0}=FILE, or put quotes around a word", step.name);
+        }
+      } catch (const kl::ArgumentError& error) {
+        refuse(step.at, error.what());
+      }
+    }
+    if (end < text_.size() && name.empty())
+      refuse(start, "what comes before a `;` must be NAME = EXPRESSION");
+    variables.push_back(name);
   }
 }
 
-Datum Expression::evaluate(const Variables& variables) const {
+Datum Expression::evaluate(Variables variables) const {
   std::vector<Datum> stack;
-  for (const Step& step : steps_) {
-    try {
-      Datum result = result_of(step, std::span(stack).last(step.inputs), variables);
-      if (&step == &steps_.back()) return result;
-      stack.resize(stack.size() - step.inputs);
-      stack.push_back(std::move(result));
-    } catch (const kl::ArgumentError& error) {
-      refuse(step.at, error.what());
+  for (const Statement& statement : statements_) {
+    stack.clear();
+    for (const Step& step : statement.steps) {
+      try {
+        Datum result = result_of(step, std::span(stack).last(step.inputs), variables);
+        stack.resize(stack.size() - step.inputs);
+        stack.push_back(std::move(result));
+      } catch (const kl::ArgumentError& error) {
+        refuse(step.at, error.what());
+      }
     }
+    if (&statement != &statements_.back()) variables[statement.name] = stack.back();
   }
-  return {};
+  return stack.back();
 }
 
 void Expression::refuse(std::size_t at, std::string_view problem) const {

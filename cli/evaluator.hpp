@@ -10,20 +10,26 @@ namespace cli {
 
 using Variables = std::map<std::string, kl::detail::Value>;
 
-/// An expression whose names and calls have been checked. Any thread may evaluate it.
+/// An expression whose names and calls have been checked, after any statements `NAME = EXPRESSION;`. Any
+/// thread may evaluate it.
 class Expression {
  public:
   /// Throws ArgumentError, showing the place, for what is wrong whatever the `variables` hold.
-  Expression(std::string text, const std::vector<std::string>& variables);
+  Expression(std::string text, std::vector<std::string> variables);
 
   /// Throws ArgumentError, showing the place.
-  kl::detail::Value evaluate(const Variables& variables) const;
+  kl::detail::Value evaluate(Variables variables) const;
 
  private:
   [[noreturn]] void refuse(std::size_t at, std::string_view problem) const;
 
   std::string text_;
-  std::vector<kl::detail::FormulaStep> steps_;
+  struct Statement {
+    /// What later statements call its value.
+    std::string name;
+    std::vector<kl::detail::FormulaStep> steps = {};
+  };
+  std::vector<Statement> statements_;
 };
 
 /// Whether a list holds the several results of an operation, rather than being one that was written out.

@@ -61,14 +61,16 @@ Examples:
 constexpr const char* eval_footer =
     R"(The expression has Python's and C's operators, calls with keywords, lists, slices and the library's functions.
 A variable is a file, a number, [1,2,3] or 1..100. With no -o, the result is printed.
+Statements such as `m = img > 9;` before the expression name values that it uses more than once.
 
 A quoted pattern runs the expression on each file that it matches, and a bad file does not stop the rest.
-{name} in -o is then that file's name without its extension. A result that is a number gives a row of CSV.
+{name} and {ext} in -o are then that file's name and extension. Numbers and tables give rows of one CSV.
 
 Examples:
   kernlink eval 'image.subtract(img, image.opening(img, 15))' img=photo.jpg -o tophat.png
   kernlink eval 'image.closing(img, 3)' img='scans/*.png' -o 'clean/{name}.png'
-  kernlink eval 'sum(img > 200) / img.size' img='scans/*.tif' -o bright.csv)";
+  kernlink eval 'sum(img > 200) / img.size' img='scans/*.tif' -o bright.csv
+  kernlink eval 'image.measure(image.label(image.threshold(img)), img)' img='cells/*.tif' -o cells.csv)";
 
 constexpr const char* render_footer =
     R"(A .npy file or a TIFF stack has its own shape and type. Any other file is raw voxels.
@@ -188,6 +190,12 @@ CLI::App* add_eval(CLI::App& program, EvalOptions& options, std::optional<std::s
   command->add_option("--dtype", options.dtype, "The element type in the files written, such as uint8")
       ->type_name("TYPE");
   command->add_flag("--clip", options.clip, "Clip values that a file cannot hold, rather than fail");
+  command->add_option("--quality", options.quality, "Of the JPEG files written")
+      ->check(CLI::Range(1, 100))
+      ->capture_default_str();
+  command->add_option("--compression", options.compression, "Of the TIFF files written")
+      ->transform(CLI::IsMember({"none", "deflate", "lzw", "zstd", "packbits"}, CLI::ignore_case))
+      ->capture_default_str();
   command->add_flag("--source", options.source, "Print the fused kernel's source rather than the result")
       ->excludes("--output");
   command->add_flag("--list", options.list, "List the functions");

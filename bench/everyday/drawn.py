@@ -224,6 +224,35 @@ class Drawn:
         return self.picture(255).astype(self.choice("uint8", "uint16", "float32"))
 
     @cached_property
+    def blobs(self) -> Array:
+        """A mask of an image or of a volume: smoothed noise above a quantile."""
+        side = round(self.size ** (1 / 3))
+        shape = self.choice(self.counts.shape, self.counts.shape, (side // 2 + 9, side + 9, 2 * side + 1))
+        smooth = scipy.ndimage.gaussian_filter(self.rng.random(shape, "float32"), self.choice(2, 4, 8))
+        return smooth > numpy.quantile(smooth.ravel()[::7], self.choice(0.6, 0.8, 0.9))
+
+    @cached_property
+    def labels(self) -> Array:
+        return scipy.ndimage.label(self.blobs)[0]
+
+    @cached_property
+    def heights(self) -> Array:
+        """Values of the shape of `blobs`, which are all different."""
+        return scipy.ndimage.gaussian_filter(self.rng.random(self.blobs.shape), 2)
+
+    @cached_property
+    def marks(self) -> Array:
+        """A label on each of the higher peaks of `heights`."""
+        is_peak = self.heights == scipy.ndimage.maximum_filter(self.heights, 9)
+        return scipy.ndimage.label(is_peak)[0]
+
+    @cached_property
+    def places(self) -> Array:
+        """A gentle distortion of the coordinates of `grey`."""
+        grid = numpy.indices(self.grey.shape, "float32")
+        return grid + 3 * numpy.sin(grid[::-1] / 20)
+
+    @cached_property
     def radius(self) -> int:
         return int(self.choice(1, 2, 3, 6, 17))
 

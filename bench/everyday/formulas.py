@@ -42,3 +42,18 @@ def paths(rng: Any, count: int, steps: int) -> Array:
     """A year of a price that starts at 1, with a volatility of 0.2."""
     moves = rng.standard_normal((count, steps)) * (0.2 / steps**0.5) - 0.02 / steps
     return numpy.exp(numpy.cumsum(moves, 1))
+
+
+def round_mask(np: Any, radius: int, rank: int) -> Any:
+    return ((np.indices([2 * radius + 1] * rank) - radius) ** 2).sum(0) <= radius**2
+
+
+def bilateral(np: Any, image: Any, radius: int, sigma: float, value_sigma: float) -> Any:
+    padded, sums, weights = np.pad(image.astype("float32"), radius, "edge"), 0, 0
+    for y in range(2 * radius + 1):
+        for x in range(2 * radius + 1):
+            seen = padded[y : y + image.shape[0], x : x + image.shape[1]]
+            squares = ((y - radius) ** 2 + (x - radius) ** 2) / sigma**2 + ((seen - image) / value_sigma) ** 2
+            weight = np.exp(-squares / 2)
+            sums, weights = sums + weight * seen, weights + weight
+    return as_pixels(sums / weights, image)

@@ -39,6 +39,8 @@ def loaded_sparse(library: str, value: Any) -> Any:
 
 
 def arrays_in(value: Any) -> list[kl.Array]:
+    if isinstance(value, dict):
+        return arrays_in(list(value.values()))
     if isinstance(value, tuple | list):
         return [array for each in value for array in arrays_in(each)]
     if isinstance(value, kl.sparse.CsrArray):
@@ -81,6 +83,9 @@ class Library:
     def result(self, call: str) -> Any:
         if "cv2." in call:
             self.names["cv2"] = importlib.import_module("cv2")
+        if "skimage." in call:
+            package = "cucim.skimage" if self.names["np"].__name__ == "cupy" else "skimage"
+            self.names["skimage"] = importlib.import_module(package)
         start = time.perf_counter()
         result = eval(call, self.names)
         self.finish(result)
@@ -103,7 +108,10 @@ class Library:
         try:
             return self.seconds(call)
         except (
+            # OpenCV has some calls only for some types.
+            self.names["cv2"].error if "cv2" in self.names else TypeError,
             AttributeError,
+            ImportError,
             IndexError,
             NameError,
             NotImplementedError,

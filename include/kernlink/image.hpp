@@ -129,6 +129,25 @@ Array opening(const Array& image, const MorphologyOptions& options);
 Array closing(const Array& image, const PerAxis& radius, const MorphologyOptions& options = {});
 Array closing(const Array& image, const MorphologyOptions& options);
 
+/// The image less its opening, which leaves the small bright details.
+Array white_tophat(const Array& image, const PerAxis& radius, const MorphologyOptions& options = {});
+Array white_tophat(const Array& image, const MorphologyOptions& options);
+/// The closing less the image, which leaves the small dark details.
+Array black_tophat(const Array& image, const PerAxis& radius, const MorphologyOptions& options = {});
+Array black_tophat(const Array& image, const MorphologyOptions& options);
+/// The middle value in a window of 2 radius + 1 a side, or under a mask. Of an even count it is the upper of
+/// the two. NaN counts as the greatest value.
+Array median(const Array& image, const PerAxis& radius, const MorphologyOptions& options = {});
+Array median(const Array& image, const MorphologyOptions& options);
+/// The same for the value that has `percentile` in a hundred of the window's values before it.
+Array percentile_filter(const Array& image, double percentile, const PerAxis& radius,
+                        const MorphologyOptions& options = {});
+Array percentile_filter(const Array& image, double percentile, const MorphologyOptions& options);
+/// A bool mask of the pixels within `radius` of the centre. Two radii give an ellipse.
+Array disk(const PerAxis& radius);
+/// The same in three axes.
+Array ball(const PerAxis& radius);
+
 enum class Method { automatic, direct, fft };
 
 /// @python *
@@ -161,24 +180,32 @@ Array box_filter(const Array& image, const PerAxis& radius, const BoxOptions& op
 
 /// @python *
 struct WarpOptions {
-  /// "linear" or "nearest".
+  /// "linear", "nearest", "cubic", which is SciPy's spline of order 3, or "lanczos".
   std::string filter = "linear";
   Padding padding = "edge";
   /// The result's extents along `axes`, which are the input's by default.
   Shape shape = {};
-  /// Two of them, by default as a filter's.
+  /// Two of them, by default as a filter's, or three for a volume.
   FilterAxes axes = {};
   std::optional<Array> out = {};
+  /// For `rotate`: whether the result is made large enough to hold the whole image.
+  bool expand = false;
 };
 /// The image turned counterclockwise about its centre.
 Array rotate(const Array& image, double degrees, const WarpOptions& options = {});
 /// The result at (row, column) is the input at `matrix` times (row, column, 1), as in SciPy's
-/// `affine_transform`. The matrix is 2 x 2, 2 x 3, or 3 x 3 for a perspective.
+/// `affine_transform`. The matrix is 2 x 2, 2 x 3, or 3 x 3 for a perspective. For a volume it has a row
+/// and a column more.
+/// @without expand
 Array warp(const Array& image, const Array& matrix, const WarpOptions& options = {});
+/// The values at `coordinates`, which has an array of places for each axis, as in SciPy's `map_coordinates`.
+/// @without expand shape
+Array remap(const Array& image, const Array& coordinates, const WarpOptions& options = {});
 
 /// @python *
 struct ResizeOptions {
-  /// "linear", which along an axis that shrinks takes the mean of what a pixel covers, or "nearest".
+  /// "linear", which along an axis that shrinks takes the mean of what a pixel covers, "nearest", "cubic"
+  /// or "lanczos".
   std::string filter = "linear";
   /// By default all, if `shape` has as many, and otherwise as a filter's.
   FilterAxes axes = {};

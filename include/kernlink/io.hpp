@@ -31,6 +31,8 @@ struct WriteOptions {
   bool clip = false;
   /// For JPEG, from 1 to 100.
   int quality = 95;
+  /// For TIFF: "none", "deflate", "lzw", "zstd" or "packbits". None of them loses anything.
+  std::string compression = "none";
 };
 
 /// Writes the format that the extension names. If it fails, a file that was there stays whole.

@@ -1,9 +1,17 @@
-"""The named tuples that kernels return."""
+"""The named tuples that kernels return, and tables."""
 
 import collections
 import copyreg
 import functools
 from typing import Any
+
+
+class Table(dict[str, Any]):
+    """Named columns of one length, which `pandas.DataFrame` takes. `unit` is what its lengths are in."""
+
+    def __init__(self, columns: Any = (), unit: str = "") -> None:
+        super().__init__(columns)
+        self.unit = unit
 
 
 @functools.cache

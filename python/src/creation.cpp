@@ -35,8 +35,10 @@ nb::object load(const Data& data, MaybeType dtype, MaybeDevice device, MaybePrec
   return nb::cast(load_data(data, dtype, device, precision));
 }
 
-void write(const std::filesystem::path& path, const Data& data, MaybeType dtype, bool clip, int quality) {
-  const kl::WriteOptions options{.dtype = type_of(dtype), .clip = clip, .quality = quality};
+void write(const std::filesystem::path& path, const Data& data, MaybeType dtype, bool clip, int quality,
+           const std::string& compression) {
+  const kl::WriteOptions options{
+      .dtype = type_of(dtype), .clip = clip, .quality = quality, .compression = compression};
   const auto taken = take(data, "write");
   unlocked([&] {
     const auto* array = std::get_if<kl::Array>(&taken);
@@ -74,9 +76,10 @@ void bind_creation(nb::module_& module) {
       "Reads a picture or an array from a file, and uploads nothing.\n\n"
       "With `mmap`, a .npy file is mapped rather than copied. Writing the array never changes the file.");
   module.def("write", write, "path"_a, "data"_a.none(), dtype, nb::kw_only(), "clip"_a = false,
-             "quality"_a = 95,
+             "quality"_a = 95, "compression"_a = "none",
              "Writes the format that the extension names. If it fails, a file that was there stays whole.\n\n"
-             "A value that the file cannot hold is an error, unless `clip`. `quality` is for JPEG.");
+             "A value that the file cannot hold is an error, unless `clip`. `quality` is for JPEG, and "
+             "`compression` for TIFF: 'none', 'deflate', 'lzw', 'zstd' or 'packbits'.");
 }
 
 }  // namespace binding

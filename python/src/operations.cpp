@@ -205,6 +205,12 @@ class Invocation {
     if (const auto* generator = std::get_if<kl::random::Generator>(&result)) return nb::cast(*generator);
     if (const auto* sparse = std::get_if<CsrArray>(&result))
       return gives_host_data() ? nb::cast(*sparse).attr("to_scipy")() : nb::cast(*sparse);
+    if (const auto* table = std::get_if<kl::Table>(&result)) {
+      nb::dict columns;
+      for (const auto& [name, column] : table->columns) columns[name.c_str()] = object_of(column);
+      return python("_results", "Table")(columns,
+                                         nb::bytes(table->unit.c_str()).attr("decode")("utf-8", "replace"));
+    }
     const auto* several = std::get_if<List>(&result);
     if (several == nullptr) return nb::none();
     nb::list parts;

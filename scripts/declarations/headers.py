@@ -11,8 +11,8 @@ from pathlib import Path
 
 _INCLUDE = Path(__file__).resolve().parents[2] / "include" / "kernlink"
 # Every function that these declare is an operation. The forms come last, since they replace others.
-_HEADERS = """arrange copies create fft image indexing linalg math matrices nan polynomials products
-    random reduce signals sorting statistics ufunc views volume detail/numpy_forms"""
+_HEADERS = """arrange copies create fft image image_enhance image_objects indexing linalg math matrices nan
+    polynomials products random reduce signals sorting statistics ufunc views volume detail/numpy_forms"""
 _TOKEN = re.compile(r'///[^\n]*|//[^\n]*|^#[^\n]*|"[^"\n]*"|[{}();]|[^/"{}();#]+|.', re.MULTILINE)
 _DIRECTIVE = re.compile(r"@(\w+)([^@]*)")
 

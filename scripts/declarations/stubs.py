@@ -37,6 +37,7 @@ _RESULTS = {
     "std::int64_t": "int",
     "Shape": "tuple[int, ...]",
     "DType": "kernlink._core.DType",
+    "Table": "kernlink._results.Table",
 }
 
 

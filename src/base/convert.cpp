@@ -1,5 +1,7 @@
 #include "base/convert.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -244,6 +246,12 @@ double natural_range(DType type) {
   if (!type.is_integer()) return 1;
   return std::ldexp(1.0, static_cast<int>(type.component().size()) * 8 - (type.is_signed_integer() ? 1 : 0)) -
          1;
+}
+
+std::string cell_text(const void* value, DType type) {
+  if (type == float32) return fmt::to_string(*static_cast<const float*>(value));
+  if (type == bool_) return fmt::to_string(int{*static_cast<const bool*>(value)});
+  return scalar_text(decode(value, type));
 }
 
 }  // namespace kernlink

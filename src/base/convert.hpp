@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "kernlink/host_array.hpp"
@@ -49,5 +50,8 @@ std::optional<HostView> reinterpreted(const HostView& data, DType type, std::str
 
 /// The value of white in a plain array: 1, or an integer type's maximum.
 double natural_range(DType type);
+
+/// An element as a table holds it: the fewest digits that read back as the same number of its type.
+std::string cell_text(const void* value, DType type);
 
 }  // namespace kernlink

@@ -1,45 +1,20 @@
 #include "io/tiff_decoder.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
 
 #include "base/shape.hpp"
-#include "base/shared_library.hpp"
+#include "base/thread_pool.hpp"
 #include "io/byte_order.hpp"
 #include "io/raster.hpp"
 #include "io/tiff_compression.hpp"
+#include "io/tiff_library.hpp"
 
 namespace kernlink::io {
 namespace {
-
-/// With its codecs it would add a tenth to the start of every program, so it is opened at first use.
-struct Libtiff {
-  SharedLibrary library{{"libtiff.so.6"}};
-
-  KERNLINK_IMPORT(TIFFOpenOptionsAlloc);
-  KERNLINK_IMPORT(TIFFOpenOptionsFree);
-  KERNLINK_IMPORT(TIFFOpenOptionsSetErrorHandlerExtR);
-  KERNLINK_IMPORT(TIFFOpenOptionsSetWarningHandlerExtR);
-  KERNLINK_IMPORT(TIFFFdOpenExt);
-  KERNLINK_IMPORT(TIFFCleanup);
-  KERNLINK_IMPORT(TIFFIsCODECConfigured);
-  KERNLINK_IMPORT(TIFFGetFieldDefaulted);
-  KERNLINK_IMPORT(TIFFReadDirectory);
-  KERNLINK_IMPORT(TIFFSetDirectory);
-  KERNLINK_IMPORT(TIFFIsByteSwapped);
-  KERNLINK_IMPORT(TIFFIsTiled);
-  KERNLINK_IMPORT(TIFFNumberOfStrips);
-  KERNLINK_IMPORT(TIFFNumberOfTiles);
-  KERNLINK_IMPORT(TIFFGetStrileOffset);
-  KERNLINK_IMPORT(TIFFGetStrileByteCount);
-  KERNLINK_IMPORT(TIFFReadEncodedStrip);
-  KERNLINK_IMPORT(TIFFReadEncodedTile);
-  KERNLINK_IMPORT(TIFFRGBAImageOK);
-  KERNLINK_IMPORT(TIFFReadRGBAImageOriented);
-};
-
-const Libtiff& libtiff() { return opened<Libtiff, FileError>("libtiff", "libtiff6"); }
 
 int keep_first_error(TIFF* /*tiff*/, void* first, const char* /*module*/, const char* format,
                      va_list arguments) {
@@ -95,8 +70,29 @@ TiffDecoder::TiffDecoder(const InputFile& file) : file_(file), tiff_(nullptr, li
   TIFFOpenOptions* options = api.TIFFOpenOptionsAlloc();
   api.TIFFOpenOptionsSetErrorHandlerExtR(options, keep_first_error, &error_);
   api.TIFFOpenOptionsSetWarningHandlerExtR(options, keep_grave_warning, &error_);
-  // The file is not mapped, and its strips are not cut into smaller ones.
-  tiff_.reset(api.TIFFFdOpenExt(fileno(file.stream()), "the file", "rmc", options));
+  // Each decoder has its own place in the file, so that several can read at once.
+  const auto read = [](thandle_t handle, void* out, tmsize_t count) {
+    auto& self = *static_cast<TiffDecoder*>(handle);
+    tmsize_t done = 0;
+    for (ssize_t got = 1; done < count && got > 0; done += std::max<ssize_t>(got, 0)) {
+      got = TEMP_FAILURE_RETRY(pread(fileno(self.file_.stream()), static_cast<char*>(out) + done,
+                                     count - done, static_cast<off_t>(self.position_ + done)));
+    }
+    self.position_ += done;
+    return done;
+  };
+  const auto seek = [](thandle_t handle, toff_t offset, int from) {
+    auto& self = *static_cast<TiffDecoder*>(handle);
+    if (from == SEEK_END) offset += self.file_.size();
+    return self.position_ = from == SEEK_CUR ? self.position_ + offset : offset;
+  };
+  const auto size = [](thandle_t handle) -> toff_t {
+    return static_cast<TiffDecoder*>(handle)->file_.size();
+  };
+  // The file is not mapped, and its strips are not cut into smaller ones. It is never written.
+  tiff_.reset(api.TIFFClientOpenExt(
+      "the file", "rmc", this, read, read, seek, [](thandle_t /*handle*/) { return 0; }, size, nullptr,
+      nullptr, options));
   api.TIFFOpenOptionsFree(options);
   require(tiff_ != nullptr);
   error_.clear();
@@ -242,6 +238,25 @@ void TiffDecoder::read_tile(const TiffPage& page, const Tiles& tiles, std::uint3
 
 void TiffDecoder::read_samples(const TiffPage& page, const Layout& layout, std::int64_t follower,
                                std::uint8_t* out) {
+  const std::int64_t shares =
+      std::min<std::int64_t>(useful_cores(page, 1), std::min<std::int64_t>(cores, tile_count()));
+  parallel_for(shares, [&](std::int64_t share) {
+    if (share == 0) return read_share(page, layout, follower, {share, shares}, out);
+    TiffDecoder helper(file_);
+    helper.go_to(directory_);
+    if (helper.page() != page) file_.refuse("it changed while it was read");
+    helper.read_share(page, layout, follower, {share, shares}, out);
+  });
+}
+
+int TiffDecoder::useful_cores(const TiffPage& page, std::int64_t pages) const {
+  if (field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE) return 1;
+  const double quarter_megabytes = page_bytes(page) * static_cast<double>(pages) / (1 << 18);
+  return static_cast<int>(std::clamp<double>(quarter_megabytes, 1, core_count()));
+}
+
+void TiffDecoder::read_share(const TiffPage& page, const Layout& layout, std::int64_t follower, Share share,
+                             std::uint8_t* out) {
   const Tiles tiles = tiles_of(page);
   const int planes = page.planar ? page.samples : 1;
   // These count samples of the result.
@@ -257,6 +272,7 @@ void TiffDecoder::read_samples(const TiffPage& page, const Layout& layout, std::
     for (std::int64_t top = 0; top < page.height; top += tiles.height) {
       const std::int64_t rows = std::min(tiles.height, page.height - top);
       for (std::int64_t left = 0; left < page.width; left += tiles.width, ++tile) {
+        if (tile % share.count != share.index) continue;
         std::uint8_t* corner =
             out + (plane * plane_step + (top * page.width + left) * pixel_step) * layout.size;
         const std::int64_t bytes = (tiles.tiled ? tiles.height : rows) * tiles.row_bytes;

@@ -53,6 +53,11 @@ class TiffDecoder {
   /// Where in the file the page's pixels start and end.
   std::pair<std::int64_t, std::int64_t> pixel_bounds() const;
 
+  /// How many cores are worth starting for so many pages like this one.
+  int useful_cores(const TiffPage& page, std::int64_t pages) const;
+  /// The most that `read_samples` uses.
+  int cores = 1;
+
   /// How `read_samples` lays a page out.
   struct Layout {
     /// The bytes of one sample.
@@ -76,6 +81,14 @@ class TiffDecoder {
     double page_bytes;
   };
 
+  /// Every `count`th tile, from `index` on.
+  struct Share {
+    std::int64_t index;
+    std::int64_t count;
+  };
+
+  void read_share(const TiffPage& page, const Layout& layout, std::int64_t follower, Share share,
+                  std::uint8_t* out);
   template <class T>
   T field(std::uint32_t tag, T otherwise = 0) const;
   Tiles tiles_of(const TiffPage& page) const;
@@ -87,6 +100,7 @@ class TiffDecoder {
   const InputFile& file_;
   /// libtiff's first error, or warning that it made pixels up.
   std::string error_;
+  std::uint64_t position_ = 0;
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_;
   std::int64_t directory_ = 0;
 };

@@ -5,6 +5,7 @@
 
 #include "base/image_properties.hpp"
 #include "base/shape.hpp"
+#include "base/thread_pool.hpp"
 #include "io/exif.hpp"
 #include "io/formats.hpp"
 #include "io/orientation.hpp"
@@ -184,17 +185,25 @@ HostArray read_tiff(const InputFile& file) {
   std::iota(order.begin(), order.end(), 0);
   if (!has_followers)
     std::ranges::sort(order, {}, [&](std::int64_t index) { return stack.directories[index]; });
-  for (const std::int64_t index : order) {
-    if (!has_followers) decoder.go_to(stack.directories[index]);
-    if (decoder.page() != page) file.refuse("it changed while it was read");
-    const std::int64_t follower = has_followers ? index : 0;
-    std::uint8_t* out = static_cast<std::uint8_t*>(image.data()) + index * (image.nbytes() / pages);
-    if (stack.is_flat) {
-      decoder.read_samples(page, {.size = image.dtype().size(), .keeps_planes = true}, follower, out);
-    } else {
-      colours.read(decoder, follower, out);
+  // Each core takes whole pages where there are enough, and otherwise a part of each.
+  const int cores = decoder.useful_cores(page, pages);
+  const std::int64_t shares = has_followers ? 1 : std::min<std::int64_t>(cores, pages);
+  parallel_for(shares, [&](std::int64_t share) {
+    std::optional<TiffDecoder> helper;
+    TiffDecoder& own = share == 0 ? decoder : helper.emplace(file);
+    own.cores = static_cast<int>(cores / shares);
+    for (std::int64_t turn = share; turn < pages; turn += shares) {
+      const std::int64_t index = order[turn], follower = has_followers ? index : 0;
+      if (!has_followers) own.go_to(stack.directories[index]);
+      if (own.page() != page) file.refuse("it changed while it was read");
+      std::uint8_t* out = static_cast<std::uint8_t*>(image.data()) + index * (image.nbytes() / pages);
+      if (stack.is_flat) {
+        own.read_samples(page, {.size = image.dtype().size(), .keeps_planes = true}, follower, out);
+      } else {
+        colours.read(own, follower, out);
+      }
     }
-  }
+  });
   return upright(std::move(image), page.orientation);
 }
 

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "io/exif.hpp"
 #include "io/formats.hpp"
+#include "io/tiff_encoder.hpp"
 #include "io/tiff_samples.hpp"
 #include "io/tiff_stack.hpp"
 #include "io/to_srgb.hpp"
@@ -95,13 +96,15 @@ TiffFields page_fields(const TiffImage& written, int bits) {
 class TiffWriter {
  public:
   /// `first` has the fields of the first page alone.
-  TiffWriter(const TiffImage& written, TiffSamples& samples, TiffFields first, bool is_imagej)
+  TiffWriter(const TiffImage& written, TiffSamples& samples, TiffFields first, bool is_imagej,
+             int compression)
       : samples_(samples),
         pages_(written.pages()),
         height_(written.shape.end()[-2]),
         row_length_(written.shape.back() * written.samples),
         row_bytes_(divided_up(row_length_ * samples.bits(), 8)),
-        strip_rows_(std::clamp<std::int64_t>((1 << 20) / row_bytes_, 1, height_)),
+        strip_rows_(std::clamp<std::int64_t>(
+            (compression == COMPRESSION_NONE ? 1 << 20 : 1 << 18) / row_bytes_, 1, height_)),
         every_(page_fields(written, samples.bits())),
         first_(std::move(first)),
         exif_(Exif::of_image(written.image, written.shape.back(), height_)) {
@@ -120,11 +123,13 @@ class TiffWriter {
     if (is_profile_of(profile, every_.at(TIFFTAG_PHOTOMETRIC).number() == PHOTOMETRIC_RGB ? "RGB " : "GRAY"))
       first_[TIFFTAG_ICCPROFILE] = {TIFF_UNDEFINED, profile};
 
+    if (compression != COMPRESSION_NONE) compress(compression, written.type);
+
     // The classic format's offsets have 32 bits. ImageJ has no other, and lists only a large stack's first
     // page.
     const std::int64_t start = std::ssize(head(0, 0));
-    if (start + pages_ * (page_bytes() + std::ssize(directory(0, 0, 0, 0))) >= UINT32_MAX) {
-      lists_all_ = !is_imagej || start + page_bytes() >= UINT32_MAX;
+    if (start + pixel_bytes() + pages_ * std::ssize(directory(0, 0, 0, 0)) >= UINT32_MAX) {
+      lists_all_ = !is_imagej || !strips_.empty() || start + page_bytes() >= UINT32_MAX;
       big_tiff_ = lists_all_;
     }
   }
@@ -132,7 +137,7 @@ class TiffWriter {
   void write(std::FILE* stream) {
     const auto put = [&](const auto& bytes) { std::fwrite(bytes.data(), 1, bytes.size(), stream); };
     // No part's size depends on the offsets in it.
-    const std::int64_t pixels_at = std::ssize(head(0, 0)), pixels_end = pixels_at + pages_ * page_bytes();
+    const std::int64_t pixels_at = std::ssize(head(0, 0)), pixels_end = pixels_at + pixel_bytes();
     const std::int64_t directory_size = std::ssize(directory(0, 0, 0, 0));
     const auto offset_of = [&](std::int64_t page) -> std::int64_t {
       if (page == pages_ || !lists_all_) return 0;
@@ -141,7 +146,8 @@ class TiffWriter {
     put(head(pixels_at, offset_of(1)));
     // Samples of whole bytes need no padding after a row, so they go as one long row.
     const std::int64_t rows = pages_ * height_, at_once = samples_.bits() % 8 == 0 ? rows : 1;
-    for (std::int64_t index = 0; index < rows / at_once; ++index)
+    for (const std::string& strip : strips_) put(strip);
+    for (std::int64_t index = 0; strips_.empty() && index < rows / at_once; ++index)
       put(samples_.row(index, at_once * row_length_));
     if (offset_of(1) > pixels_end) std::fputc(0, stream);
     for (std::int64_t page = 1; offset_of(page) != 0; ++page)
@@ -150,6 +156,29 @@ class TiffWriter {
 
  private:
   std::int64_t page_bytes() const { return height_ * row_bytes_; }
+  std::int64_t pixel_bytes() const { return strips_.empty() ? pages_ * page_bytes() : strip_starts_.back(); }
+
+  void compress(int compression, DType type) {
+    const bool has_whole_bytes = samples_.bits() % 8 == 0;
+    every_[TIFFTAG_COMPRESSION] = TiffField::of_short(compression);
+    // Differences of neighbours compress better. Not every reader has them for wider samples.
+    if (compression != COMPRESSION_PACKBITS && type.is_integer() && has_whole_bytes && samples_.bits() <= 16)
+      every_[TIFFTAG_PREDICTOR] = TiffField::of_short(PREDICTOR_HORIZONTAL);
+    std::vector<std::uint8_t> packed;
+    for (std::int64_t row = 0; !has_whole_bytes && row < pages_ * height_; ++row)
+      std::ranges::copy(samples_.row(row, row_length_), std::back_inserter(packed));
+    const std::span<const std::uint8_t> all =
+        has_whole_bytes ? samples_.row(0, pages_ * height_ * row_length_) : packed;
+    std::vector<std::span<const std::uint8_t>> plain;
+    for (std::int64_t page = 0; page < pages_; ++page) {
+      for (std::int64_t top = 0; top < height_; top += strip_rows_)
+        plain.push_back(all.subspan(page * page_bytes() + top * row_bytes_,
+                                    std::min(strip_rows_, height_ - top) * row_bytes_));
+    }
+    strips_ = compressed_strips(plain, row_bytes_, every_);
+    for (const std::string& strip : strips_)
+      strip_starts_.push_back(strip_starts_.back() + std::ssize(strip));
+  }
 
   TiffField offsets(const std::vector<std::int64_t>& values) const {
     if (big_tiff_) return TiffField::of(TIFF_LONG8, values);
@@ -162,8 +191,14 @@ class TiffWriter {
     fields.insert(every_.begin(), every_.end());
     std::vector<std::int64_t> starts, sizes;
     for (std::int64_t top = 0; top < height_; top += strip_rows_) {
-      starts.push_back(pixels_at + page * page_bytes() + top * row_bytes_);
-      sizes.push_back(std::min(strip_rows_, height_ - top) * row_bytes_);
+      if (strips_.empty()) {
+        starts.push_back(pixels_at + page * page_bytes() + top * row_bytes_);
+        sizes.push_back(std::min(strip_rows_, height_ - top) * row_bytes_);
+      } else {
+        const std::int64_t strip = page * divided_up(height_, strip_rows_) + top / strip_rows_;
+        starts.push_back(pixels_at + strip_starts_[strip]);
+        sizes.push_back(std::ssize(strips_[strip]));
+      }
     }
     fields[TIFFTAG_STRIPOFFSETS] = offsets(starts);
     fields[TIFFTAG_STRIPBYTECOUNTS] = offsets(sizes);
@@ -200,6 +235,9 @@ class TiffWriter {
   TiffFields every_;
   TiffFields first_;
   Exif exif_;
+  /// If the pixels are compressed: the strips of all pages, and where each starts among them.
+  std::vector<std::string> strips_;
+  std::vector<std::int64_t> strip_starts_{0};
   bool big_tiff_ = false;
   bool lists_all_ = true;
 };
@@ -239,7 +277,8 @@ void write_tiff(const std::filesystem::path& path, const HostView& data, const W
   }
   if (!description) description = shaped_fields(written);
 
-  TiffWriter writer(written, samples, std::move(*description), is_imagej);
+  TiffWriter writer(written, samples, std::move(*description), is_imagej,
+                    tiff_compression_code(options.compression));
   // replace_file reports a stream that has failed.
   replace_file(path, Durability::synced, [&](std::FILE* stream) { writer.write(stream); });
 }

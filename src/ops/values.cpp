@@ -50,6 +50,7 @@ std::string described(const Value& value) {
     return fmt::format("{} of shape {}", array->dtype().name(), shape_text(array->shape()));
   if (const auto* number = std::get_if<Scalar>(&value)) return scalar_text(*number);
   if (const auto* text = std::get_if<std::string>(&value)) return fmt::format("'{}'", *text);
+  if (std::holds_alternative<Table>(value)) return "a table";
   if (const auto* list = std::get_if<List>(&value)) {
     if (list->items.size() > 8) return fmt::format("a list of {} items", list->items.size());
     std::vector<std::string> items;

@@ -162,6 +162,7 @@ KERNLINK_READER(Texture)
 inline Value value_of(Value value) { return value; }
 inline Value value_of(Array array) { return array; }
 inline Value value_of(Scalar number) { return number; }
+inline Value value_of(Table table) { return table; }
 inline Value value_of(DType type) { return type; }
 inline Value value_of(const sparse::CsrArray& array) { return array; }
 inline Value value_of(const random::Generator& generator) { return generator; }

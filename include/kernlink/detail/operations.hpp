@@ -11,6 +11,7 @@
 #include "kernlink/indexing.hpp"
 #include "kernlink/random.hpp"
 #include "kernlink/sparse.hpp"
+#include "kernlink/table.hpp"
 #include "kernlink/texture.hpp"
 
 // The operations as the Python package and `kernlink eval` call them, by name and with values of any kind.
@@ -32,7 +33,7 @@ struct Ellipsis {};
 
 /// The first is Python's None.
 struct Value : std::variant<std::monostate, Array, Scalar, std::string, DType, Slice, Ellipsis, List,
-                            sparse::CsrArray, random::Generator, Texture> {
+                            sparse::CsrArray, random::Generator, Texture, Table> {
   using variant::variant;
 
   bool is_none() const { return index() == 0; }

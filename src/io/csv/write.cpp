@@ -21,11 +21,7 @@ void write_csv(const std::filesystem::path& path, const HostView& data, const Wr
           {.operation = operation, .round = options.clip, .clip = options.clip});
   const std::int64_t columns = own.shape().size() == 2 ? own.shape()[1] : 1;
   const auto text_at = [&](std::int64_t index) {
-    const void* value = static_cast<const std::byte*>(values.data()) + index * type.size();
-    // The fewest digits that read back as the same number of that type.
-    if (type == float32) return fmt::to_string(*static_cast<const float*>(value));
-    if (type == bool_) return fmt::to_string(int{*static_cast<const bool*>(value)});
-    return scalar_text(decode(value, type));
+    return cell_text(static_cast<const std::byte*>(values.data()) + index * type.size(), type);
   };
   const char* separator = lowercase(path.extension().string()) == ".tsv" ? "\t" : ",";
 

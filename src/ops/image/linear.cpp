@@ -1,4 +1,6 @@
 // Convolution, and the Gaussian and box filters.
+#include "ops/image/linear.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -7,8 +9,8 @@
 #include "base/shape.hpp"
 #include "kernlink/functions.hpp"
 #include "ops/image/alpha.hpp"
-#include "ops/image/filter.hpp"
 #include "ops/image/in_pieces.hpp"
+#include "ops/image/planes.hpp"
 
 namespace kernlink::image {
 namespace {
@@ -181,9 +183,32 @@ double magnitude_of(const std::vector<double>& weights) {
 
 }  // namespace
 
+Pass gaussian_pass(int axis, double sigma, int order) {
+  const std::int64_t radius = std::lround(4 * sigma);
+  Pass pass{axis, 2 * radius + 1, radius};
+  const auto in_sigmas = [&](std::int64_t tap) { return tap == 0 ? 0 : static_cast<double>(tap) / sigma; };
+  for (std::int64_t tap = -radius; tap <= radius; ++tap)
+    pass.weights.push_back(std::exp(-0.5 * std::pow(in_sigmas(tap), 2)));
+  const double total = magnitude_of(pass.weights);
+  for (std::int64_t tap = -radius; tap <= radius; ++tap) {
+    double& weight = pass.weights[tap + radius];
+    weight /= total;
+    if (order == 1) weight *= in_sigmas(tap) / sigma;
+    if (order == 2) weight *= (std::pow(in_sigmas(tap), 2) - 1) / (sigma * sigma);
+  }
+  return pass;
+}
+
+Array filtered_by(const Subject& own, std::vector<Pass> passes, const Padding& padding, DType type) {
+  Linear filter{.passes = std::move(passes)};
+  for (const Pass& pass : filter.passes) filter.gain *= magnitude_of(pass.weights);
+  return filtered(own, filter, padding, Finish::of(type), {});
+}
+
 Array convolve(const Array& image, const Array& kernel, const ConvolveOptions& options) {
   const Subject own(image, "convolve");
-  const Stencil stencil = Stencil::of(kernel, own.axes(options.axes), true, "convolve", "the kernel");
+  const Stencil stencil =
+      Stencil::of(kernel, axes_for_rank(own, options.axes, kernel.ndim()), true, "convolve", "the kernel");
   const Finish finish = own.finish(options.dtype);
   Linear filter{.gain = magnitude_of(stencil.weights), .method = options.method};
   filter.blurs = std::isnormal(filter.gain) && std::ranges::min(stencil.weights) >= 0;
@@ -199,25 +224,17 @@ Array convolve(const Array& image, const Array& kernel, const ConvolveOptions& o
 
 Array gaussian(const Array& image, const PerAxis& sigma, const ConvolveOptions& options) {
   const Subject own(image, "gaussian");
-  const std::vector<int> axes = own.axes(options.axes);
+  const std::vector<int> axes = axes_for_rank(own, options.axes, static_cast<int>(sigma.values.size()));
   const std::vector<double> sigmas = own.per_axis(sigma, axes.size(), "sigma", 1e6);
   Linear filter{.method = options.method};
-  for (std::size_t index = 0; index < axes.size(); ++index) {
-    const std::int64_t radius = std::lround(4 * sigmas[index]);
-    Pass& pass = filter.passes.emplace_back(Pass{axes[index], 2 * radius + 1, radius});
-    for (std::int64_t tap = -radius; tap <= radius; ++tap) {
-      pass.weights.push_back(
-          tap == 0 ? 1 : std::exp(-0.5 * std::pow(static_cast<double>(tap) / sigmas[index], 2)));
-    }
-    const double total = magnitude_of(pass.weights);
-    for (double& weight : pass.weights) weight /= total;
-  }
+  for (std::size_t index = 0; index < axes.size(); ++index)
+    filter.passes.push_back(gaussian_pass(axes[index], sigmas[index]));
   return run_linear(own, filter, options.padding, own.finish(options.dtype), options.out);
 }
 
 Array box_filter(const Array& image, const PerAxis& radius, const BoxOptions& options) {
   const Subject own(image, "box_filter");
-  const std::vector<int> axes = own.axes(options.axes);
+  const std::vector<int> axes = axes_for_rank(own, options.axes, static_cast<int>(radius.values.size()));
   const std::vector<std::int64_t> radii = own.radii(radius, axes.size());
   Linear filter;
   for (std::size_t index = 0; index < axes.size(); ++index) {

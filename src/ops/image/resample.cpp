@@ -41,10 +41,6 @@ FilterArguments Resampling::arguments(const Finish& finish, std::int64_t down, s
   return arguments;
 }
 
-bool is_linear(const Subject& own, std::string_view filter) {
-  return choice_of(filter, {"nearest", "linear"}, fmt::format("{}: `filter`", own.operation)) == 1;
-}
-
 Finish resampled_finish(const Subject& own) {
   Finish finish = own.finish();
   if (finish.type == float16) finish.type = float32;

@@ -26,8 +26,6 @@ struct Resampling {
   FilterArguments arguments(const Finish& finish, std::int64_t down, std::int64_t across) const;
 };
 
-/// Whether `filter` is "linear" rather than "nearest".
-bool is_linear(const Subject& own, std::string_view filter);
 /// How a kernel writes the subject's values: float16 as float32.
 Finish resampled_finish(const Subject& own);
 /// Throws ArgumentError unless each extent of an input and of its result is at least 1.

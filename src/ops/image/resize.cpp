@@ -8,6 +8,7 @@
 #include "ops/axes.hpp"
 #include "ops/image/alpha.hpp"
 #include "ops/image/resample.hpp"
+#include "ops/image/sample.hpp"
 
 namespace kernlink::image {
 namespace {
@@ -121,7 +122,7 @@ ImageProperties resized_properties(ImageProperties image, const Shape& from, con
 
 Array resize(const Array& image, const Shape& size, const ResizeOptions& options) {
   const Subject own(image, "image.resize");
-  const bool linear = is_linear(own, options.filter);
+  const Sampling sampling = sampling_named(own, options.filter);
   std::vector<int> axes(own.shape.size());
   std::iota(axes.begin(), axes.end(), 0);
   if (!options.axes.is_default() || size.size() != axes.size() || axes.empty()) axes = own.axes(options.axes);
@@ -132,7 +133,10 @@ Array resize(const Array& image, const Shape& size, const ResizeOptions& options
   std::optional<ImageProperties> properties;
   if (own.image) properties = resized_properties(*own.image, own.shape, shape);
 
-  return own.deliver(resized(own, axes, shape, linear, options.out), options.out, properties);
+  const Array result = sampling > Sampling::linear
+                           ? resized_smoothly(own, axes, shape, sampling)
+                           : resized(own, axes, shape, sampling == Sampling::linear, options.out);
+  return own.deliver(result, options.out, properties);
 }
 
 }  // namespace kernlink::image

@@ -2,13 +2,16 @@
 #include <cmath>
 #include <numbers>
 
+#include "array/lazy.hpp"
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/image_properties.hpp"
 #include "base/text.hpp"
 #include "ops/axes.hpp"
 #include "ops/image/alpha.hpp"
+#include "ops/image/planes.hpp"
 #include "ops/image/resample.hpp"
+#include "ops/image/sample.hpp"
 
 namespace kernlink::image {
 namespace {
@@ -29,7 +32,8 @@ bool only_moves_pixels(const Matrix& matrix) {
 /// Over `row_axis` and the next.
 Array warp_adjacent(const Subject& own, const Array& samples, int row_axis, const Matrix& matrix,
                     const Shape& size, const WarpOptions& options, const std::optional<Array>& out) {
-  Resampling pass(own, samples, row_axis + 1, false, is_linear(own, options.filter), options.padding);
+  Resampling pass(own, samples, row_axis + 1, false, sampling_named(own, options.filter) == Sampling::linear,
+                  options.padding);
   if (pass.linear && mixes_alpha(own, {row_axis + 1}) && !only_moves_pixels(matrix))
     pass.weighed_channels = samples.shape().back();
   Context& context = pass.job.context;
@@ -80,8 +84,10 @@ std::vector<int> plane_axes(const Subject& own, const WarpOptions& options) {
 }
 
 Shape result_size(const Subject& own, const std::vector<int>& axes, const WarpOptions& options) {
-  Shape size = options.shape.empty() ? Shape{own.shape[axes[0]], own.shape[axes[1]]} : options.shape;
-  require_pixels(own, axes, own.samples.size() == 0 ? Shape{1, 1} : size);
+  Shape size = options.shape;
+  for (std::size_t index = 0; options.shape.empty() && index < axes.size(); ++index)
+    size.push_back(own.shape[axes[index]]);
+  require_pixels(own, axes, own.samples.size() == 0 ? Shape(axes.size(), 1) : size);
   return size;
 }
 
@@ -115,10 +121,46 @@ std::optional<ImageProperties> warped_properties(const Subject& own, const std::
   return image;
 }
 
-Array warped(const Subject& own, const Matrix& matrix, const WarpOptions& options) {
+/// The subject's properties, with the spacing along each of `axes` times a factor. With 0 it is unknown.
+std::optional<ImageProperties> respaced(const Subject& own, const std::vector<int>& axes,
+                                        const std::vector<double>& factors) {
+  if (!own.image) return {};
+  ImageProperties image = *own.image;
+  std::vector<ImageAxis> all = image.all_axes();
+  for (std::size_t index = 0; index < axes.size(); ++index) {
+    ImageAxis& axis = all[axes[index]];
+    axis.spacing *= factors[index];
+    if (axis.spacing == 0) axis.unit.clear();
+  }
+  if (image.channel_axis) all.pop_back();
+  set_axes(image, std::move(all));
+  return image;
+}
+
+Array warped_volume(const Subject& own, const std::vector<int>& axes, const SpaceMatrix& matrix,
+                    const WarpOptions& options) {
+  // A volume's spacing is known only where each axis is scaled apart.
+  std::vector<double> factors{std::abs(matrix[0][0]), std::abs(matrix[1][1]), std::abs(matrix[2][2])};
+  for (int at = 0; at < 12; ++at) {
+    if (at / 3 != at % 3 && matrix[at / 3][at % 3] != 0) std::ranges::fill(factors, 0);
+  }
+  for (double& factor : factors) factor /= matrix[3][3] != 0 ? std::abs(matrix[3][3]) : 1;
+  const Array result = sampled(own, axes, matrix, result_size(own, axes, options),
+                               sampling_named(own, options.filter), options.padding);
+  return own.deliver(result, options.out, respaced(own, axes, factors));
+}
+
+Array warped(const Subject& own, const Matrix& matrix, WarpOptions options) {
   const std::vector<int> axes = plane_axes(own, options);
   const Shape size = result_size(own, axes, options);
   const std::optional<ImageProperties> properties = warped_properties(own, axes, matrix);
+  const Sampling sampling = sampling_named(own, options.filter);
+  if (sampling > Sampling::linear && !only_moves_pixels(matrix)) {
+    SpaceMatrix space{{{1, 0, 0, 0}}};
+    for (int line = 0; line < 3; ++line) std::ranges::copy(matrix[line], space[line + 1].begin() + 1);
+    return own.deliver(sampled(own, axes, space, size, sampling, options.padding), options.out, properties);
+  }
+  if (sampling > Sampling::linear) options.filter = "nearest";
   if (axes[1] == axes[0] + 1) {
     const Array result = warp_adjacent(own, own.samples, axes[0], matrix, size, options, options.out);
     return own.deliver(result, options.out, properties);
@@ -137,15 +179,55 @@ Array warped(const Subject& own, const Matrix& matrix, const WarpOptions& option
 Array warp(const Array& image, const Array& matrix, const WarpOptions& options) {
   const Subject own(image, "image.warp");
   const Shape& shape = View::of(matrix, own.operation).shape;
-  if ((shape != Shape{2, 2} && shape != Shape{2, 3} && shape != Shape{3, 3}) || matrix.dtype().width() > 1)
-    fail("image.warp: the matrix has shape (2, 2), (2, 3) or (3, 3), not {}", shape_text(shape));
+  const bool is_plain_volume = !own.image && own.shape.size() == 3 && !own.has_channels();
+  const bool names_three = options.axes.positions.size() == 3 || options.axes.names.size() == 3;
+  const bool is_deep =
+      shape.size() == 2 && (shape[1] == 4 || (options.axes.is_default() ? is_plain_volume : names_three));
+  const std::int64_t rank = is_deep && shape[0] > 2 ? 3 : 2;
+  if ((shape != Shape{rank, rank} && shape != Shape{rank, rank + 1} && shape != Shape{rank + 1, rank + 1}) ||
+      matrix.dtype().width() > 1) {
+    fail(
+        "image.warp: the matrix has shape (2, 2), (2, 3) or (3, 3), or for a volume (3, 3), (3, 4) or (4, "
+        "4), not {}",
+        shape_text(shape));
+  }
   const std::vector<double> values = matrix.get<double>();
-  Matrix whole{{{}, {}, {0, 0, 1}}};
+  SpaceMatrix whole{};
+  whole[rank][rank] = 1;
   for (std::int64_t index = 0; index < std::ssize(values); ++index) {
     if (!std::isfinite(values[index])) fail("image.warp: the matrix holds {}", values[index]);
     whole[index / shape[1]][index % shape[1]] = values[index];
   }
-  return warped(own, whole, options);
+  if (rank == 3) {
+    const std::vector<int> axes = axes_for_rank(own, options.axes, 3);
+    if (axes.size() != 3)
+      fail("image.warp: a matrix of shape {} is for 3 axes, not {}", shape_text(shape), axes.size());
+    return warped_volume(own, axes, whole, options);
+  }
+  Matrix plane{};
+  for (int line = 0; line < 3; ++line) std::copy_n(whole[line].begin(), 3, plane[line].begin());
+  return warped(own, plane, options);
+}
+
+Array remap(const Array& image, const Array& coordinates, const WarpOptions& options) {
+  const Subject own(image, "image.remap");
+  const Array places = Subject(coordinates, own.operation).samples;
+  const std::int64_t rank = places.ndim() > 0 ? places.shape()[0] : 0;
+  const bool takes_all = options.axes.is_default() && !own.image && rank == std::ssize(own.shape);
+  const std::vector<int> axes =
+      takes_all ? spatial_axes(own, {}) : axes_for_rank(own, options.axes, static_cast<int>(rank));
+  if (rank != std::ssize(axes) || places.size() == 0) {
+    fail("image.remap: `coordinates` has shape {}, but needs some places for each of {} axes along its first",
+         shape_text(places.shape()), axes.size());
+  }
+  require_pixels(own, axes, Shape(axes.size(), 1));
+  settled_home(std::array{own.samples, places}, own.operation);
+  const Shape size(places.shape().begin() + 1, places.shape().end());
+  const Array result = sampled(own, axes, as_type(places, working_type_of(places.dtype())), size,
+                               sampling_named(own, options.filter), options.padding);
+  return own.deliver(
+      result, options.out,
+      size.size() == axes.size() ? respaced(own, axes, std::vector<double>(axes.size())) : std::nullopt);
 }
 
 Array rotate(const Array& image, double degrees, const WarpOptions& options) {
@@ -158,6 +240,17 @@ Array rotate(const Array& image, double degrees, const WarpOptions& options) {
   for (long turn = 0; turn < (quarters + 4) % 4; ++turn) sine = std::exchange(cosine, -sine);
 
   const std::vector<int> axes = plane_axes(own, options);
+  if (options.expand) {
+    if (!options.shape.empty()) fail("image.rotate: give either `shape` or `expand`");
+    const auto span = [&](int own_axis, int other_axis) {
+      return std::llround(std::abs(cosine) * static_cast<double>(own.shape[own_axis]) +
+                          std::abs(sine) * static_cast<double>(own.shape[other_axis]));
+    };
+    WarpOptions expanded = options;
+    expanded.expand = false;
+    expanded.shape = {span(axes[0], axes[1]), span(axes[1], axes[0])};
+    return rotate(image, degrees, expanded);
+  }
   const Shape size = result_size(own, axes, options);
   const auto centre = [](std::int64_t extent) { return static_cast<double>(extent - 1) / 2; };
   Matrix matrix{{{cosine, sine}, {-sine, cosine}, {0, 0, 1}}};

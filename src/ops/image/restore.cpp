@@ -1,0 +1,165 @@
+// Deconvolution, registration and template matching, which are composed from filters and transforms.
+#include <cmath>
+#include <complex>
+#include <numbers>
+
+#include "ops/compose.hpp"
+#include "ops/image/alpha.hpp"
+#include "ops/image/planes.hpp"
+
+namespace kernlink::image {
+namespace {
+
+/// A kernel or a pattern as host data in float64. Throws ArgumentError unless it has `rank` axes of finite
+/// values.
+Array checked_pattern(const Subject& own, const Array& pattern, std::size_t rank,
+                      std::string_view parameter) {
+  const Array samples = Subject(pattern, own.operation).samples;
+  if (samples.shape().size() != rank || samples.size() == 0) {
+    fail("{}: `{}` has shape {}, but must have values along {} axes; say which with `axes`", own.operation,
+         parameter, shape_text(samples.shape()), rank);
+  }
+  const std::vector values = samples.get<double>();
+  if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
+    fail("{}: `{}` holds NaN or infinity", own.operation, parameter);
+  return load(values, {.device = own.context().device()}).reshape(samples.shape());
+}
+
+/// The same kernel with an odd side along each axis. Of an even side's two middle taps, the first becomes the
+/// centre.
+Array centred_early(const Array& kernel) {
+  std::vector<PadWidth> widths;
+  for (const std::int64_t side : kernel.shape()) widths.emplace_back(1 - side % 2, 0);
+  return pad(kernel, widths).copy_to_host();
+}
+
+/// The coordinates of the value of the greatest magnitude.
+std::vector<double> peak_of(const Array& values) {
+  auto place = argmax(squared_magnitude(values)).item<std::int64_t>();
+  std::vector<double> coordinates(values.ndim());
+  for (int axis = values.ndim(); axis-- > 0; place /= values.shape()[axis])
+    coordinates[axis] = static_cast<double>(place % values.shape()[axis]);
+  return coordinates;
+}
+
+/// The inverse transform of `spectrum` at `count` places along each axis, which lie `step` apart from
+/// `starts`.
+Array transformed_near(Array spectrum, const std::vector<double>& starts, double step, std::int64_t count) {
+  const DType wide = supported_beside(spectrum, float64);
+  for (int axis = spectrum.ndim(); axis-- > 0;) {
+    const Array places = positions_beside(spectrum, count).astype(wide) * step + starts[axis];
+    const Array turns =
+        outer(places, fft::fftfreq(spectrum.shape().back(), {.device = spectrum.device(), .dtype = wide}));
+    const Array waves = exp(turns * std::complex<double>(0, 2 * std::numbers::pi)).astype(spectrum.dtype());
+    spectrum = tensordot(waves, spectrum, std::pair(std::vector{1}, std::vector{-1}));
+  }
+  return spectrum;
+}
+
+}  // namespace
+
+Array deconvolve(const Array& image, const Array& psf, const DeconvolveOptions& options) {
+  const Subject own(image, "image.deconvolve");
+  const std::vector<int> axes = axes_for_rank(own, options.axes, psf.ndim());
+  if (options.iterations < 1)
+    fail("image.deconvolve: `iterations` must be at least 1, not {}", options.iterations);
+  const Array spread = checked_pattern(own, psf, axes.size(), "psf");
+  if (!(sum(spread).item<double>() > 0))
+    fail("image.deconvolve: the values of `psf` must add up to more than 0");
+  const DType real = floats_for(own);
+  const Array forwards = centred_early(spread), backwards = centred_early(flip(spread));
+  const ConvolveOptions blur{.axes = axes, .padding = options.padding};
+  // Beyond the edges, an estimate that fits has a ratio of 1.
+  ConvolveOptions unblur = blur;
+  if (as_double(options.padding.value(), own.operation) != 0) unblur.padding = 1;
+  Array estimate = full(own.samples.shape(), 0.5, beside(own.samples, real));
+  for (int iteration = 0; iteration < options.iterations; ++iteration) {
+    const Array ratio = own.samples.astype(real) / (image::convolve(estimate, forwards, blur) + 1e-12);
+    estimate = estimate * image::convolve(ratio, backwards, unblur);
+    evaluate(estimate);
+  }
+  return own.deliver(mixes_alpha(own, axes) ? with_alpha_of(own.samples.astype(real), estimate) : estimate,
+                     {});
+}
+
+Array register_(const Array& reference, const Array& moving, const RegisterOptions& options) {
+  const Subject own(reference, "image.register"), other(moving, own.operation);
+  const Shape& shape = own.samples.shape();
+  if (shape != other.samples.shape() || own.samples.size() == 0 || shape.empty())
+    fail("image.register needs two images of one shape, not {} and {}", shape_text(shape),
+         shape_text(other.samples.shape()));
+  if (options.upsample < 1 || std::pow(1.5 * options.upsample, shape.size()) > 0x1p28)
+    fail("image.register: `upsample` must be from 1 to {:.0f}, not {}",
+         std::floor(std::pow(0x1p28, 1.0 / own.samples.ndim()) / 1.5), options.upsample);
+  const DType real = result_type(floats_for(own), floats_for(other));
+  // Each is scaled to at most 1, so that no product overflows.
+  const auto spectrum_of = [&](const Array& samples) {
+    const auto greatest = max(abs(samples.astype(real))).item<double>();
+    if (!std::isfinite(greatest))
+      fail("image.register: an image holds NaN or infinity; replace it with nan_to_num");
+    return fft::fftn(samples.astype(real) / (greatest > 0 ? greatest : 1));
+  };
+  Array product = spectrum_of(own.samples) * conj(spectrum_of(other.samples));
+  if (options.normalize)
+    product = product * (1 / maximum(abs(product), 100 * epsilon_of(real)));
+  else
+    product = product / std::pow(static_cast<double>(product.size()), 2);
+  evaluate(product);
+
+  std::vector<double> shift = peak_of(fft::ifftn(product));
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (2 * shift[axis] > static_cast<double>(shape[axis])) shift[axis] -= static_cast<double>(shape[axis]);
+  }
+  if (options.upsample > 1) {
+    const std::int64_t count = divided_up(3 * std::int64_t{options.upsample}, 2), middle = count / 2;
+    std::vector<double> starts = shift;
+    for (double& start : starts) start -= static_cast<double>(middle) / options.upsample;
+    const std::vector<double> steps =
+        peak_of(transformed_near(product, starts, 1.0 / options.upsample, count));
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (shape[axis] > 1)
+        shift[axis] =
+            (shift[axis] * options.upsample + steps[axis] - static_cast<double>(middle)) / options.upsample;
+    }
+  }
+  return load(shift, {.device = own.context().device()});
+}
+
+Array match_template(const Array& image, const Array& pattern, const MatchOptions& options) {
+  const Subject own(image, "image.match_template");
+  const std::vector<int> axes =
+      axes_for_rank(own, options.axes, Subject(pattern, own.operation).samples.ndim());
+  const Array sought = checked_pattern(own, pattern, axes.size(), "pattern");
+  const DType wide = supported_type(float64, &own.context());
+  Array values = own.samples.astype(wide);
+  std::vector<PadWidth> widths(values.ndim(), 0);
+  for (std::size_t index = 0; index < axes.size(); ++index) {
+    const std::int64_t side = sought.shape()[index];
+    if (side > values.shape()[axes[index]])
+      fail("image.match_template: a pattern of shape {} does not fit in an image of shape {}",
+           shape_text(sought.shape()), shape_text(own.shape));
+    widths[axes[index]] = {side / 2, (side - 1) / 2};
+  }
+  if (options.padding) values = padded(values, widths, *options.padding);
+  // With values about 0, little is lost where the mean is taken out.
+  const Array counted = own.dtype.is_floating() ? nan_to_num(values, {.posinf = 0, .neginf = 0}) : values;
+  values = values - (own.dtype.is_floating() ? mean(counted) : rint(mean(counted)));
+  evaluate(values);
+
+  const auto over_windows = [&](const Array& terms, const Array& weights) {
+    Array sums = image::convolve(terms, flip(weights), {.axes = axes});
+    for (const int axis : axes)
+      sums = part_along(sums, axis, Slice{widths[axis].after, sums.shape()[axis] - widths[axis].before});
+    return sums;
+  };
+  const Array centred = sought - mean(sought), all = ones(sought.shape(), beside(sought, wide));
+  const auto energy = sum(square(centred)).item<double>();
+  const Array totals = over_windows(values, all), squares = over_windows(square(values), all);
+  const Array spread = squares - square(totals) / sought.size();
+  // A window of equal values, like such a pattern, matches nothing.
+  const Array is_flat = (spread <= squares * (64 * epsilon_of(wide))) | (ptp(sought) == 0);
+  const Array scores = where(is_flat, 0, clip(over_windows(values, centred) / sqrt(spread * energy), -1, 1));
+  return scores.astype(floats_for(own));
+}
+
+}  // namespace kernlink::image

@@ -137,8 +137,9 @@ def test_colour_spaces(dtype):
 
 
 @RANKS
-def test_deconvolve(shape):
-    values, psf = picture(shape, "float64"), noise((3, 4, 5)[-len(shape) :], "float64")
+@pytest.mark.parametrize("sides", [(3, 4, 5), (3, 21, 24)], ids=str)
+def test_deconvolve(shape, sides):
+    values, psf = picture(shape, "float64"), noise(sides[-len(shape) :], "float64")
     expected = restoration.richardson_lucy(values, psf / psf.sum(), 6, clip=False)
     assert_allclose(image.deconvolve(values, psf / psf.sum(), 6), expected, 1e-9)
 

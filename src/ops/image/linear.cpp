@@ -41,6 +41,9 @@ struct Linear {
   }
 };
 
+/// How far from separable the rounding to float32 may have left a kernel.
+constexpr double coarse_tolerance = 0x1p-22;
+
 bool is_wide_integer(DType type) { return type.is_integer() && type.component().size() == 8; }
 
 /// One pass for each axis whose product is `stencil` within `tolerance` of each weight, or none.
@@ -183,6 +186,8 @@ double magnitude_of(const std::vector<double>& weights) {
 
 }  // namespace
 
+bool is_separable(const Stencil& kernel) { return !factors_of(kernel, coarse_tolerance).empty(); }
+
 Pass gaussian_pass(int axis, double sigma, int order) {
   const std::int64_t radius = std::lround(4 * sigma);
   Pass pass{axis, 2 * radius + 1, radius};
@@ -216,7 +221,7 @@ Array convolve(const Array& image, const Array& kernel, const ConvolveOptions& o
   const auto is_coarse = [](DType type) { return type.size() <= 2 || type == float32; };
   if (options.method == Method::automatic && !is_wide_integer(own.dtype)) {
     filter.passes =
-        factors_of(stencil, is_coarse(own.dtype.component()) && is_coarse(finish.type) ? 0x1p-22 : 0x1p-50);
+        factors_of(stencil, is_coarse(own.dtype.component()) && is_coarse(finish.type) ? coarse_tolerance : 0x1p-50);
   }
   if (filter.passes.empty()) filter.stencil = stencil;
   return run_linear(own, filter, options.padding, finish, options.out);

@@ -4,7 +4,9 @@
 #include <numbers>
 
 #include "ops/compose.hpp"
+#include "ops/fourier/transform.hpp"
 #include "ops/image/alpha.hpp"
+#include "ops/image/linear.hpp"
 #include "ops/image/planes.hpp"
 
 namespace kernlink::image {
@@ -25,13 +27,61 @@ Array checked_pattern(const Subject& own, const Array& pattern, std::size_t rank
   return load(values, {.device = own.context().device()}).reshape(samples.shape());
 }
 
-/// The same kernel with an odd side along each axis. Of an even side's two middle taps, the first becomes the
-/// centre.
-Array centred_early(const Array& kernel) {
-  std::vector<PadWidth> widths;
-  for (const std::int64_t side : kernel.shape()) widths.emplace_back(1 - side % 2, 0);
-  return pad(kernel, widths).copy_to_host();
+/// The least length from `least` on that transforms are quick for.
+std::int64_t quick_length(std::int64_t least) {
+  for (std::int64_t length = rounded_up(least, 2);; length += 2) {
+    std::int64_t rest = length;
+    for (const int prime : {2, 3, 5, 7}) {
+      while (rest % prime == 0) rest /= prime;
+    }
+    if (rest == 1) return length;
+  }
 }
+
+/// One convolution, which is to be done many times. Of an even side's two middle taps, the first is the centre.
+class RepeatedBlur {
+ public:
+  RepeatedBlur(const Subject& own, const std::vector<int>& axes, const Array& kernel, const Padding& padding)
+      : options_{.axes = axes, .padding = padding}, shape_(own.samples.shape()), widths_(shape_.size(), 0) {
+    std::vector<PadWidth> to_odd;
+    for (const std::int64_t side : kernel.shape()) to_odd.emplace_back(1 - side % 2, 0);
+    kernel_ = pad(kernel, to_odd).copy_to_host();
+    // A large kernel's transform is kept, and the image is transformed whole if there is ample room.
+    const DType real = floats_for(own);
+    const bool is_roomy = 24 * own.samples.size() * real.size() < own.context().limit();
+    if (kernel.size() < 500 || own.samples.size() == 0 || !is_roomy || !has_fft(own.context()) ||
+        (real == float32 && is_separable(Stencil::of(kernel, axes, true, own.operation, "the kernel"))))
+      return;
+    for (std::size_t index = 0; index < axes.size(); ++index) {
+      const std::int64_t reach = kernel_.shape()[index] / 2, extent = shape_[axes[index]];
+      transform_.s.push_back(quick_length(extent + 2 * reach));
+      widths_[axes[index]] = {reach, transform_.s.back() - extent - reach};
+    }
+    transform_.axes = axes;
+    const Array spread = moved_back(with_rank(kernel_.astype(real), own.samples.ndim()), axes);
+    response_ = fft::rfftn(spread, transform_) / element_count(transform_.s);
+    evaluate(*response_);
+  }
+
+  Array operator()(const Array& values) const {
+    if (!response_) return image::convolve(values, kernel_, options_);
+    fft::AxesOptions unscaled = transform_;
+    unscaled.norm = fft::Norm::forward;
+    const Array whole = fft::irfftn(fft::rfftn(padded(values, widths_, options_.padding), transform_) * *response_, unscaled);
+    std::vector<Index> crop;
+    for (std::size_t axis = 0; axis < shape_.size(); ++axis)
+      crop.emplace_back(Slice{2 * widths_[axis].before, 2 * widths_[axis].before + shape_[axis]});
+    return whole.slice(crop);
+  }
+
+ private:
+  const ConvolveOptions options_;
+  const Shape shape_;
+  Array kernel_;
+  std::vector<PadWidth> widths_;
+  fft::AxesOptions transform_;
+  std::optional<Array> response_;
+};
 
 /// The coordinates of the value of the greatest magnitude.
 std::vector<double> peak_of(const Array& values) {
@@ -67,15 +117,13 @@ Array deconvolve(const Array& image, const Array& psf, const DeconvolveOptions& 
   if (!(sum(spread).item<double>() > 0))
     fail("image.deconvolve: the values of `psf` must add up to more than 0");
   const DType real = floats_for(own);
-  const Array forwards = centred_early(spread), backwards = centred_early(flip(spread));
-  const ConvolveOptions blur{.axes = axes, .padding = options.padding};
   // Beyond the edges, an estimate that fits has a ratio of 1.
-  ConvolveOptions unblur = blur;
-  if (as_double(options.padding.value(), own.operation) != 0) unblur.padding = 1;
+  const bool is_filled = as_double(options.padding.value(), own.operation) != 0;
+  const RepeatedBlur blur(own, axes, spread, options.padding), unblur(own, axes, flip(spread), is_filled ? Padding(1) : options.padding);
   Array estimate = full(own.samples.shape(), 0.5, beside(own.samples, real));
   for (int iteration = 0; iteration < options.iterations; ++iteration) {
-    const Array ratio = own.samples.astype(real) / (image::convolve(estimate, forwards, blur) + 1e-12);
-    estimate = estimate * image::convolve(ratio, backwards, unblur);
+    const Array ratio = own.samples.astype(real) / (blur(estimate) + 1e-12);
+    estimate = estimate * unblur(ratio);
     evaluate(estimate);
   }
   return own.deliver(mixes_alpha(own, axes) ? with_alpha_of(own.samples.astype(real), estimate) : estimate,

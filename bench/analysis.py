@@ -41,7 +41,13 @@ def median_rows() -> Iterator[Row]:
 
 ROWS = [
     *median_rows(),
-    Row("label", "np.image.label(mask)", "ndimage.label(mask)[0]", 2, "cv2.connectedComponents(mask.view('uint8'), connectivity=4)"),
+    Row(
+        "label",
+        "np.image.label(mask)",
+        "ndimage.label(mask)[0]",
+        2,
+        "cv2.connectedComponents(mask.view('uint8'), connectivity=4)",
+    ),
     Row("label-volume", "np.image.label(solid)", "ndimage.label(solid)[0]", 2),
     Row(
         "measure",
@@ -58,9 +64,20 @@ ROWS = [
         "cv2.distanceTransform(mask.view('uint8'), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)",
         1e-6,
     ),
-    Row("distance-volume", "np.image.distance(solid)", "ndimage.distance_transform_edt(solid)", 1.5, within=1e-6),
+    Row(
+        "distance-volume",
+        "np.image.distance(solid)",
+        "ndimage.distance_transform_edt(solid)",
+        1.5,
+        within=1e-6,
+    ),
     Row("fill-holes", "np.image.fill_holes(mask)", "ndimage.binary_fill_holes(mask)", 3),
-    Row("remove-small", "np.image.remove_small(mask, 200)", "skimage.morphology.remove_small_objects(mask, max_size=199)", 2),
+    Row(
+        "remove-small",
+        "np.image.remove_small(mask, 200)",
+        "skimage.morphology.remove_small_objects(mask, max_size=199)",
+        2,
+    ),
     Row(
         "canny",
         "np.image.canny(float32, 1.5, 0.02, 0.05)",
@@ -101,7 +118,12 @@ ROWS = [
         )
         for name, psf in {"deconvolve": "gaussian_psf", "deconvolve-measured": "measured_psf"}.items()
     ),
-    Row("watershed", "np.image.watershed(depths, markers, mask=mask)", "skimage.segmentation.watershed(depths, markers, mask=mask)", 100),
+    Row(
+        "watershed",
+        "np.image.watershed(depths, markers, mask=mask)",
+        "skimage.segmentation.watershed(depths, markers, mask=mask)",
+        100,
+    ),
 ]
 HARD_CALLS = {
     "label": "np.image.label(mask)",
@@ -121,7 +143,11 @@ class Inputs:
         self.side, self.rng = side, kl.random.default_rng(side)
 
     def smooth(self, shape: tuple[int, ...], sigma: float) -> Any:
-        return kl.image.rescale(kl.image.gaussian(self.rng.random(shape, "float32"), sigma, axes=range(len(shape)), padding="reflect"))
+        return kl.image.rescale(
+            kl.image.gaussian(
+                self.rng.random(shape, "float32"), sigma, axes=range(len(shape)), padding="reflect"
+            )
+        )
 
     @functools.cached_property
     def field(self) -> Any:
@@ -180,7 +206,9 @@ def peer_named(name: str, host: dict[str, Any]) -> Library:
     if name == "cupy":
         # cuCIM's own are the quicker.
         peer.names["ndimage"] = importlib.import_module("cucim.skimage._vendored.ndimage")
-        peer.names["ndimage"].distance_transform_edt = importlib.import_module("cucim.core.operations.morphology").distance_transform_edt
+        peer.names["ndimage"].distance_transform_edt = importlib.import_module(
+            "cucim.core.operations.morphology"
+        ).distance_transform_edt
     return peer
 
 
@@ -205,7 +233,9 @@ def time_row(row: Row, inputs: Inputs, is_gpu: bool, has_peers: bool) -> str:
     if on_gpu and row.peer.startswith("ndimage"):
         best = min(best, Library("cupy", host, "").seconds_if_it_can(row.peer))
     text += f" {best * 1e3:10.2f} {best / seconds:7.2f} {row.target if is_gpu else 3:6}"
-    opencv = Library("opencv", host, "").seconds_if_it_can(row.opencv) if row.opencv and not is_gpu else numpy.inf
+    opencv = (
+        Library("opencv", host, "").seconds_if_it_can(row.opencv) if row.opencv and not is_gpu else numpy.inf
+    )
     return text + (f" {opencv / seconds:7.2f}" if opencv < numpy.inf else "")
 
 
@@ -213,11 +243,17 @@ def time_hard_shapes(name: str, inputs: Inputs) -> str:
     call = HARD_CALLS[name]
 
     def seconds_for(mask: Any) -> float:
-        host = inputs.used_by(call) | {"mask": mask} | ({"labels": kl.image.label(mask)} if "labels" in call else {})
+        host = (
+            inputs.used_by(call)
+            | {"mask": mask}
+            | ({"labels": kl.image.label(mask)} if "labels" in call else {})
+        )
         return Library("kernlink", host, "").seconds(call)
 
     ordinary = seconds_for(inputs["mask"])
-    ratios = ", ".join(f"{shape} {seconds_for(mask) / ordinary:.1f}" for shape, mask in hard_masks(inputs.side))
+    ratios = ", ".join(
+        f"{shape} {seconds_for(mask) / ordinary:.1f}" for shape, mask in hard_masks(inputs.side)
+    )
     return f"{'hard-' + name:22} {ordinary * 1e3:10.3f}  {ratios}"
 
 
@@ -241,7 +277,9 @@ def peers_job(peer: Library, path: Path) -> Any:
     markers = ndimage.label(peaks, np.ones((3, 3)))[0]
     flood = importlib.import_module("skimage.segmentation").watershed
     labels = np.asarray(flood(on_host(-depth), on_host(markers), mask=on_host(mask)))
-    table = skimage.measure.regionprops_table(labels, cells, ["label", "area", "centroid", "bbox", "intensity_mean"])
+    table = skimage.measure.regionprops_table(
+        labels, cells, ["label", "area", "centroid", "bbox", "intensity_mean"]
+    )
     return {name: on_host(column) for name, column in table.items()}
 
 
@@ -259,7 +297,10 @@ def time_job(inputs: Inputs, is_gpu: bool) -> str:
 
     with tempfile.TemporaryDirectory() as folder:
         kl.write(path := Path(folder, "cells.tif"), inputs["uint16"])
-        (got, ours), (expected, theirs) = timed(lambda: our_job(path), 4), timed(lambda: peers_job(peer, path), 2)
+        (got, ours), (expected, theirs) = (
+            timed(lambda: our_job(path), 4),
+            timed(lambda: peers_job(peer, path), 2),
+        )
     for measure in (len, sum):
         assert abs(measure(got["area"]) / measure(expected["area"]) - 1) < 0.01, "the tables differ"
     return f"{'job':22} {ours * 1e3:10.3f} {theirs * 1e3:10.2f} {theirs / ours:7.2f} {3 if is_gpu else 5:6}"

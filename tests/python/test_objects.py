@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from kernlink import image
 from numpy.testing import assert_allclose, assert_array_equal
-from samples import FULL, quick_or_all
+from samples import EMULATES_GPU, FULL, quick_or_all
 from scenes import SHAPES, as_view, blobs, masks_of, smooth, spiral, structure
 from scipy import ndimage
 from skimage import morphology, segmentation
@@ -224,3 +224,28 @@ def test_an_image_that_does_not_fit_is_refused_with_what_it_needs():
             image.label(np.ones((2048, 2048), bool))
     finally:
         kl.set_memory_limit(limit)
+
+
+@pytest.mark.skipif(not FULL, reason="the full run has arrays past 2^31 elements")
+def test_an_image_past_two_to_the_31_pixels():
+    rows, columns = 2**15 + 64, 2**16
+    info = kl.default_device().info()
+    if (
+        min(info.max_allocation_bytes, kl.memory_stats().limit_bytes // 1.5) < 4 * rows * columns
+        or EMULATES_GPU
+    ):
+        pytest.skip("the device is too small")
+    mask = kl.zeros((rows, columns), bool)
+    mask[:, 5] = mask[-9:-2, 100:111] = True
+    mask[-5, 104] = False
+    corner = mask[-20:, :200].get()
+    assert_array_equal(image.fill_holes(mask)[-20:, :200], ndimage.binary_fill_holes(corner))
+    assert_array_equal(image.median(mask, 1)[-20:, :200], ndimage.median_filter(corner, 3, mode="nearest"))
+    table = image.measure(image.label(mask), properties=["area", "box"])
+    assert table["area"].tolist() == [rows, 76] and table["box_stop_y"].tolist() == [rows, rows - 2]
+    if info.gpu and kl.memory_stats().limit_bytes > 32 * mask.size:
+        assert_array_equal(image.distance(mask)[-20:, :200], ndimage.distance_transform_edt(corner))
+        markers = kl.zeros(mask.shape, "uint8")
+        markers[0, 5], markers[-3, 100] = 1, 2
+        flooded = image.watershed(mask, markers, mask=mask)
+        assert_array_equal(flooded[-20:, :200], ndimage.label(corner)[0])

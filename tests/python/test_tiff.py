@@ -293,3 +293,43 @@ def test_corruption_is_an_error_or_a_small_array(tmp_path, options, capfd):
         except kl.FileError as error:
             assert "b.tif" in str(error)
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "code"), [("deflate", 8), ("LZW", 5), ("zstd", 50000), ("packbits", 32773), ("none", 1)]
+)
+def test_compressed_files_are_written(tmp_path, name, code):
+    path = tmp_path / "a.tif"
+    ramp = np.add.outer(np.arange(700), np.arange(500) // 50)
+    for values in (ramp.astype("uint16"), ramp % 7 == 0, ramp.astype("float32"), RGB):
+        kl.write(path, values, compression=name)
+        with Image.open(path) as written:
+            assert written.tag_v2[259] == code
+            assert_array_equal(np.asarray(written) > 0 if values.dtype == bool else written, values)
+        assert_array_equal(kl.read(path), values)
+
+
+def test_a_compressed_stack_is_smaller_and_keeps_its_description(tmp_path):
+    stack = noise((5, 2, 300, 500), "uint16") // 4096
+    tifffile.imwrite(tmp_path / "a.tif", stack, imagej=True, metadata={"axes": "ZCYX"})
+    kl.write(tmp_path / "b.tif", kl.read(tmp_path / "a.tif"), compression="deflate")
+    assert (tmp_path / "b.tif").stat().st_size < stack.nbytes / 2
+    assert_array_equal(tifffile.imread(tmp_path / "b.tif"), stack)
+    assert kl.read(tmp_path / "b.tif").image.axes == "ZCYX"
+    with pytest.raises(kl.ArgumentError, match="`compression` is 'none' or"):
+        kl.write(tmp_path / "b.tif", stack, compression="jpeg")
+
+
+@pytest.mark.parametrize(
+    ("shape", "layout"),
+    [((900, 1100), {"rowsperstrip": 7}), ((900, 1100), {"tile": (128, 64)}), ((7, 300, 410), {})],
+)
+def test_several_cores_decode_one_file_and_report_its_damage(tmp_path, shape, layout):
+    path, values = tmp_path / "a.tif", noise(shape, "uint16")
+    tifffile.imwrite(path, values, compression="zlib", **layout)
+    assert_array_equal(kl.read(path), values)
+    with tifffile.TiffFile(path) as file:
+        start = file.pages[-1].dataoffsets[-1]
+    contents = path.read_bytes()
+    with pytest.raises(kl.FileError, match="damaged"):
+        read_bytes(path, contents[:start] + b"\xff" * 8 + contents[start + 8 :])

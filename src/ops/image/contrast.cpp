@@ -122,6 +122,7 @@ class TiledEqualizer {
     if (static_cast<double>(element_count(counts_)) * static_cast<double>(bins_) > 0x1p28)
       fail("image.equalize: {} tiles of {} bins are past the limit of 2^28 counts; use larger tiles",
            element_count(counts_), bins_);
+    strides_ = contiguous_strides(counts_, 1);
     Range range = finite_range(values);
     const DType wide = supported_type(float64, &own.context());
     Array whole = values;
@@ -151,7 +152,7 @@ class TiledEqualizer {
  private:
   std::int64_t side(std::size_t axis) const { return std::max<std::int64_t>(tile_[axis], 1); }
   /// How far apart the tables of neighbouring tiles lie.
-  std::int64_t stride(std::size_t axis) const { return contiguous_strides(counts_, 1)[axis] * bins_; }
+  std::int64_t stride(std::size_t axis) const { return strides_[axis] * bins_; }
   /// One of `numbers` for each place along an axis.
   template <class Number>
   Array along(std::size_t axis, const std::vector<Number>& numbers) const {
@@ -216,6 +217,7 @@ class TiledEqualizer {
   const Shape shape_;
   /// The tiles along each axis.
   Shape counts_;
+  Shape strides_;
   Array binned_;
 };
 

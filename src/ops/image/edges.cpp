@@ -111,7 +111,8 @@ Array laplacian(const Array& image, const LaplacianOptions& options) {
   const std::vector<int> axes = own.axes(options.axes);
   if (!options.sigma && axes.size() == 2) {
     const Array cross = load({0, 1, 0, 1, -4, 1, 0, 1, 0}).reshape({3, 3});
-    return delivered_in_floats(own, axes, image::convolve(own.samples, cross, {axes, options.padding, floats_for(own)}));
+    return delivered_in_floats(own, axes,
+                               image::convolve(own.samples, cross, {axes, options.padding, floats_for(own)}));
   }
   const auto along = [&](int axis) { return derivative(own, axes, axis, 2, options.sigma, options.padding); };
   Array total = along(axes[0]);

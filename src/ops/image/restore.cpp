@@ -38,7 +38,8 @@ std::int64_t quick_length(std::int64_t least) {
   }
 }
 
-/// One convolution, which is to be done many times. Of an even side's two middle taps, the first is the centre.
+/// One convolution, which is to be done many times. Of an even side's two middle taps, the first is the
+/// centre.
 class RepeatedBlur {
  public:
   RepeatedBlur(const Subject& own, const std::vector<int>& axes, const Array& kernel, const Padding& padding)
@@ -67,7 +68,8 @@ class RepeatedBlur {
     if (!response_) return image::convolve(values, kernel_, options_);
     fft::AxesOptions unscaled = transform_;
     unscaled.norm = fft::Norm::forward;
-    const Array whole = fft::irfftn(fft::rfftn(padded(values, widths_, options_.padding), transform_) * *response_, unscaled);
+    const Array whole =
+        fft::irfftn(fft::rfftn(padded(values, widths_, options_.padding), transform_) * *response_, unscaled);
     std::vector<Index> crop;
     for (std::size_t axis = 0; axis < shape_.size(); ++axis)
       crop.emplace_back(Slice{2 * widths_[axis].before, 2 * widths_[axis].before + shape_[axis]});
@@ -119,7 +121,8 @@ Array deconvolve(const Array& image, const Array& psf, const DeconvolveOptions& 
   const DType real = floats_for(own);
   // Beyond the edges, an estimate that fits has a ratio of 1.
   const bool is_filled = as_double(options.padding.value(), own.operation) != 0;
-  const RepeatedBlur blur(own, axes, spread, options.padding), unblur(own, axes, flip(spread), is_filled ? Padding(1) : options.padding);
+  const RepeatedBlur blur(own, axes, spread, options.padding),
+      unblur(own, axes, flip(spread), is_filled ? Padding(1) : options.padding);
   Array estimate = full(own.samples.shape(), 0.5, beside(own.samples, real));
   for (int iteration = 0; iteration < options.iterations; ++iteration) {
     const Array ratio = own.samples.astype(real) / (blur(estimate) + 1e-12);

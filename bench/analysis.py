@@ -29,6 +29,8 @@ class Row(NamedTuple):
     opencv: str = ""
     # The error allowed, as a share of the greatest value.
     within: float = 0
+    # Another way that cuCIM has.
+    cucim: str = ""
 
 
 def median_rows() -> Iterator[Row]:
@@ -36,7 +38,14 @@ def median_rows() -> Iterator[Row]:
         for pixels, target in zip(("uint8", "uint16", "float32"), targets, strict=False):
             ours = f"np.image.median({pixels}, {side // 2})"
             peer = f"ndimage.median_filter({pixels}, {side}, mode='nearest')"
-            yield Row(f"median-{side}-{pixels}", ours, peer, target, f"cv2.medianBlur({pixels}, {side})")
+            yield Row(
+                f"median-{side}-{pixels}",
+                ours,
+                peer,
+                target,
+                f"cv2.medianBlur({pixels}, {side})",
+                cucim=f"skimage.filters.median({pixels}, np.ones(({side}, {side}), bool))",
+            )
 
 
 ROWS = [
@@ -52,7 +61,8 @@ ROWS = [
     Row(
         "measure",
         "np.image.measure(labels, uint16, ['area', 'centroid', 'box', 'mean'])['mean']",
-        "skimage.measure.regionprops_table(labels, uint16, ['area', 'centroid', 'bbox', 'intensity_mean'])['intensity_mean']",
+        "skimage.measure.regionprops_table(labels, uint16, ['area', 'centroid', 'bbox', 'intensity_mean'])"
+        "['intensity_mean']",
         5,
         within=1e-4,
     ),
@@ -83,7 +93,8 @@ ROWS = [
         "np.image.canny(float32, 1.5, 0.02, 0.05)",
         "skimage.feature.canny(float32, 1.5, 0.02, 0.05)",
         5,
-        "cv2.Canny(cv2.GaussianBlur(cv2.convertScaleAbs(float32, alpha=255), (13, 13), 1.5), 5, 13, L2gradient=True)",
+        "cv2.Canny(cv2.GaussianBlur(cv2.convertScaleAbs(float32, alpha=255), (13, 13), 1.5), "
+        "5, 13, L2gradient=True)",
     ),
     Row(
         "clahe",
@@ -105,7 +116,8 @@ ROWS = [
         "np.image.rotate(float32, 30, filter='cubic', padding='reflect')",
         "ndimage.rotate(float32, 30, reshape=False, mode='mirror')",
         5,
-        "cv2.warpAffine(float32, cv2.getRotationMatrix2D([len(float32) / 2] * 2, 30, 1), float32.shape, flags=2, borderMode=4)",
+        "cv2.warpAffine(float32, cv2.getRotationMatrix2D([len(float32) / 2] * 2, 30, 1), "
+        "float32.shape, flags=2, borderMode=4)",
         1e-3,
     ),
     *(
@@ -183,7 +195,8 @@ class Inputs:
             "depths": lambda: (1e-4 * self.rng.random(self.field.shape) - kl.load(self.field)).get(),
             "markers": lambda: kl.image.label(kl.image.local_maxima(self.field, 20)),
             "gaussian_psf": bell,
-            "measured_psf": lambda: bell() * (0.9 + 0.2 * self.rng.random((15, 15, 15), "float32").get()),
+            # It is not separable. cuCIM is right only for one that is symmetric along its last axis.
+            "measured_psf": lambda: bell() * (0.9 + 0.2 * self.rng.random((15, 15, 1), "float32").get()),
         }
         return makers[name]() if name in makers else None
 
@@ -227,11 +240,15 @@ def time_row(row: Row, inputs: Inputs, is_gpu: bool, has_peers: bool) -> str:
     peer = peer_named("cupy" if on_gpu else "numpy", host)
     expected = on_host(peer.result(row.peer))
     differs = abs(got.astype("float64") - expected) > row.within * float(expected.max())
-    # Rounding in float32 decides a few of Canny's ridges.
-    assert differs.mean() <= 1e-4 * (row.name == "canny"), f"{row.name}: {differs.sum()} values differ"
+    # Rounding in float32 decides a few of Canny's ridges, and of the bins of cuCIM's CLAHE.
+    assert differs.mean() <= 1e-4 * (row.name in ("canny", "clahe")), (
+        f"{row.name}: {differs.sum()} values differ"
+    )
     best = peer.first_seconds if peer.first_seconds > 3 and not on_gpu else peer.seconds(row.peer)
     if on_gpu and row.peer.startswith("ndimage"):
         best = min(best, Library("cupy", host, "").seconds_if_it_can(row.peer))
+    if on_gpu and row.cucim:
+        best = min(best, peer.seconds_if_it_can(row.cucim))
     text += f" {best * 1e3:10.2f} {best / seconds:7.2f} {row.target if is_gpu else 3:6}"
     opencv = (
         Library("opencv", host, "").seconds_if_it_can(row.opencv) if row.opencv and not is_gpu else numpy.inf

@@ -32,16 +32,6 @@ std::vector<std::filesystem::path> matches_of(const std::string& pattern) {
   return paths;
 }
 
-/// The message of what `work` throws.
-std::optional<std::string> problem_of(const std::function<void()>& work) {
-  try {
-    work();
-    return {};
-  } catch (const std::exception& error) {
-    return error.what();
-  }
-}
-
 }  // namespace
 
 bool is_pattern(const std::string& word) {
@@ -80,25 +70,21 @@ std::size_t run_batch(const std::vector<Item>& items, const std::vector<kl::Devi
   const auto worker = [&](std::size_t first) {
     if (!devices.empty()) kl::detail::set_thread_device(devices[first % devices.size()]);
     for (std::size_t index = first; index < items.size(); index = next++) {
-      std::string result;
-      std::optional<std::string> problem = problem_of([&] {
-        if (!items[index].problem.empty()) throw kl::FileError(items[index].problem);
-        result = work(items[index]);
-      });
+      std::string result, problem = items[index].problem;
+      try {
+        if (problem.empty()) result = work(items[index]);
+      } catch (const std::exception& error) {
+        problem = error.what();
+      }
       const std::lock_guard lock(mutex);
       clear_progress();
-      const auto count_failure = [&](const Item& item) {
-        if (!problem) return;
-        const std::string path = item.files[0].second;
-        report(problem->find(path) != path.npos ? *problem : fmt::format("{}: {}", path, *problem));
-        ++failures;
-      };
-      count_failure(items[index]);
+      const std::string path = items[index].files[0].second;
+      if (!problem.empty())
+        report(problem.find(path) != problem.npos ? problem : fmt::format("{}: {}", path, problem));
+      failures += problem.empty() ? 0 : 1;
       results[index] = std::move(result);
-      for (; emitted < items.size() && results[emitted]; ++emitted) {
-        problem = problem_of([&] { emit(std::exchange(*results[emitted], {})); });
-        count_failure(items[emitted]);
-      }
+      for (; emitted < items.size() && results[emitted]; ++emitted)
+        emit(std::exchange(*results[emitted], {}));
       draw_progress(static_cast<std::int64_t>(++done), std::ssize(items));
     }
   };

@@ -27,8 +27,8 @@ bool is_pattern(const std::string& word);
 std::vector<Item> match_files(const std::vector<std::pair<std::string, std::string>>& patterns);
 
 /// Runs `work` on several items at once, so that one is decoded while another is computed and a third
-/// encoded. What each returns goes to `emit`, in order. A failure of either is reported, and stops nothing
-/// else. Each thread has one of `devices`, if there are any, as its default. Returns how many failed.
+/// encoded. What each returns goes to `emit`, in order. A failure is reported, and stops nothing else.
+/// Each thread has one of `devices`, if there are any, as its default. Returns how many failed.
 std::size_t run_batch(const std::vector<Item>& items, const std::vector<kl::Device>& devices,
                       const std::function<std::string(const Item&)>& work,
                       const std::function<void(const std::string&)>& emit);

@@ -1,7 +1,5 @@
 #include <algorithm>
-#include <iomanip>
 #include <kernlink/kernlink.hpp>
-#include <sstream>
 
 #include "batch.hpp"
 #include "commands.hpp"
@@ -10,6 +8,7 @@
 #include "outputs.hpp"
 #include "print.hpp"
 #include "progress.hpp"
+#include "tables.hpp"
 
 namespace cli {
 namespace {
@@ -91,38 +90,6 @@ void write_result(const std::filesystem::path& path, const kl::detail::Value& va
   kl::detail::write_text(path, table->csv());
 }
 
-/// A spreadsheet would run a cell that starts like a formula, and `./` leaves it the same file.
-std::string csv_cell(const std::filesystem::path& path) {
-  std::string text =
-      (std::string_view("=+-@\t\r ").find(path.native()[0]) != std::string_view::npos ? "./" : "") +
-      path.native();
-  if (text.find_first_of(",;\"\r\n\t") == text.npos) return text;
-  std::ostringstream quoted;
-  quoted << std::quoted(text, '"', '"');
-  return quoted.str();
-}
-
-/// One file's part of the table of all files, under a line of names.
-std::string rows_for(const std::filesystem::path& file, const kl::detail::Value& value) {
-  const std::string name = csv_cell(file);
-  const auto* table = std::get_if<kl::Table>(&value);
-  if (table == nullptr) {
-    const kl::Array result = array_in(value);
-    if (result.size() != 1)
-      wrong_usage("the result is not one number or a table; to write each to a file, give -o 'FOLDER/{}.png'",
-                  placeholder);
-    return fmt::format("file,value\n{},{}", name, text_of(result.reshape({}).get()));
-  }
-  std::string rows = "file,";
-  bool is_quoted = false;
-  for (const char c : table->csv()) {
-    if (rows.back() == '\n' && !is_quoted) rows += name + ',';
-    is_quoted = is_quoted != (c == '"');
-    rows += c;
-  }
-  return rows;
-}
-
 /// Refuses outputs that would overwrite each other, or another item's input, and makes their folders.
 void prepare_outputs(const std::vector<Item>& items, const std::string& pattern) {
   if (pattern.find("{ext}") == pattern.npos) kl::detail::require_writable_format(pattern);
@@ -177,28 +144,38 @@ int eval_many(const Expression& expression, const Bindings& bindings, const std:
   }
   if (to_files) check_format({.path = *options.output}, {1, 1}, {options.dtype});
   if (to_files) prepare_outputs(items, *options.output);
+  std::vector<std::optional<kl::Table>> tables(items.size());
   const auto work = [&](const Item& item) -> std::string {
     Variables variables =
         shared[devices.empty() ? 0 : std::ranges::find(devices, kl::default_device()) - devices.begin()];
     for (const auto& [variable, path] : item.files) variables[variable] = array_from(path);
     const kl::detail::Value value = expression.evaluate(variables);
     const std::filesystem::path& file = item.files[0].second;
-    if (!to_files) return rows_for(file, value);
-    write_result(path_for(*options.output, file), value, options);
-    return "";
+    if (to_files) return write_result(path_for(*options.output, file), value, options), "";
+    if (const auto* own = std::get_if<kl::Table>(&value)) {
+      // A device's memory is not held until the last file is done.
+      kl::Table kept = *own;
+      for (auto& [name, column] : kept.columns) column = kl::load(column.get());
+      tables[&item - items.data()] = std::move(kept);
+      return "";
+    }
+    const kl::Array result = array_in(value);
+    if (result.size() != 1)
+      wrong_usage("the result is not one number or a table; to write each to a file, give -o 'FOLDER/{}.png'",
+                  placeholder);
+    return fmt::format("{},{}", csv_cell(file), text_of(result.reshape({}).get()));
   };
-  std::string table, names;
-  const std::size_t failures = run_batch(items, devices, work, [&](std::string_view rows) {
-    if (rows.empty()) return;
-    const std::string_view own_names = rows.substr(0, rows.find('\n') + 1);
-    if (names.empty()) table = names = own_names;
-    if (names != own_names)
-      wrong_usage("its columns are {}, but those of the files before it are {}", trimmed(own_names),
-                  trimmed(names));
-    table += rows.substr(names.size());
+  std::string table = "file,value\n";
+  const std::size_t failures = run_batch(items, devices, work, [&](const std::string& row) {
+    if (row.empty()) return;
+    table += row;
     if (!to_table) std::fputs(std::exchange(table, {}).c_str(), stdout);
     std::fflush(stdout);
   });
+  if (std::ranges::any_of(tables, [](const auto& each) { return each.has_value(); })) {
+    table = joined_csv(items, tables);
+    if (!to_table) std::fputs(table.c_str(), stdout);
+  }
   if (to_table && failures < items.size()) kl::detail::write_text(*options.output, table);
   if (failures > 0) report(fmt::format("{} of {} files failed", failures, items.size()));
   return failures > 0 ? failure_status : 0;

@@ -108,8 +108,6 @@ class Library:
         try:
             return self.seconds(call)
         except (
-            # OpenCV has some calls only for some types.
-            self.names["cv2"].error if "cv2" in self.names else TypeError,
             AttributeError,
             ImportError,
             IndexError,
@@ -120,3 +118,8 @@ class Library:
             ValueError,
         ):
             return float("inf")
+        except Exception as error:
+            # OpenCV has some calls only for some types.
+            if type(error).__module__ == "cv2":
+                return float("inf")
+            raise

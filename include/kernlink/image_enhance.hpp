@@ -12,7 +12,7 @@ struct GradientOptions {
   /// With one, it is that of a Gaussian blur, rather than Sobel's.
   std::optional<PerAxis> sigma = {};
   /// With one of `axes`, it is the signed derivative along that.
-  std::optional<int> along = {};
+  FilterAxes along = {};
   FilterAxes axes = {};
   Padding padding = "edge";
 };
@@ -91,7 +91,7 @@ Array equalize(const Array& image, const EqualizeOptions& options = {});
 struct RescaleOptions {
   /// By default the least and the greatest finite value.
   std::optional<std::pair<double, double>> in_range = {};
-  /// By default 0 and white.
+  /// By default 0 and white. With one, and no `dtype`, the result is in floats.
   std::optional<std::pair<double, double>> out_range = {};
   /// In place of `in_range`, two percentiles of the values, such as (1, 99).
   std::optional<std::pair<double, double>> percentiles = {};

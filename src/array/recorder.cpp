@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "array/pending.hpp"
+#include "array/pieces.hpp"
 #include "base/shape.hpp"
 
 namespace kernlink::recorder {
@@ -109,7 +110,8 @@ DeviceWork& State::work_on(DeviceMemory& device) {
 
 void prepare(Recorded& statement) {
   Lock lock(state().links);
-  if (state().budget.is_due() && !is_in_batch()) {
+  // What is due may itself need pieces, so it waits until those that are running have ended.
+  if (state().budget.is_due() && !is_in_batch() && !Pieces::running()) {
     run_what_is_due(lock);
     lock.lock();
   }

@@ -207,7 +207,14 @@ KERNLINK_READER(image::Padding, "a name or a number") {
 }
 
 KERNLINK_READER(image::PerAxis, "a number, or one for each axis (a mask is given as mask=)") {
-  return Reader<std::vector<double>>::read(value);
+  if (value.is_none()) return {};
+  const auto given = Reader<std::vector<std::optional<double>>>::read(value);
+  if (!given) return {};
+  // An image's spacing has None for an axis that has no size.
+  std::vector<double> values(given->size());
+  std::ranges::transform(*given, values.begin(),
+                         [](std::optional<double> each) { return each.value_or(NAN); });
+  return values;
 }
 
 KERNLINK_READER(image::FilterAxes, "the positions or the names of at least one axis") {

@@ -30,6 +30,7 @@ def test_a_folder_becomes_one_table(kernlink, tmp_path):
     (tmp_path / "bad.tif").write_bytes(b"II*\0")
     result = kernlink.attempt("eval", JOB, "scan=*.tif", "-o", "all.csv")
     assert result.returncode == 1 and "bad.tif" in result.stderr and "1 of 5 files failed" in result.stderr
+    assert "different units" in result.stderr
     assert pd.read_csv(tmp_path / "all.csv").to_dict("list") == {
         "file": ["./=1+1.tif", "a,b.tif", "a,b.tif", "odd.tif"],
         "label": [1, 1, 2, 1],
@@ -39,12 +40,11 @@ def test_a_folder_becomes_one_table(kernlink, tmp_path):
     }
 
 
-def test_a_file_whose_columns_differ_is_reported(kernlink, tmp_path):
+def test_a_column_that_only_some_files_have_is_nan_in_the_others(kernlink, tmp_path):
     np.save(tmp_path / "a.npy", scan_with(1))
     np.save(tmp_path / "b.npy", scan_with(1)[None])
-    result = kernlink.attempt("eval", "image.measure(x, properties='centroid')", "x=*.npy")
-    assert result.stdout == "file,centroid_y,centroid_x,unit\na.npy,3,0.5,px\n"
-    assert result.returncode == 1 and "b.npy: its columns are file,centroid_z" in result.stderr
+    printed = kernlink("eval", "image.measure(x, properties='centroid')", "x=*.npy")
+    assert printed == "file,centroid_y,centroid_x,centroid_z,unit\na.npy,3,0.5,nan,px\nb.npy,3,0.5,0,px\n"
 
 
 def test_one_files_table_is_printed_or_written_or_indexed(kernlink, tmp_path):

@@ -120,6 +120,9 @@ def test_rescale(dtype):
     )
     got = image.rescale(values, limits, (1, -1), dtype="float32")
     assert_allclose(got, exposure.rescale_intensity(values, limits, (1, -1)), 0, 1e-6)
+    assert_allclose(
+        image.rescale(values, out_range=(0, 1)), exposure.rescale_intensity(values, out_range=(0, 1)), 0, 1e-6
+    )
     assert_array_equal(image.rescale(np.array([np.nan, 2, 4, np.inf])), [np.nan, 0, 1, 1])
 
 
@@ -156,6 +159,12 @@ def test_register(shape):
             image.register(fixed, moved, upsample, normalize=bool(normalization)), expected, 0, 1e-9
         )
     assert_allclose(image.register(fixed, moved, 20), shift, 0, 0.051)
+
+
+def test_nothing_is_shifted_along_an_axis_that_shows_nothing():
+    stripes = np.tile(smooth((50,), 0, 0.7), (9, 1))
+    assert image.register(stripes, np.roll(stripes, 2, 1)).tolist() == [0, -2]
+    assert image.register(np.ones((8, 8)), np.ones((8, 8))).tolist() == [0, 0]
 
 
 @RANKS

@@ -129,7 +129,7 @@ def test_out_may_be_the_input(each_device):
     [
         (lambda x: kl.image.rotate(x, np.nan), "angle is nan"),
         (lambda x: kl.image.rotate(x[0], 1), "two axes"),
-        (lambda x: kl.image.rotate(x, 1, filter="cubic"), "linear.*cubic"),
+        (lambda x: kl.image.rotate(x, 1, filter="quintic"), "linear.*quintic"),
         (lambda x: kl.image.rotate(x, 1, padding=300), "uint8 cannot hold the padding 300"),
         (lambda x: kl.image.warp(x, [1, 2]), r"\(2, 3\)"),
         (lambda x: kl.image.warp(x, [[1, 0], [0, np.inf]]), "holds inf"),

@@ -122,3 +122,41 @@ def test_a_files_pixel_size_channels_and_frames(tmp_path):
 def test_refusals(arguments, message):
     with pytest.raises(kl.ArgumentError, match=message):
         image.measure(**{"labels": [[1]]} | arguments)
+
+
+def split_cells(scan):
+    mask = image.fill_holes(image.threshold(scan))
+    depth = image.distance(mask)
+    return image.watershed(-depth, image.local_maxima(depth, 3), mask=mask)
+
+
+TWO_CELLS = np.pad(np.ones((5, 5), "uint8"), 3)[:, [*range(11)] * 2] * 200
+
+
+@pytest.mark.parametrize("axes", ["TYX", "CYX", "TZYX"])
+def test_frames_stay_apart_although_arithmetic_drops_the_axes(tmp_path, axes):
+    stack = np.stack([TWO_CELLS] * 3).reshape(3, *[1] * (len(axes) - 3), 11, 22)
+    metadata = {"axes": axes, "unit": "um"}
+    tifffile.imwrite(tmp_path / "a.tif", stack, imagej=True, resolution=(2, 2), metadata=metadata)
+    scan = kl.read(tmp_path / "a.tif")
+    for table in (image.measure(split_cells(scan)), image.measure(image.label(scan > 9), scan)):
+        assert table["page"].tolist() == [0, 0, 1, 1, 2, 2]
+        assert table["area"].tolist() == [25 / 4] * 6
+    assert float(image.distance(image.threshold(scan), scan.image.spacing).max()) == 1.5
+
+
+def test_alpha_is_no_object_and_colours_are_refused():
+    picture = kl.as_image(np.dstack([TWO_CELLS] * 3 + [np.full_like(TWO_CELLS, 255)]))
+    gray = image.grayscale(picture)
+    labels = split_cells(gray)
+    assert image.measure(labels, gray)["mean"].tolist() == [200, 200]
+    assert list(image.measure(labels, picture, "mean")) == ["mean_0", "mean_1", "mean_2"]
+    assert image.overlay(picture, labels).shape == (11, 22, 3) and image.canny(gray).shape == (11, 22)
+    for call in (split_cells, image.measure):
+        with pytest.raises(kl.ArgumentError, match="takes a gray image, not colours"):
+            call(picture)
+
+
+def test_columns_are_named_for_the_arrays_axes_in_whatever_order_those_are_given():
+    table = image.measure(image.label(TWO_CELLS), properties="centroid", axes=(1, 0), spacing=(2, 1))
+    assert (table["centroid_x"].tolist(), table["centroid_y"].tolist()) == ([10, 32], [5, 5])

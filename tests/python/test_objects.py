@@ -57,6 +57,10 @@ def test_holes_small_objects_and_those_on_the_border(shape):
     assert_array_equal(image.clear_border(touching), segmentation.clear_border(touching), strict=True)
 
 
+def test_integers_of_one_value_are_a_mask():
+    assert_array_equal(image.remove_small(np.uint8([255, 0, 255, 255]), 2), [0, 0, 255, 255])
+
+
 def test_labels_that_lie_far_apart_are_counted_too():
     labels = np.array([[2**40, 2**40, 5], [-3, 0, -3]])
     assert_array_equal(image.remove_small(labels, 2), [[2**40, 2**40, 0], [-3, 0, -3]])
@@ -220,7 +224,7 @@ def test_an_image_that_does_not_fit_is_refused_with_what_it_needs():
     limit = kl.memory_stats().limit_bytes
     kl.set_memory_limit(8 << 20)
     try:
-        with pytest.raises(kl.OutOfMemory, match=r"image.label works on a whole image.*needs about 20"):
+        with pytest.raises(kl.OutOfMemory, match=r"image.label works on a whole image.*needs about 24"):
             image.label(np.ones((2048, 2048), bool))
     finally:
         kl.set_memory_limit(limit)

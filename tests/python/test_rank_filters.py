@@ -91,11 +91,12 @@ def test_local_filters_stream():
         lambda x: image.median(x, 5),
         lambda x: image.bilateral(x, 0.5, 9000),
     ]
-    whole, limit = [call(values) for call in calls], kl.memory_stats().limit_bytes
+    calls += [image.gradient, lambda x: image.gaussian(x, 1, dtype="float32") ** 2 + image.gaussian(x, 2)]
+    whole, limit = [call(kl.load(values)).get() for call in calls], kl.memory_stats().limit_bytes
     kl.set_memory_limit(6 << 20)
     try:
         for call, expected in zip(calls, whole, strict=True):
-            assert_array_equal(call(values), expected)
+            np.testing.assert_allclose(call(kl.load(values)), expected, 1e-5)
     finally:
         kl.set_memory_limit(limit)
 

@@ -269,9 +269,14 @@ Array rescale(const Array& image, const RescaleOptions& options) {
     from = {found[0], found[1]};
   }
   if (!from) from = finite_range(colours);
-  const Finish finish = own.finish(options.dtype);
+  std::optional<DType> asked = options.dtype;
+  if (!asked && options.out) asked = options.out->dtype();
+  if (!asked && options.out_range && !own.dtype.is_floating()) asked = floats_for(own);
+  const Finish finish = own.finish(asked);
   const bool keeps_type = finish.type == own.dtype.component();
-  const double white = keeps_type ? own.white : natural_range(finish.type);
+  double white = keeps_type ? own.white : natural_range(finish.type);
+  if (!keeps_type && finish.type.is_floating() && options.out_range)
+    white = std::max({white, options.out_range->first, options.out_range->second});
   // As in scikit-image, values that had a sign may keep one.
   const double black = from->first < 0 && !own.image ? (finish.type.is_floating() ? -white : finish.low) : 0;
   const auto [low, high] = options.out_range.value_or(Range{black, white});

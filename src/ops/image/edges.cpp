@@ -92,10 +92,11 @@ Array gradient(const Array& image, const GradientOptions& options) {
   const Subject own(image, "image.gradient");
   const std::vector<int> axes = own.axes(options.axes);
   const auto along = [&](int axis) { return derivative(own, axes, axis, 1, options.sigma, options.padding); };
-  if (options.along) {
-    const int axis = resolve_axis(*options.along, own.shape, own.operation);
-    if (std::ranges::count(axes, axis) == 0)
-      fail("image.gradient: `along` is {}, which is not one of `axes`", *options.along);
+  if (!options.along.is_default()) {
+    const std::vector<int> named = own.axes(options.along);
+    const int axis = named[0];
+    if (named.size() > 1 || std::ranges::count(axes, axis) == 0)
+      fail("image.gradient: `along` must be one of `axes`");
     return delivered_in_floats(own, axes, along(axis));
   }
   // The squares of floats may overflow, or vanish.

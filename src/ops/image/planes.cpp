@@ -40,7 +40,7 @@ std::vector<int> spatial_axes(const Subject& own, const FilterAxes& given) {
   std::optional<int> depth = find_axis(*own.image, 'Z');
   // A stack of pages that have no known meaning is a volume.
   if (!depth && std::ranges::count(own.image->axis_names(), 'I') == 1) depth = find_axis(*own.image, 'I');
-  if (depth) axes.push_back(*depth);
+  if (depth && own.shape[*depth] > 1) axes.push_back(*depth);
   std::ranges::sort(axes);
   return axes;
 }

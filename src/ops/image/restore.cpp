@@ -165,8 +165,20 @@ Array register_(const Array& reference, const Array& moving, const RegisterOptio
     const std::int64_t count = divided_up(3 * std::int64_t{options.upsample}, 2), middle = count / 2;
     std::vector<double> starts = shift;
     for (double& start : starts) start -= static_cast<double>(middle) / options.upsample;
-    const std::vector<double> steps =
-        peak_of(transformed_near(product, starts, 1.0 / options.upsample, count));
+    const Array near = transformed_near(product, starts, 1.0 / options.upsample, count);
+    std::vector<double> steps = peak_of(near);
+    const auto height_at = [&](const std::vector<double>& place) {
+      std::vector<Index> indices(place.size(), 0);
+      std::ranges::transform(place, indices.begin(),
+                             [](double each) { return static_cast<std::int64_t>(each); });
+      return abs(near.slice(indices)).item<double>();
+    };
+    // Along an axis in which the images do not change, every shift is as good, and none is made.
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      std::vector<double> unmoved = steps;
+      unmoved[axis] = static_cast<double>(middle);
+      if (height_at(unmoved) >= height_at(steps) * (1 - 4 * epsilon_of(real))) steps = unmoved;
+    }
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       if (shape[axis] > 1)
         shift[axis] =
@@ -178,8 +190,9 @@ Array register_(const Array& reference, const Array& moving, const RegisterOptio
 
 Array match_template(const Array& image, const Array& pattern, const MatchOptions& options) {
   const Subject own(image, "image.match_template");
-  const std::vector<int> axes =
-      axes_for_rank(own, options.axes, Subject(pattern, own.operation).samples.ndim());
+  const std::vector<int> axes = options.axes.is_default() && own.samples.ndim() == 3 && pattern.ndim() == 3
+                                    ? std::vector{0, 1, 2}
+                                    : axes_for_rank(own, options.axes, pattern.ndim());
   const Array sought = checked_pattern(own, pattern, axes.size(), "pattern");
   const DType wide = supported_type(float64, &own.context());
   Array values = own.samples.astype(wide);

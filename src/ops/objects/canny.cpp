@@ -32,7 +32,7 @@ Array blurred_inside(const Scene& scene, double sigma, DType real) {
 }  // namespace
 
 Array canny(const Array& image, const CannyOptions& options) {
-  const Subject own(image, "image.canny");
+  const Subject own(without_alpha(image), "image.canny");
   if (own.has_channels() && own.samples.shape().back() > 1 && options.axes.is_default() &&
       (!own.image || !own.image->counts))
     fail("image.canny takes a gray image, but this has {} channels; see `grayscale`",

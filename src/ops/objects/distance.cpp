@@ -37,19 +37,20 @@ Array extended(const Scene& scene, const Array& input, int place, const std::arr
   const std::int64_t slabs = input.size() / (length * inner);
   const int group = std::min(scene.group(), 64), run = group > 1 ? 1 : 16, runs = group > 1 ? 1 : 64;
   Array out = View::fresh(type.value_or(real), input.shape(), &scene.context);
-  const Array answers = View::fresh(int32, {slabs, divided_up(length, branches), inner}, &scene.context);
+  const Array answers = View::fresh(int32, {slabs, divided_up(length, branches) + 1, inner}, &scene.context);
   Builtin kernel(scene.context, scene.name(), "ops/objects/nearest.kl", group);
   kernel.define("In", input.dtype()).define("Out", out.dtype()).define("Real", real);
   kernel.define("FROM_GAPS", input.dtype() == int32).define("IS_LAST", type.has_value());
   kernel.define("BRANCHES", branches).define("RUN", run).define("RUNS", runs);
   const auto launch = [&](std::int64_t stride) {
-    const NearestArguments arguments{length,
-                                     inner,
-                                     stride,
-                                     stride > 0 ? divided_up(length, stride * branches) : 1,
-                                     divided_up(inner, std::int64_t{group} * run * runs),
-                                     bits_of(nearest(spacing[place], real), real),
-                                     bits_of(nearest(spacing[2], real), real)};
+    const NearestArguments arguments{
+        length,
+        inner,
+        stride,
+        stride > 0 ? divided_up(length, stride * branches) : std::min<std::int64_t>(length, 2),
+        divided_up(inner, std::int64_t{group} * run * runs),
+        bits_of(nearest(spacing[place], real), real),
+        bits_of(nearest(spacing[2], real), real)};
     const Access access = stride > 0 ? Access::write : Access::overwrite;
     kernel.launch(slabs * arguments.sections * arguments.blocks, {{out, access}, {answers, access}, {input}},
                   arguments);
@@ -71,10 +72,7 @@ Array distance(const Array& mask, const DistanceOptions& options) {
   if (type != float32 && type != float64)
     fail("image.distance: `dtype` is float32 or float64, not {}", type.name());
   std::array<double, 3> spacing{1, 1, 1};
-  const std::vector<double> given =
-      scene.own.per_axis(options.spacing, scene.axes.size(), "the spacing", 1e12);
-  if (std::ranges::min(given) < 1e-12) fail("image.distance: the spacing must be at least 1e-12");
-  std::ranges::copy(given, spacing.begin() + scene.planes.place_of(0));
+  std::ranges::copy(scene.spacing(options.spacing), spacing.begin() + scene.planes.place_of(0));
   if (mask.size() == 0) return scene.deliver_measured(scene.values.astype(type));
   if (std::ranges::max(scene.planes.volume.extent) > INT32_MAX || mask.size() / 32 >= INT32_MAX)
     fail("image.distance: shape {} is past the limit of 2^31 pixels a side, or 2^36 in all",

@@ -53,10 +53,13 @@ Array remove_small(const Array& objects, std::int64_t min_size, const ObjectOpti
   if (min_size < 0) fail("image.remove_small: `min_size` must not be negative, but is {}", min_size);
   if (objects.size() == 0) return scene.deliver(copied(scene.values));
   return scene.needing(static_cast<double>(scene.values.dtype().size()) + bytes_for_runs, [&] {
-    if (scene.values.dtype() != bool_)
-      return scene.deliver(where(has_common_label(scene, min_size), scene.values, 0));
-    const Objects found(scene, scene.values);
-    return scene.deliver(found.painted(found.have_size(min_size)));
+    const Array& values = scene.values;
+    // Integers that have only one value beside 0 are a mask, such as a file's 0 and 255.
+    const bool is_mask = values.dtype() == bool_ || all((values == 0) | (values == max(values))).item<bool>();
+    if (!is_mask) return scene.deliver(where(has_common_label(scene, min_size), values, 0));
+    const Objects found(scene, values);
+    const Array stays = found.painted(found.have_size(min_size));
+    return scene.deliver(values.dtype() == bool_ ? stays : where(stays, values, 0));
   });
 }
 

@@ -35,7 +35,7 @@ double bytes_to_reconstruct(DType type) {
 }  // namespace
 
 Array reconstruct(const Array& seed, const Array& mask, const ReconstructOptions& options) {
-  const Scene scene(mask, "image.reconstruct", options.axes, options.connectivity);
+  const Scene scene(with_axes_from(mask, {seed}), "image.reconstruct", options.axes, options.connectivity);
   const DType type =
       supported_type(result_type(seed.dtype().component(), scene.values.dtype()), &scene.context);
   const Array start = as_type(scene.matching(seed, "seed"), type), bound = as_type(scene.values, type);

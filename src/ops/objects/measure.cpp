@@ -30,7 +30,6 @@ std::optional<PixelSize> pixel_size_of(const Scene& scene, const std::optional<I
     }
     size.sides.push_back(*side);
   }
-  if (size.unit.empty() && std::ranges::count(size.sides, 1) == std::ssize(size.sides)) return {};
   return size;
 }
 
@@ -55,20 +54,22 @@ std::vector<std::string> properties_for(const Scene& scene, const std::vector<st
   return wanted;
 }
 
-/// The intensities as the kernels read them, each with the ending of its columns' names.
-Columns channels_of(const Scene& scene, const std::optional<Array>& intensity) {
-  if (!intensity) return {};
-  const Subject own(*intensity, scene.name());
-  const auto laid_out = [&](const Array& samples) {
-    const Array values = scene.matching(samples, "intensity");
-    return as_type(values, values.dtype() == bool_ ? uint8 : working_type_of(values.dtype()));
-  };
-  if (own.samples.ndim() != scene.own.samples.ndim() + 1) return {{"", laid_out(own.samples)}};
-  const int last = own.samples.ndim() - 1,
-            axis = own.image ? find_axis(*own.image, 'C').value_or(last) : last;
-  Columns channels;
-  for (const Array& channel : unstack(own.samples, axis))
-    channels.emplace_back(fmt::format("_{}", channels.size()), laid_out(channel));
+/// A view of each channel, if `intensity` has one more axis than `labels`.
+std::vector<Array> channel_views(const Array& intensity, const Array& labels) {
+  const Subject own(intensity, "image.measure");
+  const Array whole = own.dtype.width() > 1 ? own.samples : intensity;
+  if (whole.ndim() != labels.ndim() + 1) return {};
+  const int last = whole.ndim() - 1, axis = own.image ? find_axis(*own.image, 'C').value_or(last) : last;
+  if (reduced_shape(whole.shape(), std::array{axis}, false) != labels.shape()) {
+    fail(
+        "image.measure: `intensity` has shape {}, but the labels have shape {}; a plain array's channels go "
+        "last",
+        shape_text(whole.shape()), shape_text(labels.shape()));
+  }
+  std::vector<Array> channels;
+  channels.reserve(whole.shape()[axis]);
+  for (std::int64_t index = 0; index < whole.shape()[axis]; ++index)
+    channels.push_back(part_along(whole, axis, index));
   return channels;
 }
 
@@ -101,7 +102,15 @@ Columns rows_of(const Scene& scene, Array labels, const Columns& channels,
 }  // namespace
 
 Table measure(const Array& labels, const std::optional<Array>& intensity, const MeasureOptions& options) {
-  const Scene scene(labels, "image.measure", options.axes, 1);
+  // Each is an image, with the ending of its columns' names.
+  Columns channels;
+  if (intensity) {
+    for (const Array& channel : channel_views(without_alpha(*intensity), without_alpha(labels)))
+      channels.emplace_back(fmt::format("_{}", channels.size()), channel);
+    if (channels.empty()) channels.emplace_back("", without_alpha(*intensity));
+  }
+  const std::optional<Array> model = channels.empty() ? std::nullopt : std::optional(channels[0].second);
+  const Scene scene(with_axes_from(labels, {model}), "image.measure", options.axes, 1);
   if (!scene.values.dtype().is_integer()) {
     fail("image.measure takes integer labels, not {}; `image.label` numbers the objects of a mask",
          scene.values.dtype().name());
@@ -109,23 +118,21 @@ Table measure(const Array& labels, const std::optional<Array>& intensity, const 
   if (labels.size() == 0) fail("image.measure: shape {} has no pixels", shape_text(labels.shape()));
   if (std::ranges::max(scene.planes.volume.extent) > INT32_MAX)
     fail("image.measure: shape {} is past the limit of 2^31 pixels a side", shape_text(labels.shape()));
-  const Columns channels = channels_of(scene, intensity);
-  std::optional<PixelSize> size;
-  if (options.spacing) size = {scene.own.per_axis(*options.spacing, scene.axes.size(), "the spacing", 1e12)};
-  if (!size) size = pixel_size_of(scene, scene.own.image);
-  if (!size && intensity) {
-    // A mask that came from arithmetic has no properties, but the image that it came from has.
-    const bool has_planes = channels.size() > 0 && !channels[0].first.empty() && intensity->image() &&
-                            find_axis(*intensity->image(), 'C').has_value();
-    const Array model =
-        has_planes ? part_along(*intensity, *find_axis(*intensity->image(), 'C'), 0) : *intensity;
-    size = pixel_size_of(scene, model.image());
+  for (auto& [ending, values] : channels) {
+    values = scene.matching(values, "intensity");
+    values = as_type(values, values.dtype() == bool_ ? uint8 : working_type_of(values.dtype()));
   }
+  std::optional<PixelSize> size =
+      options.spacing ? PixelSize{scene.spacing(*options.spacing)} : pixel_size_of(scene, scene.own.image);
+  if (!size && model) size = pixel_size_of(scene, model->image());
+  if (size && among(size->unit.empty() ? "px" : size->unit, "px pixel pixels") &&
+      std::ranges::count(size->sides, 1) == std::ssize(size->sides))
+    size.reset();
   if (!size) size = {std::vector<double>(scene.axes.size(), 1), "px"};
   const std::vector<std::string> wanted =
       properties_for(scene, options.properties, intensity.has_value(), *size);
 
-  return scene.needing(0.1, [&] {
+  return scene.needing(channels.empty() ? 0 : static_cast<double>(channels[0].second.dtype().size()), [&] {
     const std::int64_t pages = scene.planes.volume.pages;
     std::vector<Columns> parts;
     for (std::int64_t page = 0; page < pages; ++page) {

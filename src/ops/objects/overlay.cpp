@@ -13,8 +13,10 @@ Array backdrop_of(const Subject& own, const Shape& shape) {
   if (values.shape() == shape) values = along_last_axis(values, {});
   const std::int64_t channels = values.ndim() > 0 ? values.shape().back() : 0;
   if (channels < 1 || channels > 4 || Shape(values.shape().begin(), values.shape().end() - 1) != shape) {
-    fail("image.overlay: labels of shape {} do not fit a gray or RGB image of shape {}", shape_text(shape),
-         shape_text(own.samples.shape()));
+    fail(
+        "image.overlay: labels of shape {} do not fit a gray or RGB image of shape {}; of a stack, pick one "
+        "channel",
+        shape_text(shape), shape_text(own.samples.shape()));
   }
   values = part_along(values, values.ndim() - 1, Slice{0, channels >= 3 ? 3 : 1});
   const bool is_in_range = is_picture(own.image) || (!own.image && values.dtype().size() == 1);
@@ -26,7 +28,7 @@ Array backdrop_of(const Subject& own, const Shape& shape) {
 }  // namespace
 
 Array overlay(const Array& image, const Array& labels, const OverlayOptions& options) {
-  const Subject own(image, "image.overlay"), objects(labels, own.operation);
+  const Subject own(image, "image.overlay"), objects(without_alpha(labels), own.operation);
   const double opacity = options.opacity.value_or(options.outlines ? 1 : 0.4);
   if (!(opacity >= 0 && opacity <= 1)) fail("image.overlay: `opacity` is from 0 to 1, not {}", opacity);
   if (objects.dtype.is_floating() || objects.samples.ndim() < 2 || labels.size() == 0) {

@@ -43,8 +43,16 @@ class Page {
     return std::ranges::any_of(wanted_, [&](const std::string& name) { return among(name, some); });
   }
   int rank() const { return scene_.planes.rank; }
-  /// How tally.kl and the columns' names spell an axis.
-  std::string letter(int axis) const { return std::string(1, "zyx"[scene_.planes.place_of(axis)]); }
+  /// How tally.kl spells an axis.
+  std::string letter(int axis) const { return {"zyx"[scene_.planes.place_of(axis)]}; }
+  /// How the columns' names do: as the image does, or else by the order of the array's axes.
+  std::string suffix(int axis) const {
+    const int position = scene_.axes[axis];
+    const char name = scene_.own.image ? scene_.own.image->axis_names().at(position) : 'I';
+    if (name != 'I') return lowercase(std::string{name});
+    return letter(
+        static_cast<int>(std::ranges::count_if(scene_.axes, [&](int other) { return other < position; })));
+  }
   Array mean_of(const Array& total) const { return total.astype(real_) / pixels_.astype(real_); }
 
   void plan_shape(Tally& first, Tally& second) {
@@ -57,7 +65,7 @@ class Page {
     for (int axis = 0; axis < rank() && wants("centroid axes eccentricity"); ++axis) {
       between_.emplace_back([this, axis, total = first.sum(letter(axis))] {
         centres_.push_back(mean_of(total()));
-        found_["centroid"].emplace_back("centroid_" + letter(axis), centres_.back() * size_.sides[axis]);
+        found_["centroid"].emplace_back("centroid_" + suffix(axis), centres_.back() * size_.sides[axis]);
       });
     }
     for (int axis = 0; axis < rank() && wants("box axes eccentricity"); ++axis) {
@@ -66,8 +74,8 @@ class Page {
             const Array start = (~low()).astype(int64), stop = high().astype(int64) + 1;
             sides_.push_back((stop - start).astype(real_));
             Columns& box = found_["box"];
-            box.emplace(box.begin() + axis, "box_start_" + letter(axis), start);
-            box.emplace_back("box_stop_" + letter(axis), stop);
+            box.emplace(box.begin() + axis, "box_start_" + suffix(axis), start);
+            box.emplace_back("box_stop_" + suffix(axis), stop);
           });
     }
     if (wants("perimeter")) {

@@ -4,14 +4,35 @@
 
 namespace kernlink::image {
 
+Array without_alpha(const Array& array) {
+  const std::optional<ImageProperties> image = View::of(array, {}).image;
+  if (!image || !image->alpha || !image->channel_axis) return array;
+  const int last = array.ndim() - 1;
+  return array.shape().back() == 2 ? part_along(array, last, 0) : part_along(array, last, Slice{0, -1});
+}
+
+Array with_axes_from(const Array& array, std::initializer_list<std::optional<Array>> others) {
+  const Subject own(array, "image");
+  if (own.image) return array;
+  for (const std::optional<Array>& other : others) {
+    if (!other || !other->image()) continue;
+    if (other->shape() == own.shape && other->dtype().width() == own.dtype.width())
+      return like(array, *other);
+  }
+  return array;
+}
+
 Scene::Scene(const Array& array, std::string_view operation, const FilterAxes& given,
              std::optional<int> connectivity)
-    : own(array, operation),
+    : own(without_alpha(array), operation),
       axes(spatial_axes(own, given)),
       planes(own, axes),
       connectivity(connectivity.value_or(planes.rank)),
       context(own.context()),
       values(planes.arranged(own.samples)) {
+  if (given.is_default() && own.image && own.image->color_space == ColorSpace::rgb && own.has_channels())
+    fail("{} takes a gray image, not colours; see `grayscale`, or give `axes` to treat each channel apart",
+         operation);
   if (this->connectivity < 1 || this->connectivity > planes.rank) {
     fail("{}: `connectivity` is from 1 to the number of axes, which is {}, not {}", operation, planes.rank,
          this->connectivity);
@@ -19,13 +40,24 @@ Scene::Scene(const Array& array, std::string_view operation, const FilterAxes& g
 }
 
 Array Scene::matching(const Array& array, std::string_view parameter) const {
-  const Array samples = Subject(array, name()).samples;
+  const Array samples = Subject(without_alpha(array), name()).samples;
   if (samples.shape() != own.samples.shape()) {
     fail("{}: `{}` has shape {}, but the image has shape {}", name(), parameter, shape_text(samples.shape()),
          shape_text(own.samples.shape()));
   }
   settled_home(std::array{values, samples}, name());
   return planes.arranged(samples);
+}
+
+std::vector<double> Scene::spacing(const PerAxis& given) const {
+  std::vector<double> sides = given.values;
+  if (sides.size() == own.shape.size() && sides.size() > axes.size()) {
+    sides.resize(axes.size());
+    std::ranges::transform(axes, sides.begin(), [&](int axis) { return given.values[axis]; });
+  }
+  if (!std::ranges::all_of(sides, [](double side) { return side >= 1e-12; }))
+    fail("{}: the spacing must be at least 1e-12 along each axis that it works in", name());
+  return own.per_axis(sides, axes.size(), "the spacing", 1e12);
 }
 
 Array Scene::border() const {
@@ -71,9 +103,10 @@ void Scene::require_numbered() const {
 
 void Scene::refuse_for_memory(std::int64_t bytes) const {
   fail<OutOfMemory>(
-      "{} works on a whole image, and for shape {} needs about {} on {} beside it, where the limit is {}; "
+      "{} works on a whole image, and for shape {} needs about {} on {}, where the limit is {}; "
       "crop the image, or use another device",
-      name(), shape_text(own.shape), bytes_text(bytes), context.info().name, bytes_text(context.limit()));
+      name(), shape_text(own.shape), bytes_text(bytes + values.nbytes()), context.info().name,
+      bytes_text(context.limit()));
 }
 
 Array Scene::deliver_measured(const Array& result) const {

@@ -8,10 +8,16 @@ namespace kernlink::image {
 
 #include "ops/objects/arguments.kl"
 
+/// `array` less any alpha, with no channel axis if it is then gray.
+Array without_alpha(const Array& array);
+/// `array`, and if that is plain, with the axes of the first of `others` that is an image of its shape. So
+/// what arithmetic has made of a stack still has its frames apart.
+Array with_axes_from(const Array& array, std::initializer_list<std::optional<Array>> others);
+
 /// An image or a volume in which objects are sought, and which of its pixels touch.
 class Scene {
  public:
-  /// With no `connectivity`, corners touch. Throws ArgumentError.
+  /// Alpha is left out. With no `connectivity`, corners touch. Throws ArgumentError, as for a colour image.
   Scene(const Array& array, std::string_view operation, const FilterAxes& given,
         std::optional<int> connectivity);
 
@@ -27,6 +33,8 @@ class Scene {
   int group() const { return context.work_shape().group; }
   /// A second argument, laid out as `values`. Throws ArgumentError, which names it, for another shape.
   Array matching(const Array& array, std::string_view parameter) const;
+  /// A pixel's size along each of `axes`. It may be given for all the image's axes. Throws ArgumentError.
+  std::vector<double> spacing(const PerAxis& given) const;
   /// Whether each pixel is first or last along one of the axes.
   Array border() const;
   /// A mask of a pixel and those that touch it along up to `reach` axes at once.
@@ -41,7 +49,7 @@ class Scene {
   /// Throws ArgumentError unless a uint32 can number the pixels.
   void require_numbered() const;
 
-  /// `work()`, which needs about so many bytes for each pixel beside the input. Throws OutOfMemory, which
+  /// `work()`, which needs about so many bytes for each pixel beside `values`. Throws OutOfMemory, which
   /// says so, where the device has no room.
   template <class Work>
   auto needing(double bytes_each, const Work& work) const {

@@ -88,17 +88,18 @@ Array markers_for(const Scene& scene, const std::optional<Array>& given, const A
   if (markers.dtype().is_floating())
     fail("image.watershed: `markers` are integer labels or a bool mask, not {}", markers.dtype().name());
   if (markers.dtype() != bool_) return addressable(scene.context, markers);
-  return Objects(Scene(*given, scene.name(), scene.axes, {}), markers).labels();
+  return Objects(Scene(scene.own.samples, scene.name(), scene.axes, {}), markers).labels();
 }
 
 }  // namespace
 
 Array watershed(const Array& image, const std::optional<Array>& markers, const WatershedOptions& options) {
-  const Scene scene(image, "image.watershed", options.axes, options.connectivity);
+  const Scene scene(with_axes_from(image, {options.mask, markers}), "image.watershed", options.axes,
+                    options.connectivity);
   scene.require_numbered();
   const Array inside = options.mask ? as_type(scene.matching(*options.mask, "mask"), bool_)
                                     : ones({}, {bool_, scene.context.device()});
-  if (image.size() == 0) return scene.deliver_measured(scene.values.astype(int32));
+  if (scene.values.size() == 0) return scene.deliver_measured(scene.values.astype(int32));
   return scene.needing(18 + 2 * static_cast<double>(scene.values.dtype().size()), [&] {
     const Array heights = as_heights(scene, scene.values, "image");
     const Array labels = markers_for(scene, markers, heights, inside);

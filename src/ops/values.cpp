@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "ops/compose.hpp"
 
 namespace kernlink::detail {

@@ -42,7 +42,7 @@ TEST_F(NvrtcFilters, GeometrySamplingAndRenderingCompile) {
 
 TEST_F(NvrtcFilters, RanksChordsAndSplinesCompile) {
   const kl::Array picture = kl::zeros({200, 200}, {.dtype = kl::float64, .device = gpu->device()});
-  for (const int radius : {1, 5}) kl::image::median(picture, radius);
+  for (const int radius : {3, 5}) kl::image::median(picture, radius);
   kl::image::erode(picture, {.mask = kl::image::disk(16).to(kl::Device("cpu"))});
   kl::image::bilateral(picture, 1, 1);
   kl::image::rotate(picture, 30, {.filter = "cubic"});

@@ -100,6 +100,14 @@ def test_equalize(shape, dtype):
         assert_shares(image.equalize(values, tile, clip=clip), expected, dtype)
 
 
+@pytest.mark.parametrize("clip", [0.002, 0.005, 0.02])
+def test_clahe_spreads_a_large_excess(clip):
+    values = (picture((300, 280), "float64") ** 8 * 65535).astype("uint16")
+    assert_shares(
+        image.equalize(values, 150, clip=clip), exposure.equalize_adapthist(values, 150, clip), "uint16"
+    )
+
+
 def test_clahe_keeps_hues():
     values = picture((40, 50, 3), "float64")
     assert_shares(image.equalize(values, 10), exposure.equalize_adapthist(values, 10), "float64")

@@ -160,6 +160,9 @@ std::vector<std::string> Compiler::flags(Subject subject) const {
                  "-ftrack-macro-expansion=0", "--param=vect-max-version-for-alias-checks=64"});
     // A guard such as `x < n && y < n` must stay two tests for the loop over x to be split at n.
     if (subject == Subject::kernel) all.emplace_back("--param=logical-op-non-short-circuit=0");
+    // This pass makes branches of chained conditions, as in `maximum(maximum(a, b), c) == b`, and the loop is
+    // then not vectorised.
+    if (subject == Subject::builtin) all.emplace_back("-fno-tree-pre");
   }
   append(all,
          {fmt::format("-D__KL_VECTOR_MATH={}", vector_math_level()),

@@ -1,4 +1,5 @@
 // Rescaling and equalising intensities.
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -92,9 +93,28 @@ void clip_counts(std::span<std::int64_t> counts, std::int64_t most) {
     count = held + 2 * each >= most ? most : held + each;
     excess -= count - held;
   }
+  // The rest goes one at a time to bins that lie evenly apart, from each start in turn. While there is
+  // plenty, a turn gives to every bin from its start on, and those turns are taken together.
+  const std::int64_t size = std::ssize(counts);
+  const auto gain_of = [&](std::int64_t bin, std::int64_t turns) {
+    return std::min(turns / size * (bin + 1) + std::min(turns % size, bin + 1), most - counts[bin]);
+  };
+  const auto leaves_plenty = [&](std::int64_t turns) {
+    std::int64_t left = excess;
+    for (std::int64_t bin = 0; bin < size; ++bin) left -= gain_of(bin, turns);
+    return left >= size;
+  };
+  std::int64_t turns = 0;
+  for (auto more = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(excess > size ? excess : 0));
+       more > 0; more /= 2) {
+    if (leaves_plenty(turns + more)) turns += more;
+  }
+  for (std::int64_t bin = 0; turns > 0 && bin < size; ++bin) {
+    const std::int64_t gain = gain_of(bin, turns);
+    counts[bin] += gain, excess -= gain;
+  }
   std::int64_t open = std::ranges::count_if(counts, [&](std::int64_t count) { return count < most; });
-  // The rest goes one at a time to bins that lie evenly apart, from each start in turn.
-  for (std::size_t start = 0; excess > 0 && open > 0; start = (start + 1) % counts.size()) {
+  for (std::size_t start = turns % size; excess > 0 && open > 0; start = (start + 1) % counts.size()) {
     const std::int64_t step = std::max<std::int64_t>(open / excess, 1);
     for (std::size_t bin = start; bin < counts.size(); bin += step) {
       if (counts[bin] == most) continue;
@@ -179,7 +199,7 @@ class TiledEqualizer {
     const auto most =
         clip_ > 0 ? static_cast<std::int64_t>(std::max(clip_ * static_cast<double>(pixels), 1.0)) : pixels;
     std::vector<float> mapped(counts.size());
-    parallel_spans(std::ssize(counts), 256 * bins_, [&](std::int64_t begin, std::int64_t end) {
+    parallel_spans(std::ssize(counts), 4 * bins_, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t first = begin; first < end; first += bins_) {
         clip_counts(std::span(counts).subspan(first, bins_), most);
         double total = 0;

@@ -94,6 +94,14 @@ std::vector<double> peak_of(const Array& values) {
   return coordinates;
 }
 
+/// The spectrum of real values that have `length` along their last axis, from the half that `rfftn` gives.
+Array whole_spectrum(const Array& half, std::int64_t length) {
+  const int last = half.ndim() - 1;
+  Array rest = conj(flip(part_along(half, last, Slice{1, (length + 1) / 2})));
+  for (int axis = 0; axis < last; ++axis) rest = roll(rest, {1}, axis);
+  return concat({half, rest}, {last});
+}
+
 /// The inverse transform of `spectrum` at `count` places along each axis, which lie `step` apart from
 /// `starts`.
 Array transformed_near(Array spectrum, const std::vector<double>& starts, double step, std::int64_t count) {
@@ -148,7 +156,7 @@ Array register_(const Array& reference, const Array& moving, const RegisterOptio
     const auto greatest = max(abs(samples.astype(real))).item<double>();
     if (!std::isfinite(greatest))
       fail("image.register: an image holds NaN or infinity; replace it with nan_to_num");
-    return fft::fftn(samples.astype(real) / (greatest > 0 ? greatest : 1));
+    return fft::rfftn(samples.astype(real) / (greatest > 0 ? greatest : 1));
   };
   Array product = spectrum_of(own.samples) * conj(spectrum_of(other.samples));
   if (options.normalize)
@@ -157,7 +165,8 @@ Array register_(const Array& reference, const Array& moving, const RegisterOptio
     product = product / std::pow(static_cast<double>(product.size()), 2);
   evaluate(product);
 
-  std::vector<double> shift = peak_of(fft::ifftn(product));
+  std::vector<double> shift =
+      peak_of(fft::irfftn(product, {shape, resolve_axes(Axes(), shape, own.operation)}));
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (2 * shift[axis] > static_cast<double>(shape[axis])) shift[axis] -= static_cast<double>(shape[axis]);
   }
@@ -165,7 +174,8 @@ Array register_(const Array& reference, const Array& moving, const RegisterOptio
     const std::int64_t count = divided_up(3 * std::int64_t{options.upsample}, 2), middle = count / 2;
     std::vector<double> starts = shift;
     for (double& start : starts) start -= static_cast<double>(middle) / options.upsample;
-    const Array near = transformed_near(product, starts, 1.0 / options.upsample, count);
+    const Array near =
+        transformed_near(whole_spectrum(product, shape.back()), starts, 1.0 / options.upsample, count);
     std::vector<double> steps = peak_of(near);
     const auto height_at = [&](const std::vector<double>& place) {
       std::vector<Index> indices(place.size(), 0);

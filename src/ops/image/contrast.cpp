@@ -156,8 +156,9 @@ class TiledEqualizer {
     }
     if (range.first == range.second) range.second += std::max(1.0, std::abs(range.first));
     const Array level = rint(shares_of(whole, range, wide) * (levels - 1)).astype(int32);
-    const auto width = static_cast<float>(1 + levels / bins_);
-    binned_ = ((level.astype(float32) + 0.5) / width).astype(bins_ <= 256 ? uint8 : uint16);
+    const std::int64_t width = 1 + levels / bins_;
+    binned_ =
+        ((level.astype(float32) + 0.5) / static_cast<float>(width)).astype(bins_ <= 256 ? uint8 : uint16);
     evaluate(binned_);
   }
 
@@ -300,7 +301,7 @@ Array rescale(const Array& image, const RescaleOptions& options) {
   // As in scikit-image, values that had a sign may keep one.
   const double black = from->first < 0 && !own.image ? (finish.type.is_floating() ? -white : finish.low) : 0;
   const auto [low, high] = options.out_range.value_or(Range{black, white});
-  if (!std::isfinite(from->first - from->first + from->second - from->second + (high - low)) ||
+  if (!std::isfinite(from->first) || !std::isfinite(from->second) || !std::isfinite(high - low) ||
       from->first > from->second)
     fail("image.rescale: ({}, {}) and ({}, {}) are not both finite ranges, of which the first rises",
          from->first, from->second, low, high);

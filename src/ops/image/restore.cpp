@@ -71,6 +71,7 @@ class RepeatedBlur {
     const Array whole =
         fft::irfftn(fft::rfftn(padded(values, widths_, options_.padding), transform_) * *response_, unscaled);
     std::vector<Index> crop;
+    crop.reserve(shape_.size());
     for (std::size_t axis = 0; axis < shape_.size(); ++axis)
       crop.emplace_back(Slice{2 * widths_[axis].before, 2 * widths_[axis].before + shape_[axis]});
     return whole.slice(crop);

@@ -154,6 +154,8 @@ Value parse_value(std::string_view text, const kl::Parameter& parameter, const S
 
 Value parse(const std::string& word, const kl::Parameter& parameter, const Subject& subject) {
   const std::string_view text = trimmed(word);
+  if (parameter.kind == Kind::buffer && (text == "null" || text == "NULL" || text == "nullptr"))
+    return nullptr;
   if (parameter.kind == Kind::buffer) return parse_buffer(word, parameter);
   if (parameter.kind != Kind::local) return parse_value(text, parameter, subject);
   if (const auto bytes = parse_count(after("local:", text).value_or(""))) return kl::Local(*bytes);

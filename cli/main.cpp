@@ -35,6 +35,7 @@ constexpr const char* run_footer =
   [1,2,3]  [[1,2],[3,4]]  an array, or the components of a vector such as float3
   1..100                  the integers from 1 to 100, both included
   zeros:4x5               4 rows of 5 zeros, as room for a result
+  null                    a null pointer
   @width  @height  @channels  @size
                           a property of the first array; @size counts its elements
   local:1024              that many bytes for an OpenCL __local pointer

@@ -91,12 +91,21 @@ class Deadline {
   std::promise<void> finished_;
 };
 
-void print_results(const kl::Results& results) {
+void print_results(const std::vector<std::string>& names, const std::vector<kl::HostArray>& results) {
   for (std::size_t position = 0; position < results.size(); ++position) {
-    const std::string& name = results.name(position);
+    const std::string& name = names[position];
     const std::string label = name.empty() ? fmt::format("result {} = ", position + 1) : name + " = ";
-    print(results.size() == 1 ? "" : label, results[position].host());
+    print(results.size() == 1 ? "" : label, results[position]);
   }
+}
+
+/// The results of a launch, less those of null pointers.
+std::vector<kl::HostArray> arrays_of(kl::Results results) {
+  std::vector<kl::HostArray> arrays;
+  for (std::size_t position = 0; position < results.size(); ++position) {
+    if (!results[position].is_null()) arrays.push_back(std::move(results[position].host()));
+  }
+  return arrays;
 }
 
 /// A failure is only reported, so that it does not cost the other outputs.
@@ -129,7 +138,7 @@ int run_kernel(const RunOptions& options, std::optional<kl::Device> device) {
   std::vector<kl::Shape> result_shapes;
   for (std::size_t index = 0; index < values.size(); ++index) {
     std::visit([&](const auto& value) { arguments.emplace_back(value); }, values[index]);
-    if (!info.parameters[index].writable) continue;
+    if (!info.parameters[index].writable || std::holds_alternative<std::nullptr_t>(values[index])) continue;
     result_names.push_back(info.parameters[index].name);
     result_shapes.push_back(std::get<kl::HostArray>(values[index]).shape());
   }
@@ -152,22 +161,22 @@ int run_kernel(const RunOptions& options, std::optional<kl::Device> device) {
     if (!options.json) fmt::print("{} on {}: {}\n", info.name, info.device.name(), describe(timing));
   }
   const bool prints = outputs.empty() && !options.time && options.tune.empty();
-  const kl::Results results = prints || !outputs.empty() ? kernel.launch(arguments) : kl::Results();
+  const auto results = arrays_of(prints || !outputs.empty() ? kernel.launch(arguments) : kl::Results());
   // With nothing to come back the launch has not waited, so its faults and its printf are still to come.
   kl::synchronize(info.device);
   deadline.reset();
 
-  if (prints && !options.json) print_results(results);
+  if (prints && !options.json) print_results(result_names, results);
   if (prints && options.json) {
     summary["results"] = Json::object();
     for (std::size_t at = 0; at < results.size(); ++at)
-      summary["results"][results.name(at).empty() ? std::to_string(at + 1) : results.name(at)] =
-          to_json(results[at].host());
+      summary["results"][result_names[at].empty() ? std::to_string(at + 1) : result_names[at]] =
+          to_json(results[at]);
   }
   if (options.json) print_json(summary);
   int status = 0;
   for (std::size_t index = 0; index < outputs.size(); ++index) {
-    if (!try_write(outputs[index], results[positions[index]].host(), writing)) status = failure_status;
+    if (!try_write(outputs[index], results[positions[index]], writing)) status = failure_status;
   }
   return status;
 }

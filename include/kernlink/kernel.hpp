@@ -67,7 +67,7 @@ struct LaunchOptions {
   /// CUDA's dynamic shared memory, in bytes.
   std::int64_t shared = 0;
   std::optional<Device> device = {};
-  /// Whether to look for faults, and throw CheckError for the first. KERNLINK_CHECK gives the default.
+  /// Whether to look for faults, and throw CheckError for them. KERNLINK_CHECK gives the default.
   std::optional<bool> check = {};
 };
 
@@ -175,8 +175,8 @@ class Argument {
     HostView data;
     bool in_place;
   };
-  using Value =
-      std::variant<Array, Scalar, std::vector<Scalar>, Host, Local, Struct, Texture, Surface, Sampler>;
+  using Value = std::variant<Array, Scalar, std::vector<Scalar>, Host, Local, Struct, Texture, Surface,
+                             Sampler, std::nullptr_t>;
 
   Argument(Array array) : value_(std::move(array)) {}
   Argument(Scalar number) : value_(number) {}
@@ -199,6 +199,9 @@ class Argument {
   Argument(Texture texture) : value_(std::move(texture)) {}
   Argument(Surface surface) : value_(std::move(surface)) {}
   Argument(Sampler sampler) : value_(std::move(sampler)) {}
+  /// A null pointer. This is a template so that the number 0 is never taken for one.
+  template <std::same_as<std::nullptr_t> Null>
+  Argument(Null null) : value_(null) {}
   Argument(Local local) : value_(local) {}
   Argument(Struct value) : value_(std::move(value)) {}
 
@@ -215,9 +218,12 @@ class Result {
   std::size_t position() const { return parameter_; }
   /// Whether the argument was an `Array` rather than host data.
   bool is_array() const { return std::holds_alternative<Array>(value_); }
+  /// Whether it was a null pointer, and so has no values.
+  bool is_null() const { return std::holds_alternative<std::nullptr_t>(value_); }
   /// The argument itself. Throws ArgumentError if it was host data.
   const Array& array() const;
-  /// What became of host data. Throws ArgumentError for an `Array`, and for data that was written in place.
+  /// What became of host data. Throws ArgumentError for an `Array`, a null pointer, and data that was written
+  /// in place.
   HostArray& host() &;
   const HostArray& host() const&;
   HostArray host() && { return std::move(host()); }
@@ -235,7 +241,7 @@ class Result {
 
   std::size_t parameter_;
   /// Nothing for data that was written in place, which may be gone by now.
-  std::variant<Array, HostArray, std::monostate> value_;
+  std::variant<Array, HostArray, std::monostate, std::nullptr_t> value_;
 };
 
 /// The buffers of a launch that are not `const`, in order and by parameter name.

@@ -17,6 +17,15 @@ class Table(dict[str, Any]):
 @functools.cache
 def results_type(names: tuple[str, ...]) -> Any:
     made: Any = collections.namedtuple("Results", names, rename=True)  # type: ignore[misc]
+
+    def item(results: Any, key: Any) -> Any:
+        if isinstance(key, str) and key not in names:
+            raise KeyError(
+                f"there is no result `{key}`; the buffers that are not const are: {', '.join(names)}"
+            )
+        return tuple.__getitem__(results, names.index(key) if isinstance(key, str) else key)
+
+    made.__getitem__ = item
     copyreg.pickle(made, lambda results: (restore_results, (names, tuple(results))))
     return made
 

@@ -38,7 +38,7 @@ class Results(Protocol):
     """A named tuple of the buffers that are not const."""
 
     def __getattr__(self, name: str) -> Any: ...
-    def __getitem__(self, position: int) -> Any: ...
+    def __getitem__(self, key: int | str) -> Any: ...
     def __iter__(self) -> Any: ...
     def __len__(self) -> int: ...
 
@@ -48,7 +48,7 @@ HostArray: TypeAlias = NDArray[Any]
 HostData: TypeAlias = ArrayLike | Picture | Figure
 Data: TypeAlias = Array | HostData | SupportsDLPack | SupportsCudaArrayInterface
 Factor: TypeAlias = Data | CsrArray | ScipySparse
-Argument: TypeAlias = Data | Local | Struct | Texture | Surface | Sampler
+Argument: TypeAlias = Data | Local | Struct | Texture | Surface | Sampler | None
 TypeLike: TypeAlias = DType | DTypeLike
 DeviceLike: TypeAlias = Device | str
 Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]

@@ -49,16 +49,11 @@ nb::list items_of(nb::handle value) {
                                                                             : nb::list(value);
 }
 
-PythonKernel make_kernel(const std::string& source, bool from_file, const std::optional<std::string>& name,
-                         MaybeSize block, nb::handle defines, nb::handle include_dirs, nb::handle arguments,
-                         const std::optional<Precision>& precision,
-                         const std::optional<std::string>& language,
-                         const std::optional<std::string>& signature) {
-  kl::KernelOptions options{.name = name.value_or(""),
-                            .block = dimensions_of(block, "block"),
-                            .precision = precision_of(precision),
-                            .signature = signature};
-  nb::dict macros, recipe;
+/// The options that decide what the compiler reads of a source. `recipe` gets them in a form that pickles.
+kl::KernelOptions source_options(nb::handle defines, nb::handle include_dirs, nb::handle arguments,
+                                 const nb::dict& recipe) {
+  kl::KernelOptions options;
+  nb::dict macros;
   nb::list folders;
   if (!defines.is_none() && !nb::hasattr(defines, "items"))
     refuse("defines maps names to values, but is {}", shown(defines));
@@ -77,6 +72,23 @@ PythonKernel make_kernel(const std::string& source, bool from_file, const std::o
   }
   const nb::list words = items_of(arguments);
   for (const nb::handle word : words) options.options.emplace_back(nb::str(word).c_str());
+  recipe["defines"] = macros;
+  recipe["include_dirs"] = folders;
+  recipe["options"] = words;
+  return options;
+}
+
+PythonKernel make_kernel(const std::string& source, bool from_file, const std::optional<std::string>& name,
+                         MaybeSize block, nb::handle defines, nb::handle include_dirs, nb::handle arguments,
+                         const std::optional<Precision>& precision,
+                         const std::optional<std::string>& language,
+                         const std::optional<std::string>& signature) {
+  const nb::dict recipe;
+  kl::KernelOptions options = source_options(defines, include_dirs, arguments, recipe);
+  options.name = name.value_or("");
+  options.block = dimensions_of(block, "block");
+  options.precision = precision_of(precision);
+  options.signature = signature;
   if (language) {
     if (language != "cuda" && language != "opencl")
       refuse("language is 'cuda' or 'opencl', not '{}'", *language);
@@ -84,9 +96,6 @@ PythonKernel make_kernel(const std::string& source, bool from_file, const std::o
   }
   recipe["name"] = name;
   recipe["block"] = block;
-  recipe["defines"] = macros;
-  recipe["include_dirs"] = folders;
-  recipe["options"] = words;
   recipe["precision"] = precision;
   recipe["language"] = language;
   recipe["signature"] = signature;
@@ -101,6 +110,7 @@ PythonKernel make_kernel(const std::string& source, bool from_file, const std::o
 kl::Argument argument_of(nb::handle value, std::size_t position, std::list<HostInput>& hosts) {
   if (nb::isinstance<kl::Array>(value)) return nb::cast<const kl::Array&>(value);
   if (const auto number = python_number(value)) return *number;
+  if (value.is_none()) return nullptr;
   if (nb::isinstance<kl::Texture>(value)) return nb::cast<kl::Texture>(value);
   if (nb::isinstance<kl::Surface>(value)) return nb::cast<kl::Surface>(value);
   if (nb::isinstance<kl::Sampler>(value)) return nb::cast<kl::Sampler>(value);
@@ -144,7 +154,7 @@ nb::object launch(PythonKernel& self, const nb::args& values, MaybeSize threads,
   if (!tuple.is_valid()) throw nb::python_error();
   for (std::size_t index = 0; index < results.size(); ++index) {
     nb::object result = nb::borrow(values[results[index].position()]);
-    if (!results[index].is_array()) {
+    if (!results[index].is_array() && !results[index].is_null()) {
       const nb::object written = to_host(std::move(results[index].host()));
       result = nb::hasattr(result, "__array_struct__") ? python("_host", "give_argument")(result, written)
                                                        : written;
@@ -296,6 +306,18 @@ void bind_kernel(nb::module_& module) {
       .def("__reduce__", [](nb::pointer_and_handle<PythonKernel> self) {
         return python("_protocols", "reduce_kernel")(self.h, self.p->recipe, self.p->globals);
       });
+  module.def(
+      "kernel_names",
+      [](const std::filesystem::path& path, nb::handle defines, nb::handle folders, nb::handle words) {
+        const kl::KernelOptions chosen = source_options(defines, folders, words, nb::dict());
+        return unlocked([&] { return kl::kernel_names(path, chosen); });
+      },
+      "path"_a, nb::kw_only(), none("defines"), none("include_dirs"), none("options"),
+      nb::sig("def kernel_names(path: str | os.PathLike[str], *, "
+              "defines: collections.abc.Mapping[str, object] | None = None, "
+              "include_dirs: collections.abc.Iterable[str | os.PathLike[str]] | None = None, "
+              "options: collections.abc.Iterable[str] | None = None) -> list[str]"),
+      "The kernels that a file and its headers show, but for templates and those under a false `#if`.");
   bind_workbench(module, type);
   bypass_keywords(type);
 }

@@ -117,15 +117,6 @@ void bind_workbench(nb::module_& module, nb::class_<PythonKernel>& kernel) {
       "A variant whose results are not the first's is never the best. The arguments stay as they are.\n"
       "A size may be a function of a dict that holds the variant's macros and its 'block'.");
   module.def(
-      "kernel_names",
-      [](const std::filesystem::path& path,
-         const std::optional<std::vector<std::filesystem::path>>& folders) {
-        return kl::kernel_names(path,
-                                {.include_dirs = folders.value_or(std::vector<std::filesystem::path>())});
-      },
-      "path"_a, nb::kw_only(), none("include_dirs"), Unlocked(),
-      "The kernels that a file and its headers show, but for templates.");
-  module.def(
       "cache_info",
       [] {
         const kl::CacheInfo info = unlocked(kl::cache_info);

@@ -11,6 +11,7 @@
 #include "compile/includes.hpp"
 #include "compile/launch_bounds.hpp"
 #include "compile/outline.hpp"
+#include "device/stand_ins.hpp"
 
 namespace kernlink {
 namespace {
@@ -57,6 +58,13 @@ struct SourceFile {
     return changed.append(result, done) + "\n";
   }
 };
+
+bool uses_what_cpu_lacks(const SourceFile& file) {
+  return !feature_that_cpu_lacks(file.text).empty() &&
+         std::ranges::any_of(file.tokens, [](const Token& token) {
+           return is_identifier(token.text) && !feature_that_cpu_lacks(token.text).empty();
+         });
+}
 
 class ProgramFiles {
  public:
@@ -194,8 +202,10 @@ void add_device_code(ProgramSource& source, const ProgramText& program, const Ha
   HostCode host;
   host.words.resize(all.files.size());
   host.constants.resize(all.files.size());
-  if (all.includes_any || hints_at_host_code(all.files[0].tokens)) {
-    HostCodeRequest wanted{.inclusions = all.inclusions, .entry = request.entry};
+  const bool lacks_feature = for_host && std::ranges::any_of(all.files, uses_what_cpu_lacks);
+  if (lacks_feature || all.includes_any || hints_at_host_code(all.files[0].tokens)) {
+    HostCodeRequest wanted{
+        .inclusions = all.inclusions, .entry = request.entry, .lacks_library = lacks_feature};
     for (const SourceFile& file : all.files) wanted.files.push_back(&file.tokens);
     const std::vector<Token> definitions = tokenize(program.definitions);
     wanted.files.push_back(&definitions);

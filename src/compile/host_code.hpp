@@ -26,7 +26,8 @@ struct HostCodeRequest {
   std::string_view entry;
   /// Whether it includes a header that only nvcc and the host's compiler could.
   bool has_host_headers = false;
-  /// Whether it includes a library of device code that the device lacks. Only what `entry` needs then stays.
+  /// Whether it uses a library or a built-in function that the device lacks. Only what `entry` needs then
+  /// stays.
   bool lacks_library = false;
 };
 

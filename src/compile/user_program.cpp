@@ -18,7 +18,7 @@ std::string implicit_declarations(const std::vector<Token>& tokens, const Define
   std::string source;
   for (const auto& [declaration, names] :
        {std::pair("#include <stdint.h>\n",
-                  "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t"),
+                  "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t intptr_t uintptr_t"),
         {"typedef unsigned int uint;\n", "uint"},
         {"typedef unsigned short ushort;\n", "ushort"},
         {"typedef unsigned long ulong;\n", "ulong"}}) {
@@ -40,6 +40,26 @@ std::string implicit_declarations(const std::vector<Token>& tokens, const Define
         std::ranges::adjacent_find(tokens, declares_one) == tokens.end() &&
         std::ranges::none_of(split(names, ' '),
                              [&](auto name) { return defines.contains(std::string(name)); }))
+      source += fmt::format("#include <{}>\n", header);
+  }
+  return source;
+}
+
+/// The 16-bit types, which a file may have from a host library's header. That header is left out.
+std::string short_floats_of_libraries(const std::vector<Token>& tokens) {
+  const std::vector<IncludeDirective> directives = include_directives(tokens);
+  const auto includes = [&](std::string_view start) {
+    return std::ranges::any_of(directives,
+                               [&](const IncludeDirective& each) { return each.name.starts_with(start); });
+  };
+  const auto uses = [&](std::string_view type) { return uses_without_declaring(tokens, type); };
+  std::string source;
+  if (std::ranges::none_of(split("cublas cusparse cudnn cusolver nccl", ' '), includes)) return source;
+  for (const auto& [header, types] :
+       {std::pair("cuda_fp16.h", "__half __half2 half half2"),
+        {"cuda_bf16.h", "__nv_bfloat16 __nv_bfloat162 nv_bfloat16 nv_bfloat162"}}) {
+    // A file that includes it may first define macros for it.
+    if (!includes(header) && std::ranges::any_of(split(types, ' '), uses))
       source += fmt::format("#include <{}>\n", header);
   }
   return source;
@@ -86,10 +106,7 @@ ProgramSource UserSource::program_for(const Target& target, const std::string& e
 
   std::string definitions;
   for (const auto& [macro, value] : defines) definitions += fmt::format("#define {} {}\n", macro, value);
-  const auto reads_files = [](const std::string& option) {
-    return option.find("include") != option.npos || option.starts_with("-i");
-  };
-  const bool known = includes.complete && std::ranges::none_of(options_.options, reads_files);
+  const bool known = includes.complete && std::ranges::none_of(options_.options, includes_a_file);
   ProgramText text{file_name_, text_, definitions, folders_};
   if (!known) require_no_false_backslash(text, options_.options);
   ProgramSource program{
@@ -113,7 +130,9 @@ ProgramSource UserSource::program_for(const Target& target, const std::string& e
     return program;
   }
 
-  source += implicit_declarations(tokens, defines);
+  source += implicit_declarations(tokens, defines) + short_floats_of_libraries(tokens);
+  // C++17 has dropped this word. nvcc and the host's compilers still take it, but NVRTC does not.
+  if (device.gpu && std::ranges::count(tokens, "register", &Token::text) > 0) source += "#define register\n";
   std::string references;
   for (const std::string_view reference : {"texture", "surface"}) {
     if (declares_reference(tokens, reference)) references += fmt::format("#define __KL_WITH_{}\n", reference);

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "compile/conditions.hpp"
 #include "compile/includes.hpp"
 
 namespace kernlink {
@@ -35,6 +36,15 @@ std::string with_types(const KernelDeclaration& kernel) {
   for (const ParameterDeclaration& each : kernel.parameters)
     name += (name.ends_with('(') ? "" : ", ") + each.type;
   return name + ")";
+}
+
+/// In order, each once.
+std::vector<std::string> defined_names(const std::vector<KernelDeclaration>& kernels) {
+  std::set<std::string> names;
+  for (const KernelDeclaration& kernel : kernels) {
+    if (!kernel.is_prototype) names.insert(kernel.name);
+  }
+  return {names.begin(), names.end()};
 }
 
 std::string without_blanks(std::string text) {
@@ -104,13 +114,26 @@ void UserSource::require_name(std::string_view name, std::string_view what) {
   }
 }
 
+bool UserSource::includes_a_file(const std::string& option) {
+  return option.find("include") != option.npos || option.starts_with("-i");
+}
+
 void UserSource::read_outline() {
   const std::string whole = find_includes(text_, folders_).text + text_;
   outline_ = outline_of(tokenize(whole));
 }
 
+std::vector<KernelDeclaration> UserSource::live_kernels() const {
+  const Includes includes = find_includes(text_, folders_);
+  // A header that was not read may define anything.
+  if (!includes.complete || std::ranges::any_of(options_.options, includes_a_file)) return outline_.kernels;
+  const std::string whole = includes.text + text_;
+  return outline_of(without_dead_branches(tokenize(whole), options_)).kernels;
+}
+
 std::vector<std::string> UserSource::names_in(std::string text, const fs::path& file, KernelOptions options) {
-  const UserSource source(std::move(text), file, std::move(options), {});
+  UserSource source(std::move(text), file, std::move(options), {});
+  source.outline_.kernels = source.live_kernels();
   std::vector<std::string> names;
   for (const PrebuiltKernel& kernel : kernels_in(source.image_, source.file_name_))
     names.push_back(kernel.symbol);
@@ -193,15 +216,11 @@ void UserSource::choose_language(const std::optional<fs::path>& file) {
 void UserSource::choose_kernel() {
   const std::string whole = find_includes(text_, folders_).text + text_;
   const std::vector<Token> tokens = tokenize(whole);
-  std::vector<std::string> names;
-  names.reserve(outline_.kernels.size());
-  for (const KernelDeclaration& kernel : outline_.kernels) {
-    if (!kernel.is_prototype) names.push_back(kernel.name);
-  }
-  std::ranges::sort(names);
-  names.erase(std::unique(names.begin(), names.end()), names.end());
-
   std::string& name = options_.name;
+  std::vector<std::string> names = defined_names(outline_.kernels);
+  if (name.empty() && names.size() > 1) {
+    if (auto live = defined_names(live_kernels()); !live.empty()) names = std::move(live);
+  }
   if (name.empty() && names.empty()) fail("Kernel: found no kernel in {}; give its name", file_name_);
   if (name.empty() && names.size() > 1) {
     fail("Kernel: {} has {} kernels ({}); give the name of one", file_name_, names.size(), join(names, ", "));

@@ -51,7 +51,10 @@ class UserSource {
              Unchosen);
   /// Names go into generated source, so each may hold only what a name can.
   static void require_name(std::string_view name, std::string_view what);
+  static bool includes_a_file(const std::string& option);
   void read_outline();
+  /// The kernels of the outline that are not under a false `#if`.
+  std::vector<KernelDeclaration> live_kernels() const;
   void choose_language(const std::optional<std::filesystem::path>& file);
   void choose_kernel();
   void choose_prebuilt_kernel();

@@ -42,4 +42,22 @@ bool has_header(const HeaderFiles& files, std::string_view name) {
   return std::ranges::any_of(files, [&](const auto& file) { return file.first == name; });
 }
 
+std::string_view feature_that_cpu_lacks(std::string_view text) {
+  static constexpr auto features = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"layered, cubemap or mipmapped textures, or tex2Dgather", "DLayered Cubemap DLod DGrad tex2Dgather"},
+      {"the packed-byte intrinsics",
+       "__vabs __vadd __vavg __vcmp __vhadd __viadd __vibm __vim __vmax __vmin __vneg __vsad __vset __vsub"},
+      {"asynchronous copies, clusters or tests of address spaces",
+       "__pipeline_ __mbarrier_ __clusterD __clusterR __cluster_map __cvta_ __isGlobal __isShared "
+       "__isConstant __isLocal"},
+      {"floats of 8 bits or fewer", "__nv_fp __nv_cvt_"},
+  });
+  for (const auto& [feature, parts] : features) {
+    if (std::ranges::any_of(split(parts, ' '),
+                            [&](std::string_view part) { return text.find(part) != text.npos; }))
+      return feature;
+  }
+  return {};
+}
+
 }  // namespace kernlink

@@ -24,4 +24,7 @@ HeaderFiles stand_in_headers(std::span<const StandIn> own);
 
 bool has_header(const HeaderFiles& files, std::string_view name);
 
+/// What the cpu device cannot run, if `text` names a built-in function of it. Otherwise nothing.
+std::string_view feature_that_cpu_lacks(std::string_view text);
+
 }  // namespace kernlink

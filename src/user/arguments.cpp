@@ -45,6 +45,7 @@ std::string describe(const Argument& argument) {
   }
   if (const auto* record = std::get_if<Struct>(&value))
     return fmt::format("a Struct of {} bytes", record->bytes.size());
+  if (std::holds_alternative<std::nullptr_t>(value)) return "a null pointer";
   if (std::holds_alternative<Texture>(value)) return "a Texture";
   if (std::holds_alternative<Surface>(value)) return "a surface";
   return std::holds_alternative<Sampler>(value) ? "a sampler" : "a Local";

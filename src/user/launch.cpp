@@ -76,6 +76,9 @@ Launch::Launch(Context& context, const std::shared_ptr<Program>& program, std::s
       bound_.push_back(LaunchArgument::of_local(local->nbytes));
     } else if (parameter.kind == Parameter::Kind::other) {
       slot(index).refuse(describe(arguments[index]), "no argument can have that type");
+    } else if (std::holds_alternative<std::nullptr_t>(value)) {
+      static constexpr Address null = 0;
+      bound_.push_back(LaunchArgument::of_value(&null, sizeof null));
     } else if (const auto* array = std::get_if<Array>(&value)) {
       bind_array(index, *array);
     } else if (const auto* host = std::get_if<Argument::Host>(&value)) {
@@ -279,13 +282,12 @@ Result Launch::collect(StandIn& stand_in) {
 }
 
 Geometry Launch::prepare(const LaunchOptions& options) {
-  const std::vector<Parameter>& parameters = program_->parameters;
   add_textures();
   const Geometry geometry = launch_size(*program_, context_.info(), options, extents_, local_bytes_);
   for (StandIn& stand_in : stand_ins_) {
     fill(stand_in);
-    const auto is_buffer = [](const Parameter& each) { return each.kind == Parameter::Kind::buffer; };
-    const auto position = std::ranges::count_if(std::span(parameters).first(stand_in.index), is_buffer);
+    const auto position = std::ranges::count(std::span(bound_).first(stand_in.index),
+                                             LaunchArgument::Kind::buffer, &LaunchArgument::kind);
     uses_[position].storage = View::of(stand_in.laid_out, program_->name).storage.get();
   }
   return geometry;
@@ -328,9 +330,10 @@ Results Launch::results() {
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     if (!parameters[index].writable) continue;
     const auto stand_in = std::ranges::find(stand_ins_, index, &StandIn::index);
-    results.results_.push_back(stand_in != stand_ins_.end()
-                                   ? collect(*stand_in)
-                                   : Result(index, std::get<Array>(arguments_[index].value())));
+    const auto* array = std::get_if<Array>(&arguments_[index].value());
+    results.results_.push_back(stand_in != stand_ins_.end() ? collect(*stand_in)
+                               : array != nullptr           ? Result(index, *array)
+                                                            : Result(index, nullptr));
   }
   return results;
 }

@@ -5,13 +5,22 @@
 #include "kernlink/kernel.hpp"
 
 namespace kernlink {
+namespace {
+
+[[noreturn]] void fail_null(std::size_t parameter) {
+  fail("argument {} was a null pointer, so it has no result", parameter + 1);
+}
+
+}  // namespace
 
 const Array& Result::array() const {
+  if (is_null()) fail_null(parameter_);
   if (!is_array()) fail("argument {} was host data, so its result is too; use host()", parameter_ + 1);
   return std::get<Array>(value_);
 }
 
 const HostArray& Result::host() const& {
+  if (is_null()) fail_null(parameter_);
   if (is_array()) fail("argument {} was an Array, so its result is too; use array()", parameter_ + 1);
   if (!std::holds_alternative<HostArray>(value_)) {
     fail("argument {} was written in place, so its result is in the vector or span that was passed",

@@ -32,6 +32,10 @@ def test_several_results_are_printed_by_name(device):
     assert text == "scaled = [-0.5, 1.5]\nnegated = [-1, 3]\n"
 
 
+def test_a_null_pointer_has_no_result(device):
+    assert device.run("several", "--kernel", "scale", 2, "null", "null", "[5]", 0) == "[5]\n"
+
+
 def test_a_list_gives_a_vector_and_size_counts_vectors(device):
     words = "--kernel", "shift", "--block", 2, "[[1,2,3,0],[4,5,6,0]]", "[10,-20,0.5]", "@size"
     assert json.loads(device.run("several", *words)) == [[11, -18, 3.5, 2], [14, -15, 6.5, 2]]

@@ -38,6 +38,13 @@ TEST_P(Arguments, AScalarTakesItsParametersType) {
   EXPECT_ERROR(kl::ArgumentError, results[0].host(), "array()");
 }
 
+TEST_P(Arguments, APointerMayBeNull) {
+  const kl::Results results = scale().with({.threads = 32})(nullptr, 3, 0);
+  EXPECT_TRUE(results["values"].is_null());
+  EXPECT_ERROR(kl::ArgumentError, results[0].get<float>(), "argument 1 was a null pointer");
+  EXPECT_ERROR(kl::ArgumentError, scale()(kl::load({1.0F}), nullptr, 1), "`by`", "a null pointer");
+}
+
 TEST_P(Arguments, WhatDoesNotFitIsNamedAndNothingMoves) {
   const kl::Kernel k = scale();
   const kl::Array values = kl::load({1.0F, 2.0F});

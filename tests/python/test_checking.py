@@ -259,3 +259,106 @@ k(a, check=False)
 try: k(a)
 except kl.CheckError as error: print(error.kind)"""
     assert python(script) == "race\n"
+
+
+def launch_with(helpers, body):
+    a = kl.load(np.arange(64, dtype=np.int32))
+    kl.Kernel(f"{helpers}\n__global__ void k(int* a) {{ int t = threadIdx.x;\n{body}\n}}")(
+        a, block=64, check=True
+    )
+    return a.get()
+
+
+@pytest.mark.parametrize("marks", ["", "__noinline__", "__forceinline__"])
+@pytest.mark.parametrize("volatile", ["", "a[t] += ((volatile int*)a)[t];"])
+def test_a_barrier_in_a_function_is_another_for_each_call(cpu, marks, volatile):
+    wait = (
+        f"__device__ {marks} void wait() {{ __syncthreads(); }} __device__ {marks} void outer() {{ wait(); }}"
+    )
+    with pytest.raises(kl.CheckError) as caught:
+        launch_with(
+            wait,
+            f"if (t < 32) {{ a[t] = 1; outer(); a[t] += 1; }}\n"
+            f"else {{ a[t] = 2; outer(); a[t] += 3; }}{volatile}",
+        )
+    assert (caught.value.kind, caught.value.line, caught.value.other_line) == ("barrier", 4, 3)
+    together = "if (t < 32) a[t] = 1;\nouter();\nint v = a[t ^ 32];\nouter();\na[t] = v;"
+    assert launch_with(wait, together + volatile)[32] == (2 if volatile else 1)
+
+
+SHUFFLE = "if (t >= 20) return;\nint v = __shfl_down_sync(~0u, a[t], 16);\n"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        SHUFFLE + "a[t] = v;",
+        SHUFFLE + "a[t] = min(a[t], v);",
+        SHUFFLE + "a[t] = max(a[t], v);",
+        SHUFFLE + "if (t == 15) a[v] = 0;",
+        "if (t >= 20) return; a[t] += __shfl_sync(~0u, 0, t % 2 ? 31 : t) * (t % 2 == 0);\n"
+        "a[t] = __shfl_down_sync(~0u, a[t], 16);",
+        "if (t >= 20) return;\nwhile (__any_sync(~0u, __shfl_down_sync(~0u, 0, 16) != 0)) {}",
+        "if (t < 20)\na[t] = __shfl_down_sync(0xfffff, a[t], 16);",
+    ],
+)
+def test_a_used_value_from_a_lane_that_takes_no_part(cpu, body):
+    with pytest.raises(kl.CheckError, match=r"undefined shuffle.*lane 20") as caught:
+        launch_with("", body)
+    assert (caught.value.kind, caught.value.line, caught.value.thread) == ("uninitialized", 4, (4, 0, 0))
+
+
+def test_an_unused_value_from_such_a_lane_is_no_fault_and_the_kernel_acts_once(cpu, capfd):
+    source = "__device__ int calls; __global__ void k(int* a) { int t = threadIdx.x;" + SHUFFLE
+    for extra in ("", 'if (t == 0) printf("once\\n");'):
+        kernel = kl.Kernel(source + "if (t < 4) a[t] += v; atomicAdd(&calls, 1);" + extra + "}", block=32)
+        assert kernel(np.arange(32, dtype=np.int32), check=True).a[:5].tolist() == [16, 18, 20, 22, 4]
+        assert kernel.get_global("calls") == 20
+    assert capfd.readouterr().out == "once\n"
+
+
+def test_every_faulty_line_is_reported_once(cpu):
+    error = fault("""a[i + 128] = 1;
+        int v = b[i - 200000] + b[i - 300000];
+        ((int*)b)[i] = v;
+        __shared__ int s[64]; s[t] = v;
+        a[i] = s[63 - t];
+        if (i == 100) a[0] = table[b[2] + 4];""")
+    assert (error.kind, error.parameter, error.line) == ("out_of_bounds", "a", 4)
+    assert [line.split(": ")[1] for line in str(error).splitlines()] == [
+        "out of bounds at <source>:4",
+        "out of bounds at <source>:5",
+        "write to const at <source>:6",
+        "race at <source>:7",
+        "out of bounds at <source>:9",
+    ]
+
+
+@pytest.mark.parametrize("body", ["for (long j = 0;; ++j) a[j] = 1;", "while (b[128] == 0) a[i] += b[i];"])
+def test_a_loop_that_a_fault_makes_endless_ends(cpu, body):
+    assert fault(body).index == 128
+
+
+def test_a_comment_accepts_a_race_and_no_other(cpu):
+    assert launch("if (b[i] > 5) a[0] = i;  // Benign race: any will do")[0] > 5
+    error = fault("a[0] = i;  // benign race\na[1] = i;")
+    assert (error.kind, error.line, str(error).count("\n")) == ("race", 5, 0)
+    assert fault("a[i + 1] = 1;  // benign race").kind == "out_of_bounds"
+
+
+def test_a_null_pointer_is_named(cpu):
+    with pytest.raises(kl.CheckError, match="reads through a null pointer"):
+        kl.Kernel("__global__ void k(int* a, const int* b) { *a = b[3]; }")([0], None, check=True)
+
+
+@pytest.mark.parametrize(("order", "is_race"), [("RELEASE", False), ("RELAXED", True)])
+def test_a_release_hands_data_over(cpu, order, is_race):
+    body = f"""if (t == 0 && blockIdx.x == 0) {{
+          a[1] = 7;
+          __nv_atomic_store_n(a, 1, __NV_ATOMIC_{order}, __NV_THREAD_SCOPE_DEVICE);
+        }}
+        if (i == 64) {{
+          while (!__nv_atomic_load_n(a, __NV_ATOMIC_ACQUIRE, __NV_THREAD_SCOPE_DEVICE)) {{}}
+          a[2] = a[1];
+        }}"""
+    assert fault(body).kind == "race" if is_race else launch(body)[:3].tolist() == [1, 7, 7]

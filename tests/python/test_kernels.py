@@ -69,7 +69,7 @@ def test_vectors_and_structs(kernel):
         (([1], 2**80), {}, "does not fit"),
         ((np.zeros(2, "f4,f4"), 1), {}, "records of 8 bytes"),
         (([1],), {}, "takes 2 arguments"),
-        ((None, 1), {}, "argument 1: None"),
+        (([1], None), {}, r"`n`\) is a null pointer"),
         (([[1], [2, 3]], 1), {}, "ragged"),
         (([0.5], 1), {}, r"0\.5"),
         (([1], 1), {"block": (1, 1, 1, 1)}, "one to three"),

@@ -191,6 +191,7 @@ std::vector<std::string> Compiler::checking_flags() const {
                 "-g1",
                 "-gdwarf-4",
                 "-D__KL_CHECKED",
+                "-fno-omit-frame-pointer",
                 "-fsanitize=alignment",
                 "-fno-builtin-malloc",
                 "-fno-builtin-free"};

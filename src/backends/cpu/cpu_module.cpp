@@ -9,7 +9,7 @@
 #include <map>
 
 #include "backends/cpu/assembly.hpp"
-#include "backends/cpu/check/checker.hpp"
+#include "backends/cpu/check/checked_launch.hpp"
 #include "backends/cpu/ranges.hpp"
 #include "backends/cpu/shared_object.hpp"
 #include "base/error.hpp"
@@ -124,7 +124,7 @@ class CpuModule final : public Module {
     stage(arguments);
     inspection.lent.emplace_back(reinterpret_cast<Address>(slots_.data()), slots_.size() * sizeof(Slot));
     naming_faults([&] {
-      run_checked(*checked_, name_, geometry, arguments, inspection,
+      run_checked(*checked_, name_, geometry, arguments, inspection, prints_,
                   [&](auto moved) { run(geometry, moved); });
     });
   }

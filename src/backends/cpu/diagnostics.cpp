@@ -1,6 +1,7 @@
 #include "backends/cpu/diagnostics.hpp"
 
 #include "base/text.hpp"
+#include "device/stand_ins.hpp"
 
 namespace kernlink::cpu {
 namespace {
@@ -67,8 +68,8 @@ std::string note_on_unsupported(std::string_view log) {
     if (in_error("asm") || in_error("constraint") || in_error("inline assembly") ||
         line.starts_with("<inline asm>"))
       return "\nnote: the cpu device cannot run inline PTX";
-    if (std::ranges::any_of(split("DLayered Cubemap DLod DGrad tex2Dgather", ' '), in_error))
-      return "\nnote: the cpu device cannot run layered, cubemap or mipmapped textures, or tex2Dgather";
+    if (const std::string_view feature = feature_that_cpu_lacks(error); !feature.empty())
+      return "\nnote: the cpu device cannot run " + std::string(feature);
   }
   return {};
 }

@@ -15,10 +15,9 @@ constexpr std::int64_t patience = 1 << 20, patience_at_known_poll = 32;
 constexpr std::size_t most_remembered_addresses = 1 << 16;
 
 bool may_poll(Touch how) {
-  return how == Touch::volatile_read || how == Touch::update || how == Touch::exchange;
+  return how == Touch::volatile_read || how == Touch::atomic_read || how == Touch::update ||
+         how == Touch::exchange;
 }
-
-bool is_write(Touch how) { return how != Touch::read && how != Touch::volatile_read; }
 
 }  // namespace
 

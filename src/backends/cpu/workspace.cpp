@@ -21,8 +21,11 @@ constexpr std::string_view embedded_folder = "backends/cpu/language/";
 
 const HeaderFiles& stand_ins() {
   static constexpr auto own = std::to_array<StandIn>({
-      {"__kl_half.h", "backends/cpu/headers/half.cuh"},
-      {"cuda_fp16.h", "backends/cpu/headers/half2.cuh"},
+      {"__kl_short_formats.h", "backends/cpu/headers/short_formats.cuh"},
+      {"__kl_short_float.h", "backends/cpu/headers/short_float.cuh"},
+      {"__kl_short_float_pair.h", "backends/cpu/headers/short_float_pair.cuh"},
+      {"cuda_fp16.h", "backends/cpu/headers/half.cuh"},
+      {"cuda_bf16.h", "backends/cpu/headers/bfloat16.cuh"},
       {"cuComplex.h", "backends/cpu/headers/complex.cuh"},
       {"math_constants.h", "backends/cpu/headers/constants.cuh"},
       {"cooperative_groups.h", "backends/cpu/headers/groups.cuh"},

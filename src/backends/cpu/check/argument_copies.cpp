@@ -84,6 +84,17 @@ void ArgumentCopies::open_windows(__kl_cpu::Shortcuts& shortcuts) const {
   }
 }
 
+bool ArgumentCopies::tolerate(Address address, std::uint64_t size) {
+  // A multiple of every processor's page.
+  constexpr Address page = 64 << 10;
+  constexpr std::size_t most_pages = 1024;
+  if (size > page || around(address) == nullptr || around(address + size) != around(address)) return false;
+  return std::ranges::all_of(std::array{address, address + size}, [&](Address end) {
+    return !pages_.insert(end / page).second ||
+           (pages_.size() <= most_pages && space_.open(end / page * page, page));
+  });
+}
+
 void ArgumentCopies::write_back() const {
   for (std::size_t index = 0; index < count_; ++index) {
     const Region& region = regions_[index];

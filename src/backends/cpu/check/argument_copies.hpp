@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "backends/cpu/check/region.hpp"
 
 namespace kernlink::cpu {
@@ -16,7 +18,10 @@ class ArgumentCopies {
     const std::uint64_t slot = (address - first_slot_) >> slot_bits_;
     return slot < count_ ? &regions_[slot] : nullptr;
   }
+  std::span<const Region> regions() const { return regions_; }
   void open_windows(__kl_cpu::Shortcuts& shortcuts) const;
+  /// Makes an access outside a copy harmless, so that the kernel can go on. False if that cannot be done.
+  bool tolerate(Address address, std::uint64_t size);
   /// Gives the buffers what the kernel wrote.
   void write_back() const;
 
@@ -33,6 +38,8 @@ class ArgumentCopies {
   Mapping space_;
   Address first_slot_ = 0;
   std::uint64_t count_ = 0;
+  /// Those that `tolerate` has opened.
+  std::set<Address> pages_;
   int slot_bits_ = __kl_cpu::Shortcuts::window_bit;
 };
 

@@ -48,12 +48,19 @@ class BarrierWatch {
     if (leaver_.bits == 0) leaver_ = last_write_;
   }
 
-  std::optional<Finding> arrive(Stamp now, unsigned key) {
-    if (first_.bits == 0) first_ = now, key_ = key;
+  std::optional<Finding> arrive(Stamp now, unsigned key, const CallPath& path) {
+    if (first_.bits == 0) first_ = now, key_ = key, path_ = path;
     waiters_writes_ |= turn_writes_;
     ++arrived_;
-    if (key == key_) return {};
-    return Finding{.kind = Finding::Kind::two_barriers, .access = now, .other = first_};
+    if (key == key_ && path == path_) return {};
+    // A barrier in a function is another one for each call of it. Code that the compiler copied is not.
+    const auto &own = image_.source.lines_of(path), &others = image_.source.lines_of(path_);
+    const auto [line, other_line] = std::ranges::mismatch(own, others);
+    Finding it{.kind = Finding::Kind::two_barriers, .access = now, .other = first_};
+    if (line == own.end() || other_line == others.end())
+      return key == key_ ? std::nullopt : std::optional(it);
+    it.line = &*line, it.other_line = &*other_line;
+    return it;
   }
 
   /// Whether this is the first thread to go on from a barrier.
@@ -75,6 +82,7 @@ class BarrierWatch {
   CheckedImage& image_;
   std::set<unsigned> passed_;
   unsigned key_ = 0;
+  CallPath path_;
   int arrived_ = 0, to_go_ = 0;
   Stamp first_{}, last_write_{}, leaver_{}, watched_{}, skipped_{};
   std::uint64_t turn_writes_ = 0, waiters_writes_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -26,6 +27,8 @@ class CheckedImage {
   /// variables.
   std::vector<Region> watch(__kl_cpu::Watcher* watcher, __kl_cpu::Shortcuts*& shortcuts,
                             std::int64_t dynamic_shared_bytes) const;
+  /// Whether `exchange_variables` reaches all that a launch can change.
+  bool has_portable_variables() const { return std::ranges::all_of(variables_, &Variable::portable); }
   /// Copies the variables from the kernel's unchecked form, or else back to it.
   void exchange_variables(Module& plain, bool from_plain) const;
 

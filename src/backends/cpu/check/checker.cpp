@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <ranges>
 
-#include "backends/cpu/check/argument_copies.hpp"
 #include "backends/cpu/check/barriers.hpp"
 #include "backends/cpu/fibers.hpp"
 
@@ -16,21 +16,42 @@ using Found = Finding::Kind;
 /// Half the distance between shared arrays.
 constexpr std::int64_t blame_reach = 32 << 10;
 
-class Checker final : public __kl_cpu::Watcher {
+class AccessChecker final : public __kl_cpu::Watcher, public Checker {
  public:
-  Checker(CheckedImage& image, const Geometry& geometry, ArgumentCopies& copies, const Inspection& inspection)
-      : image_(image), copies_(copies), barriers_(image) {
+  AccessChecker(CheckedImage& image, const Geometry& geometry, ArgumentCopies& copies,
+                const Inspection& inspection, Strays& strays)
+      : image_(image), copies_(copies), strays_(strays), barriers_(image), findings_(image.source) {
     for (Region& region : image.watch(this, shortcuts_, geometry.shared_bytes)) add(std::move(region));
     copies.open_windows(*shortcuts_);
     for (const auto& [start, bytes] : inspection.lent) add_nameless(start, bytes, Region::Kind::lent);
     for (const auto& [start, bytes] : image.heap) add_nameless(start, bytes, Region::Kind::allocation);
   }
 
-  const Ordering& ordering() const { return ordering_; }
-  /// The fault to report, once the kernel has ended in any way.
-  std::optional<Finding> finding(bool deadlocked) const {
-    if (held_ || !deadlocked) return held_;
-    return Finding{Found::deadlock, *std::ranges::max_element(in_warp_function_, {}, &Stamp::bits)};
+  const Ordering& ordering() const override { return ordering_; }
+  Findings& findings() override { return findings_; }
+  void note_deadlock() override {
+    findings_.add({Found::deadlock, *std::ranges::max_element(in_warp_function_, {}, &Stamp::bits)});
+  }
+
+  bool left_traces() const override {
+    const auto is_written = [](const Cell& cell) { return cell.writer.bits != 0; };
+    return left_traces_ || std::ranges::any_of(std::views::values(others_), [&](const Region& region) {
+             return (region.kind == Region::Kind::lent || region.kind == Region::Kind::allocation) &&
+                    region.cells() != nullptr &&
+                    std::ranges::any_of(std::span(region.cells(), region.bytes >> region.shadow.shift),
+                                        is_written);
+           });
+  }
+  std::vector<std::size_t> results() const override {
+    std::vector<std::size_t> hashes;
+    const auto add = [&](const Region& region) {
+      if (region.writable && (region.kind == Region::Kind::argument || region.kind == Region::Kind::variable))
+        hashes.push_back(
+            std::hash<std::string_view>()({reinterpret_cast<const char*>(region.start), region.bytes}));
+    };
+    std::ranges::for_each(copies_.regions(), add);
+    std::ranges::for_each(std::views::values(others_), add);
+    return hashes;
   }
 
   void read(const void* address, unsigned long size, const void* code) override {
@@ -42,7 +63,7 @@ class Checker final : public __kl_cpu::Watcher {
 
   void touch(Touch how, const void* address, unsigned long size, const void* code) override {
     if (size == 0) return;
-    const bool writes = how != Touch::read && how != Touch::volatile_read;
+    const bool writes = is_write(how);
     const bool is_volatile = how == Touch::volatile_read || how == Touch::volatile_write;
     if (how != Touch::read && how != Touch::write) {
       Finding it{Found::race, stamp_of(code, true), writes};
@@ -50,8 +71,7 @@ class Checker final : public __kl_cpu::Watcher {
       if (region == nullptr) return;
       // Lanes that pass values through volatile shared memory count on a lockstep that CUDA does not promise.
       if (!is_volatile || region->kind != Region::Kind::shared)
-        return access_atomically(it, *region, how == Touch::update || how == Touch::volatile_read,
-                                 !is_volatile);
+        return access_atomically(it, *region, how == Touch::update || !writes, writes && !is_volatile);
       volatile_codes_.insert(it.access.code());
     }
     writes ? access<true>(address, size, code, false) : access<false>(address, size, code, false);
@@ -89,12 +109,15 @@ class Checker final : public __kl_cpu::Watcher {
     shortcuts_->time = ordering_.tick().bits;
   }
 
-  void arrive(Meeting meeting, unsigned key, const void* code) override {
+  void arrive(Meeting meeting, unsigned key, const void* frame) override {
     end_turn();
-    const Stamp now = stamp_of(code);
+    ++strays_.waits;
+    if (strays_.trial && strays_.waits > strays_.trial->most_waits) halt();
+    const Stamp now = stamp_of(static_cast<const void* const*>(frame)[1]);
     if (meeting == Meeting::place) barriers_.pause_turn(now.thread());
     if (meeting == Meeting::lanes) in_warp_function_[now.thread()] = now;
-    if (const auto found = meeting == Meeting::block ? barriers_.arrive(now, key) : std::nullopt)
+    if (const auto found =
+            meeting == Meeting::block ? barriers_.arrive(now, key, path_from(frame)) : std::nullopt)
       stop(*found);
   }
 
@@ -115,7 +138,17 @@ class Checker final : public __kl_cpu::Watcher {
 
   void fence(bool for_device) override { ordering_.fence(for_device); }
 
+  unsigned long long stray(unsigned long long own, int lane, const void* frame) override {
+    const CallPath path = path_from(frame);
+    strays_.found.try_emplace(path, Finding{.kind = Found::stray, .access = ordering_.now(), .offset = lane});
+    const auto& trial = strays_.trial;
+    return trial && trial->only.value_or(path) == path ? trial->bits : own;
+  }
+
+  void write_surface() override { left_traces_ = true; }
+
   void* allocate(unsigned long bytes) override {
+    left_traces_ = true;
     // The room around it keeps an overrun from reaching another.
     auto* const block =
         bytes < 1UL << 40 ? static_cast<std::byte*>(std::malloc(bytes + 2 * margin)) : nullptr;
@@ -131,7 +164,8 @@ class Checker final : public __kl_cpu::Watcher {
     if (image_.heap.erase(start) == 0) return;
     end_turn();
     const auto region = others_.find(start);
-    if (held_ && held_->region == &region->second) stop(*held_);
+    if (findings_.is_about(region->second)) halt();
+    left_traces_ = true;
     others_.erase(region);
     recent_.fill(nullptr);
     std::free(static_cast<std::byte*>(block) - margin);
@@ -153,27 +187,27 @@ class Checker final : public __kl_cpu::Watcher {
         {.start = start, .bytes = bytes, .kind = kind, .names = {{"", 0, static_cast<std::int64_t>(bytes)}}});
   }
 
+  CallPath path_from(const void* frame) const { return CallPath::from(frame, frame_, image_.base); }
   Stamp stamp_of(const void* code, bool atomic = false) const {
     return ordering_.now().from(reinterpret_cast<Address>(code) - image_.base, atomic);
   }
 
-  /// A race or a read of what was never written lets the block run on, since a divergent barrier would
-  /// explain the first and a race the second.
-  [[gnu::cold]] void hold(const Finding& it) {
-    if (!held_ || (held_->kind == Found::unwritten && it.kind == Found::race && it.region == held_->region)) {
-      held_ = it;
-      held_->is_volatile = volatile_codes_.contains(it.access.code());
-    }
+  /// For a fault after which the kernel can run on, and show its others.
+  [[gnu::cold]] void hold(Finding it) {
+    it.is_volatile = volatile_codes_.contains(it.access.code());
+    findings_.add(it);
+    if (findings_.is_full() || (strays_.trial && !findings_.empty())) halt();
   }
   [[noreturn, gnu::cold]] void stop(const Finding& it) {
-    if (!held_ || it.kind == Found::two_barriers || it.kind == Found::skipped_barrier) held_ = it;
+    findings_.add(it);
+    halt();
+  }
+  [[noreturn, gnu::cold]] void halt() {
     BlockScheduler::fault(scheduler_, {});
     std::abort();
   }
 
   [[gnu::noinline]] void begin_block() {
-    // Another block may yet write what was read too early, which makes that a race.
-    if (held_ && (held_->kind == Found::race || held_->region->kind == Region::Kind::shared)) stop(*held_);
     ordering_.begin_block();
     barriers_.begin_block();
     left_.fill(0);
@@ -188,7 +222,10 @@ class Checker final : public __kl_cpu::Watcher {
     if (!rewrites_.empty()) settle_rewrites();
     if (!peeks_.empty()) settle_peeks();
   }
-  [[gnu::cold, gnu::noinline]] void settle_peeks() { hold(std::exchange(peeks_, {}).front()); }
+  [[gnu::cold, gnu::noinline]] void settle_peeks() {
+    for (const Finding& peek : peeks_) hold(peek);
+    peeks_.clear();
+  }
   [[gnu::cold, gnu::noinline]] void settle_rewrites() {
     for (const auto& [it, before] : rewrites_) {
       if (std::memcmp(before.data(), reinterpret_cast<void*>(it.region->start + it.offset), it.size) != 0)
@@ -223,20 +260,29 @@ class Checker final : public __kl_cpu::Watcher {
       const bool inside = region != nullptr && address - region->start < region->bytes;
       if (!inside && !it.writes && address - image_.base < image_.extent) return nullptr;
     }
-    const std::uint64_t offset = region != nullptr ? address - region->start : 0;
+    const std::uint64_t offset = address - (region != nullptr ? region->start : 0);
     it.region = region;
     it.offset = static_cast<std::int64_t>(offset);
     it.size = static_cast<std::int64_t>(size);
-    if (region == nullptr || offset >= region->bytes || size > region->bytes - offset)
-      stop_as(Found::outside, it);
+    if (region == nullptr || offset >= region->bytes || size > region->bytes - offset) {
+      overrun(it, address);
+      return nullptr;
+    }
     // A struct of 16 bytes may need only 8; `misaligned` knows the type.
     if (aligned && (address & (size - 1) & 7) != 0) stop_as(Found::misaligned, it);
     if (region->writable) return region;
-    if (it.writes) stop_as(Found::read_only, it);
-    if (!region->unwritten.empty() && region->was_unwritten(offset, size)) hold_as(Found::unwritten, it);
+    // A const argument is a copy, but a const variable may lie in memory that cannot be written.
+    if (it.writes && region->kind != Region::Kind::argument) stop_as(Found::read_only, it);
+    if (it.writes) hold_as(Found::read_only, it);
+    if (!it.writes && !region->unwritten.empty() && region->was_unwritten(offset, size))
+      hold_as(Found::unwritten, it);
     return nullptr;
   }
 
+  [[gnu::cold, gnu::noinline]] void overrun(Finding it, Address address) {
+    it.kind = Found::outside;
+    copies_.tolerate(address, it.size) ? hold(it) : stop(it);
+  }
   [[noreturn, gnu::always_inline]] void stop_as(Found kind, Finding it) {
     it.kind = kind;
     stop(it);
@@ -325,6 +371,7 @@ class Checker final : public __kl_cpu::Watcher {
 
   CheckedImage& image_;
   ArgumentCopies& copies_;
+  Strays& strays_;
   std::map<Address, Region> others_;
   std::array<Region*, 4> recent_{};
   std::size_t next_recent_ = 0;
@@ -345,31 +392,15 @@ class Checker final : public __kl_cpu::Watcher {
   std::vector<Finding> peeks_;
   /// The instructions that have made volatile accesses to shared memory.
   std::set<std::uint64_t> volatile_codes_;
-  std::optional<Finding> held_;
+  Findings findings_;
+  bool left_traces_ = false;
 };
 
 }  // namespace
 
-void run_checked(CheckedImage& image, const std::string& name, const Geometry& geometry,
-                 std::span<const LaunchArgument> arguments, Inspection& inspection,
-                 const std::function<void(std::span<const LaunchArgument>)>& run) {
-  std::vector<LaunchArgument> moved(arguments.begin(), arguments.end());
-  ArgumentCopies copies(moved, inspection);
-  if (inspection.plain != nullptr) image.exchange_variables(*inspection.plain, true);
-  const auto checker = std::make_unique<Checker>(image, geometry, copies, inspection);
-  const auto report = [&](bool deadlocked) {
-    if (const auto found = checker->finding(deadlocked))
-      throw error_for(*found, name, geometry, checker->ordering(), image.source);
-  };
-  try {
-    run(moved);
-  } catch (const Fault& fault) {
-    report(dynamic_cast<const Deadlock*>(&fault) != nullptr);
-    throw;
-  }
-  report(false);
-  copies.write_back();
-  if (inspection.plain != nullptr) image.exchange_variables(*inspection.plain, false);
+std::unique_ptr<Checker> make_checker(CheckedImage& image, const Geometry& geometry, ArgumentCopies& copies,
+                                      const Inspection& inspection, Strays& strays) {
+  return std::make_unique<AccessChecker>(image, geometry, copies, inspection, strays);
 }
 
 }  // namespace kernlink::cpu

@@ -1,15 +1,30 @@
 #pragma once
 
-#include <functional>
+#include <memory>
 
-#include "backends/cpu/check/checked_image.hpp"
+#include "backends/cpu/check/argument_copies.hpp"
+#include "backends/cpu/check/findings.hpp"
+#include "backends/cpu/check/strays.hpp"
 
 namespace kernlink::cpu {
 
-/// Runs a kernel through `run`, which is given its arguments and must run the blocks in order on this thread.
-/// Throws CheckError for the first fault, and what `run` throws.
-void run_checked(CheckedImage& image, const std::string& name, const Geometry& geometry,
-                 std::span<const LaunchArgument> arguments, Inspection& inspection,
-                 const std::function<void(std::span<const LaunchArgument>)>& run);
+/// Watches one run of a kernel on the thread that makes it. It stops the kernel with a Fault where that
+/// cannot go on.
+class Checker {
+ public:
+  virtual ~Checker() = default;
+
+  virtual const Ordering& ordering() const = 0;
+  virtual Findings& findings() = 0;
+  /// For a run that has ended in a Deadlock.
+  virtual void note_deadlock() = 0;
+  /// Whether the kernel has changed anything but its arguments and variables.
+  virtual bool left_traces() const = 0;
+  /// A hash of each argument and variable that the kernel can write.
+  virtual std::vector<std::size_t> results() const = 0;
+};
+
+std::unique_ptr<Checker> make_checker(CheckedImage& image, const Geometry& geometry, ArgumentCopies& copies,
+                                      const Inspection& inspection, Strays& strays);
 
 }  // namespace kernlink::cpu

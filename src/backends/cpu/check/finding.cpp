@@ -23,6 +23,7 @@ std::string where(const CheckError::Place& place) {
 /// Sets the parameter and the index, and gives the element and then the extent in words.
 std::pair<std::string, std::string> locate(const Finding& finding, CheckError::Report& report) {
   const Region* region = finding.region;
+  if (region == nullptr && finding.offset >> 24 == 0) return {"through a null pointer", ""};
   if (region == nullptr) return {"an address that is in no argument, shared array or variable", ""};
   const Region::Name& name = region->name_at(finding.offset);
   const std::int64_t unit =
@@ -48,14 +49,15 @@ std::pair<std::string, std::string> locate(const Finding& finding, CheckError::R
 
 CheckError error_for(const Finding& finding, const std::string& kernel, const Geometry& geometry,
                      const Ordering& ordering, const SourceMap& source) {
-  const auto place_of = [&](Stamp access) {
-    const std::vector<SourceMap::Line> lines = source.lines_of(access.code());
-    return CheckError::Place{lines.empty() ? "" : lines.back().file, lines.empty() ? 0 : lines.back().number,
+  const auto place_of = [&](Stamp access, const SourceMap::Line* line) {
+    if (line == nullptr && !source.lines_of(access.code()).empty())
+      line = &source.lines_of(access.code()).back();
+    return CheckError::Place{line != nullptr ? line->file : "", line != nullptr ? line->number : 0,
                              position_in(geometry.block, access.thread()),
                              position_in(geometry.grid, ordering.block_of(access))};
   };
-  CheckError::Report report{.kernel = kernel, .place = place_of(finding.access)};
-  if (finding.other.bits != 0) report.other = place_of(finding.other);
+  CheckError::Report report{.kernel = kernel, .place = place_of(finding.access, finding.line)};
+  if (finding.other.bits != 0) report.other = place_of(finding.other, finding.other_line);
   const auto verb = [](bool writes, Stamp access) {
     return access.atomic() ? (writes ? "atomically changes" : "polls") : writes ? "writes" : "reads";
   };
@@ -107,6 +109,11 @@ CheckError error_for(const Finding& finding, const std::string& kernel, const Ge
       return error(
           "barrier", "divergent barrier",
           fmt::format("waits at this barrier, but {} goes past it to the write{}", who(other), where(other)));
+    case Kind::stray:
+      return error("uninitialized", "undefined shuffle",
+                   fmt::format("reads lane {}, which has returned, is not in the mask or is past the block's "
+                               "end, and the results depend on that value",
+                               finding.offset));
     default:
       return error("barrier", "divergent barrier",
                    "waits in this warp function for lanes that wait elsewhere");

@@ -18,7 +18,9 @@ struct Finding {
     two_barriers,
     /// `other` goes past the barrier without waiting.
     skipped_barrier,
-    deadlock
+    deadlock,
+    /// A value that was shuffled from the lane `offset`, which takes no part.
+    stray
   };
 
   Kind kind;
@@ -26,7 +28,7 @@ struct Finding {
   bool writes = false;
   /// Null for an address that is near nothing known.
   const Region* region = nullptr;
-  /// From the region's start, or the subscript.
+  /// From the region's start; or the subscript; or the address, where there is no region.
   std::int64_t offset = 0;
   std::int64_t size = 1;
   Stamp other = {};
@@ -34,6 +36,8 @@ struct Finding {
   const __kl_cpu::Operation* subscript = nullptr;
   /// Whether `access` is a volatile one to shared memory.
   bool is_volatile = false;
+  /// The lines to name, where they are not those of the two instructions.
+  const SourceMap::Line *line = nullptr, *other_line = nullptr;
 };
 
 CheckError error_for(const Finding& finding, const std::string& kernel, const Geometry& geometry,

@@ -29,7 +29,28 @@ SourceMap::SourceMap(const CompileRequest& request, std::string image) : image_(
   for (const auto& [alias, text] : request.headers) add(text);
 }
 
-std::vector<SourceMap::Line> SourceMap::lines_of(std::uint64_t code) const {
+const std::vector<SourceMap::Line>& SourceMap::lines_of(std::uint64_t code) const {
+  return lines_of(CallPath{{static_cast<std::uint32_t>(code)}});
+}
+
+const std::vector<SourceMap::Line>& SourceMap::lines_of(const CallPath& path) const {
+  if (const auto found = known_.find(path); found != known_.end()) return found->second;
+  std::vector<Line> lines;
+  for (const std::uint32_t code : path.codes) {
+    const std::vector<Line> outer = path.codes[1] == 0 ? look_up(code) : lines_of(code);
+    lines.insert(lines.begin(), outer.begin(), outer.end());
+  }
+  return known_[path] = std::move(lines);
+}
+
+std::string_view SourceMap::text_of(const Line& line) const {
+  const auto found = files_.find(line.file);
+  if (found == files_.end()) return {};
+  const std::vector<std::string_view> lines = split(found->second, '\n');
+  return line.number >= 1 && line.number <= std::ssize(lines) ? lines[line.number - 1] : "";
+}
+
+std::vector<SourceMap::Line> SourceMap::look_up(std::uint64_t code) const {
   if (code == 0) return {};
   const Workspace workspace(false);
   const Outcome outcome = run_program(
@@ -50,12 +71,9 @@ std::vector<SourceMap::Line> SourceMap::lines_of(std::uint64_t code) const {
 }
 
 std::string SourceMap::array_at(std::string_view file, unsigned line, unsigned column) const {
-  const auto found = files_.find(file);
-  if (found == files_.end()) return {};
-  const std::vector<std::string_view> lines = split(found->second, '\n');
-  if (line - 1 >= lines.size() || column - 1 >= lines[line - 1].size()) return {};
+  const std::string_view text = text_of({std::string(file), static_cast<int>(line)});
+  if (column - 1 >= text.size()) return {};
   // GCC points at a subscript's closing bracket, and Clang at the array.
-  const std::string_view text = lines[line - 1];
   std::size_t end = column;
   while (end > 0 && text[end - 1] == ']') {
     for (int depth = 0; end > 0;) {

@@ -74,7 +74,10 @@ struct Texture {
   Texel (*fetch)(const Texture& texture, int index);
 };
 
-enum class Touch : unsigned { read, write, volatile_read, volatile_write, update, exchange };
+enum class Touch : unsigned { read, write, volatile_read, volatile_write, atomic_read, update, exchange };
+constexpr bool is_write(Touch how) {
+  return how != Touch::read && how != Touch::volatile_read && how != Touch::atomic_read;
+}
 
 struct Access {
   Touch how;
@@ -148,9 +151,13 @@ class Watcher {
   /// `thread` counts within its block, and its local variables lie below `frame`.
   virtual void begin(unsigned thread, void* scheduler, const void* frame) = 0;
   virtual void finish() = 0;
-  virtual void arrive(Meeting meeting, unsigned key, const void* code) = 0;
+  /// In this and `stray`, `frame` is the caller's frame pointer.
+  virtual void arrive(Meeting meeting, unsigned key, const void* frame) = 0;
   virtual void resume(unsigned thread, Meeting meeting, unsigned members) = 0;
   virtual void fence(bool for_device) = 0;
+  /// The value that a shuffle gets from a lane that takes no part.
+  virtual unsigned long long stray(unsigned long long own, int lane, const void* frame) = 0;
+  virtual void write_surface() = 0;
 
   virtual void* allocate(unsigned long bytes) = 0;
   virtual void release(void* block) = 0;

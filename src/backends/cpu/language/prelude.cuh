@@ -15,6 +15,7 @@
 #include "float_intrinsics.cuh"
 #include "integer_intrinsics.cuh"
 #include "math.cuh"
+#include "ordered_atomics.cuh"
 #include "special_functions.cuh"
 #include "synchronization.cuh"
 #include "textures.cuh"

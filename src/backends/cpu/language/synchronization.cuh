@@ -17,7 +17,7 @@ __KL_NOTING inline const Reply& meet(Meeting meeting, unsigned key, unsigned lon
   // The block's other threads run meanwhile, and share this variable.
   const Triple thread{threadIdx.x, threadIdx.y, threadIdx.z};
   const Reply* reply;
-  __KL_WATCHED(arrive(meeting, key, __builtin_return_address(0)));
+  __KL_WATCHED(arrive(meeting, key, __builtin_frame_address(0)));
   const Handover handover = __kl_wait(current_scheduler, meeting, key, value, &reply, current_launch);
   *handover.slot = handover.context;
   __KL_SET(threadIdx, thread);
@@ -43,12 +43,21 @@ unsigned long long to_bits(T value) {
   return bits;
 }
 
-/// The value of lane `source`, or the caller's own if that lane takes no part.
+/// What a shuffle gets from a lane that takes no part: the caller's own value, unless the checker tries
+/// another.
+__KL_NOTING inline unsigned long long stray(unsigned long long own, [[maybe_unused]] int source) {
+#ifdef __KL_CHECKED
+  own = __KL_WATCHED(stray(own, source, __builtin_frame_address(0)));
+#endif
+  return own;
+}
+
 template <class T>
 T shuffle(unsigned mask, T value, int source) {
   const Reply& reply = meet(Meeting::lanes, mask, to_bits(value));
-  const unsigned long long bits = value_of(reply, source);
-  if (members_of(reply) >> source & 1) __builtin_memcpy(&value, &bits, sizeof value);
+  const unsigned long long bits =
+      members_of(reply) >> source & 1 ? value_of(reply, source) : stray(to_bits(value), source);
+  __builtin_memcpy(&value, &bits, sizeof value);
   return value;
 }
 

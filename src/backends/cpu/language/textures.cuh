@@ -85,6 +85,7 @@ __KL_UNSEEN T surface_read(cudaSurfaceObject_t object, int rank, int x, int y, i
 
 template <class T>
 __KL_UNSEEN void surface_write(T value, cudaSurfaceObject_t object, int rank, int x, int y, int z, int mode) {
+  __KL_WATCHED(write_surface());
   if (char* place = surface_place(object, rank, sizeof value, x, y, z, mode))
     __builtin_memcpy(place, &value, sizeof value);
 }

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "backends/cpu/check/finding.hpp"
+
+namespace kernlink::cpu {
+
+/// Shuffles from a lane that takes no part. CUDA leaves their value undefined, which is a fault only where it
+/// is used. So a launch that has one is run again with other values there, to see whether its results change.
+struct Strays {
+  /// For such a run: the value, the shuffle that gives it or none for all, and how often threads may wait
+  /// before they count as caught in a loop.
+  struct Trial {
+    std::uint64_t bits;
+    std::optional<CallPath> only;
+    std::int64_t most_waits;
+  };
+  /// A large number of each sign, in every type of 4 or 8 bytes.
+  static constexpr std::array<std::uint64_t, 2> trial_bits{0x7f7f7f7f7f7f7f7f, 0xfefefefefefefefe};
+
+  std::optional<Trial> trial;
+  /// The first from each place.
+  std::map<CallPath, Finding> found = {};
+  std::int64_t waits = 0;
+};
+
+}  // namespace kernlink::cpu

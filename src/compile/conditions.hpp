@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "compile/tokens.hpp"
+#include "kernlink/kernel.hpp"
+
+namespace kernlink {
+
+/// `tokens`, which are of a source and all its headers, less the branches of `#if` that no device compiles. A
+/// branch stays wherever that is in doubt, as for a macro that a compiler may define.
+std::vector<Token> without_dead_branches(const std::vector<Token>& tokens, const KernelOptions& options);
+
+}  // namespace kernlink

@@ -6,6 +6,8 @@
 #include <optional>
 #include <span>
 
+#include "base/embedded.hpp"
+
 namespace kernlink {
 namespace {
 
@@ -26,13 +28,24 @@ Known either(Known a, Known b) { return negation(both(negation(a), negation(b)))
 
 /// Names that compilers, their headers and Kernlink define.
 bool may_be_predefined(std::string_view name) {
-  return std::ranges::any_of(split("_ CU cl_ CL_ FP_ FLT_ DBL_ M_ NV USING_ KERNLINK_", ' '),
-                             [&](std::string_view start) { return name.starts_with(start); }) ||
-         name.ends_with("_MAX") || name.ends_with("_MIN") ||
-         among(name, "true NULL NAN INFINITY mint Real_t");
+  const std::string definition = "define " + std::string(name);
+  const auto defines = [&](const auto& file) {
+    const auto& [path, text] = file;
+    return path.ends_with(".cuh") && text.find(definition) != text.npos;
+  };
+  return std::ranges::any_of(
+             split("_ CU cl_ CL_ CCCL_ THRUST_ FP_ FLT_ DBL_ HALF_ M_ NV USING_ KERNLINK_", ' '),
+             [&](std::string_view start) { return name.starts_with(start); }) ||
+         among(name, "true NULL assert mint Real_t") || std::ranges::any_of(embedded_files(), defines);
 }
 
-/// What is sure of a source's macros. Its headers' tokens are not where they are included, so only a macro
+/// Whether `#ifndef X` is at `at`, and `#define X` follows it.
+bool gives_default(const std::vector<Token>& tokens, std::size_t at) {
+  return text_at(tokens, at + 1) == "ifndef" && text_at(tokens, at + 5) == "define" &&
+         text_at(tokens, at + 2) == text_at(tokens, at + 6);
+}
+
+/// What is sure of a source's macros. A header may be included anywhere, or not at all, so only a macro
 /// that is set once at most can be known.
 class KnownMacros {
  public:
@@ -44,7 +57,8 @@ class KnownMacros {
     }
     for (std::size_t at = 0; at < tokens.size(); ++at) {
       if (tokens[at].text == "#" && among(text_at(tokens, at + 1), "define undef"))
-        ++changes_[text_at(tokens, at + 2)];
+        changes_[text_at(tokens, at + 2)] +=
+            int{!gives_default(tokens, at - 4) || !values_.contains(text_at(tokens, at + 2))};
     }
   }
 
@@ -53,12 +67,14 @@ class KnownMacros {
     values_[words[0].text] = words.size() == 2 ? decimal_in(words[1].text) : Known();
   }
 
-  Known is_defined(std::string_view name) const {
+  /// `before_default` says that a definition of it follows at once.
+  Known is_defined(std::string_view name, bool before_default = false) const {
     if (std::ranges::any_of(options_,
                             [&](const std::string& option) { return option.find(name) != option.npos; }))
       return {};
     const auto changes = changes_.find(name);
-    if (changes == changes_.end()) return may_be_predefined(name) ? Known() : Known(0);
+    if (changes == changes_.end() || (before_default && changes->second == 1 && !values_.contains(name)))
+      return may_be_predefined(name) ? Known() : Known(0);
     return changes->second == 1 && values_.contains(name) ? Known(1) : Known();
   }
 
@@ -122,7 +138,8 @@ class KnownMacros {
 
 }  // namespace
 
-std::vector<Token> without_dead_branches(const std::vector<Token>& tokens, const KernelOptions& options) {
+std::vector<Token> without_dead_branches(const std::vector<Token>& tokens, const char* main,
+                                         const KernelOptions& options) {
   struct Group {
     /// Whether this branch is compiled, and whether the next is still looked at.
     Known live, open;
@@ -134,16 +151,19 @@ std::vector<Token> without_dead_branches(const std::vector<Token>& tokens, const
     const auto end = at->in_directive ? std::ranges::find(at, tokens.end(), "\n", &Token::text) : at;
     const TokenRun line(at, end), rest = line.subspan(std::min<std::size_t>(line.size(), 2));
     const std::string_view directive = line.size() > 1 ? line[1].text : "";
+    const bool is_in_main = at->text.data() >= main;
     if (among(directive, "if ifdef ifndef")) groups.push_back({0, groups.back().live});
     if (among(directive, "if ifdef ifndef elif elifdef elifndef else") && groups.size() > 1) {
-      Known holds = directive == "else"                         ? Known(1)
-                    : directive.ends_with("if") || rest.empty() ? macros.evaluate(rest)
-                                                                : macros.is_defined(rest.front().text);
+      Known holds = directive == "else" ? Known(1)
+                    : directive.ends_with("if") || rest.empty()
+                        ? macros.evaluate(rest)
+                        : macros.is_defined(rest.front().text,
+                                            is_in_main && gives_default(tokens, at - tokens.begin()));
       if (directive.ends_with("ndef")) holds = negation(holds);
       groups.back() = {both(groups.back().open, holds), both(groups.back().open, negation(holds))};
     }
     if (directive == "endif" && groups.size() > 1) groups.pop_back();
-    if (directive == "define" && groups.back().live == 1 && !rest.empty()) macros.define(rest);
+    if (directive == "define" && is_in_main && groups.back().live == 1 && !rest.empty()) macros.define(rest);
     const auto next = end == tokens.end() ? end : end + 1;
     if (groups.back().live != 0) kept.insert(kept.end(), at, next);
     at = next;

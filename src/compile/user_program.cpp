@@ -52,14 +52,16 @@ std::string short_floats_of_libraries(const std::vector<Token>& tokens) {
     return std::ranges::any_of(directives,
                                [&](const IncludeDirective& each) { return each.name.starts_with(start); });
   };
-  const auto uses = [&](std::string_view type) { return uses_without_declaring(tokens, type); };
   std::string source;
-  if (std::ranges::none_of(split("cublas cusparse cudnn cusolver nccl", ' '), includes)) return source;
-  for (const auto& [header, types] :
-       {std::pair("cuda_fp16.h", "__half __half2 half half2"),
-        {"cuda_bf16.h", "__nv_bfloat16 __nv_bfloat162 nv_bfloat16 nv_bfloat162"}}) {
+  if (std::ranges::none_of(split("cublas cusparse cusolver nccl", ' '), includes)) return source;
+  for (const auto& [header, type] : {std::pair("cuda_fp16.h", "half"), {"cuda_bf16.h", "bfloat16"}}) {
+    const auto uses = [word = type](const Token& token, const Token& next) {
+      if (token.text.find(word) == token.text.npos) return false;
+      return token.text.starts_with("__") || token.text.starts_with("nv_") ||
+             (among(token.text, "half half2") && (next.text == "*" || is_identifier(next.text)));
+    };
     // A file that includes it may first define macros for it.
-    if (!includes(header) && std::ranges::any_of(split(types, ' '), uses))
+    if (!includes(header) && std::ranges::adjacent_find(tokens, uses) != tokens.end())
       source += fmt::format("#include <{}>\n", header);
   }
   return source;

@@ -128,7 +128,8 @@ std::vector<KernelDeclaration> UserSource::live_kernels() const {
   // A header that was not read may define anything.
   if (!includes.complete || std::ranges::any_of(options_.options, includes_a_file)) return outline_.kernels;
   const std::string whole = includes.text + text_;
-  return outline_of(without_dead_branches(tokenize(whole), options_)).kernels;
+  return outline_of(without_dead_branches(tokenize(whole), whole.data() + includes.text.size(), options_))
+      .kernels;
 }
 
 std::vector<std::string> UserSource::names_in(std::string text, const fs::path& file, KernelOptions options) {

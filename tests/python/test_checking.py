@@ -308,6 +308,16 @@ def test_a_used_value_from_a_lane_that_takes_no_part(cpu, body):
     assert (caught.value.kind, caught.value.line, caught.value.thread) == ("uninitialized", 4, (4, 0, 0))
 
 
+def test_a_half_from_such_a_lane(cpu):
+    shuffle = "half v = a[t]; if (t >= 8) return; half w = __shfl_down_sync(0xff, v, 1);"
+    assert launch_with("#include <cuda_fp16.h>", shuffle + "a[t] = (t < 7) * float(w);")[6:8].tolist() == [
+        7,
+        0,
+    ]
+    with pytest.raises(kl.CheckError, match="undefined shuffle"):
+        launch_with("#include <cuda_fp16.h>", shuffle + "a[t] = float(__hmax(v, w));")
+
+
 def test_an_unused_value_from_such_a_lane_is_no_fault_and_the_kernel_acts_once(cpu, capfd):
     source = "__device__ int calls; __global__ void k(int* a) { int t = threadIdx.x;" + SHUFFLE
     for extra in ("", 'if (t == 0) printf("once\\n");'):
@@ -319,7 +329,7 @@ def test_an_unused_value_from_such_a_lane_is_no_fault_and_the_kernel_acts_once(c
 
 def test_every_faulty_line_is_reported_once(cpu):
     error = fault("""a[i + 128] = 1;
-        int v = b[i - 200000] + b[i - 300000];
+        int v = a[i - 200000] = a[i - 300000] = t;
         ((int*)b)[i] = v;
         __shared__ int s[64]; s[t] = v;
         a[i] = s[63 - t];
@@ -334,7 +344,16 @@ def test_every_faulty_line_is_reported_once(cpu):
     ]
 
 
-@pytest.mark.parametrize("body", ["for (long j = 0;; ++j) a[j] = 1;", "while (b[128] == 0) a[i] += b[i];"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "for (long j = 0;; ++j) a[j] = 1;",
+        "while (b[128] == 0) a[i] += b[i];",
+        "a[128] = 1; while (b[1] == 1) a[i] += b[i];",
+        "float own[16], *p = own; unsigned n = b[i + 1] - b[i]; for (unsigned j = 0; j < n; ++j) p[j] = j;\n"
+        "a[i] = p[n / 2];",
+    ],
+)
 def test_a_loop_that_a_fault_makes_endless_ends(cpu, body):
     assert fault(body).index == 128
 
@@ -343,6 +362,12 @@ def test_a_comment_accepts_a_race_and_no_other(cpu):
     assert launch("if (b[i] > 5) a[0] = i;  // Benign race: any will do")[0] > 5
     error = fault("a[0] = i;  // benign race\na[1] = i;")
     assert (error.kind, error.line, str(error).count("\n")) == ("race", 5, 0)
+    assert fault("a[0] = i;  // not a benign race").kind == "race"
+    for first, last in (("a[0] = 1", "a[1] = a[0]"), ("a[1] = a[0]", "a[0] = 3")):
+        for one, other in ((0, 1), (1, 0)):
+            accepted = f"if (i == {other}) {first.replace('1', '2')};  // benign race"
+            error = fault(f"if (i == {one}) {first};\n{accepted}\nif (i == 2) {last};")
+            assert (error.line, error.other_line) == (6, 4)
     assert fault("a[i + 1] = 1;  // benign race").kind == "out_of_bounds"
 
 

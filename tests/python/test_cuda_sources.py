@@ -51,6 +51,10 @@ BFLOAT16 = {
     "__ll2bfloat16_rn((257LL << 52) + 1)": 258 * 2.0**52,
     "__bfloat162int_rn(B(2.5))": 2,
     "__bfloat16_as_ushort(B(1))": 0x3F80,
+    "__heq2_mask(nv_bfloat162(B(1), B(2)), nv_bfloat162(B(1), B(3)))": 0xFFFF,
+    "__hgeu2(nv_bfloat162(B(1), B(NAN)), nv_bfloat162(B(2), B(3))).y": 1,
+    "__hcmadd(nv_bfloat162(B(1), B(2)), nv_bfloat162(B(3), B(4)), nv_bfloat162(B(1), B(1))).x": -4,
+    "__nv_bfloat162_raw(nv_bfloat162(B(1), B(2))).y": 0x4000,
     "hsqrt(B(2))": 181 / 128,
     "__high2float(__hfma2(__floats2bfloat162_rn(1, 2), __bfloat162bfloat162(B(3)), {B(4), B(5)}))": 11,
     "__half2float(__float2half(1.001f)) + float(B(1.001))": 2 + 2**-10,
@@ -74,6 +78,7 @@ def test_bfloat16_arithmetic(cuda_cpp):
     [
         "#include <cublas_v2.h>\n"
         "__global__ void k(float* a) { *a = float(__nv_bfloat16(*a)) + float(__half(*a)); }",
+        "#include <cublas_v2.h>\n__global__ void k(float* a) { *a = 2 * __half2float(__float2half(*a)); }",
         "__global__ void k(float* a) { register float x = *a; *a = 2 * x; }",
         "#include <unistd.h>\n__global__ void k(float* a) { *a *= 2 + (intptr_t)a % 4; }\nint main() {}",
         "__device__ int unused(int x) { return __vadd4(x, x) + __isGlobal(&x); }\n" + TWICE,
@@ -81,6 +86,16 @@ def test_bfloat16_arithmetic(cuda_cpp):
 )
 def test_a_file_that_nvcc_takes_runs(cuda_cpp, source):
     assert kl.Kernel(source)([3]).a.tolist() == [6]
+
+
+def test_a_pointer_to_bfloat16_takes_only_bits(cuda_cpp):
+    widen = kl.Kernel(
+        "#include <cuda_bf16.h>\n__global__ void k(const nv_bfloat16* a, float* b) { *b = *a; }"
+    )
+    assert widen(np.uint16([0x4040]), [0.0]).b == [3]
+    for numbers in ([3.0], [3], np.float16([3]), kl.load(np.float32([3]))):
+        with pytest.raises(kl.ArgumentError, match="bits as uint16"):
+            widen(numbers, [0.0])
 
 
 def test_a_function_that_cpu_lacks_is_named_where_it_is_used(cpu):
@@ -129,6 +144,12 @@ def test_none_is_a_null_pointer(kernel, check):
         ("#ifndef EXTRA", {"defines": {"EXTRA": 1}}, False),
         ("#define EXTRA\n#if !defined(EXTRA)", {}, False),
         ("#define EXTRA\n#undef EXTRA\n#ifndef EXTRA", {}, True),
+        ("#include <limits.h>\n#if CHAR_BIT == 8", {}, True),
+        ("#include <assert.h>\n#ifdef assert", {}, True),
+        ("#ifndef FAST\n#define FAST 0\n#endif\n#if FAST", {}, False),
+        ("#ifndef FAST\n#define FAST 0\n#endif\n#if FAST", {"defines": {"FAST": 1}}, True),
+        ("#ifndef FAST\n#define FAST 0\n#endif\n#if !FAST", {"defines": {"FAST": 1}}, False),
+        ('#if 0\n#include "extra.h"\n#endif\n#ifndef EXTRA', {}, True),
         ("#if 1\n#else", {}, False),
         ("#if 0\n#elif WIDTH >= 4", {"defines": {"WIDTH": 4}}, True),
         ("#if WIDTH > 4 || (WIDTH != 4 && __CUDA_ARCH__)", {"defines": {"WIDTH": 4}}, False),
@@ -141,6 +162,7 @@ def test_none_is_a_null_pointer(kernel, check):
     ],
 )
 def test_a_kernel_under_a_false_condition_does_not_count(tmp_path, before, options, is_listed):
+    (tmp_path / "extra.h").write_text("#define EXTRA\n")
     path = tmp_path / "two.cu"
     path.write_text(f"{before}\n__global__ void other(float* a) {{}}\n#endif\n{TWICE}")
     assert kl.kernel_names(path, **options) == ["other"] * is_listed + ["twice"]

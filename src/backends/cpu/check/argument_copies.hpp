@@ -20,7 +20,7 @@ class ArgumentCopies {
   }
   std::span<const Region> regions() const { return regions_; }
   void open_windows(__kl_cpu::Shortcuts& shortcuts) const;
-  /// Makes an access outside a copy harmless, so that the kernel can go on. False if that cannot be done.
+  /// Makes a write outside a copy harmless, so that the kernel can go on. False if that cannot be done.
   bool tolerate(Address address, std::uint64_t size);
   /// Gives the buffers what the kernel wrote.
   void write_back() const;

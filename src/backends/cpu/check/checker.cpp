@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <limits>
 #include <ranges>
 
 #include "backends/cpu/check/barriers.hpp"
@@ -22,7 +23,7 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
                 const Inspection& inspection, Strays& strays)
       : image_(image), copies_(copies), strays_(strays), barriers_(image), findings_(image.source) {
     for (Region& region : image.watch(this, shortcuts_, geometry.shared_bytes)) add(std::move(region));
-    copies.open_windows(*shortcuts_);
+    if (!has_accepted_races_) copies.open_windows(*shortcuts_);
     for (const auto& [start, bytes] : inspection.lent) add_nameless(start, bytes, Region::Kind::lent);
     for (const auto& [start, bytes] : image.heap) add_nameless(start, bytes, Region::Kind::allocation);
   }
@@ -173,6 +174,7 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
 
  private:
   static constexpr std::size_t margin = 256;
+  static constexpr std::int64_t most_accesses_after_fault = 1 << 24;
   /// A write after another thread's, which does no harm if it leaves the bytes as they were.
   struct Rewrite {
     Finding finding;
@@ -196,7 +198,12 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
   [[gnu::cold]] void hold(Finding it) {
     it.is_volatile = volatile_codes_.contains(it.access.code());
     findings_.add(it);
-    if (findings_.is_full() || (strays_.trial && !findings_.empty())) halt();
+    if (findings_.empty()) return;
+    if (findings_.is_full() || strays_.trial) halt();
+    // The fault may have made a loop endless. From here on every access comes to `locate`, which counts it.
+    accesses_left_ = std::min(accesses_left_, most_accesses_after_fault);
+    for (auto* limits : {shortcuts_->const_bytes, shortcuts_->shadowed_bytes, shortcuts_->written_bytes})
+      std::fill_n(limits, std::size(shortcuts_->starts), 0);
   }
   [[noreturn, gnu::cold]] void stop(const Finding& it) {
     findings_.add(it);
@@ -248,6 +255,8 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
 
   /// Completes `it`, and stops the kernel unless the access is allowed. Null where it needs no more checks.
   [[gnu::always_inline]] Region* locate(Finding& it, Address address, std::uint64_t size, bool aligned) {
+    if (--accesses_left_ == 0) [[unlikely]]
+      halt();
     Region* region = copies_.around(address);
     if (region == nullptr) {
       const auto here = reinterpret_cast<Address>(__builtin_frame_address(0));
@@ -281,7 +290,8 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
 
   [[gnu::cold, gnu::noinline]] void overrun(Finding it, Address address) {
     it.kind = Found::outside;
-    copies_.tolerate(address, it.size) ? hold(it) : stop(it);
+    // A read or an atomic operation has no value to go on with.
+    it.writes && !it.access.atomic() && copies_.tolerate(address, it.size) ? hold(it) : stop(it);
   }
   [[noreturn, gnu::always_inline]] void stop_as(Found kind, Finding it) {
     it.kind = kind;
@@ -322,11 +332,20 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
       if (written && !ordering_.follows(cell.writer)) [[unlikely]]
         meet_writer(with_other(it, cell.writer, true), &cell - region->cells());
       if (writes && read_elsewhere) hold(with_other(it, cell.reader, false));
-      if (writes || !read_elsewhere) (writes ? cell.writer : cell.reader) = it.access;
+      Stamp& kept = writes ? cell.writer : cell.reader;
+      if (has_accepted_races_ && kept.time() >= floor && is_accepted(kept) != is_accepted(it.access))
+          [[unlikely]] {
+        // An access whose races are accepted must not hide one whose races are not.
+        if (is_accepted(kept)) kept = it.access;
+      } else if (writes || !read_elsewhere) {
+        kept = it.access;
+      }
     }
     if (!writes && !any_written) require_values(it);
     if (writes) note_write(it.access);
   }
+
+  bool is_accepted(Stamp access) const { return image_.source.accepts_races(access.code()); }
 
   void note_write(Stamp access) {
     barriers_.note_write(access);
@@ -370,6 +389,7 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
   }
 
   CheckedImage& image_;
+  const bool has_accepted_races_ = image_.source.accepts_races();
   ArgumentCopies& copies_;
   Strays& strays_;
   std::map<Address, Region> others_;
@@ -394,6 +414,7 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
   std::set<std::uint64_t> volatile_codes_;
   Findings findings_;
   bool left_traces_ = false;
+  std::int64_t accesses_left_ = std::numeric_limits<std::int64_t>::max();
 };
 
 }  // namespace

@@ -5,21 +5,10 @@
 namespace kernlink::cpu {
 
 void Findings::add(const Finding& it) {
-  const auto [counts, is_new] =
-      seen_.try_emplace({it.kind, it.access.code(), it.other.code(), it.line}, true);
-  if (is_new && it.kind == Finding::Kind::race) counts->second = !is_accepted(it);
-  if (!counts->second) return;
-  ++count_;
-  if (is_new) all_.push_back(it);
-}
-
-bool Findings::is_accepted(const Finding& race) const {
-  const auto accepts = [&](const SourceMap::Line& line) {
-    const std::string text = lowercase(source_.text_of(line));
-    return text.find("benign race", std::min(text.find("//"), text.find("/*"))) != std::string::npos;
-  };
-  return std::ranges::any_of(source_.lines_of(race.access.code()), accepts) ||
-         std::ranges::any_of(source_.lines_of(race.other.code()), accepts);
+  if (!seen_.insert({it.kind, it.access.code(), it.other.code(), it.line}).second) return;
+  const bool is_accepted = it.kind == Finding::Kind::race && (source_.accepts_races(it.access.code()) ||
+                                                              source_.accepts_races(it.other.code()));
+  if (!is_accepted) all_.push_back(it);
 }
 
 bool Findings::is_explained(const Finding& it) const {

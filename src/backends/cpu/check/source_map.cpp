@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <iomanip>
 #include <sstream>
@@ -12,6 +13,16 @@
 #include "base/text.hpp"
 
 namespace kernlink::cpu {
+namespace {
+
+bool has_accepting_comment(std::string_view line) {
+  return std::ranges::any_of(
+      std::array{line.find("//"), line.rfind("//"), line.rfind("/*")}, [&](std::size_t start) {
+        return start != line.npos && lowercase(trimmed(line.substr(start + 2))).starts_with("benign race");
+      });
+}
+
+}  // namespace
 
 SourceMap::SourceMap(const CompileRequest& request, std::string image) : image_(std::move(image)) {
   const auto add = [&](std::string_view text) {
@@ -24,6 +35,11 @@ SourceMap::SourceMap(const CompileRequest& request, std::string image) : image_(
       text.remove_prefix(end + 1);
     }
     files_.emplace(name, text);
+    int number = 0;
+    for (const std::string_view line : split(text, '\n')) {
+      ++number;
+      if (has_accepting_comment(line)) accepting_.push_back({name, number});
+    }
   };
   add(request.source);
   for (const auto& [alias, text] : request.headers) add(text);
@@ -41,6 +57,12 @@ const std::vector<SourceMap::Line>& SourceMap::lines_of(const CallPath& path) co
     lines.insert(lines.begin(), outer.begin(), outer.end());
   }
   return known_[path] = std::move(lines);
+}
+
+bool SourceMap::accepts_races(std::uint64_t code) const {
+  if (!accepts_races()) return false;
+  const std::vector<Line>& lines = lines_of(code);
+  return std::ranges::find_first_of(lines, accepting_) != lines.end();
 }
 
 std::string_view SourceMap::text_of(const Line& line) const {

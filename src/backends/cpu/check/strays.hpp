@@ -17,8 +17,8 @@ struct Strays {
     std::optional<CallPath> only;
     std::int64_t most_waits;
   };
-  /// A large number of each sign, in every type of 4 or 8 bytes.
-  static constexpr std::array<std::uint64_t, 2> trial_bits{0x7f7f7f7f7f7f7f7f, 0xfefefefefefefefe};
+  /// A large number of each sign, that is finite in every floating type.
+  static constexpr std::array<std::uint64_t, 2> trial_bits{0x7b7b7b7b7b7b7b7b, 0xfbfbfbfbfbfbfbfb};
 
   std::optional<Trial> trial;
   /// The first from each place.

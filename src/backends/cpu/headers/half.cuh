@@ -4,6 +4,7 @@
 #define __KL_SHORT __half
 #define __KL_PAIR __half2
 #define __KL_RAW __half_raw
+#define __KL_RAW_PAIR __half2_raw
 #define __KL_FORMAT __kl_cpu::__Half
 #define __KL_NAME(before, after) before##half##after
 #define __KL_BOTH __half2half2

@@ -1,5 +1,5 @@
 // A 16-bit floating type and its functions. <cuda_fp16.h> and <cuda_bf16.h> each include this, and define:
-//   __KL_SHORT, __KL_PAIR and __KL_RAW, the types;
+//   __KL_SHORT, __KL_PAIR, __KL_RAW and __KL_RAW_PAIR, the types;
 //   __KL_FORMAT, a struct of short_formats.cuh;
 //   __KL_NAME(before, after), a function's name around the type's, and __KL_BOTH, the one that has it twice.
 // It comes after the user's macros, so its own names are reserved. Arithmetic is done in float, which is wide
@@ -133,4 +133,5 @@ __KL_HALF_COMPARISON(__hge, >=)
 #define __KL_HALF_FUNCTION(name) \
   inline __KL_SHORT h##name(__KL_SHORT __a) { return name##f(__a); }
 __KL_HALF_FUNCTIONS(__KL_HALF_FUNCTION)
+inline __KL_SHORT htanh_approx(__KL_SHORT __a) { return htanh(__a); }
 inline __KL_SHORT hrcp(__KL_SHORT __a) { return 1 / float(__a); }

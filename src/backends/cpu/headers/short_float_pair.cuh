@@ -1,11 +1,18 @@
 // Pairs of the type that short_float.cuh describes. At its end, that type's macros are free for the next.
 #include <__kl_short_float.h>
 
+struct alignas(4) __KL_RAW_PAIR {
+  unsigned short x, y;
+};
+
 struct alignas(4) __KL_PAIR {
   __KL_SHORT x, y;
 
   __KL_PAIR() = default;
   constexpr __KL_PAIR(__KL_SHORT __low, __KL_SHORT __high) : x(__low), y(__high) {}
+  __KL_PAIR(__KL_RAW_PAIR __raw) { *this = __builtin_bit_cast(__KL_PAIR, __raw); }
+
+  operator __KL_RAW_PAIR() const { return __builtin_bit_cast(__KL_RAW_PAIR, *this); }
 };
 
 inline __KL_SHORT __KL_NAME(__low2, )(__KL_PAIR __a) { return __a.x; }
@@ -57,15 +64,28 @@ __KL_PAIRWISE1(operator-, __hneg)
 __KL_PAIRWISE1(__habs2, __habs)
 __KL_PAIRWISE1(__hisnan2, __hisnan)
 __KL_PAIRWISE1(h2rcp, hrcp)
+__KL_PAIRWISE1(h2tanh_approx, htanh)
+
+/// A product and a sum of complex numbers.
+inline __KL_PAIR __hcmadd(__KL_PAIR __a, __KL_PAIR __b, __KL_PAIR __c) {
+  return {__hfma(-__a.y, __b.y, __hfma(__a.x, __b.x, __c.x)),
+          __hfma(__a.y, __b.x, __hfma(__a.x, __b.y, __c.y))};
+}
 
 #define __KL_PAIR_FUNCTION(name) __KL_PAIRWISE1(h2##name, h##name)
 __KL_HALF_FUNCTIONS(__KL_PAIR_FUNCTION)
 
 #define __KL_PAIR_TEST(name, scalar) \
   inline bool name(__KL_PAIR __a, __KL_PAIR __b) { return scalar(__a.x, __b.x) && scalar(__a.y, __b.y); }
-#define __KL_PAIR_COMPARISON(name, sign)   \
-  __KL_PAIRWISE2(__h##name##2, __h##name)  \
-  __KL_PAIR_TEST(__hb##name##2, __h##name) \
+#define __KL_PAIR_COMPARISONS(name)                                                               \
+  __KL_PAIRWISE2(__h##name##2, __h##name)                                                         \
+  __KL_PAIR_TEST(__hb##name##2, __h##name)                                                        \
+  inline unsigned __h##name##2_mask(__KL_PAIR __a, __KL_PAIR __b) {                               \
+    return (__h##name(__a.x, __b.x) ? 0xffffu : 0) | (__h##name(__a.y, __b.y) ? 0xffff0000u : 0); \
+  }
+#define __KL_PAIR_COMPARISON(name, sign) \
+  __KL_PAIR_COMPARISONS(name)            \
+  __KL_PAIR_COMPARISONS(name##u)         \
   __KL_PAIR_TEST(operator sign, operator sign)
 __KL_PAIR_COMPARISON(eq, ==)
 __KL_PAIR_COMPARISON(ne, !=)
@@ -77,6 +97,7 @@ __KL_PAIR_COMPARISON(ge, >=)
 #undef __KL_SHORT
 #undef __KL_PAIR
 #undef __KL_RAW
+#undef __KL_RAW_PAIR
 #undef __KL_FORMAT
 #undef __KL_NAME
 #undef __KL_BOTH

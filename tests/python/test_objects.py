@@ -89,6 +89,7 @@ def test_distances_to_a_few_points_and_along_a_line():
     mask = np.random.default_rng(0).random((700, 90)) > 3e-4
     assert_array_equal(image.distance(as_view(mask)), ndimage.distance_transform_edt(mask))
     assert_array_equal(image.distance([1, 1, 0, 1], 2), [4, 2, 0, 2])
+    assert_array_equal(image.distance([[1, 1, 1], [0, 1, 1]], (3, 4)), [[3, 5, np.sqrt(73)], [0, 4, 8]])
 
 
 @EACH_SHAPE

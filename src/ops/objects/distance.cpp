@@ -56,6 +56,7 @@ Array extended(const Scene& scene, const Array& input, int place, const std::arr
                   arguments);
   };
   launch(0);
+  if (length <= 2) return out;
   std::int64_t stride = 1;
   while (stride * branches < length) stride *= branches;
   for (; stride > 0; stride /= branches) launch(stride);

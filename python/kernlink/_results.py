@@ -25,7 +25,7 @@ def results_type(names: tuple[str, ...]) -> Any:
             )
         return tuple.__getitem__(results, names.index(key) if isinstance(key, str) else key)
 
-    made.__getitem__ = item
+    made.__getitem__ = item  # type: ignore[method-assign]
     copyreg.pickle(made, lambda results: (restore_results, (names, tuple(results))))
     return made
 

@@ -117,7 +117,7 @@ class Network {
     is_written_[number] = true;
     const auto [kind, operands] = nodes_[number];
     if (kind == Node::tap) {
-      text_ += fmt::format("const Held v{} = TAP({}); ", number, fmt::join(operands, ", "));
+      text_ += fmt::format("Held v{} = TAP({}); ", number, fmt::join(operands, ", "));
       return;
     }
     write(operands[0]), write(operands[1]);

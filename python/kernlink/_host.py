@@ -115,7 +115,7 @@ def _what_is_wrong(value: object, array: np.ndarray[Any, Any]) -> str:
     if isinstance(value, str) or hasattr(value, "__fspath__"):
         return f"{str(value)[:80]!r} is text, which is out of Kernlink's scope as data; `read` opens a file"
     if isinstance(value, dict):
-        return "a table is no array; pick a column, or give it to pandas.DataFrame"
+        return "a dict or a table is no array; pick a column, or give it to pandas.DataFrame"
     if is_instance(value, "ctypes", "Structure"):
         return "a ctypes structure is passed to a kernel as Struct(value)"
     if isinstance(value, np.ndarray) and array.dtype == object:

@@ -165,7 +165,7 @@ def test_stacks_vectors_halves_and_empty_arrays(cpu):
         ("erode", [RGB, np.ones((3, 3))], {}, "mask="),
         ("erode", [RGB, -1], {}, "radius must be from 0"),
         ("erode", [RGB, 1.5], {}, "whole number"),
-        ("erode", [RGB, (1, 2, 3)], {}, "3 entries, but 2 axes"),
+        ("erode", [RGB, (1, 2, 3, 4)], {}, "4 entries, but 2 axes"),
         ("erode", [RGB, "big"], {}, "`radius` must be a number"),
         ("erode", [RGB], {"mask": [[0]]}, "all zero"),
         ("erode", [RGB, 1], {"padding": "nearest"}, "'edge', 'reflect'"),

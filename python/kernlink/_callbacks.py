@@ -14,6 +14,13 @@ from ._errors import ArgumentError
 
 __all__ = ["apply_along_axis", "fromfunction", "piecewise", "vectorize"]
 
+# These do to each line along an `axis` what they do to a single line.
+_ALONG_AN_AXIS = (
+    *("sum", "prod", "mean", "median", "std", "var", "min", "max", "ptp", "any", "all", "argmin", "argmax"),
+    *("nansum", "nanmean", "nanmedian", "nanstd", "nanvar", "nanmin", "nanmax"),
+    *("sort", "argsort", "cumsum", "cumprod", "diff"),
+)
+
 
 def fromfunction(function: Callable[..., Any], shape: Any, *, dtype: Any = float, **options: Any) -> Any:
     """`function` of one array of coordinates for each axis."""
@@ -28,6 +35,10 @@ def apply_along_axis(
     others = lines.shape[:-1]
     if 0 in others:
         raise ArgumentError(f"apply_along_axis: shape {others} has no line to call the function on")
+    for name in () if arguments or options or lines.dtype.shape else _ALONG_AN_AXIS:
+        if func1d is getattr(_core, name) or func1d is getattr(np, name):
+            whole: _core.Array = getattr(_core, name)(lines, axis=-1)
+            return _core.moveaxis(whole, -1, axis) if whole.ndim == lines.ndim else whole
     results = [
         _core.asarray(func1d(lines[index], *arguments, **options))
         for index in itertools.product(*map(range, others))

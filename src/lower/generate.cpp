@@ -128,6 +128,11 @@ class Writer {
     const std::string pack =
         stream.packed ? fmt::format("kl_bytes{}", reference.map.type.size() * plan_.vector_for(stream))
                       : fmt::format("Stored{}", index);
+    if (plan_.walk == Plan::Walk::runs) {
+      const bool is_steady = step == "0" && index < kernel_.reads.size();
+      text += fmt::format("#define IN_RUN_{0} {1}\n", index,
+                          is_steady ? fmt::format("first{}", index) : fmt::format("ALONG({})", index));
+    }
     if (plan_.side > 0) {
       text += fmt::format("#define CROSSES_{0} {1:d}\n#define FROM_{0} {2}\n", index, stream.crosses,
                           stream.crosses ? "IN_SQUARE" : "IN_MEMORY");

@@ -23,6 +23,12 @@ std::string cast_code(DType from, DType to) {
   if (to == float16 && from == float64) return "kl_narrow_for_half(a)";
   if (!to.is_integer() || !from.is_floating()) return "a";
   const std::int64_t bits = to.size() * 8 - (to.is_signed_integer() ? 1 : 0);
+  if (bits <= 16) {
+    // Every float holds these bounds, so that a minimum and a maximum do it, which vectorise well.
+    const std::int64_t greatest = (std::int64_t{1} << bits) - 1;
+    if (!to.is_signed_integer()) return fmt::format("(int)KL_MIN(KL_MAX(a, (T)0), (T){})", greatest);
+    return fmt::format("(int)KL_MIN(KL_MAX(a == a ? a : (T)0, (T){}), (T){})", -greatest - 1, greatest);
+  }
   const std::string highest = fmt::format("({})(~(kl_uint64)0 >> {})", stored_name(to), 64 - bits);
   const std::string lowest =
       to.is_signed_integer() ? fmt::format("a <= -0x1p{}f ? -{} - 1", bits, highest) : "a <= 0 ? 0";

@@ -21,6 +21,7 @@ CONTINUOUS = [
     *[("chisquare", (df,), stats.chi2(df)) for df in (1, 2, 7)],
     ("noncentral_chisquare", (0.5, 4), stats.ncx2(0.5, 4)),
     ("f", (3, 8), stats.f(3, 8)),
+    ("noncentral_chisquare", (1.5, 4), stats.ncx2(1.5, 4)),
     ("noncentral_f", (3, 8, 2), stats.ncf(3, 8, 2)),
     ("standard_t", (1.5,), stats.t(1.5)),
     ("standard_cauchy", (), stats.cauchy()),

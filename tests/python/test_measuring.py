@@ -47,6 +47,18 @@ def test_shapes(shape):
             assert_allclose(table[ours], expected[theirs], 1e-10, 1e-5, err_msg=ours)
 
 
+@pytest.mark.parametrize("side", [1, 20])
+def test_tiles_of_few_labels_or_of_very_many(side):
+    y, x = np.ogrid[:200, :600]
+    labels, values = (y // side * (600 // side) + x // side) % 70001, noise((200, 600), "uint16")
+    table = image.measure(labels, values, ["label", "area", "sum", "maximum"])
+    names = np.arange(1, labels.max() + 1)
+    assert_array_equal(table["label"], names)
+    assert_array_equal(table["area"], np.bincount(labels.ravel())[1:])
+    assert_array_equal(table["sum"], ndimage.sum_labels(values, labels, names))
+    assert_array_equal(table["maximum"], ndimage.maximum(values, labels, names))
+
+
 @pytest.mark.parametrize(
     "dtype",
     quick_or_all(

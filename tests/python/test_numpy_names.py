@@ -84,3 +84,12 @@ def test_a_call_agrees_with_numpy(call, each_device):
         pytest.skip("the full run covers this device")
     for seed in range(SEEDS):
         check(call, (zlib.crc32(call.encode()), seed))
+
+
+def test_functions_that_are_applied_to_all_lines_at_once(each_device):
+    values = np.random.default_rng(0).integers(0, 9, (3, 4, 5)).astype("float32")
+    names = kl._callbacks._ALONG_AN_AXIS
+    for name, axis in zip(names, [0, 1, -1] * len(names), strict=False):
+        expected = np.apply_along_axis(getattr(np, name), axis, values)
+        got = kl.apply_along_axis(getattr(kl, name), axis, values).get()
+        np.testing.assert_allclose(got, expected, 1e-5, err_msg=name, strict=True)

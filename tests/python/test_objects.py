@@ -184,6 +184,13 @@ def test_skeletons(shape):
         assert_array_equal(image.skeletonize(mask), morphology.skeletonize(mask), strict=True)
 
 
+def test_thick_objects_thin_across_tiles_and_launches():
+    y, x = np.ogrid[:450, :590]
+    mask = (np.hypot(y - 200, x - 250) < 190) | (x > 500) | (y + x < 70)
+    mask[300, 256] = False
+    assert_array_equal(image.skeletonize(mask), morphology.skeletonize(mask))
+
+
 def test_every_small_mask_has_scikit_images_skeleton():
     squares = (np.arange(1 << 16)[:, None] >> np.arange(16) & 1).reshape(256, 256, 4, 4)
     sheet = np.pad(squares, [(0, 0), (0, 0), (0, 1), (0, 1)]).swapaxes(1, 2).reshape(1280, 1280) > 0

@@ -10,6 +10,7 @@
 #include "base/shape.hpp"
 #include "base/text.hpp"
 #include "kernlink/create.hpp"
+#include "ops/compose.hpp"
 #include "ops/image/alpha.hpp"
 
 namespace kernlink::image {
@@ -190,6 +191,13 @@ Array divide(const Array& a, const Operand& b, const Options& options) {
   return pointwise(a, "divide", options.out, [&](const Subject& first) {
     const Other second = other_for(first, b);
     const DType real = float_for(first);
+    if (const Scalar* number = second.values.scalar()) {
+      // A power of two has an exact reciprocal, and multiplying is quicker.
+      int exponent = 0;
+      const double divisor = as_double(*number, "divide");
+      if (std::abs(std::frexp(divisor, &exponent)) == 0.5 && std::abs(exponent) < 64)
+        return finished(first.samples.astype(real) * (1 / divisor), first.finish());
+    }
     const Array quotient =
         kernlink::divide(first.samples.astype(real) * second.white.value_or(1), second.as(real));
     return finished(first.dtype.is_floating() ? quotient : where(isinf(quotient), INFINITY, quotient),

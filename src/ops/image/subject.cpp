@@ -145,6 +145,9 @@ Array finished(const Array& values, const Finish& finish) {
   if (own.is_floating()) {
     // NaN is black in bool too.
     if (finish.type == bool_) return values > 0.5;
+    // A cast saturates by itself.
+    const Finish widest = Finish::of(finish.type);
+    if (finish.low == widest.low && finish.high == widest.high) return round(values).astype(finish.type);
     return clip(round(values), finish.low, finish.high).astype(finish.type);
   }
   return clip(values, nearest(finish.low, own), nearest(finish.high, own)).astype(finish.type);

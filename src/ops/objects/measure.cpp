@@ -90,11 +90,15 @@ Columns rows_of(const Scene& scene, Array labels, const Columns& channels,
   }
   auto [found, pixels] = properties_of(scene, labels, names.size(), channels, wanted, size);
   found["label"] = {{"label", names.astype(names.dtype() == uint64 ? uint64 : int64)}};
-  const Array present = positions_of(pixels > 0, scene.name());
+  // Labels are mostly numbered with no gap, and then all rows but the background's are kept.
+  const Array is_present = pixels > 0;
+  const bool has_gaps = !all(is_present(Slice{1, {}})).item<bool>();
+  const Array present = has_gaps ? positions_of(is_present, scene.name()) : Array();
   Columns rows;
   for (const std::string& property : wanted) {
     for (const auto& [name, column] : found.at(property))
-      rows.emplace_back(name, picked(column, present, scene.name()));
+      rows.emplace_back(name,
+                        has_gaps ? picked(column, present, scene.name()) : copied(column(Slice{1, {}})));
   }
   return rows;
 }

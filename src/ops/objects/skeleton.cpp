@@ -1,7 +1,8 @@
 // Thinning masks to lines.
 #include <bit>
+#include <map>
 
-#include "ops/objects/scene.hpp"
+#include "ops/objects/objects.hpp"
 #include "ops/reduce/scan.hpp"
 
 namespace kernlink::image {
@@ -32,44 +33,68 @@ bool is_thinned_away(int around, bool is_second) {
   return count >= 2 && count <= 6 && arcs == 1 && !is_inner;
 }
 
-/// thin_plane.kl's GOES.
-std::string sets_that_go() {
-  std::string text;
-  for (int word = 0; word < 16; ++word) {
-    std::uint32_t bits = 0;
-    for (int bit = 0; bit < 32; ++bit)
-      bits |= (is_thinned_away(word % 8 * 32 + bit, word >= 8) ? 1U : 0U) << bit;
-    text += fmt::format("8 * (step) + (k) == {} ? {}u : ", word, bits);
+/// One of thin_plane.kl's rules, as a decision diagram: each node picks between two others by one neighbour.
+std::string rule_code(bool is_second) {
+  static constexpr std::array neighbours{"nw", "n", "ne", "e", "se", "s", "sw", "w"};
+  std::vector<std::string> nodes(256);
+  for (int around = 0; around < 256; ++around)
+    nodes[around] = is_thinned_away(around, is_second) ? "~0u" : "0u";
+  std::string code;
+  std::map<std::string, std::string> names;
+  for (const char* neighbour : neighbours) {
+    for (std::size_t node = 0; node < nodes.size() / 2; ++node) {
+      const std::string without = nodes[2 * node], with = nodes[2 * node + 1];
+      nodes[node] = with;
+      if (with == without) continue;
+      const std::string choice = fmt::format("({0} & {1}) | (~{0} & {2})", neighbour, with, without);
+      const auto [entry, is_new] = names.try_emplace(choice, fmt::format("node{}", names.size()));
+      if (is_new) code += fmt::format("const Word {} = {}; ", entry->second, choice);
+      nodes[node] = entry->second;
+    }
+    nodes.resize(nodes.size() / 2);
   }
-  return '(' + text + "0u)";
+  return fmt::format("{}goes = {};", code, nodes[0]);
 }
 
-Array thinned_planes(const Scene& scene, Array states) {
+Array thinned_planes(const Scene& scene, const Array& mask) {
+  constexpr int still_changing = 2;
   const bool is_gpu = scene.group() > 1;
-  const int rows = 64, columns = is_gpu ? 64 : 240;
-  const SceneArguments arguments = scene.arguments();
-  const std::int64_t tiles = states.size() / (arguments.height * arguments.width) *
-                             divided_up(arguments.height, rows) * divided_up(arguments.width, columns);
-  static const std::string goes = sets_that_go();
-  Builtin kernel(scene.context, scene.name(), "ops/objects/thin_plane.kl", scene.group());
-  kernel.define("STEPS", 8)
-      .define("TILE_ROWS", rows)
-      .define("TILE_COLUMNS", columns)
-      .spell("GOES(step, k)", goes);
-  Array next = View::fresh(uint8, states.shape(), &scene.context);
-  Array changes = ones({tiles}, {uint8, scene.context.device()}),
+  const int tile_rows = 192, tile_words = is_gpu ? 4 : 8;
+  // Each step waits for the last, so a GPU's lanes take few words each.
+  const int group = is_gpu ? std::min<int>(3 * scene.group(), scene.context.info().max_block_threads) : 1;
+  const Device device = scene.context.device();
+  SceneArguments arguments = scene.arguments();
+  const std::int64_t width = arguments.width;
+  arguments.width = divided_up(width, 32);
+  const Array rows = mask.reshape({-1, width});
+  Array words = packed_bits(scene, pad(rows, {{0, 0}, {0, 32 * arguments.width - width}}));
+
+  const std::int64_t tiles = rows.shape()[0] / arguments.height * divided_up(arguments.height, tile_rows) *
+                             divided_up(arguments.width, tile_words);
+  static const std::array rules{rule_code(false), rule_code(true)};
+  Builtin kernel(scene.context, scene.name(), "ops/objects/thin_plane.kl", group);
+  kernel.define("TILE_ROWS", tile_rows).define("TILE_WORDS", tile_words);
+  kernel.spell("FIRST_RULE", rules[0]).spell("SECOND_RULE", rules[1]);
+  Array next = View::fresh(uint32, words.shape(), &scene.context);
+  Array changes = full({tiles}, still_changing, {uint8, device}),
         next_changes = View::fresh(uint8, {tiles}, &scene.context);
   for (int launches = 1;; ++launches) {
     kernel.launch(tiles,
                   {{next, launches == 1 ? Access::overwrite : Access::write},
                    {next_changes, Access::overwrite},
-                   {states},
+                   {words},
                    {changes}},
                   arguments);
-    std::swap(states, next), std::swap(changes, next_changes);
-    const bool looks = !is_gpu || launches % (launches < 16 ? 2 : 16) == 0;
-    if (looks && !any(changes).item<bool>()) return states;
+    std::swap(words, next), std::swap(changes, next_changes);
+    const bool looks = !is_gpu || launches % (launches < 8 ? 2 : 8) == 0;
+    if (looks && !any(changes == still_changing).item<bool>()) break;
   }
+  const Array bits = ones({}, {uint32, device}) << arange(32, {uint32, device});
+  evaluate(bits);
+  Array padded = (expand_dims(words, {1}) & bits) != 0;
+  evaluate(padded);
+  if (width % 32 != 0) padded = copied(padded.reshape({rows.shape()[0], -1})({}, Slice{0, width}));
+  return padded.reshape(mask.shape());
 }
 
 Array thinned_volumes(const Scene& scene, Array states) {
@@ -110,10 +135,9 @@ Array skeletonize(const Array& mask, const SkeletonOptions& options) {
   if (scene.planes.rank < 2) fail("image.skeletonize takes a plane or a volume, not a line");
   if (mask.size() == 0) return scene.deliver_measured(scene.values.astype(bool_));
   return scene.needing(3, [&] {
-    Array states = (scene.values != 0).astype(uint8);
-    states = scene.planes.rank == 2 ? thinned_planes(scene, std::move(states))
-                                    : thinned_volumes(scene, std::move(states));
-    return scene.deliver_measured(states != 0);
+    const Array inside = scene.values != 0;
+    return scene.deliver_measured(scene.planes.rank == 2 ? thinned_planes(scene, inside)
+                                                         : thinned_volumes(scene, inside.astype(uint8)) != 0);
   });
 }
 

@@ -47,8 +47,15 @@ void Tally::run() {
   kernel.define("Label", labels_.dtype()).define("Real", real()).define("GIVEN_COUNT", std::ssize(given_));
   kernel.define("In", values_.dtype()).define("IS_FLOAT", values_.dtype().is_floating());
   kernel.define("TILE_ROWS", rows).define("TILE_COLUMNS", columns);
-  const SceneArguments arguments = scene_.arguments();
-  kernel.launch(divided_up(arguments.depth * arguments.height, rows) * divided_up(arguments.width, columns),
+  SceneArguments arguments = scene_.arguments();
+  // With so many labels, a CPU's atomics would take longer than reading the image once for each core.
+  const bool by_labels = group == 1 && count_ > labels_.size() / 32;
+  const std::int64_t owners = std::min(scene_.context.info().compute_units, 16);
+  arguments.first = divided_up(count_, owners);
+  const std::int64_t tiles =
+      divided_up(arguments.depth * arguments.height, rows) * divided_up(arguments.width, columns);
+  kernel.define("BY_LABELS", by_labels);
+  kernel.launch(by_labels ? owners : tiles,
                 {{sum_cells_, Access::write},
                  {greatest_cells_, Access::write},
                  {labels_},

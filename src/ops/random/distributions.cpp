@@ -10,9 +10,15 @@ Array chisquare_of(const Draw& draw, const GammaOrder& freedom) {
   return 2 * draw.gamma({freedom.values / 2, freedom.least / 2, freedom.greatest / 2});
 }
 
-/// A mixture, by Poisson's distribution, of central ones.
 Array noncentral_chisquare_of(const Draw& draw, const GammaOrder& freedom, const Operand& nonc) {
-  const Array extra = 2 * draw.poisson(draw.parameter(nonc, "nonc", countable) / 2);
+  const Array noncentrality = draw.parameter(nonc, "nonc", countable);
+  if (freedom.least > 1) {
+    // One of the squared normals has all of the shift.
+    const Array central = chisquare_of(draw, {freedom.values - 1, freedom.least - 1, freedom.greatest - 1});
+    return central + square(draw.normal() + sqrt(noncentrality));
+  }
+  // A mixture, by Poisson's distribution, of central ones.
+  const Array extra = 2 * draw.poisson(noncentrality / 2);
   return chisquare_of(draw, {freedom.values + extra, freedom.least, INFINITY});
 }
 

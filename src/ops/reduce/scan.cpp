@@ -253,7 +253,8 @@ Array cumprod(const Array& array, const ScanOptions& options) {
   if (options.axis) along.axis = resolve_axis(*options.axis, array.shape(), "cumprod");
   const std::int64_t length = along.axis ? array.shape()[*along.axis] : array.size();
   return products_of(array, type, length, [&](const Array& factors, const Operator& multiply) {
-    return cumulative(factors, along, multiply, "cumprod");
+    const bool is_wide = &multiply == &operators::multiply_wide;
+    return cumulative(factors, along, is_wide ? operators::multiply_wide_in_turn : multiply, "cumprod");
   });
 }
 

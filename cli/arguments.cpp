@@ -6,9 +6,12 @@
 #include <cstring>
 #include <filesystem>
 #include <numeric>
+#include <sstream>
 
+#include "kernlink/create.hpp"
 #include "kernlink/io.hpp"
 #include "literals.hpp"
+#include "structs.hpp"
 
 namespace cli {
 namespace {
@@ -105,6 +108,52 @@ kl::HostArray parse_buffer(const std::string& word, const kl::Parameter& paramet
   return data;
 }
 
+/// Its texels are left in `data`.
+Value parse_texture(std::string_view text, kl::Parameter parameter, kl::Device device, std::optional<kl::HostArray>& data) {
+  kl::TextureOptions options{.writable = parameter.kind == Kind::surface, .device = device};
+  bool is_over = false;
+  if (const auto rest = after("texture:", text)) {
+    const std::size_t end = rest->find(':');
+    if (end == rest->npos) wrong_usage("a texture with options is written texture:linear,wrap:FILE, not `{}`", text);
+    std::istringstream words{std::string(rest->substr(0, end))};
+    for (std::string word; std::getline(words, word, ',');) {
+      if (word == "nearest" || word == "linear") {
+        options.filter = word;
+      } else if (word == "clamp" || word == "wrap" || word == "mirror" || word == "border") {
+        options.address = word;
+      } else if (word == "normalized" || word == "over") {
+        (word == "over" ? is_over : options.normalized) = true;
+      } else if (word == "unit") {
+        options.read = "normalized";
+      } else {
+        options.dtype = kl::DType(word);
+      }
+    }
+    text = rest->substr(end + 1);
+  }
+  parameter.dtype = options.dtype.value_or(kl::float32);
+  data = parse_buffer(std::string(text), parameter);
+  const kl::Texture texture = is_over ? kl::Texture::over(kl::load(*data, {.dtype = options.dtype, .device = device}).reshape({-1}), options)
+                                      : kl::Texture(*data, options);
+  return options.writable ? Value(texture.surface()) : Value(texture);
+}
+
+kl::Sampler sampler_before(std::string_view text, const std::vector<Value>& values, std::size_t index) {
+  while (text == "sampler" && index-- > 0) {
+    if (const auto* texture = std::get_if<kl::Texture>(&values[index])) return texture->sampler();
+  }
+  wrong_usage("a sampler is written `sampler`, and must come after a texture");
+}
+
+bool is_struct(std::string_view text) {
+  return text.starts_with('{') || (text.starts_with('[') && trimmed(text.substr(1)).starts_with('{'));
+}
+
+Value struct_value(kl::HostArray bytes, const kl::Parameter& parameter) {
+  if (parameter.kind == Kind::buffer) return bytes;
+  return kl::Struct(bytes.data(), bytes.nbytes());
+}
+
 /// The first array and its parameter.
 struct Subject {
   const kl::HostArray* array = nullptr;
@@ -120,6 +169,7 @@ std::int64_t property(std::string_view name, const Subject& subject) {
   const std::optional<kl::DType>& type = subject.parameter->dtype;
   const int vector_width = type && !array.dtype().is_complex() ? type->width() : 1;
   // The kernel compares @size with an index, so it counts whole vectors or structs.
+  if (name == "size" && subject.parameter->kind != Kind::buffer) return array.size();
   if (name == "size") return type ? array.size() / vector_width : array.nbytes() / subject.parameter->size;
   kl::Shape shape = array.shape();
   const auto take_last = [&] {
@@ -138,6 +188,7 @@ std::int64_t property(std::string_view name, const Subject& subject) {
 
 Value parse_value(std::string_view text, const kl::Parameter& parameter, const Subject& subject) {
   if (parameter.kind != Kind::value || !parameter.dtype) {
+    if (parameter.kind == Kind::value) wrong_usage("`{}` takes its members in braces, such as {{1, 2.5}}", parameter.type);
     wrong_usage("`{}` cannot be given on the command line", parameter.type);
   }
   const auto number = parse_number(text);
@@ -175,25 +226,38 @@ void check_count(std::size_t given, const kl::KernelInfo& kernel) {
 
 }  // namespace
 
-std::vector<Value> parse_arguments(const std::vector<std::string>& words, const kl::KernelInfo& kernel) {
+std::vector<Value> parse_arguments(const std::vector<std::string>& words, const kl::KernelInfo& kernel, const SourceOptions& source) {
   check_count(words.size(), kernel);
   // Arrays go first, since a property may come before the array that it describes.
   std::vector<std::size_t> order(words.size());
   std::iota(order.begin(), order.end(), 0);
+  const auto is_texture = [&](std::size_t index) {
+    return kernel.parameters[index].kind == Kind::texture || kernel.parameters[index].kind == Kind::surface;
+  };
   std::stable_partition(order.begin(), order.end(),
-                        [&](std::size_t index) { return kernel.parameters[index].kind == Kind::buffer; });
+                        [&](std::size_t index) { return kernel.parameters[index].kind == Kind::buffer || is_texture(index); });
+  std::vector<std::optional<kl::HostArray>> texels(words.size());
 
   std::vector<Value> values(words.size(), kl::Scalar(0));
   Subject subject;
   for (const std::size_t index : order) {
     const kl::Parameter& parameter = kernel.parameters[index];
     try {
-      values[index] = parse(words[index], parameter, subject);
+      const std::string_view text = trimmed(words[index]);
+      if (is_texture(index)) {
+        values[index] = parse_texture(text, parameter, kernel.device, texels[index]);
+      } else if (parameter.kind == Kind::sampler) {
+        values[index] = sampler_before(text, values, index);
+      } else if (!parameter.dtype && parameter.kind != Kind::other && is_struct(text)) {
+        values[index] = struct_value(parse_structs(text, parameter, source, kernel), parameter);
+      } else {
+        values[index] = parse(words[index], parameter, subject);
+      }
     } catch (const kl::ArgumentError& error) {
       wrong_usage("{}: argument {}{}: {}", kernel.name, index + 1,
                   parameter.name.empty() ? "" : fmt::format(" (`{}`)", parameter.name), error.what());
     }
-    if (subject.array == nullptr) subject = {std::get_if<kl::HostArray>(&values[index]), &parameter};
+    if (subject.array == nullptr) subject = {texels[index] ? &*texels[index] : std::get_if<kl::HostArray>(&values[index]), &parameter};
   }
   return values;
 }

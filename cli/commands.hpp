@@ -39,6 +39,7 @@ struct RunOptions {
   bool clip = false;
   bool check = false;
   bool time = false;
+  bool accesses = false;
   std::vector<std::string> tune;
   std::optional<double> timeout;
   bool json = false;
@@ -104,5 +105,8 @@ struct PriceOptions {
   std::optional<std::int64_t> steps, paths, seed;
 };
 int price(const PriceOptions& options, const std::vector<kl::Device>& devices);
+
+/// `arguments` are nvcc's.
+int cc(const std::vector<std::string>& arguments);
 
 }  // namespace cli

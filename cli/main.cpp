@@ -17,6 +17,7 @@ constexpr const char* program_footer = R"(Examples:
   kernlink info
   kernlink run add_two.cl 1..100 @size
   kernlink compile blur.cu --arch sm_90 -o blur.ptx
+  kernlink cc saxpy.cu -o saxpy
   kernlink eval 'image.closing(img, 7)' img=scan.png -o clean.png
   kernlink price book.csv --outputs value,delta -o priced.csv
   kernlink render head.raw --shape 174x512x512 -o head.png
@@ -36,11 +37,17 @@ constexpr const char* run_footer =
   1..100                  the integers from 1 to 100, both included
   zeros:4x5               4 rows of 5 zeros, as room for a result
   null                    a null pointer
+  {1,2.5}  [{1,2},{3,4}]  a struct, with a number for each member, or an array of structs
+  texture:linear,wrap,normalized:photo.png
+                          any array for a texture or a surface, with options or without. They are
+                          nearest, linear; clamp, wrap, mirror, border; normalized coordinates;
+                          unit, to read integers from 0 to 1; over, for tex1Dfetch; and a type
+  sampler                 the OpenCL sampler of the texture before it
   @width  @height  @channels  @size
                           a property of the first array; @size counts its elements
   local:1024              that many bytes for an OpenCL __local pointer
 
-The results are the buffers that are not const. With no -o they are printed.
+The results are the buffers that are not const, and the surfaces. With no -o they are printed.
 With neither --threads nor --grid, the largest array decides the size of the launch.
 
 Examples:
@@ -169,6 +176,7 @@ void add_run(CLI::App& program, RunOptions& options, std::optional<std::string>&
   add("--shared", options.shared, "BYTES", "CUDA's dynamic shared memory for each block");
   command->add_flag("--check", options.check, "Look for overruns, races and the like; cpu finds the most");
   command->add_flag("--time", options.time, "Print the time of a launch rather than the results");
+  command->add_flag("--accesses", options.accesses, "On cpu, print what each line's accesses would cost a GPU")->excludes("--time");
   add_repeatable("--tune", options.tune, "block=A,B|MACRO=A,B",
                  "Time every combination, and write the best one's results");
   add("--timeout", options.timeout, "SECONDS", "Fail if it runs longer, once compiled");
@@ -316,6 +324,9 @@ std::vector<kl::Device> devices_named(const std::string& names) {
 }
 
 int execute(int count, char** arguments) {
+  // `kernlink cc --toolkit` makes a link of this name.
+  if (std::filesystem::path(arguments[0]).filename() == "nvcc") return cc({arguments + 1, arguments + count});
+  if (count > 1 && std::string_view(arguments[1]) == "cc") return cc({arguments + 2, arguments + count});
   CLI::App program("Runs kernels and array expressions on GPUs and CPUs.", "kernlink");
   program.footer(program_footer);
   program.get_formatter()->column_width(34);
@@ -333,6 +344,7 @@ int execute(int count, char** arguments) {
   const CLI::App* info_command = add_info(program, info_options, device_name);
   add_run(program, run_options, device_name);
   const CLI::App* compile_command = add_compile(program, compile_options, device_name);
+  program.add_subcommand("cc", "Build a whole CUDA program to run with no GPU, as nvcc would");
   const CLI::App* cache_command = add_cache(program, cache_options, device_name);
   const CLI::App* eval_command = add_eval(program, eval_options, device_name);
   const CLI::App* price_command = add_price(program, price_options, device_name);
@@ -349,6 +361,7 @@ int execute(int count, char** arguments) {
   }
   if (program.get_subcommands().empty()) wrong_usage("a command is needed\n\n{}", program.help());
 
+  if (program.got_subcommand("cc")) wrong_usage("cc builds for the cpu device, and takes no --device");
   const std::vector<kl::Device> devices =
       device_name ? devices_named(*device_name) : std::vector<kl::Device>();
   if (eval_command->parsed()) return eval(eval_options, devices);

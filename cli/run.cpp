@@ -132,7 +132,7 @@ int run_kernel(const RunOptions& options, std::optional<kl::Device> device) {
   kernel.compile();
   const kl::KernelInfo info = kernel.info();
   report_log(info.build_log);
-  const std::vector<Value> values = parse_arguments(options.arguments, info);
+  const std::vector<Value> values = parse_arguments(options.arguments, info, options.source);
   std::vector<kl::Argument> arguments;
   std::vector<std::string> result_names;
   std::vector<kl::Shape> result_shapes;
@@ -141,6 +141,14 @@ int run_kernel(const RunOptions& options, std::optional<kl::Device> device) {
     if (!info.parameters[index].writable || std::holds_alternative<std::nullptr_t>(values[index])) continue;
     result_names.push_back(info.parameters[index].name);
     result_shapes.push_back(std::get<kl::HostArray>(values[index]).shape());
+  }
+  std::vector<kl::Texture> surfaces;
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    const auto* surface = std::get_if<kl::Surface>(&values[index]);
+    if (surface == nullptr) continue;
+    surfaces.push_back(surface->texture);
+    result_names.push_back(info.parameters[index].name);
+    result_shapes.push_back(surface->texture.to_array().shape());
   }
   const std::vector<std::size_t> positions = match_outputs(outputs, result_names);
   for (std::size_t index = 0; index < outputs.size(); ++index) {
@@ -155,13 +163,22 @@ int run_kernel(const RunOptions& options, std::optional<kl::Device> device) {
     summary["best"] = to_json(tuning.best());
     if (!options.json) fmt::print("{}", describe(tuning));
     kernel = tuning.best().kernel;
+  } else if (options.accesses) {
+    summary["accesses"] = Json::array();
+    for (const kl::AccessPattern& it : kernel.accesses(std::span<const kl::Argument>(arguments))) {
+      summary["accesses"].push_back({{"file", it.file}, {"line", it.line}, {"array", it.array}, {"shared", it.shared},
+                                     {"writes", it.writes}, {"requests", it.requests}, {"transactions", it.transactions},
+                                     {"ideal", it.ideal}, {"wasteful", it.wasteful()}});
+      if (!options.json) fmt::print("{}\n", it.text());
+    }
   } else if (options.time) {
     const kl::Timing timing = kernel.time(std::span<const kl::Argument>(arguments));
     summary["time"] = to_json(timing);
     if (!options.json) fmt::print("{} on {}: {}\n", info.name, info.device.name(), describe(timing));
   }
-  const bool prints = outputs.empty() && !options.time && options.tune.empty();
-  const auto results = arrays_of(prints || !outputs.empty() ? kernel.launch(arguments) : kl::Results());
+  const bool prints = outputs.empty() && !options.time && !options.accesses && options.tune.empty();
+  auto results = arrays_of(prints || !outputs.empty() ? kernel.launch(arguments) : kl::Results());
+  for (const kl::Texture& surface : surfaces) results.push_back(surface.get());
   // With nothing to come back the launch has not waited, so its faults and its printf are still to come.
   kl::synchronize(info.device);
   deadline.reset();

@@ -134,6 +134,26 @@ struct CompiledKernel {
   std::int64_t spilled_bytes = 0;
 };
 
+/// What the reads, or the writes, of one array on one line of a kernel would cost a GPU.
+struct AccessPattern {
+  std::string file;
+  int line;
+  std::string array;
+  /// Whether the array is in shared memory.
+  bool shared;
+  bool writes;
+  /// How often a warp makes the access.
+  std::int64_t requests = 0;
+  /// The sectors of 32 bytes that those move, or in shared memory their passes over the banks.
+  std::int64_t transactions = 0;
+  /// The fewest that could move as many bytes.
+  std::int64_t ideal = 0;
+
+  /// Whether it is uncoalesced, or has bank conflicts.
+  bool wasteful() const;
+  std::string text() const;
+};
+
 /// The times of a kernel's launches, without compiling or transfers.
 struct Timing {
   double median_ms, min_ms, max_ms;
@@ -296,6 +316,14 @@ class Kernel {
         std::span<const Argument>(std::vector<Argument>{Argument(std::forward<Arguments>(arguments))...}));
   }
   Timing time(std::span<const Argument> arguments) const;
+  /// Follows a checked launch on `cpu`, and gives its accesses by line. The arguments stay as they are.
+  template <class... Arguments>
+    requires(std::constructible_from<Argument, Arguments> && ...)
+  std::vector<AccessPattern> accesses(Arguments&&... arguments) const {
+    return accesses(
+        std::span<const Argument>(std::vector<Argument>{Argument(std::forward<Arguments>(arguments))...}));
+  }
+  std::vector<AccessPattern> accesses(std::span<const Argument> arguments) const;
   /// Times each variant whose results are the first's. It throws what the first does.
   template <class... Arguments>
     requires(std::constructible_from<Argument, Arguments> && ...)

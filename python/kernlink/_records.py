@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ._core import Device, DType, Kernel
 
 __all__ = [
+    "AccessPattern",
     "ArrayInfo",
     "CacheInfo",
     "CompiledKernel",
@@ -185,6 +186,26 @@ class CacheInfo:
     entries: int
     bytes: int
     limit_bytes: int
+
+
+@dataclass(frozen=True)
+class AccessPattern:
+    """What the reads, or the writes, of one array on one line of a kernel would cost a GPU.
+
+    A warp makes the access `requests` times. Those move `transactions` sectors of 32 bytes, or in shared memory
+    make so many passes over the banks, where `ideal` would do.
+    """
+
+    file: str
+    line: int
+    array: str
+    shared: bool
+    writes: bool
+    requests: int
+    transactions: int
+    ideal: int
+    wasteful: bool
+    text: str
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,11 @@ bool shows_stages() {
   return on;
 }
 
+bool shows_accesses() {
+  static const bool on = is_on("KERNLINK_ACCESSES");
+  return on;
+}
+
 bool check() {
   static const bool on = is_on("KERNLINK_CHECK");
   return on;

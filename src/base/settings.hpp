@@ -23,6 +23,8 @@ bool trace();
 bool shows_stages();
 /// KERNLINK_CHECK.
 bool check();
+/// KERNLINK_ACCESSES.
+bool shows_accesses();
 
 /// Whether the comma-separated KERNLINK_EMULATE has `trait`. With it the tests make a CPU behave as other
 /// devices do: "gpu-shape", "separate-memory", "no-float64" and the like. With "checked", built-ins run as

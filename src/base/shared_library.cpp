@@ -29,4 +29,13 @@ std::filesystem::path SharedLibrary::path() const {
   return std::filesystem::weakly_canonical(map->l_name);
 }
 
+std::filesystem::path own_library_path() {
+  static const std::filesystem::path path = [] {
+    Dl_info library{};
+    dladdr(reinterpret_cast<void*>(&own_library_path), &library);
+    return std::filesystem::absolute(library.dli_fname).lexically_normal();
+  }();
+  return path;
+}
+
 }  // namespace kernlink

@@ -23,6 +23,9 @@ class SharedLibrary {
   void* handle_ = nullptr;
 };
 
+/// The absolute path of the file that holds this code.
+std::filesystem::path own_library_path();
+
 /// The one `Functions`, a struct that imports from a library. Throws `E` with what to install if that is
 /// absent.
 template <class Functions, class E = DeviceError>

@@ -80,7 +80,9 @@ struct CompileRequest {
     kernel,
     /// A global variable. `Binary::symbol` names it, and `Binary::parameters` describes it twice: as a buffer
     /// of its innermost elements, and as a value.
-    variable
+    variable,
+    /// For `cpu`, a file of a whole program; see `cpu::Compiler::compile_file`.
+    file
   };
 
   Subject subject = Subject::builtin;

@@ -69,6 +69,33 @@ std::uint64_t ElfFile::extent() const {
   return end;
 }
 
+std::vector<ElfFile::Import> ElfFile::imports() const {
+  std::vector<Import> found;
+  for (const Elf64_Shdr& table : sections_) {
+    if (table.sh_type != SHT_RELA) continue;
+    require(table.sh_link < sections_.size());
+    const Elf64_Shdr& symbols = sections_[table.sh_link];
+    for (std::uint64_t offset = 0; offset < table.sh_size; offset += sizeof(Elf64_Rela)) {
+      const auto entry = read<Elf64_Rela>(table.sh_offset + offset);
+      const auto symbol = read<Elf64_Sym>(symbols.sh_offset + ELF64_R_SYM(entry.r_info) * sizeof(Elf64_Sym));
+      if (symbol.st_name != 0 && symbol.st_shndx == SHN_UNDEF)
+        found.push_back({text(symbols.sh_link, symbol.st_name), entry.r_offset, entry.r_addend});
+    }
+  }
+  return found;
+}
+
+std::vector<std::string_view> ElfFile::exports() const {
+  std::vector<std::string_view> names;
+  for (const Elf64_Shdr& table : sections_) {
+    for (std::uint64_t offset = 0; table.sh_type == SHT_DYNSYM && offset < table.sh_size; offset += sizeof(Elf64_Sym)) {
+      const auto symbol = read<Elf64_Sym>(table.sh_offset + offset);
+      if (symbol.st_shndx != SHN_UNDEF) names.push_back(text(table.sh_link, symbol.st_name));
+    }
+  }
+  return names;
+}
+
 const Symbol* ElfFile::pointee(std::string_view section) const {
   for (const Elf64_Shdr& table : sections_) {
     if (table.sh_type != SHT_RELA || table.sh_info >= sections_.size()) continue;

@@ -37,6 +37,15 @@ class ElfFile {
   std::uint64_t extent() const;
   /// In an object file, the variable that the pointer in the section called `section` points to, or null.
   const Symbol* pointee(std::string_view section) const;
+  /// A word of a shared object that is to hold a symbol's address, plus `addend`.
+  struct Import {
+    std::string_view symbol;
+    std::uint64_t offset;
+    std::int64_t addend;
+  };
+  std::vector<Import> imports() const;
+  /// The symbols that a shared object defines for others.
+  std::vector<std::string_view> exports() const;
 
  private:
   template <class T>

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernlink/error.hpp"
+#include "kernlink/kernel.hpp"
 
 // What a checked launch is told of its memory.
 namespace kernlink {
@@ -28,12 +28,28 @@ struct Inspection {
     ByteRanges* unwritten;
   };
 
+  /// An allocation or a variable of a whole program. Any pointer may lead to it, so it is checked in place.
+  struct Global {
+    std::uintptr_t start;
+    std::int64_t bytes;
+    /// As for a `Buffer`. It is null for a variable, which also has no room around it for a stray write.
+    ByteRanges* unwritten;
+    /// What reports call it, if anything, where in it that name points, and the size of its elements.
+    std::string name = {};
+    std::int64_t offset = 0, element_bytes = 0;
+  };
+
   std::vector<Buffer> buffers;
   /// The address and size of each block that was lent, whose pointer the kernel may be given inside other
   /// data.
   std::vector<std::pair<std::uintptr_t, std::int64_t>> lent = {};
   /// The same kernel unchecked, whose global variables are the ones that count.
   Module* plain = nullptr;
+  std::vector<Global> globals = {};
+  /// Where the launch is to put what its accesses would cost a GPU, if anywhere.
+  std::vector<AccessPattern>* accesses = nullptr;
+  /// Set by the launch: whether all its threads ran to their ends, with faults or not.
+  bool has_finished = false;
 };
 
 }  // namespace kernlink

@@ -24,8 +24,12 @@ HeaderFiles stand_in_headers(std::span<const StandIn> own) {
       {"assert.h cassert stdbool.h device_launch_parameters.h device_functions.h math_functions.h "
        "vector_types.h vector_functions.h"},
   });
+  return headers_of({common, own});
+}
+
+HeaderFiles headers_of(std::initializer_list<std::span<const StandIn>> tables) {
   HeaderFiles files;
-  for (const std::span<const StandIn> table : {std::span<const StandIn>(common), own}) {
+  for (const std::span<const StandIn> table : tables) {
     for (const auto& [names, file] : table) {
       const std::string_view first = names.substr(0, names.find(' '));
       for (const std::string_view name : split(names, ' ')) {

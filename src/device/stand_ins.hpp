@@ -22,6 +22,8 @@ struct StandIn {
 /// Those of the C library and of CUDA's runtime, and then a compiler's `own`.
 HeaderFiles stand_in_headers(std::span<const StandIn> own);
 
+/// Only those of `tables`.
+HeaderFiles headers_of(std::initializer_list<std::span<const StandIn>> tables);
 bool has_header(const HeaderFiles& files, std::string_view name);
 
 /// What the cpu device cannot run, if `text` names a built-in function of it. Otherwise nothing.

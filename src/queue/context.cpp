@@ -1,5 +1,7 @@
 #include "queue/context.hpp"
 
+#include "kernlink/error.hpp"
+
 #include "queue/inspect.hpp"
 
 namespace kernlink {

@@ -12,10 +12,10 @@ std::string name_of_argument(const Program& program, std::size_t argument) {
 
 void inspect(Context& context, Gate& gate, const Program& checked, const Geometry& geometry,
              std::span<const LaunchArgument> arguments, const Program* plain,
-             std::span<const CheckedBuffer> given) {
+             std::span<const CheckedBuffer> given, std::vector<AccessPattern>* accesses) {
   std::map<Storage*, ByteRanges> unwritten;
   Inspection inspection{.lent = context.lent_blocks(),
-                        .plain = plain != nullptr ? plain->module.get() : nullptr};
+                        .plain = plain != nullptr ? plain->module.get() : nullptr, .accesses = accesses};
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     if (arguments[index].kind != LaunchArgument::Kind::buffer) continue;
     const auto is_it = [&](const Use& use) { return gate.address(*use.storage) == arguments[index].block; };

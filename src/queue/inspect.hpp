@@ -16,7 +16,7 @@ struct CheckedBuffer {
 /// argument.
 void inspect(Context& context, Gate& gate, const Program& checked, const Geometry& geometry,
              std::span<const LaunchArgument> arguments, const Program* plain = nullptr,
-             std::span<const CheckedBuffer> given = {});
+             std::span<const CheckedBuffer> given = {}, std::vector<AccessPattern>* accesses = nullptr);
 
 /// The parameter's name, or else its number.
 std::string name_of_argument(const Program& program, std::size_t argument);

@@ -29,7 +29,7 @@ void require_gpu_limits(const Program& program) {
 
 }  // namespace
 
-void launch_checked(Call call, const Program* checked) {
+void launch_checked(Call call, const Program* checked, std::vector<AccessPattern>* accesses) {
   if (checked != nullptr) {
     require_gpu_limits(*call.program);
     std::vector<CheckedBuffer> given;
@@ -37,7 +37,7 @@ void launch_checked(Call call, const Program* checked) {
     for (const Call::Buffer& buffer : call.buffers)
       given.push_back({View::of(buffer.bytes, {}).storage.get(), buffer.bytes.size(), buffer.writable});
     return call.through_gate([&](Gate& gate, auto bound) {
-      inspect(call.context, gate, *checked, call.geometry, bound, call.program.get(), given);
+      inspect(call.context, gate, *checked, call.geometry, bound, call.program.get(), given, accesses);
     });
   }
   const Copies copies(call, true);

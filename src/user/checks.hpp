@@ -7,7 +7,7 @@ namespace kernlink {
 
 /// Runs `checked`, the call's kernel compiled so, or where that is null the kernel itself between guard
 /// zones.
-void launch_checked(Call call, const Program* checked);
+void launch_checked(Call call, const Program* checked, std::vector<AccessPattern>* accesses = nullptr);
 
 /// A guard zone was changed at `offset` from the start of an argument of so many `bytes`.
 [[noreturn]] void fail_guard(const Program& program, std::size_t argument, std::int64_t bytes,

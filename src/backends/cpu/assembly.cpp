@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <set>
 
 #include "backends/cpu/language/interface.cuh"
 #include "backends/cpu/processor.hpp"
@@ -65,8 +66,8 @@ std::string unaligned_move(std::string_view line) {
   return {};
 }
 
-bool uses(const ElfFile& object, std::string_view name) {
-  return std::ranges::any_of(object.symbols(),
+bool uses(std::span<const Symbol> symbols, std::string_view name) {
+  return std::ranges::any_of(symbols,
                              [&](const Symbol& symbol) { return !symbol.defined() && symbol.name == name; });
 }
 
@@ -135,22 +136,26 @@ std::string block_limit(const ElfFile& object) {
   return limit == 0 ? "" : fmt::format("\t.globl {0}\n\t.set {0}, {1}\n", block_limit_symbol, limit);
 }
 
-std::string range_handlers(const ElfFile& object) {
+std::string range_handlers(std::span<const Symbol> symbols) {
   std::string text;
   for (const auto& [name, hook] :
        {std::pair("__ubsan_handle_float_cast_overflow_abort", offsetof(__kl_cpu::Hooks, refuse_conversion)),
         {"__ubsan_handle_shift_out_of_bounds_abort", offsetof(__kl_cpu::Hooks, refuse_shift)}}) {
-    if (uses(object, name))
+    if (uses(symbols, name))
       text += fmt::format("\t.text\n\t.globl {0}\n\t.hidden {0}\n{0}:\n\tjmp *__kl_hooks+{1}(%rip)\n", name,
                           hook);
   }
   return text;
 }
 
-std::string dynamic_shared_memory(const ElfFile& object, int alignment) {
+std::string dynamic_shared_memory(std::span<const Symbol> symbols, int alignment) {
   std::string labels;
-  for (const Symbol& symbol : object.symbols()) {
-    if (symbol.type != STT_TLS || symbol.defined()) continue;
+  std::set<std::string_view> defined;
+  for (const Symbol& symbol : symbols) {
+    if (symbol.type == STT_TLS && symbol.defined()) defined.insert(symbol.name);
+  }
+  for (const Symbol& symbol : symbols) {
+    if (symbol.type != STT_TLS || !defined.insert(symbol.name).second) continue;
     labels += fmt::format("\t.globl {0}\n\t.hidden {0}\n\t.type {0}, %tls_object\n{0}:\n", symbol.name);
   }
   if (labels.empty()) return {};
@@ -170,7 +175,7 @@ std::string uniform_math(const ElfFile& object, int vector_bytes) {
     if (function.level > vector_math_level()) continue;
     for (const int element_bytes : {4, 8}) {
       for (const int bytes : {element_bytes, 16, 32}) {
-        if (bytes < vector_bytes && uses(object, routine_name(function, element_bytes, bytes))) {
+        if (bytes < vector_bytes && uses(object.symbols(), routine_name(function, element_bytes, bytes))) {
           text += forwarder(function, element_bytes, bytes, vector_bytes);
         }
       }

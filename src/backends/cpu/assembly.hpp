@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -23,12 +24,12 @@ inline constexpr std::string_view block_limit_symbol = "__kl_block_limit";
 /// Defines it, if `object` has bounds.
 std::string block_limit(const ElfFile& object);
 
-/// Defines the sanitizer's handlers of conversions and shifts that `object` uses, as jumps to its `Hooks`. As
+/// Defines the sanitizer's handlers of conversions and shifts that `symbols` lack, as jumps to its `Hooks`. As
 /// C++ in the prelude they would add to the time of every compile.
-std::string range_handlers(const ElfFile& object);
+std::string range_handlers(std::span<const Symbol> symbols);
 
-/// Defines each `extern __shared__` array that `object` uses, all at one address. Empty if it uses none.
-std::string dynamic_shared_memory(const ElfFile& object, int alignment);
+/// Defines each `extern __shared__` array that `symbols` lack, all at one address. Empty if there is none.
+std::string dynamic_shared_memory(std::span<const Symbol> symbols, int alignment);
 
 /// Defines each scalar or narrow mathematical function that `object` uses as a call of libmvec's routine for
 /// vectors of `vector_bytes`. Each width has its own algorithm, so without this a result would depend on

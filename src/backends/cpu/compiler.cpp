@@ -1,7 +1,6 @@
 #include "backends/cpu/compiler.hpp"
 
 #include <algorithm>
-#include <cfenv>
 #include <filesystem>
 
 #include "backends/cpu/assembly.hpp"
@@ -13,6 +12,7 @@
 #include "backends/cpu/subprocess.hpp"
 #include "backends/cpu/workspace.hpp"
 #include "base/error.hpp"
+#include "base/shared_library.hpp"
 #include "base/text.hpp"
 #include "device/elf.hpp"
 #include "device/signature_probe.hpp"
@@ -24,7 +24,7 @@ using Subject = CompileRequest::Subject;
 using Arguments = std::vector<std::string>;
 
 /// Raise it with any change to the generated code or assembly, which the disk cache cannot otherwise see.
-constexpr int generator_version = 4;
+constexpr int generator_version = 5;
 constexpr std::string_view entry_symbol = "__kl_entry";
 constexpr std::string_view variable_section = "__kl_variable";
 
@@ -64,6 +64,10 @@ std::vector<Parameter> read_parameters(const ElfFile& object) {
   return parse_signature(std::string(found->name));
 }
 
+std::string support_for(std::span<const Symbol> symbols, bool checked) {
+  return dynamic_shared_memory(symbols, checked ? 65536 : 1024) + range_handlers(symbols);
+}
+
 bool mentions(const CompileRequest& request, std::string_view word) {
   const auto has_word = [&](std::string_view text) { return text.find(word) != text.npos; };
   return has_word(request.source) || std::ranges::any_of(request.options, has_word) ||
@@ -81,17 +85,17 @@ Arguments range_flags() {
           "-fno-sanitize-recover=float-cast-overflow,shift-exponent"};
 }
 
+}  // namespace
+
 /// The linker keeps only the hooks that the kernel can reach. A kernel that only writes through `volatile`,
 /// as to an error flag, passes no values between its lanes that way.
-bool reads_volatile(const Binary& binary) {
+bool Compiler::reads_volatile(const Binary& binary) {
   const ElfFile image(binary.image);
   return std::ranges::any_of(image.symbols(), [](const Symbol& symbol) {
     return symbol.name.starts_with("__tsan_volatile_read") ||
            symbol.name.starts_with("__tsan_unaligned_volatile_read");
   });
 }
-
-}  // namespace
 
 Compiler::Compiler(std::string program) : program_(std::move(program)) {
   try {
@@ -114,7 +118,7 @@ int Compiler::math_bytes() const {
 
 std::string Compiler::identity() const {
   std::string text = version_;
-  for (const Arguments& each : {flags(Subject::builtin), flags(Subject::kernel), range_flags(),
+  for (const Arguments& each : {flags(Subject::builtin), flags(Subject::file), range_flags(),
                                 access_hook_flags(), checking_flags(), lockstep_flags(), link_flags()})
     text += "\n" + join(each, " ");
   return fmt::format("{}\n{} {}", text, Workspace::headers_digest(), generator_version);
@@ -142,8 +146,9 @@ std::vector<std::string> Compiler::flags(Subject subject) const {
   // CUDA sources cast pointers freely. A fault is an exception that passes through the kernel's frames.
   append(all, {"-fno-strict-aliasing", "-fno-exceptions", "-fasynchronous-unwind-tables"});
   // On a GPU a missing return gives an unspecified value. Here the function would run into the next one.
-  all.emplace_back("-Werror=return-type");
-  if (subject == Subject::kernel) all.emplace_back("-fstack-usage");
+  all.emplace_back(subject == Subject::file ? "-fsanitize=return" : "-Werror=return-type");
+  const bool has_kernels = subject == Subject::kernel || subject == Subject::file;
+  if (has_kernels) all.emplace_back("-fstack-usage");
   all.emplace_back(subject == Subject::builtin ? "-ffp-contract=off" : "-ffp-contract=fast");
   append(all, is_x86 ? Arguments{"-march=native", "-mprefer-vector-width=512", "-fstack-clash-protection"}
                      : Arguments{"-mcpu=native"});
@@ -159,15 +164,18 @@ std::vector<std::string> Compiler::flags(Subject subject) const {
                  "-Wno-narrowing", "-Wno-register", "-Wno-psabi", "-Wno-builtin-declaration-mismatch",
                  "-ftrack-macro-expansion=0", "--param=vect-max-version-for-alias-checks=64"});
     // A guard such as `x < n && y < n` must stay two tests for the loop over x to be split at n.
-    if (subject == Subject::kernel) all.emplace_back("--param=logical-op-non-short-circuit=0");
+    if (has_kernels) all.emplace_back("--param=logical-op-non-short-circuit=0");
     // This pass makes branches of chained conditions, as in `maximum(maximum(a, b), c) == b`, and the loop is
     // then not vectorised.
     if (subject == Subject::builtin) all.emplace_back("-fno-tree-pre");
   }
-  append(all,
-         {fmt::format("-D__KL_VECTOR_MATH={}", vector_math_level()),
-          fmt::format("-D__KL_NEAREST={}", FE_TONEAREST), fmt::format("-D__KL_TO_ZERO={}", FE_TOWARDZERO),
-          fmt::format("-D__KL_UPWARD={}", FE_UPWARD), fmt::format("-D__KL_DOWNWARD={}", FE_DOWNWARD)});
+  if (subject == Subject::file) {
+    // Its host code must still be read, and is then dropped.
+    append(all, {"-D__KL_HOSTED", "-Dmain=__kl_main", "-D__assert_fail=__kl_assert_fail", "-fexceptions", "-frtti",
+                 "-fpermissive", "-w"});
+    if (!clang_) all.emplace_back("-fno-enforce-eh-specs");
+  }
+  append(all, Workspace::prelude_macros(vector_math_level()));
   return all;
 }
 
@@ -192,7 +200,7 @@ std::vector<std::string> Compiler::checking_flags() const {
                 "-gdwarf-4",
                 "-D__KL_CHECKED",
                 "-fno-omit-frame-pointer",
-                "-fsanitize=alignment",
+                "-fsanitize=alignment,object-size",
                 "-fno-builtin-malloc",
                 "-fno-builtin-free"};
   if (clang_) {
@@ -246,8 +254,9 @@ std::string Compiler::translation_unit(const CompileRequest& request, const std:
 
 std::string Compiler::compile_object(const CompileRequest& request, const Workspace& workspace,
                                      Lanes lanes) const {
-  const HostOptions options = translate_options(request.options);
-  const bool adapted = is_x86 && request.subject == Subject::kernel;
+  const bool is_file = request.subject == Subject::file;
+  const HostOptions options = is_file ? HostOptions{.flags = request.options} : translate_options(request.options);
+  const bool adapted = is_x86 && (request.subject == Subject::kernel || is_file);
   const std::string object = workspace.path("kernel.o");
   const std::string output = adapted ? workspace.path("compiled.s") : object;
 
@@ -260,13 +269,15 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
   for (const auto& [name, text] : request.headers) workspace.write(name, text);
   for (const std::string& folder : request.include_dirs) append(command, {"-I", folder});
   append(command, options.flags);
-  append(
-      command,
-      {"-isystem", workspace.header_folder(), "-include", workspace.prelude(), adapted ? "-S" : "-c",
-       workspace.write("__kernel.cpp", translation_unit(request, options.directives, lanes)), "-o", output});
+  if (std::ranges::count(command, "-D__KL_JOINED") > 0) std::erase(command, "-fwhole-program");
+  if (!is_file) append(command, {"-isystem", workspace.header_folder(), "-include", workspace.prelude()});
+  const std::string text = is_file ? request.source : translation_unit(request, options.directives, lanes);
+  append(command, {adapted ? "-S" : "-c", workspace.write("__kernel.cpp", text), "-o", output});
   Outcome outcome = run_program(command);
   std::string log = readable_log(outcome.output, workspace.path(""));
   if (!produced(outcome, output)) {
+    // The first of these may be the rest of a chain of `#include`s.
+    while (is_file && log.starts_with("from ")) log = trimmed(log.substr(std::min(log.find('\n'), log.size())));
     const std::string reason = entry_error(outcome.output);
     if (reason.empty()) throw CompileError(log + note_on_unsupported(log));
     const bool variable = request.subject == Subject::variable;
@@ -292,19 +303,21 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
   return log;
 }
 
-std::string Compiler::link(const std::string& assembly, const Workspace& workspace, Lanes lanes) const {
+std::string Compiler::link(const std::string& assembly, const Workspace& workspace, Lanes lanes,
+                           const std::vector<std::string>& more) const {
   const std::string output = workspace.path("kernel.so");
   Arguments command{program_, "-o", output, workspace.path("kernel.o")};
   if (!assembly.empty()) command.push_back(workspace.write("support.s", assembly));
   if (lanes == Lanes::in_lockstep)
     append(command, {"-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", "-xc++",
                      workspace.basic_block_hook(), "-xnone"});
+  append(command, more);
   append(command, link_flags());
   const Outcome outcome = run_program(command);
   if (!produced(outcome, output)) {
     const std::string missing = undefined_symbol(outcome.output);
     if (missing.empty()) fail<CompileError>("the kernel does not link:\n{}", trimmed(outcome.output));
-    fail<CompileError>("`{}` is used, but the source does not define it", missing);
+    fail<UndefinedSymbol>("`{}` is used, but the source does not define it", missing);
   }
   return workspace.read("kernel.so");
 }
@@ -318,14 +331,43 @@ Binary Compiler::compile(const CompileRequest& request) const {
   return build(request, Lanes::independent);
 }
 
+Binary Compiler::compile_file(const CompileRequest& request, Lanes lanes) const {
+  const Workspace workspace(false);
+  compile_object(request, workspace, lanes);
+  // These are the host's constructors, and would keep its code in every kernel.
+  const Outcome outcome = run_program({"objcopy", "-R", ".init_array*", "-R", ".fini_array*", workspace.path("kernel.o")});
+  if (!outcome.succeeded) fail<DeviceError>("objcopy failed: {}", trimmed(outcome.output));
+  return {.image = workspace.read("kernel.o")};
+}
+
+Binary Compiler::link_kernel(const std::vector<std::string>& objects, const std::string& symbol, bool checked,
+                             Lanes lanes) const {
+  const Workspace workspace(false);
+  // An entry may be local, so it is kept by its section.
+  const std::string script = fmt::format(
+      "SECTIONS {{ .kl_entry : {{ KEEP(*kernel.o(*.{})) }} }} INSERT BEFORE .data;",
+      symbol);
+  // The library fills in the addresses of the program's variables, and each file has its own hooks.
+  Arguments more{"-T", workspace.write("entry.ld", script), "-Wl,-z,norelro,-z,muldefs"};
+  std::vector<Symbol> symbols;
+  for (const std::string& object : objects) {
+    const auto number = &object - objects.data();
+    const std::string path = workspace.write(number == 0 ? "kernel.o" : fmt::format("kernel{}.o", number), object);
+    if (number > 0) more.push_back(path);
+    const ElfFile file(object);
+    symbols.insert(symbols.end(), file.symbols().begin(), file.symbols().end());
+  }
+  append(more, {"-Wl,--as-needed", own_library_path(), "-lstdc++", "-lgcc_s"});
+  return {.image = link(support_for(symbols, checked), workspace, lanes, more), .symbol = symbol};
+}
+
 Binary Compiler::build(const CompileRequest& request, Lanes lanes) const {
   const Workspace workspace(request.subject != Subject::builtin);
   Binary binary{.symbol = std::string(entry_symbol), .log = compile_object(request, workspace, lanes)};
   const std::string bytes = workspace.read("kernel.o");
   const ElfFile object(bytes);
 
-  std::string assembly = dynamic_shared_memory(object, request.checked ? 65536 : 1024) + block_limit(object) +
-                         range_handlers(object);
+  std::string assembly = support_for(object.symbols(), request.checked) + block_limit(object);
   if (request.subject == Subject::builtin) {
     assembly += uniform_math(object, math_bytes());
   } else {

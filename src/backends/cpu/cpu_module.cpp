@@ -10,9 +10,11 @@
 
 #include "backends/cpu/assembly.hpp"
 #include "backends/cpu/check/checked_launch.hpp"
+#include "backends/cpu/cooperative.hpp"
 #include "backends/cpu/ranges.hpp"
 #include "backends/cpu/shared_object.hpp"
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "base/thread_pool.hpp"
 #include "device/elf.hpp"
 
@@ -27,18 +29,19 @@ constexpr std::int64_t pieces_per_worker = 32;
 /// threads.
 constexpr unsigned strip_threads = 8192;
 
+constexpr std::string_view grid_meeting_symbol = "_Z14__kl_meet_gridv";
+
 Triple triple(const std::array<std::int64_t, 3>& extents) {
   return {static_cast<unsigned>(extents[0]), static_cast<unsigned>(extents[1]),
           static_cast<unsigned>(extents[2])};
 }
 
-std::int64_t volume(const Triple& extents) { return std::int64_t{extents.x} * extents.y * extents.z; }
-
 /// Thread-local storage is shared memory, but for these variables of the prelude.
 bool is_built_in_variable(std::string_view symbol) {
   return symbol.starts_with("_ZN8__kl_cpu") || symbol.starts_with("__kl_") ||
          symbol.starts_with("_ZL9threadIdx") || symbol.starts_with("_ZL8blockIdx") ||
-         symbol.starts_with("_ZL8blockDim") || symbol.starts_with("_ZL7gridDim");
+         symbol.starts_with("_ZL8blockDim") || symbol.starts_with("_ZL7gridDim") ||
+         among(symbol, "threadIdx blockIdx blockDim gridDim");
 }
 
 /// Hands out a grid's blocks in order, since a block may wait for an earlier one.
@@ -77,13 +80,16 @@ class BlockQueue {
 
 class CpuModule final : public Module {
  public:
-  CpuModule(const CompileRequest& request, const Binary& binary, std::string name, Stacks& stacks)
+  CpuModule(const CompileRequest& request, const Binary& binary, std::string name, Stacks& stacks, const Imports& imports)
       : object_(binary.image),
         name_(std::move(name)),
         builtin_(request.subject == CompileRequest::Subject::builtin),
         stacks_(stacks) {
     resources_.max_block_threads = max_block_threads;
     const ElfFile file(binary.image);
+    for (const auto& [symbol, offset, addend] : imports ? file.imports() : std::vector<ElfFile::Import>()) {
+      if (const Address address = imports(symbol)) *reinterpret_cast<Address*>(object_.base() + offset) = address + addend;
+    }
     for (const Symbol& symbol : file.symbols()) {
       if (symbol.type == STT_OBJECT && symbol.defined()) {
         variables_.emplace(symbol.name, object_.base() + symbol.value);
@@ -92,6 +98,7 @@ class CpuModule final : public Module {
       }
       if (symbol.name == block_limit_symbol)
         resources_.max_block_threads = std::min<std::int64_t>(symbol.value, max_block_threads);
+      is_cooperative_ |= symbol.name == grid_meeting_symbol;
       waits_ |= symbol.name.starts_with("_Z9__kl_wait");
       if (symbol.name == "__sanitizer_cov_trace_pc") known_polls_ = std::make_unique<KnownPolls>();
       prints_ |= symbol.name == "printf" || symbol.name.starts_with("printf@");
@@ -170,6 +177,7 @@ class CpuModule final : public Module {
     stage(arguments);
     const Launch launch{triple(geometry.grid), triple(geometry.block), arguments_.data(),
                         BlockScheduler::wait, BlockScheduler::fault};
+    if (is_cooperative_ && !checked_ && volume(launch.grid) > 1) return run_cooperatively(entry_, launch, stacks_, known_polls_.get());
     const std::int64_t block_threads = volume(launch.block);
     const double threads = static_cast<double>(volume(launch.grid)) * static_cast<double>(block_threads);
     std::int64_t workers = std::min<std::int64_t>(checked_ ? 1 : core_count(), volume(launch.grid));
@@ -236,6 +244,7 @@ class CpuModule final : public Module {
   /// Null unless the kernel runs in lockstep.
   std::unique_ptr<KnownPolls> known_polls_;
   bool waits_ = false;
+  bool is_cooperative_ = false;
   bool prints_ = false;
   /// What the last launch took, which tells whether the next is small.
   double seconds_per_thread_ = std::numeric_limits<double>::infinity();
@@ -246,8 +255,12 @@ class CpuModule final : public Module {
 }  // namespace
 
 std::unique_ptr<Module> load_module(const CompileRequest& request, const Binary& binary, std::string name,
-                                    Stacks& stacks) {
-  return std::make_unique<CpuModule>(request, binary, std::move(name), stacks);
+                                    Stacks& stacks, const Imports& imports) {
+  return std::make_unique<CpuModule>(request, binary, std::move(name), stacks, imports);
+}
+
+bool waits_for_grid(const Binary& binary) {
+  return std::ranges::count(ElfFile(binary.image).symbols(), grid_meeting_symbol, &Symbol::name) > 0;
 }
 
 }  // namespace kernlink::cpu

@@ -51,7 +51,7 @@ std::string message_of(const Failure& failure) {
                      assertion == nullptr ? "__trap() was called"
                      : line < 0           ? assertion
                                           : fmt::format("assertion `{}` failed", assertion),
-                     file != nullptr ? fmt::format(" at {}:{}", file, line) : "", block.x, block.y, block.z,
+                     file != nullptr ? fmt::format(" at {}:{}", file, std::abs(line)) : "", block.x, block.y, block.z,
                      thread.x, thread.y, thread.z);
 }
 

@@ -23,6 +23,8 @@ using __kl_cpu::Meeting;
 using __kl_cpu::Reply;
 using __kl_cpu::Triple;
 
+inline std::int64_t volume(const Triple& extents) { return std::int64_t{extents.x} * extents.y * extents.z; }
+
 /// Why a kernel stopped. The message does not name it.
 class Fault : public std::runtime_error {
  public:

@@ -45,6 +45,11 @@ std::string definition(std::string_view macro) {
 
 }  // namespace
 
+GpuOption gpu_option(std::string_view name) {
+  if (among(name, ignored_settings)) return GpuOption::with_value;
+  return among(name, ignored_switches) ? GpuOption::alone : GpuOption::unknown;
+}
+
 HostOptions translate_options(const std::vector<std::string>& options) {
   HostOptions host;
   for (std::size_t at = 0; at < options.size(); ++at) {
@@ -77,9 +82,9 @@ HostOptions translate_options(const std::vector<std::string>& options) {
       host.flags.emplace_back(value() == "false" ? "-ffp-contract=off" : "-ffp-contract=fast");
     } else if (name == "w" || name == "disable-warnings") {
       host.flags.emplace_back("-w");
-    } else if (among(name, ignored_settings)) {
+    } else if (gpu_option(name) == GpuOption::with_value) {
       value();
-    } else if (!among(name, ignored_switches)) {
+    } else if (gpu_option(name) == GpuOption::unknown) {
       fail<CompileError>("the cpu device does not know the option `{}`; it takes those of nvcc and NVRTC",
                          text);
     }

@@ -50,9 +50,8 @@ float float_of(T stored) {
 template <class T>
 const T* texel_at(const SampledTexture& texture, std::int64_t x, std::int64_t y, std::int64_t z) {
   if ((x | y | z) < 0) return nullptr;
-  const Texels& extent = texture.spec.extent;
-  return static_cast<const T*>(texture.data) +
-         ((z * extent[1] + y) * extent[0] + x) * texture.spec.texel.width();
+  const std::byte* row = static_cast<const std::byte*>(texture.data) + (z * texture.height + y) * texture.row_bytes;
+  return reinterpret_cast<const T*>(row) + x * texture.spec.texel.width();
 }
 
 template <class T>
@@ -80,6 +79,12 @@ double in_texels(const TextureSpec& spec, const float* coordinates, int axis) {
   if (!spec.sampling.normalized_coordinates) return coordinates[axis];
   return static_cast<double>(floor_of(coordinates[axis] * 0x1p21)) * 0x1p-21 *
          static_cast<double>(spec.extent[axis]);
+}
+
+/// A texture of fewer than three axes may have layers, which the third coordinate counts.
+std::int64_t layer_at(const TextureSpec& spec, const float* coordinates) {
+  if (spec.rank == 3 || spec.extent[2] == 1) return 0;
+  return addressed(floor_of(coordinates[2]), spec.extent[2], AddressMode::clamp);
 }
 
 /// The corners' shares of 256, which is split along z, then x, then y, by fractions of 256.
@@ -117,7 +122,7 @@ template <class T>
 Texel sample_nearest(const __kl_cpu::Texture& texture, const float* coordinates) {
   const auto& own = static_cast<const SampledTexture&>(texture);
   const TextureSpec& spec = own.spec;
-  Texels at{};
+  Texels at{0, 0, layer_at(spec, coordinates)};
   for (int axis = 0; axis < spec.rank; ++axis)
     at[axis] = addressed(floor_of(in_texels(spec, coordinates, axis)), spec.extent[axis],
                          spec.sampling.address[axis]);
@@ -128,7 +133,7 @@ template <class T>
 Texel sample_linear(const __kl_cpu::Texture& texture, const float* coordinates) {
   const auto& own = static_cast<const SampledTexture&>(texture);
   const TextureSpec& spec = own.spec;
-  std::array<Texels, 2> at{};
+  std::array<Texels, 2> at{{{0, 0, layer_at(spec, coordinates)}}};
   std::array<int, 3> fraction{};
   for (int axis = 0; axis < spec.rank; ++axis) {
     std::int64_t fixed = floor_of((in_texels(spec, coordinates, axis) - 0.5) * 256 + 0.5);
@@ -154,10 +159,11 @@ Texel sample_linear(const __kl_cpu::Texture& texture, const float* coordinates) 
 
 class CpuTexture final : public DeviceTexture {
  public:
-  CpuTexture(const TextureSpec& spec, Address over)
-      : bytes_(spec.extent[0] * spec.extent[1] * spec.extent[2] * spec.texel.size()),
-        texture_{{.data = spec.over ? reinterpret_cast<std::byte*>(over) : allocate_host(bytes_),
-                  .row_bytes = spec.extent[0] * spec.texel.size(),
+  /// With no `texels` it has memory of its own.
+  CpuTexture(const TextureSpec& spec, Address texels, std::int64_t row_bytes)
+      : owns_(texels == 0 && !spec.over), bytes_(spec.extent[0] * spec.extent[1] * spec.extent[2] * spec.texel.size()),
+        texture_{{.data = owns_ ? allocate_host(bytes_) : reinterpret_cast<std::byte*>(texels),
+                  .row_bytes = row_bytes,
                   .height = spec.extent[1],
                   .depth = spec.extent[2],
                   .rank = spec.over ? 0 : spec.rank,
@@ -177,7 +183,7 @@ class CpuTexture final : public DeviceTexture {
     }
   }
   ~CpuTexture() override {
-    if (!texture_.spec.over) free_host(static_cast<std::byte*>(texture_.data), bytes_);
+    if (owns_) free_host(static_cast<std::byte*>(texture_.data), bytes_);
   }
 
   std::uint64_t handle(TextureRole role) const override {
@@ -204,6 +210,7 @@ class CpuTexture final : public DeviceTexture {
     texture_.fetch = fetch<T>;
   }
 
+  const bool owns_;
   const std::int64_t bytes_;
   SampledTexture texture_;
   __kl_cpu::Texture surface_;
@@ -219,9 +226,13 @@ TextureSupport texture_support(const TextureSpec& spec) {
   return {spec.texel, limits, spec.texel.component().size()};
 }
 
+std::unique_ptr<DeviceTexture> texture_of(const TextureSpec& spec, Address texels, std::int64_t row_bytes) {
+  return std::make_unique<CpuTexture>(spec, texels, row_bytes);
+}
+
 std::unique_ptr<DeviceTexture> make_texture(const TextureSpec& spec, Address over) {
   try {
-    return std::make_unique<CpuTexture>(spec, over);
+    return texture_of(spec, spec.over ? over : 0, spec.extent[0] * spec.texel.size());
   } catch (const OutOfMemory&) {
     return nullptr;
   }

@@ -1,6 +1,7 @@
 #include "backends/cpu/workspace.hpp"
 
 #include <array>
+#include <cfenv>
 #include <cstdlib>
 #include <fstream>
 #include <utility>
@@ -20,19 +21,7 @@ namespace {
 constexpr std::string_view embedded_folder = "backends/cpu/language/";
 
 const HeaderFiles& stand_ins() {
-  static constexpr auto own = std::to_array<StandIn>({
-      {"__kl_short_formats.h", "backends/cpu/headers/short_formats.cuh"},
-      {"__kl_short_float.h", "backends/cpu/headers/short_float.cuh"},
-      {"__kl_short_float_pair.h", "backends/cpu/headers/short_float_pair.cuh"},
-      {"cuda_fp16.h", "backends/cpu/headers/half.cuh"},
-      {"cuda_bf16.h", "backends/cpu/headers/bfloat16.cuh"},
-      {"cuComplex.h", "backends/cpu/headers/complex.cuh"},
-      {"math_constants.h", "backends/cpu/headers/constants.cuh"},
-      {"cooperative_groups.h", "backends/cpu/headers/groups.cuh"},
-      {"cooperative_groups/reduce.h cooperative_groups/scan.h cooperative_groups/memcpy_async.h",
-       "backends/cpu/headers/collectives.cuh"},
-  });
-  static const auto* const files = new HeaderFiles(stand_in_headers(own));
+  static const auto* const files = new HeaderFiles(stand_in_headers(Workspace::own_headers()));
   return *files;
 }
 
@@ -94,6 +83,29 @@ std::string Workspace::read(std::string_view name) const {
   } catch (const FileError& error) {
     throw DeviceError(error.what());
   }
+}
+
+std::span<const StandIn> Workspace::own_headers() {
+  static constexpr auto own = std::to_array<StandIn>({
+      {"__kl_short_formats.h", "backends/cpu/headers/short_formats.cuh"},
+      {"__kl_short_float.h", "backends/cpu/headers/short_float.cuh"},
+      {"__kl_short_float_pair.h", "backends/cpu/headers/short_float_pair.cuh"},
+      {"cuda_fp16.h", "backends/cpu/headers/half.cuh"},
+      {"cuda_bf16.h", "backends/cpu/headers/bfloat16.cuh"},
+      {"curand_kernel.h", "backends/cpu/headers/random.cuh"},
+      {"cuComplex.h", "backends/cpu/headers/complex.cuh"},
+      {"math_constants.h", "backends/cpu/headers/constants.cuh"},
+      {"cooperative_groups.h", "backends/cpu/headers/groups.cuh"},
+      {"cooperative_groups/reduce.h cooperative_groups/scan.h cooperative_groups/memcpy_async.h",
+       "backends/cpu/headers/collectives.cuh"},
+  });
+  return own;
+}
+
+std::vector<std::string> Workspace::prelude_macros(int vector_math_level) {
+  return {fmt::format("-D__KL_VECTOR_MATH={}", vector_math_level), fmt::format("-D__KL_NEAREST={}", FE_TONEAREST),
+          fmt::format("-D__KL_TO_ZERO={}", FE_TOWARDZERO), fmt::format("-D__KL_UPWARD={}", FE_UPWARD),
+          fmt::format("-D__KL_DOWNWARD={}", FE_DOWNWARD)};
 }
 
 bool Workspace::has_header(std::string_view name) {

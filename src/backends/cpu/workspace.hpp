@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "device/stand_ins.hpp"
+
 namespace kernlink::cpu {
 
 /// A temporary folder for one compilation, which holds the prelude and the headers that a source may include.
@@ -25,6 +27,10 @@ class Workspace {
   std::string write(std::string_view name, std::string_view contents) const;
   std::string read(std::string_view name) const;
 
+  /// The headers that only this device has.
+  static std::span<const StandIn> own_headers();
+  /// The options that define what the prelude needs.
+  static std::vector<std::string> prelude_macros(int vector_math_level);
   static bool has_header(std::string_view name);
   /// Changes whenever the prelude or a header does.
   static std::string headers_digest();

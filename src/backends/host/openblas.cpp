@@ -225,6 +225,8 @@ class OpenBlas final : public DenseLibrary {
     if (call.dtype == complex128) Routines<std::complex<double>>(library_, call).run();
   }
 
+  void* routine(const char* name) const { return library_.symbol(name); }
+
  private:
   const SharedLibrary library_{{"libopenblas.so.0"}};
   Mutex mutex_;
@@ -233,5 +235,6 @@ class OpenBlas final : public DenseLibrary {
 }  // namespace
 
 DenseLibrary& openblas() { return opened<OpenBlas>("OpenBLAS", "libopenblas0"); }
+void* openblas_routine(const char* name) { return static_cast<OpenBlas&>(openblas()).routine(name); }
 
 }  // namespace kernlink::host

@@ -22,12 +22,13 @@ CheckedImage::CheckedImage(const CompileRequest& request, const Binary& binary, 
   extent = file.extent();
   for (const Symbol& symbol : file.symbols()) {
     if (symbol.name == "__kl_watch") watch_ = reinterpret_cast<decltype(watch_)>(base + symbol.value);
+    may_have_strays |= symbol.name.starts_with("_ZN8__kl_cpu5stray");
     if (symbol.name == "__kl_anchor") anchor_ = symbol.value;
     if (!symbol.defined() || symbol.name.starts_with("__kl_") || symbol.name.starts_with("_ZN8__kl_cpu") ||
         symbol.name.starts_with("completed.") || symbol.name == "_TLS_MODULE_BASE_")
       continue;
     Variable variable{std::string(symbol.name), symbol.value, symbol.size, file.is_writable(symbol)};
-    if (symbol.type == STT_TLS) shared_.push_back(variable);
+    if (symbol.type == STT_TLS) shared_.push_back(variable), may_have_strays = true;
     if (symbol.type != STT_OBJECT || symbol.size == 0) continue;
     for (std::uint64_t at = 0; variable.writable && at + sizeof(Address) <= symbol.size;
          at += sizeof(Address)) {

@@ -18,6 +18,8 @@ class CheckedImage {
   const Address base;
   std::uint64_t extent = 0;
   const SourceMap source;
+  /// Whether it has a shuffle or shared memory, and so may need trials.
+  bool may_have_strays = false;
   /// The blocks that its threads have taken with `malloc` and not yet freed.
   std::map<Address, std::uint64_t> heap;
   /// Code that threads may reach both with and without passing a barrier.

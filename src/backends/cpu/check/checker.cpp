@@ -5,6 +5,7 @@
 #include <limits>
 #include <ranges>
 
+#include "backends/cpu/check/access_profile.hpp"
 #include "backends/cpu/check/barriers.hpp"
 #include "backends/cpu/fibers.hpp"
 
@@ -21,11 +22,17 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
  public:
   AccessChecker(CheckedImage& image, const Geometry& geometry, ArgumentCopies& copies,
                 const Inspection& inspection, Strays& strays)
-      : image_(image), copies_(copies), strays_(strays), barriers_(image), findings_(image.source) {
+      : image_(image), inspection_(inspection), copies_(copies), strays_(strays), barriers_(image), findings_(image.source) {
     for (Region& region : image.watch(this, shortcuts_, geometry.shared_bytes)) add(std::move(region));
-    if (!has_accepted_races_) copies.open_windows(*shortcuts_);
+    if (inspection.accesses != nullptr && !strays.trial) profile_.emplace(image.source);
+    if (!has_accepted_races_ && !profile_) copies.open_windows(*shortcuts_);
     for (const auto& [start, bytes] : inspection.lent) add_nameless(start, bytes, Region::Kind::lent);
     for (const auto& [start, bytes] : image.heap) add_nameless(start, bytes, Region::Kind::allocation);
+    for (const auto& [start, bytes, unwritten, name, offset, element_bytes] : inspection.globals) {
+      Region& region = add_nameless(start, bytes, unwritten != nullptr ? Region::Kind::global : Region::Kind::variable);
+      region.names = {{name, offset, bytes - offset, element_bytes}};
+      if (unwritten != nullptr) region.unwritten = *unwritten;
+    }
   }
 
   const Ordering& ordering() const override { return ordering_; }
@@ -43,10 +50,17 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
                                         is_written);
            });
   }
+  std::int64_t counted_accesses() const override { return std::max<std::int64_t>(most_accesses_on_unset_values - accesses_left_, 0); }
+  void conclude() override {
+    if (profile_) profile_->settle(), *inspection_.accesses = profile_->patterns();
+    for (const Inspection::Global& global : inspection_.globals) {
+      if (global.unwritten != nullptr) *global.unwritten = others_.at(global.start).still_unwritten();
+    }
+  }
   std::vector<std::size_t> results() const override {
     std::vector<std::size_t> hashes;
     const auto add = [&](const Region& region) {
-      if (region.writable && (region.kind == Region::Kind::argument || region.kind == Region::Kind::variable))
+      if (region.writable && (region.kind == Region::Kind::argument || region.kind == Region::Kind::variable || region.kind == Region::Kind::global))
         hashes.push_back(
             std::hash<std::string_view>()({reinterpret_cast<const char*>(region.start), region.bytes}));
     };
@@ -89,6 +103,11 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
     Finding it{Found::misaligned, stamp_of(code)};
     // A GPU needs no more than 16, and keeps a local array in registers, where it has no region.
     const auto needed = std::min(alignment, 16UL);
+    if (reinterpret_cast<Address>(address) % alignment == 0) {
+      // The same hook says that a pointer has left its object. Any but a local's is reported by the access.
+      if (is_near_locals(reinterpret_cast<Address>(address))) stop_as(Found::local, it);
+      return;
+    }
     locate(it, reinterpret_cast<Address>(address), 1, false);
     if (it.region == nullptr || reinterpret_cast<Address>(address) % needed == 0) return;
     it.size = static_cast<std::int64_t>(needed);
@@ -123,7 +142,10 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
   }
 
   void resume(unsigned thread, Meeting meeting, unsigned members) override {
-    if (meeting == Meeting::block && barriers_.opens()) ordering_.pass_barrier();
+    if (meeting == Meeting::block && barriers_.opens()) {
+      ordering_.pass_barrier();
+      if (profile_) profile_->settle();
+    }
     if (meeting == Meeting::lanes) {
       const unsigned warp = thread / warp_size;
       if ((joined_[warp] >> thread % warp_size & 1) == 0) {
@@ -174,7 +196,7 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
 
  private:
   static constexpr std::size_t margin = 256;
-  static constexpr std::int64_t most_accesses_after_fault = 1 << 24;
+  static constexpr std::int64_t most_accesses_after_fault = 1 << 24, most_accesses_on_unset_values = 1 << 30;
   /// A write after another thread's, which does no harm if it leaves the bytes as they were.
   struct Rewrite {
     Finding finding;
@@ -200,8 +222,11 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
     findings_.add(it);
     if (findings_.empty()) return;
     if (findings_.is_full() || strays_.trial) halt();
-    // The fault may have made a loop endless. From here on every access comes to `locate`, which counts it.
-    accesses_left_ = std::min(accesses_left_, most_accesses_after_fault);
+    count_accesses(most_accesses_after_fault);
+  }
+  /// A fault may have made a loop endless. From here on every access comes to `locate`, which counts it.
+  void count_accesses(std::int64_t most) {
+    accesses_left_ = std::min(accesses_left_, most);
     for (auto* limits : {shortcuts_->const_bytes, shortcuts_->shadowed_bytes, shortcuts_->written_bytes})
       std::fill_n(limits, std::size(shortcuts_->starts), 0);
   }
@@ -215,6 +240,7 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
   }
 
   [[gnu::noinline]] void begin_block() {
+    if (profile_) profile_->settle();
     ordering_.begin_block();
     barriers_.begin_block();
     left_.fill(0);
@@ -253,6 +279,20 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
     return std::min(past, before) >= blame_reach ? nullptr : past <= before ? below : &after->second;
   }
 
+  bool is_near_locals(Address address) const {
+    return address + blame_reach > reinterpret_cast<Address>(__builtin_frame_address(0)) && address < frame_ + blame_reach;
+  }
+  /// Whether some bytes of the stack overlap a frame's link to its caller.
+  bool holds_a_return(Address address, std::uint64_t size) const {
+    for (auto frame = reinterpret_cast<Address>(shortcuts_->frame); frame < std::min(address + size, frame_);) {
+      if (address < frame + 2 * sizeof(Address)) return true;
+      const Address next = *reinterpret_cast<const Address*>(frame);
+      if (next <= frame) break;
+      frame = next;
+    }
+    return false;
+  }
+
   /// Completes `it`, and stops the kernel unless the access is allowed. Null where it needs no more checks.
   [[gnu::always_inline]] Region* locate(Finding& it, Address address, std::uint64_t size, bool aligned) {
     if (--accesses_left_ == 0) [[unlikely]]
@@ -260,7 +300,10 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
     Region* region = copies_.around(address);
     if (region == nullptr) {
       const auto here = reinterpret_cast<Address>(__builtin_frame_address(0));
-      if (address >= here && address < frame_) return nullptr;
+      if (address >= here && address < frame_) {
+        if (it.writes && holds_a_return(address, size)) stop_as(Found::local, it);
+        return nullptr;
+      }
       for (Region* each : recent_) {
         if (each != nullptr && address - each->start < each->bytes) region = each;
       }
@@ -277,6 +320,7 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
       overrun(it, address);
       return nullptr;
     }
+    if (profile_ && region->kind != Region::Kind::lent) [[unlikely]] profile_->note(it.access, *region, it.offset, it.size, it.writes);
     // A struct of 16 bytes may need only 8; `misaligned` knows the type.
     if (aligned && (address & (size - 1) & 7) != 0) stop_as(Found::misaligned, it);
     if (region->writable) return region;
@@ -291,7 +335,9 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
   [[gnu::cold, gnu::noinline]] void overrun(Finding it, Address address) {
     it.kind = Found::outside;
     // A read or an atomic operation has no value to go on with.
-    it.writes && !it.access.atomic() && copies_.tolerate(address, it.size) ? hold(it) : stop(it);
+    if (!it.writes || it.access.atomic()) stop(it);
+    const bool has_room = it.region != nullptr && it.region->kind == Region::Kind::global && it.size < blame_reach;
+    has_room || copies_.tolerate(address, it.size) ? hold(it) : stop(it);
   }
   [[noreturn, gnu::always_inline]] void stop_as(Found kind, Finding it) {
     it.kind = kind;
@@ -312,9 +358,20 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
     return region.kind == Region::Kind::shared ? ordering_.block_start() : 1;
   }
   [[gnu::always_inline]] void require_values(const Finding& it) {
-    if (it.region->kind == Region::Kind::shared ||
-        (!it.region->unwritten.empty() && it.region->was_unwritten(it.offset, it.size)))
-      hold_as(Found::unwritten, it);
+    if (it.region->kind == Region::Kind::shared) return read_unset_shared(it);
+    if (!it.region->unwritten.empty() && it.region->was_unwritten(it.offset, it.size)) hold_as(Found::unwritten, it);
+  }
+
+  /// It is a fault only if its value matters, which a trial finds out by putting another there.
+  [[gnu::cold, gnu::noinline]] void read_unset_shared(Finding it) {
+    it.kind = Found::unwritten;
+    const CallPath path{{static_cast<std::uint32_t>(it.access.code())}};
+    const auto& trial = strays_.trial;
+    if (!trial) strays_.found.try_emplace(path, it);
+    count_accesses(trial ? trial->most_accesses : most_accesses_on_unset_values);
+    const std::uint64_t bits = trial && trial->only.value_or(path) == path ? trial->bits : 0;
+    auto* const place = reinterpret_cast<std::uint8_t*>(it.region->start + it.offset);
+    for (std::int64_t at = 0; at < it.size; ++at) place[at] = static_cast<std::uint8_t>(bits >> at % 8 * 8);
   }
 
   template <bool writes>
@@ -389,6 +446,7 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
   }
 
   CheckedImage& image_;
+  const Inspection& inspection_;
   const bool has_accepted_races_ = image_.source.accepts_races();
   ArgumentCopies& copies_;
   Strays& strays_;
@@ -413,6 +471,7 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
   /// The instructions that have made volatile accesses to shared memory.
   std::set<std::uint64_t> volatile_codes_;
   Findings findings_;
+  std::optional<AccessProfile> profile_;
   bool left_traces_ = false;
   std::int64_t accesses_left_ = std::numeric_limits<std::int64_t>::max();
 };

@@ -20,6 +20,10 @@ class Checker {
   virtual void note_deadlock() = 0;
   /// Whether the kernel has changed anything but its arguments and variables.
   virtual bool left_traces() const = 0;
+  /// Those since it first read shared memory that nothing had written.
+  virtual std::int64_t counted_accesses() const = 0;
+  /// Gives the inspection its accesses, and takes what the kernel has written out of its globals' `unwritten`.
+  virtual void conclude() = 0;
   /// A hash of each argument and variable that the kernel can write.
   virtual std::vector<std::size_t> results() const = 0;
 };

@@ -20,6 +20,11 @@ std::string where(const CheckError::Place& place) {
   return place.line > 0 ? fmt::format(" at {}:{}", place.file, place.line) : "";
 }
 
+std::string_view nameless(Region::Kind kind) {
+  if (kind == Region::Kind::global) return "an allocation";
+  return kind == Region::Kind::lent ? "a lent array" : "a block from malloc";
+}
+
 /// Sets the parameter and the index, and gives the element and then the extent in words.
 std::pair<std::string, std::string> locate(const Finding& finding, CheckError::Report& report) {
   const Region* region = finding.region;
@@ -38,9 +43,7 @@ std::pair<std::string, std::string> locate(const Finding& finding, CheckError::R
                                                                   name.bytes == unit ? "" : "s")
                                                     : fmt::format("it has {} bytes", name.bytes);
   if (name.text.empty())
-    return {fmt::format("byte {} of {}", offset,
-                        region->kind == Region::Kind::lent ? "a lent array" : "a block from malloc"),
-            extent};
+    return {fmt::format("byte {} of {}", offset, nameless(region->kind)), extent};
   return {fmt::format("{}`{}[{}]`", shared ? "shared " : "", name.text, *report.index),
           extent + (shared && name.bytes == 0 ? "; give the launch its `shared` size" : "")};
 }
@@ -84,6 +87,7 @@ CheckError error_for(const Finding& finding, const std::string& kernel, const Ge
                                report.parameter.empty() ? "an array" : "`" + report.parameter + "`",
                                at.first->name()));
     }
+    case Kind::local: return error("out_of_bounds", "out of bounds", "goes outside a local array or variable, through a pointer");
     case Kind::misaligned:
       return error(
           "misaligned", "misaligned access",

@@ -10,6 +10,8 @@ struct Finding {
     outside,
     /// An index past the declared size of an array.
     subscript,
+    /// An access through a pointer that has left a local variable.
+    local,
     misaligned,
     read_only,
     race,

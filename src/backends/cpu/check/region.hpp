@@ -38,7 +38,7 @@ struct Cell {
 
 /// Memory that a kernel may use, and what has been done to it.
 struct Region {
-  enum class Kind { argument, shared, variable, allocation, lent };
+  enum class Kind { argument, shared, variable, allocation, lent, global };
   /// A pointer into it that the kernel has a name for.
   struct Name {
     std::string text;

@@ -75,9 +75,9 @@ struct grid_group {
   static dim3 group_dim() { return gridDim; }
   static dim3 block_index() { return blockIdx; }
   static void sync(int __line = __builtin_LINE()) {
-    if (num_blocks() > 1)
-      __kl_cpu::__fault("the cpu device cannot synchronise a grid of several blocks, which was asked",
-                        nullptr, -1);
+    thread_block::sync(__line);
+    if (num_blocks() == 1) return;
+    if (thread_block().thread_rank() == 0) __kl_meet_grid();
     thread_block::sync(__line);
   }
 };

@@ -2,13 +2,10 @@
 #pragma once
 
 #include "interface.cuh"
+#include "version.cuh"
+#ifndef __KL_HOSTED
 #include "vector_types.cuh"
-
-#define __CUDACC__ 1
-#define __CUDACC_VER_MAJOR__ 13
-#define __CUDACC_VER_MINOR__ 0
-// The oldest architecture that CUDA 13 supports, so that sources take the paths with the least inline PTX.
-#define __CUDA_ARCH__ 750
+#endif
 
 #define __global__
 #define __device__
@@ -44,10 +41,19 @@
 #define __builtin_assume(condition) ((condition) ? void() : __builtin_unreachable())
 #endif
 
+#ifndef __KL_HOSTED
 #define NULL __null
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
 typedef long clock_t;
+#endif
+
+// The compiler knows that no pointer reaches a static variable.
+#ifdef __KL_JOINED
+#define __KL_STATIC
+#else
+#define __KL_STATIC static
+#endif
 
 #if defined(__KL_CHECKED) || defined(__KL_LOCKSTEP)
 #define __KL_INSTRUMENTED
@@ -57,11 +63,11 @@ typedef long clock_t;
 #ifndef __KL_INSTRUMENTED
 #define __KL_UNSEEN
 #elif defined(__KL_LOCKSTEP) && defined(__clang__)
-#define __KL_UNSEEN __attribute__((noinline, no_sanitize("thread", "alignment", "coverage")))
+#define __KL_UNSEEN __attribute__((noinline, no_sanitize("thread", "alignment", "object-size", "coverage")))
 #elif defined(__KL_LOCKSTEP) && __has_attribute(no_sanitize_coverage)
-#define __KL_UNSEEN __attribute__((no_sanitize("thread", "alignment"), no_sanitize_coverage))
+#define __KL_UNSEEN __attribute__((no_sanitize("thread", "alignment", "object-size"), no_sanitize_coverage))
 #else
-#define __KL_UNSEEN __attribute__((no_sanitize("thread", "alignment")))
+#define __KL_UNSEEN __attribute__((no_sanitize("thread", "alignment", "object-size")))
 #endif
 
 // A function that is `__KL_NOTING` announces its own accesses with `__KL_NOTE`.
@@ -75,7 +81,9 @@ typedef long clock_t;
   __KL_WATCHED(touch(__kl_cpu::Touch::how, (const void*)(address), size, __builtin_return_address(0)))
 #define __KL_HOOK extern "C" __attribute__((used, noinline)) __KL_UNSEEN
 
+#ifndef __KL_HOST_PASS
 __attribute__((used)) __kl_cpu::Hooks __kl_hooks;
+#endif
 
 #ifdef __KL_LOCKSTEP
 /// Returns when the warp's other lanes have caught up with this one.
@@ -97,6 +105,8 @@ __attribute__((used)) const void* __kl_frame;
 
 /// A thread of a row begins, for the watcher, when it first has something to tell.
 __attribute__((noinline)) __KL_UNSEEN inline __kl_cpu::Watcher* __kl_watching() {
+  // Its own caller may be about to make a tail call.
+  __kl_shortcuts.frame = __builtin_frame_address(2);
   if (__kl_shortcuts.now != 0)
     __kl_watcher->begin(__kl_shortcuts.now >> __kl_shortcuts.thread_bit & 1023, nullptr, __kl_frame);
   return __kl_watcher;
@@ -118,7 +128,7 @@ __KL_BUILT_IN(gridDim)
 #define __KL_SET(name, value) __kl_##name.x = value.x, __kl_##name.y = value.y, __kl_##name.z = value.z
 #else
 // A dim3's constructor would take its address, after which any store of the kernel's might change it.
-static __thread uint3 threadIdx, blockIdx, blockDim, gridDim;
+__KL_STATIC __thread uint3 threadIdx, blockIdx, blockDim, gridDim;
 #define __KL_SET(name, value) name.x = value.x, name.y = value.y, name.z = value.z
 #endif
 constexpr int warpSize = 32;
@@ -133,8 +143,8 @@ void* memset(void* to, int value, size_t bytes) noexcept;
 
 namespace __kl_cpu {
 
-static __KL_PER_WORKER const Launch* current_launch;
-static __KL_PER_WORKER void* current_scheduler;
+__KL_STATIC __KL_PER_WORKER const Launch* current_launch;
+__KL_STATIC __KL_PER_WORKER void* current_scheduler;
 
 template <class... Others>
 constexpr long __first(long first, Others...) {
@@ -174,10 +184,13 @@ int read_clock(int clock, Time* time) noexcept asm("clock_gettime");
 
 }  // namespace __kl_cpu
 
+#ifndef __KL_HOSTED
 // <type_traits> and <limits> do not declare these.
 inline void* operator new(size_t, void* place) noexcept { return place; }
 inline void* operator new[](size_t, void* place) noexcept { return place; }
-// Kernels are not linked with the C++ library.
+#endif
+#ifndef __KL_HOST_PASS
+// Kernels do without those of the C++ library.
 __attribute__((weak)) void* operator new(size_t bytes) { return malloc(bytes); }
 __attribute__((weak)) void* operator new[](size_t bytes) { return malloc(bytes); }
 __attribute__((weak)) void operator delete(void* block) noexcept { free(block); }
@@ -185,6 +198,7 @@ __attribute__((weak)) void operator delete[](void* block) noexcept { free(block)
 extern "C" __attribute__((weak)) void __cxa_pure_virtual() {
   __kl_cpu::__fault("a pure virtual function is not called", nullptr, 0);
 }
+#endif
 
 inline long long clock64() {
   constexpr int monotonic = 1;
@@ -192,11 +206,13 @@ inline long long clock64() {
   __kl_cpu::read_clock(monotonic, &time);
   return time.seconds * 1000000000LL + time.nanoseconds;
 }
-inline clock_t clock() { return clock64(); }
 
 [[noreturn]] inline void __trap(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
   __kl_cpu::__fault(nullptr, file, line);
 }
+
+#ifndef __KL_HOSTED
+inline clock_t clock() { return clock64(); }
 
 // NDEBUG is defined after this file if at all, so each use of `assert` looks for it.
 #define __KL_PASTE(a, b) a##b
@@ -206,6 +222,7 @@ inline clock_t clock() { return clock64(); }
 #define __KL_ASSERT_0(...) void()
 #define __KL_ASSERT_1(...) void()
 #define assert(...) __KL_ASSERT_FOR(NDEBUG)(#__VA_ARGS__, __VA_ARGS__)
+#endif
 
 #define __KL_LOAD(name)      \
   template <class T>         \

@@ -46,6 +46,8 @@ struct Caller<kernel, Positions<positions...>, Parameters...> {
 
   __KL_UNSEEN static void run_thread(const Launch& launch, const Triple& block, const Triple& thread,
                                      void* scheduler) {
+    // It saves every register itself, since an overrun of a local may spoil those that the kernel saves.
+    __builtin_unwind_init();
     enter(launch, block, thread);
     current_scheduler = scheduler;
     __KL_TELL(begin(thread.x + launch.block.x * (thread.y + launch.block.y * thread.z), scheduler,
@@ -58,6 +60,7 @@ struct Caller<kernel, Positions<positions...>, Parameters...> {
 #ifdef __KL_CHECKED
   __KL_UNSEEN static void run_row(const Launch& launch, const Triple& block, const Triple& thread,
                                   unsigned count) {
+    __builtin_unwind_init();
     enter(launch, block, thread);
     // Copying the arguments may call a hook, which must not begin a thread.
     __kl_shortcuts.now = 0;

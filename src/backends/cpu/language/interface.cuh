@@ -36,7 +36,7 @@ struct Handover {
 
 /// A failed assertion, a trap, or the misuse of a built-in function.
 struct Failure {
-  /// Null for a trap. For a misuse, it is the message and `line` is negative.
+  /// Null for a trap. For a misuse, it is the message and `line` is negated.
   const char* assertion;
   const char* file;
   int line;
@@ -54,6 +54,10 @@ struct Launch {
                    const Reply** reply);
   /// Does not return. `scheduler` is null where there are no fibers.
   void (*fault)(void* scheduler, const Failure& failure);
+  /// Returns when one thread of each block that is still running has called it. It is null unless all the
+  /// blocks run at once.
+  void (*wait_for_grid)(void* barrier) = nullptr;
+  void* grid_barrier = nullptr;
 };
 
 /// Four components, of which the texture says which kind holds.
@@ -136,6 +140,8 @@ struct Shortcuts {
   unsigned long base;
   /// The stamp of a thread that has not begun, or 0; and that of thread 0.
   unsigned long now, time;
+  /// The frame pointer of a function that is calling the `Watcher`.
+  const void* frame;
 };
 
 /// What a checked kernel tells of all that it does, before it does it. `code` is where the call returns to.

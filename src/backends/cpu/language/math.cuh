@@ -44,14 +44,20 @@ using __Promoted = typename Promotion<A, B>::type;
   __kl_cpu::__Promoted<A, B> name(A x, B y) {                   \
     return name(double(x), double(y));                          \
   }
+// The system's headers have the overloads of the C library's functions, and all that needs no vectors.
+#ifdef __KL_HOSTED
+#define __KL_STANDARD(...)
+#else
+#define __KL_STANDARD(...) __VA_ARGS__
+#endif
 #define __KL_LIBRARY1(name, level)                            \
   extern "C" __KL_SIMD_##level double name(double) noexcept;  \
   extern "C" __KL_SIMD_##level float name##f(float) noexcept; \
-  __KL_OVERLOAD1(name)
+  __KL_STANDARD(__KL_OVERLOAD1(name))
 #define __KL_LIBRARY2(name, level)                                   \
   extern "C" __KL_SIMD_##level double name(double, double) noexcept; \
   extern "C" __KL_SIMD_##level float name##f(float, float) noexcept; \
-  __KL_OVERLOAD2(name)
+  __KL_STANDARD(__KL_OVERLOAD2(name))
 
 __KL_LIBRARY1(sin, 1)
 __KL_LIBRARY1(exp, 1)
@@ -94,6 +100,11 @@ __KL_LIBRARY2(remainder, 0)
 __KL_LIBRARY2(fdim, 0)
 __KL_LIBRARY2(nextafter, 0)
 
+#ifdef __KL_HOSTED
+__KL_LIBRARY1(cos, 1)
+#define __KL_REPLACING extern "C" inline __attribute__((gnu_inline, always_inline))
+#else
+#define __KL_REPLACING inline
 #ifndef __clang__
 extern "C" __KL_SIMD_1 double __builtin_cos(double) noexcept;
 extern "C" __KL_SIMD_1 float __builtin_cosf(float) noexcept;
@@ -103,14 +114,16 @@ extern "C" __KL_SIMD_1 float __builtin_cosf(float) noexcept;
 inline double cos(double x) { return __builtin_cos(x + 0.0); }
 inline float cosf(float x) { return __builtin_cosf(x + 0.0f); }
 __KL_OVERLOAD1(cos)
+#endif
 
 // The library's forms of these three are calls that do not vectorise.
-inline double round(double x) { return trunc(x + copysign(0x1.fffffffffffffp-2, x)); }
-inline float roundf(float x) { return truncf(x + copysignf(0x1.fffffep-2f, x)); }
-inline double fmin(double x, double y) { return (x < y) | (y != y) ? x : y; }
-inline float fminf(float x, float y) { return (x < y) | (y != y) ? x : y; }
-inline double fmax(double x, double y) { return (x > y) | (y != y) ? x : y; }
-inline float fmaxf(float x, float y) { return (x > y) | (y != y) ? x : y; }
+__KL_REPLACING double round(double x) noexcept { return trunc(x + copysign(0x1.fffffffffffffp-2, x)); }
+__KL_REPLACING float roundf(float x) noexcept { return truncf(x + copysignf(0x1.fffffep-2f, x)); }
+__KL_REPLACING double fmin(double x, double y) noexcept { return (x < y) | (y != y) ? x : y; }
+__KL_REPLACING float fminf(float x, float y) noexcept { return (x < y) | (y != y) ? x : y; }
+__KL_REPLACING double fmax(double x, double y) noexcept { return (x > y) | (y != y) ? x : y; }
+__KL_REPLACING float fmaxf(float x, float y) noexcept { return (x > y) | (y != y) ? x : y; }
+#ifndef __KL_HOSTED
 __KL_OVERLOAD1(round)
 __KL_OVERLOAD2(fmin)
 __KL_OVERLOAD2(fmax)
@@ -154,9 +167,7 @@ auto __through(Function function, Out* out, In... in) {
   inline bool isinf(T x) { return fabs(x) == __builtin_inf##f(); }                                  \
   inline bool isfinite(T x) { return fabs(x) < __builtin_inf##f(); }                                \
   inline bool signbit(T x) { return copysign(T(1), x) < 0; }                                        \
-  inline T abs(T x) { return fabs(x); }                                                             \
-  inline T min(T x, T y) { return fmin(x, y); }                                                     \
-  inline T max(T x, T y) { return fmax(x, y); }
+  inline T abs(T x) { return fabs(x); }
 __KL_FUNCTIONS_OF(double, )
 __KL_FUNCTIONS_OF(float, f)
 
@@ -171,6 +182,7 @@ inline float scalbn(float x, int exponent) { return scalbnf(x, exponent); }
 inline float frexp(float x, int* exponent) { return frexpf(x, exponent); }
 inline float modf(float x, float* whole) { return modff(x, whole); }
 inline float remquo(float x, float y, int* quotient) { return remquof(x, y, quotient); }
+#endif
 inline void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
 
 #define __KL_MIN_MAX(Result, A, B)                                      \
@@ -181,11 +193,15 @@ inline void sincos(float x, float* sine, float* cosine) { sincosf(x, sine, cosin
   __KL_MIN_MAX(unsigned T, unsigned T, unsigned T) \
   __KL_MIN_MAX(unsigned T, T, unsigned T)          \
   __KL_MIN_MAX(unsigned T, unsigned T, T)          \
-  inline T abs(T x) { return x < 0 ? -static_cast<unsigned T>(x) : x; }
+  __KL_STANDARD(inline T abs(T x) { return x < 0 ? -static_cast<unsigned T>(x) : x; })
 __KL_INTEGER_FUNCTIONS(int)
 __KL_INTEGER_FUNCTIONS(long)
 __KL_INTEGER_FUNCTIONS(long long)
 
+inline float min(float x, float y) { return fminf(x, y); }
+inline float max(float x, float y) { return fmaxf(x, y); }
+inline double min(double x, double y) { return fmin(x, y); }
+inline double max(double x, double y) { return fmax(x, y); }
 inline double min(float x, double y) { return fmin(x, y); }
 inline double min(double x, float y) { return fmin(x, y); }
 inline double max(float x, double y) { return fmax(x, y); }
@@ -196,5 +212,7 @@ inline long long llmin(long long x, long long y) { return min(x, y); }
 inline long long llmax(long long x, long long y) { return max(x, y); }
 inline unsigned long long ullmin(unsigned long long x, unsigned long long y) { return min(x, y); }
 inline unsigned long long ullmax(unsigned long long x, unsigned long long y) { return max(x, y); }
+#ifndef __KL_HOSTED
 inline long labs(long x) { return abs(x); }
 inline long long llabs(long long x) { return abs(x); }
+#endif

@@ -1,6 +1,11 @@
 // CUDA C++ for a host compiler. It includes no system header, since those take longer to compile than a
 // kernel. It comes before any of the user's macros, so only what its own macros expand to needs reserved
 // names.
+//
+// A file of a whole program has the system's headers before it, and defines these:
+//   __KL_HOSTED     the C and C++ libraries, and the types of CUDA's runtime, are declared already
+//   __KL_HOST_PASS  its host code is being compiled, for which device code need only be well formed
+//   __KL_JOINED     its device code will be linked with that of other files
 #pragma once
 
 #if defined(__KL_LOCKSTEP) && defined(__clang__)
@@ -19,7 +24,9 @@
 #include "special_functions.cuh"
 #include "synchronization.cuh"
 #include "textures.cuh"
-#include "vector_types.cuh"
+#if defined(__KL_HOSTED) && !defined(__KL_HOST_PASS)
+#include "hosted.cuh"
+#endif
 #ifdef __KL_CHECKED
 #include "checking.cuh"
 #endif
@@ -27,7 +34,7 @@
 #include "lockstep.cuh"
 #endif
 
-#ifdef __clang__
+#if defined(__clang__) && !defined(__KL_HOSTED)
 // The host reads and writes global variables. The annotation takes each one's address, so that none is
 // folded.
 #pragma clang attribute push(__attribute__((annotate("global"))), apply_to = variable(is_global))

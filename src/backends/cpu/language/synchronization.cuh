@@ -11,6 +11,14 @@ __KL_OPAQUE __KL_UNSEEN inline __kl_cpu::Handover __kl_wait(void* scheduler, __k
   return launch->wait(scheduler, meeting, key, value, reply);
 }
 
+/// The library runs all of a kernel's blocks at once if this function is left after linking.
+__KL_OPAQUE __KL_UNSEEN inline void __kl_meet_grid() {
+  const __kl_cpu::Launch& launch = *__kl_cpu::current_launch;
+  if (launch.wait_for_grid == nullptr)
+    __kl_cpu::__fault("a checked launch cannot synchronise a grid of several blocks, which was asked", nullptr, -1);
+  launch.wait_for_grid(launch.grid_barrier);
+}
+
 namespace __kl_cpu {
 
 __KL_NOTING inline const Reply& meet(Meeting meeting, unsigned key, unsigned long long value) {

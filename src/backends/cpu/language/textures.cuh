@@ -3,16 +3,9 @@
 
 #include "basics.cuh"
 
-typedef unsigned long long cudaTextureObject_t;
-typedef unsigned long long cudaSurfaceObject_t;
-enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
-enum cudaSurfaceBoundaryMode { cudaBoundaryModeZero, cudaBoundaryModeClamp, cudaBoundaryModeTrap };
-#define cudaTextureType1D 1
-#define cudaTextureType2D 2
-#define cudaTextureType3D 3
-#define cudaSurfaceType1D 1
-#define cudaSurfaceType2D 2
-#define cudaSurfaceType3D 3
+#ifndef __KL_HOSTED
+#include "texture_types.cuh"
+#endif
 
 namespace __kl_cpu {
 

@@ -1,0 +1,195 @@
+// Runs the steps of `kernlink cc`.
+#include <algorithm>
+#include <future>
+#include <iomanip>
+#include <sstream>
+
+#include "backends/cpu/diagnostics.hpp"
+#include "backends/cpu/subprocess.hpp"
+#include "backends/cpu/workspace.hpp"
+#include "base/files.hpp"
+#include "base/hash.hpp"
+#include "base/shape.hpp"
+#include "base/shared_library.hpp"
+#include "base/text.hpp"
+#include "kernlink/detail/programs.hpp"
+#include "programs/device_file.hpp"
+#include "programs/rewriting.hpp"
+#include "programs/toolkit.hpp"
+
+namespace kernlink::programs {
+namespace {
+
+namespace fs = std::filesystem;
+
+Strings joined(std::initializer_list<Strings> parts) {
+  Strings all;
+  for (const Strings& part : parts) all.insert(all.end(), part.begin(), part.end());
+  return all;
+}
+
+std::string replaced(std::string_view text, std::string_view part, std::string_view by) {
+  std::string result;
+  for (std::size_t at = 0; (at = text.find(part)) != text.npos; text.remove_prefix(at + part.size()))
+    result.append(text.substr(0, at)).append(by);
+  return result.append(text);
+}
+
+/// As a literal of C and of the assembler.
+std::string in_quotes(const std::string& text) { return (std::ostringstream() << std::quoted(text)).str(); }
+
+std::string note_on_headers(std::string_view log) {
+  if (log.find("error: thrust/") == log.npos && log.find("error: 'thrust/") == log.npos) return {};
+  return "\nnote: install Thrust's headers, as Debian's libthrust-dev, or set CUDA_HOME to where they are";
+}
+
+class Build {
+ public:
+  explicit Build(Job job) : job_(std::move(job)) { write_headers(workspace_.header_folder()); }
+
+  detail::BuiltProgram run() {
+    const auto sources = std::ranges::count_if(job_.inputs, [](auto& each) { return each.language != Job::Language::none; });
+    if (job_.goal == Job::Goal::objects && job_.output && sources > 1)
+      fail("cc: -o names one file, but -c makes one for each of the {} sources", sources);
+    for (const Job::Input& input : job_.inputs) {
+      std::error_code ignored;
+      if (job_.output && fs::equivalent(input.text, *job_.output, ignored))
+        fail("cc: -o would write over the input `{}`", input.text);
+    }
+    if (job_.goal == Job::Goal::device_link) {
+      // A kernel is linked when it is first launched, so this step has nothing to add.
+      host({"-c", "-xc", workspace_.write("empty.c", ""), "-o", output("a_dlink.o")});
+      return std::move(built_);
+    }
+    Strings linked;
+    for (const Job::Input& input : job_.inputs)
+      linked.push_back(input.language == Job::Language::none ? input.text : translate(input, linked.size()));
+    if (job_.goal == Job::Goal::archive) {
+      std::erase_if(linked, [](const std::string& each) { return each.starts_with('-'); });
+      step(joined({{"ar", "rcs", output("a.a")}, linked}));
+    }
+    if (job_.goal == Job::Goal::program) {
+      const fs::path library = own_library_path();
+      host(joined({job_.host, linked, {library, "-Xlinker", "-rpath=" + library.parent_path().string()},
+                   {"-lstdc++", "-lm", "-pthread", "-ldl", "-o", output("a.out")}}));
+      if (job_.runs) built_.program_to_run = fs::absolute(output("a.out"));
+    }
+    return std::move(built_);
+  }
+
+ private:
+  std::string output(const fs::path& usual) const {
+    return job_.output ? *job_.output : (job_.output_folder / usual).string();
+  }
+  std::string without_workspace(std::string_view text) const { return replaced(text, workspace_.path(""), "kernlink/"); }
+
+  void step(const Strings& command) {
+    if (job_.is_verbose) built_.messages += join(command, " ") + '\n';
+    const cpu::Outcome outcome = cpu::run_program(command);
+    const std::string log = without_workspace(outcome.output);
+    if (!outcome.succeeded)
+      throw CompileError(built_.messages + std::string(trimmed(log)) + note_on_headers(log) + cpu::note_on_unsupported(log));
+    built_.messages += log;
+  }
+  void host(const Strings& arguments) { step(joined({{job_.host_compiler}, arguments})); }
+
+  /// What every step that reads the user's source is given, but for the host compiler's own options.
+  Strings reading(const Job::Input& input) const {
+    const std::string headers = workspace_.header_folder();
+    Strings all{"-I", headers, "-isystem", headers + "/installed"};
+    if (input.language != Job::Language::c) all.push_back(job_.standard);
+    if (input.language == Job::Language::cuda) all.insert(all.end(), {"-include", headers + "/__kl_program.h"});
+    if (job_.is_relocatable) all.emplace_back("-D__CUDACC_RDC__");
+    return joined({all, job_.preprocessor, {input.language == Job::Language::c ? "-xc" : "-xc++", input.text}});
+  }
+
+  Strings listing_headers(const std::string& object) const {
+    const auto has = [&](const char* option) { return std::ranges::count(job_.dependencies, option) > 0; };
+    if (!has("-MMD")) return {};
+    Strings all = job_.dependencies;
+    if (!has("-MF")) all.insert(all.end(), {"-MF", fs::path(object).replace_extension(".d")});
+    if (!has("-MT")) all.insert(all.end(), {"-MQ", object});
+    return all;
+  }
+
+  /// Gives the object, where the goal has one.
+  std::string translate(const Job::Input& input, std::size_t number) {
+    if (job_.goal == Job::Goal::preprocessed || job_.goal == Job::Goal::dependencies) {
+      const Strings mode = job_.goal == Job::Goal::preprocessed ? Strings{"-E"} : joined({{"-MM"}, job_.dependencies});
+      workspace_.write("text", "");
+      host(joined({mode, job_.host, {"-D__KL_HOST_PASS", "-o", job_.output.value_or(workspace_.path("text"))}, reading(input)}));
+      built_.output += workspace_.read("text");
+      return {};
+    }
+    const std::string object = job_.goal == Job::Goal::objects
+                                   ? output(fs::path(input.text).filename().replace_extension(".o"))
+                                   : workspace_.path(fmt::format("{}.o", number));
+    const Strings listing = job_.goal == Job::Goal::objects ? listing_headers(object) : Strings();
+    if (input.language == Job::Language::cuda) {
+      compile_cuda(input, object, listing);
+    } else {
+      host(joined({{"-g1", "-c", "-o", object}, job_.host, listing, reading(input)}));
+    }
+    return object;
+  }
+
+  std::string preprocessed(const std::string& compiler, const Job::Input& input, const Strings& options) {
+    step(joined({{compiler, "-E", "-o", workspace_.path("preprocessed")}, options, reading(input)}));
+    return without_workspace(workspace_.read("preprocessed"));
+  }
+
+  void compile_cuda(const Job::Input& input, const std::string& object, const Strings& listing) {
+    // Without this g++ marks each part of a line that comes from a system's macro.
+    const Strings plain_lines = device_compiler().is_clang() ? Strings() : Strings{"-ftrack-macro-expansion=0"};
+    const Strings for_device = joined({job_.host, {"-w", "-U_FORTIFY_SOURCE"}});
+    const std::string host_text = preprocessed(job_.host_compiler, input, joined({job_.host, listing, {"-D__KL_HOST_PASS"}}));
+    RewriteOptions rewriting{Pass::host, digest(host_text), job_.is_relocatable};
+    const Rewritten for_host = rewritten(host_text, rewriting);
+
+    rewriting.pass = Pass::device;
+    Rewritten device = rewritten(preprocessed(device_compiler().program(), input, joined({for_device, plain_lines})), rewriting);
+    DeviceFile file{.name = input.text, .options = joined({{job_.standard}, job_.device}),
+                    .mentions_volatile = device.mentions_volatile, .is_for_debugger = job_.is_for_debugger,
+                    .is_relocatable = job_.is_relocatable && device.has_device_code};
+    std::future<void> verified;
+    if (device.has_device_code) {
+      file.source = std::move(device.text);
+      for (const std::string& name : device.users_files) {
+        if (std::error_code ignored; fs::is_regular_file(name, ignored)) file.users_files.emplace_back(name, read_file(name, max_bytes));
+      }
+      verified = std::async(std::launch::async, [&] { file.verify(); });
+    }
+
+    const std::string data = fmt::format(".pushsection .rodata\n.Lkl_data: .incbin {}\n.popsection",
+                                         in_quotes(workspace_.write("device.bin", file.packed())));
+    const std::string source = fmt::format("{}\n__asm__({});\n", for_host.text, replaced(in_quotes(data), "\n", "\\n"));
+    // The lines are for a checked run's reports. The user's macros have been expanded, and must not be again.
+    Strings options = joined({{"-g1", job_.standard}, job_.host, cpu::Workspace::prelude_macros(0)});
+    std::erase_if(options, [](const std::string& each) { return each.starts_with("-D") && !each.starts_with("-D__KL"); });
+    host(joined({options, {"-D__KL_HOSTED", "-D__KL_HOST_PASS", "-Ulinux", "-Uunix", "-frtti", "-fno-lto", "-Wno-unknown-pragmas",
+                           "-Wno-psabi", "-Wno-register", "-c", workspace_.write("host.cpp", source), "-o", workspace_.path("host.o")}}));
+    if (verified.valid()) verified.get();
+    replace_file(object, Durability::cached, [bytes = workspace_.read("host.o")](std::FILE* out) {
+      std::fwrite(bytes.data(), 1, bytes.size(), out);
+    });
+  }
+
+  const Job job_;
+  const cpu::Workspace workspace_{false};
+  detail::BuiltProgram built_;
+};
+
+}  // namespace
+}  // namespace kernlink::programs
+
+namespace kernlink::detail {
+
+BuiltProgram build_program(std::span<const std::string> arguments) {
+  return programs::Build(programs::job_from(arguments)).run();
+}
+
+void write_toolkit(const std::filesystem::path& folder, const std::filesystem::path& command) {
+  programs::write_toolkit(folder, command);
+}
+
+}  // namespace kernlink::detail

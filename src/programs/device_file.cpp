@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "backends/cpu/loops/loop_compiler.hpp"
+#include "backends/cpu/needs.hpp"
 #include "backends/cpu/processor.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
@@ -65,6 +67,20 @@ Binary linked(std::span<const DeviceFile* const> files, const std::string& symbo
   });
 }
 
+/// The same kernel as loops, where that is quicker or gives a GPU's results out of range.
+Binary with_loops(const DeviceFile& file, const Binary& plain) {
+  const cpu::Needs needs(plain);
+  const bool gains = needs.fibers || needs.range_checks;
+  if (file.source_for_clang.empty() || needs.whole_grid || !(gains || file.may_stride)) return plain;
+  const CompileRequest request{.subject = CompileRequest::Subject::file, .source = file.source_for_clang, .options = file.options};
+  const std::string description = digest(request.source) + join(request.options, " ");
+  const auto build = [&](const cpu::LoopCompiler& loops) {
+    const Binary bitcode = cached(description, [&] { return Binary{loops.front_end().bitcode_for(request)}; });
+    return device_compiler().link_kernel({loops.object_for(bitcode.image, plain.symbol, !gains)}, plain.symbol, false, Lanes::independent);
+  };
+  return cached(description + plain.symbol, [&] { return cpu::try_loops(kernel_name(plain.symbol), build).value_or(plain); });
+}
+
 /// A kernel's image would have its own copy of such a variable, which the host never sees.
 void require_only_device_symbols(const DeviceFile& file, const Binary& binary) {
   const ElfFile image(binary.image);
@@ -87,7 +103,7 @@ const cpu::Compiler& device_compiler() {
 
 std::string DeviceFile::packed() const {
   Strings fields{std::string(object_format), name, source, source_for_clang, join(options, " "),
-                 fmt::format("{:d}{:d}{:d}", mentions_volatile, is_for_debugger, is_relocatable)};
+                 fmt::format("{:d}{:d}{:d}{:d}", mentions_volatile, is_for_debugger, is_relocatable, may_stride)};
   for (const auto& [file, text] : users_files) fields.insert(fields.end(), {file, text.substr(0, text.find('\0'))});
   // An empty name ends the files.
   fields.resize(fields.size() + 2);
@@ -104,7 +120,7 @@ DeviceFile DeviceFile::unpacked(const char* data) {
   DeviceFile file{.name = next(), .source = next(), .source_for_clang = next()};
   const std::string options = next(), flags = next();
   for (const std::string_view option : split(options, ' ')) file.options.emplace_back(option);
-  file.mentions_volatile = flags[0] == '1', file.is_for_debugger = flags[1] == '1', file.is_relocatable = flags[2] == '1';
+  file.mentions_volatile = flags[0] == '1', file.is_for_debugger = flags[1] == '1', file.is_relocatable = flags[2] == '1', file.may_stride = flags[3] == '1';
   for (std::string each; !(each = next()).empty();) file.users_files.emplace_back(each, next());
   return file;
 }
@@ -145,9 +161,10 @@ Binary DeviceFile::kernel(const std::string& symbol, bool checked, std::span<con
     const bool is_joined = files.size() > 1;
     if (std::ranges::any_of(files, &DeviceFile::mentions_volatile)) {
       Binary binary = linked(files, symbol, {checked, Lanes::in_lockstep, is_joined});
-      if (cpu::Compiler::reads_volatile(binary)) return binary;
+      if (cpu::Needs(binary).lockstep) return binary;
     }
-    return linked(files, symbol, {checked, Lanes::independent, is_joined});
+    Binary binary = linked(files, symbol, {checked, Lanes::independent, is_joined});
+    return checked || is_joined ? binary : with_loops(*this, binary);
   };
   // A file by itself is compiled as a whole, which gives quicker code.
   try {

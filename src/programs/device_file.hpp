@@ -19,6 +19,7 @@ struct DeviceFile {
   bool mentions_volatile = false;
   bool is_for_debugger = false;
   bool is_relocatable = false;
+  bool may_stride = false;
   /// The name and the text of each of the user's files, for a checked launch's report.
   HeaderFiles users_files;
 

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "backends/cpu/diagnostics.hpp"
+#include "backends/cpu/loops/loop_compiler.hpp"
 #include "backends/cpu/subprocess.hpp"
 #include "backends/cpu/workspace.hpp"
 #include "base/files.hpp"
@@ -138,6 +139,14 @@ class Build {
     return without_workspace(workspace_.read("preprocessed"));
   }
 
+  /// Empty where the kernels cannot have loops.
+  std::string source_for_clang(const Job::Input& input, const Strings& options, const RewriteOptions& rewriting) {
+    const auto preprocess = [&](const cpu::LoopCompiler& loops) {
+      return Binary{rewritten(preprocessed(loops.program(), input, options), rewriting).text};
+    };
+    return cpu::try_loops(input.text, preprocess).value_or(Binary()).image;
+  }
+
   void compile_cuda(const Job::Input& input, const std::string& object, const Strings& listing) {
     // Without this g++ marks each part of a line that comes from a system's macro.
     const Strings plain_lines = device_compiler().is_clang() ? Strings() : Strings{"-ftrack-macro-expansion=0"};
@@ -157,7 +166,9 @@ class Build {
       for (const std::string& name : device.users_files) {
         if (std::error_code ignored; fs::is_regular_file(name, ignored)) file.users_files.emplace_back(name, read_file(name, max_bytes));
       }
-      verified = std::async(std::launch::async, [&] { file.verify(); });
+      file.may_stride = std::ranges::any_of(file.users_files, cpu::may_stride, &HeaderFiles::value_type::second);
+      verified = std::async(std::launch::async, [file] { file.verify(); });
+      if (!job_.is_for_debugger) file.source_for_clang = source_for_clang(input, for_device, rewriting);
     }
 
     const std::string data = fmt::format(".pushsection .rodata\n.Lkl_data: .incbin {}\n.popsection",

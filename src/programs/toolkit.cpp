@@ -36,8 +36,12 @@ constexpr auto program_headers = std::to_array<StandIn>({
      "programs/headers/runtime.cuh"},
     {"__kl_library.h", "programs/headers/library.cuh"},
     {"cublas_v2.h cublas_api.h", "programs/headers/blas.cuh"},
-    {"cufft.h", "programs/headers/fft.cuh"},
+    {"cufft.h cufftXt.h", "programs/headers/fft.cuh"},
     {"curand.h", "programs/headers/random.cuh"},
+    {"curand_kernel.h", "programs/headers/random_states.cuh"},
+    {"cub/block/block_reduce.cuh cub/block/block_scan.cuh cub/block/block_load.cuh cub/block/block_store.cuh "
+     "cub/warp/warp_reduce.cuh cub/warp/warp_scan.cuh", "programs/headers/cub_block.cuh"},
+    {"cub/cub.cuh cub/device/device_reduce.cuh cub/device/device_scan.cuh cub/device/device_select.cuh", "programs/headers/cub_device.cuh"},
     {"nvToolsExt.h nvtx3/nvToolsExt.h", "programs/headers/ranges.cuh"},
     {"thrust/system/cpp/memory_resource.h", "programs/headers/thrust_memory.cuh"},
     {"thrust/system/cpp/detail/malloc_and_free.h", "programs/headers/thrust_malloc.cuh"},
@@ -47,7 +51,7 @@ constexpr auto program_headers = std::to_array<StandIn>({
 /// An installed toolkit may have these where the compiler looks, but they need its own runtime. Each becomes
 /// an `#include` that fails, since `#error` does not stop a compiler.
 constexpr std::string_view lacking_headers =
-    "cublas.h cublasLt.h cublasXt.h cufftXt.h cusparse.h cusparse_v2.h cusolverDn.h cusolverSp.h cusolverRf.h cudnn.h "
+    "cublas.h cublasLt.h cublasXt.h cusparse.h cusparse_v2.h cusolverDn.h cusolverSp.h cusolverRf.h cudnn.h "
     "nccl.h npp.h nppi.h npps.h nvjpeg.h nvrtc.h nvml.h mma.h cuda_fp8.h cuda_fp4.h cuda_pipeline.h cuda_gl_interop.h "
     "cuda_occupancy.h cuda/pipeline cuda/barrier cuda/atomic cuda/semaphore cuda/ptx";
 
@@ -95,6 +99,8 @@ void wrap_thrust(const fs::path& folder) {
         after += fmt::format("#pragma pop_macro(\"{}\")\n", macro);
       }
       if (name == "thrust/execution_policy.h") after += "#include <thrust/system/cuda/execution_policy.h>\n";
+      // With Thrust's back end for CUDA, these come unasked.
+      if (name == "thrust/device_vector.h") after += "#include <thrust/extrema.h>\n#include <thrust/system_error.h>\n";
       write_header(folder / name, fmt::format("{}#include <installed/{}>\n{}", before, name.string(), after));
     }
   }
@@ -138,7 +144,10 @@ void write_toolkit(const fs::path& folder, const fs::path& command) try {
   link("lib64", "lib");
   for (const char* name : {"cuda", "cublas", "cufft", "curand", "nvToolsExt"})
     link("libcudart.so", fmt::format("lib64/lib{}.so", name));
-  write_link_stub(folder / "lib64/libcudart.so");
+  write_link_stub(folder / "lib64/libkernlink_stub.so");
+  // A Makefile may link with gcc, which leaves out the C++ library.
+  replace_file(folder / "lib64/libcudart.so", Durability::cached,
+               [](std::FILE* out) { std::fputs("INPUT(libkernlink_stub.so -lstdc++)\n", out); });
 } catch (const fs::filesystem_error& error) {
   fail<FileError>("cc: cannot write {}: {}", error.path1().string(), error.code().message());
 }

@@ -6,6 +6,8 @@
 #include "backends/cpu/assembly.hpp"
 #include "backends/cpu/block_order.hpp"
 #include "backends/cpu/diagnostics.hpp"
+#include "backends/cpu/loops/loop_compiler.hpp"
+#include "backends/cpu/needs.hpp"
 #include "backends/cpu/options.hpp"
 #include "backends/cpu/processor.hpp"
 #include "backends/cpu/ranges.hpp"
@@ -87,16 +89,6 @@ Arguments range_flags() {
 
 }  // namespace
 
-/// The linker keeps only the hooks that the kernel can reach. A kernel that only writes through `volatile`,
-/// as to an error flag, passes no values between its lanes that way.
-bool Compiler::reads_volatile(const Binary& binary) {
-  const ElfFile image(binary.image);
-  return std::ranges::any_of(image.symbols(), [](const Symbol& symbol) {
-    return symbol.name.starts_with("__tsan_volatile_read") ||
-           symbol.name.starts_with("__tsan_unaligned_volatile_read");
-  });
-}
-
 Compiler::Compiler(std::string program) : program_(std::move(program)) {
   try {
     const Outcome outcome = run_program({program_, "--version"});
@@ -121,6 +113,7 @@ std::string Compiler::identity() const {
   for (const Arguments& each : {flags(Subject::builtin), flags(Subject::file), range_flags(),
                                 access_hook_flags(), checking_flags(), lockstep_flags(), link_flags()})
     text += "\n" + join(each, " ");
+  if (const LoopCompiler* loops = LoopCompiler::installed()) text += "\n" + loops->identity();
   return fmt::format("{}\n{} {}", text, Workspace::headers_digest(), generator_version);
 }
 
@@ -252,27 +245,54 @@ std::string Compiler::translation_unit(const CompileRequest& request, const std:
   return text;
 }
 
-std::string Compiler::compile_object(const CompileRequest& request, const Workspace& workspace,
-                                     Lanes lanes) const {
+Arguments Compiler::command_for(const CompileRequest& request, const Workspace& workspace, Lanes lanes,
+                                const Arguments& more) const {
   const bool is_file = request.subject == Subject::file;
   const HostOptions options = is_file ? HostOptions{.flags = request.options} : translate_options(request.options);
-  const bool adapted = is_x86 && (request.subject == Subject::kernel || is_file);
-  const std::string object = workspace.path("kernel.o");
-  const std::string output = adapted ? workspace.path("compiled.s") : object;
-
   Arguments command{program_};
   append(command, flags(request.subject));
   if (request.checked || lanes == Lanes::in_lockstep) append(command, access_hook_flags());
-  if (adapted && !mentions(request, unchecked_ranges_macro)) append(command, range_flags());
   if (request.checked) append(command, checking_flags());
   if (lanes == Lanes::in_lockstep) append(command, lockstep_flags());
   for (const auto& [name, text] : request.headers) workspace.write(name, text);
   for (const std::string& folder : request.include_dirs) append(command, {"-I", folder});
   append(command, options.flags);
+  append(command, more);
   if (std::ranges::count(command, "-D__KL_JOINED") > 0) std::erase(command, "-fwhole-program");
   if (!is_file) append(command, {"-isystem", workspace.header_folder(), "-include", workspace.prelude()});
-  const std::string text = is_file ? request.source : translation_unit(request, options.directives, lanes);
-  append(command, {adapted ? "-S" : "-c", workspace.write("__kernel.cpp", text), "-o", output});
+  command.push_back(workspace.write("__kernel.cpp", is_file ? request.source : translation_unit(request, options.directives, lanes)));
+  return command;
+}
+
+std::string Compiler::bitcode_for(const CompileRequest& request) const {
+  const Workspace workspace(request.subject != Subject::file);
+  const std::string output = workspace.path("kernel.bc");
+  const Outcome outcome = run_program(command_for(request, workspace, Lanes::independent,
+                                                  {"-D__KL_LOOPS", "-fdeclspec", "-fno-sanitize=all", "-g0", "-w", "-Xclang",
+                                                   "-disable-llvm-passes", "-emit-llvm", "-c", "-o", output}));
+  if (!produced(outcome, output)) throw CompileError(outcome.output);
+  return workspace.read("kernel.bc");
+}
+
+std::string Compiler::compile_bitcode(std::string_view bitcode) const {
+  const Workspace workspace(false);
+  Arguments command{program_};
+  append(command, flags(Subject::kernel));
+  append(command, {"-w", "-c", workspace.write("kernel.bc", bitcode), "-o", workspace.path("kernel.o")});
+  const Outcome outcome = run_program(command);
+  if (!produced(outcome, workspace.path("kernel.o"))) throw CompileError(outcome.output);
+  return workspace.read("kernel.o");
+}
+
+std::string Compiler::compile_object(const CompileRequest& request, const Workspace& workspace,
+                                     Lanes lanes) const {
+  const bool is_file = request.subject == Subject::file;
+  const bool adapted = is_x86 && (request.subject == Subject::kernel || is_file);
+  const std::string object = workspace.path("kernel.o");
+  const std::string output = adapted ? workspace.path("compiled.s") : object;
+  Arguments more{adapted ? "-S" : "-c", "-o", output};
+  if (adapted && !mentions(request, unchecked_ranges_macro)) append(more, range_flags());
+  const Arguments command = command_for(request, workspace, lanes, more);
   Outcome outcome = run_program(command);
   std::string log = readable_log(outcome.output, workspace.path(""));
   if (!produced(outcome, output)) {
@@ -326,7 +346,7 @@ Binary Compiler::compile(const CompileRequest& request) const {
   // Only the compiler can tell whether this kernel, of all that its source has, makes a volatile read.
   if (request.subject == Subject::kernel && may_use_volatile(request)) {
     Binary binary = build(request, Lanes::in_lockstep);
-    if (reads_volatile(binary)) return binary;
+    if (Needs(binary).lockstep) return binary;
   }
   return build(request, Lanes::independent);
 }
@@ -380,7 +400,18 @@ Binary Compiler::build(const CompileRequest& request, Lanes lanes) const {
     binary.symbol = variable->name;
   }
   binary.image = link(assembly, workspace, lanes);
-  return binary;
+  if (request.subject != Subject::kernel || request.checked || lanes == Lanes::in_lockstep) return binary;
+
+  const Needs needs(binary);
+  if (needs.whole_grid || !(needs.fibers || may_stride(request.source))) return binary;
+  const auto with_loops = [&](const LoopCompiler& loops) {
+    const std::string looped = loops.object_for(loops.front_end().bitcode_for(request), binary.symbol, true);
+    workspace.write("kernel.o", looped);
+    Binary quicker = binary;
+    quicker.image = link(support_for(ElfFile(looped).symbols(), false) + block_limit(object), workspace, lanes);
+    return quicker;
+  };
+  return try_loops(request.entry, with_loops).value_or(binary);
 }
 
 }  // namespace kernlink::cpu

@@ -41,8 +41,11 @@ class Compiler {
   /// needs from all of them. `symbol` may be a pattern, with `*`.
   Binary link_kernel(const std::vector<std::string>& objects, const std::string& symbol, bool checked,
                      Lanes lanes) const;
-  /// Whether a kernel that was compiled for lockstep needs it.
-  static bool reads_volatile(const Binary& binary);
+
+  // These two are for Clang; see loops/loop_compiler.hpp.
+  std::string bitcode_for(const CompileRequest& request) const;
+  /// Gives an object.
+  std::string compile_bitcode(std::string_view bitcode) const;
 
  private:
   std::vector<std::string> flags(CompileRequest::Subject subject) const;
@@ -57,6 +60,9 @@ class Compiler {
   std::string link(const std::string& assembly, const Workspace& workspace, Lanes lanes,
                    const std::vector<std::string>& more = {}) const;
   Binary build(const CompileRequest& request, Lanes lanes) const;
+  /// The command that compiles the request's source, but for what kind of file it is to make.
+  std::vector<std::string> command_for(const CompileRequest& request, const Workspace& workspace, Lanes lanes,
+                                       const std::vector<std::string>& more) const;
 
   std::string program_;
   std::string version_;

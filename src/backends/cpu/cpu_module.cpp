@@ -11,6 +11,8 @@
 #include "backends/cpu/assembly.hpp"
 #include "backends/cpu/check/checked_launch.hpp"
 #include "backends/cpu/cooperative.hpp"
+#include "backends/cpu/loops/loop_scheduler.hpp"
+#include "backends/cpu/needs.hpp"
 #include "backends/cpu/ranges.hpp"
 #include "backends/cpu/shared_object.hpp"
 #include "base/error.hpp"
@@ -28,8 +30,6 @@ constexpr std::int64_t pieces_per_worker = 32;
 /// A block with several rows is run a row at a time together with its neighbours in x, up to this many
 /// threads.
 constexpr unsigned strip_threads = 8192;
-
-constexpr std::string_view grid_meeting_symbol = "_Z14__kl_meet_gridv";
 
 Triple triple(const std::array<std::int64_t, 3>& extents) {
   return {static_cast<unsigned>(extents[0]), static_cast<unsigned>(extents[1]),
@@ -84,7 +84,8 @@ class CpuModule final : public Module {
       : object_(binary.image),
         name_(std::move(name)),
         builtin_(request.subject == CompileRequest::Subject::builtin),
-        stacks_(stacks) {
+        stacks_(stacks),
+        needs_(binary) {
     resources_.max_block_threads = max_block_threads;
     const ElfFile file(binary.image);
     for (const auto& [symbol, offset, addend] : imports ? file.imports() : std::vector<ElfFile::Import>()) {
@@ -98,8 +99,6 @@ class CpuModule final : public Module {
       }
       if (symbol.name == block_limit_symbol)
         resources_.max_block_threads = std::min<std::int64_t>(symbol.value, max_block_threads);
-      is_cooperative_ |= symbol.name == grid_meeting_symbol;
-      waits_ |= symbol.name.starts_with("_Z9__kl_wait");
       if (symbol.name == "__sanitizer_cov_trace_pc") known_polls_ = std::make_unique<KnownPolls>();
       prints_ |= symbol.name == "printf" || symbol.name.starts_with("printf@");
     }
@@ -107,6 +106,7 @@ class CpuModule final : public Module {
     const std::optional<Address> entry = CpuModule::variable(binary.symbol);
     if (!entry) fail<DeviceError>("{}: the compiled kernel has no entry point", name_);
     entry_ = *reinterpret_cast<const Entry*>(*entry);
+    if (entry_.loops != nullptr) loops_.emplace(entry_.loops);
     if (const std::optional<Address> hooks = CpuModule::variable("__kl_hooks")) {
       *reinterpret_cast<__kl_cpu::Hooks*>(*hooks) = {
           BlockScheduler::enter_basic_block, BlockScheduler::must_wait, refuse_conversion, refuse_shift};
@@ -177,26 +177,29 @@ class CpuModule final : public Module {
     stage(arguments);
     const Launch launch{triple(geometry.grid), triple(geometry.block), arguments_.data(),
                         BlockScheduler::wait, BlockScheduler::fault};
-    if (is_cooperative_ && !checked_ && volume(launch.grid) > 1) return run_cooperatively(entry_, launch, stacks_, known_polls_.get());
+    if (needs_.whole_grid && !checked_ && volume(launch.grid) > 1) return run_cooperatively(entry_, launch, stacks_, known_polls_.get());
     const std::int64_t block_threads = volume(launch.block);
     const double threads = static_cast<double>(volume(launch.grid)) * static_cast<double>(block_threads);
     std::int64_t workers = std::min<std::int64_t>(checked_ ? 1 : core_count(), volume(launch.grid));
-    if (waits_) workers = std::min<std::int64_t>(workers, Stacks::limit / block_threads);
+    if (needs_.fibers) workers = std::min<std::int64_t>(workers, Stacks::limit / block_threads);
     const bool timed = workers > 1 && !builtin_;
     if (timed && threads * seconds_per_thread_ < small_launch_seconds) workers = 1;
 
-    const auto stacks = stacks_.take(waits_ ? workers * block_threads : 0);
+    const auto stacks = stacks_.take(needs_.fibers ? workers * block_threads : 0);
     BlockQueue queue(launch.grid, workers);
     std::atomic<double> busy_seconds = 0;
+    const auto drain_with = [&](auto&& scheduler) {
+      queue.drain([&](Triple block, unsigned count) {
+        for (; count > 0; --count, ++block.x) scheduler.run(block);
+      });
+    };
     const auto work = [&](std::int64_t worker) {
       using Clock = std::chrono::steady_clock;
       const Clock::time_point start = timed ? Clock::now() : Clock::time_point();
-      if (waits_) {
-        BlockScheduler scheduler(entry_, launch, stacks.subspan(worker * block_threads, block_threads),
-                                 known_polls_.get());
-        queue.drain([&](Triple block, unsigned count) {
-          for (; count > 0; --count, ++block.x) scheduler.run(block);
-        });
+      if (needs_.fibers) {
+        drain_with(BlockScheduler(entry_, launch, stacks.subspan(worker * block_threads, block_threads), known_polls_.get()));
+      } else if (loops_) {
+        drain_with(LoopScheduler(*loops_, launch));
       } else {
         queue.drain([&](const Triple& first, unsigned count) { run_without_fibers(launch, first, count); });
       }
@@ -240,11 +243,11 @@ class CpuModule final : public Module {
   Resources resources_;
   std::map<std::string, Address, std::less<>> variables_;
   Entry entry_{};
+  std::optional<Loops> loops_;
   std::optional<CheckedImage> checked_;
   /// Null unless the kernel runs in lockstep.
   std::unique_ptr<KnownPolls> known_polls_;
-  bool waits_ = false;
-  bool is_cooperative_ = false;
+  const Needs needs_;
   bool prints_ = false;
   /// What the last launch took, which tells whether the next is small.
   double seconds_per_thread_ = std::numeric_limits<double>::infinity();
@@ -257,10 +260,6 @@ class CpuModule final : public Module {
 std::unique_ptr<Module> load_module(const CompileRequest& request, const Binary& binary, std::string name,
                                     Stacks& stacks, const Imports& imports) {
   return std::make_unique<CpuModule>(request, binary, std::move(name), stacks, imports);
-}
-
-bool waits_for_grid(const Binary& binary) {
-  return std::ranges::count(ElfFile(binary.image).symbols(), grid_meeting_symbol, &Symbol::name) > 0;
 }
 
 }  // namespace kernlink::cpu

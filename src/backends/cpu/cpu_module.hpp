@@ -12,9 +12,6 @@ inline constexpr std::int64_t max_block_threads = 1024;
 
 using Imports = std::function<Address(std::string_view symbol)>;
 
-/// Whether a kernel's blocks wait for each other.
-bool waits_for_grid(const Binary& binary);
-
 /// A module whose launches run at once, on all cores. They use `stacks`, so they must come one at a time.
 /// `imports` gives the address of each variable that the image leaves to its program, and 0 for other symbols.
 std::unique_ptr<Module> load_module(const CompileRequest& request, const Binary& binary, std::string name,

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "backends/cpu/descriptor.hpp"
+#include "backends/cpu/meetings.hpp"
 
 namespace kernlink::cpu {
 
@@ -124,7 +125,8 @@ void BlockScheduler::run(const Triple& block) {
   complete(switch_to_next());
   running = nullptr;
   if (failure_) throw Fault(*failure_);
-  if (std::ranges::any_of(warps_, &Warp::live)) fail_deadlock();
+  if (const auto stuck = std::ranges::find_if(warps_, &Warp::at_mask); stuck != warps_.end())
+    fail_deadlock(launch_, block_, (stuck - warps_.begin()) * warp_size, stuck->keys, stuck->at_mask, stuck->live);
 }
 
 void BlockScheduler::start(Transfer from) {
@@ -164,7 +166,7 @@ Handover BlockScheduler::wait(void* scheduler, Meeting meeting, unsigned key, un
     Fiber& fiber = self.fibers_[self.current_];
     (meeting == Meeting::lanes ? warp.at_mask : warp.at_place) |= 1U << lane;
     warp.brought[lane] = value;
-    fiber.key = key;
+    warp.keys[lane] = key;
     *reply = &fiber.reply;
   }
   return self.switch_to_next();
@@ -226,36 +228,11 @@ bool BlockScheduler::choose_next() {
 bool BlockScheduler::conclude_meetings(std::size_t index) {
   Warp& warp = warps_[index];
   if ((warp.at_mask | warp.at_place) == 0) return false;
-  const Fiber* lanes = &fibers_[index * warp_size];
-  for (unsigned rest = warp.at_mask; rest != 0;) {
-    const unsigned mask = lanes[std::countr_zero(rest)].key;
-    const unsigned present = lanes_with_key(index, rest, mask);
-    if ((mask & warp.live & ~present) == 0) release(index, present);
-    rest &= ~present;
-  }
-  if (warp.ready == 0 && warp.at_place != 0) release(index, lanes_at_earliest_place(index));
+  release_complete(warp.keys, warp.at_mask, warp.live, [&](unsigned lanes) { release(index, lanes); });
+  if (warp.ready == 0 && warp.at_place != 0)
+    release(index, lockstep_ ? lockstep_->choose(index, warp.at_place) : at_earliest_place(warp.keys, warp.at_place));
   warp.shown = warp.brought;
   return warp.ready != 0;
-}
-
-/// These go first, so that lanes in a branch catch up with those that wait after it.
-unsigned BlockScheduler::lanes_at_earliest_place(std::size_t warp) {
-  const unsigned waiting = warps_[warp].at_place;
-  if (lockstep_) return lockstep_->choose(warp, waiting);
-  unsigned earliest = ~0U;
-  for (unsigned rest = waiting; rest != 0; rest &= rest - 1) {
-    earliest = std::min(earliest, fibers_[warp * warp_size + std::countr_zero(rest)].key);
-  }
-  return lanes_with_key(warp, waiting, earliest);
-}
-
-unsigned BlockScheduler::lanes_with_key(std::size_t warp, unsigned lanes, unsigned key) const {
-  unsigned found = 0;
-  for (; lanes != 0; lanes &= lanes - 1) {
-    const int lane = std::countr_zero(lanes);
-    if (fibers_[warp * warp_size + lane].key == key) found |= 1U << lane;
-  }
-  return found;
 }
 
 void BlockScheduler::release(std::size_t index, unsigned lanes) {
@@ -277,17 +254,6 @@ bool BlockScheduler::open_barrier() {
     warp.ready = std::exchange(warp.at_barrier, 0);
   }
   return barrier_reply_.members != 0;
-}
-
-void BlockScheduler::fail_deadlock() const {
-  const auto warp = std::ranges::find_if(warps_, &Warp::at_mask);
-  const std::size_t index = warp - warps_.begin();
-  const Fiber& stuck = fibers_[index * warp_size + std::countr_zero(warp->at_mask)];
-  fail<Deadlock>(
-      "deadlock in block ({}, {}, {}): thread ({}, {}, {}) is in a warp function with the mask {:#010x}, but "
-      "lanes {:#010x} wait at a barrier or with another mask",
-      block_.x, block_.y, block_.z, stuck.thread.x, stuck.thread.y, stuck.thread.z, stuck.key,
-      stuck.key & warp->live & ~lanes_with_key(index, warp->at_mask, stuck.key));
 }
 
 }  // namespace kernlink::cpu

@@ -85,7 +85,6 @@ class BlockScheduler {
     Context context;
     BlockScheduler* scheduler;
     Triple thread;
-    unsigned key;
     Reply reply;
   };
 
@@ -96,6 +95,7 @@ class BlockScheduler {
     unsigned at_barrier;
     unsigned at_mask;
     unsigned at_place;
+    std::array<unsigned, warp_size> keys;
     std::array<unsigned long long, warp_size> brought;
     /// A copy, since one lane may bring its next value before another has read this one.
     std::array<unsigned long long, warp_size> shown;
@@ -107,11 +107,8 @@ class BlockScheduler {
   Handover switch_to_next();
   bool choose_next();
   bool conclude_meetings(std::size_t warp);
-  unsigned lanes_at_earliest_place(std::size_t warp);
   void release(std::size_t warp, unsigned lanes);
-  unsigned lanes_with_key(std::size_t warp, unsigned lanes, unsigned key) const;
   bool open_barrier();
-  [[noreturn]] void fail_deadlock() const;
 
   const Entry& entry_;
   const Launch& launch_;

@@ -92,7 +92,6 @@ std::span<const StandIn> Workspace::own_headers() {
       {"__kl_short_float_pair.h", "backends/cpu/headers/short_float_pair.cuh"},
       {"cuda_fp16.h", "backends/cpu/headers/half.cuh"},
       {"cuda_bf16.h", "backends/cpu/headers/bfloat16.cuh"},
-      {"curand_kernel.h", "backends/cpu/headers/random.cuh"},
       {"cuComplex.h", "backends/cpu/headers/complex.cuh"},
       {"math_constants.h", "backends/cpu/headers/constants.cuh"},
       {"cooperative_groups.h", "backends/cpu/headers/groups.cuh"},

@@ -18,6 +18,8 @@ typedef const struct cudaArray* cudaArray_const_t;
 typedef struct CUgraph_st *cudaGraph_t, *cudaGraphExec_t;
 typedef struct CUgraphNode_st* cudaGraphNode_t;
 typedef unsigned long long CUdeviceptr;
+// Programs compare the runtime's errors with it.
+enum { CUDA_SUCCESS };
 typedef void (*cudaHostFn_t)(void* data);
 typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, void* data);
 #define CUDART_CB

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "backends/cpu/cpu_module.hpp"
+#include "backends/cpu/needs.hpp"
 #include "base/process.hpp"
 #include "compile/device_code.hpp"
 #include "programs/device_file.hpp"
@@ -80,7 +81,7 @@ class DeviceCode {
       const auto found = imports_.find(label);
       return found != imports_.end() ? found->second : 0;
     };
-    LoadedKernel made{programs::kernel_name(symbol), nullptr, checked, cpu::waits_for_grid(binary)};
+    LoadedKernel made{programs::kernel_name(symbol), nullptr, checked, cpu::Needs(binary).whole_grid};
     made.module = cpu::load_module(request, binary, made.name, stacks_, address_of);
     made.most_threads = made.module->resources().max_block_threads;
     made.most_dynamic_bytes = static_cast<std::int64_t>(device_properties().sharedMemPerBlock) -

@@ -18,7 +18,7 @@ class thread_group {
     return __lanes != 0 ? __popc(__lanes & ((1u << __block_rank() % 32) - 1)) : __block_rank();
   }
   void sync(int __line = __builtin_LINE()) const {
-    __lanes != 0 ? __syncwarp(__lanes) : void(__kl_cpu::__barrier(__line << 12, 0));
+    __lanes != 0 ? __syncwarp(__lanes) : __sync_at(__line << 12);
   }
 
   static unsigned __block_rank() {

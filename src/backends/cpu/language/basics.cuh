@@ -116,7 +116,10 @@ __attribute__((noinline)) __KL_UNSEEN inline __kl_cpu::Watcher* __kl_watching() 
 #define __KL_PER_WORKER __thread
 #endif
 
-#ifdef __KL_INSTRUMENTED
+#ifdef __KL_LOOPS
+#include "loops.cuh"
+#define __KL_SET(name, value) void()
+#elif defined(__KL_INSTRUMENTED)
 // Reads of a constant are not instrumented, so only the prelude has these under names that it can write.
 #define __KL_BUILT_IN(name)                                   \
   extern __KL_PER_WORKER const uint3 name asm("__kl_" #name); \
@@ -143,8 +146,14 @@ void* memset(void* to, int value, size_t bytes) noexcept;
 
 namespace __kl_cpu {
 
+#ifdef __KL_LOOPS
+inline const Launch& own_launch() { return *own_block().launch; }
+constexpr void* current_scheduler = nullptr;
+#else
 __KL_STATIC __KL_PER_WORKER const Launch* current_launch;
 __KL_STATIC __KL_PER_WORKER void* current_scheduler;
+__KL_UNSEEN inline const Launch& own_launch() { return *current_launch; }
+#endif
 
 template <class... Others>
 constexpr long __first(long first, Others...) {
@@ -171,7 +180,7 @@ template <class T>
 using Exactly = typename Identity<T>::type;
 
 [[noreturn]] __KL_UNSEEN inline void __fault(const char* assertion, const char* file, int line) {
-  current_launch->fault(
+  own_launch().fault(
       current_scheduler,
       {assertion, file, line, {blockIdx.x, blockIdx.y, blockIdx.z}, {threadIdx.x, threadIdx.y, threadIdx.z}});
   __builtin_unreachable();

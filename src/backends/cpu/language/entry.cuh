@@ -14,6 +14,7 @@ struct PositionsBelow<0, positions...> {
   typedef Positions<positions...> type;
 };
 
+#ifndef __KL_LOOPS
 __KL_UNSEEN inline void enter(const Launch& launch, const Triple& block, const Triple& thread) {
   current_launch = &launch;
   __KL_SET(gridDim, launch.grid);
@@ -21,6 +22,7 @@ __KL_UNSEEN inline void enter(const Launch& launch, const Triple& block, const T
   __KL_SET(blockIdx, block);
   __KL_SET(threadIdx, thread);
 }
+#endif
 
 // Clang flattens one level only, and is given a high inlining threshold as well.
 #define __KL_WHOLE __attribute__((flatten)) __KL_OPAQUE
@@ -81,6 +83,8 @@ struct Caller<kernel, Positions<positions...>, Parameters...> {
       }
     }
   }
+#elif defined(__KL_LOOPS)
+  static void step(__KL_GIVEN_PARAMETERS) noexcept { kernel(*static_cast<Parameters*>(const_cast<void*>(arguments[positions]))...); }
 #elif !defined(__KL_LOCKSTEP)
   __KL_WHOLE static void run_thread(const Launch& launch, const Triple& block, const Triple& thread,
                                     void* scheduler) {
@@ -113,17 +117,29 @@ struct Caller<kernel, Positions<positions...>, Parameters...> {
 #endif
 };
 
+#ifdef __KL_LOOPS
+/// The library makes an `Entry` of it.
+struct __Entry {
+  void (*step)(__KL_GIVEN_PARAMETERS);
+  const void *second = nullptr, *third = nullptr;
+};
+#else
+typedef Entry __Entry;
+#endif
+
 template <auto kernel, bool rows, class... Parameters>
-constexpr Entry __entry(void (*)(Parameters...)) {
+constexpr __Entry __entry(void (*)(Parameters...)) {
   typedef Caller<kernel, typename PositionsBelow<sizeof...(Parameters)>::type, Parameters...> Calls;
+#ifdef __KL_LOOPS
+  return {Calls::step};
+#else
   if constexpr (rows) {
     return {Calls::run_thread, Calls::run_row};
   } else {
     return {Calls::run_thread, nullptr};
   }
+#endif
 }
-
-typedef Entry __Entry;
 
 /// Its mangled name carries `Signature` to the library.
 template <class Signature>

@@ -13,7 +13,7 @@ void run_body(Parameters... arguments) {
 }
 
 template <class Body, class... Parameters>
-constexpr Entry __entry_of(void (*kernel)(Parameters...)) {
+constexpr __Entry __entry_of(void (*kernel)(Parameters...)) {
 #ifdef __KL_LOCKSTEP
   return __entry<run_body<Body, Parameters...>, false>(kernel);
 #else

@@ -172,6 +172,35 @@ class Watcher {
   ~Watcher() = default;
 };
 
+// These are for a kernel that has been cut into regions, each of which is a loop over threads.
+
+/// What a thread waits for before a region: nothing, its warp, its block, or its block and their votes.
+enum class Pause : unsigned { step, lanes, place, barrier, vote, end };
+constexpr unsigned no_region = 255, most_common_values = 16;
+
+/// The places of a thread's parameters. Those of coordinates have three.
+struct Given {
+  enum { region, rank, thread, block_index = 5, block_extents = 8, grid = 11, arguments = 14, saved, common, next, block };
+};
+
+/// The state of a block's threads, by their ranks.
+struct alignas(64) Block {
+  /// Each one's next region, or `no_region` once it has returned.
+  unsigned char next[1024];
+  /// As for `Launch::wait` and its `Reply`.
+  unsigned keys[1024], members[1024];
+  unsigned long long brought[1024], shown[1024];
+  unsigned votes;
+  Triple index;
+  const Launch* launch;
+  /// What the threads keep over their pauses, and of that what the running ones have in common.
+  void* saved;
+  unsigned long long common[most_common_values];
+};
+
+/// Runs one region for the threads from `first` up to `end`.
+typedef void (*RunRegion)(Block* block, unsigned first, unsigned end);
+
 /// The indices in x that `Entry::run_row` is given are less than this.
 constexpr unsigned row_limit = 0x7ffff800;
 
@@ -179,6 +208,9 @@ struct Entry {
   void (*run_thread)(const Launch& launch, const Triple& block, const Triple& thread, void* scheduler);
   /// Runs the threads with `thread`'s y and z in `count` blocks along x. They must not wait. May be null.
   void (*run_row)(const Launch& launch, const Triple& block, const Triple& thread, unsigned count);
+  /// In place of those two: the bytes of `Block::saved`, and the number of regions. Then for each its
+  /// `RunRegion`, its `Pause`, the number of its common values, and the offset and size of each of those.
+  const unsigned long* loops = nullptr;
 };
 
 }  // namespace __kl_cpu

@@ -13,7 +13,7 @@ __KL_OPAQUE __KL_UNSEEN inline __kl_cpu::Handover __kl_wait(void* scheduler, __k
 
 /// The library runs all of a kernel's blocks at once if this function is left after linking.
 __KL_OPAQUE __KL_UNSEEN inline void __kl_meet_grid() {
-  const __kl_cpu::Launch& launch = *__kl_cpu::current_launch;
+  const __kl_cpu::Launch& launch = __kl_cpu::own_launch();
   if (launch.wait_for_grid == nullptr)
     __kl_cpu::__fault("a checked launch cannot synchronise a grid of several blocks, which was asked", nullptr, -1);
   launch.wait_for_grid(launch.grid_barrier);
@@ -21,6 +21,7 @@ __KL_OPAQUE __KL_UNSEEN inline void __kl_meet_grid() {
 
 namespace __kl_cpu {
 
+#ifndef __KL_LOOPS
 __KL_NOTING inline const Reply& meet(Meeting meeting, unsigned key, unsigned long long value) {
   // The block's other threads run meanwhile, and share this variable.
   const Triple thread{threadIdx.x, threadIdx.y, threadIdx.z};
@@ -32,6 +33,7 @@ __KL_NOTING inline const Reply& meet(Meeting meeting, unsigned key, unsigned lon
   __KL_WATCHED(resume(thread.x + blockDim.x * (thread.y + blockDim.y * thread.z), meeting, reply->members));
   return *reply;
 }
+#endif
 
 __KL_UNSEEN inline unsigned members_of(const Reply& reply) { return reply.members; }
 __KL_UNSEEN inline unsigned votes_of(const Reply& reply) { return reply.votes; }
@@ -93,7 +95,11 @@ inline int __barrier(unsigned place, int vote) { return votes_of(meet(Meeting::b
 #define __syncthreads_count(...) ::__kl_cpu::__barrier(__COUNTER__, __VA_ARGS__)
 #define __syncthreads_and(...) int(__syncthreads_count(!int(__VA_ARGS__)) == 0)
 #define __syncthreads_or(...) int(__syncthreads_count(__VA_ARGS__) != 0)
+#ifdef __KL_LOOPS
+inline void __sync_at(unsigned) { __kl_pause(__kl_cpu::Pause::barrier); }
+#else
 inline void __sync_at(unsigned place) { __kl_cpu::__barrier(place, 0); }
+#endif
 #define __syncthreads() __sync_at(__COUNTER__)
 inline void __syncwarp(unsigned mask = ~0u) { __kl_cpu::meet(__kl_cpu::Meeting::lanes, mask, 0); }
 /// Lets the block's other threads run, since the caller may be waiting for one of them.

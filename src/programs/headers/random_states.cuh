@@ -2,6 +2,8 @@
 // seed and the subsequence. So the distributions are cuRAND's, but the numbers are not.
 #pragma once
 
+#include <curand.h>
+
 #define __KL_STATE(name)                       \
   typedef struct name : __kl_cpu::__Stream {   \
   } name##_t

@@ -147,7 +147,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kernlink)
 write_basic_package_version_file(kernlink-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(TARGETS kernlink EXPORT kernlink-targets)
 install(EXPORT kernlink-targets NAMESPACE kernlink:: DESTINATION ${package_folder})
-install(FILES cmake/kernlink-config.cmake ${PROJECT_BINARY_DIR}/kernlink-config-version.cmake
+install(FILES cmake/kernlink-config.cmake cmake/kernlink-cuda.cmake ${PROJECT_BINARY_DIR}/kernlink-config-version.cmake
         DESTINATION ${package_folder})
 install(DIRECTORY include/kernlink TYPE INCLUDE)
 

@@ -121,7 +121,8 @@ ROWS = [
         int x = threadIdx.x, left = blockIdx.x * 32, top = blockIdx.y * 32;
         for (int y = 0; y < 32; y += 8) tile[threadIdx.y + y][x] = in[(top + threadIdx.y + y) * n + left + x];
         BARRIER;
-        for (int y = 0; y < 32; y += 8) out[(left + threadIdx.y + y) * n + top + x] = tile[x][threadIdx.y + y];""",
+        for (int y = 0; y < 32; y += 8)
+            out[(left + threadIdx.y + y) * n + top + x] = tile[x][threadIdx.y + y];""",
         lambda n: (n // 32, n // 32),
         (32, 8),
         lambda a: a.T,

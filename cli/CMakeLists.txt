@@ -5,5 +5,6 @@ add_executable(kernlink_cli ${sources})
 target_link_libraries(kernlink_cli PRIVATE kernlink::kernlink CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 
 file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(kernlink_cli PROPERTIES OUTPUT_NAME kernlink INSTALL_RPATH "$ORIGIN/${library_folder}")
-install(TARGETS kernlink_cli)
+set_target_properties(kernlink_cli PROPERTIES OUTPUT_NAME kernlink EXPORT_NAME command
+                      INSTALL_RPATH "$ORIGIN/${library_folder}")
+install(TARGETS kernlink_cli EXPORT kernlink-targets)

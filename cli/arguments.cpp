@@ -109,12 +109,14 @@ kl::HostArray parse_buffer(const std::string& word, const kl::Parameter& paramet
 }
 
 /// Its texels are left in `data`.
-Value parse_texture(std::string_view text, kl::Parameter parameter, kl::Device device, std::optional<kl::HostArray>& data) {
+Value parse_texture(std::string_view text, kl::Parameter parameter, kl::Device device,
+                    std::optional<kl::HostArray>& data) {
   kl::TextureOptions options{.writable = parameter.kind == Kind::surface, .device = device};
   bool is_over = false;
   if (const auto rest = after("texture:", text)) {
     const std::size_t end = rest->find(':');
-    if (end == rest->npos) wrong_usage("a texture with options is written texture:linear,wrap:FILE, not `{}`", text);
+    if (end == rest->npos)
+      wrong_usage("a texture with options is written texture:linear,wrap:FILE, not `{}`", text);
     std::istringstream words{std::string(rest->substr(0, end))};
     for (std::string word; std::getline(words, word, ',');) {
       if (word == "nearest" || word == "linear") {
@@ -133,8 +135,10 @@ Value parse_texture(std::string_view text, kl::Parameter parameter, kl::Device d
   }
   parameter.dtype = options.dtype.value_or(kl::float32);
   data = parse_buffer(std::string(text), parameter);
-  const kl::Texture texture = is_over ? kl::Texture::over(kl::load(*data, {.dtype = options.dtype, .device = device}).reshape({-1}), options)
-                                      : kl::Texture(*data, options);
+  const kl::Texture texture =
+      is_over ? kl::Texture::over(kl::load(*data, {.dtype = options.dtype, .device = device}).reshape({-1}),
+                                  options)
+              : kl::Texture(*data, options);
   return options.writable ? Value(texture.surface()) : Value(texture);
 }
 
@@ -188,7 +192,8 @@ std::int64_t property(std::string_view name, const Subject& subject) {
 
 Value parse_value(std::string_view text, const kl::Parameter& parameter, const Subject& subject) {
   if (parameter.kind != Kind::value || !parameter.dtype) {
-    if (parameter.kind == Kind::value) wrong_usage("`{}` takes its members in braces, such as {{1, 2.5}}", parameter.type);
+    if (parameter.kind == Kind::value)
+      wrong_usage("`{}` takes its members in braces, such as {{1, 2.5}}", parameter.type);
     wrong_usage("`{}` cannot be given on the command line", parameter.type);
   }
   const auto number = parse_number(text);
@@ -226,7 +231,8 @@ void check_count(std::size_t given, const kl::KernelInfo& kernel) {
 
 }  // namespace
 
-std::vector<Value> parse_arguments(const std::vector<std::string>& words, const kl::KernelInfo& kernel, const SourceOptions& source) {
+std::vector<Value> parse_arguments(const std::vector<std::string>& words, const kl::KernelInfo& kernel,
+                                   const SourceOptions& source) {
   check_count(words.size(), kernel);
   // Arrays go first, since a property may come before the array that it describes.
   std::vector<std::size_t> order(words.size());
@@ -234,8 +240,9 @@ std::vector<Value> parse_arguments(const std::vector<std::string>& words, const 
   const auto is_texture = [&](std::size_t index) {
     return kernel.parameters[index].kind == Kind::texture || kernel.parameters[index].kind == Kind::surface;
   };
-  std::stable_partition(order.begin(), order.end(),
-                        [&](std::size_t index) { return kernel.parameters[index].kind == Kind::buffer || is_texture(index); });
+  std::stable_partition(order.begin(), order.end(), [&](std::size_t index) {
+    return kernel.parameters[index].kind == Kind::buffer || is_texture(index);
+  });
   std::vector<std::optional<kl::HostArray>> texels(words.size());
 
   std::vector<Value> values(words.size(), kl::Scalar(0));
@@ -257,7 +264,8 @@ std::vector<Value> parse_arguments(const std::vector<std::string>& words, const 
       wrong_usage("{}: argument {}{}: {}", kernel.name, index + 1,
                   parameter.name.empty() ? "" : fmt::format(" (`{}`)", parameter.name), error.what());
     }
-    if (subject.array == nullptr) subject = {texels[index] ? &*texels[index] : std::get_if<kl::HostArray>(&values[index]), &parameter};
+    if (subject.array == nullptr)
+      subject = {texels[index] ? &*texels[index] : std::get_if<kl::HostArray>(&values[index]), &parameter};
   }
   return values;
 }

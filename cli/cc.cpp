@@ -42,7 +42,8 @@ int cc(const std::vector<std::string>& arguments) {
     return 0;
   }
   if (has("--toolkit")) {
-    if (arguments.size() != 2 || arguments[0] != "--toolkit") wrong_usage("cc: --toolkit takes a folder, and nothing else");
+    if (arguments.size() != 2 || arguments[0] != "--toolkit")
+      wrong_usage("cc: --toolkit takes a folder, and nothing else");
     kl::detail::write_toolkit(arguments[1], std::filesystem::read_symlink("/proc/self/exe"));
     return 0;
   }

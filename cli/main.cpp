@@ -176,7 +176,9 @@ void add_run(CLI::App& program, RunOptions& options, std::optional<std::string>&
   add("--shared", options.shared, "BYTES", "CUDA's dynamic shared memory for each block");
   command->add_flag("--check", options.check, "Look for overruns, races and the like; cpu finds the most");
   command->add_flag("--time", options.time, "Print the time of a launch rather than the results");
-  command->add_flag("--accesses", options.accesses, "On cpu, print what each line's accesses would cost a GPU")->excludes("--time");
+  command
+      ->add_flag("--accesses", options.accesses, "On cpu, print what each line's accesses would cost a GPU")
+      ->excludes("--time");
   add_repeatable("--tune", options.tune, "block=A,B|MACRO=A,B",
                  "Time every combination, and write the best one's results");
   add("--timeout", options.timeout, "SECONDS", "Fail if it runs longer, once compiled");

@@ -166,9 +166,15 @@ int run_kernel(const RunOptions& options, std::optional<kl::Device> device) {
   } else if (options.accesses) {
     summary["accesses"] = Json::array();
     for (const kl::AccessPattern& it : kernel.accesses(std::span<const kl::Argument>(arguments))) {
-      summary["accesses"].push_back({{"file", it.file}, {"line", it.line}, {"array", it.array}, {"shared", it.shared},
-                                     {"writes", it.writes}, {"requests", it.requests}, {"transactions", it.transactions},
-                                     {"ideal", it.ideal}, {"wasteful", it.wasteful()}});
+      summary["accesses"].push_back({{"file", it.file},
+                                     {"line", it.line},
+                                     {"array", it.array},
+                                     {"shared", it.shared},
+                                     {"writes", it.writes},
+                                     {"requests", it.requests},
+                                     {"transactions", it.transactions},
+                                     {"ideal", it.ideal},
+                                     {"wasteful", it.wasteful()}});
       if (!options.json) fmt::print("{}\n", it.text());
     }
   } else if (options.time) {

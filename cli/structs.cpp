@@ -29,22 +29,27 @@ std::int64_t count_structs(std::string_view text) {
 
 }  // namespace
 
-kl::HostArray parse_structs(std::string_view text, const kl::Parameter& parameter, const SourceOptions& source,
-                            const kl::KernelInfo& kernel) {
+kl::HostArray parse_structs(std::string_view text, const kl::Parameter& parameter,
+                            const SourceOptions& source, const kl::KernelInfo& kernel) {
   const bool is_list = text.starts_with('[') && text.ends_with(']');
   if (is_list) text = text.substr(1, text.size() - 2);
   const std::int64_t count = count_structs(text);
-  if (parameter.kind == kl::Parameter::Kind::value && count != 1) wrong_usage("`{}` takes one struct", parameter.type);
+  if (parameter.kind == kl::Parameter::Kind::value && count != 1)
+    wrong_usage("`{}` takes one struct", parameter.type);
 
   std::string type = parameter.type;
   for (const std::string_view word : {"__global ", "__constant ", "const ", "*"}) {
-    if (const std::size_t at = word == "*" ? type.rfind(word) : type.starts_with(word) ? 0 : type.npos; at != type.npos)
+    if (const std::size_t at = word == "*"              ? type.rfind(word)
+                               : type.starts_with(word) ? 0
+                                                        : type.npos;
+        at != type.npos)
       type.erase(at, word.size());
   }
   const bool is_cuda = kernel.device.info().language == kl::Language::cuda;
   kl::KernelOptions options = kernel_options(source);
   options.name = "kl_make_structs";
-  options.include_dirs.insert(options.include_dirs.begin(), std::filesystem::absolute(source.file).parent_path());
+  options.include_dirs.insert(options.include_dirs.begin(),
+                              std::filesystem::absolute(source.file).parent_path());
   const std::string declarations = (std::ostringstream() << std::ifstream(source.file).rdbuf()).str();
   const std::string maker = fmt::format(
       "{0}\n{1} void kl_make_structs({2} {3}* kl_out) {{\n  const {3} kl_given[] = {{{4}}};\n"
@@ -54,7 +59,9 @@ kl::HostArray parse_structs(std::string_view text, const kl::Parameter& paramete
   kl::HostArray bytes(kl::uint8, {count, parameter.size});
   std::memset(bytes.data(), 0, bytes.nbytes());
   try {
-    kl::Kernel(maker, options).with({.threads = 1, .block = 1, .device = kernel.device, .check = false})(bytes.values<std::uint8_t>());
+    kl::Kernel(maker, options)
+        .with({.threads = 1, .block = 1, .device = kernel.device, .check = false})(
+            bytes.values<std::uint8_t>());
   } catch (const kl::CompileError& error) {
     wrong_usage("`{}` does not fit `{}`:\n{}", text, type, error.what());
   }

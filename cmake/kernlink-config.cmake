@@ -1,4 +1,5 @@
 include("${CMAKE_CURRENT_LIST_DIR}/kernlink-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/kernlink-cuda.cmake")
 
 foreach(_kernlink_component IN LISTS kernlink_FIND_COMPONENTS)
   if(_kernlink_component STREQUAL "mpi" AND EXISTS "${CMAKE_CURRENT_LIST_DIR}/kernlink-mpi-targets.cmake")

@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # Each includes and calls only itself and those before it.
 LAYERS = ["base", "device", "backends", "memory", "compile", "queue", "kernels"]
-LAYERS += ["graph", "schedule", "lower", "interpret", "array", "user", "ops", "io"]
+LAYERS += ["graph", "schedule", "lower", "interpret", "array", "user", "ops", "io", "programs"]
 CLIENTS = ["include", "cli", "python", "mpi", "bench", "examples"]
 
 
@@ -21,6 +21,8 @@ def may_include(path: Path, header: str) -> bool:
         return True
     if path.parts[0] != "src":
         return False
+    if layer == "backends" and path.parts[1] == "programs":
+        return rest[0] in ("cpu", "host")
     if layer == "backends":
         return path.parts[1] == layer and rest[0] in (path.parts[2], "host")
     return LAYERS.index(layer) <= LAYERS.index(path.parts[1])

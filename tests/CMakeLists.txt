@@ -35,6 +35,10 @@ emulate(image vkfft --gtest_filter=Images.Trimming*)
 emulate(arrays clblast --gtest_filter=Arrays.EachTypes*opencl*)
 emulate(expr no-float64 --gtest_filter=Types.*)
 
+# Where Clang and LLVM are installed, only this has kernels that wait run on fibers.
+add_test(NAME cpu:fibers COMMAND kernlink_cpu_tests --gtest_filter=*/gcc WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(cpu:fibers PROPERTIES ENVIRONMENT KERNLINK_CLANG=none)
+
 # Its ranks use the shared libraries, as an application does. tests/mpi/test_jobs.py runs the jobs that must fail.
 if(TARGET kernlink::mpi)
   file(GLOB files CONFIGURE_DEPENDS mpi/*.cpp)

@@ -192,8 +192,8 @@ class CacheInfo:
 class AccessPattern:
     """What the reads, or the writes, of one array on one line of a kernel would cost a GPU.
 
-    A warp makes the access `requests` times. Those move `transactions` sectors of 32 bytes, or in shared memory
-    make so many passes over the banks, where `ideal` would do.
+    A warp makes the access `requests` times. Those move `transactions` sectors of 32 bytes, or in shared
+    memory make so many passes over the banks, where `ideal` would do.
     """
 
     file: str

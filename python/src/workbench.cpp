@@ -19,14 +19,15 @@ nb::object time_kernel(PythonKernel& self, const nb::args& values, MaybeSize thr
   return from_timing(unlocked([&] { return kernel.time(arguments.all()); }));
 }
 
-nb::list accesses_of(PythonKernel& self, const nb::args& values, MaybeSize threads, MaybeSize grid, MaybeSize block,
-                     std::int64_t shared, MaybeDevice device) {
+nb::list accesses_of(PythonKernel& self, const nb::args& values, MaybeSize threads, MaybeSize grid,
+                     MaybeSize block, std::int64_t shared, MaybeDevice device) {
   const KernelArguments arguments(self, values, device);
   const kl::Kernel kernel = self.kernel.with(launch_options(threads, grid, block, shared, device, true));
   nb::list all;
   for (const kl::AccessPattern& it : unlocked([&] { return kernel.accesses(arguments.all()); })) {
-    all.append(python("_records", "AccessPattern")(it.file, it.line, it.array, it.shared, it.writes, it.requests,
-                                                   it.transactions, it.ideal, it.wasteful(), it.text()));
+    all.append(python("_records", "AccessPattern")(it.file, it.line, it.array, it.shared, it.writes,
+                                                   it.requests, it.transactions, it.ideal, it.wasteful(),
+                                                   it.text()));
   }
   return all;
 }
@@ -107,10 +108,14 @@ void bind_workbench(nb::module_& module, nb::class_<PythonKernel>& kernel) {
                    "device: kernlink._typing.DeviceLike | None = None, check: bool | None = None) -> "
                    "kernlink._records.Timing"),
            "Times launches for about 0.1 s, without compiling or transfers. The arguments stay as they are.")
-      .def("accesses", accesses_of, "arguments"_a, none("threads"), none("grid"), none("block"), "shared"_a = 0, none("device"),
-           nb::sig("def accesses(self, *arguments: kernlink._typing.Argument, threads: kernlink._typing.Integers | None = None, "
-                   "grid: kernlink._typing.Integers | None = None, block: kernlink._typing.Integers | None = None, "
-                   "shared: int = 0, device: kernlink._typing.DeviceLike | None = None) -> list[kernlink._records.AccessPattern]"),
+      .def("accesses", accesses_of, "arguments"_a, none("threads"), none("grid"), none("block"),
+           "shared"_a = 0, none("device"),
+           nb::sig("def accesses(self, *arguments: kernlink._typing.Argument, threads: "
+                   "kernlink._typing.Integers | None = None, "
+                   "grid: kernlink._typing.Integers | None = None, block: kernlink._typing.Integers | None = "
+                   "None, "
+                   "shared: int = 0, device: kernlink._typing.DeviceLike | None = None) -> "
+                   "list[kernlink._records.AccessPattern]"),
            "Follows a checked launch on `cpu`, and gives what its accesses would cost a GPU, by line.")
       .def("_tune", tune_kernel, "arguments"_a, "blocks"_a, "defines"_a, "sizes"_a, none("tolerance"),
            none("device"), none("check"),

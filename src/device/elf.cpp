@@ -88,7 +88,8 @@ std::vector<ElfFile::Import> ElfFile::imports() const {
 std::vector<std::string_view> ElfFile::exports() const {
   std::vector<std::string_view> names;
   for (const Elf64_Shdr& table : sections_) {
-    for (std::uint64_t offset = 0; table.sh_type == SHT_DYNSYM && offset < table.sh_size; offset += sizeof(Elf64_Sym)) {
+    for (std::uint64_t offset = 0; table.sh_type == SHT_DYNSYM && offset < table.sh_size;
+         offset += sizeof(Elf64_Sym)) {
       const auto symbol = read<Elf64_Sym>(table.sh_offset + offset);
       if (symbol.st_shndx != SHN_UNDEF) names.push_back(text(table.sh_link, symbol.st_name));
     }

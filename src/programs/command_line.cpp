@@ -21,7 +21,8 @@ constexpr std::string_view idle_settings =
     "cudart cudadevrt default-stream t threads m machine Xnvlink nvlink-options Xfatbin keep-dir Werror "
     "compress-mode static-global-template-stub device-entity-has-hidden-visibility";
 /// What the runtime has of these is in Kernlink's library, and the linker names any call that it lacks.
-constexpr std::string_view nvidias_libraries = "cuda cublas cufft curand cusparse cusolver culibos npp nvrtc nvToolsExt nvjpeg nvJitLink";
+constexpr std::string_view nvidias_libraries =
+    "cuda cublas cufft curand cusparse cusolver culibos npp nvrtc nvToolsExt nvjpeg nvJitLink";
 
 /// The values that commas, and for the host's tools also spaces, keep apart.
 Strings items_of(std::string list, bool at_spaces = false) {
@@ -46,7 +47,8 @@ class Reader {
         job_.inputs.push_back({text, Job::Language::cuda});
         continue;
       }
-      const std::size_t start = text.starts_with("--") ? 2 : 1, equals = std::min(text.find('='), text.size());
+      const std::size_t start = text.starts_with("--") ? 2 : 1,
+                        equals = std::min(text.find('='), text.size());
       name_ = text.substr(start, equals - start);
       given_ = equals < text.size() ? std::optional(text.substr(equals + 1)) : std::nullopt;
       if (take()) continue;
@@ -72,13 +74,16 @@ class Reader {
     if (++at_ == arguments_.size()) fail("cc: the option `{}` needs a value", arguments_[at_ - 1]);
     return arguments_[at_];
   }
-  bool take() { return take_goal() || take_for_preprocessor() || take_for_compiler() || take_for_linker() || skip(); }
+  bool take() {
+    return take_goal() || take_for_preprocessor() || take_for_compiler() || take_for_linker() || skip();
+  }
 
   [[noreturn]] void refuse(const std::string& text) const {
     const std::string_view name = std::string_view(text).substr(text.starts_with("--") ? 2 : 1);
     if (among(name, "ptx cubin fatbin optix-ir ltoir"))
       fail("cc: `{}` asks for a GPU's code, which this does not make; `kernlink compile --arch` does", text);
-    fail("cc: the option `{}` is not supported; give an option of the host's compiler after -Xcompiler", text);
+    fail("cc: the option `{}` is not supported; give an option of the host's compiler after -Xcompiler",
+         text);
   }
 
   bool take_goal() {
@@ -118,10 +123,10 @@ class Reader {
       options.push_back("-U" + value());
     } else if (is("I include-path isystem system-include")) {
       for (const std::string& folder : items_of(value())) {
-        // Ours take the place of the toolkit's headers.
+        // Ours take the place of a toolkit's headers, which may lie among others.
         std::error_code ignored;
-        if (!exists(fs::path(folder) / "cuda_runtime_api.h", ignored))
-          options.insert(options.end(), {is("I include-path") ? "-I" : "-isystem", folder});
+        const char* usual = is("I include-path") ? "-I" : "-isystem";
+        options.insert(options.end(), {exists(fs::path(folder) / "cuda_runtime_api.h", ignored) ? "-idirafter" : usual, folder});
       }
     } else if (is("include pre-include")) {
       options.insert(options.end(), {"-include", value()});
@@ -131,7 +136,8 @@ class Reader {
       // The system's headers would include ours, which are gone after the compile.
       job_.dependencies.emplace_back("-MMD");
     } else if (is("MF dependency-output MT dependency-target-name")) {
-      job_.dependencies.insert(job_.dependencies.end(), {is("MF dependency-output") ? "-MF" : "-MT", value()});
+      job_.dependencies.insert(job_.dependencies.end(),
+                               {is("MF dependency-output") ? "-MF" : "-MT", value()});
     } else if (is("MP generate-dependency-targets")) {
       job_.dependencies.emplace_back("-MP");
     } else {
@@ -176,7 +182,8 @@ class Reader {
     if (is("l library")) {
       for (const std::string& library : items_of(value())) {
         const auto starts = [&](std::string_view start) { return library.starts_with(start); };
-        if (std::ranges::none_of(split(nvidias_libraries, ' '), starts)) job_.inputs.push_back({"-l" + library});
+        if (std::ranges::none_of(split(nvidias_libraries, ' '), starts))
+          job_.inputs.push_back({"-l" + library});
       }
     } else if (is("L library-path")) {
       for (const std::string& folder : items_of(value())) job_.inputs.push_back({"-L" + folder});
@@ -200,7 +207,8 @@ class Reader {
   }
 
   Job::Language language_of(const fs::path& file) const {
-    if (std::error_code ignored; !exists(file, ignored)) fail<FileError>("cc: there is no file `{}`", file.string());
+    if (std::error_code ignored; !exists(file, ignored))
+      fail<FileError>("cc: there is no file `{}`", file.string());
     const std::string extension = file.extension().string();
     if (among(extension, ".o .a .so .obj .lib") || file.string().find(".so.") != std::string::npos)
       return Job::Language::none;

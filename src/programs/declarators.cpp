@@ -8,7 +8,8 @@ namespace kernlink::programs {
 namespace {
 
 constexpr std::string_view qualifiers =
-    "const volatile static extern inline constexpr register typename struct class union enum template __restrict "
+    "const volatile static extern inline constexpr register typename struct class union enum template "
+    "__restrict "
     "__restrict__ __extension__ __device__ __host__ __constant__ __managed__ __shared__ __grid_constant__ "
     "__forceinline__ __noinline__ __inline__ __inline";
 constexpr std::string_view built_in_types =
@@ -64,9 +65,10 @@ std::vector<Declarator> list_at(const Words& words, std::size_t at, std::size_t 
 }  // namespace
 
 bool is_attribute(std::string_view word) {
-  return among(word,
-               "__attribute__ __launch_bounds__ __maxnreg__ __cluster_dims__ __align__ __builtin_align__ alignas "
-               "__declspec decltype __typeof__ typeof noexcept throw asm __asm__");
+  return among(
+      word,
+      "__attribute__ __launch_bounds__ __maxnreg__ __cluster_dims__ __align__ __builtin_align__ alignas "
+      "__declspec decltype __typeof__ typeof noexcept throw asm __asm__");
 }
 
 std::vector<Declarator> parameters_of(const Words& words, std::size_t opening) {

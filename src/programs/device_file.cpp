@@ -38,21 +38,25 @@ struct Variant {
 };
 
 CompileRequest request_for(const DeviceFile& file, const Variant& variant) {
-  CompileRequest request{.subject = CompileRequest::Subject::file, .source = file.source, .options = file.options};
+  CompileRequest request{
+      .subject = CompileRequest::Subject::file, .source = file.source, .options = file.options};
   request.checked = variant.checked;
-  if (file.is_for_debugger && !variant.checked && variant.lanes == Lanes::independent) request.options.emplace_back("-O0");
+  if (file.is_for_debugger && !variant.checked && variant.lanes == Lanes::independent)
+    request.options.emplace_back("-O0");
   if (variant.checked) std::erase(request.options, "-g");
   if (variant.is_joined) request.options.emplace_back("-D__KL_JOINED");
   return request;
 }
 
 std::string description_of(const DeviceFile& file, const Variant& variant) {
-  return fmt::format("{} {} {} {}", digest(file.source), join(request_for(file, variant).options, " "), variant.checked,
-                     static_cast<int>(variant.lanes));
+  return fmt::format("{} {} {} {}", digest(file.source), join(request_for(file, variant).options, " "),
+                     variant.checked, static_cast<int>(variant.lanes));
 }
 
 std::string object_of(const DeviceFile& file, const Variant& variant) {
-  const auto compile = [&] { return device_compiler().compile_file(request_for(file, variant), variant.lanes); };
+  const auto compile = [&] {
+    return device_compiler().compile_file(request_for(file, variant), variant.lanes);
+  };
   return cached(description_of(file, variant), compile).image;
 }
 
@@ -72,13 +76,17 @@ Binary with_loops(const DeviceFile& file, const Binary& plain) {
   const cpu::Needs needs(plain);
   const bool gains = needs.fibers || needs.range_checks;
   if (file.source_for_clang.empty() || needs.whole_grid || !(gains || file.may_stride)) return plain;
-  const CompileRequest request{.subject = CompileRequest::Subject::file, .source = file.source_for_clang, .options = file.options};
+  const CompileRequest request{
+      .subject = CompileRequest::Subject::file, .source = file.source_for_clang, .options = file.options};
   const std::string description = digest(request.source) + join(request.options, " ");
   const auto build = [&](const cpu::LoopCompiler& loops) {
-    const Binary bitcode = cached(description, [&] { return Binary{loops.front_end().bitcode_for(request)}; });
-    return device_compiler().link_kernel({loops.object_for(bitcode.image, plain.symbol, !gains)}, plain.symbol, false, Lanes::independent);
+    const Binary bitcode =
+        cached(description, [&] { return Binary{loops.front_end().bitcode_for(request)}; });
+    return device_compiler().link_kernel({loops.object_for(bitcode.image, plain.symbol, !gains)},
+                                         plain.symbol, false, Lanes::independent);
   };
-  return cached(description + plain.symbol, [&] { return cpu::try_loops(kernel_name(plain.symbol), build).value_or(plain); });
+  return cached(description + plain.symbol,
+                [&] { return cpu::try_loops(kernel_name(plain.symbol), build).value_or(plain); });
 }
 
 /// A kernel's image would have its own copy of such a variable, which the host never sees.
@@ -87,9 +95,11 @@ void require_only_device_symbols(const DeviceFile& file, const Binary& binary) {
   for (const Symbol& symbol : image.symbols()) {
     const auto starts = [&](std::string_view start) { return symbol.name.starts_with(start); };
     if (symbol.type == STT_OBJECT && symbol.size > 0 && image.is_writable(symbol) &&
-        std::ranges::none_of(split("_ZZ _ZGV _ZN8__kl_cpu __kl_ __dso_ completed. DW.ref .L *.L", ' '), starts)) {
-      fail<CompileError>("{}: error: device code uses the host's variable `{}`; declare it __device__ or __managed__",
-                         file.name, demangled(symbol.name));
+        std::ranges::none_of(split("_ZZ _ZGV _ZN8__kl_cpu __kl_ __dso_ completed. DW.ref .L *.L", ' '),
+                             starts)) {
+      fail<CompileError>(
+          "{}: error: device code uses the host's variable `{}`; declare it __device__ or __managed__",
+          file.name, demangled(symbol.name));
     }
   }
 }
@@ -102,9 +112,15 @@ const cpu::Compiler& device_compiler() {
 }
 
 std::string DeviceFile::packed() const {
-  Strings fields{std::string(object_format), name, source, source_for_clang, join(options, " "),
-                 fmt::format("{:d}{:d}{:d}{:d}", mentions_volatile, is_for_debugger, is_relocatable, may_stride)};
-  for (const auto& [file, text] : users_files) fields.insert(fields.end(), {file, text.substr(0, text.find('\0'))});
+  Strings fields{
+      std::string(object_format),
+      name,
+      source,
+      source_for_clang,
+      join(options, " "),
+      fmt::format("{:d}{:d}{:d}{:d}", mentions_volatile, is_for_debugger, is_relocatable, may_stride)};
+  for (const auto& [file, text] : users_files)
+    fields.insert(fields.end(), {file, text.substr(0, text.find('\0'))});
   // An empty name ends the files.
   fields.resize(fields.size() + 2);
   return join(fields, std::string_view("\0", 1));
@@ -116,21 +132,25 @@ DeviceFile DeviceFile::unpacked(const char* data) {
     data += field.size() + 1;
     return field;
   };
-  if (next() != object_format) fail<DeviceError>("another version of Kernlink built this program; build it again");
+  if (next() != object_format)
+    fail<DeviceError>("another version of Kernlink built this program; build it again");
   DeviceFile file{.name = next(), .source = next(), .source_for_clang = next()};
   const std::string options = next(), flags = next();
   for (const std::string_view option : split(options, ' ')) file.options.emplace_back(option);
-  file.mentions_volatile = flags[0] == '1', file.is_for_debugger = flags[1] == '1', file.is_relocatable = flags[2] == '1', file.may_stride = flags[3] == '1';
+  file.mentions_volatile = flags[0] == '1', file.is_for_debugger = flags[1] == '1',
+  file.is_relocatable = flags[2] == '1', file.may_stride = flags[3] == '1';
   for (std::string each; !(each = next()).empty();) file.users_files.emplace_back(each, next());
   return file;
 }
 
 void DeviceFile::verify() const {
   try {
-    require_only_device_symbols(*this, linked(std::array{this}, "_ZZ*11__kl_kernel*", {false, Lanes::independent, false}));
+    require_only_device_symbols(
+        *this, linked(std::array{this}, "_ZZ*11__kl_kernel*", {false, Lanes::independent, false}));
   } catch (const cpu::UndefinedSymbol& error) {
     if (!is_relocatable)
-      fail<CompileError>("{}: error: in device code, {}. If another file does, give -rdc=true", name, error.what());
+      fail<CompileError>("{}: error: in device code, {}. If another file does, give -rdc=true", name,
+                         error.what());
   }
 }
 
@@ -139,7 +159,8 @@ Strings DeviceFile::kernel_symbols() const {
   const ElfFile object(bytes);
   Strings symbols;
   for (const Symbol& symbol : object.symbols()) {
-    if (symbol.name.starts_with("_ZZ") && symbol.name.ends_with("11__kl_kernel")) symbols.emplace_back(symbol.name);
+    if (symbol.name.starts_with("_ZZ") && symbol.name.ends_with("11__kl_kernel"))
+      symbols.emplace_back(symbol.name);
   }
   return symbols;
 }
@@ -155,7 +176,8 @@ std::string kernel_name(const std::string& symbol) {
   return name;
 }
 
-Binary DeviceFile::kernel(const std::string& symbol, bool checked, std::span<const DeviceFile* const> others) const {
+Binary DeviceFile::kernel(const std::string& symbol, bool checked,
+                          std::span<const DeviceFile* const> others) const {
   std::vector files{this};
   const auto build = [&] {
     const bool is_joined = files.size() > 1;

@@ -27,11 +27,13 @@ struct DeviceFile {
   /// Throws DeviceError for one that another version has packed.
   static DeviceFile unpacked(const char* data);
 
-  /// Compiles all of it. Throws CompileError, also for a use of the host's variables or of what is not defined.
+  /// Compiles all of it. Throws CompileError, also for a use of the host's variables or of what is not
+  /// defined.
   void verify() const;
   /// The mangled name of each kernel's `Entry`. Throws CompileError.
   Strings kernel_symbols() const;
-  /// The kernel whose `Entry` has this mangled name. It may call the functions of `others`. Throws CompileError.
+  /// The kernel whose `Entry` has this mangled name. It may call the functions of `others`. Throws
+  /// CompileError.
   Binary kernel(const std::string& symbol, bool checked, std::span<const DeviceFile* const> others) const;
 };
 

@@ -49,7 +49,8 @@ class Build {
   explicit Build(Job job) : job_(std::move(job)) { write_headers(workspace_.header_folder()); }
 
   detail::BuiltProgram run() {
-    const auto sources = std::ranges::count_if(job_.inputs, [](auto& each) { return each.language != Job::Language::none; });
+    const auto sources =
+        std::ranges::count_if(job_.inputs, [](auto& each) { return each.language != Job::Language::none; });
     if (job_.goal == Job::Goal::objects && job_.output && sources > 1)
       fail("cc: -o names one file, but -c makes one for each of the {} sources", sources);
     for (const Job::Input& input : job_.inputs) {
@@ -71,7 +72,9 @@ class Build {
     }
     if (job_.goal == Job::Goal::program) {
       const fs::path library = own_library_path();
-      host(joined({job_.host, linked, {library, "-Xlinker", "-rpath=" + library.parent_path().string()},
+      host(joined({job_.host,
+                   linked,
+                   {library, "-Xlinker", "-rpath=" + library.parent_path().string()},
                    {"-lstdc++", "-lm", "-pthread", "-ldl", "-o", output("a.out")}}));
       if (job_.runs) built_.program_to_run = fs::absolute(output("a.out"));
     }
@@ -82,14 +85,17 @@ class Build {
   std::string output(const fs::path& usual) const {
     return job_.output ? *job_.output : (job_.output_folder / usual).string();
   }
-  std::string without_workspace(std::string_view text) const { return replaced(text, workspace_.path(""), "kernlink/"); }
+  std::string without_workspace(std::string_view text) const {
+    return replaced(text, workspace_.path(""), "kernlink/");
+  }
 
   void step(const Strings& command) {
     if (job_.is_verbose) built_.messages += join(command, " ") + '\n';
     const cpu::Outcome outcome = cpu::run_program(command);
     const std::string log = without_workspace(outcome.output);
     if (!outcome.succeeded)
-      throw CompileError(built_.messages + std::string(trimmed(log)) + note_on_headers(log) + cpu::note_on_unsupported(log));
+      throw CompileError(built_.messages + std::string(trimmed(log)) + note_on_headers(log) +
+                         cpu::note_on_unsupported(log));
     built_.messages += log;
   }
   void host(const Strings& arguments) { step(joined({{job_.host_compiler}, arguments})); }
@@ -97,11 +103,13 @@ class Build {
   /// What every step that reads the user's source is given, but for the host compiler's own options.
   Strings reading(const Job::Input& input) const {
     const std::string headers = workspace_.header_folder();
-    Strings all{"-I", headers, "-isystem", headers + "/installed"};
+    Strings all{"-isystem", headers, "-isystem", headers + "/installed"};
     if (input.language != Job::Language::c) all.push_back(job_.standard);
-    if (input.language == Job::Language::cuda) all.insert(all.end(), {"-include", headers + "/__kl_program.h"});
+    if (input.language == Job::Language::cuda)
+      all.insert(all.end(), {"-include", "__kl_program.h"});
     if (job_.is_relocatable) all.emplace_back("-D__CUDACC_RDC__");
-    return joined({all, job_.preprocessor, {input.language == Job::Language::c ? "-xc" : "-xc++", input.text}});
+    return joined(
+        {all, job_.preprocessor, {input.language == Job::Language::c ? "-xc" : "-xc++", input.text}});
   }
 
   Strings listing_headers(const std::string& object) const {
@@ -116,9 +124,13 @@ class Build {
   /// Gives the object, where the goal has one.
   std::string translate(const Job::Input& input, std::size_t number) {
     if (job_.goal == Job::Goal::preprocessed || job_.goal == Job::Goal::dependencies) {
-      const Strings mode = job_.goal == Job::Goal::preprocessed ? Strings{"-E"} : joined({{"-MM"}, job_.dependencies});
+      const Strings mode =
+          job_.goal == Job::Goal::preprocessed ? Strings{"-E"} : joined({{"-MM"}, job_.dependencies});
       workspace_.write("text", "");
-      host(joined({mode, job_.host, {"-D__KL_HOST_PASS", "-o", job_.output.value_or(workspace_.path("text"))}, reading(input)}));
+      host(joined({mode,
+                   job_.host,
+                   {"-D__KL_HOST_PASS", "-o", job_.output.value_or(workspace_.path("text"))},
+                   reading(input)}));
       built_.output += workspace_.read("text");
       return {};
     }
@@ -140,7 +152,8 @@ class Build {
   }
 
   /// Empty where the kernels cannot have loops.
-  std::string source_for_clang(const Job::Input& input, const Strings& options, const RewriteOptions& rewriting) {
+  std::string source_for_clang(const Job::Input& input, const Strings& options,
+                               const RewriteOptions& rewriting) {
     const auto preprocess = [&](const cpu::LoopCompiler& loops) {
       return Binary{rewritten(preprocessed(loops.program(), input, options), rewriting).text};
     };
@@ -149,36 +162,48 @@ class Build {
 
   void compile_cuda(const Job::Input& input, const std::string& object, const Strings& listing) {
     // Without this g++ marks each part of a line that comes from a system's macro.
-    const Strings plain_lines = device_compiler().is_clang() ? Strings() : Strings{"-ftrack-macro-expansion=0"};
+    const Strings plain_lines =
+        device_compiler().is_clang() ? Strings() : Strings{"-ftrack-macro-expansion=0"};
     const Strings for_device = joined({job_.host, {"-w", "-U_FORTIFY_SOURCE"}});
-    const std::string host_text = preprocessed(job_.host_compiler, input, joined({job_.host, listing, {"-D__KL_HOST_PASS"}}));
+    const std::string host_text =
+        preprocessed(job_.host_compiler, input, joined({job_.host, listing, {"-D__KL_HOST_PASS"}}));
     RewriteOptions rewriting{Pass::host, digest(host_text), job_.is_relocatable};
     const Rewritten for_host = rewritten(host_text, rewriting);
 
     rewriting.pass = Pass::device;
-    Rewritten device = rewritten(preprocessed(device_compiler().program(), input, joined({for_device, plain_lines})), rewriting);
-    DeviceFile file{.name = input.text, .options = joined({{job_.standard}, job_.device}),
-                    .mentions_volatile = device.mentions_volatile, .is_for_debugger = job_.is_for_debugger,
+    Rewritten device = rewritten(
+        preprocessed(device_compiler().program(), input, joined({for_device, plain_lines})), rewriting);
+    DeviceFile file{.name = input.text,
+                    .options = joined({{job_.standard}, job_.device}),
+                    .mentions_volatile = device.mentions_volatile,
+                    .is_for_debugger = job_.is_for_debugger,
                     .is_relocatable = job_.is_relocatable && device.has_device_code};
     std::future<void> verified;
     if (device.has_device_code) {
       file.source = std::move(device.text);
       for (const std::string& name : device.users_files) {
-        if (std::error_code ignored; fs::is_regular_file(name, ignored)) file.users_files.emplace_back(name, read_file(name, max_bytes));
+        if (std::error_code ignored; fs::is_regular_file(name, ignored))
+          file.users_files.emplace_back(name, read_file(name, max_bytes));
       }
-      file.may_stride = std::ranges::any_of(file.users_files, cpu::may_stride, &HeaderFiles::value_type::second);
+      file.may_stride =
+          std::ranges::any_of(file.users_files, cpu::may_stride, &HeaderFiles::value_type::second);
       verified = std::async(std::launch::async, [file] { file.verify(); });
       if (!job_.is_for_debugger) file.source_for_clang = source_for_clang(input, for_device, rewriting);
     }
 
     const std::string data = fmt::format(".pushsection .rodata\n.Lkl_data: .incbin {}\n.popsection",
                                          in_quotes(workspace_.write("device.bin", file.packed())));
-    const std::string source = fmt::format("{}\n__asm__({});\n", for_host.text, replaced(in_quotes(data), "\n", "\\n"));
+    const std::string source =
+        fmt::format("{}\n__asm__({});\n", for_host.text, replaced(in_quotes(data), "\n", "\\n"));
     // The lines are for a checked run's reports. The user's macros have been expanded, and must not be again.
     Strings options = joined({{"-g1", job_.standard}, job_.host, cpu::Workspace::prelude_macros(0)});
-    std::erase_if(options, [](const std::string& each) { return each.starts_with("-D") && !each.starts_with("-D__KL"); });
-    host(joined({options, {"-D__KL_HOSTED", "-D__KL_HOST_PASS", "-Ulinux", "-Uunix", "-frtti", "-fno-lto", "-Wno-unknown-pragmas",
-                           "-Wno-psabi", "-Wno-register", "-c", workspace_.write("host.cpp", source), "-o", workspace_.path("host.o")}}));
+    std::erase_if(options, [](const std::string& each) {
+      return each.starts_with("-D") && !each.starts_with("-D__KL");
+    });
+    host(joined({options,
+                 {"-D__KL_HOSTED", "-D__KL_HOST_PASS", "-Ulinux", "-Uunix", "-frtti", "-fno-lto",
+                  "-Wno-unknown-pragmas", "-Wno-psabi", "-Wno-register", "-c",
+                  workspace_.write("host.cpp", source), "-o", workspace_.path("host.o")}}));
     if (verified.valid()) verified.get();
     replace_file(object, Durability::cached, [bytes = workspace_.read("host.o")](std::FILE* out) {
       std::fwrite(bytes.data(), 1, bytes.size(), out);

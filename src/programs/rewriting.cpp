@@ -95,7 +95,8 @@ class Rewriter {
     const std::string_view word = words_[at];
     if (word == "<" && words_.spells(at, "<<<") && words_[at - 1] != "operator") return rewrite_launch(at);
     if (word == "void" && words_[at + 1] == "*") rewrite_cast(at);
-    if (!words_.is_system(at) && among(word, "volatile __threadfence_block")) result_.mentions_volatile = true;
+    if (!words_.is_system(at) && among(word, "volatile __threadfence_block"))
+      result_.mentions_volatile = true;
     if (among(word, "texture surface") && words_[at + 1] == "<") rewrite_reference(at);
     if (!word.starts_with("__")) return at;
 
@@ -112,11 +113,13 @@ class Rewriter {
   std::string prelude() const {
     const std::string label = fmt::format("{}{}", import_prefix, options_.id);
     return "#include \"language/prelude.cuh\"\n" +
-           (is_host() ? fmt::format("extern const char __kl_data[] __asm__(\".Lkl_data\") "
-                                    "__attribute__((visibility(\"hidden\"))); static ::__kl::File __kl_file{{__kl_data}}; "
-                                    "static const int __kl_added = kernlink_add_file(&__kl_file, \"{}\");",
-                                    label)
-                      : fmt::format("extern ::__kl::File __kl_file __asm__(\"{}\") __attribute__((weak));", label));
+           (is_host()
+                ? fmt::format(
+                      "extern const char __kl_data[] __asm__(\".Lkl_data\") "
+                      "__attribute__((visibility(\"hidden\"))); static ::__kl::File __kl_file{{__kl_data}}; "
+                      "static const int __kl_added = kernlink_add_file(&__kl_file, \"{}\");",
+                      label)
+                : fmt::format("extern ::__kl::File __kl_file __asm__(\"{}\") __attribute__((weak));", label));
   }
 
   /// The first token of the expression that ends before `end`.
@@ -153,8 +156,10 @@ class Rewriter {
     while (closing < words_.size() && words_[closing] != ";" && !words_.spells(closing, ">>>("))
       closing = among(words_[closing], "( [ {") ? words_.after(closing) : closing + 1;
     if (!words_.spells(closing, ">>>(") || words_.partner(closing + 3) == words_.size())
-      fail<CompileError>("{}: error: a launch is written `kernel<<<grid, block>>>(arguments)`", words_.place(opening));
-    insert_before(start_of_callee(opening), fmt::format("(::__kl::configure({}), ", words_.line(opening + 3, closing)));
+      fail<CompileError>("{}: error: a launch is written `kernel<<<grid, block>>>(arguments)`",
+                         words_.place(opening));
+    insert_before(start_of_callee(opening),
+                  fmt::format("(::__kl::configure({}), ", words_.line(opening + 3, closing)));
     replace(opening, closing + 2, empty_lines(text_of(opening, closing + 2)));
     insert_after(words_.partner(closing + 3), ")");
     return closing + 2;
@@ -202,7 +207,8 @@ class Rewriter {
       arguments.push_back(names.back() + (each.is_pack ? "..." : ""));
     }
     const std::string launch = fmt::format(
-        "struct __kl_kernel {{}}; static ::__kl::Kernel __kl_record{{&__kl_file, &typeid(struct __kl_kernel), "
+        "struct __kl_kernel {{}}; static ::__kl::Kernel __kl_record{{&__kl_file, &typeid(struct "
+        "__kl_kernel), "
         "\"{}\", \"{}\", int({})}}; ::__kl::launch({}); }}",
         words_[name], join(names, " "), launch_bound(body), join(arguments, ", "));
     const std::size_t end = words_.partner(body);
@@ -216,8 +222,10 @@ class Rewriter {
     for (std::size_t each = body; each < end; ++each) {
       if (words_[each] == member) member = "__kl_run";
     }
-    insert_before(body, fmt::format("{{ struct __kl_body {{ static void {}({}) ", member, join(declarations, ", ")));
-    insert_after(end, fmt::format(" static constexpr auto __kl_address() {{ return &{0}; }} }}; __attribute__((used)) static const ::__kl_cpu::__Entry __kl_kernel = "
+    insert_before(
+        body, fmt::format("{{ struct __kl_body {{ static void {}({}) ", member, join(declarations, ", ")));
+    insert_after(end, fmt::format(" static constexpr auto __kl_address() {{ return &{0}; }} }}; "
+                                  "__attribute__((used)) static const ::__kl_cpu::__Entry __kl_kernel = "
                                   "::__kl_cpu::__entry_of<__kl_body>(&__kl_body::{0}); {1}",
                                   member, launch));
     return body - 1;
@@ -249,11 +257,13 @@ class Rewriter {
     }
     const std::vector<Declarator> all = declarators_of(words_, statement_);
     const std::size_t first = statement_, head_end = all[0].end;
-    if (all[0].is_function || !all[0].has_name || has(first, head_end, "typedef using __shared__ constexpr")) return;
+    if (all[0].is_function || !all[0].has_name || has(first, head_end, "typedef using __shared__ constexpr"))
+      return;
     // Each kernel may as well have its own copy of a constant.
     if (all[0].has_initializer && has(first, head_end, "const") && !has(first, head_end, "* (")) return;
     if (has(first, head_end, "template"))
-      fail<CompileError>("{}: error: the cpu device has no templates of device variables", words_.place(qualifier));
+      fail<CompileError>("{}: error: the cpu device has no templates of device variables",
+                         words_.place(qualifier));
     for (declared_ = all.back().end; declared_ < words_.size() && words_[declared_] != ";";)
       declared_ = words_.after(declared_);
     if (declared_ == words_.size()) return;
@@ -268,19 +278,25 @@ class Rewriter {
       if (has(first, head_end, "extern")) externs_.insert(label);
       is_own = is_own && !externs_.contains(label);
       if (is_host()) {
-        insert_after(declared_, fmt::format(" static const int __kl_added_{0} = ::__kl::add_variable(\"{1}\", \"{2}\", {2}, 0);",
-                                            each.name, label, name));
+        insert_after(
+            declared_,
+            fmt::format(" static const int __kl_added_{0} = ::__kl::add_variable(\"{1}\", \"{2}\", {2}, 0);",
+                        each.name, label, name));
       } else {
         insert_before(each.name, "__kl_own_");
-        insert_after(declared_, fmt::format(" extern {2} decltype(__kl_own_{0}) {0} __asm__(\"{1}\") __attribute__((weak));",
-                                            name, label, is_in_unnamed_namespace() ? "\"C\"" : ""));
+        insert_after(
+            declared_,
+            fmt::format(" extern {2} decltype(__kl_own_{0}) {0} __asm__(\"{1}\") __attribute__((weak));",
+                        name, label, is_in_unnamed_namespace() ? "\"C\"" : ""));
       }
     }
     // As with nvcc, two files may each have a variable of one name.
     if (is_own) insert_before(first, "static ");
   }
 
-  bool is_in_unnamed_namespace() const { return std::ranges::count(namespaces_, "namespace", &Namespace::name) > 0; }
+  bool is_in_unnamed_namespace() const {
+    return std::ranges::count(namespaces_, "namespace", &Namespace::name) > 0;
+  }
 
   const std::string_view source_;
   const Words words_;
@@ -290,7 +306,8 @@ class Rewriter {
 
   /// The first token of the statement at hand.
   std::size_t statement_ = 0;
-  /// Where the outermost braces that are no namespace's end, and where the last device variables' statement does.
+  /// Where the outermost braces that are no namespace's end, and where the last device variables' statement
+  /// does.
   std::size_t block_end_ = 0, declared_ = 0;
   std::vector<Namespace> namespaces_;
   std::set<std::string_view> kernels_;

@@ -8,7 +8,8 @@
 // line keeps its number.
 //
 //   k<<<g, b>>>(x)              (push(g, b), k(x))
-//   __global__ void k(int x)    a function that launches the kernel. For the device, the body goes into a local
+//   __global__ void k(int x)    a function that launches the kernel. For the device, the body goes into a
+//   local
 //                               class, and a static `Entry` leads to it. The host finds that by its mangled
 //                               name, so templates, overloads and lambdas need no names of their own.
 //   __device__ int v;           the host defines and registers it, and the device imports it.

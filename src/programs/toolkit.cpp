@@ -29,7 +29,8 @@ constexpr auto program_headers = std::to_array<StandIn>({
     {"__kl_calls.h", "programs/headers/calls.cuh"},
     {"__kl_launching.h", "programs/headers/launching.cuh"},
     {"__kl_references.h", "programs/headers/references.cuh"},
-    {"cuda_runtime.h cuda_runtime_api.h cuda.h driver_types.h builtin_types.h vector_types.h vector_functions.h "
+    {"cuda_runtime.h cuda_runtime_api.h cuda.h driver_types.h builtin_types.h vector_types.h "
+     "vector_functions.h "
      "device_launch_parameters.h device_functions.h math_functions.h texture_types.h surface_types.h "
      "driver_functions.h channel_descriptor.h cuda_profiler_api.h cuda_device_runtime_api.h host_defines.h "
      "device_atomic_functions.h cuda_texture_types.h library_types.h",
@@ -40,8 +41,10 @@ constexpr auto program_headers = std::to_array<StandIn>({
     {"curand.h", "programs/headers/random.cuh"},
     {"curand_kernel.h", "programs/headers/random_states.cuh"},
     {"cub/block/block_reduce.cuh cub/block/block_scan.cuh cub/block/block_load.cuh cub/block/block_store.cuh "
-     "cub/warp/warp_reduce.cuh cub/warp/warp_scan.cuh", "programs/headers/cub_block.cuh"},
-    {"cub/cub.cuh cub/device/device_reduce.cuh cub/device/device_scan.cuh cub/device/device_select.cuh", "programs/headers/cub_device.cuh"},
+     "cub/warp/warp_reduce.cuh cub/warp/warp_scan.cuh cub/util_type.cuh",
+     "programs/headers/cub_block.cuh"},
+    {"cub/cub.cuh cub/device/device_reduce.cuh cub/device/device_scan.cuh cub/device/device_select.cuh",
+     "programs/headers/cub_device.cuh"},
     {"nvToolsExt.h nvtx3/nvToolsExt.h", "programs/headers/ranges.cuh"},
     {"thrust/system/cpp/memory_resource.h", "programs/headers/thrust_memory.cuh"},
     {"thrust/system/cpp/detail/malloc_and_free.h", "programs/headers/thrust_malloc.cuh"},
@@ -52,7 +55,8 @@ constexpr auto program_headers = std::to_array<StandIn>({
 /// an `#include` that fails, since `#error` does not stop a compiler.
 constexpr std::string_view lacking_headers =
     "cublas.h cublasLt.h cublasXt.h cusparse.h cusparse_v2.h cusolverDn.h cusolverSp.h cusolverRf.h cudnn.h "
-    "nccl.h npp.h nppi.h npps.h nvjpeg.h nvrtc.h nvml.h mma.h cuda_fp8.h cuda_fp4.h cuda_pipeline.h cuda_gl_interop.h "
+    "nccl.h npp.h nppi.h npps.h nvjpeg.h nvrtc.h nvml.h mma.h cuda_fp8.h cuda_fp4.h cuda_pipeline.h "
+    "cuda_gl_interop.h "
     "cuda_occupancy.h cuda/pipeline cuda/barrier cuda/atomic cuda/semaphore cuda/ptx";
 
 /// The 4 is Thrust's serial back end. The rest keeps it from the toolkit's own short floats.
@@ -72,8 +76,8 @@ void write_header(const fs::path& path, std::string_view text) {
 
 std::optional<fs::path> thrusts_folder() {
   const fs::path toolkit = settings::variable("CUDA_HOME").value_or("/usr/local/cuda");
-  for (const fs::path& folder : {toolkit / "include/cccl", toolkit / "include", fs::path("/usr/local/include"),
-                                 fs::path("/usr/include")}) {
+  for (const fs::path& folder : {toolkit / "include/cccl", toolkit / "include",
+                                 fs::path("/usr/local/include"), fs::path("/usr/include")}) {
     if (std::error_code ignored; exists(folder / "thrust/version.h", ignored)) return folder;
   }
   return {};
@@ -87,7 +91,8 @@ void wrap_thrust(const fs::path& folder) {
   std::error_code error;
   create_directories(folder / "installed", error);
   for (const char* name : {"thrust", "cuda", "nv"}) {
-    if (exists(*installed / name, error)) create_directory_symlink(*installed / name, folder / "installed" / name, error);
+    if (exists(*installed / name, error))
+      create_directory_symlink(*installed / name, folder / "installed" / name, error);
   }
   for (const char* part : {"thrust", "thrust/iterator", "thrust/random", "cuda/std"}) {
     for (const fs::directory_entry& entry : fs::directory_iterator(*installed / part, error)) {
@@ -100,7 +105,8 @@ void wrap_thrust(const fs::path& folder) {
       }
       if (name == "thrust/execution_policy.h") after += "#include <thrust/system/cuda/execution_policy.h>\n";
       // With Thrust's back end for CUDA, these come unasked.
-      if (name == "thrust/device_vector.h") after += "#include <thrust/extrema.h>\n#include <thrust/system_error.h>\n";
+      if (name == "thrust/device_vector.h")
+        after += "#include <thrust/extrema.h>\n#include <thrust/system_error.h>\n";
       write_header(folder / name, fmt::format("{}#include <installed/{}>\n{}", before, name.string(), after));
     }
   }
@@ -111,12 +117,13 @@ void write_link_stub(const fs::path& path) {
   const std::string library = read_file(own_library_path(), max_bytes);
   std::string source;
   for (const std::string_view name : ElfFile(library).exports()) {
-    if (name.starts_with("kernlink_") && name != "kernlink_no_shared_memory") source += fmt::format("void {}() {{}}\n", name);
+    if (name.starts_with("kernlink_") && name != "kernlink_no_shared_memory")
+      source += fmt::format("void {}() {{}}\n", name);
   }
   const cpu::Workspace workspace(false);
-  const cpu::Outcome outcome =
-      cpu::run_program({device_compiler().program(), "-shared", "-fPIC", "-xc", workspace.write("stub.c", source), "-Xlinker",
-                        "-soname=" + own_library_path().string(), "-o", path});
+  const cpu::Outcome outcome = cpu::run_program({device_compiler().program(), "-shared", "-fPIC", "-xc",
+                                                 workspace.write("stub.c", source), "-Xlinker",
+                                                 "-soname=" + own_library_path().string(), "-o", path});
   if (!outcome.succeeded) fail<FileError>("cannot write {}: {}", path.string(), outcome.output);
 }
 

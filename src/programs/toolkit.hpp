@@ -9,8 +9,8 @@ namespace kernlink::programs {
 /// Throws FileError.
 void write_headers(const std::filesystem::path& folder);
 
-/// Writes `bin/nvcc`, `include` and `lib64` into `folder`, for Makefiles that name such paths. `command` is the
-/// `kernlink` program. Throws FileError.
+/// Writes `bin/nvcc`, `include` and `lib64` into `folder`, for Makefiles that name such paths. `command` is
+/// the `kernlink` program. Throws FileError.
 void write_toolkit(const std::filesystem::path& folder, const std::filesystem::path& command);
 
 }  // namespace kernlink::programs

@@ -25,7 +25,8 @@ Words::Words(std::string_view source) {
     if (at < first + 3 || !is_digit(tokens[first + 1].text[0])) continue;
     Marker marker{size(), tokens[at].text.data() + 1, "", std::stoi(std::string(tokens[first + 1].text))};
     std::istringstream(std::string(tokens[first + 2].text)) >> std::quoted(marker.file);
-    in_system = std::any_of(&tokens[first + 3], &tokens[at], [](const Token& flag) { return flag.text == "3"; });
+    in_system =
+        std::any_of(&tokens[first + 3], &tokens[at], [](const Token& flag) { return flag.text == "3"; });
     if (!in_system && !marker.file.starts_with('<')) users_files_.insert(marker.file);
     markers_.push_back(std::move(marker));
   }
@@ -46,7 +47,8 @@ void Words::pair_brackets() {
 }
 
 bool Words::spells(std::size_t at, std::string_view marks) const {
-  return std::ranges::all_of(marks, [&](const char& mark) { return (*this)[at++] == std::string_view(&mark, 1); });
+  return std::ranges::all_of(marks,
+                             [&](const char& mark) { return (*this)[at++] == std::string_view(&mark, 1); });
 }
 
 std::string Words::line(std::size_t first, std::size_t end) const {
@@ -61,7 +63,8 @@ std::string Words::line(std::size_t first, std::size_t end) const {
 std::string Words::place(std::size_t at) const {
   const auto next = std::ranges::upper_bound(markers_, at, {}, &Marker::word);
   if (next == markers_.begin()) return {};
-  return fmt::format("{}:{}", next[-1].file, next[-1].line + std::count(next[-1].start, words_[at].data(), '\n'));
+  return fmt::format("{}:{}", next[-1].file,
+                     next[-1].line + std::count(next[-1].start, words_[at].data(), '\n'));
 }
 
 std::size_t Words::after(std::size_t at) const {

@@ -15,7 +15,8 @@ void inspect(Context& context, Gate& gate, const Program& checked, const Geometr
              std::span<const CheckedBuffer> given, std::vector<AccessPattern>* accesses) {
   std::map<Storage*, ByteRanges> unwritten;
   Inspection inspection{.lent = context.lent_blocks(),
-                        .plain = plain != nullptr ? plain->module.get() : nullptr, .accesses = accesses};
+                        .plain = plain != nullptr ? plain->module.get() : nullptr,
+                        .accesses = accesses};
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     if (arguments[index].kind != LaunchArgument::Kind::buffer) continue;
     const auto is_it = [&](const Use& use) { return gate.address(*use.storage) == arguments[index].block; };

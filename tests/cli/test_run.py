@@ -107,3 +107,30 @@ def test_the_kernel_must_be_named_where_there_are_several(device):
 
 def test_a_missing_source_is_named(kernlink):
     assert "absent.cu" in kernlink.error(1, "run", "absent.cu")
+
+
+def test_structs_are_laid_out_by_the_compiler(kernlink):
+    (kernlink.folder / "k.cu").write_text(
+        "struct Term { char power; double weight; float2 shift; };\n"
+        "__global__ void k(float* out, Term one, const Term* more, int count) {\n"
+        "  out[0] = one.power * one.weight + one.shift.y + more[count - 1].weight; }"
+    )
+    words = ["run", "k.cu", "--device", "cpu", "--threads", 1, "zeros:1"]
+    assert kernlink(*words, "{2, 3, {0, 0.5}}", "[{1, 10}, {1, 20}]", 2).strip() == "[26.5]"
+    assert "with a number for each member, but this has `exit(1)`" in kernlink.error(
+        2, *words, "{exit(1)}", "null", 0
+    )
+    assert "does not fit `Term`" in kernlink.error(2, *words, "{1, 2, 3, 4, 5}", "null", 0)
+
+
+def test_textures_surfaces_and_accesses(kernlink):
+    (kernlink.folder / "k.cu").write_text(
+        "__global__ void k(cudaTextureObject_t in, cudaSurfaceObject_t out, int width) {\n"
+        "  surf1Dwrite(tex2D<float>(in, threadIdx.x + 1, 0.5f) + width, out, 4 * threadIdx.x); }\n"
+        "__global__ void strided(int* a) { a[16 * threadIdx.x] = 1; }"
+    )
+    words = ["run", "k.cu", "--device", "cpu", "--grid", 1, "--kernel"]
+    printed = kernlink(*words, "k", "--block", 2, "texture:linear,border:[[2,4],[0,0]]", "zeros:2", "@width")
+    assert printed.split() == ["[5,", "4]"]
+    report = kernlink(*words, "strided", "--block", 32, "--accesses", "zeros:512")
+    assert report.startswith("uncoalesced access at k.cu:3: a warp's write to `a` takes 32 sectors")

@@ -4,6 +4,7 @@
 #include <climits>
 #include <numeric>
 
+#include "backends/cpu/loops/loop_compiler.hpp"
 #include "cpu/seam.hpp"
 
 namespace {
@@ -109,6 +110,8 @@ TEST_P(CpuLaunch, DividesByZeroAndOverflowsWithoutASignal) {
 
 TEST_P(CpuLaunch, RefusesAConversionOrAShiftThatAGpuWouldDoOtherwise) {
   for (const std::string barrier : {"", "__syncthreads();"}) {
+    // Loops give a GPU's results, which test_loops.py checks.
+    if (!barrier.empty() && kl::cpu::LoopCompiler::installed() != nullptr) continue;
     const auto module = load(request("__global__ void k(long* out, float x, int count) {" + barrier + R"(
       out[0] = int(x);
       out[1] = static_cast<unsigned char>(-x * 1e-9);

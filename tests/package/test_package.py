@@ -48,6 +48,7 @@ def outside_project(prefix, tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
     (folder / "main.cpp").write_text(EXAMPLES["README_0"])
     (folder / "smooth.cpp").write_text(GOOGLETEST)
+    (folder / "saxpy.cu").write_text(blocks("cuda")["programs_0"])
     (folder / "examples.cpp").write_text(
         "#include <iostream>\n#include <kernlink/kernlink.hpp>\nnamespace kl = kernlink;\n"
         "int main(int, char** words) {\n"
@@ -64,10 +65,15 @@ def outside_project(prefix, tmp_path_factory):
         + "add_executable(examples examples.cpp)\ntarget_link_libraries(examples kernlink::kernlink)\n"
         + "find_package(GTest REQUIRED)\nadd_executable(smooth smooth.cpp)\n"
         + "target_link_libraries(smooth kernlink::kernlink GTest::gtest_main)\n"
+        + blocks("cmake")["programs_0"]
     )
     run("cmake", "-GNinja", "-S", folder, "-B", folder / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", folder / "build", "--parallel", 2)
     return folder / "build"
+
+
+def test_cmake_builds_a_cuda_program(outside_project):
+    assert run(outside_project / "saxpy") == "y[999] = 2001\n"
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

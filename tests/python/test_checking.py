@@ -5,6 +5,7 @@ import pickle
 import kernlink as kl
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 
 HEAD = """#include <cooperative_groups.h>
 __device__ int table[4]; __device__ unsigned done; struct Pair { int x, y; };
@@ -387,3 +388,29 @@ def test_a_release_hands_data_over(cpu, order, is_race):
           a[2] = a[1];
         }}"""
     assert fault(body).kind == "race" if is_race else launch(body)[:3].tolist() == [1, 7, 7]
+
+
+@pytest.mark.parametrize(
+    ("use", "is_fault"),
+    [("t < 60 ? v : 0", False), ("v * 0.0f", True), ("min(v, 5)", True), ("v == 1", True)],
+)
+def test_unwritten_shared_memory_is_a_fault_only_where_its_value_matters(cpu, use, is_fault):
+    body = f"""__shared__ float s[64]; if (t < 60) s[t] = 2; __syncthreads();
+        const auto v = {"s[t]" if "0.0f" in use else "((int*)s)[t]"}; a[i] = __float_as_int({use});"""
+    if is_fault:
+        assert (fault(body).kind, fault(body).index) == ("uninitialized", 60)
+    else:
+        assert_array_equal(launch(body) != 0, np.arange(128) % 64 < 60)
+
+
+@pytest.mark.parametrize(
+    "overrun",
+    [
+        "int* p = own; p[b[4]] = 1;",
+        "for (int* p = own + b[0]; p < own + 20 * b[100]; ++p) *(volatile int*)p = -1;",
+        "__syncthreads(); int* p = own + b[0]; memset(p, -1, 40 * b[100]);",
+    ],
+)
+def test_a_pointer_that_leaves_a_local_array(cpu, overrun):
+    error = fault("int own[4] = {t, t, t, t};\n" + overrun + "\na[i] = own[t % 4];")
+    assert (error.kind, error.line) == ("out_of_bounds", 5)

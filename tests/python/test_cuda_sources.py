@@ -168,3 +168,21 @@ def test_a_kernel_under_a_false_condition_does_not_count(tmp_path, before, optio
     assert kl.kernel_names(path, **options) == ["other"] * is_listed + ["twice"]
     if not is_listed:
         assert kl.Kernel.from_file(path, **options)([3], device="cpu").a.tolist() == [6]
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_blocks_wait_for_each_other(request, device):
+    request.getfixturevalue(device)
+    rotate = kl.Kernel("""#include <cooperative_groups.h>
+        __global__ void rotate(int* values, int turns) {
+            const auto grid = cooperative_groups::this_grid();
+            __shared__ int next[40];
+            for (; turns > 0; --turns) {
+                next[threadIdx.x] = values[(grid.thread_rank() + 47) % grid.size()];
+                grid.sync();
+                values[grid.thread_rank()] = next[threadIdx.x];
+                grid.sync();
+            }
+        }""")
+    values = np.arange(240, dtype="int32")
+    np.testing.assert_array_equal(rotate(values, 3, grid=6, block=40).values, np.roll(values, -3 * 47))

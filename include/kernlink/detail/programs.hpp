@@ -19,7 +19,8 @@ struct BuiltProgram {
 /// CompileError with the compiler's messages.
 BuiltProgram build_program(std::span<const std::string> arguments);
 
-/// Writes a folder that is laid out as NVIDIA's toolkit is, whose `bin/nvcc` leads to `command`. Throws FileError.
+/// Writes a folder that is laid out as NVIDIA's toolkit is, whose `bin/nvcc` leads to `command`. Throws
+/// FileError.
 void write_toolkit(const std::filesystem::path& folder, const std::filesystem::path& command);
 
 }  // namespace kernlink::detail

@@ -24,8 +24,8 @@ inline constexpr std::string_view block_limit_symbol = "__kl_block_limit";
 /// Defines it, if `object` has bounds.
 std::string block_limit(const ElfFile& object);
 
-/// Defines the sanitizer's handlers of conversions and shifts that `symbols` lack, as jumps to its `Hooks`. As
-/// C++ in the prelude they would add to the time of every compile.
+/// Defines the sanitizer's handlers of conversions and shifts that `symbols` lack, as jumps to its `Hooks`.
+/// As C++ in the prelude they would add to the time of every compile.
 std::string range_handlers(std::span<const Symbol> symbols);
 
 /// Defines each `extern __shared__` array that `symbols` lack, all at one address. Empty if there is none.

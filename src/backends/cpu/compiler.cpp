@@ -164,8 +164,8 @@ std::vector<std::string> Compiler::flags(Subject subject) const {
   }
   if (subject == Subject::file) {
     // Its host code must still be read, and is then dropped.
-    append(all, {"-D__KL_HOSTED", "-Dmain=__kl_main", "-D__assert_fail=__kl_assert_fail", "-fexceptions", "-frtti",
-                 "-fpermissive", "-w"});
+    append(all, {"-D__KL_HOSTED", "-Dmain=__kl_main", "-D__assert_fail=__kl_assert_fail", "-fexceptions",
+                 "-frtti", "-fpermissive", "-w"});
     if (!clang_) all.emplace_back("-fno-enforce-eh-specs");
   }
   append(all, Workspace::prelude_macros(vector_math_level()));
@@ -248,7 +248,8 @@ std::string Compiler::translation_unit(const CompileRequest& request, const std:
 Arguments Compiler::command_for(const CompileRequest& request, const Workspace& workspace, Lanes lanes,
                                 const Arguments& more) const {
   const bool is_file = request.subject == Subject::file;
-  const HostOptions options = is_file ? HostOptions{.flags = request.options} : translate_options(request.options);
+  const HostOptions options =
+      is_file ? HostOptions{.flags = request.options} : translate_options(request.options);
   Arguments command{program_};
   append(command, flags(request.subject));
   if (request.checked || lanes == Lanes::in_lockstep) append(command, access_hook_flags());
@@ -260,16 +261,18 @@ Arguments Compiler::command_for(const CompileRequest& request, const Workspace& 
   append(command, more);
   if (std::ranges::count(command, "-D__KL_JOINED") > 0) std::erase(command, "-fwhole-program");
   if (!is_file) append(command, {"-isystem", workspace.header_folder(), "-include", workspace.prelude()});
-  command.push_back(workspace.write("__kernel.cpp", is_file ? request.source : translation_unit(request, options.directives, lanes)));
+  command.push_back(workspace.write(
+      "__kernel.cpp", is_file ? request.source : translation_unit(request, options.directives, lanes)));
   return command;
 }
 
 std::string Compiler::bitcode_for(const CompileRequest& request) const {
   const Workspace workspace(request.subject != Subject::file);
   const std::string output = workspace.path("kernel.bc");
-  const Outcome outcome = run_program(command_for(request, workspace, Lanes::independent,
-                                                  {"-D__KL_LOOPS", "-fdeclspec", "-fno-sanitize=all", "-g0", "-w", "-Xclang",
-                                                   "-disable-llvm-passes", "-emit-llvm", "-c", "-o", output}));
+  const Outcome outcome =
+      run_program(command_for(request, workspace, Lanes::independent,
+                              {"-D__KL_LOOPS", "-fdeclspec", "-fno-sanitize=all", "-g0", "-w", "-Xclang",
+                               "-disable-llvm-passes", "-emit-llvm", "-c", "-o", output}));
   if (!produced(outcome, output)) throw CompileError(outcome.output);
   return workspace.read("kernel.bc");
 }
@@ -297,7 +300,8 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
   std::string log = readable_log(outcome.output, workspace.path(""));
   if (!produced(outcome, output)) {
     // The first of these may be the rest of a chain of `#include`s.
-    while (is_file && log.starts_with("from ")) log = trimmed(log.substr(std::min(log.find('\n'), log.size())));
+    while (is_file && log.starts_with("from "))
+      log = trimmed(log.substr(std::min(log.find('\n'), log.size())));
     const std::string reason = entry_error(outcome.output);
     if (reason.empty()) throw CompileError(log + note_on_unsupported(log));
     const bool variable = request.subject == Subject::variable;
@@ -355,7 +359,8 @@ Binary Compiler::compile_file(const CompileRequest& request, Lanes lanes) const 
   const Workspace workspace(false);
   compile_object(request, workspace, lanes);
   // These are the host's constructors, and would keep its code in every kernel.
-  const Outcome outcome = run_program({"objcopy", "-R", ".init_array*", "-R", ".fini_array*", workspace.path("kernel.o")});
+  const Outcome outcome =
+      run_program({"objcopy", "-R", ".init_array*", "-R", ".fini_array*", workspace.path("kernel.o")});
   if (!outcome.succeeded) fail<DeviceError>("objcopy failed: {}", trimmed(outcome.output));
   return {.image = workspace.read("kernel.o")};
 }
@@ -364,15 +369,15 @@ Binary Compiler::link_kernel(const std::vector<std::string>& objects, const std:
                              Lanes lanes) const {
   const Workspace workspace(false);
   // An entry may be local, so it is kept by its section.
-  const std::string script = fmt::format(
-      "SECTIONS {{ .kl_entry : {{ KEEP(*kernel.o(*.{})) }} }} INSERT BEFORE .data;",
-      symbol);
+  const std::string script =
+      fmt::format("SECTIONS {{ .kl_entry : {{ KEEP(*kernel.o(*.{})) }} }} INSERT BEFORE .data;", symbol);
   // The library fills in the addresses of the program's variables, and each file has its own hooks.
   Arguments more{"-T", workspace.write("entry.ld", script), "-Wl,-z,norelro,-z,muldefs"};
   std::vector<Symbol> symbols;
   for (const std::string& object : objects) {
     const auto number = &object - objects.data();
-    const std::string path = workspace.write(number == 0 ? "kernel.o" : fmt::format("kernel{}.o", number), object);
+    const std::string path =
+        workspace.write(number == 0 ? "kernel.o" : fmt::format("kernel{}.o", number), object);
     if (number > 0) more.push_back(path);
     const ElfFile file(object);
     symbols.insert(symbols.end(), file.symbols().begin(), file.symbols().end());
@@ -408,7 +413,8 @@ Binary Compiler::build(const CompileRequest& request, Lanes lanes) const {
     const std::string looped = loops.object_for(loops.front_end().bitcode_for(request), binary.symbol, true);
     workspace.write("kernel.o", looped);
     Binary quicker = binary;
-    quicker.image = link(support_for(ElfFile(looped).symbols(), false) + block_limit(object), workspace, lanes);
+    quicker.image =
+        link(support_for(ElfFile(looped).symbols(), false) + block_limit(object), workspace, lanes);
     return quicker;
   };
   return try_loops(request.entry, with_loops).value_or(binary);

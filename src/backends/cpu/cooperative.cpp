@@ -10,8 +10,9 @@ namespace kernlink::cpu {
 void run_cooperatively(const Entry& entry, Launch launch, Stacks& stacks, KnownPolls* known_polls) {
   const std::int64_t blocks = volume(launch.grid), threads = volume(launch.block);
   if (blocks > static_cast<std::int64_t>(Stacks::limit) / threads) {
-    fail<Fault>("grid.sync() needs all blocks to run at once, but {} of {} threads pass the limit of {} threads",
-                blocks, threads, Stacks::limit);
+    fail<Fault>(
+        "grid.sync() needs all blocks to run at once, but {} of {} threads pass the limit of {} threads",
+        blocks, threads, Stacks::limit);
   }
   const std::span all_stacks = stacks.take(blocks * threads);
   std::barrier barrier(blocks);
@@ -29,7 +30,8 @@ void run_cooperatively(const Entry& entry, Launch launch, Stacks& stacks, KnownP
   std::vector<std::future<void>> running;
   running.reserve(blocks);
   try {
-    while (std::ssize(running) < blocks) running.push_back(std::async(std::launch::async, run_block, running.size()));
+    while (std::ssize(running) < blocks)
+      running.push_back(std::async(std::launch::async, run_block, running.size()));
   } catch (const std::system_error& error) {
     for (std::int64_t block = std::ssize(running); block < blocks; ++block) barrier.arrive_and_drop();
     fail<Fault>("grid.sync() needs a thread for each of {} blocks: {}", blocks, error.what());

@@ -80,8 +80,9 @@ class BlockQueue {
 
 class CpuModule final : public Module {
  public:
-  CpuModule(const CompileRequest& request, const Binary& binary, std::string name, Stacks& stacks, const Imports& imports)
-      : object_(binary.image),
+  CpuModule(const CompileRequest& request, const Binary& binary, std::string name, Stacks& stacks,
+            const Imports& imports)
+      : object_(binary.image, !request.checked && !ElfFile(binary.image).section(".debug_info").empty()),
         name_(std::move(name)),
         builtin_(request.subject == CompileRequest::Subject::builtin),
         stacks_(stacks),
@@ -89,7 +90,8 @@ class CpuModule final : public Module {
     resources_.max_block_threads = max_block_threads;
     const ElfFile file(binary.image);
     for (const auto& [symbol, offset, addend] : imports ? file.imports() : std::vector<ElfFile::Import>()) {
-      if (const Address address = imports(symbol)) *reinterpret_cast<Address*>(object_.base() + offset) = address + addend;
+      if (const Address address = imports(symbol))
+        *reinterpret_cast<Address*>(object_.base() + offset) = address + addend;
     }
     for (const Symbol& symbol : file.symbols()) {
       if (symbol.type == STT_OBJECT && symbol.defined()) {
@@ -177,7 +179,8 @@ class CpuModule final : public Module {
     stage(arguments);
     const Launch launch{triple(geometry.grid), triple(geometry.block), arguments_.data(),
                         BlockScheduler::wait, BlockScheduler::fault};
-    if (needs_.whole_grid && !checked_ && volume(launch.grid) > 1) return run_cooperatively(entry_, launch, stacks_, known_polls_.get());
+    if (needs_.whole_grid && !checked_ && volume(launch.grid) > 1)
+      return run_cooperatively(entry_, launch, stacks_, known_polls_.get());
     const std::int64_t block_threads = volume(launch.block);
     const double threads = static_cast<double>(volume(launch.grid)) * static_cast<double>(block_threads);
     std::int64_t workers = std::min<std::int64_t>(checked_ ? 1 : core_count(), volume(launch.grid));
@@ -197,7 +200,8 @@ class CpuModule final : public Module {
       using Clock = std::chrono::steady_clock;
       const Clock::time_point start = timed ? Clock::now() : Clock::time_point();
       if (needs_.fibers) {
-        drain_with(BlockScheduler(entry_, launch, stacks.subspan(worker * block_threads, block_threads), known_polls_.get()));
+        drain_with(BlockScheduler(entry_, launch, stacks.subspan(worker * block_threads, block_threads),
+                                  known_polls_.get()));
       } else if (loops_) {
         drain_with(LoopScheduler(*loops_, launch));
       } else {

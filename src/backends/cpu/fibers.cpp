@@ -52,8 +52,8 @@ std::string message_of(const Failure& failure) {
                      assertion == nullptr ? "__trap() was called"
                      : line < 0           ? assertion
                                           : fmt::format("assertion `{}` failed", assertion),
-                     file != nullptr ? fmt::format(" at {}:{}", file, std::abs(line)) : "", block.x, block.y, block.z,
-                     thread.x, thread.y, thread.z);
+                     file != nullptr ? fmt::format(" at {}:{}", file, std::abs(line)) : "", block.x, block.y,
+                     block.z, thread.x, thread.y, thread.z);
 }
 
 }  // namespace
@@ -126,7 +126,8 @@ void BlockScheduler::run(const Triple& block) {
   running = nullptr;
   if (failure_) throw Fault(*failure_);
   if (const auto stuck = std::ranges::find_if(warps_, &Warp::at_mask); stuck != warps_.end())
-    fail_deadlock(launch_, block_, (stuck - warps_.begin()) * warp_size, stuck->keys, stuck->at_mask, stuck->live);
+    fail_deadlock(launch_, block_, (stuck - warps_.begin()) * warp_size, stuck->keys, stuck->at_mask,
+                  stuck->live);
 }
 
 void BlockScheduler::start(Transfer from) {
@@ -230,7 +231,8 @@ bool BlockScheduler::conclude_meetings(std::size_t index) {
   if ((warp.at_mask | warp.at_place) == 0) return false;
   release_complete(warp.keys, warp.at_mask, warp.live, [&](unsigned lanes) { release(index, lanes); });
   if (warp.ready == 0 && warp.at_place != 0)
-    release(index, lockstep_ ? lockstep_->choose(index, warp.at_place) : at_earliest_place(warp.keys, warp.at_place));
+    release(index, lockstep_ ? lockstep_->choose(index, warp.at_place)
+                             : at_earliest_place(warp.keys, warp.at_place));
   warp.shown = warp.brought;
   return warp.ready != 0;
 }

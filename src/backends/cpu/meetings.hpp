@@ -32,7 +32,8 @@ void release_complete(Keys keys, unsigned waiting, unsigned live, const Release&
 /// These go first, so that lanes in a branch catch up with those that wait after it.
 inline unsigned at_earliest_place(Keys keys, unsigned waiting) {
   unsigned earliest = ~0U;
-  for (unsigned rest = waiting; rest != 0; rest &= rest - 1) earliest = std::min(earliest, keys[std::countr_zero(rest)]);
+  for (unsigned rest = waiting; rest != 0; rest &= rest - 1)
+    earliest = std::min(earliest, keys[std::countr_zero(rest)]);
   return lanes_with_key(keys, waiting, earliest);
 }
 
@@ -43,8 +44,8 @@ inline unsigned at_earliest_place(Keys keys, unsigned waiting) {
   fail<Deadlock>(
       "deadlock in block ({}, {}, {}): thread ({}, {}, {}) is in a warp function with the mask {:#010x}, but "
       "lanes {:#010x} wait at a barrier or with another mask",
-      block.x, block.y, block.z, thread % launch.block.x, row % launch.block.y, row / launch.block.y, keys[lane],
-      keys[lane] & live & ~lanes_with_key(keys, waiting, keys[lane]));
+      block.x, block.y, block.z, thread % launch.block.x, row % launch.block.y, row / launch.block.y,
+      keys[lane], keys[lane] & live & ~lanes_with_key(keys, waiting, keys[lane]));
 }
 
 }  // namespace kernlink::cpu

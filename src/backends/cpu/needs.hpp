@@ -13,16 +13,18 @@ struct Needs {
       const std::string_view name = symbol.name;
       fibers |= name.starts_with("_Z9__kl_wait");
       whole_grid |= name == "_Z14__kl_meet_gridv";
-      lockstep |= name.starts_with("__tsan_volatile_read") || name.starts_with("__tsan_unaligned_volatile_read");
-      range_checks |= name.starts_with("__ubsan_handle_float_cast") || name.starts_with("__ubsan_handle_shift");
+      lockstep |=
+          name.starts_with("__tsan_volatile_read") || name.starts_with("__tsan_unaligned_volatile_read");
+      range_checks |=
+          name.starts_with("__ubsan_handle_float_cast") || name.starts_with("__ubsan_handle_shift");
     }
   }
 
   bool fibers = false;
   /// Whether its blocks wait for each other.
   bool whole_grid = false;
-  /// For one that was compiled for lockstep. A kernel that only writes through `volatile`, as to an error flag,
-  /// passes no values between its lanes that way.
+  /// For one that was compiled for lockstep. A kernel that only writes through `volatile`, as to an error
+  /// flag, passes no values between its lanes that way.
   bool lockstep = false;
   /// Whether it has conversions or shifts that may be out of range.
   bool range_checks = false;

@@ -8,8 +8,6 @@
 #include <filesystem>
 #include <string>
 
-#include "backends/cpu/descriptor.hpp"
-
 namespace kernlink::cpu {
 namespace {
 
@@ -28,8 +26,8 @@ std::string unique_path(const Descriptor& file) {
 
 }  // namespace
 
-SharedObject::SharedObject(std::string_view image) {
-  const Descriptor file(memfd_create("kernlink-kernel", MFD_CLOEXEC));
+SharedObject::SharedObject(std::string_view image, bool for_debugger) {
+  const Descriptor& file = file_.emplace(memfd_create("kernlink-kernel", MFD_CLOEXEC));
   if (file.number() < 0) fail_system("make a file for a compiled kernel");
   while (!image.empty()) {
     const ssize_t written = write(file.number(), image.data(), image.size());
@@ -41,6 +39,7 @@ SharedObject::SharedObject(std::string_view image) {
   link_map* map = nullptr;
   dlinfo(handle_, RTLD_DI_LINKMAP, &map);
   base_ = map->l_addr;
+  if (!for_debugger) file_.reset();
 }
 
 SharedObject::~SharedObject() { dlclose(handle_); }

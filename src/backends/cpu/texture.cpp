@@ -50,7 +50,8 @@ float float_of(T stored) {
 template <class T>
 const T* texel_at(const SampledTexture& texture, std::int64_t x, std::int64_t y, std::int64_t z) {
   if ((x | y | z) < 0) return nullptr;
-  const std::byte* row = static_cast<const std::byte*>(texture.data) + (z * texture.height + y) * texture.row_bytes;
+  const std::byte* row =
+      static_cast<const std::byte*>(texture.data) + (z * texture.height + y) * texture.row_bytes;
   return reinterpret_cast<const T*>(row) + x * texture.spec.texel.width();
 }
 
@@ -161,7 +162,8 @@ class CpuTexture final : public DeviceTexture {
  public:
   /// With no `texels` it has memory of its own.
   CpuTexture(const TextureSpec& spec, Address texels, std::int64_t row_bytes)
-      : owns_(texels == 0 && !spec.over), bytes_(spec.extent[0] * spec.extent[1] * spec.extent[2] * spec.texel.size()),
+      : owns_(texels == 0 && !spec.over),
+        bytes_(spec.extent[0] * spec.extent[1] * spec.extent[2] * spec.texel.size()),
         texture_{{.data = owns_ ? allocate_host(bytes_) : reinterpret_cast<std::byte*>(texels),
                   .row_bytes = row_bytes,
                   .height = spec.extent[1],

@@ -102,9 +102,9 @@ std::span<const StandIn> Workspace::own_headers() {
 }
 
 std::vector<std::string> Workspace::prelude_macros(int vector_math_level) {
-  return {fmt::format("-D__KL_VECTOR_MATH={}", vector_math_level), fmt::format("-D__KL_NEAREST={}", FE_TONEAREST),
-          fmt::format("-D__KL_TO_ZERO={}", FE_TOWARDZERO), fmt::format("-D__KL_UPWARD={}", FE_UPWARD),
-          fmt::format("-D__KL_DOWNWARD={}", FE_DOWNWARD)};
+  return {fmt::format("-D__KL_VECTOR_MATH={}", vector_math_level),
+          fmt::format("-D__KL_NEAREST={}", FE_TONEAREST), fmt::format("-D__KL_TO_ZERO={}", FE_TOWARDZERO),
+          fmt::format("-D__KL_UPWARD={}", FE_UPWARD), fmt::format("-D__KL_DOWNWARD={}", FE_DOWNWARD)};
 }
 
 bool Workspace::has_header(std::string_view name) {

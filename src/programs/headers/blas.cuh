@@ -33,7 +33,8 @@ typedef cublasStatus_t Status;
 template <class _Type>
 struct Factor {
   Factor(cublasHandle_t __handle, const _Type* __given)
-      : __later(__handle && __handle->__pointers == CUBLAS_POINTER_MODE_DEVICE ? __given : nullptr), __value(*__given) {}
+      : __later(__handle && __handle->__pointers == CUBLAS_POINTER_MODE_DEVICE ? __given : nullptr),
+        __value(*__given) {}
   const _Type* __later;
   _Type __value;
 };
@@ -70,7 +71,8 @@ const void* address_of(const Listed<_Type>& __it, int __at) {
 
 /// Calls a routine `__count` times. It writes `__output`, or gives a `_Result` that goes there.
 template <class _Result = void, class... _Arguments>
-Status run(cublasHandle_t __handle, const char* __name, bool __is_valid, int __count, void* __output, _Arguments... __arguments) {
+Status run(cublasHandle_t __handle, const char* __name, bool __is_valid, int __count, void* __output,
+           _Arguments... __arguments) {
   void* const __routine = __handle ? __kl_blas(__name) : nullptr;
   if (__routine == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
   if (!__is_valid) return CUBLAS_STATUS_INVALID_VALUE;
@@ -84,17 +86,21 @@ Status run(cublasHandle_t __handle, const char* __name, bool __is_valid, int __c
       }
     }
   };
-  return enqueue(__handle->__stream, __output, __work) ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
+  return enqueue(__handle->__stream, __output, __work) ? CUBLAS_STATUS_SUCCESS
+                                                       : CUBLAS_STATUS_EXECUTION_FAILED;
 }
 
-/// Whether columns that lie `__leading` apart hold a matrix that is `__rows` by `__columns` after `__operation`.
+/// Whether columns that lie `__leading` apart hold a matrix that is `__rows` by `__columns` after
+/// `__operation`.
 inline bool holds(int __leading, int __rows, int __columns, cublasOperation_t __operation = CUBLAS_OP_N) {
-  return __rows >= 0 && __columns >= 0 && __leading >= 1 && __leading >= (__operation == CUBLAS_OP_N ? __rows : __columns);
+  return __rows >= 0 && __columns >= 0 && __leading >= 1 &&
+         __leading >= (__operation == CUBLAS_OP_N ? __rows : __columns);
 }
 
-inline Status copy(int __rows, int __columns, int __size, const void* __from, int __from_step, void* __to, int __to_step,
-                   cudaStream_t __stream) {
-  if (__rows < 0 || __columns < 0 || __size <= 0 || __from_step <= 0 || __to_step <= 0) return CUBLAS_STATUS_INVALID_VALUE;
+inline Status copy(int __rows, int __columns, int __size, const void* __from, int __from_step, void* __to,
+                   int __to_step, cudaStream_t __stream) {
+  if (__rows < 0 || __columns < 0 || __size <= 0 || __from_step <= 0 || __to_step <= 0)
+    return CUBLAS_STATUS_INVALID_VALUE;
   const size_t __unit = __size;
   return cudaMemcpy2DAsync(__to, __to_step * __unit, __from, __from_step * __unit, __rows * __unit, __columns,
                            cudaMemcpyDefault, __stream) == cudaSuccess
@@ -109,11 +115,11 @@ inline cublasStatus_t cublasCreate(cublasHandle_t* __handle) {
   *__handle = new cublasContext();
   return CUBLAS_STATUS_SUCCESS;
 }
-#define __KL_ON_HANDLE(name, action, ...)                                   \
-  inline cublasStatus_t name(cublasHandle_t __handle, ##__VA_ARGS__) {       \
-    if (__handle == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;          \
-    action;                                                                 \
-    return CUBLAS_STATUS_SUCCESS;                                           \
+#define __KL_ON_HANDLE(name, action, ...)                              \
+  inline cublasStatus_t name(cublasHandle_t __handle, ##__VA_ARGS__) { \
+    if (__handle == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;     \
+    action;                                                            \
+    return CUBLAS_STATUS_SUCCESS;                                      \
   }
 __KL_ON_HANDLE(cublasDestroy, delete __handle)
 __KL_ON_HANDLE(cublasSetStream, __handle->__stream = __stream, cudaStream_t __stream)
@@ -131,16 +137,16 @@ inline const char* cublasGetStatusString(cublasStatus_t __status) {
   return __status == CUBLAS_STATUS_INVALID_VALUE ? "an argument is invalid" : "the call failed";
 }
 
-#define __KL_TRANSFERS(verb, ending, ...)                                                                      \
-  inline cublasStatus_t cublas##verb##Matrix##ending(int __rows, int __columns, int __size, const void* __from, \
-                                                     int __from_step, void* __to, int __to_step,               \
-                                                     cudaStream_t __stream = 0) {                              \
-    return __kl::blas::copy(__rows, __columns, __size, __from, __from_step, __to, __to_step, __stream);        \
-  }                                                                                                            \
-  inline cublasStatus_t cublas##verb##Vector##ending(int __count, int __size, const void* __from,              \
-                                                     int __from_step, void* __to, int __to_step,               \
-                                                     cudaStream_t __stream = 0) {                              \
-    return __kl::blas::copy(1, __count, __size, __from, __from_step, __to, __to_step, __stream);               \
+#define __KL_TRANSFERS(verb, ending, ...)                                                               \
+  inline cublasStatus_t cublas##verb##Matrix##ending(int __rows, int __columns, int __size,             \
+                                                     const void* __from, int __from_step, void* __to,   \
+                                                     int __to_step, cudaStream_t __stream = 0) {        \
+    return __kl::blas::copy(__rows, __columns, __size, __from, __from_step, __to, __to_step, __stream); \
+  }                                                                                                     \
+  inline cublasStatus_t cublas##verb##Vector##ending(int __count, int __size, const void* __from,       \
+                                                     int __from_step, void* __to, int __to_step,        \
+                                                     cudaStream_t __stream = 0) {                       \
+    return __kl::blas::copy(1, __count, __size, __from, __from_step, __to, __to_step, __stream);        \
   }
 __KL_TRANSFERS(Set, )
 __KL_TRANSFERS(Get, )
@@ -216,8 +222,9 @@ __KL_TRANSFERS(Get, Async)
 namespace __kl::blas {
 
 template <class _Type>
-Status add(cublasHandle_t __h, cublasOperation_t __ta, cublasOperation_t __tb, int __m, int __n, const _Type* __alpha,
-           const _Type* __a, long __lda, const _Type* __beta, const _Type* __b, long __ldb, _Type* __c, long __ldc) {
+Status add(cublasHandle_t __h, cublasOperation_t __ta, cublasOperation_t __tb, int __m, int __n,
+           const _Type* __alpha, const _Type* __a, long __lda, const _Type* __beta, const _Type* __b,
+           long __ldb, _Type* __c, long __ldc) {
   if (__h == nullptr) return CUBLAS_STATUS_NOT_INITIALIZED;
   if (!holds(__ldc, __m, __n)) return CUBLAS_STATUS_INVALID_VALUE;
   const auto __work = [=, __first = Factor(__h, __alpha), __second = Factor(__h, __beta)] {

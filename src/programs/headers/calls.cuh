@@ -1,5 +1,5 @@
-// The calls of CUDA's runtime that the library defines. Their symbols start with "kernlink_", so that a process
-// may hold NVIDIA's runtime too. C can read it.
+// The calls of CUDA's runtime that the library defines. Their symbols start with "kernlink_", so that a
+// process may hold NVIDIA's runtime too. C can read it.
 #pragma once
 
 #define __KL_NAMED(name) __asm__("kernlink_" #name) __attribute__((__visibility__("default")))
@@ -52,24 +52,35 @@ __KL_CALL(cudaHostUnregister, void* pointer);
 __KL_CALL(cudaHostGetDevicePointer, void** on_device, void* on_host, unsigned flags);
 __KL_CALL(cudaPointerGetAttributes, cudaPointerAttributes* attributes, const void* pointer);
 __KL_CALL(cudaMemGetInfo, size_t* free, size_t* total);
-__KL_CALL(cudaMemPrefetchAsync, const void* pointer, size_t bytes, int device, cudaStream_t stream __KL_OR(0));
+__KL_CALL(cudaMemPrefetchAsync, const void* pointer, size_t bytes, int device,
+          cudaStream_t stream __KL_OR(0));
 __KL_CALL(cudaMemAdvise, const void* pointer, size_t bytes, cudaMemoryAdvise advice, int device);
-__KL_CALL(cudaStreamAttachMemAsync, cudaStream_t stream, void* pointer, size_t bytes __KL_OR(0), unsigned flags __KL_OR(cudaMemAttachSingle));
+__KL_CALL(cudaStreamAttachMemAsync, cudaStream_t stream, void* pointer, size_t bytes __KL_OR(0),
+          unsigned flags __KL_OR(cudaMemAttachSingle));
 __KL_CALL(cudaGetSymbolAddress, void** pointer, const void* symbol);
 __KL_CALL(cudaGetSymbolSize, size_t* bytes, const void* symbol);
 
 // Copies. Each has a twin that takes no stream.
-__KL_CALL(cudaMemcpyAsync, void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
-__KL_CALL(cudaMemcpy2DAsync, void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
+__KL_CALL(cudaMemcpyAsync, void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
+          cudaStream_t stream __KL_OR(0));
+__KL_CALL(cudaMemcpy2DAsync, void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+          size_t height, cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
 __KL_CALL(cudaMemcpy3DAsync, const cudaMemcpy3DParms* copy, cudaStream_t stream __KL_OR(0));
-__KL_CALL(cudaMemcpyToSymbolAsync, const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
-__KL_CALL(cudaMemcpyFromSymbolAsync, void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
-__KL_CALL(cudaMemcpy2DToArrayAsync, cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
-__KL_CALL(cudaMemcpy2DFromArrayAsync, void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
-__KL_CALL(cudaMemcpyToArrayAsync, cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
-__KL_CALL(cudaMemcpyFromArrayAsync, void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
+__KL_CALL(cudaMemcpyToSymbolAsync, const void* symbol, const void* from, size_t bytes, size_t offset,
+          cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
+__KL_CALL(cudaMemcpyFromSymbolAsync, void* to, const void* symbol, size_t bytes, size_t offset,
+          cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
+__KL_CALL(cudaMemcpy2DToArrayAsync, cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch,
+          size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
+__KL_CALL(cudaMemcpy2DFromArrayAsync, void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y,
+          size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
+__KL_CALL(cudaMemcpyToArrayAsync, cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes,
+          cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
+__KL_CALL(cudaMemcpyFromArrayAsync, void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
+          cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
 __KL_CALL(cudaMemsetAsync, void* to, int value, size_t bytes, cudaStream_t stream __KL_OR(0));
-__KL_CALL(cudaMemset2DAsync, void* to, size_t pitch, int value, size_t width, size_t height, cudaStream_t stream __KL_OR(0));
+__KL_CALL(cudaMemset2DAsync, void* to, size_t pitch, int value, size_t width, size_t height,
+          cudaStream_t stream __KL_OR(0));
 __KL_CALL(cudaMemset3DAsync, cudaPitchedPtr to, int value, cudaExtent extent, cudaStream_t stream __KL_OR(0));
 
 // Streams and events.
@@ -80,7 +91,8 @@ __KL_CALL(cudaStreamGetFlags, cudaStream_t stream, unsigned* flags);
 __KL_CALL(cudaStreamGetPriority, cudaStream_t stream, int* priority);
 __KL_CALL(cudaDeviceGetStreamPriorityRange, int* least, int* greatest);
 __KL_CALL(cudaStreamWaitEvent, cudaStream_t stream, cudaEvent_t event, unsigned flags __KL_OR(0));
-__KL_CALL(cudaStreamAddCallback, cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned flags);
+__KL_CALL(cudaStreamAddCallback, cudaStream_t stream, cudaStreamCallback_t callback, void* data,
+          unsigned flags);
 __KL_CALL(cudaLaunchHostFunc, cudaStream_t stream, cudaHostFn_t function, void* data);
 __KL_CALL(cudaEventCreateWithFlags, cudaEvent_t* event, unsigned flags);
 __KL_CALL(cudaEventDestroy, cudaEvent_t event);
@@ -97,25 +109,36 @@ __KL_CALL(cudaGraphClone, cudaGraph_t* clone, cudaGraph_t graph);
 __KL_CALL(cudaGraphDestroy, cudaGraph_t graph);
 __KL_CALL(cudaGraphLaunch, cudaGraphExec_t graph, cudaStream_t stream);
 __KL_CALL(cudaGraphGetNodes, cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count);
-__KL_CALL(cudaGraphAddKernelNode, cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier, size_t count, const cudaKernelNodeParams* launch);
-__KL_CALL(cudaGraphAddMemcpyNode, cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier, size_t count, const cudaMemcpy3DParms* copy);
-__KL_CALL(cudaGraphAddMemsetNode, cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier, size_t count, const cudaMemsetParams* fill);
-__KL_CALL(cudaGraphAddHostNode, cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier, size_t count, const cudaHostNodeParams* call);
-__KL_CALL(cudaGraphExecKernelNodeSetParams, cudaGraphExec_t graph, cudaGraphNode_t node, const cudaKernelNodeParams* launch);
+__KL_CALL(cudaGraphAddKernelNode, cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier,
+          size_t count, const cudaKernelNodeParams* launch);
+__KL_CALL(cudaGraphAddMemcpyNode, cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier,
+          size_t count, const cudaMemcpy3DParms* copy);
+__KL_CALL(cudaGraphAddMemsetNode, cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier,
+          size_t count, const cudaMemsetParams* fill);
+__KL_CALL(cudaGraphAddHostNode, cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier,
+          size_t count, const cudaHostNodeParams* call);
+__KL_CALL(cudaGraphExecKernelNodeSetParams, cudaGraphExec_t graph, cudaGraphNode_t node,
+          const cudaKernelNodeParams* launch);
 
 // Kernels.
-__KL_CALL(cudaLaunchKernel, const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared __KL_OR(0), cudaStream_t stream __KL_OR(0));
-__KL_CALL(cudaLaunchCooperativeKernel, const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared __KL_OR(0), cudaStream_t stream __KL_OR(0));
+__KL_CALL(cudaLaunchKernel, const void* kernel, dim3 grid, dim3 block, void** arguments,
+          size_t shared __KL_OR(0), cudaStream_t stream __KL_OR(0));
+__KL_CALL(cudaLaunchCooperativeKernel, const void* kernel, dim3 grid, dim3 block, void** arguments,
+          size_t shared __KL_OR(0), cudaStream_t stream __KL_OR(0));
 __KL_CALL(cudaFuncGetAttributes, cudaFuncAttributes* attributes, const void* kernel);
 __KL_CALL(cudaFuncSetAttribute, const void* kernel, cudaFuncAttribute attribute, int value);
 __KL_CALL(cudaFuncSetCacheConfig, const void* kernel, cudaFuncCache preference);
-__KL_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, int* blocks, const void* kernel, int threads, size_t shared);
+__KL_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, int* blocks, const void* kernel, int threads,
+          size_t shared);
 
 // Arrays, textures and surfaces.
-__KL_CALL(cudaMalloc3DArray, cudaArray_t* array, const cudaChannelFormatDesc* format, cudaExtent extent, unsigned flags __KL_OR(0));
+__KL_CALL(cudaMalloc3DArray, cudaArray_t* array, const cudaChannelFormatDesc* format, cudaExtent extent,
+          unsigned flags __KL_OR(0));
 __KL_CALL(cudaFreeArray, cudaArray_t array);
-__KL_CALL(cudaArrayGetInfo, cudaChannelFormatDesc* format, cudaExtent* extent, unsigned* flags, cudaArray_t array);
-__KL_CALL(cudaCreateTextureObject, cudaTextureObject_t* texture, const cudaResourceDesc* resource, const cudaTextureDesc* sampling, const void* view);
+__KL_CALL(cudaArrayGetInfo, cudaChannelFormatDesc* format, cudaExtent* extent, unsigned* flags,
+          cudaArray_t array);
+__KL_CALL(cudaCreateTextureObject, cudaTextureObject_t* texture, const cudaResourceDesc* resource,
+          const cudaTextureDesc* sampling, const void* view);
 __KL_CALL(cudaDestroyTextureObject, cudaTextureObject_t texture);
 __KL_CALL(cudaCreateSurfaceObject, cudaSurfaceObject_t* surface, const cudaResourceDesc* resource);
 
@@ -123,7 +146,8 @@ __KL_CALL(cudaCreateSurfaceObject, cudaSurfaceObject_t* surface, const cudaResou
 
 /// A routine of OpenBLAS's, by its Fortran name.
 void* __kl_blas(const char* name) __KL_NAMED(blas);
-/// `batch` unscaled transforms that lie one after another. `type` is a cufftType, and `sign` that of the exponent.
+/// `batch` unscaled transforms that lie one after another. `type` is a cufftType, and `sign` that of the
+/// exponent.
 int __kl_transform(void* out, const void* in, int type, int sign, int rank, const long* extents, long batch)
     __KL_NAMED(transform);
 /// Numbers of a seed's stream from `position` on. `kind` is 'b' for bits, 'u' for (0, 1], or 'n' for normal.
@@ -131,7 +155,8 @@ int __kl_draw(void* out, size_t count, size_t bytes_each, char kind, unsigned lo
               unsigned long long position) __KL_NAMED(draw);
 /// Runs `work(data)` in the stream's order, and then or with the stream's graph `release(data)`.
 __KL_CALL(__kl_enqueue, cudaStream_t stream, cudaHostFn_t work, cudaHostFn_t release, void* data);
-/// Tells a checked run that the host has written the allocation that holds `pointer`, or with null any of them.
+/// Tells a checked run that the host has written the allocation that holds `pointer`, or with null any of
+/// them.
 void __kl_note_written(const void* pointer) __KL_NAMED(note_written);
 
 #ifdef __cplusplus

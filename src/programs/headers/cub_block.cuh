@@ -21,12 +21,12 @@ struct KeyValuePair {
   _Value value;
 };
 
-#define __KL_OPERATOR(name, result)                     \
-  struct name {                                         \
-    template <class _Type>                              \
-    _Type operator()(_Type __a, _Type __b) const {      \
-      return result;                                    \
-    }                                                   \
+#define __KL_OPERATOR(name, result)                \
+  struct name {                                    \
+    template <class _Type>                         \
+    _Type operator()(_Type __a, _Type __b) const { \
+      return result;                               \
+    }                                              \
   };
 __KL_OPERATOR(Sum, __a + __b)
 __KL_OPERATOR(Max, __a < __b ? __b : __a)
@@ -107,7 +107,8 @@ class __Team {
   static _Type __total(const _Items& __given, _Combine __combine) {
     const _Type* __items = reinterpret_cast<const _Type*>(&__given);
     _Type __sum = __items[0];
-    for (size_t __at = 1; __at < sizeof __given / sizeof(_Type); ++__at) __sum = __combine(__sum, __items[__at]);
+    for (size_t __at = 1; __at < sizeof __given / sizeof(_Type); ++__at)
+      __sum = __combine(__sum, __items[__at]);
     return __sum;
   }
 
@@ -116,14 +117,16 @@ class __Team {
   void __scan(const _Items& __in, _Items& __out, const _Type* __start, _Combine __combine, _Total&... __all) {
     __values[__place()] = __total(__in, __combine);
     __wait();
-    for (int __at = 1; __place() == 0 && __at < __count; ++__at) __values[__at] = __combine(__values[__at - 1], __values[__at]);
+    for (int __at = 1; __place() == 0 && __at < __count; ++__at)
+      __values[__at] = __combine(__values[__at - 1], __values[__at]);
     __wait();
     ((__all = __values[__count - 1]), ...);
     bool __has_sum = __start != nullptr || __place() > 0;
     _Type __sum = __start != nullptr ? *__start : __values[max(__place() - 1, 0)];
     if (__start != nullptr && __place() > 0) __sum = __combine(__sum, __values[__place() - 1]);
     for (size_t __at = 0; __at < sizeof __in / sizeof(_Type); ++__at, __has_sum = true) {
-      const _Type __item = reinterpret_cast<const _Type*>(&__in)[__at], __next = __has_sum ? __combine(__sum, __item) : __item;
+      const _Type __item = reinterpret_cast<const _Type*>(&__in)[__at],
+                  __next = __has_sum ? __combine(__sum, __item) : __item;
       reinterpret_cast<_Type*>(&__out)[__at] = __start != nullptr ? __sum : __next;
       __sum = __next;
     }
@@ -167,12 +170,16 @@ struct __Mover {
     }
   }
 
-  static int __place(int __item) { return __is_striped ? __item * __count + __rank() : __rank() * __items + __item; }
+  static int __place(int __item) {
+    return __is_striped ? __item * __count + __rank() : __rank() * __items + __item;
+  }
 };
 
-template <class _Type, int __x, int __items, BlockLoadAlgorithm __how = BLOCK_LOAD_DIRECT, int __y = 1, int __z = 1>
+template <class _Type, int __x, int __items, BlockLoadAlgorithm __how = BLOCK_LOAD_DIRECT, int __y = 1,
+          int __z = 1>
 using BlockLoad = __Mover<_Type, __x * __y * __z, __items, __how == BLOCK_LOAD_STRIPED>;
-template <class _Type, int __x, int __items, BlockStoreAlgorithm __how = BLOCK_STORE_DIRECT, int __y = 1, int __z = 1>
+template <class _Type, int __x, int __items, BlockStoreAlgorithm __how = BLOCK_STORE_DIRECT, int __y = 1,
+          int __z = 1>
 using BlockStore = __Mover<_Type, __x * __y * __z, __items, __how == BLOCK_STORE_STRIPED>;
 
 }  // namespace cub

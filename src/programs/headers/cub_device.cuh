@@ -29,14 +29,16 @@ _Result __reduced(_In __in, long __count, _Combine __combine) {
                    __reduced<_Result>(__in + __count / 2, __count - __count / 2, __combine));
 }
 
-#define __KL_CUB(name, ...) static cudaError_t name(void* __room, size_t& __bytes, __VA_ARGS__, cudaStream_t __stream = 0)
+#define __KL_CUB(name, ...) \
+  static cudaError_t name(void* __room, size_t& __bytes, __VA_ARGS__, cudaStream_t __stream = 0)
 
 struct DeviceReduce {
   template <class _In, class _Out, class _Combine, class _Type>
   __KL_CUB(Reduce, _In __in, _Out __out, long __count, _Combine __combine, _Type __start) {
     typedef std::common_type_t<_Type, __Value<_In>> _Total;
     return __run(__room, __bytes, __stream, [=] {
-      *__out = __count > 0 ? _Total(__combine(_Total(__start), __reduced<_Total>(__in, __count, __combine))) : _Total(__start);
+      *__out = __count > 0 ? _Total(__combine(_Total(__start), __reduced<_Total>(__in, __count, __combine)))
+                           : _Total(__start);
     });
   }
 #define __KL_REDUCTION(name, start)                                                     \
@@ -52,14 +54,16 @@ struct DeviceReduce {
 struct DeviceScan {
   template <class _In, class _Out, class _Combine>
   __KL_CUB(InclusiveScan, _In __in, _Out __out, _Combine __combine, long __count) {
-    return __run(__room, __bytes, __stream, [=] { std::partial_sum(__in, __in + __count, __out, __combine); });
+    return __run(__room, __bytes, __stream,
+                 [=] { std::partial_sum(__in, __in + __count, __out, __combine); });
   }
   template <class _In, class _Out, class _Combine, class _Type>
   __KL_CUB(ExclusiveScan, _In __in, _Out __out, _Combine __combine, _Type __start, long __count) {
     typedef std::common_type_t<_Type, __Value<_In>> _Total;
     return __run(__room, __bytes, __stream, [=] {
       _Total __sum = __start;
-      for (long __at = 0; __at < __count; ++__at) __out[__at] = std::exchange(__sum, __combine(__sum, _Total(__in[__at])));
+      for (long __at = 0; __at < __count; ++__at)
+        __out[__at] = std::exchange(__sum, __combine(__sum, _Total(__in[__at])));
     });
   }
   template <class _In, class _Out>

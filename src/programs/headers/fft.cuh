@@ -77,7 +77,8 @@ struct Side {
         __rest /= __extents[__axis - 1];
       }
       __start += __rest * __layout.__distance;
-      for (long __x = 0; __x < __width; ++__x) __visit(__row * __width + __x, __start + __x * __layout.__stride);
+      for (long __x = 0; __x < __width; ++__x)
+        __visit(__row * __width + __x, __start + __x * __layout.__stride);
     }
   }
 
@@ -98,7 +99,8 @@ cufftResult run(cufftHandle __handle, cufftType __type, _In* __in, _Out* __out, 
       std::vector<_In> __given(__from.__count * __plan.__batch);
       std::vector<_Out> __made(__to.__count * __plan.__batch);
       __from.walk([&](long __dense, long __place) { __given[__dense] = __in[__place]; });
-      __kl_transform(__made.data(), __given.data(), __type, __sign, __plan.__extents.size(), __plan.__extents.data(), __plan.__batch);
+      __kl_transform(__made.data(), __given.data(), __type, __sign, __plan.__extents.size(),
+                     __plan.__extents.data(), __plan.__batch);
       __to.walk([&](long __dense, long __place) { __out[__place] = __made[__dense]; });
     };
     return enqueue(__plan.__stream, __out, __work) ? CUFFT_SUCCESS : CUFFT_EXEC_FAILED;
@@ -114,52 +116,63 @@ inline cufftResult cufftCreate(cufftHandle* __handle) {
   return CUFFT_SUCCESS;
 }
 inline cufftResult cufftDestroy(cufftHandle __handle) {
-  return __kl::fft::with_plan(__handle, [&](auto&) { return __kl::fft::plans.erase(__handle), CUFFT_SUCCESS; });
+  return __kl::fft::with_plan(__handle,
+                              [&](auto&) { return __kl::fft::plans.erase(__handle), CUFFT_SUCCESS; });
 }
 inline cufftResult cufftSetStream(cufftHandle __handle, cudaStream_t __stream) {
-  return __kl::fft::with_plan(__handle, [&](auto& __plan) { return __plan.__stream = __stream, CUFFT_SUCCESS; });
+  return __kl::fft::with_plan(__handle,
+                              [&](auto& __plan) { return __plan.__stream = __stream, CUFFT_SUCCESS; });
 }
 
-inline cufftResult cufftMakePlanMany(cufftHandle __handle, int __rank, const int* __extents, const int* __in_room,
-                                     int __in_stride, int __in_distance, const int* __out_room, int __out_stride,
-                                     int __out_distance, cufftType __type, int __batch, size_t* __work_bytes) {
+inline cufftResult cufftMakePlanMany(cufftHandle __handle, int __rank, const int* __extents,
+                                     const int* __in_room, int __in_stride, int __in_distance,
+                                     const int* __out_room, int __out_stride, int __out_distance,
+                                     cufftType __type, int __batch, size_t* __work_bytes) {
   if (__rank < 1 || __rank > 3 || __batch < 1) return CUFFT_INVALID_SIZE;
   for (int __axis = 0; __axis < __rank; ++__axis) {
     if (__extents[__axis] < 1) return CUFFT_INVALID_SIZE;
   }
   if (__work_bytes) *__work_bytes = 0;
-  const auto __list = [&](const int* __first) { return std::vector<long>(__first, __first + (__first ? __rank : 0)); };
+  const auto __list = [&](const int* __first) {
+    return std::vector<long>(__first, __first + (__first ? __rank : 0));
+  };
   return __kl::fft::with_plan(__handle, [&](__kl::fft::Plan& __plan) {
-    __plan = {__type, __list(__extents), __batch, {__list(__in_room), __in_stride, __in_distance},
-              {__list(__out_room), __out_stride, __out_distance}, __plan.__stream};
+    __plan = {__type,
+              __list(__extents),
+              __batch,
+              {__list(__in_room), __in_stride, __in_distance},
+              {__list(__out_room), __out_stride, __out_distance},
+              __plan.__stream};
     return CUFFT_SUCCESS;
   });
 }
-inline cufftResult cufftPlanMany(cufftHandle* __handle, int __rank, const int* __extents, const int* __in_room,
-                                 int __in_stride, int __in_distance, const int* __out_room, int __out_stride,
-                                 int __out_distance, cufftType __type, int __batch) {
+inline cufftResult cufftPlanMany(cufftHandle* __handle, int __rank, const int* __extents,
+                                 const int* __in_room, int __in_stride, int __in_distance,
+                                 const int* __out_room, int __out_stride, int __out_distance,
+                                 cufftType __type, int __batch) {
   cufftCreate(__handle);
-  return cufftMakePlanMany(*__handle, __rank, __extents, __in_room, __in_stride, __in_distance, __out_room, __out_stride,
-                           __out_distance, __type, __batch, nullptr);
+  return cufftMakePlanMany(*__handle, __rank, __extents, __in_room, __in_stride, __in_distance, __out_room,
+                           __out_stride, __out_distance, __type, __batch, nullptr);
 }
 
 #define __KL_LIST(...) __VA_ARGS__
-#define __KL_PLANS(rank, parameters, arguments, batch, ...)                                              \
-  inline cufftResult cufftMakePlan##rank##d(cufftHandle __handle, __KL_LIST parameters, size_t* __work_bytes) { \
-    const int __extents[] = {__VA_ARGS__};                                                               \
-    return cufftMakePlanMany(__handle, rank, __extents, 0, 1, 0, 0, 1, 0, __type, batch, __work_bytes);  \
-  }                                                                                                      \
-  inline cufftResult cufftPlan##rank##d(cufftHandle* __handle, __KL_LIST parameters) {                   \
-    cufftCreate(__handle);                                                                               \
-    return cufftMakePlan##rank##d(*__handle, __KL_LIST arguments, nullptr);                              \
+#define __KL_PLANS(rank, parameters, arguments, batch, ...)                                             \
+  inline cufftResult cufftMakePlan##rank##d(cufftHandle __handle, __KL_LIST parameters,                 \
+                                            size_t* __work_bytes) {                                     \
+    const int __extents[] = {__VA_ARGS__};                                                              \
+    return cufftMakePlanMany(__handle, rank, __extents, 0, 1, 0, 0, 1, 0, __type, batch, __work_bytes); \
+  }                                                                                                     \
+  inline cufftResult cufftPlan##rank##d(cufftHandle* __handle, __KL_LIST parameters) {                  \
+    cufftCreate(__handle);                                                                              \
+    return cufftMakePlan##rank##d(*__handle, __KL_LIST arguments, nullptr);                             \
   }
 __KL_PLANS(1, (int __x, cufftType __type, int __batch), (__x, __type, __batch), __batch, __x)
 __KL_PLANS(2, (int __x, int __y, cufftType __type), (__x, __y, __type), 1, __x, __y)
 __KL_PLANS(3, (int __x, int __y, int __z, cufftType __type), (__x, __y, __z, __type), 1, __x, __y, __z)
 
-#define __KL_TRANSFORM(type, In, Out, sign, ...)                                                   \
-  inline cufftResult cufftExec##type(cufftHandle __handle, In* __in, Out* __out, ##__VA_ARGS__) {  \
-    return __kl::fft::run(__handle, CUFFT_##type, __in, __out, sign);                              \
+#define __KL_TRANSFORM(type, In, Out, sign, ...)                                                  \
+  inline cufftResult cufftExec##type(cufftHandle __handle, In* __in, Out* __out, ##__VA_ARGS__) { \
+    return __kl::fft::run(__handle, CUFFT_##type, __in, __out, sign);                             \
   }
 __KL_TRANSFORM(C2C, cufftComplex, cufftComplex, __sign, int __sign)
 __KL_TRANSFORM(Z2Z, cufftDoubleComplex, cufftDoubleComplex, __sign, int __sign)

@@ -33,7 +33,8 @@ struct Argument {
   long element_bytes;
 };
 
-/// Calls a kernel, whose address has no type, with the values that `arguments` point to. Null stands for zeros.
+/// Calls a kernel, whose address has no type, with the values that `arguments` point to. Null stands for
+/// zeros.
 typedef void (*Caller)(const void* kernel, void** arguments);
 
 }  // namespace __kl
@@ -59,7 +60,8 @@ inline void configure(dim3 __grid, dim3 __block, size_t __shared = 0, cudaStream
 }
 
 template <class _Type>
-constexpr auto element_bytes(_Type* const*, int) -> std::enable_if_t<std::is_object<_Type>::value, decltype(long(sizeof(_Type)))> {
+constexpr auto element_bytes(_Type* const*, int)
+    -> std::enable_if_t<std::is_object<_Type>::value, decltype(long(sizeof(_Type)))> {
   return sizeof(_Type);
 }
 template <class _Type>
@@ -69,8 +71,9 @@ constexpr long element_bytes(const _Type*, long) {
 
 template <class... _Types>
 void launch(const Kernel& __kernel, const _Types&... __values) {
-  const Argument __all[] = {
-      {(const void*)__builtin_addressof(__values), sizeof(_Types), element_bytes((const _Types*)nullptr, 0)}..., {}};
+  const Argument __all[] = {{(const void*)__builtin_addressof(__values), sizeof(_Types),
+                             element_bytes((const _Types*)nullptr, 0)}...,
+                            {}};
 #ifdef __CUDA_ARCH__
   kernlink_launch(&__kernel, __all, sizeof...(_Types), true);
 #else
@@ -95,7 +98,8 @@ void* known(void (*__kernel)(_Types...)) {
 inline void* known(const volatile void* __other) { return const_cast<void*>(__other); }
 
 template <class _Type>
-auto add_variable(const char* __label, const char* __name, _Type& __variable, int) -> decltype(int(sizeof __variable)) {
+auto add_variable(const char* __label, const char* __name, _Type& __variable, int)
+    -> decltype(int(sizeof __variable)) {
   return kernlink_add_variable(__label, __name, __builtin_addressof(__variable), sizeof __variable);
 }
 /// For an `extern` array of no size.

@@ -29,14 +29,15 @@ inline curandStatus_t curandCreateGenerator(curandGenerator_t* __it, curandRngTy
   return CURAND_STATUS_SUCCESS;
 }
 #define curandCreateGeneratorHost curandCreateGenerator
-#define __KL_ON_GENERATOR(name, action, ...)                           \
-  inline curandStatus_t name(curandGenerator_t __it, ##__VA_ARGS__) {  \
-    if (__it == nullptr) return CURAND_STATUS_NOT_INITIALIZED;         \
-    action;                                                            \
-    return CURAND_STATUS_SUCCESS;                                      \
+#define __KL_ON_GENERATOR(name, action, ...)                          \
+  inline curandStatus_t name(curandGenerator_t __it, ##__VA_ARGS__) { \
+    if (__it == nullptr) return CURAND_STATUS_NOT_INITIALIZED;        \
+    action;                                                           \
+    return CURAND_STATUS_SUCCESS;                                     \
   }
 __KL_ON_GENERATOR(curandDestroyGenerator, delete __it)
-__KL_ON_GENERATOR(curandSetPseudoRandomGeneratorSeed, (__it->__seed = __seed, __it->__position = 0), unsigned long long __seed)
+__KL_ON_GENERATOR(curandSetPseudoRandomGeneratorSeed, (__it->__seed = __seed, __it->__position = 0),
+                  unsigned long long __seed)
 __KL_ON_GENERATOR(curandSetGeneratorOffset, __it->__position = __offset, unsigned long long __offset)
 __KL_ON_GENERATOR(curandSetStream, __it->__stream = __stream, cudaStream_t __stream)
 
@@ -47,7 +48,8 @@ template <class _Type, class _Finish>
 curandStatus_t draw(curandGenerator_t __it, _Type* __out, size_t __count, char __kind, _Finish __finish) {
   if (__it == nullptr) return CURAND_STATUS_NOT_INITIALIZED;
   if (__kind == 'n' && __count % 2 != 0) return CURAND_STATUS_LENGTH_NOT_MULTIPLE;
-  const auto __work = [=, __seed = __it->__seed, __first = std::exchange(__it->__position, __it->__position + __count)] {
+  const auto __work = [=, __seed = __it->__seed,
+                       __first = std::exchange(__it->__position, __it->__position + __count)] {
     __kl_draw(__out, __count, sizeof(_Type), __kind, __seed, __first);
     for (size_t __at = 0; __at < __count; ++__at) __out[__at] = __finish(__out[__at]);
   };
@@ -56,15 +58,18 @@ curandStatus_t draw(curandGenerator_t __it, _Type* __out, size_t __count, char _
 
 }  // namespace __kl
 
-#define __KL_GENERATE(name, T, kind, value, ...)                                                        \
-  inline curandStatus_t name(curandGenerator_t __it, T* __out, size_t __count, ##__VA_ARGS__) {          \
-    return __kl::draw(__it, __out, __count, kind, [=](T __x) -> T { return value; });                   \
+#define __KL_GENERATE(name, T, kind, value, ...)                                                \
+  inline curandStatus_t name(curandGenerator_t __it, T* __out, size_t __count, ##__VA_ARGS__) { \
+    return __kl::draw(__it, __out, __count, kind, [=](T __x) -> T { return value; });           \
   }
 __KL_GENERATE(curandGenerate, unsigned, 'b', __x)
 __KL_GENERATE(curandGenerateUniform, float, 'u', __x)
 __KL_GENERATE(curandGenerateUniformDouble, double, 'u', __x)
 __KL_GENERATE(curandGenerateNormal, float, 'n', __mean + __deviation * __x, float __mean, float __deviation)
-__KL_GENERATE(curandGenerateNormalDouble, double, 'n', __mean + __deviation * __x, double __mean, double __deviation)
-__KL_GENERATE(curandGenerateLogNormal, float, 'n', exp(__mean + __deviation * __x), float __mean, float __deviation)
-__KL_GENERATE(curandGenerateLogNormalDouble, double, 'n', exp(__mean + __deviation * __x), double __mean, double __deviation)
+__KL_GENERATE(curandGenerateNormalDouble, double, 'n', __mean + __deviation * __x, double __mean,
+              double __deviation)
+__KL_GENERATE(curandGenerateLogNormal, float, 'n', exp(__mean + __deviation * __x), float __mean,
+              float __deviation)
+__KL_GENERATE(curandGenerateLogNormalDouble, double, 'n', exp(__mean + __deviation * __x), double __mean,
+              double __deviation)
 }

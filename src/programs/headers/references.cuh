@@ -16,7 +16,11 @@ template <class _Texel, int = 1, cudaTextureReadMode __read = cudaReadModeElemen
 struct texture : textureReference {
   texture(int __normalized = 0, cudaTextureFilterMode __filter = cudaFilterModePoint,
           cudaTextureAddressMode __address = cudaAddressModeClamp)
-      : textureReference{__normalized, __filter, {__address, __address, __address}, cudaCreateChannelDesc<_Texel>(), __read} {}
+      : textureReference{__normalized,
+                         __filter,
+                         {__address, __address, __address},
+                         cudaCreateChannelDesc<_Texel>(),
+                         __read} {}
 
   static constexpr int __width = sizeof(_Texel) / sizeof(first_part(_Texel(), 0));
   typedef std::conditional_t<__width == 1, float, std::conditional_t<__width == 2, float2, float4>> _Floats;
@@ -29,9 +33,11 @@ struct surface {
   operator cudaSurfaceObject_t() const { return __object; }
 };
 
-inline cudaError_t bind(const textureReference& __given, const cudaResourceDesc& __resource, size_t* __offset = 0) {
+inline cudaError_t bind(const textureReference& __given, const cudaResourceDesc& __resource,
+                        size_t* __offset = 0) {
   textureReference& __it = const_cast<textureReference&>(__given);
-  cudaTextureDesc __sampling = {{__it.addressMode[0], __it.addressMode[1], __it.addressMode[2]}, __it.filterMode, __it.__mode};
+  cudaTextureDesc __sampling = {
+      {__it.addressMode[0], __it.addressMode[1], __it.addressMode[2]}, __it.filterMode, __it.__mode};
   __sampling.normalizedCoords = __it.normalized;
   if (__offset) *__offset = 0;
   cudaDestroyTextureObject(std::exchange(__it.__object, 0));
@@ -84,9 +90,9 @@ cudaError_t cudaBindSurfaceToArray(__kl::surface<void, __rank>& __it, cudaArray_
   return cudaCreateSurfaceObject(&__it.__object, &__resource);
 }
 
-#define __KL_THROUGH_REFERENCE(function, rank)                                              \
-  template <class _Texel, cudaTextureReadMode __read, class... _Places>                     \
-  auto function(const __kl::texture<_Texel, rank, __read>& __it, _Places... __places) {     \
+#define __KL_THROUGH_REFERENCE(function, rank)                                                         \
+  template <class _Texel, cudaTextureReadMode __read, class... _Places>                                \
+  auto function(const __kl::texture<_Texel, rank, __read>& __it, _Places... __places) {                \
     return function<typename __kl::texture<_Texel, rank, __read>::_Value>(__it.__object, __places...); \
   }
 __KL_THROUGH_REFERENCE(tex1Dfetch, 1)

@@ -40,7 +40,9 @@ typedef struct dim3 {
 #include <__kl_calls.h>
 
 // clang-format off
-#define __KL_AS(name, parameters, ...) static __inline__ cudaError_t name parameters { return __VA_ARGS__; }
+// They are inlined, so that a checked run finds the line of the program's own call.
+#define __KL_INLINE __inline__ __attribute__((__always_inline__))
+#define __KL_AS(name, parameters, ...) static __KL_INLINE cudaError_t name parameters { return __VA_ARGS__; }
 __KL_AS(cudaMemcpy, (void* __to, const void* __from, size_t __bytes, cudaMemcpyKind __kind),
         cudaMemcpyAsync(__to, __from, __bytes, __kind, 0))
 __KL_AS(cudaMemcpy2D, (void* __to, size_t __to_pitch, const void* __from, size_t __from_pitch, size_t __width,
@@ -118,7 +120,7 @@ __KL_AS(cudaMallocArray, (cudaArray_t* __array, const cudaChannelFormatDesc* __f
 // After those.
 #include <__kl_launching.h>
 
-#define __KL_FOR_ANY(name, parameters, ...) template <class _Type> cudaError_t name parameters { return __VA_ARGS__; }
+#define __KL_FOR_ANY(name, parameters, ...) template <class _Type> __KL_INLINE cudaError_t name parameters { return __VA_ARGS__; }
 #define __KL_SYMBOL (const void*)__builtin_addressof(__symbol)
 __KL_FOR_ANY(cudaMalloc, (_Type** __pointer, size_t __bytes), cudaMalloc((void**)__pointer, __bytes))
 __KL_FOR_ANY(cudaMallocManaged, (_Type** __pointer, size_t __bytes, unsigned __flags = cudaMemAttachGlobal),
@@ -174,14 +176,16 @@ __KL_AS(cudaMemAdvise, (const void* __pointer, size_t __bytes, cudaMemoryAdvise 
 // clang-format on
 
 template <class _Type>
-cudaError_t cudaOccupancyMaxPotentialBlockSize(int* __grid, int* __threads, _Type* __kernel, size_t __shared = 0,
-                                               int __most = 0) {
+cudaError_t cudaOccupancyMaxPotentialBlockSize(int* __grid, int* __threads, _Type* __kernel,
+                                               size_t __shared = 0, int __most = 0) {
   cudaFuncAttributes __attributes;
   int __units = 0;
   if (const cudaError_t __error = cudaFuncGetAttributes(&__attributes, __kernel)) return __error;
-  *__threads = __most > 0 && __most < __attributes.maxThreadsPerBlock ? __most : __attributes.maxThreadsPerBlock;
+  *__threads =
+      __most > 0 && __most < __attributes.maxThreadsPerBlock ? __most : __attributes.maxThreadsPerBlock;
   cudaDeviceGetAttribute(&__units, cudaDevAttrMultiProcessorCount, 0);
-  const cudaError_t __error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(__grid, __kernel, *__threads, __shared);
+  const cudaError_t __error =
+      cudaOccupancyMaxActiveBlocksPerMultiprocessor(__grid, __kernel, *__threads, __shared);
   *__grid *= __units;
   return __error;
 }

@@ -1,9 +1,12 @@
-// The types and constants of CUDA's runtime, with their documented values. C can read it too. What includes it
-// has declared `size_t`, `dim3` and the textures' types, and names the file of errors in __KL_ERRORS.
+// The types and constants of CUDA's runtime, with their documented values. C can read it too. What includes
+// it has declared `size_t`, `dim3` and the textures' types, and names the file of errors in __KL_ERRORS.
 #pragma once
 
 #define __KL_ENUM(name, ...) typedef enum name { __VA_ARGS__ } name
-#define __KL_STRUCT(name, ...) typedef struct name { __VA_ARGS__ } name
+#define __KL_STRUCT(name, ...) \
+  typedef struct name {        \
+    __VA_ARGS__                \
+  } name
 
 typedef enum cudaError {
 #define __KL_ERROR(name, code, text) cuda##name = code,

@@ -17,7 +17,8 @@ namespace {
 
 using Kind = Allocation::Kind;
 
-/// A multiple of every processor's page, and as far as the checker blames an access on the nearest allocation.
+/// A multiple of every processor's page, and as far as the checker blames an access on the nearest
+/// allocation.
 constexpr std::size_t spare_bytes = 64 << 10;
 
 struct Memory {
@@ -63,7 +64,8 @@ void* allocate(std::size_t bytes, Kind kind, const void* caller) {
   if (bytes == 0) return nullptr;
   return with_memory([&](Memory& memory) {
     require(bytes <= usable_memory_bytes() - memory.bytes, cudaErrorMemoryAllocation);
-    void* const mapping = mmap(nullptr, bytes + 2 * spare_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* const mapping =
+        mmap(nullptr, bytes + 2 * spare_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     require(mapping != MAP_FAILED, cudaErrorMemoryAllocation);
     if (bytes >= 4 << 20) madvise(mapping, bytes + 2 * spare_bytes, MADV_HUGEPAGE);
     const Address start = reinterpret_cast<Address>(mapping) + spare_bytes;
@@ -78,8 +80,10 @@ void release(void* start, std::initializer_list<Kind> kinds, const char* call, c
   if (start == nullptr) return;
   with_memory([&](Memory& memory) {
     const auto found = memory.entries.find(reinterpret_cast<Address>(start));
-    if (found != memory.entries.end() && std::ranges::count(kinds, found->second.kind) > 0) return memory.erase(found->second);
-    report_call(call, caller, "the pointer is not the start of an allocation that it frees, or was freed already");
+    if (found != memory.entries.end() && std::ranges::count(kinds, found->second.kind) > 0)
+      return memory.erase(found->second);
+    report_call(call, caller,
+                "the pointer is not the start of an allocation that it frees, or was freed already");
     throw Refusal{cudaErrorInvalidValue};
   });
 }
@@ -93,7 +97,8 @@ void release_all() {
 void add_allocation(const Allocation& allocation) {
   with_memory([&](Memory& memory) {
     // Each file that declares a variable adds it, and an `extern` array has no size there.
-    Memory::Entry& entry = memory.entries.try_emplace(allocation.start, Memory::Entry{allocation}).first->second;
+    Memory::Entry& entry =
+        memory.entries.try_emplace(allocation.start, Memory::Entry{allocation}).first->second;
     entry.bytes = std::max(entry.bytes, allocation.bytes);
   });
 }
@@ -107,7 +112,8 @@ std::optional<Allocation> allocation_at(const void* address) {
 
 Allocation variable_at(const void* symbol) {
   const auto found = allocation_at(symbol);
-  require(found && found->kind == Kind::variable && found->start == reinterpret_cast<Address>(symbol), cudaErrorInvalidSymbol);
+  require(found && found->kind == Kind::variable && found->start == reinterpret_cast<Address>(symbol),
+          cudaErrorInvalidSymbol);
   return *found;
 }
 
@@ -144,8 +150,10 @@ bool is_unwritten(const void* first, std::size_t count) {
            const Memory::Entry* entry = memory.find(first);
            if (entry == nullptr) return false;
            const std::int64_t start = reinterpret_cast<Address>(first) - entry->start;
-           const auto range = std::ranges::upper_bound(entry->unwritten, start, {}, &ByteRanges::value_type::second);
-           return range != entry->unwritten.end() && range->first <= start && std::cmp_less_equal(start + count, range->second);
+           const auto range =
+               std::ranges::upper_bound(entry->unwritten, start, {}, &ByteRanges::value_type::second);
+           return range != entry->unwritten.end() && range->first <= start &&
+                  std::cmp_less_equal(start + count, range->second);
          });
 }
 
@@ -154,7 +162,8 @@ void inspect(const std::function<void(std::vector<Inspection::Global>)>& launch)
     std::vector<Inspection::Global> globals;
     for (auto& [start, entry] : memory.entries) {
       const bool is_ours = entry.kind != Kind::variable && entry.kind != Kind::registered;
-      globals.push_back({start, static_cast<std::int64_t>(entry.bytes), is_ours ? &entry.unwritten : nullptr, entry.name});
+      globals.push_back(
+          {start, static_cast<std::int64_t>(entry.bytes), is_ours ? &entry.unwritten : nullptr, entry.name});
     }
     launch(std::move(globals));
   });

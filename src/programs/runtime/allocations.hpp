@@ -28,8 +28,10 @@ struct Allocation {
 
 /// Zeros, with unused room on either side, as a GPU's have. Null for no bytes. Throws Refusal.
 void* allocate(std::size_t bytes, Allocation::Kind kind, const void* caller);
-/// Throws Refusal, and reports it in a checked run, unless `start` is null or of an allocation of those kinds.
-void release(void* start, std::initializer_list<Allocation::Kind> kinds, const char* call, const void* caller);
+/// Throws Refusal, and reports it in a checked run, unless `start` is null or of an allocation of those
+/// kinds.
+void release(void* start, std::initializer_list<Allocation::Kind> kinds, const char* call,
+             const void* caller);
 /// All but the variables.
 void release_all();
 /// For memory that is the program's own.
@@ -44,7 +46,8 @@ std::size_t allocated_bytes();
 // A checked run keeps track of what nothing has written in the device's own allocations.
 void note_written(const void* first, std::size_t count);
 bool is_unwritten(const void* first, std::size_t count);
-/// Gives `launch` all the memory that a kernel may use. Nothing is allocated or freed meanwhile, but by `launch`.
+/// Gives `launch` all the memory that a kernel may use. Nothing is allocated or freed meanwhile, but by
+/// `launch`.
 void inspect(const std::function<void(std::vector<Inspection::Global>)>& launch);
 
 }  // namespace kernlink::runtime

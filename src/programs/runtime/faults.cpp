@@ -29,13 +29,17 @@ std::string place_of(const void* caller) try {
   Dl_info info;
   link_map* image = nullptr;
   if (dladdr1(caller, &info, reinterpret_cast<void**>(&image), RTLD_DL_LINKMAP) == 0) return {};
-  const std::string file = *image->l_name != 0 ? image->l_name : std::filesystem::read_symlink("/proc/self/exe");
+  const std::string file =
+      *image->l_name != 0 ? image->l_name : std::filesystem::read_symlink("/proc/self/exe");
   const std::string offset = fmt::format("{:#x}", reinterpret_cast<Address>(caller) - image->l_addr - 1);
   const std::string lines = cpu::run_program({"addr2line", "-i", "-e", file, offset}).output;
   for (std::string_view line : split(lines, '\n')) {
     line = line.substr(0, line.find(" (discriminator"));
-    if (line.empty() || line.find("kernlink/include/") != line.npos || !is_digit(line.back()) || line[0] == '?') continue;
-    return " at " + std::filesystem::proximate(line).string();
+    if (line.empty() || line.find("kernlink/include/") != line.npos || !is_digit(line.back()) ||
+        line[0] == '?')
+      continue;
+    const std::string near = std::filesystem::proximate(line);
+    return fmt::format(" at {}", near.starts_with("..") ? line : near);
   }
   return {};
 } catch (const std::exception&) {
@@ -51,8 +55,8 @@ void report_leaks() {
     ++count, bytes += static_cast<std::int64_t>(allocation.bytes);
   }
   for (const auto& [caller, leak] : by_caller) {
-    tell(fmt::format("leak{}: {} in {} allocation{} never freed", place_of(caller), bytes_text(leak.second), leak.first,
-                     leak.first == 1 ? ", which was" : "s, which were"));
+    tell(fmt::format("leak{}: {} in {} allocation{} never freed", place_of(caller), bytes_text(leak.second),
+                     leak.first, leak.first == 1 ? ", which was" : "s, which were"));
   }
 }
 
@@ -63,7 +67,8 @@ void conclude() {
   std::int64_t times = 0;
   for (const auto& [identity, count] : counts) times += count;
   std::cout.flush();
-  tell(fmt::format("the check found faults in {} launch{} or call{}", times, times == 1 ? "" : "es", times == 1 ? "" : "s"));
+  tell(fmt::format("the check found faults in {} launch{} or call{}", times, times == 1 ? "" : "es",
+                   times == 1 ? "" : "s"));
   std::fflush(nullptr);
   std::_Exit(1);
 }
@@ -72,7 +77,8 @@ void conclude() {
 
 bool is_checked_run() {
   // Each file of the program asks before its own constructors run, so this comes after their destructors.
-  static const bool is_checked = (settings::check() || settings::shows_accesses()) && std::atexit(conclude) == 0;
+  static const bool is_checked =
+      (settings::check() || settings::shows_accesses()) && std::atexit(conclude) == 0;
   return is_checked;
 }
 

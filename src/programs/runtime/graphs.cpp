@@ -20,7 +20,8 @@ cudaError_t added(cudaGraphNode_t* node, cudaGraph_t graph, const std::function<
 Work launching_of(const cudaKernelNodeParams* given) {
   const cudaKernelNodeParams& launch = result(given);
   require(launch.extra == nullptr, cudaErrorNotSupported);
-  return launching(launch.func, {launch.gridDim, launch.blockDim, launch.sharedMemBytes, nullptr}, launch.kernelParams, false);
+  return launching(launch.func, {launch.gridDim, launch.blockDim, launch.sharedMemBytes, nullptr},
+                   launch.kernelParams, false);
 }
 
 }  // namespace
@@ -44,23 +45,28 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream) {
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
   return answered([&] {
     const size_t all = Graphs::at(graph).nodes.size();
-    for (size_t at = 0; nodes != nullptr && at < result(count); ++at) nodes[at] = node_handle(at < all ? at + 1 : 0);
+    for (size_t at = 0; nodes != nullptr && at < result(count); ++at)
+      nodes[at] = node_handle(at < all ? at + 1 : 0);
     result(count) = nodes != nullptr ? std::min(*count, all) : all;
   });
 }
 
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* /*earlier*/,
-                                   size_t /*count*/, const cudaKernelNodeParams* launch) {
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                   const cudaGraphNode_t* /*earlier*/, size_t /*count*/,
+                                   const cudaKernelNodeParams* launch) {
   return added(node, graph, [&] { return launching_of(launch); });
 }
 
-cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* /*earlier*/,
-                                   size_t /*count*/, const cudaMemcpy3DParms* copy) {
-  return added(node, graph, [copy, caller = __builtin_return_address(0)] { return copying(result(copy), caller); });
+cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                   const cudaGraphNode_t* /*earlier*/, size_t /*count*/,
+                                   const cudaMemcpy3DParms* copy) {
+  return added(node, graph,
+               [copy, caller = __builtin_return_address(0)] { return copying(result(copy), caller); });
 }
 
-cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* /*earlier*/,
-                                   size_t /*count*/, const cudaMemsetParams* fill) {
+cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                   const cudaGraphNode_t* /*earlier*/, size_t /*count*/,
+                                   const cudaMemsetParams* fill) {
   return added(node, graph, [fill, caller = __builtin_return_address(0)] {
     const auto& [to, pitch, value, size, width, height] = result(fill);
     return filling({to, pitch, width, height}, value, size, {width, height, 1}, caller);
@@ -72,7 +78,8 @@ cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* node, cudaGraph_t graph, const
   return added(node, graph, [&]() -> Work { return [own = result(call)] { own.fn(own.userData); }; });
 }
 
-cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t node, const cudaKernelNodeParams* launch) {
+cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t node,
+                                             const cudaKernelNodeParams* launch) {
   return answered([&] {
     std::vector<Work>& nodes = Graphs::at(graph).nodes;
     const size_t place = reinterpret_cast<size_t>(node) - 1;

@@ -61,7 +61,8 @@ class DeviceCode {
       tell(fmt::format("{}: {}", given.name, error.what()));
       throw Refusal{cudaErrorNoKernelImageForDevice};
     }
-    if (given.most_threads > 0) known->most_threads = std::min<std::int64_t>(known->most_threads, given.most_threads);
+    if (given.most_threads > 0)
+      known->most_threads = std::min<std::int64_t>(known->most_threads, given.most_threads);
     return *known;
   }
 
@@ -75,7 +76,8 @@ class DeviceCode {
 
     CompileRequest request{.subject = CompileRequest::Subject::kernel, .checked = checked};
     for (const DeviceFile* each : checked ? all : std::vector<const DeviceFile*>()) {
-      for (const auto& [name, text] : each->users_files) request.headers.emplace_back(name, first_line_of(name) + text);
+      for (const auto& [name, text] : each->users_files)
+        request.headers.emplace_back(name, first_line_of(name) + text);
     }
     const auto address_of = [&](std::string_view label) {
       const auto found = imports_.find(label);
@@ -104,7 +106,9 @@ LoadedKernel& loaded(const __kl::Kernel& kernel) {
   return immortal<DeviceCode>().kernel(kernel, is_checked_run());
 }
 
-Module& unchecked_module(const __kl::Kernel& kernel) { return *immortal<DeviceCode>().kernel(kernel, false).module; }
+Module& unchecked_module(const __kl::Kernel& kernel) {
+  return *immortal<DeviceCode>().kernel(kernel, false).module;
+}
 
 }  // namespace kernlink::runtime
 

@@ -43,9 +43,11 @@ std::int64_t count_of(const dim3& extents) { return std::int64_t{extents.x} * ex
 std::int64_t resident_blocks(const LoadedKernel& kernel, std::int64_t threads, std::int64_t dynamic_bytes) {
   const cudaDeviceProp& device = device_properties();
   if (threads > kernel.most_threads || dynamic_bytes > kernel.most_dynamic_bytes) return 0;
-  const std::int64_t bytes = std::max<std::int64_t>(kernel.module->resources().static_shared_bytes + dynamic_bytes, 1);
+  const std::int64_t bytes =
+      std::max<std::int64_t>(kernel.module->resources().static_shared_bytes + dynamic_bytes, 1);
   std::int64_t room = device.maxThreadsPerMultiProcessor;
-  if (kernel.waits_for_grid) room = std::min<std::int64_t>(room, cpu::Stacks::limit / device.multiProcessorCount);
+  if (kernel.waits_for_grid)
+    room = std::min<std::int64_t>(room, cpu::Stacks::limit / device.multiProcessorCount);
   return std::min<std::int64_t>({device.maxBlocksPerMultiProcessor, room / ((threads + 31) / 32 * 32),
                                  static_cast<std::int64_t>(device.sharedMemPerMultiprocessor) / bytes});
 }
@@ -55,30 +57,36 @@ Work validated(KernelCall call, bool is_cooperative) {
   const auto allow = [&](bool condition, cudaError_t otherwise, const char* problem) {
     if (condition) return;
     if (is_checked_run()) {
-      const std::string message = fmt::format("{}: limit: <<<({}, {}, {}), ({}, {}, {}), {}>>> {}", call.kernel->name, grid.x,
-                                              grid.y, grid.z, block.x, block.y, block.z, shared, problem);
+      const std::string message =
+          fmt::format("{}: limit: <<<({}, {}, {}), ({}, {}, {}), {}>>> {}", call.kernel->name, grid.x, grid.y,
+                      grid.z, block.x, block.y, block.z, shared, problem);
       report_fault(call.kernel->name + std::string(problem), message);
     }
     throw Refusal{otherwise};
   };
   const cudaDeviceProp& device = device_properties();
   const auto fits = [](const dim3& given, const int* most) {
-    return given.x - 1 < unsigned(most[0]) && given.y - 1 < unsigned(most[1]) && given.z - 1 < unsigned(most[2]);
+    return given.x - 1 < unsigned(most[0]) && given.y - 1 < unsigned(most[1]) &&
+           given.z - 1 < unsigned(most[2]);
   };
-  allow(fits(grid, device.maxGridSize) && fits(block, device.maxThreadsDim) && count_of(block) <= device.maxThreadsPerBlock,
+  allow(fits(grid, device.maxGridSize) && fits(block, device.maxThreadsDim) &&
+            count_of(block) <= device.maxThreadsPerBlock,
         cudaErrorInvalidConfiguration, "is empty, or past a GPU's limits");
   const LoadedKernel& kernel = loaded(*call.kernel);
-  allow(count_of(block) <= kernel.most_threads, cudaErrorInvalidValue, "is past the kernel's __launch_bounds__");
+  allow(count_of(block) <= kernel.most_threads, cudaErrorInvalidValue,
+        "is past the kernel's __launch_bounds__");
   allow(std::cmp_less_equal(shared, kernel.most_dynamic_bytes), cudaErrorInvalidValue,
         "has more shared memory than 48 KiB, or than cudaFuncSetAttribute has allowed");
-  allow(!is_cooperative || count_of(grid) <= device.multiProcessorCount * resident_blocks(kernel, count_of(block), shared),
+  allow(!is_cooperative ||
+            count_of(grid) <= device.multiProcessorCount * resident_blocks(kernel, count_of(block), shared),
         cudaErrorCooperativeLaunchTooLarge, "has more blocks than can run at once");
   return [call = std::move(call)] { run(call); };
 }
 
 }  // namespace
 
-Work launching(const void* kernel, const __kl::Configuration& configuration, void** arguments, bool is_cooperative) {
+Work launching(const void* kernel, const __kl::Configuration& configuration, void** arguments,
+               bool is_cooperative) {
   KernelCall call = call_of(kernel, arguments);
   require(arguments != nullptr || call.arguments.empty());
   call.configuration = configuration;
@@ -95,9 +103,12 @@ void kernlink_add_kernel(const void* kernel, __kl::Caller caller) {
   callers.by_kernel[kernel] = caller;
 }
 
-void kernlink_configure(const __kl::Configuration* configuration) { configurations.push_back(*configuration); }
+void kernlink_configure(const __kl::Configuration* configuration) {
+  configurations.push_back(*configuration);
+}
 
-void kernlink_launch(const __kl::Kernel* kernel, const __kl::Argument* arguments, int count, bool from_device) {
+void kernlink_launch(const __kl::Kernel* kernel, const __kl::Argument* arguments, int count,
+                     bool from_device) {
   KernelCall call{kernel};
   call.arguments.reserve(count);
   for (const auto& [bytes, size, element_bytes] : std::span(arguments, count))
@@ -109,7 +120,8 @@ void kernlink_launch(const __kl::Kernel* kernel, const __kl::Argument* arguments
   const bool is_configured = !configurations.empty();
   if (is_configured) call.configuration = configurations.back(), configurations.pop_back();
   answered([&] {
-    if (!is_configured) tell(fmt::format("{} is a kernel, but was called with no <<<grid, block>>>", kernel->name));
+    if (!is_configured)
+      tell(fmt::format("{} is a kernel, but was called with no <<<grid, block>>>", kernel->name));
     require(is_configured, cudaErrorMissingConfiguration);
     const cudaStream_t stream = call.configuration.stream;
     Work work = validated(std::move(call), false);
@@ -117,13 +129,16 @@ void kernlink_launch(const __kl::Kernel* kernel, const __kl::Argument* arguments
   });
 }
 
-cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared, cudaStream_t stream) {
-  return answered([&] { enqueue(stream, launching(kernel, {grid, block, shared, stream}, arguments, false)); });
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared,
+                             cudaStream_t stream) {
+  return answered(
+      [&] { enqueue(stream, launching(kernel, {grid, block, shared, stream}, arguments, false)); });
 }
 
-cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared,
-                                        cudaStream_t stream) {
-  return answered([&] { enqueue(stream, launching(kernel, {grid, block, shared, stream}, arguments, true)); });
+cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                                        size_t shared, cudaStream_t stream) {
+  return answered(
+      [&] { enqueue(stream, launching(kernel, {grid, block, shared, stream}, arguments, true)); });
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
@@ -142,9 +157,11 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
   return answered([&] {
     LoadedKernel& own = loaded(*call_of(kernel, nullptr).kernel);
-    if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) return require(value >= -1 && value <= 100);
+    if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout)
+      return require(value >= -1 && value <= 100);
     require(attribute == cudaFuncAttributeMaxDynamicSharedMemorySize && value >= 0 &&
-            std::cmp_less_equal(value + own.module->resources().static_shared_bytes, device_properties().sharedMemPerBlockOptin));
+            std::cmp_less_equal(value + own.module->resources().static_shared_bytes,
+                                device_properties().sharedMemPerBlockOptin));
     own.most_dynamic_bytes = value;
   });
 }
@@ -156,7 +173,8 @@ cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache preference)
   });
 }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int threads, size_t shared) {
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel, int threads,
+                                                          size_t shared) {
   return answered([&] {
     require(threads > 0);
     const LoadedKernel& own = loaded(*call_of(kernel, nullptr).kernel);

@@ -26,7 +26,8 @@ Array transformed(const void* in, int type, int sign, const Shape& extents, std:
   shape.insert(shape.begin(), batch);
   if (gives_reals) shape.back() = shape.back() / 2 + 1;
   const DType real = is_double ? float64 : float32;
-  const Array values = load(HostView(in, takes_reals ? real : result_type(real, complex64), shape), {.device = Device("cpu")});
+  const Array values =
+      load(HostView(in, takes_reals ? real : result_type(real, complex64), shape), {.device = Device("cpu")});
   // Given extents and no axes, it takes the last ones. Neither direction is scaled.
   const fft::AxesOptions options{.s = extents, .norm = sign < 0 ? fft::Norm::backward : fft::Norm::forward};
   if (takes_reals) return fft::rfftn(values, options);
@@ -48,12 +49,14 @@ int __kl_transform(void* out, const void* in, int type, int sign, int rank, cons
   return delivered(out, [&] { return transformed(in, type, sign, {extents, extents + rank}, batch); });
 }
 
-int __kl_draw(void* out, size_t count, size_t bytes_each, char kind, unsigned long long seed, unsigned long long position) {
+int __kl_draw(void* out, size_t count, size_t bytes_each, char kind, unsigned long long seed,
+              unsigned long long position) {
   using namespace kernlink;
   return runtime::delivered(out, [&] {
     const random::Generator generator(seed, position);
     const DType real = bytes_each == 8 ? float64 : float32;
-    const random::Options options{Shape{static_cast<std::int64_t>(count)}, kind == 'b' ? uint32 : real, Device("cpu")};
+    const random::Options options{Shape{static_cast<std::int64_t>(count)}, kind == 'b' ? uint32 : real,
+                                  Device("cpu")};
     if (kind == 'b') return generator.integers(0, std::int64_t{1} << 32, options);
     return kind == 'n' ? generator.standard_normal(options) : 1 - generator.random(options);
   });

@@ -20,7 +20,8 @@ cudaError_t allocated(void** pointer, size_t bytes, Memories kind, const void* c
 size_t allocate_rows(void*& pointer, size_t width, size_t height, size_t depth, const void* caller) {
   const size_t pitch = (width + 511) / 512 * 512;
   size_t bytes = 0;
-  require(pitch >= width && !__builtin_mul_overflow(pitch, height, &bytes) && !__builtin_mul_overflow(bytes, depth, &bytes),
+  require(pitch >= width && !__builtin_mul_overflow(pitch, height, &bytes) &&
+              !__builtin_mul_overflow(bytes, depth, &bytes),
           cudaErrorMemoryAllocation);
   pointer = allocate(bytes, Memories::device, caller);
   return pitch;
@@ -95,7 +96,8 @@ cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned /*flags*/) {
     require(pointer != nullptr && bytes > 0);
     const auto start = reinterpret_cast<kernlink::Address>(pointer);
     for (const Allocation& other : all_allocations())
-      require(other.start >= start + bytes || other.start + other.bytes <= start, cudaErrorHostMemoryAlreadyRegistered);
+      require(other.start >= start + bytes || other.start + other.bytes <= start,
+              cudaErrorHostMemoryAlreadyRegistered);
     add_allocation({start, bytes, Memories::registered});
   });
 }
@@ -122,7 +124,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     result(attributes) = {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, address};
     const auto allocation = allocation_at(pointer);
     if (!allocation || !allocation->holds(pointer, 1)) return;
-    *attributes = {allocation->kind == Memories::managed ? cudaMemoryTypeManaged : cudaMemoryTypeHost, 0, address, address};
+    *attributes = {allocation->kind == Memories::managed ? cudaMemoryTypeManaged : cudaMemoryTypeHost, 0,
+                   address, address};
     if (allocation->kind == Memories::device || allocation->kind == Memories::variable)
       *attributes = {cudaMemoryTypeDevice, 0, address, nullptr};
   });
@@ -142,7 +145,8 @@ cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, int device, 
 cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise /*advice*/, int device) {
   return hinted(pointer, bytes, device);
 }
-cudaError_t cudaStreamAttachMemAsync(cudaStream_t /*stream*/, void* pointer, size_t bytes, unsigned /*flags*/) {
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t /*stream*/, void* pointer, size_t bytes,
+                                     unsigned /*flags*/) {
   return hinted(pointer, bytes, 0);
 }
 

@@ -17,7 +17,8 @@
 namespace kernlink::runtime {
 namespace {
 
-constexpr std::string_view illegal_access = "an illegal memory access; run with KERNLINK_CHECK=1 to find its line";
+constexpr std::string_view illegal_access =
+    "an illegal memory access; run with KERNLINK_CHECK=1 to find its line";
 
 struct Runner {
   /// Held while a kernel and its children run.
@@ -31,7 +32,7 @@ std::atomic<bool> is_kernel_running = false;
 
 /// Makes of a kernel's stray access the error that a GPU gives, unless the program has its own handler.
 void catch_stray_accesses() {
-  struct sigaction action {};
+  struct sigaction action{};
   sigaction(SIGSEGV, nullptr, &action);
   if (action.sa_handler != SIG_DFL) return;
   // The handler may not return, and so could not unblock the signal.
@@ -65,12 +66,14 @@ void run_watched(const LoadedKernel& kernel, const KernelCall& call, const Geome
   inspect([&](std::vector<Inspection::Global> globals) {
     name_globals(globals, call);
     std::vector<AccessPattern> accesses;
-    Inspection inspection{.globals = std::move(globals), .accesses = settings::shows_accesses() ? &accesses : nullptr};
+    Inspection inspection{.globals = std::move(globals),
+                          .accesses = settings::shows_accesses() ? &accesses : nullptr};
     try {
       kernel.module->launch_checked(geometry, arguments, inspection);
     } catch (const CheckError& error) {
       const CheckError::Report& report = error.report();
-      report_fault(fmt::format("{} {} {}", kernel.name, report.kind, report.place ? report.place->line : 0), error.what());
+      report_fault(fmt::format("{} {} {}", kernel.name, report.kind, report.place ? report.place->line : 0),
+                   error.what());
       // Otherwise the program goes on, and may show other faults.
       if (!inspection.has_finished)
         make_sticky(report.kind == "out_of_bounds" ? cudaErrorIllegalAddress
@@ -78,7 +81,8 @@ void run_watched(const LoadedKernel& kernel, const KernelCall& call, const Geome
                                                    : cudaErrorLaunchFailure);
     }
     for (const AccessPattern& access : accesses) {
-      const std::string place = fmt::format("{} {}:{} {} {}", kernel.name, access.file, access.line, access.array, access.writes);
+      const std::string place =
+          fmt::format("{} {}:{} {} {}", kernel.name, access.file, access.line, access.array, access.writes);
       if (access.wasteful() && immortal<Runner>().told.insert(place).second)
         tell(fmt::format("{}: {}", kernel.name, access.text()));
     }
@@ -87,7 +91,8 @@ void run_watched(const LoadedKernel& kernel, const KernelCall& call, const Geome
 
 void run_alone(const KernelCall& call) {
   const auto& [grid, block, shared, stream] = call.configuration;
-  const Geometry geometry{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, 3, static_cast<std::int64_t>(shared)};
+  const Geometry geometry{
+      {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, 3, static_cast<std::int64_t>(shared)};
   std::vector<LaunchArgument> arguments;
   arguments.reserve(call.arguments.size());
   for (const KernelCall::Value& value : call.arguments)
@@ -101,11 +106,12 @@ void run_alone(const KernelCall& call) {
   Module& module = can_watch ? *kernel.module : unchecked_module(*call.kernel);
   is_kernel_running = true;
   try {
-    kernel.is_checked && can_watch ? run_watched(kernel, call, geometry, arguments) : module.launch(geometry, arguments);
+    kernel.is_checked&& can_watch ? run_watched(kernel, call, geometry, arguments)
+                                  : module.launch(geometry, arguments);
   } catch (const Error& error) {
     const std::string message = error.what();
     is_checked_run() ? report_fault(message, message) : tell(message);
-    make_sticky(message.ends_with(illegal_access)              ? cudaErrorIllegalAddress
+    make_sticky(message.ends_with(illegal_access)               ? cudaErrorIllegalAddress
                 : message.find(": assertion `") != message.npos ? cudaErrorAssert
                                                                 : cudaErrorLaunchFailure);
   }

@@ -83,11 +83,13 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
   return answered([&] {
     CUstream_st& waiting = stream_of(stream);
-    if (const Capture& capture = Events::at(event).capture; capture && *capture != nullptr) waiting.capture = capture;
+    if (const Capture& capture = Events::at(event).capture; capture && *capture != nullptr)
+      waiting.capture = capture;
   });
 }
 
-cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned flags) {
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* data,
+                                  unsigned flags) {
   return answered([&] {
     require(callback != nullptr && flags == 0);
     require_no_capture(stream);
@@ -157,6 +159,7 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
   return answered([&] {
-    result(status) = stream_of(stream).graph() != nullptr ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
+    result(status) =
+        stream_of(stream).graph() != nullptr ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
   });
 }

@@ -16,9 +16,11 @@ using Textures = Handles<DeviceTexture, cudaErrorInvalidValue>;
 DType texel_of(const cudaChannelFormatDesc& format) {
   const auto [bits, y, z, w, kind] = format;
   const int width = w != 0 ? 4 : y != 0 ? 2 : 1;
-  require((y == 0 || y == bits) && z == w && (w == 0 || (w == bits && y == bits)), cudaErrorInvalidChannelDescriptor);
+  require((y == 0 || y == bits) && z == w && (w == 0 || (w == bits && y == bits)),
+          cudaErrorInvalidChannelDescriptor);
   for (const DType type : {int8, int16, int32, uint8, uint16, uint32, float16, float32}) {
-    const cudaChannelFormatKind integers = type.is_signed_integer() ? cudaChannelFormatKindSigned : cudaChannelFormatKindUnsigned;
+    const cudaChannelFormatKind integers =
+        type.is_signed_integer() ? cudaChannelFormatKindSigned : cudaChannelFormatKindUnsigned;
     if (8 * type.size() == bits && kind == (type.is_floating() ? cudaChannelFormatKindFloat : integers))
       return type.vector(width);
   }
@@ -26,7 +28,9 @@ DType texel_of(const cudaChannelFormatDesc& format) {
 }
 
 Texels texels_of(const cudaExtent& extent) {
-  const auto at_least_one = [](size_t count) { return static_cast<std::int64_t>(std::clamp<size_t>(count, 1, INT32_MAX)); };
+  const auto at_least_one = [](size_t count) {
+    return static_cast<std::int64_t>(std::clamp<size_t>(count, 1, INT32_MAX));
+  };
   return {at_least_one(extent.width), at_least_one(extent.height), at_least_one(extent.depth)};
 }
 
@@ -37,16 +41,21 @@ TextureSpec spec_of(const cudaArray& array) {
 }
 
 Sampling sampling_of(const cudaTextureDesc& given, DType texel) {
-  Sampling sampling{.linear = given.filterMode == cudaFilterModeLinear, .normalized_coordinates = given.normalizedCoords != 0};
+  Sampling sampling{.linear = given.filterMode == cudaFilterModeLinear,
+                    .normalized_coordinates = given.normalizedCoords != 0};
   sampling.normalized_values = given.readMode == cudaReadModeNormalizedFloat && !texel.is_floating();
-  require(given.readMode == cudaReadModeElementType || texel.component().size() <= 2, cudaErrorInvalidNormSetting);
-  require(!sampling.linear || texel.is_floating() || sampling.normalized_values, cudaErrorInvalidFilterSetting);
+  require(given.readMode == cudaReadModeElementType || texel.component().size() <= 2,
+          cudaErrorInvalidNormSetting);
+  require(!sampling.linear || texel.is_floating() || sampling.normalized_values,
+          cudaErrorInvalidFilterSetting);
   require(given.sRGB == 0 && std::ranges::count(given.borderColor, 0.0F) == 4, cudaErrorNotSupported);
   for (int axis = 0; axis < 3; ++axis) {
-    constexpr std::array modes{AddressMode::wrap, AddressMode::clamp, AddressMode::mirror, AddressMode::border};
+    constexpr std::array modes{AddressMode::wrap, AddressMode::clamp, AddressMode::mirror,
+                               AddressMode::border};
     const AddressMode mode = modes.at(given.addressMode[axis] & 3);
     // Only normalised coordinates can wrap or mirror.
-    sampling.address[axis] = sampling.normalized_coordinates || mode == AddressMode::border ? mode : AddressMode::clamp;
+    sampling.address[axis] =
+        sampling.normalized_coordinates || mode == AddressMode::border ? mode : AddressMode::clamp;
   }
   return sampling;
 }
@@ -61,13 +70,15 @@ std::uint64_t object_for(const cudaResourceDesc& resource, const cudaTextureDesc
     const auto& [start, format, width, height, pitch] = resource.res.pitch2D;
     spec = {texel_of(format), 2, texels_of({width, height, 0})}, memory = {start, pitch};
     const auto allocation = allocation_at(start);
-    require(allocation && height > 0 && allocation->holds(start, (height - 1) * pitch + width * spec.texel.size()));
+    require(allocation && height > 0 &&
+            allocation->holds(start, (height - 1) * pitch + width * spec.texel.size()));
   } else {
     const auto& [start, format, bytes] = resource.res.linear;
     const auto allocation = allocation_at(start);
     require(resource.resType == cudaResourceTypeLinear && allocation);
     // A reference that is bound with no size takes the rest of the allocation.
-    const size_t held = std::min(bytes, allocation->start + allocation->bytes - reinterpret_cast<Address>(start));
+    const size_t held =
+        std::min(bytes, allocation->start + allocation->bytes - reinterpret_cast<Address>(start));
     spec = {.texel = texel_of(format), .rank = 1, .over = true}, memory = {start, held};
     spec.extent = texels_of({held / spec.texel.size(), 0, 0});
   }
@@ -76,10 +87,13 @@ std::uint64_t object_for(const cudaResourceDesc& resource, const cudaTextureDesc
     if (spec.over) asked.filterMode = cudaFilterModePoint;
     spec.sampling = sampling_of(asked, spec.texel);
   }
-  if (resource.resType == cudaResourceTypeArray && (array_of(resource.res.array.array).flags & cudaArrayCubemap) != 0)
+  if (resource.resType == cudaResourceTypeArray &&
+      (array_of(resource.res.array.array).flags & cudaArrayCubemap) != 0)
     spec.sampling.address = {}, spec.sampling.normalized_coordinates = true;
-  auto texture = cpu::texture_of(spec, reinterpret_cast<Address>(memory.ptr), static_cast<std::int64_t>(memory.pitch));
-  const std::uint64_t handle = texture->handle(sampling != nullptr ? TextureRole::texture : TextureRole::surface);
+  auto texture =
+      cpu::texture_of(spec, reinterpret_cast<Address>(memory.ptr), static_cast<std::int64_t>(memory.pitch));
+  const std::uint64_t handle =
+      texture->handle(sampling != nullptr ? TextureRole::texture : TextureRole::surface);
   Textures::add(std::move(texture), reinterpret_cast<const void*>(handle));
   return handle;
 }
@@ -92,7 +106,8 @@ const cudaArray& array_of(cudaArray_const_t handle) { return Arrays::at(handle);
 
 using namespace kernlink::runtime;
 
-cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* format, cudaExtent extent, unsigned flags) {
+cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* format, cudaExtent extent,
+                              unsigned flags) {
   const void* caller = __builtin_return_address(0);
   return answered([&] {
     cudaArray made{result(format), texel_of(*format), extent, flags};
@@ -115,7 +130,8 @@ cudaError_t cudaFreeArray(cudaArray_t array) {
   });
 }
 
-cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* format, cudaExtent* extent, unsigned* flags, cudaArray_t array) {
+cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* format, cudaExtent* extent, unsigned* flags,
+                             cudaArray_t array) {
   return answered([&] {
     const cudaArray& own = array_of(array);
     if (format != nullptr) *format = own.format;

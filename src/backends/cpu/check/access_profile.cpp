@@ -20,13 +20,15 @@ std::vector<Address> distinct(std::vector<Address> values) {
 
 }  // namespace
 
-void AccessProfile::note(Stamp access, const Region& region, std::int64_t offset, std::int64_t size, bool writes) {
+void AccessProfile::note(Stamp access, const Region& region, std::int64_t offset, std::int64_t size,
+                         bool writes) {
   const Region::Name& name = region.name_at(offset);
   const auto [entry, is_new] = known_.try_emplace({access.code(), &name, writes});
   if (is_new && !source_.lines_of(access.code()).empty()) {
     const auto& [file, number] = source_.lines_of(access.code()).back();
     Line& line = lines_[{file, number, name.text, writes}];
-    if (line.instructions.empty()) line.pattern = {file, number, name.text, region.kind == Region::Kind::shared, writes};
+    if (line.instructions.empty())
+      line.pattern = {file, number, name.text, region.kind == Region::Kind::shared, writes};
     entry->second = &line.instructions.try_emplace(access.code(), 1024).first->second;
   }
   if (entry->second == nullptr) return;

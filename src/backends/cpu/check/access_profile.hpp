@@ -8,7 +8,8 @@
 namespace kernlink::cpu {
 
 /// Works out what a GPU's memory would make of a kernel's accesses. The lanes of a warp make a *request*
-/// together: here, each lane's first use of an instruction since the last barrier, then its second, and so on.
+/// together: here, each lane's first use of an instruction since the last barrier, then its second, and so
+/// on.
 class AccessProfile {
  public:
   explicit AccessProfile(const SourceMap& source) : source_(source) {}

@@ -59,7 +59,8 @@ bool try_strays(const CheckedJob& job, KernelRun& first) {
   if (!matters({})) found.clear();
   // A kernel that stores a clock or an address differs from run to run anyway.
   const bool is_repeatable = found.empty() || !differs(0, CallPath());
-  if (is_repeatable && found.size() > 1) std::erase_if(found, [&](const auto& stray) { return !matters(stray.first); });
+  if (is_repeatable && found.size() > 1)
+    std::erase_if(found, [&](const auto& stray) { return !matters(stray.first); });
   // The trials have left their own results there.
   if (!job.globals.empty()) KernelRun(job, Strays::Trial{0, CallPath(), INT64_MAX, INT64_MAX});
   return is_repeatable;
@@ -72,11 +73,13 @@ void run_checked(CheckedImage& image, const std::string& name, const Geometry& g
                  const std::function<void(std::span<const LaunchArgument>)>& run) {
   CheckedJob job{image, geometry, arguments, inspection, run};
   for (const Inspection::Global& global : inspection.globals) {
-    if (image.may_have_strays) job.globals.emplace_back(reinterpret_cast<const char*>(global.start), global.bytes);
+    if (image.may_have_strays)
+      job.globals.emplace_back(reinterpret_cast<const char*>(global.start), global.bytes);
   }
   KernelRun first(job);
   const bool is_tried = !first.strays.found.empty() && !first.has_failed() && !prints &&
-                        image.has_portable_variables() && !first.checker->left_traces() && try_strays(job, first);
+                        image.has_portable_variables() && !first.checker->left_traces() &&
+                        try_strays(job, first);
   for (auto [path, it] : first.strays.found) {
     const bool is_shuffle = it.kind == Finding::Kind::stray;
     const std::vector<SourceMap::Line>& lines = image.source.lines_of(path);

@@ -22,14 +22,20 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
  public:
   AccessChecker(CheckedImage& image, const Geometry& geometry, ArgumentCopies& copies,
                 const Inspection& inspection, Strays& strays)
-      : image_(image), inspection_(inspection), copies_(copies), strays_(strays), barriers_(image), findings_(image.source) {
+      : image_(image),
+        inspection_(inspection),
+        copies_(copies),
+        strays_(strays),
+        barriers_(image),
+        findings_(image.source) {
     for (Region& region : image.watch(this, shortcuts_, geometry.shared_bytes)) add(std::move(region));
     if (inspection.accesses != nullptr && !strays.trial) profile_.emplace(image.source);
     if (!has_accepted_races_ && !profile_) copies.open_windows(*shortcuts_);
     for (const auto& [start, bytes] : inspection.lent) add_nameless(start, bytes, Region::Kind::lent);
     for (const auto& [start, bytes] : image.heap) add_nameless(start, bytes, Region::Kind::allocation);
     for (const auto& [start, bytes, unwritten, name, offset, element_bytes] : inspection.globals) {
-      Region& region = add_nameless(start, bytes, unwritten != nullptr ? Region::Kind::global : Region::Kind::variable);
+      Region& region =
+          add_nameless(start, bytes, unwritten != nullptr ? Region::Kind::global : Region::Kind::variable);
       region.names = {{name, offset, bytes - offset, element_bytes}};
       if (unwritten != nullptr) region.unwritten = *unwritten;
     }
@@ -50,7 +56,9 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
                                         is_written);
            });
   }
-  std::int64_t counted_accesses() const override { return std::max<std::int64_t>(most_accesses_on_unset_values - accesses_left_, 0); }
+  std::int64_t counted_accesses() const override {
+    return std::max<std::int64_t>(most_accesses_on_unset_values - accesses_left_, 0);
+  }
   void conclude() override {
     if (profile_) profile_->settle(), *inspection_.accesses = profile_->patterns();
     for (const Inspection::Global& global : inspection_.globals) {
@@ -60,7 +68,8 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
   std::vector<std::size_t> results() const override {
     std::vector<std::size_t> hashes;
     const auto add = [&](const Region& region) {
-      if (region.writable && (region.kind == Region::Kind::argument || region.kind == Region::Kind::variable || region.kind == Region::Kind::global))
+      if (region.writable && (region.kind == Region::Kind::argument ||
+                              region.kind == Region::Kind::variable || region.kind == Region::Kind::global))
         hashes.push_back(
             std::hash<std::string_view>()({reinterpret_cast<const char*>(region.start), region.bytes}));
     };
@@ -165,7 +174,9 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
     const CallPath path = path_from(frame);
     strays_.found.try_emplace(path, Finding{.kind = Found::stray, .access = ordering_.now(), .offset = lane});
     const auto& trial = strays_.trial;
-    return trial && trial->only.value_or(path) == path ? trial->bits : own;
+    // A GPU's is some lane's value, which a kernel may multiply by 0.
+    return trial && trial->only.value_or(path) == path && trial->bits != Strays::not_a_number ? trial->bits
+                                                                                              : own;
   }
 
   void write_surface() override { left_traces_ = true; }
@@ -280,11 +291,13 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
   }
 
   bool is_near_locals(Address address) const {
-    return address + blame_reach > reinterpret_cast<Address>(__builtin_frame_address(0)) && address < frame_ + blame_reach;
+    return address + blame_reach > reinterpret_cast<Address>(__builtin_frame_address(0)) &&
+           address < frame_ + blame_reach;
   }
   /// Whether some bytes of the stack overlap a frame's link to its caller.
   bool holds_a_return(Address address, std::uint64_t size) const {
-    for (auto frame = reinterpret_cast<Address>(shortcuts_->frame); frame < std::min(address + size, frame_);) {
+    for (auto frame = reinterpret_cast<Address>(shortcuts_->frame);
+         frame < std::min(address + size, frame_);) {
       if (address < frame + 2 * sizeof(Address)) return true;
       const Address next = *reinterpret_cast<const Address*>(frame);
       if (next <= frame) break;
@@ -320,7 +333,8 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
       overrun(it, address);
       return nullptr;
     }
-    if (profile_ && region->kind != Region::Kind::lent) [[unlikely]] profile_->note(it.access, *region, it.offset, it.size, it.writes);
+    if (profile_ && region->kind != Region::Kind::lent) [[unlikely]]
+      profile_->note(it.access, *region, it.offset, it.size, it.writes);
     // A struct of 16 bytes may need only 8; `misaligned` knows the type.
     if (aligned && (address & (size - 1) & 7) != 0) stop_as(Found::misaligned, it);
     if (region->writable) return region;
@@ -336,7 +350,8 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
     it.kind = Found::outside;
     // A read or an atomic operation has no value to go on with.
     if (!it.writes || it.access.atomic()) stop(it);
-    const bool has_room = it.region != nullptr && it.region->kind == Region::Kind::global && it.size < blame_reach;
+    const bool has_room =
+        it.region != nullptr && it.region->kind == Region::Kind::global && it.size < blame_reach;
     has_room || copies_.tolerate(address, it.size) ? hold(it) : stop(it);
   }
   [[noreturn, gnu::always_inline]] void stop_as(Found kind, Finding it) {
@@ -359,7 +374,8 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
   }
   [[gnu::always_inline]] void require_values(const Finding& it) {
     if (it.region->kind == Region::Kind::shared) return read_unset_shared(it);
-    if (!it.region->unwritten.empty() && it.region->was_unwritten(it.offset, it.size)) hold_as(Found::unwritten, it);
+    if (!it.region->unwritten.empty() && it.region->was_unwritten(it.offset, it.size))
+      hold_as(Found::unwritten, it);
   }
 
   /// It is a fault only if its value matters, which a trial finds out by putting another there.

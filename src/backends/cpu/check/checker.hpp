@@ -22,7 +22,8 @@ class Checker {
   virtual bool left_traces() const = 0;
   /// Those since it first read shared memory that nothing had written.
   virtual std::int64_t counted_accesses() const = 0;
-  /// Gives the inspection its accesses, and takes what the kernel has written out of its globals' `unwritten`.
+  /// Gives the inspection its accesses, and takes what the kernel has written out of its globals'
+  /// `unwritten`.
   virtual void conclude() = 0;
   /// A hash of each argument and variable that the kernel can write.
   virtual std::vector<std::size_t> results() const = 0;

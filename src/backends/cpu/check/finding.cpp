@@ -42,8 +42,7 @@ std::pair<std::string, std::string> locate(const Finding& finding, CheckError::R
   const std::string extent = name.element_bytes > 0 ? fmt::format("it has {} element{}", name.bytes / unit,
                                                                   name.bytes == unit ? "" : "s")
                                                     : fmt::format("it has {} bytes", name.bytes);
-  if (name.text.empty())
-    return {fmt::format("byte {} of {}", offset, nameless(region->kind)), extent};
+  if (name.text.empty()) return {fmt::format("byte {} of {}", offset, nameless(region->kind)), extent};
   return {fmt::format("{}`{}[{}]`", shared ? "shared " : "", name.text, *report.index),
           extent + (shared && name.bytes == 0 ? "; give the launch its `shared` size" : "")};
 }
@@ -87,7 +86,9 @@ CheckError error_for(const Finding& finding, const std::string& kernel, const Ge
                                report.parameter.empty() ? "an array" : "`" + report.parameter + "`",
                                at.first->name()));
     }
-    case Kind::local: return error("out_of_bounds", "out of bounds", "goes outside a local array or variable, through a pointer");
+    case Kind::local:
+      return error("out_of_bounds", "out of bounds",
+                   "goes outside a local array or variable, through a pointer");
     case Kind::misaligned:
       return error(
           "misaligned", "misaligned access",

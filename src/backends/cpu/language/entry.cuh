@@ -84,7 +84,9 @@ struct Caller<kernel, Positions<positions...>, Parameters...> {
     }
   }
 #elif defined(__KL_LOOPS)
-  static void step(__KL_GIVEN_PARAMETERS) noexcept { kernel(*static_cast<Parameters*>(const_cast<void*>(arguments[positions]))...); }
+  static void step(__KL_GIVEN_PARAMETERS) noexcept {
+    kernel(*static_cast<Parameters*>(const_cast<void*>(arguments[positions]))...);
+  }
 #elif !defined(__KL_LOCKSTEP)
   __KL_WHOLE static void run_thread(const Launch& launch, const Triple& block, const Triple& thread,
                                     void* scheduler) {

@@ -180,7 +180,19 @@ constexpr unsigned no_region = 255, most_common_values = 16;
 
 /// The places of a thread's parameters. Those of coordinates have three.
 struct Given {
-  enum { region, rank, thread, block_index = 5, block_extents = 8, grid = 11, arguments = 14, saved, common, next, block };
+  enum {
+    region,
+    rank,
+    thread,
+    block_index = 5,
+    block_extents = 8,
+    grid = 11,
+    arguments = 14,
+    saved,
+    common,
+    next,
+    block
+  };
 };
 
 /// The state of a block's threads, by their ranks.

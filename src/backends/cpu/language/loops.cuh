@@ -1,13 +1,14 @@
-// What a kernel has in place of fibers when it is compiled into loops; see loops/loop_compiler.hpp. The library
-// replaces the calls of the functions that are only declared here.
+// What a kernel has in place of fibers when it is compiled into loops; see loops/loop_compiler.hpp. The
+// library replaces the calls of the functions that are only declared here.
 #pragma once
 
 #include "interface.cuh"
 
-#define __KL_GIVEN_PARAMETERS                                                                                    \
-  unsigned region, unsigned rank, unsigned x, unsigned y, unsigned z, unsigned block_x, unsigned block_y,        \
-      unsigned block_z, unsigned width, unsigned height, unsigned depth, unsigned grid_x, unsigned grid_y,       \
-      unsigned grid_z, const void *const *arguments, void *saved, const void *common, void *next, void *block
+#define __KL_GIVEN_PARAMETERS                                                                              \
+  unsigned region, unsigned rank, unsigned x, unsigned y, unsigned z, unsigned block_x, unsigned block_y,  \
+      unsigned block_z, unsigned width, unsigned height, unsigned depth, unsigned grid_x, unsigned grid_y, \
+      unsigned grid_z, const void *const *arguments, void *saved, const void *common, void *next,          \
+      void *block
 
 extern "C" {
 /// One of the thread's `Given` values.
@@ -29,14 +30,15 @@ void __kl_run_region(__kl_cpu::Block* block, unsigned first, unsigned end, unsig
   unsigned z = row < extents.y ? 0 : row / extents.y, y = row - z * extents.y;
 #pragma clang loop unroll(disable)
   for (unsigned start = row * extents.x; start < end; start += extents.x) {
-    const int from = first > start ? first - start : 0, until = end - start < extents.x ? end - start : extents.x;
+    const int from = first > start ? first - start : 0,
+              until = end - start < extents.x ? end - start : extents.x;
     // Between two pauses, no thread depends on another.
 #pragma clang loop vectorize(assume_safety) interleave(disable)
     for (int x = from; x < until; ++x) {
       __builtin_assume(unsigned(x) < 1024);
-      __kl_step_thread(region, int(start) + x, x, y, z, index.x, index.y, index.z, extents.x, extents.y, extents.z,
-                       launch.grid.x, launch.grid.y, launch.grid.z, launch.arguments, saved, block->common,
-                       block->next, block);
+      __kl_step_thread(region, int(start) + x, x, y, z, index.x, index.y, index.z, extents.x, extents.y,
+                       extents.z, launch.grid.x, launch.grid.y, launch.grid.z, launch.arguments, saved,
+                       block->common, block->next, block);
     }
     if (++y == extents.y) y = 0, ++z;
   }

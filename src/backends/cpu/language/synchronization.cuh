@@ -15,7 +15,8 @@ __KL_OPAQUE __KL_UNSEEN inline __kl_cpu::Handover __kl_wait(void* scheduler, __k
 __KL_OPAQUE __KL_UNSEEN inline void __kl_meet_grid() {
   const __kl_cpu::Launch& launch = __kl_cpu::own_launch();
   if (launch.wait_for_grid == nullptr)
-    __kl_cpu::__fault("a checked launch cannot synchronise a grid of several blocks, which was asked", nullptr, -1);
+    __kl_cpu::__fault("a checked launch cannot synchronise a grid of several blocks, which was asked",
+                      nullptr, -1);
   launch.wait_for_grid(launch.grid_barrier);
 }
 

@@ -11,7 +11,9 @@ using llvm::Op;
 /// x / 0 has all bits set, x % 0 is x, and INT_MIN / -1 wraps.
 llvm::Value safe_division(const llvm::Module& code, Op how, llvm::Value x, llvm::Value divisor) {
   const auto number = [&](int value) { return code.number(code.TypeOf(x), value); };
-  const auto divisor_is = [&](int value) { return code.BuildICmp(code.builder, llvm::equal, divisor, number(value), ""); };
+  const auto divisor_is = [&](int value) {
+    return code.BuildICmp(code.builder, llvm::equal, divisor, number(value), "");
+  };
   llvm::Value safe = code.select(divisor_is(0), number(1), divisor);
   if (how == Op::sdiv || how == Op::srem) safe = code.select(divisor_is(-1), number(1), safe);
   llvm::Value result = code.binary(how, x, safe);
@@ -37,9 +39,11 @@ llvm::Value safe_conversion(const llvm::Module& code, Op how, llvm::Value x, llv
   const auto constant = [&](std::uint64_t value) { return code.ConstInt(type, value, 0); };
   const std::uint64_t top_bit = std::uint64_t{1} << (bits - 1);
   llvm::Value result = code.BuildCast(code.builder, how, x, type, "");
-  result = code.select(compared(llvm::at_least, std::ldexp(1, digits)), constant(~0ULL >> (64 - digits)), result);
-  result = how == Op::to_signed ? code.select(compared(llvm::at_most, -std::ldexp(1, digits)), constant(top_bit), result)
-                                : code.select(compared(llvm::at_most, 0), constant(0), result);
+  result =
+      code.select(compared(llvm::at_least, std::ldexp(1, digits)), constant(~0ULL >> (64 - digits)), result);
+  result = how == Op::to_signed
+               ? code.select(compared(llvm::at_most, -std::ldexp(1, digits)), constant(top_bit), result)
+               : code.select(compared(llvm::at_most, 0), constant(0), result);
   const bool is_wide = bits == 64 || code.GetTypeKind(code.TypeOf(x)) == llvm::double_kind;
   result = code.select(compared(llvm::unordered, 0), constant(is_wide ? top_bit : 0), result);
   return code.BuildCast(code.builder, Op::trunc, result, wanted, "");

@@ -5,7 +5,8 @@
 
 namespace kernlink::cpu::llvm {
 
-Module::Module(const Functions& functions, std::string_view bitcode) : Functions(functions), context(ContextCreate()) {
+Module::Module(const Functions& functions, std::string_view bitcode)
+    : Functions(functions), context(ContextCreate()) {
   // Its own handler would print, and end the process.
   ContextSetDiagnosticHandler(context, [](Handle, void*) {}, nullptr);
   const Handle buffer = CreateMemoryBufferWithMemoryRangeCopy(bitcode.data(), bitcode.size(), "");

@@ -9,8 +9,8 @@
 
 #include "base/shared_library.hpp"
 
-// The part of LLVM's C interface that Kernlink uses. It is the same from version 15 on, so it is declared here
-// and the library is opened at run time.
+// The part of LLVM's C interface that Kernlink uses. It is the same from version 15 on, so it is declared
+// here and the library is opened at run time.
 namespace kernlink::cpu::llvm {
 
 /// Each of LLVM's objects is an opaque pointer. A block is also a value.
@@ -86,8 +86,9 @@ enum Linkage { external = 0, internal = 8 };
 struct Functions {
   const SharedLibrary library;
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define KERNLINK_LLVM_MEMBER(Result, name, ...) \
-  Result (*const name)(__VA_ARGS__) = reinterpret_cast<Result (*)(__VA_ARGS__)>(library.symbol("LLVM" #name));
+#define KERNLINK_LLVM_MEMBER(Result, name, ...)                                                      \
+  Result (*const name)(__VA_ARGS__) = reinterpret_cast<Result (*)(__VA_ARGS__)>(library.symbol("LLV" \
+                                                                                               "M" #name));
   // NOLINTEND(bugprone-macro-parentheses)
   KERNLINK_LLVM_FUNCTIONS(KERNLINK_LLVM_MEMBER)
 };
@@ -110,8 +111,12 @@ class Module : public Functions {
   std::vector<Value> functions() const { return chain(GetFirstFunction(module), GetNextFunction); }
   std::vector<Value> variables() const { return chain(GetFirstGlobal(module), GetNextGlobal); }
   std::vector<Value> aliases() const { return chain(GetFirstGlobalAlias(module), GetNextGlobalAlias); }
-  std::vector<Block> blocks(Value function) const { return chain(GetFirstBasicBlock(function), GetNextBasicBlock); }
-  std::vector<Value> instructions(Block block) const { return chain(GetFirstInstruction(block), GetNextInstruction); }
+  std::vector<Block> blocks(Value function) const {
+    return chain(GetFirstBasicBlock(function), GetNextBasicBlock);
+  }
+  std::vector<Value> instructions(Block block) const {
+    return chain(GetFirstInstruction(block), GetNextInstruction);
+  }
   std::vector<Value> all_instructions(Value function) const;
   std::vector<Block> successors(Block block) const;
   std::vector<Value> operands(Value user) const;
@@ -120,7 +125,9 @@ class Module : public Functions {
 
   std::string_view name(Value value) const;
   /// The name of what it calls, if it is a call.
-  std::string_view callee(Value value) const { return op(value) == Op::call ? name(GetCalledValue(value)) : ""; }
+  std::string_view callee(Value value) const {
+    return op(value) == Op::call ? name(GetCalledValue(value)) : "";
+  }
   /// `Op::none` for what is no instruction.
   Op op(Value value) const { return GetInstructionOpcode(value); }
   std::uint64_t size(Type type) const { return ABISizeOfType(GetModuleDataLayout(module), type); }
@@ -134,10 +141,14 @@ class Module : public Functions {
   void go_before(Value instruction) const { PositionBuilderBefore(builder, instruction); }
   /// For a phi, after all those of its block.
   void go_after(Value instruction) const;
-  void move_here(Value instruction) const { InstructionRemoveFromParent(instruction), InsertIntoBuilder(builder, instruction); }
+  void move_here(Value instruction) const {
+    InstructionRemoveFromParent(instruction), InsertIntoBuilder(builder, instruction);
+  }
   Value binary(Op how, Value a, Value b) const { return BuildBinOp(builder, how, a, b, ""); }
   Value select(Value condition, Value a, Value b) const { return BuildSelect(builder, condition, a, b, ""); }
-  Value element(Type type, Value start, Value index) const { return BuildGEP2(builder, type, start, &index, 1, ""); }
+  Value element(Type type, Value start, Value index) const {
+    return BuildGEP2(builder, type, start, &index, 1, "");
+  }
   Value call(Value function, std::vector<Value> arguments) const;
 
   /// Replaces `value` in `user` with what `make` builds, just before it is needed.

@@ -18,13 +18,14 @@ using llvm::Value;
 
 constexpr int oldest_version = 15, whole_function = -1, hidden = 1;
 
-/// The name of the LLVM that a Clang loads, such as libLLVM.so.22.1 or libLLVM-15.so.1. Empty for an older one,
-/// and for a Clang that has its own inside.
+/// The name of the LLVM that a Clang loads, such as libLLVM.so.22.1 or libLLVM-15.so.1. Empty for an older
+/// one, and for a Clang that has its own inside.
 std::string library_of(const fs::path& clang) try {
   const std::string bytes = read_file(clang, 16 << 20);
   for (const std::string_view name : split(ElfFile(bytes).section(".dynstr"), '\0')) {
     const std::size_t digit = name.find_first_of("0123456789");
-    if (name.starts_with("libLLVM") && digit != name.npos && std::stoi(std::string(name.substr(digit))) >= oldest_version)
+    if (name.starts_with("libLLVM") && digit != name.npos &&
+        std::stoi(std::string(name.substr(digit))) >= oldest_version)
       return std::string(name);
   }
   return {};
@@ -35,7 +36,8 @@ std::string library_of(const fs::path& clang) try {
 
 /// Leaves only what the kernel uses, with everything inlined that can be.
 void isolate(const llvm::Module& code, const std::vector<Value>& roots) {
-  for (const char* list : {"llvm.used", "llvm.compiler.used", "llvm.global_ctors", "llvm.global_dtors", "llvm.global.annotations"}) {
+  for (const char* list : {"llvm.used", "llvm.compiler.used", "llvm.global_ctors", "llvm.global_dtors",
+                           "llvm.global.annotations"}) {
     if (const Value found = code.GetNamedGlobal(code.module, list)) code.DeleteGlobal(found);
   }
   for (const Value alias : code.aliases()) code.SetLinkage(alias, llvm::internal);
@@ -88,8 +90,10 @@ void hand_over_parameters(const llvm::Module& code, Value step) {
 /// A function that calls `loop` for one region, and so gets only that region's code.
 Value function_for(const llvm::Module& code, Value loop, std::size_t region) {
   std::array<llvm::Type, 3> types{};
-  for (unsigned index = 0; index < types.size(); ++index) types[index] = code.TypeOf(code.GetParam(loop, index));
-  const llvm::Type type = code.FunctionType(code.GetReturnType(code.GlobalGetValueType(loop)), types.data(), types.size(), 0);
+  for (unsigned index = 0; index < types.size(); ++index)
+    types[index] = code.TypeOf(code.GetParam(loop, index));
+  const llvm::Type type =
+      code.FunctionType(code.GetReturnType(code.GlobalGetValueType(loop)), types.data(), types.size(), 0);
   const Value function = code.AddFunction(code.module, "__kl_region", type);
   code.SetLinkage(function, llvm::internal);
   // These name the processor.
@@ -99,8 +103,10 @@ Value function_for(const llvm::Module& code, Value loop, std::size_t region) {
     if (code.IsStringAttribute(attribute) != 0) code.AddAttributeAtIndex(function, whole_function, attribute);
   }
   constexpr std::uint64_t at_every_instruction = 2;
-  code.AddAttributeAtIndex(function, whole_function,
-                           code.CreateEnumAttribute(code.context, code.GetEnumAttributeKindForName("uwtable", 7), at_every_instruction));
+  code.AddAttributeAtIndex(
+      function, whole_function,
+      code.CreateEnumAttribute(code.context, code.GetEnumAttributeKindForName("uwtable", 7),
+                               at_every_instruction));
   code.PositionBuilderAtEnd(code.builder, code.AppendBasicBlockInContext(code.context, function, ""));
   code.call(loop, {code.GetParam(function, 0), code.GetParam(function, 1), code.GetParam(function, 2),
                    code.ConstInt(code.integers(32), region, 0)});
@@ -112,7 +118,9 @@ Value function_for(const llvm::Module& code, Value loop, std::size_t region) {
 void describe(const llvm::Module& code, Value entry, Value loop, const CodeRegions& regions) {
   const llvm::Type word = code.integers(64);
   std::vector<Value> words;
-  const auto add = [&](auto... numbers) { (words.push_back(code.ConstInt(word, static_cast<std::uint64_t>(numbers), 0)), ...); };
+  const auto add = [&](auto... numbers) {
+    (words.push_back(code.ConstInt(word, static_cast<std::uint64_t>(numbers), 0)), ...);
+  };
   add(regions.saved_bytes, regions.all.size());
   for (const CodeRegion& region : regions.all) {
     words.push_back(code.ConstPtrToInt(function_for(code, loop, &region - regions.all.data()), word));
@@ -124,7 +132,8 @@ void describe(const llvm::Module& code, Value entry, Value loop, const CodeRegio
   code.SetLinkage(table, llvm::internal);
   const Value null = code.ConstNull(code.TypeOf(table));
   std::array members{null, null, table};
-  code.SetInitializer(entry, code.ConstNamedStruct(code.GlobalGetValueType(entry), members.data(), members.size()));
+  code.SetInitializer(entry,
+                      code.ConstNamedStruct(code.GlobalGetValueType(entry), members.data(), members.size()));
 }
 
 }  // namespace
@@ -133,14 +142,16 @@ const LoopCompiler* LoopCompiler::installed() {
   static const LoopCompiler* const found = []() -> const LoopCompiler* {
     const std::optional<std::string> asked = settings::variable("KERNLINK_CLANG");
     std::vector<std::string> names;
-    for (int version = 40; !asked && version >= oldest_version; --version) names.push_back(fmt::format("clang++-{}", version));
+    for (int version = 40; !asked && version >= oldest_version; --version)
+      names.push_back(fmt::format("clang++-{}", version));
     names.push_back(asked.value_or("clang++"));
     const std::string folders = settings::variable("PATH").value_or("/usr/bin");
     for (const std::string& name : names) {
       for (const std::string_view folder : split(folders, ':')) {
         const fs::path clang = fs::path(folder) / name;
         if (std::error_code ignored; !clang.is_absolute() || !exists(clang, ignored)) continue;
-        if (std::string library = library_of(clang); !library.empty()) return new LoopCompiler(clang, std::move(library));
+        if (std::string library = library_of(clang); !library.empty())
+          return new LoopCompiler(clang, std::move(library));
       }
     }
     return nullptr;
@@ -150,7 +161,8 @@ const LoopCompiler* LoopCompiler::installed() {
 
 std::string LoopCompiler::identity() const {
   std::error_code ignored;
-  return fmt::format("{} {}", library_, last_write_time(fs::path(clang_), ignored).time_since_epoch().count());
+  return fmt::format("{} {}", library_,
+                     last_write_time(fs::path(clang_), ignored).time_since_epoch().count());
 }
 
 const Compiler& LoopCompiler::front_end() const {
@@ -158,18 +170,23 @@ const Compiler& LoopCompiler::front_end() const {
   return *compiler;
 }
 
-std::string LoopCompiler::object_for(std::string_view bitcode, const std::string& symbol, bool needs_pause) const {
-  static const auto* const functions = new llvm::Functions{SharedLibrary({fs::canonical(clang_).parent_path() / "../lib" / library_, library_})};
+std::string LoopCompiler::object_for(std::string_view bitcode, const std::string& symbol,
+                                     bool needs_pause) const {
+  static const auto* const functions = new llvm::Functions{
+      SharedLibrary({fs::canonical(clang_).parent_path() / "../lib" / library_, library_})};
   const llvm::Module code(*functions, bitcode);
   const Value entry = code.GetNamedGlobal(code.module, symbol.c_str());
-  if (entry == nullptr || code.GetNumOperands(code.GetInitializer(entry)) == 0) fail<CompileError>("Clang has another name for it");
-  const Value step = code.GetOperand(code.GetInitializer(entry), 0), loop = code.GetNamedFunction(code.module, "__kl_run_region");
+  if (entry == nullptr || code.GetNumOperands(code.GetInitializer(entry)) == 0)
+    fail<CompileError>("Clang has another name for it");
+  const Value step = code.GetOperand(code.GetInitializer(entry), 0),
+              loop = code.GetNamedFunction(code.module, "__kl_run_region");
   isolate(code, {entry, step, loop, code.GetNamedFunction(code.module, "__kl_keep_pause")});
 
   hand_over_parameters(code, step);
   const Value keeper = code.GetNamedFunction(code.module, "__kl_keep_pause");
   for (const Value call : code.users(code.GetNamedFunction(code.module, "__kl_pause"))) {
-    if (code.GetBasicBlockParent(code.GetInstructionParent(call)) != keeper) require_inlined(code, call, step);
+    if (code.GetBasicBlockParent(code.GetInstructionParent(call)) != keeper)
+      require_inlined(code, call, step);
   }
   const ThreadCode thread(code, step);
   keep_threads_together(thread);
@@ -177,7 +194,8 @@ std::string LoopCompiler::object_for(std::string_view bitcode, const std::string
   if (needs_pause && regions.all.size() == 1) fail<CompileError>("it neither waits nor strides");
 
   // LLVM has marked it by what it did before it was cut.
-  for (const std::string_view attribute : split("memory readnone readonly writeonly argmemonly inaccessiblememonly noreturn noinline", ' ')) {
+  for (const std::string_view attribute :
+       split("memory readnone readonly writeonly argmemonly inaccessiblememonly noreturn noinline", ' ')) {
     for (int position = whole_function; position <= static_cast<int>(code.CountParams(step)); ++position)
       code.set_attribute(step, position, attribute, false);
   }
@@ -197,7 +215,8 @@ bool may_stride(std::string_view source) {
   return (has("gridDim") || has("= blockDim") || has("=blockDim")) && (has("for") || has("while"));
 }
 
-std::optional<Binary> try_loops(std::string_view kernel, const std::function<Binary(const LoopCompiler&)>& build) {
+std::optional<Binary> try_loops(std::string_view kernel,
+                                const std::function<Binary(const LoopCompiler&)>& build) {
   const LoopCompiler* compiler = LoopCompiler::installed();
   try {
     if (compiler != nullptr) return build(*compiler);

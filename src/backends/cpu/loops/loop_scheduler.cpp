@@ -53,12 +53,14 @@ LoopScheduler::LoopScheduler(const Loops& loops, const Launch& launch)
 }
 
 LoopScheduler::Pause LoopScheduler::pause_of(unsigned thread) const {
-  return block_.next[thread] == __kl_cpu::no_region ? Pause::end : loops_.regions.all[block_.next[thread]].pause;
+  return block_.next[thread] == __kl_cpu::no_region ? Pause::end
+                                                    : loops_.regions.all[block_.next[thread]].pause;
 }
 
 template <class Visit>
 void LoopScheduler::each_run(unsigned first, unsigned end, const Visit& visit) {
-  for (unsigned next = 0; first < end; first = next) visit(first, next = end_of_run(block_.next, 1, first, end));
+  for (unsigned next = 0; first < end; first = next)
+    visit(first, next = end_of_run(block_.next, 1, first, end));
 }
 
 void LoopScheduler::resume(unsigned first, unsigned end) {
@@ -85,7 +87,8 @@ void LoopScheduler::run(const Triple& block) {
       const bool is_whole = end - first == threads_;
       is_done = is_whole && pause == Pause::end;
       has_meeting = has_meeting || pause == Pause::lanes || pause == Pause::place;
-      if (pause == Pause::step || (is_whole && pause == Pause::barrier)) resume(first, end), has_stepped = true;
+      if (pause == Pause::step || (is_whole && pause == Pause::barrier))
+        resume(first, end), has_stepped = true;
     });
     if (is_done) return;
     if (has_stepped) continue;
@@ -96,7 +99,8 @@ void LoopScheduler::run(const Triple& block) {
 void LoopScheduler::open_barrier() {
   block_.votes = 0;
   each_run(0, threads_, [&](unsigned first, unsigned end) {
-    if (pause_of(first) == Pause::vote) block_.votes += std::count(block_.brought + first, block_.brought + end, 1);
+    if (pause_of(first) == Pause::vote)
+      block_.votes += std::count(block_.brought + first, block_.brought + end, 1);
   });
   each_run(0, threads_, [&](unsigned first, unsigned end) {
     if (pause_of(first) != Pause::end) resume(first, end);
@@ -134,7 +138,9 @@ unsigned LoopScheduler::conclude_meetings(unsigned first) {
 void LoopScheduler::hold_meetings() {
   // Runs of released threads may span warps.
   unsigned start = 0, end = 0;
-  const auto flush = [&] { each_run(start, end, [&](unsigned first, unsigned last) { resume(first, last); }); };
+  const auto flush = [&] {
+    each_run(start, end, [&](unsigned first, unsigned last) { resume(first, last); });
+  };
   for (unsigned first = 0; first < threads_; first += warp_size) {
     for (std::uint64_t released = conclude_meetings(first); released != 0;) {
       const unsigned lane = std::countr_zero(released), count = std::countr_one(released >> lane);
@@ -146,7 +152,8 @@ void LoopScheduler::hold_meetings() {
   flush();
   for (unsigned first = 0; end == 0; first += warp_size) {
     const auto [live, at_mask, at_place] = lanes_from(first);
-    if (at_mask != 0) fail_deadlock(*block_.launch, block_.index, first, Keys(block_.keys + first, warp_size), at_mask, live);
+    if (at_mask != 0)
+      fail_deadlock(*block_.launch, block_.index, first, Keys(block_.keys + first, warp_size), at_mask, live);
   }
 }
 

@@ -16,8 +16,8 @@ struct Loops {
   std::vector<__kl_cpu::RunRegion> functions;
 };
 
-/// Runs blocks on the calling thread. Neighbouring threads that have come to one region, and agree on its common
-/// values, run it in one call.
+/// Runs blocks on the calling thread. Neighbouring threads that have come to one region, and agree on its
+/// common values, run it in one call.
 class LoopScheduler {
  public:
   LoopScheduler(const Loops& loops, const Launch& launch);

@@ -16,8 +16,8 @@ using __kl_cpu::Given;
 using llvm::Op;
 using llvm::Value;
 
-/// The room for each saved value: a block's most threads, and enough that the arrays fall in different sets of
-/// the cache.
+/// The room for each saved value: a block's most threads, and enough that the arrays fall in different sets
+/// of the cache.
 constexpr std::int64_t saved_threads = 1024 + 16;
 /// A thread with more is better off on its own stack.
 constexpr std::int64_t most_saved_bytes = 16 << 10;
@@ -48,21 +48,26 @@ class Cutter {
   };
 
   void go_to_prologue() const { code_.go_before(code_.GetBasicBlockTerminator(prologue_)); }
-  bool is_at_hand(Value value) const { return code_.op(value) == Op::none || code_.GetInstructionParent(value) == prologue_; }
+  bool is_at_hand(Value value) const {
+    return code_.op(value) == Op::none || code_.GetInstructionParent(value) == prologue_;
+  }
   Value unchanging(Value load) const {
     code_.SetMetadata(load, code_.GetMDKindIDInContext(code_.context, "invariant.load", 14),
                       code_.MDNodeInContext(code_.context, nullptr, 0));
     return load;
   }
   Value own_element(llvm::Type type, Value array) const {
-    return code_.element(type, array, code_.BuildCast(code_.builder, Op::zext, thread_.given(Given::rank), code_.integers(64), ""));
+    return code_.element(
+        type, array,
+        code_.BuildCast(code_.builder, Op::zext, thread_.given(Given::rank), code_.integers(64), ""));
   }
 
   /// Makes room for a value of each thread's. Gives its offset, and the thread's own place.
   std::pair<std::uint64_t, Value> make_room(llvm::Type type) {
     const std::uint64_t offset = regions_.saved_bytes;
     regions_.saved_bytes += rounded_up(static_cast<std::int64_t>(code_.size(type)) * saved_threads, 64);
-    if (regions_.saved_bytes > most_saved_bytes * saved_threads) fail<CompileError>("its threads keep too much");
+    if (regions_.saved_bytes > most_saved_bytes * saved_threads)
+      fail<CompileError>("its threads keep too much");
     go_to_prologue();
     const Value bytes = code_.number(code_.integers(64), static_cast<std::int64_t>(offset));
     return {offset, own_element(type, code_.element(code_.integers(8), thread_.given(Given::saved), bytes))};
@@ -71,14 +76,19 @@ class Cutter {
   void move_locals() {
     for (const Value instruction : code_.all_instructions(thread_.function)) {
       if (code_.op(instruction) == Op::invoke) fail<CompileError>("it handles exceptions");
-      if (code_.callee(instruction).starts_with("llvm.lifetime")) code_.InstructionEraseFromParent(instruction);
+      if (code_.callee(instruction).starts_with("llvm.lifetime"))
+        code_.InstructionEraseFromParent(instruction);
     }
     for (const Value local : code_.all_instructions(thread_.function)) {
       if (code_.op(local) != Op::alloca) continue;
       const Value count = code_.IsAConstantInt(code_.GetOperand(local, 0));
-      if (count == nullptr || code_.GetAlignment(local) > 64) fail<CompileError>("a local has no fixed size, or is widely aligned");
-      const auto bytes = static_cast<std::int64_t>(code_.size(code_.GetAllocatedType(local))) * code_.ConstIntGetSExtValue(count);
-      code_.ReplaceAllUsesWith(local, make_room(code_.ArrayType(code_.integers(8), rounded_up(bytes, code_.GetAlignment(local)))).second);
+      if (count == nullptr || code_.GetAlignment(local) > 64)
+        fail<CompileError>("a local has no fixed size, or is widely aligned");
+      const auto bytes = static_cast<std::int64_t>(code_.size(code_.GetAllocatedType(local))) *
+                         code_.ConstIntGetSExtValue(count);
+      code_.ReplaceAllUsesWith(
+          local,
+          make_room(code_.ArrayType(code_.integers(8), rounded_up(bytes, code_.GetAlignment(local)))).second);
       code_.InstructionEraseFromParent(local);
     }
   }
@@ -86,7 +96,8 @@ class Cutter {
   /// How many loads lie between the list of arguments and an address: 0 for the list, and 1 for an argument.
   std::optional<int> loads_from_arguments(Value address) const {
     if (address == thread_.given(Given::arguments)) return 0;
-    if (code_.op(address) == Op::load) return loads_from_arguments(code_.GetOperand(address, 0)) == 0 ? std::optional(1) : std::nullopt;
+    if (code_.op(address) == Op::load)
+      return loads_from_arguments(code_.GetOperand(address, 0)) == 0 ? std::optional(1) : std::nullopt;
     if (code_.op(address) != Op::element) return {};
     const std::vector<Value> parts = code_.operands(address);
     const bool is_fixed = std::all_of(parts.begin() + 1, parts.end(), code_.IsAConstantInt);
@@ -96,7 +107,8 @@ class Cutter {
   void fill_prologue() {
     for (bool has_moved = true; std::exchange(has_moved, false);) {
       for (const Value instruction : code_.all_instructions(thread_.function)) {
-        const bool reads_argument = code_.op(instruction) == Op::load && loads_from_arguments(code_.GetOperand(instruction, 0));
+        const bool reads_argument =
+            code_.op(instruction) == Op::load && loads_from_arguments(code_.GetOperand(instruction, 0));
         if (is_at_hand(instruction) || !(reads_argument || thread_.is_pure(instruction)) ||
             !std::ranges::all_of(code_.operands(instruction), [&](Value each) { return is_at_hand(each); }))
           continue;
@@ -112,8 +124,10 @@ class Cutter {
     regions_.all.push_back({__kl_cpu::Pause::step});
     for (const Value instruction : code_.all_instructions(thread_.function)) {
       if (!thread_.is_pause(instruction)) continue;
-      const Value kind = code_.IsAConstantInt(code_.GetOperand(instruction, 0)), next = code_.GetNextInstruction(instruction);
-      if (kind == nullptr || regions_.all.size() == __kl_cpu::no_region) fail<CompileError>("it has too many pauses, or of no fixed kind");
+      const Value kind = code_.IsAConstantInt(code_.GetOperand(instruction, 0)),
+                  next = code_.GetNextInstruction(instruction);
+      if (kind == nullptr || regions_.all.size() == __kl_cpu::no_region)
+        fail<CompileError>("it has too many pauses, or of no fixed kind");
       regions_.all.push_back({static_cast<__kl_cpu::Pause>(code_.ConstIntGetSExtValue(kind))});
       pauses_.push_back(instruction);
       code_.split_before(next);
@@ -133,14 +147,16 @@ class Cutter {
     for (const Value user : code_.users(value)) {
       for (int index = 0; index < code_.GetNumOperands(user); ++index) {
         if (code_.GetOperand(user, index) == value)
-          waiting.push_back(code_.op(user) == Op::phi ? code_.GetIncomingBlock(user, index) : code_.GetInstructionParent(user));
+          waiting.push_back(code_.op(user) == Op::phi ? code_.GetIncomingBlock(user, index)
+                                                      : code_.GetInstructionParent(user));
       }
     }
     ThreadCode::Values live_in;
     while (!waiting.empty()) {
       const llvm::Block block = waiting.back();
       waiting.pop_back();
-      if (block != home && live_in.insert(block).second) std::ranges::copy(predecessors_[block], std::back_inserter(waiting));
+      if (block != home && live_in.insert(block).second)
+        std::ranges::copy(predecessors_[block], std::back_inserter(waiting));
     }
     std::vector<std::size_t> found;
     for (std::size_t index = 0; !live_in.empty() && index < resumptions_.size(); ++index) {
@@ -151,7 +167,8 @@ class Cutter {
 
   bool can_be_common(Value value) const {
     const int kind = code_.GetTypeKind(code_.TypeOf(value));
-    return !varying_.contains(value) && (kind == llvm::integer_kind || kind == llvm::pointer_kind) && code_.size(code_.TypeOf(value)) <= 8;
+    return !varying_.contains(value) && (kind == llvm::integer_kind || kind == llvm::pointer_kind) &&
+           code_.size(code_.TypeOf(value)) <= 8;
   }
   bool can_recompute(Value value, int depth) const {
     return depth > 0 && thread_.is_pure(value) && std::ranges::all_of(code_.operands(value), [&](Value each) {
@@ -168,11 +185,14 @@ class Cutter {
     return copy;
   }
 
-  /// An index that is saved could only be gathered by, whereas one that is recomputed is seen to be consecutive.
+  /// An index that is saved could only be gathered by, whereas one that is recomputed is seen to be
+  /// consecutive.
   void recompute() {
     for (const Value value : code_.all_instructions(thread_.function)) {
-      if (is_at_hand(value) || !can_recompute(value, deepest_recomputing) || pauses_under(value).empty()) continue;
-      for (const Value user : code_.users(value)) code_.replace_in(user, value, [&] { return recomputed(value, deepest_recomputing); });
+      if (is_at_hand(value) || !can_recompute(value, deepest_recomputing) || pauses_under(value).empty())
+        continue;
+      for (const Value user : code_.users(value))
+        code_.replace_in(user, value, [&] { return recomputed(value, deepest_recomputing); });
     }
   }
 
@@ -181,7 +201,8 @@ class Cutter {
     std::vector<std::pair<Value, std::vector<std::size_t>>> live;
     for (const Value value : code_.all_instructions(thread_.function)) {
       if (is_at_hand(value)) continue;
-      if (std::vector pauses = pauses_under(value); !pauses.empty()) live.emplace_back(value, std::move(pauses));
+      if (std::vector pauses = pauses_under(value); !pauses.empty())
+        live.emplace_back(value, std::move(pauses));
     }
     for (Resumption& each : resumptions_) {
       each.waking = code_.InsertBasicBlockInContext(code_.context, each.after, "");
@@ -202,7 +223,8 @@ class Cutter {
         const bool is_common = can_be_common(value) && common.size() < __kl_cpu::most_common_values;
         code_.go_before(code_.GetBasicBlockTerminator(resumptions_[pause].waking));
         const Value slot = code_.number(code_.integers(64), std::ssize(common));
-        const Value from = is_common ? code_.element(code_.integers(64), thread_.given(Given::common), slot) : place;
+        const Value from =
+            is_common ? code_.element(code_.integers(64), thread_.given(Given::common), slot) : place;
         const Value read = code_.BuildLoad2(code_.builder, type, from, "");
         code_.BuildStore(code_.builder, is_common ? unchanging(read) : read, variable);
         if (is_common) common.push_back({offset, code_.size(type)});
@@ -215,7 +237,8 @@ class Cutter {
     code_.InstructionEraseFromParent(code_.GetBasicBlockTerminator(block));
     code_.PositionBuilderAtEnd(code_.builder, block);
     const llvm::Type bytes = code_.integers(8);
-    code_.BuildStore(code_.builder, code_.ConstInt(bytes, region, 0), own_element(bytes, thread_.given(Given::next)));
+    code_.BuildStore(code_.builder, code_.ConstInt(bytes, region, 0),
+                     own_element(bytes, thread_.given(Given::next)));
     code_.BuildRetVoid(code_.builder);
   }
 
@@ -225,7 +248,8 @@ class Cutter {
     }
     code_.InstructionEraseFromParent(code_.GetBasicBlockTerminator(prologue_));
     code_.PositionBuilderAtEnd(code_.builder, prologue_);
-    const Value choice = code_.BuildSwitch(code_.builder, thread_.given(Given::region), start_, pauses_.size());
+    const Value choice =
+        code_.BuildSwitch(code_.builder, thread_.given(Given::region), start_, pauses_.size());
     for (std::size_t index = 0; index < pauses_.size(); ++index) {
       code_.AddCase(choice, code_.ConstInt(code_.integers(32), index + 1, 0), resumptions_[index].waking);
       leave_for(resumptions_[index].before, index + 1);

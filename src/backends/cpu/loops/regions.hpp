@@ -4,7 +4,8 @@
 
 namespace kernlink::cpu {
 
-/// A value that a thread keeps over a pause. All threads' values lie side by side from `offset` in `Block::saved`.
+/// A value that a thread keeps over a pause. All threads' values lie side by side from `offset` in
+/// `Block::saved`.
 struct SavedValue {
   std::uint64_t offset, bytes;
 };

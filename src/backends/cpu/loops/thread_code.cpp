@@ -23,12 +23,18 @@ std::optional<Counter> counter_of(const llvm::Module& code, llvm::Value phi, con
   const int back = loop.blocks.contains(code.GetIncomingBlock(phi, 0)) ? 0 : 1;
   const llvm::Value next = code.GetOperand(phi, back);
   const bool is_pointer = code.op(next) == Op::element && code.GetNumOperands(next) == 2;
-  if ((code.op(next) != Op::add && !is_pointer) || loop.blocks.contains(code.GetIncomingBlock(phi, 1 - back))) return {};
+  if ((code.op(next) != Op::add && !is_pointer) || loop.blocks.contains(code.GetIncomingBlock(phi, 1 - back)))
+    return {};
   const std::vector<llvm::Value> terms = code.operands(next);
   if (std::ranges::count(terms, phi) != 1) return {};
   const llvm::Value step = terms[terms[0] == phi ? 1 : 0];
-  if (code.GetTypeKind(code.TypeOf(step)) != llvm::integer_kind || (is_pointer && code.size(code.TypeOf(step)) != 8)) return {};
-  return Counter{phi, code.GetOperand(phi, 1 - back), next, step,
+  if (code.GetTypeKind(code.TypeOf(step)) != llvm::integer_kind ||
+      (is_pointer && code.size(code.TypeOf(step)) != 8))
+    return {};
+  return Counter{phi,
+                 code.GetOperand(phi, 1 - back),
+                 next,
+                 step,
                  {code.GetIncomingBlock(phi, 1 - back), code.GetIncomingBlock(phi, back)}};
 }
 
@@ -40,9 +46,10 @@ void split_counter(const llvm::Module& code, Counter counter) {
   std::array values{code.number(type, 0), code.binary(Op::add, common, counter.step)};
   code.AddIncoming(common, values.data(), counter.entry_and_latch.data(), 2);
   code.go_after(counter.phi);
-  code.ReplaceAllUsesWith(counter.phi, code.op(counter.next) == Op::add
-                                           ? code.binary(Op::add, counter.start, common)
-                                           : code.element(code.GetGEPSourceElementType(counter.next), counter.start, common));
+  code.ReplaceAllUsesWith(
+      counter.phi, code.op(counter.next) == Op::add
+                       ? code.binary(Op::add, counter.start, common)
+                       : code.element(code.GetGEPSourceElementType(counter.next), counter.start, common));
   code.InstructionEraseFromParent(counter.phi);
 }
 
@@ -58,12 +65,14 @@ bool ThreadCode::is_pure(llvm::Value instruction) const {
   const Op op = code.op(instruction);
   if (op == Op::udiv || op == Op::sdiv || op == Op::urem || op == Op::srem) {
     const llvm::Value divisor = code.IsAConstantInt(code.GetOperand(instruction, 1));
-    return divisor != nullptr && code.size(code.TypeOf(divisor)) <= 8 && code.ConstIntGetSExtValue(divisor) > 0;
+    return divisor != nullptr && code.size(code.TypeOf(divisor)) <= 8 &&
+           code.ConstIntGetSExtValue(divisor) > 0;
   }
   if (const std::string_view name = code.callee(instruction); name.starts_with("llvm."))
-    return among(split(name, '.')[1], "threadlocal smin smax umin umax abs ctpop ctlz cttz fshl fabs fmuladd fma");
-  return (op >= Op::add && op <= Op::xor_) || (op >= Op::element && op <= Op::float_compare) || op == Op::select ||
-         op == Op::negate || op == Op::freeze;
+    return among(split(name, '.')[1],
+                 "threadlocal smin smax umin umax abs ctpop ctlz cttz fshl fabs fmuladd fma");
+  return (op >= Op::add && op <= Op::xor_) || (op >= Op::element && op <= Op::float_compare) ||
+         op == Op::select || op == Op::negate || op == Op::freeze;
 }
 
 std::map<llvm::Block, std::vector<llvm::Block>> ThreadCode::predecessors() const {
@@ -78,7 +87,8 @@ std::vector<ThreadCode::Loop> ThreadCode::loops() const {
   auto before = predecessors();
   std::vector<Loop> found;
   const llvm::Block entry = code.GetFirstBasicBlock(function);
-  // A search in depth. An edge to a block on the path closes a loop, whose body is all that leads to that edge.
+  // A search in depth. An edge to a block on the path closes a loop, whose body is all that leads to that
+  // edge.
   std::vector<std::pair<llvm::Block, std::vector<llvm::Block>>> path{{entry, code.successors(entry)}};
   std::map<llvm::Block, bool> is_on_path{{entry, true}};
   while (!path.empty()) {
@@ -97,7 +107,8 @@ std::vector<ThreadCode::Loop> ThreadCode::loops() const {
       for (std::vector waiting{block}; !waiting.empty();) {
         const llvm::Block each = waiting.back();
         waiting.pop_back();
-        if (loop.blocks.insert(each).second) waiting.insert(waiting.end(), before[each].begin(), before[each].end());
+        if (loop.blocks.insert(each).second)
+          waiting.insert(waiting.end(), before[each].begin(), before[each].end());
       }
     }
   }
@@ -116,7 +127,8 @@ ThreadCode::Values ThreadCode::dependents(Values sources) const {
 }
 
 ThreadCode::Values ThreadCode::varying() const {
-  Values shared_headers, sources{given(Given::rank), given(Given::thread), given(Given::thread + 1), given(Given::thread + 2)};
+  Values shared_headers,
+      sources{given(Given::rank), given(Given::thread), given(Given::thread + 1), given(Given::thread + 2)};
   for (const Loop& loop : loops()) {
     if (has_pause(loop)) shared_headers.insert(loop.header);
   }
@@ -134,15 +146,19 @@ ThreadCode::Values ThreadCode::varying() const {
 void keep_threads_together(const ThreadCode& thread) {
   const llvm::Module& code = thread.code;
   for (const ThreadCode::Loop& loop : thread.loops()) {
-    const ThreadCode::Values varying = thread.varying(), from_x = thread.dependents({thread.given(Given::thread)}),
-                             from_extents = thread.dependents({thread.given(Given::block_extents), thread.given(Given::grid)});
+    const ThreadCode::Values varying = thread.varying(),
+                             from_x = thread.dependents({thread.given(Given::thread)}),
+                             from_extents = thread.dependents(
+                                 {thread.given(Given::block_extents), thread.given(Given::grid)});
     std::vector<Counter> counters;
     for (const llvm::Value phi : code.instructions(loop.header)) {
       const auto counter = counter_of(code, phi, loop);
-      if (counter && varying.contains(counter->start) && !varying.contains(counter->step)) counters.push_back(*counter);
+      if (counter && varying.contains(counter->start) && !varying.contains(counter->step))
+        counters.push_back(*counter);
     }
     const auto strides = [&](const Counter& counter) {
-      const bool is_wide = code.IsAConstantInt(counter.step) != nullptr && code.size(code.TypeOf(counter.step)) <= 8 &&
+      const bool is_wide = code.IsAConstantInt(counter.step) != nullptr &&
+                           code.size(code.TypeOf(counter.step)) <= 8 &&
                            code.ConstIntGetSExtValue(counter.step) % 32 == 0;
       return from_x.contains(counter.start) && (is_wide || from_extents.contains(counter.step));
     };
@@ -150,7 +166,8 @@ void keep_threads_together(const ThreadCode& thread) {
     if (!has_pause && std::ranges::none_of(counters, strides)) continue;
     if (!has_pause) {
       code.go_after(counters[0].phi);
-      code.call(code.GetNamedFunction(code.module, "__kl_pause"), {code.number(code.integers(32), int(__kl_cpu::Pause::step))});
+      code.call(code.GetNamedFunction(code.module, "__kl_pause"),
+                {code.number(code.integers(32), int(__kl_cpu::Pause::step))});
     }
     // One counter's step may be another, so each is looked at afresh.
     for (const Counter& counter : counters) {

@@ -39,9 +39,9 @@ class ThreadCode {
   Values varying() const;
 };
 
-/// Rewrites each counter that starts at a thread's own value and takes the same steps in all, as that value plus a
-/// common counter. A loop that strides by a block or a grid also gets a pause, so that neighbouring threads take
-/// each step together.
+/// Rewrites each counter that starts at a thread's own value and takes the same steps in all, as that value
+/// plus a common counter. A loop that strides by a block or a grid also gets a pause, so that neighbouring
+/// threads take each step together.
 void keep_threads_together(const ThreadCode& thread);
 
 }  // namespace kernlink::cpu

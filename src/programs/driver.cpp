@@ -167,7 +167,7 @@ class Build {
     const Strings for_device = joined({job_.host, {"-w", "-U_FORTIFY_SOURCE"}});
     const std::string host_text =
         preprocessed(job_.host_compiler, input, joined({job_.host, listing, {"-D__KL_HOST_PASS"}}));
-    RewriteOptions rewriting{Pass::host, digest(host_text), job_.is_relocatable};
+    RewriteOptions rewriting{Pass::host, digest(host_text), job_.is_relocatable, job_.is_for_debugger};
     const Rewritten for_host = rewritten(host_text, rewriting);
 
     rewriting.pass = Pass::device;

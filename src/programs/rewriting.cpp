@@ -217,6 +217,8 @@ class Rewriter {
       statement_ = end + 1;
       return end;
     }
+    // gdb finds the variables of a local class's member only if the function around it has code.
+    if (options_.is_for_debugger) replace(at, at, "__attribute__((used, retain))");
     // `__func__` and a debugger show the member's name, but it must hide no function that the body calls.
     std::string_view member = words_[name];
     for (std::size_t each = body; each < end; ++each) {

@@ -26,6 +26,7 @@ struct RewriteOptions {
   std::string id;
   /// Whether other files may use its variables.
   bool is_relocatable;
+  bool is_for_debugger;
 };
 
 struct Rewritten {

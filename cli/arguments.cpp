@@ -133,6 +133,9 @@ Value parse_texture(std::string_view text, kl::Parameter parameter, kl::Device d
     }
     text = rest->substr(end + 1);
   }
+  if (options.filter == "linear" && options.dtype && options.dtype->is_integer() &&
+      options.read != "normalized")
+    wrong_usage("`linear` cannot give raw integers of {}; add `unit`, or use float32", options.dtype->name());
   parameter.dtype = options.dtype.value_or(kl::float32);
   data = parse_buffer(std::string(text), parameter);
   const kl::Texture texture =

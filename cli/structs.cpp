@@ -10,6 +10,16 @@
 namespace cli {
 namespace {
 
+/// With these, g++, Clang and NVRTC refuse a number that does not fit its member.
+constexpr std::string_view refusing_narrowing = R"(
+#pragma GCC diagnostic error "-Wnarrowing"
+#ifdef __clang__
+#pragma clang diagnostic error "-Wconstant-conversion"
+#pragma clang diagnostic error "-Wliteral-conversion"
+#endif
+#pragma nv_diag_error 2361
+)";
+
 /// How many structs there are. The text goes into source, so it may hold only numbers, braces and commas.
 std::int64_t count_structs(std::string_view text) {
   std::int64_t count = 0, depth = 0;
@@ -52,9 +62,10 @@ kl::HostArray parse_structs(std::string_view text, const kl::Parameter& paramete
                               std::filesystem::absolute(source.file).parent_path());
   const std::string declarations = (std::ostringstream() << std::ifstream(source.file).rdbuf()).str();
   const std::string maker = fmt::format(
-      "{0}\n{1} void kl_make_structs({2} {3}* kl_out) {{\n  const {3} kl_given[] = {{{4}}};\n"
+      "{0}\n{6}{1} void kl_make_structs({2} {3}* kl_out) {{\n  const {3} kl_given[] = {{{4}}};\n"
       "  for (int kl_at = 0; kl_at < {5}; ++kl_at) kl_out[kl_at] = kl_given[kl_at];\n}}\n",
-      declarations, is_cuda ? "__global__" : "__kernel", is_cuda ? "" : "__global", type, text, count);
+      declarations, is_cuda ? "__global__" : "__kernel", is_cuda ? "" : "__global", type, text, count,
+      refusing_narrowing);
 
   kl::HostArray bytes(kl::uint8, {count, parameter.size});
   std::memset(bytes.data(), 0, bytes.nbytes());

@@ -126,7 +126,9 @@ class Reader {
         // Ours take the place of a toolkit's headers, which may lie among others.
         std::error_code ignored;
         const char* usual = is("I include-path") ? "-I" : "-isystem";
-        options.insert(options.end(), {exists(fs::path(folder) / "cuda_runtime_api.h", ignored) ? "-idirafter" : usual, folder});
+        options.insert(
+            options.end(),
+            {exists(fs::path(folder) / "cuda_runtime_api.h", ignored) ? "-idirafter" : usual, folder});
       }
     } else if (is("include pre-include")) {
       options.insert(options.end(), {"-include", value()});

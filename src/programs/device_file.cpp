@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "compile/disk_cache.hpp"
 #include "device/elf.hpp"
+#include "programs/words.hpp"
 
 namespace kernlink::programs {
 namespace {
@@ -118,7 +119,7 @@ std::string DeviceFile::packed() const {
       source,
       source_for_clang,
       join(options, " "),
-      fmt::format("{:d}{:d}{:d}{:d}", mentions_volatile, is_for_debugger, is_relocatable, may_stride)};
+      fmt::format("{:d}{:d}{:d}{:d}", may_need_lockstep, is_for_debugger, is_relocatable, may_stride)};
   for (const auto& [file, text] : users_files)
     fields.insert(fields.end(), {file, text.substr(0, text.find('\0'))});
   // An empty name ends the files.
@@ -137,7 +138,7 @@ DeviceFile DeviceFile::unpacked(const char* data) {
   DeviceFile file{.name = next(), .source = next(), .source_for_clang = next()};
   const std::string options = next(), flags = next();
   for (const std::string_view option : split(options, ' ')) file.options.emplace_back(option);
-  file.mentions_volatile = flags[0] == '1', file.is_for_debugger = flags[1] == '1',
+  file.may_need_lockstep = flags[0] == '1', file.is_for_debugger = flags[1] == '1',
   file.is_relocatable = flags[2] == '1', file.may_stride = flags[3] == '1';
   for (std::string each; !(each = next()).empty();) file.users_files.emplace_back(each, next());
   return file;
@@ -165,8 +166,10 @@ Strings DeviceFile::kernel_symbols() const {
   return symbols;
 }
 
+std::string kernel_symbol(std::string_view tag) { return "_Z" + replaced(tag, "Z4mainE", "Z9__kl_mainE"); }
+
 std::string kernel_name(const std::string& symbol) {
-  std::string name = demangled(symbol);
+  std::string name = replaced(demangled(symbol), "__kl_main", "main");
   name.resize(std::min(name.size(), name.rfind("::__kl_kernel")));
   // The parameters are in the last parentheses.
   for (int depth = 0; depth > 0 || name.ends_with(')');) {
@@ -181,12 +184,11 @@ Binary DeviceFile::kernel(const std::string& symbol, bool checked,
   std::vector files{this};
   const auto build = [&] {
     const bool is_joined = files.size() > 1;
-    if (std::ranges::any_of(files, &DeviceFile::mentions_volatile)) {
-      Binary binary = linked(files, symbol, {checked, Lanes::in_lockstep, is_joined});
-      if (cpu::Needs(binary).lockstep) return binary;
-    }
-    Binary binary = linked(files, symbol, {checked, Lanes::independent, is_joined});
-    return checked || is_joined ? binary : with_loops(*this, binary);
+    const bool may_need_lockstep = std::ranges::any_of(files, &DeviceFile::may_need_lockstep);
+    return cpu::Compiler::with_fit_lanes(may_need_lockstep, [&](Lanes lanes) {
+      Binary binary = linked(files, symbol, {checked, lanes, is_joined});
+      return checked || is_joined || lanes == Lanes::in_lockstep ? binary : with_loops(*this, binary);
+    });
   };
   // A file by itself is compiled as a whole, which gives quicker code.
   try {

@@ -16,7 +16,7 @@ struct DeviceFile {
   /// The same as Clang preprocesses it, if that was installed.
   std::string source_for_clang;
   Strings options;
-  bool mentions_volatile = false;
+  bool may_need_lockstep = false;
   bool is_for_debugger = false;
   bool is_relocatable = false;
   bool may_stride = false;
@@ -37,6 +37,8 @@ struct DeviceFile {
   Binary kernel(const std::string& symbol, bool checked, std::span<const DeviceFile* const> others) const;
 };
 
+/// The mangled name of a kernel's `Entry`, for the name of the type that stands for it in the host's code.
+std::string kernel_symbol(std::string_view tag);
 /// "scan<float>", for the mangled name of that kernel's `Entry`.
 std::string kernel_name(const std::string& symbol);
 

@@ -15,8 +15,10 @@
 #include "base/text.hpp"
 #include "kernlink/detail/programs.hpp"
 #include "programs/device_file.hpp"
+#include "programs/indirect_calls.hpp"
 #include "programs/rewriting.hpp"
 #include "programs/toolkit.hpp"
+#include "programs/words.hpp"
 
 namespace kernlink::programs {
 namespace {
@@ -27,13 +29,6 @@ Strings joined(std::initializer_list<Strings> parts) {
   Strings all;
   for (const Strings& part : parts) all.insert(all.end(), part.begin(), part.end());
   return all;
-}
-
-std::string replaced(std::string_view text, std::string_view part, std::string_view by) {
-  std::string result;
-  for (std::size_t at = 0; (at = text.find(part)) != text.npos; text.remove_prefix(at + part.size()))
-    result.append(text.substr(0, at)).append(by);
-  return result.append(text);
 }
 
 /// As a literal of C and of the assembler.
@@ -105,8 +100,7 @@ class Build {
     const std::string headers = workspace_.header_folder();
     Strings all{"-isystem", headers, "-isystem", headers + "/installed"};
     if (input.language != Job::Language::c) all.push_back(job_.standard);
-    if (input.language == Job::Language::cuda)
-      all.insert(all.end(), {"-include", "__kl_program.h"});
+    if (input.language == Job::Language::cuda) all.insert(all.end(), {"-include", "__kl_program.h"});
     if (job_.is_relocatable) all.emplace_back("-D__CUDACC_RDC__");
     return joined(
         {all, job_.preprocessor, {input.language == Job::Language::c ? "-xc" : "-xc++", input.text}});
@@ -167,15 +161,17 @@ class Build {
     const Strings for_device = joined({job_.host, {"-w", "-U_FORTIFY_SOURCE"}});
     const std::string host_text =
         preprocessed(job_.host_compiler, input, joined({job_.host, listing, {"-D__KL_HOST_PASS"}}));
-    RewriteOptions rewriting{Pass::host, digest(host_text), job_.is_relocatable, job_.is_for_debugger};
+    const std::string device_text =
+        preprocessed(device_compiler().program(), input, joined({for_device, plain_lines}));
+    RewriteOptions rewriting{Pass::host, digest(host_text), job_.is_relocatable, job_.is_for_debugger,
+                             may_call_indirectly(Words(device_text))};
     const Rewritten for_host = rewritten(host_text, rewriting);
 
     rewriting.pass = Pass::device;
-    Rewritten device = rewritten(
-        preprocessed(device_compiler().program(), input, joined({for_device, plain_lines})), rewriting);
+    Rewritten device = rewritten(device_text, rewriting);
     DeviceFile file{.name = input.text,
                     .options = joined({{job_.standard}, job_.device}),
-                    .mentions_volatile = device.mentions_volatile,
+                    .may_need_lockstep = device.may_need_lockstep,
                     .is_for_debugger = job_.is_for_debugger,
                     .is_relocatable = job_.is_relocatable && device.has_device_code};
     std::future<void> verified;
@@ -188,7 +184,8 @@ class Build {
       file.may_stride =
           std::ranges::any_of(file.users_files, cpu::may_stride, &HeaderFiles::value_type::second);
       verified = std::async(std::launch::async, [file] { file.verify(); });
-      if (!job_.is_for_debugger) file.source_for_clang = source_for_clang(input, for_device, rewriting);
+      if (!job_.is_for_debugger && !rewriting.may_call_indirectly)
+        file.source_for_clang = source_for_clang(input, for_device, rewriting);
     }
 
     const std::string data = fmt::format(".pushsection .rodata\n.Lkl_data: .incbin {}\n.popsection",

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backends/cpu/needs.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
@@ -95,9 +96,12 @@ class Rewriter {
     const std::string_view word = words_[at];
     if (word == "<" && words_.spells(at, "<<<") && words_[at - 1] != "operator") return rewrite_launch(at);
     if (word == "void" && words_[at + 1] == "*") rewrite_cast(at);
-    if (!words_.is_system(at) && among(word, "volatile __threadfence_block"))
-      result_.mentions_volatile = true;
+    if (!words_.is_system(at) && among(word, cpu::lockstep_words)) result_.may_need_lockstep = true;
     if (among(word, "texture surface") && words_[at + 1] == "<") rewrite_reference(at);
+    // The device's copy has another name. With this, its lambdas' names are mangled as the host's are.
+    if (word == "main" && !is_host() && at >= block_end_ && words_[at + 1] == "(" &&
+        !has(statement_, at, "extern :"))
+      insert_before(statement_, "extern \"C\" ");
     if (!word.starts_with("__")) return at;
 
     if (word == "__KL_PRELUDE") replace(at, at, prelude());
@@ -112,7 +116,8 @@ class Rewriter {
 
   std::string prelude() const {
     const std::string label = fmt::format("{}{}", import_prefix, options_.id);
-    return "#include \"language/prelude.cuh\"\n" +
+    return std::string(options_.may_call_indirectly ? "#define __KL_INDIRECT\n" : "") +
+           "#include \"language/prelude.cuh\"\n" +
            (is_host()
                 ? fmt::format(
                       "extern const char __kl_data[] __asm__(\".Lkl_data\") "
@@ -184,7 +189,7 @@ class Rewriter {
   void rewrite_shared(std::size_t at) {
     if (!is_host() || (words_[at - 1] != "extern" && !has(statement_, at + 3, "extern"))) return;
     const std::vector<Declarator> all = declarators_of(words_, at);
-    for (const Declarator& each : all) insert_before(each.end, " __asm__(\"kernlink_no_shared_memory\")");
+    for (const Declarator& each : all) insert_before(each.end, " __asm__(\"kernlink_tls_no_shared_memory\")");
   }
 
   std::size_t rewrite_kernel(std::size_t at) {
@@ -276,7 +281,8 @@ class Rewriter {
     for (const Declarator& each : all) {
       if (!each.has_name || each.is_function) continue;
       const std::string name(words_[each.name]);
-      const std::string label = fmt::format("{}{}", import_prefix, digest(options_.id + scope + ' ' + name));
+      const std::string label =
+          fmt::format("{}{}", import_prefix, digest(fmt::format("{}{} {}", options_.id, scope, name)));
       if (has(first, head_end, "extern")) externs_.insert(label);
       is_own = is_own && !externs_.contains(label);
       if (is_host()) {

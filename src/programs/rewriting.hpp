@@ -27,6 +27,8 @@ struct RewriteOptions {
   /// Whether other files may use its variables.
   bool is_relocatable;
   bool is_for_debugger;
+  /// See `indirect_calls.hpp`.
+  bool may_call_indirectly;
 };
 
 struct Rewritten {
@@ -34,7 +36,7 @@ struct Rewritten {
   std::set<std::string> users_files;
   bool has_device_code = false;
   /// Whether the user's code may count on a warp's lanes keeping in step.
-  bool mentions_volatile = false;
+  bool may_need_lockstep = false;
 };
 
 /// Throws CompileError, with the file and line.

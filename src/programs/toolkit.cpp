@@ -117,7 +117,7 @@ void write_link_stub(const fs::path& path) {
   const std::string library = read_file(own_library_path(), max_bytes);
   std::string source;
   for (const std::string_view name : ElfFile(library).exports()) {
-    if (name.starts_with("kernlink_") && name != "kernlink_no_shared_memory")
+    if (name.starts_with("kernlink_") && !name.starts_with("kernlink_tls_"))
       source += fmt::format("void {}() {{}}\n", name);
   }
   const cpu::Workspace workspace(false);

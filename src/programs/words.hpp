@@ -8,6 +8,9 @@
 
 namespace kernlink::programs {
 
+/// `text` with `by` in place of each `part`.
+std::string replaced(std::string_view text, std::string_view part, std::string_view by);
+
 /// The tokens of preprocessed C++, less its directives. They point into the source.
 class Words {
  public:

@@ -36,6 +36,15 @@ def test_launches_variables_and_several_files(kernlink):
     assert (done.stdout, done.stderr) == ("passed\n", "")
 
 
+@pytest.mark.parametrize("variables", [{}, {"KERNLINK_CLANG": "none"}, {"KERNLINK_CHECK": "1"}], ids=str)
+@pytest.mark.parametrize("name", ["warps.cu", "pointers.cu"])
+def test_warp_idioms_and_calls_through_pointers(kernlink, name, variables):
+    done = start(
+        kernlink, built(kernlink, name), *["out of range"] * (HAS_LLVM and not variables), **variables
+    )
+    assert (done.stdout, done.stderr) == ("passed\n", "")
+
+
 def test_the_runtime(kernlink):
     done = start(kernlink, built(kernlink, "runtime.cu"), *["out of range"] * HAS_LLVM)
     assert done.stdout == "passed\n"

@@ -121,6 +121,8 @@ def test_structs_are_laid_out_by_the_compiler(kernlink):
         2, *words, "{exit(1)}", "null", 0
     )
     assert "does not fit `Term`" in kernlink.error(2, *words, "{1, 2, 3, 4, 5}", "null", 0)
+    assert "does not fit `Term`" in kernlink.error(2, *words, "{300}", "null", 0)
+    assert "does not fit `Term`" in kernlink.error(2, *words, "{1.5}", "null", 0)
 
 
 def test_textures_surfaces_and_accesses(kernlink):

@@ -166,6 +166,24 @@ TEST_P(CudaThreads, ShuffleVoteMatchAndReduce) {
   }
 }
 
+TEST_P(CudaThreads, ComeToOneFunctionFromTwoBranches) {
+  const kl::Kernel part(R"(
+    __device__ int ticket(int* count) {
+      const unsigned mask = __activemask();
+      int first;
+      if (threadIdx.x == __ffs(mask) - 1) first = atomicAdd(count, __popc(mask));
+      return __shfl_sync(mask, first, __ffs(mask) - 1) + __popc(mask & ((1u << threadIdx.x) - 1));
+    }
+    __global__ void part(int* counts, int* out) {
+      const int t = threadIdx.x;
+      if (t % 4 == 0) out[ticket(counts)] = t; else out[8 + ticket(counts + 1)] = -t;
+    })");
+  std::vector<int> counts(2), out(32);
+  part.with({.grid = 1, .block = 32})(counts, out);
+  EXPECT_THAT(counts, ElementsAre(8, 24));
+  EXPECT_THAT((std::array{out[7], out[31]}), ElementsAre(28, -31));
+}
+
 TEST_P(CudaThreads, SeeWhichLanesAreActive) {
   const kl::Kernel active(R"(
     __global__ void active(unsigned* out, int* next, int* tickets) {

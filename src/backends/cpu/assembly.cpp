@@ -155,7 +155,8 @@ std::string dynamic_shared_memory(std::span<const Symbol> symbols, int alignment
     if (symbol.type == STT_TLS && symbol.defined()) defined.insert(symbol.name);
   }
   for (const Symbol& symbol : symbols) {
-    if (symbol.type != STT_TLS || !defined.insert(symbol.name).second) continue;
+    const bool is_librarys = symbol.name.starts_with("kernlink_tls_");
+    if (symbol.type != STT_TLS || is_librarys || !defined.insert(symbol.name).second) continue;
     labels += fmt::format("\t.globl {0}\n\t.hidden {0}\n\t.type {0}, %tls_object\n{0}:\n", symbol.name);
   }
   if (labels.empty()) return {};

@@ -26,7 +26,7 @@ using Subject = CompileRequest::Subject;
 using Arguments = std::vector<std::string>;
 
 /// Raise it with any change to the generated code or assembly, which the disk cache cannot otherwise see.
-constexpr int generator_version = 5;
+constexpr int generator_version = 7;
 constexpr std::string_view entry_symbol = "__kl_entry";
 constexpr std::string_view variable_section = "__kl_variable";
 
@@ -76,10 +76,10 @@ bool mentions(const CompileRequest& request, std::string_view word) {
          std::ranges::any_of(request.headers, has_word, &HeaderFiles::value_type::second);
 }
 
-bool may_use_volatile(const CompileRequest& request) {
+bool may_need_lockstep(const CompileRequest& request) {
   // There are folders only where the compiler must find some headers by itself.
-  return !request.include_dirs.empty() || mentions(request, "volatile") ||
-         mentions(request, "__threadfence_block");
+  return !request.include_dirs.empty() ||
+         std::ranges::any_of(split(lockstep_words, ' '), [&](auto word) { return mentions(request, word); });
 }
 
 Arguments range_flags() {
@@ -95,6 +95,7 @@ Compiler::Compiler(std::string program) : program_(std::move(program)) {
     version_ = trimmed(outcome.output.substr(0, outcome.output.find('\n')));
     if (!outcome.succeeded || version_.empty()) fail<DeviceError>("`{} --version` failed", program_);
     clang_ = outcome.output.find("clang version") != std::string::npos;
+    clang_14_ = outcome.output.find("clang version 14.") != std::string::npos;
   } catch (const DeviceError& error) {
     fail<DeviceError>(
         "the cpu device needs a C++ compiler, but {}; install g++ 11 or clang++ 14 or later, or name one in "
@@ -148,6 +149,8 @@ std::vector<std::string> Compiler::flags(Subject subject) const {
   if (clang_) {
     append(all, {"-mllvm", "-inline-threshold=2000", "-fno-addrsig", "-Wno-c++11-narrowing", "-Wno-register",
                  "-Wno-pass-failed", "-Wno-pragma-clang-attribute"});
+    // A lane may bring a variable that it has not set to a shuffle. Clang would take that for impossible.
+    append(all, {"-Xclang", clang_14_ ? "-disable-noundef-analysis" : "-no-enable-noundef-analysis"});
     if (vector_math_level() > 0) all.emplace_back("-fveclib=libmvec");
   } else {
     // The first drops the kernels that were not asked for. The second keeps a variable that only the host
@@ -269,10 +272,10 @@ Arguments Compiler::command_for(const CompileRequest& request, const Workspace& 
 std::string Compiler::bitcode_for(const CompileRequest& request) const {
   const Workspace workspace(request.subject != Subject::file);
   const std::string output = workspace.path("kernel.bc");
-  const Outcome outcome =
-      run_program(command_for(request, workspace, Lanes::independent,
-                              {"-D__KL_LOOPS", "-fdeclspec", "-fno-sanitize=all", "-g0", "-w", "-Xclang",
-                               "-disable-llvm-passes", "-emit-llvm", "-c", "-o", output}));
+  const Outcome outcome = run_program(
+      command_for(request, workspace, Lanes::independent,
+                  {"-D__KL_LOOPS", "-fdeclspec", "-fignore-exceptions", "-fno-sanitize=all", "-g0", "-w",
+                   "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-o", output}));
   if (!produced(outcome, output)) throw CompileError(outcome.output);
   return workspace.read("kernel.bc");
 }
@@ -336,6 +339,9 @@ std::string Compiler::link(const std::string& assembly, const Workspace& workspa
     append(command, {"-std=c++17", "-O2", "-fPIC", "-fvisibility=hidden", "-xc++",
                      workspace.basic_block_hook(), "-xnone"});
   append(command, more);
+  // An exported function would be kept though unused, and the process's own `malloc` would take its place.
+  append(command,
+         {"-Xlinker", "--version-script=" + workspace.write("exports", "{ global: __kl_*; local: *; };")});
   append(command, link_flags());
   const Outcome outcome = run_program(command);
   if (!produced(outcome, output)) {
@@ -347,12 +353,17 @@ std::string Compiler::link(const std::string& assembly, const Workspace& workspa
 }
 
 Binary Compiler::compile(const CompileRequest& request) const {
-  // Only the compiler can tell whether this kernel, of all that its source has, makes a volatile read.
-  if (request.subject == Subject::kernel && may_use_volatile(request)) {
-    Binary binary = build(request, Lanes::in_lockstep);
-    if (Needs(binary).lockstep) return binary;
-  }
-  return build(request, Lanes::independent);
+  return with_fit_lanes(request.subject == Subject::kernel && may_need_lockstep(request),
+                        [&](Lanes lanes) { return build(request, lanes); });
+}
+
+Binary Compiler::with_fit_lanes(bool may_need_lockstep, const std::function<Binary(Lanes)>& build) {
+  if (!may_need_lockstep) return build(Lanes::independent);
+  // Only the compiler can tell what this kernel does, of all that its source has.
+  Binary in_step = build(Lanes::in_lockstep);
+  if (Needs(in_step).lockstep) return in_step;
+  Binary independent = build(Lanes::independent);
+  return Needs(independent).call_paths ? std::move(in_step) : std::move(independent);
 }
 
 Binary Compiler::compile_file(const CompileRequest& request, Lanes lanes) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,8 @@ class Compiler {
   /// The width of the routines of libmvec that built-ins call.
   int math_bytes() const;
   Binary compile(const CompileRequest& request) const;
+  /// A kernel as `build` makes it, in lockstep only if it needs that.
+  static Binary with_fit_lanes(bool may_need_lockstep, const std::function<Binary(Lanes)>& build);
 
   /// An object with all the kernels of a whole program's file. The request's source is preprocessed but for
   /// including the prelude, and its options are the compiler's own.
@@ -66,7 +69,7 @@ class Compiler {
 
   std::string program_;
   std::string version_;
-  bool clang_ = false;
+  bool clang_ = false, clang_14_ = false;
 };
 
 }  // namespace kernlink::cpu

@@ -114,6 +114,7 @@ class CpuModule final : public Module {
           BlockScheduler::enter_basic_block, BlockScheduler::must_wait, refuse_conversion, refuse_shift};
     }
     if (request.checked) checked_.emplace(request, binary, object_.base());
+    if (checked_ && imports) checked_->join_program();
   }
 
   const Resources& resources() const override { return resources_; }

@@ -15,6 +15,7 @@
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "programs/runtime/allocations.hpp"
+#include "programs/runtime/api.hpp"
 
 namespace kernlink::runtime {
 namespace {
@@ -61,7 +62,8 @@ void report_leaks() {
 }
 
 void conclude() {
-  report_leaks();
+  // After a kernel's fault, `cudaFree` frees nothing.
+  if (answered([] {}) == cudaSuccess) report_leaks();
   const auto& counts = immortal<Faults>().counts;
   if (counts.empty()) return;
   std::int64_t times = 0;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "backends/cpu/cpu_module.hpp"
+#include "backends/cpu/language/interface.cuh"
 #include "backends/cpu/needs.hpp"
 #include "base/process.hpp"
 #include "compile/device_code.hpp"
@@ -14,10 +15,17 @@
 #include "programs/runtime/devices.hpp"
 #include "programs/runtime/faults.hpp"
 
-/// What a `.cu` file's host code has for its `extern __shared__` arrays, which it never uses.
+#pragma GCC visibility push(default)
 extern "C" {
-[[gnu::visibility("default")]] thread_local char kernlink_no_shared_memory[1];
+/// What a `.cu` file's host code has for its `extern __shared__` arrays, which it never uses.
+thread_local char kernlink_tls_no_shared_memory[1];
+/// The running thread's, in the files whose kernels may call each other's code.
+thread_local uint3 kernlink_tls_threadIdx, kernlink_tls_blockIdx, kernlink_tls_blockDim, kernlink_tls_gridDim;
+thread_local void *kernlink_tls_current_launch, *kernlink_tls_current_scheduler, *kernlink_tls_watcher,
+    *kernlink_tls_frame;
+thread_local __kl_cpu::Shortcuts kernlink_tls_shortcuts;
 }
+#pragma GCC visibility pop
 
 namespace kernlink::runtime {
 namespace {
@@ -56,9 +64,10 @@ class DeviceCode {
     LoadedKernel*& known = by_record_[{&given, checked}];
     if (known != nullptr) return *known;
     try {
-      known = &load(files_.at(given.file), fmt::format("_Z{}", given.tag->name()), checked);
+      known = &load(files_.at(given.file), programs::kernel_symbol(given.tag->name()), checked);
     } catch (const Error& error) {
-      tell(fmt::format("{}: {}", given.name, error.what()));
+      const std::string message = fmt::format("{}: {}", given.name, error.what());
+      checked ? report_fault(message, message) : tell(message);
       throw Refusal{cudaErrorNoKernelImageForDevice};
     }
     if (given.most_threads > 0)
@@ -71,6 +80,7 @@ class DeviceCode {
     const auto key = std::tuple(&file, symbol, checked);
     if (const auto found = kernels_.find(key); found != kernels_.end()) return found->second;
     std::vector<const DeviceFile*> all;
+    all.reserve(files_.size());
     for (const auto& [handle, each] : files_) all.push_back(&each);
     const Binary binary = file.kernel(symbol, checked, all);
 

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/process.hpp"
 #include "base/text.hpp"
 #include "device/elf.hpp"
 
@@ -38,6 +39,11 @@ CheckedImage::CheckedImage(const CompileRequest& request, const Binary& binary, 
     }
     variables_.push_back(std::move(variable));
   }
+}
+
+void CheckedImage::join_program() {
+  memory = {std::shared_ptr<void>(), &immortal<Memory>()};
+  for (const Variable& variable : variables_) memory->variables[base + variable.offset] = variable.bytes;
 }
 
 std::vector<Region> CheckedImage::watch(__kl_cpu::Watcher* watcher, __kl_cpu::Shortcuts*& shortcuts,

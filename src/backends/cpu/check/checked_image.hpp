@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <set>
 
 #include "backends/cpu/check/region.hpp"
@@ -20,8 +21,14 @@ class CheckedImage {
   const SourceMap source;
   /// Whether it has a shuffle or shared memory, and so may need trials.
   bool may_have_strays = false;
-  /// The blocks that its threads have taken with `malloc` and not yet freed.
-  std::map<Address, std::uint64_t> heap;
+  struct Memory {
+    /// The blocks that threads have taken with `malloc` and not yet freed, and the images' variables, among
+    /// which are the tables of virtual functions.
+    std::map<Address, std::uint64_t> heap, variables;
+  };
+  std::shared_ptr<Memory> memory = std::make_shared<Memory>();
+  /// Lets it use the memory of a whole program's other kernels, and them its. They run one at a time.
+  void join_program();
   /// Code that threads may reach both with and without passing a barrier.
   std::set<std::uint64_t> exits;
 

@@ -32,7 +32,11 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
     if (inspection.accesses != nullptr && !strays.trial) profile_.emplace(image.source);
     if (!has_accepted_races_ && !profile_) copies.open_windows(*shortcuts_);
     for (const auto& [start, bytes] : inspection.lent) add_nameless(start, bytes, Region::Kind::lent);
-    for (const auto& [start, bytes] : image.heap) add_nameless(start, bytes, Region::Kind::allocation);
+    for (const auto& [start, bytes] : image.memory->heap)
+      add_nameless(start, bytes, Region::Kind::allocation);
+    for (const auto& [start, bytes] : image.memory->variables) {
+      if (start - image.base >= image.extent) add_nameless(start, bytes, Region::Kind::lent);
+    }
     for (const auto& [start, bytes, unwritten, name, offset, element_bytes] : inspection.globals) {
       Region& region =
           add_nameless(start, bytes, unwritten != nullptr ? Region::Kind::global : Region::Kind::variable);
@@ -188,14 +192,14 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
         bytes < 1UL << 40 ? static_cast<std::byte*>(std::malloc(bytes + 2 * margin)) : nullptr;
     if (block == nullptr) return nullptr;
     const auto start = reinterpret_cast<Address>(block + margin);
-    image_.heap[start] = bytes;
+    image_.memory->heap[start] = bytes;
     add_nameless(start, bytes, Region::Kind::allocation).unwritten = {{0, bytes}};
     return block + margin;
   }
 
   void release(void* block) override {
     const auto start = reinterpret_cast<Address>(block);
-    if (image_.heap.erase(start) == 0) return;
+    if (image_.memory->heap.erase(start) == 0) return;
     end_turn();
     const auto region = others_.find(start);
     if (findings_.is_about(region->second)) halt();

@@ -99,9 +99,15 @@ __attribute__((noinline)) __KL_UNSEEN inline void __kl_step(__kl_cpu::Touch how,
 #define __KL_WATCHED(call) __kl_watching()->call
 // One thread of the host runs a checked kernel.
 #define __KL_PER_WORKER
+#ifdef __KL_INDIRECT
+extern __thread __kl_cpu::Watcher* __kl_watcher asm("kernlink_tls_watcher");
+extern __thread __kl_cpu::Shortcuts __kl_shortcuts asm("kernlink_tls_shortcuts");
+extern __thread const void* __kl_frame asm("kernlink_tls_frame");
+#else
 __attribute__((used)) __kl_cpu::Watcher* __kl_watcher;
 __attribute__((used)) __kl_cpu::Shortcuts __kl_shortcuts;
 __attribute__((used)) const void* __kl_frame;
+#endif
 
 /// A thread of a row begins, for the watcher, when it first has something to tell.
 __attribute__((noinline)) __KL_UNSEEN inline __kl_cpu::Watcher* __kl_watching() {
@@ -119,11 +125,21 @@ __attribute__((noinline)) __KL_UNSEEN inline __kl_cpu::Watcher* __kl_watching() 
 #ifdef __KL_LOOPS
 #include "loops.cuh"
 #define __KL_SET(name, value) void()
+#elif defined(__KL_INDIRECT) && !defined(__KL_INSTRUMENTED)
+extern __thread uint3 threadIdx asm("kernlink_tls_threadIdx"), blockIdx asm("kernlink_tls_blockIdx"),
+    blockDim asm("kernlink_tls_blockDim"), gridDim asm("kernlink_tls_gridDim");
+#define __KL_SET(name, value) name.x = value.x, name.y = value.y, name.z = value.z
 #elif defined(__KL_INSTRUMENTED)
 // Reads of a constant are not instrumented, so only the prelude has these under names that it can write.
+#ifdef __KL_INDIRECT
+#define __KL_BUILT_IN(name)                                    \
+  extern __thread const uint3 name asm("kernlink_tls_" #name); \
+  extern __thread uint3 __kl_##name asm("kernlink_tls_" #name);
+#else
 #define __KL_BUILT_IN(name)                                   \
   extern __KL_PER_WORKER const uint3 name asm("__kl_" #name); \
   __attribute__((used)) __KL_PER_WORKER uint3 __kl_##name;
+#endif
 __KL_BUILT_IN(threadIdx)
 __KL_BUILT_IN(blockIdx)
 __KL_BUILT_IN(blockDim)
@@ -150,8 +166,13 @@ namespace __kl_cpu {
 inline const Launch& own_launch() { return *own_block().launch; }
 constexpr void* current_scheduler = nullptr;
 #else
+#ifdef __KL_INDIRECT
+extern __thread const Launch* current_launch asm("kernlink_tls_current_launch");
+extern __thread void* current_scheduler asm("kernlink_tls_current_scheduler");
+#else
 __KL_STATIC __KL_PER_WORKER const Launch* current_launch;
 __KL_STATIC __KL_PER_WORKER void* current_scheduler;
+#endif
 __KL_UNSEEN inline const Launch& own_launch() { return *current_launch; }
 #endif
 

@@ -6,6 +6,8 @@
 //   __KL_HOSTED     the C and C++ libraries, and the types of CUDA's runtime, are declared already
 //   __KL_HOST_PASS  its host code is being compiled, for which device code need only be well formed
 //   __KL_JOINED     its device code will be linked with that of other files
+//   __KL_INDIRECT   a kernel may call another kernel's code, or the host's, so a thread's state is the
+//   library's
 #pragma once
 
 #if defined(__KL_LOCKSTEP) && defined(__clang__)

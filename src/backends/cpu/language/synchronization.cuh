@@ -20,6 +20,9 @@ __KL_OPAQUE __KL_UNSEEN inline void __kl_meet_grid() {
   launch.wait_for_grid(launch.grid_barrier);
 }
 
+/// The library runs a kernel's fibers in lockstep if this function is left after linking.
+__KL_OPAQUE __KL_UNSEEN inline void __kl_find_lanes() { asm volatile(""); }
+
 namespace __kl_cpu {
 
 #ifndef __KL_LOOPS
@@ -87,7 +90,12 @@ T reduce(unsigned mask, T value, Combine combine) {
   return value;
 }
 
-inline unsigned __lanes_at(unsigned place) { return members_of(meet(Meeting::place, place, 0)); }
+inline unsigned __lanes_at(unsigned place) {
+#ifndef __KL_LOOPS
+  __kl_find_lanes();
+#endif
+  return members_of(meet(Meeting::place, place, 0));
+}
 /// `place` tells one barrier in the source from another.
 inline int __barrier(unsigned place, int vote) { return votes_of(meet(Meeting::block, place, vote != 0)); }
 

@@ -86,9 +86,10 @@ enum Linkage { external = 0, internal = 8 };
 struct Functions {
   const SharedLibrary library;
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define KERNLINK_LLVM_MEMBER(Result, name, ...)                                                      \
-  Result (*const name)(__VA_ARGS__) = reinterpret_cast<Result (*)(__VA_ARGS__)>(library.symbol("LLV" \
-                                                                                               "M" #name));
+#define KERNLINK_LLVM_MEMBER(Result, name, ...)                      \
+  Result (*const name)(__VA_ARGS__) =                                \
+      reinterpret_cast<Result (*)(__VA_ARGS__)>(library.symbol("LLV" \
+                                                               "M" #name));
   // NOLINTEND(bugprone-macro-parentheses)
   KERNLINK_LLVM_FUNCTIONS(KERNLINK_LLVM_MEMBER)
 };

@@ -130,7 +130,12 @@ unsigned LoopScheduler::conclude_meetings(unsigned first) {
     released |= lanes;
   };
   release_complete(keys, at_mask, live, release);
-  if (released == 0 && at_place != 0) release(at_earliest_place(keys, at_place));
+  if (released == 0 && at_place != 0) {
+    // Each call of a function has its own region, and regions are numbered in the program's order.
+    std::array<unsigned, warp_size> regions{};
+    std::copy_n(block_.next + first, std::min(warp_size, threads_ - first), regions.begin());
+    release(at_earliest_place(regions, at_place));
+  }
   std::copy_n(block_.brought + first, warp_size, block_.shown + first);
   return released;
 }

@@ -12,12 +12,15 @@ namespace {
 
 /// With these, g++, Clang and NVRTC refuse a number that does not fit its member.
 constexpr std::string_view refusing_narrowing = R"(
+#ifdef __CUDACC_RTC__
+#pragma nv_diag_error 68, 69
+#else
 #pragma GCC diagnostic error "-Wnarrowing"
+#endif
 #ifdef __clang__
 #pragma clang diagnostic error "-Wconstant-conversion"
 #pragma clang diagnostic error "-Wliteral-conversion"
 #endif
-#pragma nv_diag_error 2361
 )";
 
 /// How many structs there are. The text goes into source, so it may hold only numbers, braces and commas.

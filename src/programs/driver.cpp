@@ -158,7 +158,7 @@ class Build {
     // Without this g++ marks each part of a line that comes from a system's macro.
     const Strings plain_lines =
         device_compiler().is_clang() ? Strings() : Strings{"-ftrack-macro-expansion=0"};
-    const Strings for_device = joined({job_.host, {"-w", "-U_FORTIFY_SOURCE"}});
+    const Strings for_device = joined({job_.host, {"-w", "-U_FORTIFY_SOURCE", "-fno-sized-deallocation"}});
     const std::string host_text =
         preprocessed(job_.host_compiler, input, joined({job_.host, listing, {"-D__KL_HOST_PASS"}}));
     const std::string device_text =

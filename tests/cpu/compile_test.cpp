@@ -123,7 +123,7 @@ TEST_P(CpuCompile, HoldsNoDescriptorForAModule) {
     ASSERT_EQ(out[0], 1);
   }
   EXPECT_EQ(open_descriptors(), before);
-  EXPECT_ERROR(kl::DeviceError, backend->load(counter, {.image = "damaged"}, "k"), "cannot load");
+  EXPECT_ERROR(kl::DeviceError, backend->load(counter, {.image = "damaged"}, "k"), "not a valid 64-bit ELF");
 }
 
 TEST_P(CpuCompile, ReportsErrorsInTheSourcesOwnTerms) {

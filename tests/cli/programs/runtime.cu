@@ -33,6 +33,7 @@ void errors() {
   GIVES(cudaErrorInvalidValue, cudaFree(host));
   GIVES(cudaErrorInvalidValue, cudaFreeHost(memory));
   GIVES(cudaErrorInvalidDevice, cudaSetDevice(99));
+  // This is the documented code. CUDA 13.0 itself gives cudaErrorInvalidValue for these two.
   add<<<1, 1025>>>(memory, 1);
   GIVES(cudaErrorInvalidConfiguration, cudaGetLastError());
   add<<<0, 1>>>(memory, 1);

@@ -2,6 +2,8 @@
 #include <assert.h>
 #include <cooperative_groups.h>
 
+#include <iostream>
+
 #include "expect.h"
 
 __managed__ int counts[4], tickets[64];

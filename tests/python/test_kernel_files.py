@@ -33,8 +33,8 @@ class KernelFile:
         code = re.sub(r'//.*|"(?:.*?)"', "", text).replace("\\\n", "")
         self.defined = set(re.findall(r"#define (\w+)", code))
         self.defined |= set(re.findall(r"(?m)^(?: *typedef .*?|}) (\w+)(?: __attribute__.*)?;", code))
-        for body in re.findall(r"enum \{(.*?)\}", code, re.DOTALL):
-            self.defined |= {entry.split()[0] for entry in body.split(",") if entry.strip()}
+        for name, body in re.findall(r"enum (\w*) ?\{(.*?)\}", code, re.DOTALL):
+            self.defined |= {name} | {entry.split()[0] for entry in body.split(",") if entry.strip()}
         self.used = set()
         for line in code.splitlines():
             macro = re.match(r"#define \w+\((.*?)\)", line)

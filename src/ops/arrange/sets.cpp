@@ -113,7 +113,9 @@ UniqueAll distinct_entries(const Array& array, const UniqueOptions& options, con
   const Array sorted = is_row && !wanted.positions
                            ? sort(table)
                            : along_axis(table, laid_along(order, 0, table.ndim()), 0, name).read();
-  const Array is_first = run_starts(sorted, options.equal_nan && is_row), starts = flatnonzero(is_first);
+  const Array is_first = run_starts(sorted, options.equal_nan && is_row);
+  if (is_row && !wanted.counts && !wanted.positions) return {.values = gather(sorted, {is_first})};
+  const Array starts = flatnonzero(is_first);
 
   UniqueAll found;
   if (wanted.counts) found.counts = run_lengths(starts, length);

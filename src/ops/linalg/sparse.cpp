@@ -190,7 +190,7 @@ Rows multiplied_by_rows(const Rows& left, const Rows& right, const Array& bounds
         .define("WRITES", writes)
         .launch(groups,
                 {{counts, Access::write},
-                 {columns, Access::overwrite},
+                 {columns, writes ? Access::overwrite : Access::write},
                  {values, Access::overwrite},
                  {bits, Access::write},
                  {sums, Access::write},
@@ -204,7 +204,7 @@ Rows multiplied_by_rows(const Rows& left, const Rows& right, const Array& bounds
                 arguments);
   };
   const Array counts = zeros({left.height}, {int64, device});
-  run(counts, View::fresh(int32, {1}, &context), View::fresh(type, {1}, &context), false);
+  run(counts, zeros(sums.shape(), {int32, device}), View::fresh(type, {1}, &context), false);
   const Array starts = bounds_of(counts);
   const Shape stored{starts.slice(-1).item<std::int64_t>()};
   Rows result = left;

@@ -14,11 +14,11 @@ namespace {
 constexpr const char* cc_help = R"(Builds a CUDA program to run with no GPU, in nvcc's place.
 Usage: kernlink cc [OPTIONS] FILE...
 
-  -o FILE  -c  -dc  -rdc=true  -dlink  -shared  -lib  -run  -x cu|c++|c
+  -o FILE  -c  -dc  -rdc=true  -dlink  -shared  -lib  -ptx  -cubin  -fatbin  -run  -x cu|c++|c
   -I  -D  -U  -include  -std  -O  -l  -L  -Xcompiler  -Xlinker  -ccbin  -w  -v
   -E  -M  -MM  -MD  -MMD  -MF  -MT  -MP
   -g, -G            with -G, or -g and no -O, gdb sees all of a kernel's variables
-  --toolkit FOLDER  write bin/nvcc, include and lib64 there, for Makefiles that name those
+  --toolkit FOLDER  write bin/nvcc, include and lib64 there, for Makefiles and CMake
 
 Options that only tune for a GPU, such as -arch and --use_fast_math, are ignored.
 
@@ -29,16 +29,26 @@ Examples:
   KERNLINK_ACCESSES=1 ./saxpy   report uncoalesced accesses and bank conflicts
 )";
 
+/// What `nvcc -v` says of its toolkit, from which CMake learns how to link and where the headers are.
+void describe_toolkit(const std::filesystem::path& folder) {
+  const std::string libraries = fmt::format(R"("-L{}/lib64")", folder.string());
+  fmt::print(stderr, "#$ TOP={0}\n#$ INCLUDES=\"-I{0}/include\"\n#$ LIBRARIES={1}\n", folder.string(),
+             libraries);
+  fmt::print(stderr, "#$ device code as for -arch compute_75\n#$ c++ {} -lcudart\n", libraries);
+}
+
 }  // namespace
 
-int cc(const std::vector<std::string>& arguments) {
+int cc(const std::vector<std::string>& arguments, const std::filesystem::path& toolkit) {
   const auto has = [&](const char* option) { return std::ranges::count(arguments, option) > 0; };
   if (has("--help") || has("-h")) {
     fmt::print("{}", cc_help);
     return 0;
   }
   if (has("--version") || has("-V")) {
-    fmt::print("kernlink cc {}, for programs of CUDA release 13.0, V13.0.0\n", kl::version());
+    // Build systems look for these words.
+    fmt::print("kernlink cc {}, in place of nvcc: NVIDIA (R) Cuda compiler driver, release 13.0, V13.0.0\n",
+               kl::version());
     return 0;
   }
   if (has("--toolkit")) {
@@ -47,6 +57,7 @@ int cc(const std::vector<std::string>& arguments) {
     kl::detail::write_toolkit(arguments[1], std::filesystem::read_symlink("/proc/self/exe"));
     return 0;
   }
+  if (has("-v") && toolkit.is_absolute()) describe_toolkit(toolkit);
   try {
     const auto [messages, output, program] = kl::detail::build_program(arguments);
     fmt::print(stderr, "{}", messages);

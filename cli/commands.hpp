@@ -107,6 +107,7 @@ struct PriceOptions {
 int price(const PriceOptions& options, const std::vector<kl::Device>& devices);
 
 /// `arguments` are nvcc's.
-int cc(const std::vector<std::string>& arguments);
+/// `toolkit` is the folder whose `bin/nvcc` was started, if one was.
+int cc(const std::vector<std::string>& arguments, const std::filesystem::path& toolkit = {});
 
 }  // namespace cli

@@ -327,7 +327,8 @@ std::vector<kl::Device> devices_named(const std::string& names) {
 
 int execute(int count, char** arguments) {
   // `kernlink cc --toolkit` makes a link of this name.
-  if (std::filesystem::path(arguments[0]).filename() == "nvcc") return cc({arguments + 1, arguments + count});
+  if (const std::filesystem::path command = arguments[0]; command.filename() == "nvcc")
+    return cc({arguments + 1, arguments + count}, command.parent_path().parent_path());
   if (count > 1 && std::string_view(arguments[1]) == "cc") return cc({arguments + 2, arguments + count});
   CLI::App program("Runs kernels and array expressions on GPUs and CPUs.", "kernlink");
   program.footer(program_footer);

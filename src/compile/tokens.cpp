@@ -40,6 +40,16 @@ std::size_t continuation_length(std::string_view rest) {
   return rest.starts_with("\\\r\n") ? 3 : 0;
 }
 
+std::string empty_lines(std::string_view text) {
+  std::string kept;
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.size() > 2 && line.starts_with("# ") && is_digit(line[2])) kept += line;
+    kept += '\n';
+  }
+  kept.pop_back();
+  return kept;
+}
+
 std::size_t closing_of(const std::vector<Token>& tokens, std::size_t at) {
   for (int depth = 0; at < tokens.size(); ++at) {
     if (tokens[at].in_directive) continue;

@@ -19,6 +19,9 @@ std::vector<Token> tokenize(std::string_view source);
 /// The length of the backslash and line end that `rest` starts with, or 0.
 std::size_t continuation_length(std::string_view rest);
 
+/// The line ends and line markers of some source.
+std::string empty_lines(std::string_view text);
+
 /// The position of the bracket that closes the `(` or `{` at `at`, or else the number of tokens. Directives
 /// are passed over.
 std::size_t closing_of(const std::vector<Token>& tokens, std::size_t at);

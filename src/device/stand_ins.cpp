@@ -49,10 +49,9 @@ bool has_header(const HeaderFiles& files, std::string_view name) {
 std::string_view feature_that_cpu_lacks(std::string_view text) {
   static constexpr auto features = std::to_array<std::pair<std::string_view, std::string_view>>({
       {"layered, cubemap or mipmapped textures, or tex2Dgather", "DLayered Cubemap DLod DGrad tex2Dgather"},
-      {"the packed-byte intrinsics",
-       "__vabs __vadd __vavg __vcmp __vhadd __viadd __vibm __vim __vmax __vmin __vneg __vsad __vset __vsub"},
-      {"asynchronous copies, clusters or tests of address spaces",
-       "__pipeline_ __mbarrier_ __clusterD __clusterR __cluster_map __cvta_ __isGlobal __isShared "
+      {"the DPX intrinsics", "__viadd __vibm __vim"},
+      {"clusters, `__mbarrier` functions or tests of address spaces",
+       "__mbarrier_ __clusterD __clusterR __cluster_map __cvta_ __isGlobal __isShared "
        "__isConstant __isLocal"},
       {"floats of 8 bits or fewer", "__nv_fp __nv_cvt_"},
   });

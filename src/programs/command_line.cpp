@@ -5,6 +5,7 @@
 
 #include "backends/cpu/options.hpp"
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
 
 namespace kernlink::programs {
@@ -35,13 +36,30 @@ Strings items_of(std::string list, bool at_spaces = false) {
   return items;
 }
 
+/// Spaces separate them, except between double quotes or after a backslash.
+Strings words_in(std::string_view text) {
+  Strings words(1);
+  for (bool is_quoted = false; !text.empty(); text.remove_prefix(1)) {
+    if (text[0] == '"') {
+      is_quoted = !is_quoted;
+    } else if (!is_quoted && trimmed(text.substr(0, 1)).empty()) {
+      words.emplace_back();
+    } else {
+      if (text[0] == '\\' && text.size() > 1) text.remove_prefix(1);
+      words.back() += text[0];
+    }
+  }
+  std::erase(words, "");
+  return words;
+}
+
 class Reader {
  public:
-  explicit Reader(std::span<const std::string> arguments) : arguments_(arguments) {}
+  explicit Reader(std::span<const std::string> arguments) : arguments_(arguments.begin(), arguments.end()) {}
 
-  Job read() {
+  Job read(HeaderFiles given_files) {
     for (; at_ < arguments_.size(); ++at_) {
-      const std::string& text = arguments_[at_];
+      const std::string text = arguments_[at_];
       if (text.empty()) continue;
       if (!text.starts_with('-')) {
         job_.inputs.push_back({text, Job::Language::cuda});
@@ -63,6 +81,14 @@ class Reader {
     }
     job_.is_for_debugger = job_.is_for_debugger || (has_symbols_ && !is_optimised_);
     if (job_.is_for_debugger || has_symbols_) job_.device.emplace_back("-g");
+    if (!given_files.empty()) {
+      if (!job_.inputs.empty() || job_.output || job_.runs) fail("NVRTC takes no files among its options");
+      job_.goal = Job::Goal::module;
+      job_.inputs = {{given_files[0].first, Job::Language::cuda}};
+      job_.given_files = std::move(given_files);
+    }
+    // A module is linked with no other.
+    job_.is_relocatable = job_.is_relocatable && job_.goal != Job::Goal::module;
     if (job_.inputs.empty()) fail("cc: no input file was given");
     return std::move(job_);
   }
@@ -80,10 +106,17 @@ class Reader {
 
   [[noreturn]] void refuse(const std::string& text) const {
     const std::string_view name = std::string_view(text).substr(text.starts_with("--") ? 2 : 1);
-    if (among(name, "ptx cubin fatbin optix-ir ltoir"))
+    if (among(name, "optix-ir ltoir"))
       fail("cc: `{}` asks for a GPU's code, which this does not make; `kernlink compile --arch` does", text);
     fail("cc: the option `{}` is not supported; give an option of the host's compiler after -Xcompiler",
          text);
+  }
+
+  /// The words of a file come next.
+  void insert_options_of(const std::string& path) {
+    if (++options_files_ > 100) fail("cc: there are over 100 files of options; does `{}` name itself?", path);
+    const Strings words = words_in(read_file(path, 1 << 24));
+    arguments_.insert(arguments_.begin() + static_cast<std::ptrdiff_t>(at_) + 1, words.begin(), words.end());
   }
 
   bool take_goal() {
@@ -94,6 +127,9 @@ class Reader {
       job_.is_relocatable = value() == "true";
     } else if (is("dlink device-link")) {
       job_.goal = Job::Goal::device_link;
+    } else if (is("ptx cubin fatbin")) {
+      job_.goal = Job::Goal::module;
+      job_.ending = "." + name_;
     } else if (is("lib")) {
       job_.goal = Job::Goal::archive;
     } else if (is("E preprocess")) {
@@ -105,6 +141,8 @@ class Reader {
     } else if (is("x")) {
       language_ = value();
       if (!among(*language_, "cu c++ c")) fail("cc: -x takes cu, c++ or c, not `{}`", *language_);
+    } else if (is("optf options-file")) {
+      insert_options_of(value());
     } else if (is("run")) {
       job_.runs = true;
     } else if (is("v verbose")) {
@@ -221,8 +259,9 @@ class Reader {
     fail("cc: the ending of `{}` does not say what it is; give -x cu, -x c++ or -x c", file.string());
   }
 
-  const std::span<const std::string> arguments_;
+  Strings arguments_;
   std::size_t at_ = 0;
+  int options_files_ = 0;
   /// The option at hand, less its dashes, and the value that is joined to it.
   std::string name_;
   std::optional<std::string> given_;
@@ -234,6 +273,10 @@ class Reader {
 
 }  // namespace
 
-Job job_from(std::span<const std::string> arguments) { return Reader(arguments).read(); }
+Job job_from(std::span<const std::string> arguments) { return Reader(arguments).read({}); }
+
+Job job_for_module(std::span<const std::string> options, HeaderFiles files) {
+  return Reader(options).read(std::move(files));
+}
 
 }  // namespace kernlink::programs

@@ -1,4 +1,6 @@
 // Runs the steps of `kernlink cc`.
+#include "programs/driver.hpp"
+
 #include <algorithm>
 #include <future>
 #include <iomanip>
@@ -6,6 +8,7 @@
 
 #include "backends/cpu/diagnostics.hpp"
 #include "backends/cpu/loops/loop_compiler.hpp"
+#include "backends/cpu/ptx/statements.hpp"
 #include "backends/cpu/subprocess.hpp"
 #include "backends/cpu/workspace.hpp"
 #include "base/files.hpp"
@@ -13,9 +16,9 @@
 #include "base/shape.hpp"
 #include "base/shared_library.hpp"
 #include "base/text.hpp"
-#include "kernlink/detail/programs.hpp"
 #include "programs/device_file.hpp"
 #include "programs/indirect_calls.hpp"
+#include "programs/module_image.hpp"
 #include "programs/rewriting.hpp"
 #include "programs/toolkit.hpp"
 #include "programs/words.hpp"
@@ -41,13 +44,23 @@ std::string note_on_headers(std::string_view log) {
 
 class Build {
  public:
-  explicit Build(Job job) : job_(std::move(job)) { write_headers(workspace_.header_folder()); }
+  explicit Build(Job job) : job_(std::move(job)) {
+    write_headers(workspace_.header_folder());
+    for (const auto& [name, text] : job_.given_files) {
+      const fs::path path = fs::path(name).lexically_normal();
+      if (path.empty() || path.is_absolute() || *path.begin() == "..")
+        fail<CompileError>("the name of the header `{}` must be relative, and not start with `..`", name);
+      create_directories((given_folder() / path).parent_path());
+      workspace_.write(("given" / path).string(), text);
+    }
+  }
 
   detail::BuiltProgram run() {
     const auto sources =
         std::ranges::count_if(job_.inputs, [](auto& each) { return each.language != Job::Language::none; });
-    if (job_.goal == Job::Goal::objects && job_.output && sources > 1)
-      fail("cc: -o names one file, but -c makes one for each of the {} sources", sources);
+    const bool is_file_each = job_.goal == Job::Goal::objects || job_.goal == Job::Goal::module;
+    if (is_file_each && job_.output && sources > 1)
+      fail("cc: -o names one file, but each of the {} sources makes one", sources);
     for (const Job::Input& input : job_.inputs) {
       std::error_code ignored;
       if (job_.output && fs::equivalent(input.text, *job_.output, ignored))
@@ -66,11 +79,7 @@ class Build {
       step(joined({{"ar", "rcs", output("a.a")}, linked}));
     }
     if (job_.goal == Job::Goal::program) {
-      const fs::path library = own_library_path();
-      host(joined({job_.host,
-                   linked,
-                   {library, "-Xlinker", "-rpath=" + library.parent_path().string()},
-                   {"-lstdc++", "-lm", "-pthread", "-ldl", "-o", output("a.out")}}));
+      link(linked, output("a.out"));
       if (job_.runs) built_.program_to_run = fs::absolute(output("a.out"));
     }
     return std::move(built_);
@@ -81,8 +90,9 @@ class Build {
     return job_.output ? *job_.output : (job_.output_folder / usual).string();
   }
   std::string without_workspace(std::string_view text) const {
-    return replaced(text, workspace_.path(""), "kernlink/");
+    return replaced(replaced(text, given_folder(), ""), workspace_.path(""), "kernlink/");
   }
+  std::string given_folder() const { return workspace_.path("given/"); }
 
   void step(const Strings& command) {
     if (job_.is_verbose) built_.messages += join(command, " ") + '\n';
@@ -95,6 +105,29 @@ class Build {
   }
   void host(const Strings& arguments) { step(joined({{job_.host_compiler}, arguments})); }
 
+  void link(const Strings& inputs, const std::string& path) {
+    const fs::path library = own_library_path();
+    host(joined({job_.host,
+                 inputs,
+                 {library, "-Xlinker", "-rpath=" + library.parent_path().string()},
+                 {"-lstdc++", "-lm", "-pthread", "-ldl", "-o", path}}));
+  }
+
+  void write(const std::string& path, std::string_view bytes) const {
+    replace_file(path, Durability::cached,
+                 [&](std::FILE* out) { std::fwrite(bytes.data(), 1, bytes.size(), out); });
+  }
+
+  void make_module(const Job::Input& input, const std::string& object) {
+    link({object, "-shared"}, workspace_.path("module.so"));
+    std::string image = module_image(workspace_.read("module.so"));
+    if (job_.given_files.empty()) {
+      write(output(fs::path(input.text).filename().replace_extension(job_.ending)), image);
+    } else {
+      built_.output = std::move(image);
+    }
+  }
+
   /// What every step that reads the user's source is given, but for the host compiler's own options.
   Strings reading(const Job::Input& input) const {
     const std::string headers = workspace_.header_folder();
@@ -102,8 +135,11 @@ class Build {
     if (input.language != Job::Language::c) all.push_back(job_.standard);
     if (input.language == Job::Language::cuda) all.insert(all.end(), {"-include", "__kl_program.h"});
     if (job_.is_relocatable) all.emplace_back("-D__CUDACC_RDC__");
-    return joined(
-        {all, job_.preprocessor, {input.language == Job::Language::c ? "-xc" : "-xc++", input.text}});
+    const std::string folder = job_.given_files.empty() ? "" : given_folder();
+    if (!folder.empty()) all.insert(all.end(), {"-I", folder});
+    return joined({all,
+                   job_.preprocessor,
+                   {input.language == Job::Language::c ? "-xc" : "-xc++", folder + input.text}});
   }
 
   Strings listing_headers(const std::string& object) const {
@@ -137,12 +173,13 @@ class Build {
     } else {
       host(joined({{"-g1", "-c", "-o", object}, job_.host, listing, reading(input)}));
     }
+    if (job_.goal == Job::Goal::module) make_module(input, object);
     return object;
   }
 
   std::string preprocessed(const std::string& compiler, const Job::Input& input, const Strings& options) {
     step(joined({{compiler, "-E", "-o", workspace_.path("preprocessed")}, options, reading(input)}));
-    return without_workspace(workspace_.read("preprocessed"));
+    return cpu::with_ptx_translated(without_workspace(workspace_.read("preprocessed")));
   }
 
   /// Empty where the kernels cannot have loops.
@@ -163,8 +200,12 @@ class Build {
         preprocessed(job_.host_compiler, input, joined({job_.host, listing, {"-D__KL_HOST_PASS"}}));
     const std::string device_text =
         preprocessed(device_compiler().program(), input, joined({for_device, plain_lines}));
-    RewriteOptions rewriting{Pass::host, digest(host_text), job_.is_relocatable, job_.is_for_debugger,
-                             may_call_indirectly(Words(device_text))};
+    RewriteOptions rewriting{Pass::host,
+                             digest(host_text),
+                             job_.is_relocatable,
+                             job_.is_for_debugger,
+                             may_call_indirectly(Words(device_text)),
+                             job_.goal == Job::Goal::module};
     const Rewritten for_host = rewritten(host_text, rewriting);
 
     rewriting.pass = Pass::device;
@@ -177,8 +218,10 @@ class Build {
     std::future<void> verified;
     if (device.has_device_code) {
       file.source = std::move(device.text);
+      file.users_files = job_.given_files;
       for (const std::string& name : device.users_files) {
-        if (std::error_code ignored; fs::is_regular_file(name, ignored))
+        if (std::error_code ignored;
+            fs::is_regular_file(name, ignored) && !has_header(job_.given_files, name))
           file.users_files.emplace_back(name, read_file(name, max_bytes));
       }
       file.may_stride =
@@ -197,14 +240,14 @@ class Build {
     std::erase_if(options, [](const std::string& each) {
       return each.starts_with("-D") && !each.starts_with("-D__KL");
     });
+    // Each copy of a module has its own variables.
+    if (rewriting.is_module) options.insert(options.end(), {"-fPIC", "-fvisibility=hidden"});
     host(joined({options,
                  {"-D__KL_HOSTED", "-D__KL_HOST_PASS", "-Ulinux", "-Uunix", "-frtti", "-fno-lto",
                   "-Wno-unknown-pragmas", "-Wno-psabi", "-Wno-register", "-c",
                   workspace_.write("host.cpp", source), "-o", workspace_.path("host.o")}}));
     if (verified.valid()) verified.get();
-    replace_file(object, Durability::cached, [bytes = workspace_.read("host.o")](std::FILE* out) {
-      std::fwrite(bytes.data(), 1, bytes.size(), out);
-    });
+    write(object, workspace_.read("host.o"));
   }
 
   const Job job_;
@@ -213,12 +256,15 @@ class Build {
 };
 
 }  // namespace
+
+detail::BuiltProgram built(Job job) { return Build(std::move(job)).run(); }
+
 }  // namespace kernlink::programs
 
 namespace kernlink::detail {
 
 BuiltProgram build_program(std::span<const std::string> arguments) {
-  return programs::Build(programs::job_from(arguments)).run();
+  return programs::built(programs::job_from(arguments));
 }
 
 void write_toolkit(const std::filesystem::path& folder, const std::filesystem::path& command) {

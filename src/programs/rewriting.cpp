@@ -8,21 +8,11 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "compile/tokens.hpp"
 #include "programs/declarators.hpp"
 
 namespace kernlink::programs {
 namespace {
-
-/// The line ends and line markers of some source.
-std::string empty_lines(std::string_view text) {
-  std::string kept;
-  for (const std::string_view line : split(text, '\n')) {
-    if (line.size() > 2 && line.starts_with("# ") && is_digit(line[2])) kept += line;
-    kept += '\n';
-  }
-  kept.pop_back();
-  return kept;
-}
 
 class Rewriter {
  public:
@@ -185,8 +175,14 @@ class Rewriter {
     insert_after(end - 1, ")");
   }
 
-  /// Only the device has the memory that `extern __shared__` arrays name, so the host's own is a stand-in.
   void rewrite_shared(std::size_t at) {
+    // `alignas` may follow an attribute, which `__shared__` is to CUDA, but not the host's storage class.
+    if (const std::size_t last = words_.partner(at + 2);
+        words_[at + 1] == "alignas" && last < words_.size()) {
+      insert_before(statement_, words_.line(at + 1, last + 1) + " ");
+      replace(at + 1, last, empty_lines(text_of(at + 1, last)));
+    }
+    // Only the device has the memory that `extern __shared__` arrays name, so the host's own is a stand-in.
     if (!is_host() || (words_[at - 1] != "extern" && !has(statement_, at + 3, "extern"))) return;
     const std::vector<Declarator> all = declarators_of(words_, at);
     for (const Declarator& each : all) insert_before(each.end, " __asm__(\"kernlink_tls_no_shared_memory\")");
@@ -204,21 +200,28 @@ class Rewriter {
     while (body < words_.size() && !among(words_[body], "; { ,")) body = words_.after(body);
     if (words_[opening] != "(" || words_[body] != "{" || words_.partner(body) == words_.size()) return at;
 
-    std::vector<std::string> declarations, names, arguments{"__kl_record"};
+    std::vector<std::string> declarations, names, arguments{"__kl_record"}, types;
     for (const Declarator& each : parameters_of(words_, opening)) {
       declarations.push_back(words_.line(each.first, each.end));
       names.push_back(each.has_name ? std::string(words_[each.name]) : fmt::format("__kl_{}", names.size()));
       if (!each.has_name) insert_before(each.name, fmt::format(" {} ", names.back()));
       arguments.push_back(names.back() + (each.is_pack ? "..." : ""));
+      types.push_back(fmt::format("decltype({}){}", names.back(), each.is_pack ? "..." : ""));
     }
     const std::string launch = fmt::format(
         "struct __kl_kernel {{}}; static ::__kl::Kernel __kl_record{{&__kl_file, &typeid(struct "
         "__kl_kernel), "
-        "\"{}\", \"{}\", int({})}}; ::__kl::launch({}); }}",
+        "\"{}\", \"{}\", int({})}}; ::__kl::launch({}); ",
         words_[name], join(names, " "), launch_bound(body), join(arguments, ", "));
     const std::size_t end = words_.partner(body);
     if (is_host()) {
-      replace(body, end, "{ " + launch + empty_lines(text_of(body, end)));
+      const std::string adding = fmt::format(
+          "struct __kl_adder {{ static int __add() {{ return ::__kl::add_function<{}>(__kl_record); }} }}; "
+          "(void)&::__kl::at_load<__kl_adder>; ",
+          join(types, ", "));
+      replace(body, end,
+              fmt::format("{{ {}{}}}{}", launch, options_.is_module ? adding : "",
+                          empty_lines(text_of(body, end))));
       statement_ = end + 1;
       return end;
     }
@@ -233,7 +236,7 @@ class Rewriter {
         body, fmt::format("{{ struct __kl_body {{ static void {}({}) ", member, join(declarations, ", ")));
     insert_after(end, fmt::format(" static constexpr auto __kl_address() {{ return &{0}; }} }}; "
                                   "__attribute__((used)) static const ::__kl_cpu::__Entry __kl_kernel = "
-                                  "::__kl_cpu::__entry_of<__kl_body>(&__kl_body::{0}); {1}",
+                                  "::__kl_cpu::__entry_of<__kl_body>(&__kl_body::{0}); {1}}}",
                                   member, launch));
     return body - 1;
   }

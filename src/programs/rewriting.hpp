@@ -29,6 +29,8 @@ struct RewriteOptions {
   bool is_for_debugger;
   /// See `indirect_calls.hpp`.
   bool may_call_indirectly;
+  /// Whether the driver API is to find its kernels by their names.
+  bool is_module;
 };
 
 struct Rewritten {

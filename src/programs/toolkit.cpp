@@ -25,19 +25,35 @@ constexpr auto program_headers = std::to_array<StandIn>({
     {"__kl_vector_types.h", "backends/cpu/language/vector_types.cuh"},
     {"__kl_texture_types.h", "backends/cpu/language/texture_types.cuh"},
     {"__kl_types.h", "programs/headers/types.cuh"},
+    {"__kl_attributes.h", "programs/headers/attributes.cuh"},
+    {"__kl_graphs.h", "programs/headers/graphs.cuh"},
     {"__kl_errors.def", "programs/headers/errors.cuh"},
     {"__kl_calls.h", "programs/headers/calls.cuh"},
     {"__kl_launching.h", "programs/headers/launching.cuh"},
     {"__kl_references.h", "programs/headers/references.cuh"},
-    {"cuda_runtime.h cuda_runtime_api.h cuda.h driver_types.h builtin_types.h vector_types.h "
+    {"cuda_runtime.h cuda_runtime_api.h driver_types.h builtin_types.h vector_types.h "
      "vector_functions.h "
      "device_launch_parameters.h device_functions.h math_functions.h texture_types.h surface_types.h "
      "driver_functions.h channel_descriptor.h cuda_profiler_api.h cuda_device_runtime_api.h host_defines.h "
      "device_atomic_functions.h cuda_texture_types.h library_types.h",
      "programs/headers/runtime.cuh"},
+    {"__kl_driver_types.h", "programs/headers/driver_types.cuh"},
+    {"__kl_driver_calls.h", "programs/headers/driver_calls.cuh"},
+    {"__kl_driver_textures.h", "programs/headers/driver_textures.cuh"},
+    {"cuda.h", "programs/headers/driver.cuh"},
+    {"nvrtc.h", "programs/headers/nvrtc.cuh"},
     {"__kl_library.h", "programs/headers/library.cuh"},
     {"cublas_v2.h cublas_api.h", "programs/headers/blas.cuh"},
-    {"cufft.h cufftXt.h", "programs/headers/fft.cuh"},
+    {"__kl_blas_batches.h", "programs/headers/blas_batches.cuh"},
+    {"__kl_blas_mixed.h", "programs/headers/blas_mixed.cuh"},
+    {"__kl_mixed_product.h", "programs/headers/mixed_product.cuh"},
+    {"cublasLt.h", "programs/headers/blas_lt.cuh"},
+    {"cublasXt.h", "programs/headers/blas_xt.cuh"},
+    {"cusolverDn.h cusolver_common.h", "programs/headers/solver.cuh"},
+    {"__kl_sparse_calls.h", "programs/headers/sparse_calls.cuh"},
+    {"cusparse.h cusparse_v2.h", "programs/headers/sparse.cuh"},
+    {"cufft.h", "programs/headers/fft.cuh"},
+    {"cufftXt.h", "programs/headers/fft_xt.cuh"},
     {"curand.h", "programs/headers/random.cuh"},
     {"curand_kernel.h", "programs/headers/random_states.cuh"},
     {"cub/block/block_reduce.cuh cub/block/block_scan.cuh cub/block/block_load.cuh cub/block/block_store.cuh "
@@ -54,10 +70,8 @@ constexpr auto program_headers = std::to_array<StandIn>({
 /// An installed toolkit may have these where the compiler looks, but they need its own runtime. Each becomes
 /// an `#include` that fails, since `#error` does not stop a compiler.
 constexpr std::string_view lacking_headers =
-    "cublas.h cublasLt.h cublasXt.h cusparse.h cusparse_v2.h cusolverDn.h cusolverSp.h cusolverRf.h cudnn.h "
-    "nccl.h npp.h nppi.h npps.h nvjpeg.h nvrtc.h nvml.h mma.h cuda_fp8.h cuda_fp4.h cuda_pipeline.h "
-    "cuda_gl_interop.h "
-    "cuda_occupancy.h cuda/pipeline cuda/barrier cuda/atomic cuda/semaphore cuda/ptx";
+    "cublas.h cusolverSp.h cusolverRf.h cudnn.h nccl.h npp.h nppi.h npps.h nvjpeg.h nvJitLink.h nvml.h "
+    "cuda_fp8.h cuda_fp4.h cuda_gl_interop.h cuda_occupancy.h cuda/semaphore cuda/ptx";
 
 /// The 4 is Thrust's serial back end. The rest keeps it from the toolkit's own short floats.
 constexpr const char* thrusts_settings = R"(#include <cuda_runtime.h>
@@ -105,7 +119,7 @@ void wrap_thrust(const fs::path& folder) {
       }
       if (name == "thrust/execution_policy.h") after += "#include <thrust/system/cuda/execution_policy.h>\n";
       // With Thrust's back end for CUDA, these come unasked.
-      if (name == "thrust/device_vector.h")
+      if (name.string().starts_with("thrust/device_"))
         after += "#include <thrust/extrema.h>\n#include <thrust/system_error.h>\n";
       write_header(folder / name, fmt::format("{}#include <installed/{}>\n{}", before, name.string(), after));
     }
@@ -149,8 +163,14 @@ void write_toolkit(const fs::path& folder, const fs::path& command) try {
   write_headers(folder / "include");
   link(command, "bin/nvcc");
   link("lib64", "lib");
-  for (const char* name : {"cuda", "cublas", "cufft", "curand", "nvToolsExt"})
+  for (const std::string_view name :
+       split("cuda cublas cublasLt cufft curand cusparse cusolver nvrtc nvToolsExt", ' '))
     link("libcudart.so", fmt::format("lib64/lib{}.so", name));
+  for (const std::string_view name :
+       split("cudart_static cudadevrt culibos cublas_static cufft_static curand_static", ' '))
+    link("libcudart.so", fmt::format("lib64/lib{}.a", name));
+  // CMake takes a toolkit with no such folder for a broken one.
+  create_directories(folder / "nvvm/libdevice");
   write_link_stub(folder / "lib64/libkernlink_stub.so");
   // A Makefile may link with gcc, which leaves out the C++ library.
   replace_file(folder / "lib64/libcudart.so", Durability::cached,

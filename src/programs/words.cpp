@@ -10,13 +10,6 @@
 
 namespace kernlink::programs {
 
-std::string replaced(std::string_view text, std::string_view part, std::string_view by) {
-  std::string result;
-  for (std::size_t at = 0; (at = text.find(part)) != text.npos; text.remove_prefix(at + part.size()))
-    result.append(text.substr(0, at)).append(by);
-  return result.append(text);
-}
-
 Words::Words(std::string_view source) {
   const std::vector<Token> tokens = tokenize(source);
   bool in_system = false;

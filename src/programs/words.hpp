@@ -6,10 +6,9 @@
 #include <string_view>
 #include <vector>
 
-namespace kernlink::programs {
+#include "base/text.hpp"
 
-/// `text` with `by` in place of each `part`.
-std::string replaced(std::string_view text, std::string_view part, std::string_view by);
+namespace kernlink::programs {
 
 /// The tokens of preprocessed C++, less its directives. They point into the source.
 class Words {

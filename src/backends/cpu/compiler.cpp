@@ -10,6 +10,7 @@
 #include "backends/cpu/needs.hpp"
 #include "backends/cpu/options.hpp"
 #include "backends/cpu/processor.hpp"
+#include "backends/cpu/ptx/statements.hpp"
 #include "backends/cpu/ranges.hpp"
 #include "backends/cpu/subprocess.hpp"
 #include "backends/cpu/workspace.hpp"
@@ -26,7 +27,7 @@ using Subject = CompileRequest::Subject;
 using Arguments = std::vector<std::string>;
 
 /// Raise it with any change to the generated code or assembly, which the disk cache cannot otherwise see.
-constexpr int generator_version = 7;
+constexpr int generator_version = 8;
 constexpr std::string_view entry_symbol = "__kl_entry";
 constexpr std::string_view variable_section = "__kl_variable";
 
@@ -226,8 +227,8 @@ std::vector<std::string> Compiler::lockstep_flags() const {
 
 std::string Compiler::translation_unit(const CompileRequest& request, const std::string& directives,
                                        Lanes lanes) const {
-  std::string text =
-      fmt::format("#line 1 \"<options>\"\n{}#line 1 \"<source>\"\n{}\n\n", directives, request.source);
+  std::string text = fmt::format("#line 1 \"<options>\"\n{}#line 1 \"<source>\"\n{}\n\n", directives,
+                                 with_ptx_translated(request.source));
   if (clang_) text += "#pragma clang attribute pop\n";
   if (clang_ && lanes == Lanes::in_lockstep) text += "#pragma clang attribute __kl_inlining.pop\n";
   if (request.subject != Subject::builtin) text += signature_probe_source();
@@ -258,7 +259,7 @@ Arguments Compiler::command_for(const CompileRequest& request, const Workspace& 
   if (request.checked || lanes == Lanes::in_lockstep) append(command, access_hook_flags());
   if (request.checked) append(command, checking_flags());
   if (lanes == Lanes::in_lockstep) append(command, lockstep_flags());
-  for (const auto& [name, text] : request.headers) workspace.write(name, text);
+  for (const auto& [name, text] : request.headers) workspace.write(name, with_ptx_translated(text));
   for (const std::string& folder : request.include_dirs) append(command, {"-I", folder});
   append(command, options.flags);
   append(command, more);
@@ -323,8 +324,9 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
     if (lanes == Lanes::in_lockstep) assembly = with_ordered_hooks(assembly);
     outcome = run_program({program_, "-c", workspace.write("adapted.s", assembly), "-o", object});
     if (!produced(outcome, object)) {
-      fail<CompileError>("the source's inline assembly is not the host's; the cpu device cannot run PTX\n{}",
-                         readable_log(outcome.output, workspace.path("")));
+      fail<CompileError>(
+          "the source's inline assembly is neither the host's nor PTX that the cpu device has\n{}",
+          readable_log(outcome.output, workspace.path("")));
     }
   }
   return log;

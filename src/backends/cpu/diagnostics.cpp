@@ -67,7 +67,7 @@ std::string note_on_unsupported(std::string_view log) {
     const auto in_error = [&](std::string_view part) { return has(error, part); };
     if (in_error("asm") || in_error("constraint") || in_error("inline assembly") ||
         line.starts_with("<inline asm>"))
-      return "\nnote: the cpu device cannot run inline PTX";
+      return "\nnote: the cpu device cannot run this inline PTX; docs/cpu.md lists what it can";
     if (const std::string_view feature = feature_that_cpu_lacks(error); !feature.empty())
       return "\nnote: the cpu device cannot run " + std::string(feature);
   }

@@ -97,6 +97,10 @@ std::span<const StandIn> Workspace::own_headers() {
       {"cooperative_groups.h", "backends/cpu/headers/groups.cuh"},
       {"cooperative_groups/reduce.h cooperative_groups/scan.h cooperative_groups/memcpy_async.h",
        "backends/cpu/headers/collectives.cuh"},
+      {"mma.h", "backends/cpu/headers/matrices.cuh"},
+      {"cuda/atomic", "backends/cpu/headers/atomic.cuh"},
+      {"cuda/barrier cuda/pipeline cuda_pipeline.h cuda_pipeline_primitives.h",
+       "backends/cpu/headers/asynchronous.cuh"},
   });
   return own;
 }

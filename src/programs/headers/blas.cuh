@@ -49,6 +49,14 @@ template <class _Type>
 struct Listed {
   _Type* const* __list;
 };
+/// An output beside a routine's first. It may be null.
+struct Written {
+  const void* __first;
+};
+inline const void* address_of(const Written& __it, int) {
+  if (__it.__first) __kl_note_written(__it.__first);
+  return __it.__first;
+}
 inline const void* address_of(const int& __number, int) { return &__number; }
 inline const void* address_of(const cublasOperation_t& __it, int) { return &"NTC"[__it]; }
 inline const void* address_of(const cublasFillMode_t& __it, int) { return &"LU"[__it]; }
@@ -128,6 +136,7 @@ __KL_ON_HANDLE(cublasSetPointerMode, __handle->__pointers = __mode, cublasPointe
 __KL_ON_HANDLE(cublasGetVersion, *__version = 130000, int* __version)
 // Each mode only allows less accuracy.
 __KL_ON_HANDLE(cublasSetMathMode, , cublasMath_t)
+__KL_ON_HANDLE(cublasSetWorkspace, , void*, size_t)
 #define cublasCreate_v2 cublasCreate
 #define cublasDestroy_v2 cublasDestroy
 
@@ -158,7 +167,8 @@ __KL_TRANSFERS(Get, Async)
   inline cublasStatus_t name parameters {                  \
     using namespace __kl::blas;                            \
     return run<Result>(__h, __VA_ARGS__);                  \
-  }
+  }                                                        \
+  inline cublasStatus_t name##_v2 parameters { using namespace __kl::blas; return run<Result>(__h, __VA_ARGS__); }
 #define __KL_FACTOR(name) Factor(__h, name)
 #define __KL_GEMM_SIZES cublasHandle_t __h, cublasOperation_t __ta, cublasOperation_t __tb, int __m, int __n, int __k
 #define __KL_GEMM_FITS holds(__lda, __m, __k, __ta) && holds(__ldb, __k, __n, __tb) && holds(__ldc, __m, __n)
@@ -249,4 +259,7 @@ __KL_REAL_BLAS(S, s, float)
 __KL_REAL_BLAS(D, d, double)
 __KL_BLAS(C, c, cuComplex)
 __KL_BLAS(Z, z, cuDoubleComplex)
+
+#include <__kl_blas_batches.h>
+#include <__kl_blas_mixed.h>
 }

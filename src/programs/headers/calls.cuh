@@ -25,6 +25,7 @@ __KL_CALL(cudaSetDeviceFlags, unsigned flags);
 __KL_CALL(cudaGetDeviceProperties, cudaDeviceProp* properties, int device);
 __KL_CALL(cudaDeviceGetAttribute, int* value, cudaDeviceAttr attribute, int device);
 __KL_CALL(cudaDeviceCanAccessPeer, int* can, int device, int peer);
+__KL_CALL(cudaDeviceGetP2PAttribute, int* value, cudaDeviceP2PAttr attribute, int from, int to);
 __KL_CALL(cudaDeviceEnablePeerAccess, int peer, unsigned flags);
 __KL_CALL(cudaDeviceDisablePeerAccess, int peer);
 __KL_CALL(cudaDeviceSetLimit, cudaLimit limit, size_t value);
@@ -43,10 +44,8 @@ __KL_CALL(cudaHostAlloc, void** pointer, size_t bytes, unsigned flags);
 __KL_CALL(cudaMallocHost, void** pointer, size_t bytes);
 __KL_CALL(cudaMallocPitch, void** pointer, size_t* pitch, size_t width, size_t height);
 __KL_CALL(cudaMalloc3D, cudaPitchedPtr* pointer, cudaExtent extent);
-__KL_CALL(cudaMallocAsync, void** pointer, size_t bytes, cudaStream_t stream);
 __KL_CALL(cudaFree, void* pointer);
 __KL_CALL(cudaFreeHost, void* pointer);
-__KL_CALL(cudaFreeAsync, void* pointer, cudaStream_t stream);
 __KL_CALL(cudaHostRegister, void* pointer, size_t bytes, unsigned flags);
 __KL_CALL(cudaHostUnregister, void* pointer);
 __KL_CALL(cudaHostGetDevicePointer, void** on_device, void* on_host, unsigned flags);
@@ -59,6 +58,21 @@ __KL_CALL(cudaStreamAttachMemAsync, cudaStream_t stream, void* pointer, size_t b
           unsigned flags __KL_OR(cudaMemAttachSingle));
 __KL_CALL(cudaGetSymbolAddress, void** pointer, const void* symbol);
 __KL_CALL(cudaGetSymbolSize, size_t* bytes, const void* symbol);
+__KL_CALL(cudaIpcGetMemHandle, cudaIpcMemHandle_t* handle, void* pointer);
+__KL_CALL(cudaIpcOpenMemHandle, void** pointer, cudaIpcMemHandle_t handle, unsigned flags);
+__KL_CALL(cudaIpcCloseMemHandle, void* pointer);
+
+// Pools.
+__KL_CALL(cudaMallocAsync, void** pointer, size_t bytes, cudaStream_t stream);
+__KL_CALL(cudaMallocFromPoolAsync, void** pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream);
+__KL_CALL(cudaFreeAsync, void* pointer, cudaStream_t stream);
+__KL_CALL(cudaDeviceGetDefaultMemPool, cudaMemPool_t* pool, int device);
+__KL_CALL(cudaMemPoolCreate, cudaMemPool_t* pool, const cudaMemPoolProps* kind);
+__KL_CALL(cudaMemPoolDestroy, cudaMemPool_t pool);
+__KL_CALL(cudaMemPoolTrimTo, cudaMemPool_t pool, size_t bytes);
+__KL_CALL(cudaMemPoolSetAttribute, cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value);
+__KL_CALL(cudaMemPoolGetAttribute, cudaMemPool_t pool, cudaMemPoolAttr attribute, void* value);
+__KL_CALL(cudaDeviceGetGraphMemAttribute, int device, cudaGraphMemAttributeType attribute, void* value);
 
 // Copies. Each has a twin that takes no stream.
 __KL_CALL(cudaMemcpyAsync, void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
@@ -78,7 +92,8 @@ __KL_CALL(cudaMemcpyToArrayAsync, cudaArray_t to, size_t x, size_t y, const void
           cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
 __KL_CALL(cudaMemcpyFromArrayAsync, void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
           cudaMemcpyKind kind, cudaStream_t stream __KL_OR(0));
-__KL_CALL(cudaMemsetAsync, void* to, int value, size_t bytes, cudaStream_t stream __KL_OR(0));
+/// `count` copies of a `value` of `size` bytes.
+__KL_CALL(__kl_fill, void* to, unsigned value, unsigned size, size_t count, cudaStream_t stream);
 __KL_CALL(cudaMemset2DAsync, void* to, size_t pitch, int value, size_t width, size_t height,
           cudaStream_t stream __KL_OR(0));
 __KL_CALL(cudaMemset3DAsync, cudaPitchedPtr to, int value, cudaExtent extent, cudaStream_t stream __KL_OR(0));
@@ -101,22 +116,24 @@ __KL_CALL(cudaEventSynchronize, cudaEvent_t event);
 __KL_CALL(cudaEventElapsedTime, float* milliseconds, cudaEvent_t start, cudaEvent_t end);
 
 // Graphs.
-__KL_CALL(cudaStreamBeginCapture, cudaStream_t stream, cudaStreamCaptureMode mode);
+/// With no `graph`, it makes one.
+__KL_CALL(__kl_begin_capture, cudaStream_t stream, cudaGraph_t graph);
 __KL_CALL(cudaStreamEndCapture, cudaStream_t stream, cudaGraph_t* graph);
-__KL_CALL(cudaStreamIsCapturing, cudaStream_t stream, cudaStreamCaptureStatus* status);
+/// Null unless the stream is capturing.
+__KL_CALL(__kl_captured_graph, cudaStream_t stream, cudaGraph_t* graph);
 __KL_CALL(cudaGraphCreate, cudaGraph_t* graph, unsigned flags);
 __KL_CALL(cudaGraphClone, cudaGraph_t* clone, cudaGraph_t graph);
 __KL_CALL(cudaGraphDestroy, cudaGraph_t graph);
 __KL_CALL(cudaGraphLaunch, cudaGraphExec_t graph, cudaStream_t stream);
 __KL_CALL(cudaGraphGetNodes, cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count);
-__KL_CALL(cudaGraphAddKernelNode, cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier,
-          size_t count, const cudaKernelNodeParams* launch);
-__KL_CALL(cudaGraphAddMemcpyNode, cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier,
-          size_t count, const cudaMemcpy3DParms* copy);
-__KL_CALL(cudaGraphAddMemsetNode, cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier,
-          size_t count, const cudaMemsetParams* fill);
-__KL_CALL(cudaGraphAddHostNode, cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* earlier,
-          size_t count, const cudaHostNodeParams* call);
+/// The node comes after all that the graph has.
+__KL_CALL(__kl_add_node, cudaGraphNode_t* node, cudaGraph_t graph, cudaGraphNodeParams* what);
+__KL_CALL(cudaGraphExecUpdate, cudaGraphExec_t ready, cudaGraph_t graph,
+          cudaGraphExecUpdateResultInfo* outcome);
+__KL_CALL(cudaGraphConditionalHandleCreate, cudaGraphConditionalHandle* handle, cudaGraph_t graph,
+          unsigned first __KL_OR(0), unsigned flags __KL_OR(0));
+void cudaGraphSetConditional(cudaGraphConditionalHandle handle, unsigned value)
+    __KL_NAMED(cudaGraphSetConditional);
 __KL_CALL(cudaGraphExecKernelNodeSetParams, cudaGraphExec_t graph, cudaGraphNode_t node,
           const cudaKernelNodeParams* launch);
 
@@ -130,6 +147,10 @@ __KL_CALL(cudaFuncSetAttribute, const void* kernel, cudaFuncAttribute attribute,
 __KL_CALL(cudaFuncSetCacheConfig, const void* kernel, cudaFuncCache preference);
 __KL_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, int* blocks, const void* kernel, int threads,
           size_t shared);
+
+/// The largest block that fits, and the grid that then fills the device. `shared_for` may be null.
+__KL_CALL(__kl_best_block, int* grid, int* threads, const void* kernel, size_t (*shared_for)(int),
+          size_t shared, int most);
 
 // Arrays, textures and surfaces.
 __KL_CALL(cudaMalloc3DArray, cudaArray_t* array, const cudaChannelFormatDesc* format, cudaExtent extent,

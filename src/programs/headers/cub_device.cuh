@@ -1,6 +1,9 @@
 // <cub/cub.cuh>, with the common parts of CUB that the host calls. They run as host code, on one core.
 #pragma once
 
+// Programs count on CUB to bring this.
+#include <chrono>
+
 #include <__kl_library.h>
 #include <cub/block/block_reduce.cuh>
 

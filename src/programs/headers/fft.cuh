@@ -33,7 +33,13 @@ namespace __kl::fft {
 struct Layout {
   std::vector<long> __room;
   long __stride, __distance;
+  /// A `Load` or a `Store`, or null, and what it is given.
+  void *__callback, *__data;
 };
+template <class _Type>
+using Load = _Type (*)(void* __all, size_t __place, void* __data, void* __shared);
+template <class _Type>
+using Store = void (*)(void* __all, size_t __place, _Type __value, void* __data, void* __shared);
 
 struct Plan {
   cufftType __type;
@@ -98,12 +104,42 @@ cufftResult run(cufftHandle __handle, cufftType __type, _In* __in, _Out* __out, 
       const Side<_Out> __to(__plan, __plan.__out, std::is_floating_point<_In>::value, __is_in_place);
       std::vector<_In> __given(__from.__count * __plan.__batch);
       std::vector<_Out> __made(__to.__count * __plan.__batch);
-      __from.walk([&](long __dense, long __place) { __given[__dense] = __in[__place]; });
+      __from.walk([&](long __dense, long __place) {
+        const auto __load = (Load<_In>)__plan.__in.__callback;
+        __given[__dense] = __load ? __load(__in, __place, __plan.__in.__data, nullptr) : __in[__place];
+      });
       __kl_transform(__made.data(), __given.data(), __type, __sign, __plan.__extents.size(),
                      __plan.__extents.data(), __plan.__batch);
-      __to.walk([&](long __dense, long __place) { __out[__place] = __made[__dense]; });
+      __to.walk([&](long __dense, long __place) {
+        const auto __store = (Store<_Out>)__plan.__out.__callback;
+        __store ? __store(__out, __place, __made[__dense], __plan.__out.__data, nullptr)
+                : void(__out[__place] = __made[__dense]);
+      });
     };
     return enqueue(__plan.__stream, __out, __work) ? CUFFT_SUCCESS : CUFFT_EXEC_FAILED;
+  });
+}
+
+template <class _Int>
+cufftResult make(cufftHandle __handle, int __rank, const _Int* __extents, const _Int* __in_room,
+                 _Int __in_stride, _Int __in_distance, const _Int* __out_room, _Int __out_stride,
+                 _Int __out_distance, cufftType __type, _Int __batch, size_t* __work_bytes) {
+  if (__rank < 1 || __rank > 3 || __batch < 1) return CUFFT_INVALID_SIZE;
+  for (int __axis = 0; __axis < __rank; ++__axis) {
+    if (__extents[__axis] < 1) return CUFFT_INVALID_SIZE;
+  }
+  if (__work_bytes) *__work_bytes = 0;
+  const auto __list = [&](const _Int* __first) {
+    return std::vector<long>(__first, __first + (__first ? __rank : 0));
+  };
+  return with_plan(__handle, [&](Plan& __plan) {
+    __plan = {__type,
+              __list(__extents),
+              __batch,
+              {__list(__in_room), __in_stride, __in_distance},
+              {__list(__out_room), __out_stride, __out_distance},
+              __plan.__stream};
+    return CUFFT_SUCCESS;
   });
 }
 
@@ -128,23 +164,8 @@ inline cufftResult cufftMakePlanMany(cufftHandle __handle, int __rank, const int
                                      const int* __in_room, int __in_stride, int __in_distance,
                                      const int* __out_room, int __out_stride, int __out_distance,
                                      cufftType __type, int __batch, size_t* __work_bytes) {
-  if (__rank < 1 || __rank > 3 || __batch < 1) return CUFFT_INVALID_SIZE;
-  for (int __axis = 0; __axis < __rank; ++__axis) {
-    if (__extents[__axis] < 1) return CUFFT_INVALID_SIZE;
-  }
-  if (__work_bytes) *__work_bytes = 0;
-  const auto __list = [&](const int* __first) {
-    return std::vector<long>(__first, __first + (__first ? __rank : 0));
-  };
-  return __kl::fft::with_plan(__handle, [&](__kl::fft::Plan& __plan) {
-    __plan = {__type,
-              __list(__extents),
-              __batch,
-              {__list(__in_room), __in_stride, __in_distance},
-              {__list(__out_room), __out_stride, __out_distance},
-              __plan.__stream};
-    return CUFFT_SUCCESS;
-  });
+  return __kl::fft::make(__handle, __rank, __extents, __in_room, __in_stride, __in_distance, __out_room,
+                         __out_stride, __out_distance, __type, __batch, __work_bytes);
 }
 inline cufftResult cufftPlanMany(cufftHandle* __handle, int __rank, const int* __extents,
                                  const int* __in_room, int __in_stride, int __in_distance,

@@ -37,9 +37,19 @@ struct Argument {
 /// zeros.
 typedef void (*Caller)(const void* kernel, void** arguments);
 
+/// The room that a kernel's parameter takes.
+struct Slot {
+  size_t size, alignment;
+};
+
 }  // namespace __kl
 
 extern "C" {
+// A module that is being loaded calls these for each kernel, and for each of NVRTC's name expressions.
+int kernlink_add_function(const __kl::Kernel* kernel, __kl::Caller caller, const __kl::Slot* slots, int count)
+    __KL_NAMED(add_function);
+int kernlink_add_name(const char* name, const void* address) __KL_NAMED(add_name);
+
 int kernlink_add_file(__kl::File* file, const char* label) __KL_NAMED(add_file);
 /// Called once its variables have been added.
 int kernlink_complete_file(__kl::File* file) __KL_NAMED(complete_file);
@@ -81,21 +91,35 @@ void launch(const Kernel& __kernel, const _Types&... __values) {
 #endif
 }
 
-template <class... _Types, size_t... __positions>
-void call(void (*__kernel)(_Types...), void** __values, std::index_sequence<__positions...>) {
+template <class... _Types, class _Function, size_t... __positions>
+void call(_Function __function, void** __values, std::index_sequence<__positions...>) {
   alignas(128) static char __zeros[(sizeof(_Types) + ... + 1)];
-  __kernel(*static_cast<_Types*>(__values != nullptr ? __values[__positions] : __zeros)...);
+  __function(*static_cast<_Types*>(__values != nullptr ? __values[__positions] : __zeros)...);
 }
 
 /// Notes the types of a kernel's parameters, for the calls that take only its address.
 template <class... _Types>
 void* known(void (*__kernel)(_Types...)) {
   kernlink_add_kernel((const void*)__kernel, [](const void* __untyped, void** __values) {
-    __kl::call((void (*)(_Types...))__untyped, __values, std::index_sequence_for<_Types...>());
+    __kl::call<_Types...>((void (*)(_Types...))__untyped, __values, std::index_sequence_for<_Types...>());
   });
   return (void*)__kernel;
 }
 inline void* known(const volatile void* __other) { return const_cast<void*>(__other); }
+
+/// The same for a module's kernel, whose address is that of its record.
+template <class... _Types>
+int add_function(const Kernel& __kernel) {
+  const Slot __slots[] = {{sizeof(_Types), alignof(_Types)}..., {}};
+  const Caller __caller = [](const void* __record, void** __values) {
+    __kl::call<_Types...>([&](auto&... __each) { __kl::launch(*(const Kernel*)__record, __each...); },
+                          __values, std::index_sequence_for<_Types...>());
+  };
+  return kernlink_add_function(&__kernel, __caller, __slots, sizeof...(_Types));
+}
+/// Has `_Adder::__add` called as the module is loaded.
+template <class _Adder>
+inline const int at_load = _Adder::__add();
 
 template <class _Type>
 auto add_variable(const char* __label, const char* __name, _Type& __variable, int)

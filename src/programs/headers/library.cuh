@@ -2,7 +2,7 @@
 #pragma once
 
 #ifndef __cplusplus
-#error "kernlink cc has cuBLAS, cuFFT and cuRAND for C++ only"
+#error "kernlink cc has cuBLAS, cuSOLVER, cuFFT and cuRAND for C++ only"
 #endif
 #include <cuda_runtime.h>
 #include <math.h>

@@ -17,6 +17,10 @@ typedef enum curandRngType {
   CURAND_RNG_PSEUDO_DEFAULT = 100, CURAND_RNG_PSEUDO_XORWOW, CURAND_RNG_PSEUDO_MRG32K3A = 121,
   CURAND_RNG_PSEUDO_MTGP32 = 141, CURAND_RNG_PSEUDO_MT19937, CURAND_RNG_PSEUDO_PHILOX4_32_10 = 161
 } curandRngType_t;
+typedef enum curandOrdering {
+  CURAND_ORDERING_PSEUDO_BEST = 100, CURAND_ORDERING_PSEUDO_DEFAULT, CURAND_ORDERING_PSEUDO_SEEDED,
+  CURAND_ORDERING_PSEUDO_LEGACY, CURAND_ORDERING_PSEUDO_DYNAMIC
+} curandOrdering_t;
 // clang-format on
 
 typedef struct curandGenerator_st {
@@ -39,6 +43,9 @@ __KL_ON_GENERATOR(curandDestroyGenerator, delete __it)
 __KL_ON_GENERATOR(curandSetPseudoRandomGeneratorSeed, (__it->__seed = __seed, __it->__position = 0),
                   unsigned long long __seed)
 __KL_ON_GENERATOR(curandSetGeneratorOffset, __it->__position = __offset, unsigned long long __offset)
+// These two only tune for a GPU.
+__KL_ON_GENERATOR(curandSetGeneratorOrdering, , curandOrdering_t)
+__KL_ON_GENERATOR(curandGenerateSeeds, )
 __KL_ON_GENERATOR(curandSetStream, __it->__stream = __stream, cudaStream_t __stream)
 
 namespace __kl {

@@ -33,6 +33,7 @@ typedef struct dim3 {
   unsigned x, y, z;
 } dim3;
 #endif
+#include <__kl_attributes.h>
 #include <__kl_texture_types.h>
 #define __KL_ERRORS <__kl_errors.def>
 #include <__kl_types.h>
@@ -73,6 +74,8 @@ __KL_AS(cudaMemcpyToArray, (cudaArray_t __to, size_t __x, size_t __y, const void
 __KL_AS(cudaMemcpyFromArray, (void* __to, cudaArray_const_t __from, size_t __x, size_t __y, size_t __bytes,
                               cudaMemcpyKind __kind),
         cudaMemcpyFromArrayAsync(__to, __from, __x, __y, __bytes, __kind, 0))
+__KL_AS(cudaMemsetAsync, (void* __to, int __value, size_t __bytes, cudaStream_t __stream __KL_OR(0)),
+        __kl_fill(__to, __value, 1, __bytes, __stream))
 __KL_AS(cudaMemset, (void* __to, int __value, size_t __bytes), cudaMemsetAsync(__to, __value, __bytes, 0))
 __KL_AS(cudaMemset2D, (void* __to, size_t __pitch, int __value, size_t __width, size_t __height),
         cudaMemset2DAsync(__to, __pitch, __value, __width, __height, 0))
@@ -90,13 +93,16 @@ __KL_AS(cudaProfilerStart, (void), cudaDeviceSynchronize())
 __KL_AS(cudaProfilerStop, (void), cudaDeviceSynchronize())
 __KL_AS(cudaThreadSynchronize, (void), cudaDeviceSynchronize())
 __KL_AS(cudaThreadExit, (void), cudaDeviceReset())
-__KL_AS(cudaGraphInstantiateWithFlags, (cudaGraphExec_t* __ready, cudaGraph_t __graph, unsigned long long __flags __KL_OR(0)),
-        __flags != 0 ? cudaErrorNotSupported : cudaGraphClone(__ready, __graph))
-__KL_AS(cudaGraphInstantiate, (cudaGraphExec_t* __ready, cudaGraph_t __graph, unsigned long long __flags __KL_OR(0)),
-        cudaGraphInstantiateWithFlags(__ready, __graph, __flags))
-__KL_AS(cudaGraphExecDestroy, (cudaGraphExec_t __graph), cudaGraphDestroy(__graph))
-__KL_AS(cudaGraphUpload, (cudaGraphExec_t __graph, cudaStream_t __stream),
-        __graph ? cudaStreamSynchronize(__stream) : cudaErrorInvalidValue)
+__KL_AS(cudaDeviceGetMemPool, (cudaMemPool_t* __pool, int __device), cudaDeviceGetDefaultMemPool(__pool, __device))
+// An event's work is done before another process can hear of it.
+__KL_AS(cudaIpcGetEventHandle, (cudaIpcEventHandle_t* __handle, cudaEvent_t __event),
+        memset(__handle, 0, sizeof *__handle), cudaEventSynchronize(__event))
+__KL_AS(cudaIpcOpenEventHandle, (cudaEvent_t* __event, cudaIpcEventHandle_t __handle),
+        (void)__handle, cudaEventCreateWithFlags(__event, cudaEventDisableTiming))
+// These are hints for a GPU's cache.
+__KL_AS(cudaCtxResetPersistingL2Cache, (void), cudaDeviceSynchronize())
+__KL_AS(cudaStreamSetAttribute, (cudaStream_t __stream, cudaStreamAttrID __which, const cudaStreamAttrValue* __value),
+        __value && __which == cudaStreamAttributeAccessPolicyWindow ? cudaStreamSynchronize(__stream) : cudaErrorInvalidValue)
 __KL_AS(cudaDestroySurfaceObject, (cudaSurfaceObject_t __surface), cudaDestroyTextureObject(__surface))
 __KL_AS(cudaGetChannelDesc, (cudaChannelFormatDesc* __format, cudaArray_const_t __array),
         cudaArrayGetInfo(__format, 0, 0, (cudaArray_t)__array))
@@ -112,6 +118,16 @@ __KL_MAKE(cudaChannelFormatDesc, cudaCreateChannelDescHalf, (void), 16, 0, 0, 0,
 __KL_AS(cudaMallocArray, (cudaArray_t* __array, const cudaChannelFormatDesc* __format, size_t __width,
                           size_t __height __KL_OR(0), unsigned __flags __KL_OR(0)),
         cudaMalloc3DArray(__array, __format, make_cudaExtent(__width, __height, 0), __flags))
+
+static __inline__ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* __how, const void* __kernel, void** __values) {
+  unsigned __at, __is_cooperative = 0;
+  for (__at = 0; __at < __how->numAttrs; ++__at)
+    __is_cooperative |= __how->attrs[__at].id == cudaLaunchAttributeCooperative && __how->attrs[__at].val.cooperative;
+  return (__is_cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel)(
+      __kernel, __how->gridDim, __how->blockDim, __values, __how->dynamicSmemBytes, __how->stream);
+}
+
+#include <__kl_graphs.h>
 
 #ifdef __cplusplus
 #include <type_traits>
@@ -133,6 +149,10 @@ __KL_FOR_ANY(cudaMallocPitch, (_Type** __pointer, size_t* __pitch, size_t __widt
              cudaMallocPitch((void**)__pointer, __pitch, __width, __height))
 __KL_FOR_ANY(cudaMallocAsync, (_Type** __pointer, size_t __bytes, cudaStream_t __stream),
              cudaMallocAsync((void**)__pointer, __bytes, __stream))
+__KL_FOR_ANY(cudaMallocAsync, (_Type** __pointer, size_t __bytes, cudaMemPool_t __pool, cudaStream_t __stream),
+             cudaMallocFromPoolAsync((void**)__pointer, __bytes, __pool, __stream))
+__KL_FOR_ANY(cudaMallocFromPoolAsync, (_Type** __pointer, size_t __bytes, cudaMemPool_t __pool, cudaStream_t __stream),
+             cudaMallocFromPoolAsync((void**)__pointer, __bytes, __pool, __stream))
 __KL_FOR_ANY(cudaHostGetDevicePointer, (_Type** __on_device, void* __on_host, unsigned __flags),
              cudaHostGetDevicePointer((void**)__on_device, __on_host, __flags))
 __KL_FOR_ANY(cudaGetSymbolAddress, (void** __pointer, const _Type& __symbol), cudaGetSymbolAddress(__pointer, __KL_SYMBOL))
@@ -165,9 +185,10 @@ __KL_FOR_ANY(cudaFuncSetCacheConfig, (_Type* __kernel, cudaFuncCache __preferenc
 __KL_FOR_ANY(cudaOccupancyMaxActiveBlocksPerMultiprocessor, (int* __blocks, _Type* __kernel, int __threads, size_t __shared),
              cudaOccupancyMaxActiveBlocksPerMultiprocessor(__blocks, (const void*)__kl::known(__kernel), __threads, __shared))
 
+__KL_FOR_ANY(cudaOccupancyMaxPotentialBlockSize, (int* __grid, int* __threads, _Type* __kernel, size_t __shared = 0, int __most = 0),
+             __kl_best_block(__grid, __threads, __kl::known(__kernel), 0, __shared, __most))
+
 __KL_AS(cudaEventCreate, (cudaEvent_t* __event, unsigned __flags), cudaEventCreateWithFlags(__event, __flags))
-__KL_AS(cudaGraphInstantiate, (cudaGraphExec_t* __ready, cudaGraph_t __graph, cudaGraphNode_t*, char*, size_t),
-        cudaGraphClone(__ready, __graph))
 __KL_AS(cudaMemPrefetchAsync, (const void* __pointer, size_t __bytes, cudaMemLocation __place, unsigned,
                                cudaStream_t __stream = 0),
         cudaMemPrefetchAsync(__pointer, __bytes, __place.type == cudaMemLocationTypeDevice ? __place.id : -1, __stream))
@@ -175,19 +196,13 @@ __KL_AS(cudaMemAdvise, (const void* __pointer, size_t __bytes, cudaMemoryAdvise 
         cudaMemAdvise(__pointer, __bytes, __advice, __place.type == cudaMemLocationTypeDevice ? __place.id : -1))
 // clang-format on
 
-template <class _Type>
-cudaError_t cudaOccupancyMaxPotentialBlockSize(int* __grid, int* __threads, _Type* __kernel,
-                                               size_t __shared = 0, int __most = 0) {
-  cudaFuncAttributes __attributes;
-  int __units = 0;
-  if (const cudaError_t __error = cudaFuncGetAttributes(&__attributes, __kernel)) return __error;
-  *__threads =
-      __most > 0 && __most < __attributes.maxThreadsPerBlock ? __most : __attributes.maxThreadsPerBlock;
-  cudaDeviceGetAttribute(&__units, cudaDevAttrMultiProcessorCount, 0);
-  const cudaError_t __error =
-      cudaOccupancyMaxActiveBlocksPerMultiprocessor(__grid, __kernel, *__threads, __shared);
-  *__grid *= __units;
-  return __error;
+template <class... _Types, class... _Given>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* __how, void (*__kernel)(_Types...),
+                               _Given&&... __given) {
+  return [&](_Types... __values) {
+    void* __all[] = {(void*)&__values..., nullptr};
+    return cudaLaunchKernelExC(__how, __kl::known(__kernel), __all);
+  }(static_cast<_Given&&>(__given)...);
 }
 
 namespace __kl {

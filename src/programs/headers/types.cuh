@@ -1,5 +1,6 @@
 // The types and constants of CUDA's runtime, with their documented values. C can read it too. What includes
-// it has declared `size_t`, `dim3` and the textures' types, and names the file of errors in __KL_ERRORS.
+// it has declared `size_t`, `dim3` and the textures' types and the attributes, and names the file of errors
+// in __KL_ERRORS.
 #pragma once
 
 #define __KL_ENUM(name, ...) typedef enum name { __VA_ARGS__ } name
@@ -20,9 +21,8 @@ typedef struct cudaArray* cudaArray_t;
 typedef const struct cudaArray* cudaArray_const_t;
 typedef struct CUgraph_st *cudaGraph_t, *cudaGraphExec_t;
 typedef struct CUgraphNode_st* cudaGraphNode_t;
-typedef unsigned long long CUdeviceptr;
-// Programs compare the runtime's errors with it.
-enum { CUDA_SUCCESS };
+typedef struct CUmemPoolHandle_st* cudaMemPool_t;
+typedef unsigned long long cudaGraphConditionalHandle;
 typedef void (*cudaHostFn_t)(void* data);
 typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, void* data);
 #define CUDART_CB
@@ -40,6 +40,8 @@ enum {
   cudaDeviceScheduleBlockingSync = 4, cudaDeviceBlockingSync = 4, cudaDeviceMapHost = 8, cudaDeviceLmemResizeToMax = 16,
   cudaArrayDefault = 0, cudaArrayLayered = 1, cudaArraySurfaceLoadStore = 2, cudaArrayCubemap = 4,
   cudaArrayTextureGather = 8,
+  cudaGraphCondAssignDefault = 1, cudaGraphInstantiateFlagAutoFreeOnLaunch = 1, cudaIpcMemLazyEnablePeerAccess = 1,
+  cudaStreamAddCaptureDependencies = 0, cudaStreamSetCaptureDependencies = 1,
   cudaCpuDeviceId = -1, cudaInvalidDeviceId = -2,
   cudaSharedmemCarveoutDefault = -1, cudaSharedmemCarveoutMaxL1 = 0, cudaSharedmemCarveoutMaxShared = 100
 };
@@ -71,31 +73,34 @@ __KL_ENUM(cudaTextureAddressMode, cudaAddressModeWrap, cudaAddressModeClamp, cud
           cudaAddressModeBorder);
 __KL_ENUM(cudaTextureFilterMode, cudaFilterModePoint, cudaFilterModeLinear);
 __KL_ENUM(cudaResourceType, cudaResourceTypeArray, cudaResourceTypeLinear = 2, cudaResourceTypePitch2D);
-__KL_ENUM(cudaDataType, CUDA_R_32F, CUDA_R_64F, CUDA_R_16F, CUDA_R_8I, CUDA_C_32F, CUDA_C_64F, CUDA_R_32I = 10,
-          CUDA_R_16BF = 14);
+__KL_ENUM(cudaDataType, CUDA_R_32F, CUDA_R_64F, CUDA_R_16F, CUDA_R_8I, CUDA_C_32F, CUDA_C_64F, CUDA_R_8U = 8,
+          CUDA_R_32I = 10, CUDA_R_16BF = 14);
 typedef cudaDataType cudaDataType_t;
+__KL_ENUM(libraryPropertyType, MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL);
+__KL_ENUM(cudaDeviceP2PAttr, cudaDevP2PAttrPerformanceRank = 1, cudaDevP2PAttrAccessSupported,
+          cudaDevP2PAttrNativeAtomicSupported);
+__KL_ENUM(cudaMemAllocationType, cudaMemAllocationTypeInvalid, cudaMemAllocationTypePinned);
+__KL_ENUM(cudaMemAllocationHandleType, cudaMemHandleTypeNone, cudaMemHandleTypePosixFileDescriptor);
+__KL_ENUM(cudaMemPoolAttr, cudaMemPoolReuseFollowEventDependencies = 1, cudaMemPoolReuseAllowOpportunistic,
+          cudaMemPoolReuseAllowInternalDependencies, cudaMemPoolAttrReleaseThreshold, cudaMemPoolAttrReservedMemCurrent,
+          cudaMemPoolAttrUsedMemCurrent = 7);
+__KL_ENUM(cudaAccessProperty, cudaAccessPropertyNormal, cudaAccessPropertyStreaming, cudaAccessPropertyPersisting);
+__KL_ENUM(cudaLaunchAttributeID, cudaLaunchAttributeIgnore, cudaLaunchAttributeAccessPolicyWindow,
+          cudaLaunchAttributeCooperative, cudaLaunchAttributeProgrammaticStreamSerialization = 6,
+          cudaLaunchAttributePriority = 8);
+#define cudaStreamAttrID cudaLaunchAttributeID
+#define cudaStreamAttrValue cudaLaunchAttributeValue
+#define cudaStreamAttributeAccessPolicyWindow cudaLaunchAttributeAccessPolicyWindow
 
-// Each attribute's name after "cudaDevAttr", its code, and the member of cudaDeviceProp that has its value.
-#define __KL_ATTRIBUTES(X) \
-  X(MaxThreadsPerBlock, 1, maxThreadsPerBlock) X(MaxBlockDimX, 2, maxThreadsDim[0]) \
-  X(MaxBlockDimY, 3, maxThreadsDim[1]) X(MaxBlockDimZ, 4, maxThreadsDim[2]) X(MaxGridDimX, 5, maxGridSize[0]) \
-  X(MaxGridDimY, 6, maxGridSize[1]) X(MaxGridDimZ, 7, maxGridSize[2]) X(MaxSharedMemoryPerBlock, 8, sharedMemPerBlock) \
-  X(TotalConstantMemory, 9, totalConstMem) X(WarpSize, 10, warpSize) X(MaxPitch, 11, memPitch) \
-  X(MaxRegistersPerBlock, 12, regsPerBlock) X(ClockRate, 13, clockRate) X(TextureAlignment, 14, textureAlignment) \
-  X(GpuOverlap, 15, deviceOverlap) X(MultiProcessorCount, 16, multiProcessorCount) \
-  X(KernelExecTimeout, 17, kernelExecTimeoutEnabled) X(Integrated, 18, integrated) \
-  X(CanMapHostMemory, 19, canMapHostMemory) X(ComputeMode, 20, computeMode) X(ConcurrentKernels, 31, concurrentKernels) \
-  X(EccEnabled, 32, ECCEnabled) X(PciBusId, 33, pciBusID) X(PciDeviceId, 34, pciDeviceID) \
-  X(MemoryClockRate, 36, memoryClockRate) X(GlobalMemoryBusWidth, 37, memoryBusWidth) X(L2CacheSize, 38, l2CacheSize) \
-  X(MaxThreadsPerMultiProcessor, 39, maxThreadsPerMultiProcessor) X(AsyncEngineCount, 40, asyncEngineCount) \
-  X(UnifiedAddressing, 41, unifiedAddressing) X(PciDomainId, 50, pciDomainID) X(ComputeCapabilityMajor, 75, major) \
-  X(ComputeCapabilityMinor, 76, minor) X(MaxSharedMemoryPerMultiprocessor, 81, sharedMemPerMultiprocessor) \
-  X(MaxRegistersPerMultiprocessor, 82, regsPerMultiprocessor) X(ManagedMemory, 83, managedMemory) \
-  X(HostNativeAtomicSupported, 86, hostNativeAtomicSupported) X(PageableMemoryAccess, 88, pageableMemoryAccess) \
-  X(ConcurrentManagedAccess, 89, concurrentManagedAccess) X(CooperativeLaunch, 95, cooperativeLaunch) \
-  X(MaxSharedMemoryPerBlockOptin, 97, sharedMemPerBlockOptin) \
-  X(MaxBlocksPerMultiprocessor, 106, maxBlocksPerMultiProcessor) X(MemoryPoolsSupported, 115, memoryPoolsSupported)
-#define __KL_ATTRIBUTE(name, code, member) cudaDevAttr##name = code,
+__KL_ENUM(cudaGraphNodeType, cudaGraphNodeTypeKernel, cudaGraphNodeTypeMemcpy, cudaGraphNodeTypeMemset,
+          cudaGraphNodeTypeHost, cudaGraphNodeTypeGraph, cudaGraphNodeTypeEmpty, cudaGraphNodeTypeMemAlloc = 10,
+          cudaGraphNodeTypeMemFree, cudaGraphNodeTypeConditional = 13);
+__KL_ENUM(cudaGraphConditionalNodeType, cudaGraphCondTypeIf, cudaGraphCondTypeWhile, cudaGraphCondTypeSwitch);
+__KL_ENUM(cudaGraphExecUpdateResult, cudaGraphExecUpdateSuccess, cudaGraphExecUpdateError,
+          cudaGraphExecUpdateErrorTopologyChanged);
+__KL_ENUM(cudaGraphMemAttributeType, cudaGraphMemAttrUsedMemCurrent, cudaGraphMemAttrReservedMemCurrent = 2);
+
+#define __KL_ATTRIBUTE(name, drivers_name, code, value) cudaDevAttr##name = code,
 __KL_ENUM(cudaDeviceAttr, __KL_ATTRIBUTES(__KL_ATTRIBUTE));
 
 __KL_STRUCT(cudaUUID_t, char bytes[16];);
@@ -121,6 +126,19 @@ __KL_STRUCT(cudaFuncAttributes,
 __KL_STRUCT(cudaPointerAttributes, cudaMemoryType type; int device; void *devicePointer, *hostPointer;);
 __KL_STRUCT(cudaMemLocation, cudaMemLocationType type; int id;);
 
+__KL_STRUCT(cudaMemPoolProps,
+  cudaMemAllocationType allocType; cudaMemAllocationHandleType handleTypes; cudaMemLocation location; size_t maxSize;);
+__KL_STRUCT(cudaIpcMemHandle_t, char reserved[64];);
+__KL_STRUCT(cudaIpcEventHandle_t, char reserved[64];);
+__KL_STRUCT(cudaAccessPolicyWindow, void* base_ptr; size_t num_bytes; float hitRatio; cudaAccessProperty hitProp, missProp;);
+typedef union cudaLaunchAttributeValue {
+  cudaAccessPolicyWindow accessPolicyWindow;
+  int cooperative, programmaticStreamSerializationAllowed, priority;
+} cudaLaunchAttributeValue;
+__KL_STRUCT(cudaLaunchAttribute, cudaLaunchAttributeID id; cudaLaunchAttributeValue val;);
+__KL_STRUCT(cudaLaunchConfig_t,
+  dim3 gridDim, blockDim; size_t dynamicSmemBytes; cudaStream_t stream; cudaLaunchAttribute* attrs; unsigned numAttrs;);
+
 __KL_STRUCT(cudaExtent, size_t width, height, depth;);
 __KL_STRUCT(cudaPos, size_t x, y, z;);
 __KL_STRUCT(cudaPitchedPtr, void* ptr; size_t pitch, xsize, ysize;);
@@ -145,4 +163,15 @@ __KL_STRUCT(cudaKernelNodeParams,
   void* func; dim3 gridDim, blockDim; unsigned sharedMemBytes; void **kernelParams, **extra;);
 __KL_STRUCT(cudaMemsetParams, void* dst; size_t pitch; unsigned value, elementSize; size_t width, height;);
 __KL_STRUCT(cudaHostNodeParams, cudaHostFn_t fn; void* userData;);
+__KL_STRUCT(cudaMemAllocNodeParams,
+  cudaMemPoolProps poolProps; const void* accessDescs; size_t accessDescCount, bytesize; void* dptr;);
+__KL_STRUCT(cudaConditionalNodeParams,
+  cudaGraphConditionalHandle handle; cudaGraphConditionalNodeType type; unsigned size; cudaGraph_t* phGraph_out;);
+// On a GPU the members after the first share their memory.
+__KL_STRUCT(cudaGraphNodeParams,
+  cudaGraphNodeType type; cudaKernelNodeParams kernel; struct { cudaMemcpy3DParms copyParams; } memcpy;
+  cudaMemsetParams memset; cudaHostNodeParams host; struct { cudaGraph_t graph; } graph; cudaMemAllocNodeParams alloc;
+  struct { void* dptr; } free; cudaConditionalNodeParams conditional;);
+__KL_STRUCT(cudaGraphExecUpdateResultInfo, cudaGraphExecUpdateResult result; cudaGraphNode_t errorNode, errorFromNode;);
+typedef struct cudaGraphEdgeData_st cudaGraphEdgeData;
 // clang-format on

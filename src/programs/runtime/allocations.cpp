@@ -10,6 +10,7 @@
 
 #include "base/memory_cap.hpp"
 #include "base/process.hpp"
+#include "programs/runtime/contexts.hpp"
 #include "programs/runtime/faults.hpp"
 
 namespace kernlink::runtime {
@@ -37,17 +38,12 @@ struct Memory {
     return &std::prev(after)->second;
   }
 
-  void erase(const Allocation allocation) {
-    entries.erase(allocation.start);
-    if (allocation.kind == Kind::registered) return;
-    bytes -= allocation.bytes;
-    void* const mapping = reinterpret_cast<void*>(allocation.start - spare_bytes);
-    // A checked run never uses an address twice, so that a stale pointer leads to no allocation.
-    if (is_checked_run()) {
-      madvise(mapping, allocation.bytes + 2 * spare_bytes, MADV_DONTNEED);
-    } else {
-      munmap(mapping, allocation.bytes + 2 * spare_bytes);
-    }
+  static std::size_t counted_bytes(const Allocation& allocation) {
+    return allocation.mapping && allocation.kind != Kind::reserved ? allocation.bytes : 0;
+  }
+  void erase(Address start) {
+    const auto entry = entries.extract(start);
+    if (entry) bytes -= counted_bytes(entry.mapped());
   }
 };
 
@@ -60,20 +56,31 @@ auto with_memory(const Work& work) {
 
 }  // namespace
 
-void* allocate(std::size_t bytes, Kind kind, const void* caller) {
+Allocation mapped(std::size_t bytes, Kind kind, const void* caller, const void* pool) {
+  const std::size_t room = usable_memory_bytes(), size = bytes + 2 * spare_bytes;
+  require(bytes <= room - std::min(room, allocated_bytes()), cudaErrorMemoryAllocation);
+  void* const first = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  require(first != MAP_FAILED, cudaErrorMemoryAllocation);
+  if (bytes >= 4 << 20) madvise(first, size, MADV_HUGEPAGE);
+  // A checked run never uses an address twice, so that a stale pointer leads to no allocation.
+  const auto unmap = [size](void* mapping) {
+    is_checked_run() ? madvise(mapping, size, MADV_DONTNEED) : munmap(mapping, size);
+  };
+  return {reinterpret_cast<Address>(first) + spare_bytes,
+          bytes,
+          kind,
+          "",
+          caller,
+          {first, unmap},
+          pool,
+          current_context()};
+}
+
+void* allocate(std::size_t bytes, Kind kind, const void* caller, const void* pool) {
   if (bytes == 0) return nullptr;
-  return with_memory([&](Memory& memory) {
-    require(bytes <= usable_memory_bytes() - memory.bytes, cudaErrorMemoryAllocation);
-    void* const mapping =
-        mmap(nullptr, bytes + 2 * spare_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    require(mapping != MAP_FAILED, cudaErrorMemoryAllocation);
-    if (bytes >= 4 << 20) madvise(mapping, bytes + 2 * spare_bytes, MADV_HUGEPAGE);
-    const Address start = reinterpret_cast<Address>(mapping) + spare_bytes;
-    Memory::Entry& entry = memory.entries[start] = {{start, bytes, kind, "", caller}};
-    if (kind == Kind::device && memory.follows_writes) entry.unwritten = {{0, bytes}};
-    memory.bytes += bytes;
-    return reinterpret_cast<void*>(start);
-  });
+  const Allocation allocation = mapped(bytes, kind, caller, pool);
+  add_allocation(allocation);
+  return reinterpret_cast<void*>(allocation.start);
 }
 
 void release(void* start, std::initializer_list<Kind> kinds, const char* call, const void* caller) {
@@ -81,26 +88,38 @@ void release(void* start, std::initializer_list<Kind> kinds, const char* call, c
   with_memory([&](Memory& memory) {
     const auto found = memory.entries.find(reinterpret_cast<Address>(start));
     if (found != memory.entries.end() && std::ranges::count(kinds, found->second.kind) > 0)
-      return memory.erase(found->second);
+      return memory.erase(found->first);
     report_call(call, caller,
                 "the pointer is not the start of an allocation that it frees, or was freed already");
     throw Refusal{cudaErrorInvalidValue};
   });
 }
 
-void release_all() {
+void release_all(CUcontext context) {
   for (const Allocation& allocation : all_allocations()) {
-    if (allocation.kind != Kind::variable) with_memory([&](Memory& memory) { memory.erase(allocation); });
+    if (context != nullptr ? allocation.context == context : allocation.kind != Kind::variable)
+      forget_allocation(reinterpret_cast<void*>(allocation.start));
   }
 }
 
 void add_allocation(const Allocation& allocation) {
   with_memory([&](Memory& memory) {
+    const auto [place, is_new] = memory.entries.try_emplace(allocation.start, Memory::Entry{allocation});
+    Memory::Entry& entry = place->second;
     // Each file that declares a variable adds it, and an `extern` array has no size there.
-    Memory::Entry& entry =
-        memory.entries.try_emplace(allocation.start, Memory::Entry{allocation}).first->second;
     entry.bytes = std::max(entry.bytes, allocation.bytes);
+    if (!is_new) return;
+    memory.bytes += Memory::counted_bytes(allocation);
+    if (entry.kind == Kind::device && memory.follows_writes) entry.unwritten = {{0, entry.bytes}};
   });
+}
+
+void forget_allocation(const void* start) {
+  with_memory([&](Memory& memory) { memory.erase(reinterpret_cast<Address>(start)); });
+}
+
+void replace_allocation(const Allocation& allocation) {
+  with_memory([&](Memory& memory) { memory.entries[allocation.start] = {allocation}; });
 }
 
 std::optional<Allocation> allocation_at(const void* address) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
+#include "backends/cpu/descriptor.hpp"
 #include "device/backend.hpp"
 #include "programs/runtime/api.hpp"
 
@@ -10,7 +12,7 @@
 namespace kernlink::runtime {
 
 struct Allocation {
-  enum class Kind { device, managed, pinned, registered, variable };
+  enum class Kind { device, managed, pinned, registered, variable, reserved };
 
   Address start;
   std::size_t bytes;
@@ -19,6 +21,13 @@ struct Allocation {
   const char* name = "";
   /// Where the call that made it returns to.
   const void* caller = nullptr;
+  /// Keeps the memory mapped, unless that is the program's own.
+  std::shared_ptr<void> mapping = {};
+  /// What it is counted in, and what it goes with. Either may be null.
+  const void* pool = nullptr;
+  CUcontext context = nullptr;
+  /// The file that holds it once other processes may map it.
+  std::shared_ptr<cpu::Descriptor> file = {};
 
   bool holds(const void* first, std::size_t count) const {
     const Address offset = reinterpret_cast<Address>(first) - start;
@@ -26,16 +35,22 @@ struct Allocation {
   }
 };
 
-/// Zeros, with unused room on either side, as a GPU's have. Null for no bytes. Throws Refusal.
-void* allocate(std::size_t bytes, Allocation::Kind kind, const void* caller);
+/// Zeros, with unused room on either side, as a GPU's have. It has not been added. Throws Refusal.
+Allocation mapped(std::size_t bytes, Allocation::Kind kind, const void* caller, const void* pool = nullptr);
+/// The start of such an allocation, which is added. Null for no bytes.
+void* allocate(std::size_t bytes, Allocation::Kind kind, const void* caller, const void* pool = nullptr);
 /// Throws Refusal, and reports it in a checked run, unless `start` is null or of an allocation of those
 /// kinds.
 void release(void* start, std::initializer_list<Allocation::Kind> kinds, const char* call,
              const void* caller);
-/// All but the variables.
-void release_all();
-/// For memory that is the program's own.
+/// Those of a context, or with null all but the variables.
+void release_all(CUcontext context);
+/// One that is there already stays as it is, but may grow.
 void add_allocation(const Allocation& allocation);
+/// It does nothing unless an allocation starts there.
+void forget_allocation(const void* start);
+/// In place of the one at its start. All of it counts as written.
+void replace_allocation(const Allocation& allocation);
 
 std::optional<Allocation> allocation_at(const void* address);
 /// The `__device__` variable that starts there. Throws Refusal.

@@ -13,8 +13,10 @@
 #include "backends/cpu/language/vector_types.cuh"
 #include "backends/cpu/language/texture_types.cuh"
 #define __KL_ERRORS "programs/headers/errors.cuh"
+#include "programs/headers/attributes.cuh"
 #include "programs/headers/types.cuh"
 #include "programs/headers/calls.cuh"
+#include "programs/headers/driver_calls.cuh"
 #include "programs/headers/launching.cuh"
 // clang-format on
 
@@ -51,3 +53,8 @@ void forget_sticky_error();
 void tell(const std::string& message);
 
 }  // namespace kernlink::runtime
+
+/// The body of a call whose statements use `caller`, the address that it returns to.
+#define KERNLINK_ANSWER(...)                              \
+  const void* const caller = __builtin_return_address(0); \
+  return answered([&] { __VA_ARGS__; })

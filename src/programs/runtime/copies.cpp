@@ -158,11 +158,6 @@ Work filling(cudaPitchedPtr memory, unsigned value, unsigned size, cudaExtent ex
 
 using namespace kernlink::runtime;
 
-/// The body of a call whose statements use `caller`.
-#define KERNLINK_ANSWER(...)                              \
-  const void* const caller = __builtin_return_address(0); \
-  return answered([&] { __VA_ARGS__; })
-
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
   KERNLINK_ANSWER(copy_rows(pitched(to, bytes), pitched(from, bytes), bytes, 1, kind, stream, caller));
@@ -219,8 +214,8 @@ cudaError_t cudaMemcpyFromArrayAsync(void* to, cudaArray_const_t from, size_t x,
                             stream, caller));
 }
 
-cudaError_t cudaMemsetAsync(void* to, int value, size_t bytes, cudaStream_t stream) {
-  KERNLINK_ANSWER(enqueue(stream, filling(pitched(to, bytes), value, 1, {bytes, 1, 1}, caller)));
+cudaError_t __kl_fill(void* to, unsigned value, unsigned size, size_t count, cudaStream_t stream) {
+  KERNLINK_ANSWER(enqueue(stream, filling(pitched(to, size * count), value, size, {count, 1, 1}, caller)));
 }
 
 cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height,

@@ -100,8 +100,9 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   return answered_anyway([&] {
     require_device(device);
-#define KERNLINK_ATTRIBUTE(name, code, member) \
-  case cudaDevAttr##name: result(value) = static_cast<int>(device_properties().member); return;
+    const cudaDeviceProp& it = device_properties();
+#define KERNLINK_ATTRIBUTE(name, drivers_name, code, found) \
+  case cudaDevAttr##name: result(value) = static_cast<int>(found); return;
     switch (attribute) { __KL_ATTRIBUTES(KERNLINK_ATTRIBUTE) }
     throw Refusal{cudaErrorInvalidValue};
   });
@@ -112,6 +113,11 @@ cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
     require_device(device | peer);
     result(can) = 0;
   });
+}
+cudaError_t cudaDeviceGetP2PAttribute(int* /*value*/, cudaDeviceP2PAttr /*attribute*/, int /*from*/,
+                                      int /*to*/) {
+  // It takes two devices.
+  return answered([] { throw Refusal{cudaErrorInvalidDevice}; });
 }
 cudaError_t cudaDeviceEnablePeerAccess(int /*peer*/, unsigned /*flags*/) {
   return answered([] { throw Refusal{cudaErrorInvalidDevice}; });
@@ -139,7 +145,7 @@ cudaError_t cudaDeviceSynchronize() {
 
 cudaError_t cudaDeviceReset() {
   forget_sticky_error();
-  return answered(release_all);
+  return answered([] { release_all(nullptr); });
 }
 
 cudaError_t cudaRuntimeGetVersion(int* version) {

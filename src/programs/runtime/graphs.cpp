@@ -1,5 +1,7 @@
+#include "programs/runtime/conditions.hpp"
 #include "programs/runtime/copies.hpp"
 #include "programs/runtime/launches.hpp"
+#include "programs/runtime/pools.hpp"
 
 using namespace kernlink::runtime;
 
@@ -8,20 +10,29 @@ namespace {
 /// A node's handle is its place in its graph, from 1, so that it also names the node of a copy.
 cudaGraphNode_t node_handle(size_t place) { return reinterpret_cast<cudaGraphNode_t>(place); }
 
-cudaError_t added(cudaGraphNode_t* node, cudaGraph_t graph, const std::function<Work()>& make) {
-  return answered([&] {
-    std::vector<Work>& nodes = Graphs::at(graph).nodes;
-    require(node != nullptr);
-    nodes.push_back(make());
-    *node = node_handle(nodes.size());
-  });
-}
-
 Work launching_of(const cudaKernelNodeParams* given) {
   const cudaKernelNodeParams& launch = result(given);
   require(launch.extra == nullptr, cudaErrorNotSupported);
   return launching(launch.func, {launch.gridDim, launch.blockDim, launch.sharedMemBytes, nullptr},
                    launch.kernelParams, false);
+}
+
+Work work_of(cudaGraphNodeParams& node, const void* caller) {
+  switch (node.type) {
+    case cudaGraphNodeTypeKernel: return launching_of(&node.kernel);
+    case cudaGraphNodeTypeMemcpy: return copying(node.memcpy.copyParams, caller);
+    case cudaGraphNodeTypeMemset: {
+      const auto& [to, pitch, value, size, width, height] = node.memset;
+      return filling({to, pitch, width, height}, value, size, {width, height, 1}, caller);
+    }
+    case cudaGraphNodeTypeHost: return [call = node.host] { call.fn(call.userData); };
+    case cudaGraphNodeTypeGraph: return [child = Graphs::at(node.graph.graph)] { child.launch(nullptr); };
+    case cudaGraphNodeTypeEmpty: return [] {};
+    case cudaGraphNodeTypeMemAlloc: return allocating(node.alloc.dptr, node.alloc.bytesize, caller);
+    case cudaGraphNodeTypeMemFree: return freeing(node.free.dptr, caller);
+    case cudaGraphNodeTypeConditional: return conditional(node.conditional);
+  }
+  throw Refusal{cudaErrorInvalidValue};
 }
 
 }  // namespace
@@ -37,9 +48,7 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream) {
-  return answered([&] {
-    for (const Work& node : Graphs::at(graph).nodes) enqueue(stream, node);
-  });
+  return answered([&] { Graphs::at(graph).launch(stream); });
 }
 
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
@@ -51,31 +60,24 @@ cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t*
   });
 }
 
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph,
-                                   const cudaGraphNode_t* /*earlier*/, size_t /*count*/,
-                                   const cudaKernelNodeParams* launch) {
-  return added(node, graph, [&] { return launching_of(launch); });
-}
-
-cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t* node, cudaGraph_t graph,
-                                   const cudaGraphNode_t* /*earlier*/, size_t /*count*/,
-                                   const cudaMemcpy3DParms* copy) {
-  return added(node, graph,
-               [copy, caller = __builtin_return_address(0)] { return copying(result(copy), caller); });
-}
-
-cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph,
-                                   const cudaGraphNode_t* /*earlier*/, size_t /*count*/,
-                                   const cudaMemsetParams* fill) {
-  return added(node, graph, [fill, caller = __builtin_return_address(0)] {
-    const auto& [to, pitch, value, size, width, height] = result(fill);
-    return filling({to, pitch, width, height}, value, size, {width, height, 1}, caller);
+cudaError_t __kl_add_node(cudaGraphNode_t* node, cudaGraph_t graph, cudaGraphNodeParams* what) {
+  const void* caller = __builtin_return_address(0);
+  return answered([&] {
+    std::vector<Work>& nodes = Graphs::at(graph).nodes;
+    require(node != nullptr);
+    nodes.push_back(work_of(result(what), caller));
+    *node = node_handle(nodes.size());
   });
 }
 
-cudaError_t cudaGraphAddHostNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* /*earlier*/,
-                                 size_t /*count*/, const cudaHostNodeParams* call) {
-  return added(node, graph, [&]() -> Work { return [own = result(call)] { own.fn(own.userData); }; });
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t ready, cudaGraph_t graph,
+                                cudaGraphExecUpdateResultInfo* outcome) {
+  return answered([&] {
+    const bool is_alike = Graphs::at(ready).nodes.size() == Graphs::at(graph).nodes.size();
+    result(outcome) = {is_alike ? cudaGraphExecUpdateSuccess : cudaGraphExecUpdateErrorTopologyChanged};
+    require(is_alike, cudaErrorGraphExecUpdateFailure);
+    *ready = *graph;
+  });
 }
 
 cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t node,

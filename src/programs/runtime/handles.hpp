@@ -15,7 +15,7 @@ template <class T, cudaError_t otherwise = cudaErrorInvalidResourceHandle>
 class Handles {
  public:
   /// The handle is the object's address, unless one is given.
-  static T* add(std::unique_ptr<T> object, const void* handle = nullptr) {
+  static T* add(std::shared_ptr<T> object, const void* handle = nullptr) {
     const std::lock_guard lock(all().mutex_);
     if (handle == nullptr) handle = object.get();
     return (all().objects_[handle] = std::move(object)).get();
@@ -26,16 +26,20 @@ class Handles {
     require(found != all().objects_.end(), otherwise);
     return *found->second;
   }
-  static void erase(const void* handle) {
-    const std::lock_guard lock(all().mutex_);
-    require(all().objects_.erase(handle) == 1, otherwise);
+  static void erase(const void* handle) { require(erase_if_there(handle), otherwise); }
+  static bool erase_if_there(const void* handle) {
+    std::unique_lock lock(all().mutex_);
+    const auto entry = all().objects_.extract(handle);
+    // The object's destructor may erase others.
+    lock.unlock();
+    return !entry.empty();
   }
 
  private:
   static Handles& all() { return immortal<Handles>(); }
 
   std::mutex mutex_;
-  std::map<const void*, std::unique_ptr<T>> objects_;
+  std::map<const void*, std::shared_ptr<T>> objects_;
 };
 
 }  // namespace kernlink::runtime

@@ -14,6 +14,7 @@
 #include "programs/runtime/allocations.hpp"
 #include "programs/runtime/devices.hpp"
 #include "programs/runtime/faults.hpp"
+#include "programs/runtime/modules.hpp"
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -32,17 +33,34 @@ namespace {
 
 using programs::DeviceFile;
 
+struct AddedFile : DeviceFile {
+  std::map<std::string, Address, std::less<>> imports = {};
+  /// By their symbols, and whether they are checked.
+  std::map<std::pair<std::string, bool>, LoadedKernel> kernels = {};
+
+  Address address_of(std::string_view label) const {
+    const auto found = imports.find(label);
+    return found != imports.end() ? found->second : 0;
+  }
+};
+
 class DeviceCode {
  public:
   void add_file(__kl::File* file, const char* label) {
     const std::lock_guard lock(mutex_);
-    imports_[label] = reinterpret_cast<Address>(file);
-    files_[file] = DeviceFile::unpacked(file->data);
+    added_last_ = &(files_[file] = {DeviceFile::unpacked(file->data)});
+    added_last_->imports[label] = reinterpret_cast<Address>(file);
+  }
+
+  void forget_file(const __kl::File* file) {
+    const std::lock_guard lock(mutex_);
+    by_record_.clear();
+    files_.erase(file);
   }
 
   void complete_file(const __kl::File* file) {
     const std::lock_guard lock(mutex_);
-    const DeviceFile& added = files_.at(file);
+    AddedFile& added = files_.at(file);
     if (!added.is_for_debugger || added.source.empty()) return;
     // A debugger then knows the kernels' lines before `main` starts.
     for (const std::string& symbol : added.kernel_symbols()) {
@@ -56,7 +74,7 @@ class DeviceCode {
 
   void add_import(const char* label, Address address) {
     const std::lock_guard lock(mutex_);
-    imports_[label] = address;
+    added_last_->imports[label] = address;
   }
 
   LoadedKernel& kernel(const __kl::Kernel& given, bool checked) {
@@ -76,9 +94,9 @@ class DeviceCode {
   }
 
  private:
-  LoadedKernel& load(const DeviceFile& file, const std::string& symbol, bool checked) {
-    const auto key = std::tuple(&file, symbol, checked);
-    if (const auto found = kernels_.find(key); found != kernels_.end()) return found->second;
+  LoadedKernel& load(AddedFile& file, const std::string& symbol, bool checked) {
+    const auto key = std::pair(symbol, checked);
+    if (const auto found = file.kernels.find(key); found != file.kernels.end()) return found->second;
     std::vector<const DeviceFile*> all;
     all.reserve(files_.size());
     for (const auto& [handle, each] : files_) all.push_back(&each);
@@ -89,22 +107,25 @@ class DeviceCode {
       for (const auto& [name, text] : each->users_files)
         request.headers.emplace_back(name, first_line_of(name) + text);
     }
+    // A module that is loaded twice has the same labels twice, so the kernel's own file comes first.
     const auto address_of = [&](std::string_view label) {
-      const auto found = imports_.find(label);
-      return found != imports_.end() ? found->second : 0;
+      Address address = file.address_of(label);
+      for (auto other = files_.begin(); address == 0 && other != files_.end(); ++other)
+        address = other->second.address_of(label);
+      return address;
     };
     LoadedKernel made{programs::kernel_name(symbol), nullptr, checked, cpu::Needs(binary).whole_grid};
     made.module = cpu::load_module(request, binary, made.name, stacks_, address_of);
     made.most_threads = made.module->resources().max_block_threads;
     made.most_dynamic_bytes = static_cast<std::int64_t>(device_properties().sharedMemPerBlock) -
                               made.module->resources().static_shared_bytes;
-    return kernels_[key] = std::move(made);
+    return file.kernels[key] = std::move(made);
   }
 
   std::mutex mutex_;
-  std::map<const __kl::File*, DeviceFile> files_;
-  std::map<std::string, Address, std::less<>> imports_;
-  std::map<std::tuple<const DeviceFile*, std::string, bool>, LoadedKernel> kernels_;
+  std::map<const __kl::File*, AddedFile> files_;
+  /// The variables that are added next are this file's. The loader runs one file's constructors at a time.
+  AddedFile* added_last_ = nullptr;
   /// A kernel has one record in the host's code, and one in each kernel that launches it.
   std::map<std::pair<const __kl::Kernel*, bool>, LoadedKernel*> by_record_;
   cpu::Stacks stacks_;
@@ -120,13 +141,17 @@ Module& unchecked_module(const __kl::Kernel& kernel) {
   return *immortal<DeviceCode>().kernel(kernel, false).module;
 }
 
+void forget_file(const __kl::File* file) { immortal<DeviceCode>().forget_file(file); }
+
 }  // namespace kernlink::runtime
 
 using namespace kernlink::runtime;
 
 int kernlink_add_file(__kl::File* file, const char* label) {
   is_checked_run();
-  if (answered([&] { kernlink::immortal<DeviceCode>().add_file(file, label); }) != cudaSuccess) std::_Exit(1);
+  note_file_of_module(file);
+  if (answered_anyway([&] { kernlink::immortal<DeviceCode>().add_file(file, label); }) != cudaSuccess)
+    std::_Exit(1);
   return 0;
 }
 
@@ -138,5 +163,6 @@ int kernlink_add_variable(const char* label, const char* name, const volatile vo
   const auto start = reinterpret_cast<kernlink::Address>(address);
   kernlink::immortal<DeviceCode>().add_import(label, start);
   add_allocation({start, bytes, Allocation::Kind::variable, name});
+  note_variable_of_module(name, address);
   return 0;
 }

@@ -24,5 +24,7 @@ struct LoadedKernel {
 LoadedKernel& loaded(const __kl::Kernel& kernel);
 /// The same kernel, but never checked.
 Module& unchecked_module(const __kl::Kernel& kernel);
+/// For a module that is being unloaded.
+void forget_file(const __kl::File* file);
 
 }  // namespace kernlink::runtime

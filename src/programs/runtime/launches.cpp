@@ -93,6 +93,14 @@ Work launching(const void* kernel, const __kl::Configuration& configuration, voi
   return validated(std::move(call), is_cooperative);
 }
 
+const __kl::Kernel& kernel_at(const void* address) { return *call_of(address, nullptr).kernel; }
+
+void forget_kernel(const void* address) {
+  Callers& callers = immortal<Callers>();
+  const std::lock_guard lock(callers.mutex);
+  callers.by_kernel.erase(address);
+}
+
 }  // namespace kernlink::runtime
 
 using namespace kernlink::runtime;
@@ -143,7 +151,7 @@ cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 bloc
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
   return answered([&] {
-    const LoadedKernel& own = loaded(*call_of(kernel, nullptr).kernel);
+    const LoadedKernel& own = loaded(kernel_at(kernel));
     result(attributes) = {.sharedSizeBytes = static_cast<size_t>(own.module->resources().static_shared_bytes),
                           .maxThreadsPerBlock = static_cast<int>(own.most_threads),
                           .numRegs = 32,
@@ -156,7 +164,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
 
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
   return answered([&] {
-    LoadedKernel& own = loaded(*call_of(kernel, nullptr).kernel);
+    LoadedKernel& own = loaded(kernel_at(kernel));
     if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout)
       return require(value >= -1 && value <= 100);
     require(attribute == cudaFuncAttributeMaxDynamicSharedMemorySize && value >= 0 &&
@@ -177,7 +185,22 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
                                                           size_t shared) {
   return answered([&] {
     require(threads > 0);
-    const LoadedKernel& own = loaded(*call_of(kernel, nullptr).kernel);
+    const LoadedKernel& own = loaded(kernel_at(kernel));
     result(blocks) = static_cast<int>(resident_blocks(own, threads, static_cast<std::int64_t>(shared)));
+  });
+}
+
+cudaError_t __kl_best_block(int* grid, int* threads, const void* kernel, size_t (*shared_for)(int),
+                            size_t shared, int most) {
+  return answered([&] {
+    const LoadedKernel& own = loaded(kernel_at(kernel));
+    int& count = result(threads) =
+        static_cast<int>(most > 0 ? std::min<std::int64_t>(most, own.most_threads) : own.most_threads);
+    const auto blocks = [&] {
+      return resident_blocks(own, count,
+                             static_cast<std::int64_t>(shared_for != nullptr ? shared_for(count) : shared));
+    };
+    while (count > 32 && blocks() == 0) count = (count - 1) / 32 * 32;
+    result(grid) = static_cast<int>(blocks()) * device_properties().multiProcessorCount;
   });
 }

@@ -8,4 +8,8 @@ namespace kernlink::runtime {
 Work launching(const void* kernel, const __kl::Configuration& configuration, void** arguments,
                bool is_cooperative);
 
+/// The kernel at an address that has been noted. Throws Refusal.
+const __kl::Kernel& kernel_at(const void* address);
+void forget_kernel(const void* address);
+
 }  // namespace kernlink::runtime

@@ -1,7 +1,6 @@
 // The calls that allocate, free and ask about memory.
 #include "base/memory_cap.hpp"
 #include "programs/runtime/allocations.hpp"
-#include "programs/runtime/streams.hpp"
 
 using namespace kernlink::runtime;
 
@@ -52,11 +51,6 @@ cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned /*flags*/) {
   return allocated(pointer, bytes, Memories::pinned, __builtin_return_address(0));
 }
 
-cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
-  if (const cudaError_t error = answered([&] { require_no_capture(stream); })) return error;
-  return allocated(pointer, bytes, Memories::device, __builtin_return_address(0));
-}
-
 cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
   const void* caller = __builtin_return_address(0);
   return answered([&] {
@@ -81,14 +75,6 @@ cudaError_t cudaFree(void* pointer) {
 cudaError_t cudaFreeHost(void* pointer) {
   const void* caller = __builtin_return_address(0);
   return answered([&] { release(pointer, {Memories::pinned}, "cudaFreeHost", caller); });
-}
-
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  const void* caller = __builtin_return_address(0);
-  return answered([&] {
-    require_no_capture(stream);
-    release(pointer, {Memories::device}, "cudaFreeAsync", caller);
-  });
 }
 
 cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned /*flags*/) {
@@ -126,7 +112,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     if (!allocation || !allocation->holds(pointer, 1)) return;
     *attributes = {allocation->kind == Memories::managed ? cudaMemoryTypeManaged : cudaMemoryTypeHost, 0,
                    address, address};
-    if (allocation->kind == Memories::device || allocation->kind == Memories::variable)
+    if (allocation->kind == Memories::device || allocation->kind == Memories::variable ||
+        allocation->kind == Memories::reserved)
       *attributes = {cudaMemoryTypeDevice, 0, address, nullptr};
   });
 }

@@ -45,9 +45,7 @@ void enqueue(cudaStream_t stream, Work work) {
   graph->nodes.push_back(std::move(work));
 }
 
-void require_no_capture(cudaStream_t stream) {
-  require(stream_of(stream).graph() == nullptr, cudaErrorStreamCaptureUnsupported);
-}
+bool is_capturing(cudaStream_t stream) { return stream_of(stream).graph() != nullptr; }
 
 }  // namespace kernlink::runtime
 
@@ -64,7 +62,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return answered([&] { Streams::erase(stream); });
 }
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return answered([&] { require_no_capture(stream); });
+  return answered([&] { require(!is_capturing(stream), cudaErrorStreamCaptureUnsupported); });
 }
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
   return answered([&] { result(flags) = stream_of(stream).flags; });
@@ -92,7 +90,7 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t call
                                   unsigned flags) {
   return answered([&] {
     require(callback != nullptr && flags == 0);
-    require_no_capture(stream);
+    require(!is_capturing(stream), cudaErrorStreamCaptureUnsupported);
     callback(stream, cudaSuccess, data);
   });
 }
@@ -142,24 +140,23 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
   });
 }
 
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
+cudaError_t __kl_begin_capture(cudaStream_t stream, cudaGraph_t graph) {
   return answered([&] {
     require(stream != nullptr && stream != cudaStreamLegacy, cudaErrorStreamCaptureUnsupported);
     require(stream_of(stream).graph() == nullptr, cudaErrorIllegalState);
-    stream_of(stream).capture = std::make_shared<CUgraph_st*>(Graphs::add(std::make_unique<CUgraph_st>()));
+    stream_of(stream).capture = std::make_shared<CUgraph_st*>(
+        graph != nullptr ? &Graphs::at(graph) : Graphs::add(std::make_unique<CUgraph_st>()));
   });
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   return answered([&] {
     require(stream_of(stream).graph() != nullptr, cudaErrorIllegalState);
-    result(graph) = std::exchange(*stream_of(stream).capture, nullptr);
+    CUgraph_st* const captured = std::exchange(*stream_of(stream).capture, nullptr);
+    if (graph != nullptr) *graph = captured;
   });
 }
 
-cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  return answered([&] {
-    result(status) =
-        stream_of(stream).graph() != nullptr ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
-  });
+cudaError_t __kl_captured_graph(cudaStream_t stream, cudaGraph_t* graph) {
+  return answered([&] { result(graph) = stream_of(stream).graph(); });
 }

@@ -37,6 +37,17 @@ _Type reduce(const coalesced_group& __group, _Type __value, _Combine __combine) 
   return __group.shfl(inclusive_scan(__group, __value, __combine), __group.size() - 1);
 }
 
+template <unsigned __count, class _Type, class _Combine>
+_Type reduce(const __WideTile<__count>& __tile, _Type __value, _Combine __combine) {
+  return __tile.__exchange(inclusive_scan(coalesced_group(~0u, 0, 1), __value, __combine),
+                           [&](const _Type* __warps) {
+                             _Type __all = __warps[0];
+                             for (unsigned __at = 1; __at < __count / 32; ++__at)
+                               __all = __combine(__all, __warps[__at]);
+                             return __all;
+                           });
+}
+
 inline void memcpy_async(const thread_group& __group, void* __to, const void* __from, size_t __bytes) {
   if (__group.thread_rank() == 0) memcpy(__to, __from, __bytes);
 }

@@ -137,7 +137,6 @@ inline coalesced_group tiled_partition(const thread_group& __parent, unsigned __
 
 template <unsigned __count, class _Parent = void>
 struct thread_block_tile : coalesced_group {
-  static_assert(__count <= 32, "the cpu device has no tiles of more than 32 threads");
   explicit thread_block_tile(const coalesced_group& __group) : coalesced_group(__group) {}
   template <class _Other>
   thread_block_tile(const thread_block_tile<__count, _Other>& __other) : coalesced_group(__other) {}
@@ -146,9 +145,67 @@ struct thread_block_tile : coalesced_group {
   static constexpr unsigned size() { return __count; }
 };
 
+/// A tile of several warps. It meets by a barrier, so all of the block's tiles must make the same calls.
+template <unsigned __count>
+struct __WideTile {
+  static constexpr unsigned num_threads() { return __count; }
+  static constexpr unsigned size() { return __count; }
+  static unsigned thread_rank() { return thread_block::__block_rank() % __count; }
+  static unsigned meta_group_rank() { return thread_block::__block_rank() / __count; }
+  static unsigned meta_group_size() { return (thread_block().size() + __count - 1) / __count; }
+  static void sync() { thread_block::sync(); }
+  /// Its warps lie in the block as its own do.
+  static unsigned __tile(unsigned __narrow) { return thread_block().__tile(__narrow); }
+
+  /// Gives `__read` of the values that the last lanes of the tile's warps have brought, or lane `__lane`.
+  template <class _Type, class _Read>
+  static _Type __exchange(_Type __value, _Read __read, unsigned __lane = 31) {
+    struct alignas(_Type) _Room {
+      char __bytes[sizeof(_Type)];
+    };
+    static __shared__ _Room __kl_warps[32];
+    _Type* const __own = reinterpret_cast<_Type*>(__kl_warps) + meta_group_rank() * (__count / 32);
+    if (thread_rank() % 32 == __lane) __own[thread_rank() / 32] = __value;
+    sync();
+    __value = __read(__own);
+    sync();
+    return __value;
+  }
+  template <class _Type>
+  static _Type shfl(_Type __value, unsigned __rank) {
+    return __exchange(
+        __value, [&](const _Type* __warps) { return __warps[__rank % __count / 32]; }, __rank % 32);
+  }
+  static int any(int __predicate) {
+    return __exchange(__any_sync(~0u, __predicate), [](const int* __warps) {
+      int __found = 0;
+      for (unsigned __at = 0; __at < __count / 32; ++__at) __found |= __warps[__at];
+      return __found;
+    });
+  }
+  static int all(int __predicate) { return !any(!__predicate); }
+};
+#define __KL_WIDE_TILE(count)                                     \
+  template <class _Parent>                                        \
+  struct thread_block_tile<count, _Parent> : __WideTile<count> {  \
+    thread_block_tile(__WideTile<count> = {}) {}                  \
+    template <class _Other>                                       \
+    thread_block_tile(const thread_block_tile<count, _Other>&) {} \
+  };
+__KL_WIDE_TILE(64)
+__KL_WIDE_TILE(128)
+__KL_WIDE_TILE(256)
+__KL_WIDE_TILE(512)
+
 template <unsigned __count, class _Parent>
 thread_block_tile<__count, _Parent> tiled_partition(const _Parent& __parent) {
-  return thread_block_tile<__count, _Parent>(tiled_partition(__parent, __count));
+  if constexpr (__count > 32) {
+    return {};
+  } else {
+    return thread_block_tile<__count, _Parent>(coalesced_group(__parent.__tile(__count),
+                                                               __parent.thread_rank() / __count,
+                                                               (__parent.size() + __count - 1) / __count));
+  }
 }
 
 template <class _Label>
@@ -174,5 +231,9 @@ inline coalesced_group coalesced_threads(int __line = __builtin_LINE()) {
 
 inline void sync(const thread_group& __group, int __line = __builtin_LINE()) { __group.sync(__line); }
 inline void sync(const grid_group& __group, int __line = __builtin_LINE()) { __group.sync(__line); }
+template <unsigned __count>
+void sync(const __WideTile<__count>& __group) {
+  __group.sync();
+}
 
 }  // namespace cooperative_groups

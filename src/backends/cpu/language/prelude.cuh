@@ -23,6 +23,8 @@
 #include "integer_intrinsics.cuh"
 #include "math.cuh"
 #include "ordered_atomics.cuh"
+#include "packed_intrinsics.cuh"
+#include "ptx.cuh"
 #include "special_functions.cuh"
 #include "synchronization.cuh"
 #include "textures.cuh"

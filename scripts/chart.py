@@ -48,7 +48,9 @@ def draw_programs(axes: Axes) -> None:
 
 
 def draw_calls(axes: Axes) -> None:
-    for place, (name, machine, count, *figures) in enumerate(cells_of(r"(common|other arrays) \|")[::-1]):
+    for place, (name, machine, count, *figures) in enumerate(
+        cells_of(r"(common|other arrays) \| (?!two EPYC)")[::-1]
+    ):
         worst, lower, median, upper = map(float, figures[:4])
         label = f"{count} {name.split()[0]}, on {machine.replace('Xeon ', '')}"
         axes.barh(label, upper - lower, left=lower, color=BLUE)

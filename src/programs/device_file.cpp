@@ -19,7 +19,7 @@ namespace {
 using Lanes = cpu::Compiler::Lanes;
 
 /// Raise it with any change to what an object and the library know of each other.
-constexpr std::string_view object_format = "kernlink cc 1";
+constexpr std::string_view object_format = "kernlink cc 2";
 
 /// `make`'s result, which the disk cache may have.
 Binary cached(const std::string& description, const std::function<Binary()>& make) {

@@ -37,8 +37,8 @@ def test_launches_variables_and_several_files(kernlink):
 
 
 @pytest.mark.parametrize("variables", [{}, {"KERNLINK_CLANG": "none"}, {"KERNLINK_CHECK": "1"}], ids=str)
-@pytest.mark.parametrize("name", ["warps.cu", "pointers.cu"])
-def test_warp_idioms_and_calls_through_pointers(kernlink, name, variables):
+@pytest.mark.parametrize("name", ["warps.cu", "pointers.cu", "ptx.cu"])
+def test_warp_idioms_calls_through_pointers_and_ptx(kernlink, name, variables):
     done = start(
         kernlink, built(kernlink, name), *["out of range"] * (HAS_LLVM and not variables), **variables
     )
@@ -53,6 +53,19 @@ def test_the_runtime(kernlink):
 
 def test_the_libraries(kernlink):
     assert start(kernlink, built(kernlink, "libraries.cu", "-lcublas", "-lcufft,curand")).stdout == "passed\n"
+
+
+@pytest.mark.parametrize("name", ["graphs.cu", "solvers.cu"])
+def test_graphs_pools_and_solvers_are_sound_in_a_checked_run(kernlink, name):
+    program = built(kernlink, name, "-lcusparse", "-lcusolver")
+    for done in (start(kernlink, program), start(kernlink, program, KERNLINK_CHECK="1")):
+        assert (done.returncode, done.stdout) == (0, "passed\n"), done.stderr
+
+
+def test_the_driver_api_and_nvrtc(kernlink):
+    kernlink("cc", "-ptx", SOURCES / "module.cu")
+    done = start(kernlink, built(kernlink, "driver.cpp", "-lcuda", "-lnvrtc"), "module.ptx")
+    assert done.stdout == "passed\n", done.stderr
 
 
 def test_thrusts_memory_is_known_to_a_checked_run(kernlink):
@@ -130,6 +143,21 @@ def test_make_with_a_toolkit_a_shared_library_and_only_gcc(kernlink):
     assert "has other files in it" in kernlink.error(1, "cc", "--toolkit", ".")
 
 
+def test_cmakes_cuda_language_takes_the_toolkit(kernlink):
+    kernlink("cc", "--toolkit", "toolkit")
+    (kernlink.folder / "saxpy.cu").write_text(SAXPY)
+    (kernlink.folder / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.20)\nproject(saxpy LANGUAGES CXX CUDA)\n"
+        "find_package(CUDAToolkit REQUIRED)\nadd_executable(saxpy saxpy.cu)\n"
+        "set_target_properties(saxpy PROPERTIES CUDA_SEPARABLE_COMPILATION ON)\n"
+        "target_link_libraries(saxpy CUDA::cublas)\n"
+    )
+    for words in (["-B", "made"], ["--build", "made"]):
+        done = start(kernlink, "cmake", *words, CUDACXX=str(kernlink.folder / "toolkit/bin/nvcc"))
+        assert done.returncode == 0, done.stdout + done.stderr
+    assert start(kernlink, "made/saxpy").stdout == "y[999] = 2001\n"
+
+
 @pytest.mark.skipif(not shutil.which("gdb"), reason="gdb is absent")
 def test_gdb_shows_a_kernels_variables(kernlink):
     (kernlink.folder / "saxpy.cu").write_text(SAXPY)
@@ -147,13 +175,13 @@ def test_gdb_shows_a_kernels_variables(kernlink):
     [
         ("__global__ void k(int* a) {\n\n  *a = absent;\n}", r"bad.cu:3:\d+: error: .*absent"),
         (
-            "__global__ void k() {\n}\nint main() { k<<<1,\n1>>>();\ncudaIpcGetMemHandle(0); }",
-            "bad.cu:5:.*cudaIpc",
+            "__global__ void k() {\n}\nint main() { k<<<1,\n1>>>();\ncudaGraphicsMapResources(0); }",
+            "bad.cu:5:.*cudaGraphicsMap",
         ),
         ("__global__ void k() {}\nint main() { k<<<1, 1>>(); }", "bad.cu:2: error: a launch is written"),
         ("int count;\n__global__ void k() { ++count; }", "uses the host's variable `count`"),
         ("__device__ int f();\n__global__ void k(int* a) { *a = f(); }", r"`f\(\)` is used.*-rdc=true"),
-        ("#include <cusparse.h>", "cusparse.h, which kernlink cc does not have"),
+        ("#include <cudnn.h>", "cudnn.h, which kernlink cc does not have"),
     ],
 )
 def test_errors_name_their_cause_and_leave_no_object(kernlink, source, message):
@@ -165,7 +193,7 @@ def test_errors_name_their_cause_and_leave_no_object(kernlink, source, message):
 @pytest.mark.parametrize(
     ("words", "status", "message"),
     [
-        (["-ptx", "a.cu"], 2, "`-ptx` asks for a GPU's code"),
+        (["-optix-ir", "a.cu"], 2, "`-optix-ir` asks for a GPU's code"),
         (["--frobnicate", "a.cu"], 2, "`--frobnicate` is not supported"),
         (["a.cu", "-o"], 2, "`-o` needs a value"),
         (["a.cu", "-o", "a.cu"], 2, "would write over the input"),

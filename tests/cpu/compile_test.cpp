@@ -148,7 +148,7 @@ TEST_P(CpuCompile, ReportsErrorsInTheSourcesOwnTerms) {
   EXPECT_THAT(message("__device__ int k() { return 1; }"), AllOf(HasSubstr("__global__ function"), quiet));
   EXPECT_THAT(message("__device__ int helper(int); __global__ void k(int* a) { *a = helper(*a); }"),
               AllOf(HasSubstr("`helper(int)` is used"), quiet));
-  EXPECT_THAT(message(R"(__global__ void k(int* a) { asm("mov.u32 %0, %%laneid;" : "=r"(*a)); })"),
+  EXPECT_THAT(message(R"(__global__ void k(int* a) { asm("mov.u32 %0, %%smid;" : "=r"(*a)); })"),
               AllOf(HasSubstr("mov.u32"), quiet));
 }
 

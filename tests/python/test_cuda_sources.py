@@ -99,8 +99,39 @@ def test_a_pointer_to_bfloat16_takes_only_bits(cuda_cpp):
 
 
 def test_a_function_that_cpu_lacks_is_named_where_it_is_used(cpu):
-    with pytest.raises(kl.CompileError, match="cannot run the packed-byte"):
-        kl.Kernel("__global__ void k(int* a) { *a = __vadd4(*a, 1); }").compile()
+    with pytest.raises(kl.CompileError, match="cannot run the DPX"):
+        kl.Kernel("__global__ void k(int* a) { *a = __vimax3_s32(*a, 1, 2); }").compile()
+
+
+@pytest.mark.parametrize("check", [False, True])
+def test_inline_ptx_and_packed_bytes(cuda_cpp, check):
+    kernel = kl.Kernel("""__global__ void k(unsigned* a) {
+          unsigned lane, field;
+          asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+          asm("bfe.u32 %0, %1, 8, 16;" : "=r"(field) : "r"(a[threadIdx.x]));
+          a[threadIdx.x] = __vaddus4(field, lane << 8 | lane);
+        }""")
+    words = np.random.default_rng(1).integers(0, 2**32, 64, np.uint32)
+    expected = np.minimum(words.view(np.uint8).reshape(64, 4)[:, 1:3] + np.arange(64)[:, None] % 32, 255)
+    assert kernel(words, block=64, grid=1, check=check).a.tolist() == (expected @ [1, 256]).tolist()
+
+
+def test_a_warps_product_of_matrices(cuda_cpp):
+    kernel = kl.Kernel("""#include <mma.h>
+        using namespace nvcuda::wmma;
+        __global__ void k(const half* a, const half* b, float* c) {
+          fragment<matrix_a, 16, 16, 16, half, row_major> left;
+          fragment<matrix_b, 16, 16, 16, half, col_major> right;
+          fragment<accumulator, 16, 16, 16, float> sum;
+          load_matrix_sync(left, a, 16);
+          load_matrix_sync(right, b, 16);
+          fill_fragment(sum, 1.f);
+          mma_sync(sum, left, right, sum);
+          store_matrix_sync(c, sum, 16, mem_row_major);
+        }""")
+    a, b = np.random.default_rng(2).integers(-9, 9, (2, 16, 16)).astype(np.float16)
+    product = kernel(a, b, np.zeros((16, 16), np.float32), block=32, grid=1).c
+    assert product.tolist() == (a @ b.T + 1).tolist()
 
 
 def test_ordered_atomics(cuda_cpp):

@@ -12,7 +12,7 @@
 namespace cg = cooperative_groups;
 typedef unsigned long long Long;
 
-__managed__ unsigned wrong_line;
+__device__ unsigned wrong_line;
 #define SAME(got, expected) \
   if ((got) != (expected)) wrong_line = __LINE__
 #define ON_WORDS(name, instruction, operands, ...)                                         \
@@ -182,7 +182,9 @@ int main() {
   cudaMallocManaged(&memory, 1024);
   instructions<<<1, 32>>>(0x87654321, 2.5f, memory);
   OK(cudaDeviceSynchronize());
-  if (wrong_line != 0) ++failures, printf("line %u is not so\n", wrong_line);
+  unsigned line;
+  cudaMemcpyFromSymbol(&line, wrong_line, sizeof line);
+  if (line != 0) ++failures, printf("line %u is not so\n", line);
 
   matrices<half, float, 16, 16, true>();
   matrices<half, float, 32, 8, false>();

@@ -18,7 +18,7 @@ __global__ void draw(float* out) {
 
 __global__ void lanes(unsigned* out) {
   unsigned lane;
-  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  asm("{ bra over; over: mov.u32 %0, %%laneid; }" : "=r"(lane));
   out[threadIdx.x] = lane;
 }
 

@@ -166,7 +166,11 @@ Strings DeviceFile::kernel_symbols() const {
   return symbols;
 }
 
-std::string kernel_symbol(std::string_view tag) { return "_Z" + replaced(tag, "Z4mainE", "Z9__kl_mainE"); }
+std::string kernel_symbol(std::string_view tag) {
+  // In device code the tag's type is the second thing of its name, so Clang numbers it.
+  if (tag.ends_with("_0")) tag.remove_suffix(2);
+  return "_Z" + replaced(tag, "Z4mainE", "Z9__kl_mainE");
+}
 
 std::string kernel_name(const std::string& symbol) {
   std::string name = replaced(demangled(symbol), "__kl_main", "main");

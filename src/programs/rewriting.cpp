@@ -88,6 +88,7 @@ class Rewriter {
     if (word == "void" && words_[at + 1] == "*") rewrite_cast(at);
     if (!words_.is_system(at) && among(word, cpu::lockstep_words)) result_.may_need_lockstep = true;
     if (among(word, "texture surface") && words_[at + 1] == "<") rewrite_reference(at);
+    if (word == "clock" && !is_host()) rewrite_clock(at);
     // The device's copy has another name. With this, its lambdas' names are mangled as the host's are.
     if (word == "main" && !is_host() && at >= block_end_ && words_[at + 1] == "(" &&
         !has(statement_, at, "extern :"))
@@ -175,6 +176,14 @@ class Rewriter {
     insert_after(end - 1, ")");
   }
 
+  /// A kernel's `clock()` counts at the device's rate, and the C library's a thousand times as slowly.
+  void rewrite_clock(std::size_t at) {
+    const bool is_declared = is_identifier(words_[at - 1]) && words_[at - 1] != "return";
+    if (!words_.is_system(at) && words_.spells(at + 1, "()") && !is_declared &&
+        !among(words_[at - 1], ". :") && !words_.spells(at - 2, "->"))
+      replace(at, at, "clock64");
+  }
+
   void rewrite_shared(std::size_t at) {
     // `alignas` may follow an attribute, which `__shared__` is to CUDA, but not the host's storage class.
     if (const std::size_t last = words_.partner(at + 2);
@@ -216,7 +225,8 @@ class Rewriter {
     const std::size_t end = words_.partner(body);
     if (is_host()) {
       const std::string adding = fmt::format(
-          "struct __kl_adder {{ static int __add() {{ return ::__kl::add_function<{}>(__kl_record); }} }}; "
+          "struct __kl_adder {{ static int __add() {{ return ::__kl::add_function(__kl_record, (void "
+          "(*)({}))0); }} }}; "
           "(void)&::__kl::at_load<__kl_adder>; ",
           join(types, ", "));
       replace(body, end,

@@ -131,8 +131,11 @@ void write_link_stub(const fs::path& path) {
   const std::string library = read_file(own_library_path(), max_bytes);
   std::string source;
   for (const std::string_view name : ElfFile(library).exports()) {
-    if (name.starts_with("kernlink_") && !name.starts_with("kernlink_tls_"))
+    if (name.starts_with("kernlink_tls_")) {
+      source += fmt::format("__thread char {};\n", name);
+    } else if (name.starts_with("kernlink_")) {
       source += fmt::format("void {}() {{}}\n", name);
+    }
   }
   const cpu::Workspace workspace(false);
   const cpu::Outcome outcome = cpu::run_program({device_compiler().program(), "-shared", "-fPIC", "-xc",

@@ -145,7 +145,9 @@ def test_make_with_a_toolkit_a_shared_library_and_only_gcc(kernlink):
 
 def test_cmakes_cuda_language_takes_the_toolkit(kernlink):
     kernlink("cc", "--toolkit", "toolkit")
-    (kernlink.folder / "saxpy.cu").write_text(SAXPY)
+    (kernlink.folder / "saxpy.cu").write_text(
+        SAXPY + "__device__ int first() { extern __shared__ int all[]; return all[0]; }"
+    )
     (kernlink.folder / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.20)\nproject(saxpy LANGUAGES CXX CUDA)\n"
         "find_package(CUDAToolkit REQUIRED)\nadd_executable(saxpy saxpy.cu)\n"

@@ -286,7 +286,10 @@ std::string Compiler::compile_bitcode(std::string_view bitcode) const {
   Arguments command{program_};
   append(command, flags(Subject::kernel));
   append(command, {"-w", "-c", workspace.write("kernel.bc", bitcode), "-o", workspace.path("kernel.o")});
-  const Outcome outcome = run_program(command);
+  // It usually takes tenths of a second, but LLVM 22's vectoriser never ends on some long chains of uniform
+  // values.
+  constexpr unsigned most_seconds = 20;
+  const Outcome outcome = run_program(command, most_seconds);
   if (!produced(outcome, workspace.path("kernel.o"))) throw CompileError(outcome.output);
   return workspace.read("kernel.o");
 }

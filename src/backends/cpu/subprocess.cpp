@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -60,11 +61,13 @@ pid_t start(const std::vector<std::string>& arguments, int output) {
 
 }  // namespace
 
-Outcome run_program(const std::vector<std::string>& arguments) {
+Outcome run_program(const std::vector<std::string>& arguments, unsigned most_seconds) {
   // Unlike a pipe, a file does not leave us waiting if another thread forks and its child keeps it open.
   const Descriptor output(memfd_create("kernlink-log", MFD_CLOEXEC));
   if (output.number() < 0) fail_system("make a file for the compiler's messages");
   const pid_t child = start(arguments, output.number());
+  if (const rlimit limit{most_seconds, most_seconds}; most_seconds > 0)
+    prlimit(child, RLIMIT_CPU, &limit, nullptr);
 
   // Where the host program ignores SIGCHLD the status is lost and stays 0, so callers check their results
   // too.

@@ -12,7 +12,7 @@ struct Outcome {
 };
 
 /// Runs a program from PATH to its end, in the C locale and with no shell. Throws DeviceError if it cannot be
-/// started or is killed.
-Outcome run_program(const std::vector<std::string>& arguments);
+/// started or is killed, as it is once it has used `most_seconds` of a processor's time, unless that is 0.
+Outcome run_program(const std::vector<std::string>& arguments, unsigned most_seconds = 0);
 
 }  // namespace kernlink::cpu

@@ -109,7 +109,7 @@ inline void* known(const volatile void* __other) { return const_cast<void*>(__ot
 
 /// The same for a module's kernel, whose address is that of its record.
 template <class... _Types>
-int add_function(const Kernel& __kernel) {
+int add_function(const Kernel& __kernel, void (*)(_Types...)) {
   const Slot __slots[] = {{sizeof(_Types), alignof(_Types)}..., {}};
   const Caller __caller = [](const void* __record, void** __values) {
     __kl::call<_Types...>([&](auto&... __each) { __kl::launch(*(const Kernel*)__record, __each...); },

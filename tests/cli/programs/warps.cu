@@ -37,6 +37,27 @@ __global__ void low_bits(int count) {
   counts[3] = (1u << count) - 1;
 }
 
+// The lanes past the eighth add nothing.
+__global__ void sum_of_eight() {
+  int sum = threadIdx.x + 1;
+  for (int step = 16; step > 0; step /= 2) sum += __shfl_down_sync(0xff, sum, step);
+  tickets[threadIdx.x] = sum;
+}
+
+// It waits, so it runs as loops.
+__global__ void descend(int depth) {
+  __syncthreads();
+  atomicAdd(&counts[0], 1);
+  if (depth > 0) descend<<<1, 2>>>(depth - 1);
+}
+
+__global__ void time_a_pause() {
+  const clock_t start = clock();
+  const long long wide_start = clock64();
+  while (clock64() < wide_start + 100000) continue;
+  counts[1] = unsigned(clock() - start) >= 100000;
+}
+
 int main(int count, char**) {
   part<<<1, 32>>>();
   OK(cudaDeviceSynchronize());
@@ -45,5 +66,16 @@ int main(int count, char**) {
   low_bits<<<1, 1>>>(count > 1 ? 32 : 3);
   OK(cudaDeviceSynchronize());
   EXPECT(counts[2] == 32 && tickets[31] == 31 && counts[3] == (count > 1 ? -1 : 7));
+  counts[0] = 0;
+  descend<<<1, 2>>>(2);
+  time_a_pause<<<1, 1>>>();
+  OK(cudaDeviceSynchronize());
+  EXPECT(counts[0] == 2 + 4 + 8 && counts[1] == 1);
+  // A checked run rightly finds that this is undefined.
+  if (getenv("KERNLINK_CHECK") == nullptr) {
+    sum_of_eight<<<1, 8>>>();
+    OK(cudaDeviceSynchronize());
+    EXPECT(tickets[0] == 36);
+  }
   return verdict();
 }

@@ -174,13 +174,13 @@ class AccessChecker final : public __kl_cpu::Watcher, public Checker {
 
   void fence(bool for_device) override { ordering_.fence(for_device); }
 
-  unsigned long long stray(unsigned long long own, int lane, const void* frame) override {
+  unsigned long long stray(int lane, const void* frame) override {
     const CallPath path = path_from(frame);
     strays_.found.try_emplace(path, Finding{.kind = Found::stray, .access = ordering_.now(), .offset = lane});
     const auto& trial = strays_.trial;
-    // A GPU's is some lane's value, which a kernel may multiply by 0.
+    // A GPU's is zero or some lane's value, which a kernel may multiply by 0.
     return trial && trial->only.value_or(path) == path && trial->bits != Strays::not_a_number ? trial->bits
-                                                                                              : own;
+                                                                                              : 0;
   }
 
   void write_surface() override { left_traces_ = true; }

@@ -161,8 +161,8 @@ class Watcher {
   virtual void arrive(Meeting meeting, unsigned key, const void* frame) = 0;
   virtual void resume(unsigned thread, Meeting meeting, unsigned members) = 0;
   virtual void fence(bool for_device) = 0;
-  /// The value that a shuffle gets from a lane that takes no part.
-  virtual unsigned long long stray(unsigned long long own, int lane, const void* frame) = 0;
+  /// The value that a shuffle gets from a lane that takes no part: zero, except in a trial.
+  virtual unsigned long long stray(int lane, const void* frame) = 0;
   virtual void write_surface() = 0;
 
   virtual void* allocate(unsigned long bytes) = 0;

@@ -57,20 +57,20 @@ unsigned long long to_bits(T value) {
   return bits;
 }
 
-/// What a shuffle gets from a lane that takes no part: the caller's own value, unless the checker tries
-/// another.
-__KL_NOTING inline unsigned long long stray(unsigned long long own, [[maybe_unused]] int source) {
+/// What a shuffle gets from a lane that takes no part, unless the checker tries another value. CUDA leaves it
+/// undefined, but GPUs give zero, and sums that NVIDIA publishes count on that.
+__KL_NOTING inline unsigned long long stray([[maybe_unused]] int source) {
 #ifdef __KL_CHECKED
-  own = __KL_WATCHED(stray(own, source, __builtin_frame_address(0)));
+  return __KL_WATCHED(stray(source, __builtin_frame_address(0)));
+#else
+  return 0;
 #endif
-  return own;
 }
 
 template <class T>
 T shuffle(unsigned mask, T value, int source) {
   const Reply& reply = meet(Meeting::lanes, mask, to_bits(value));
-  const unsigned long long bits =
-      members_of(reply) >> source & 1 ? value_of(reply, source) : stray(to_bits(value), source);
+  const unsigned long long bits = members_of(reply) >> source & 1 ? value_of(reply, source) : stray(source);
   __builtin_memcpy(&value, &bits, sizeof value);
   return value;
 }

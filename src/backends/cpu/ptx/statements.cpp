@@ -25,9 +25,10 @@ class StatementReader {
     // The host's assembly is seldom ended by a semicolon, and a symbol's name never is.
     if (ptx.find(';') == ptx.npos) return {};
     for (int list = 0; list < 2 && take(":"); ++list) {
-      do {
-        if (current().starts_with('"') && !read_operand()) return {};
-      } while (take(","));
+      // nvcc needs no comma between operands.
+      for (; current().starts_with('"'); take(",")) {
+        if (!read_operand()) return {};
+      }
     }
     // The translation says by itself what it changes.
     if (take(":")) {

@@ -19,7 +19,7 @@ constexpr std::string_view idle_switches =
     "no-device-link Wno-deprecated-declarations allow-unsupported-compiler display-error-number err-no "
     "forward-unknown-to-host-linker Wreorder Wext-lambda-captures-this use-fast-math";
 constexpr std::string_view idle_settings =
-    "cudart cudadevrt default-stream t threads m machine Xnvlink nvlink-options Xfatbin keep-dir Werror "
+    "cudart cudadevrt t threads m machine Xnvlink nvlink-options Xfatbin keep-dir Werror "
     "compress-mode static-global-template-stub device-entity-has-hidden-visibility";
 /// What the runtime has of these is in Kernlink's library, and the linker names any call that it lacks.
 constexpr std::string_view nvidias_libraries =
@@ -168,6 +168,8 @@ class Reader {
             options.end(),
             {exists(fs::path(folder) / "cuda_runtime_api.h", ignored) ? "-idirafter" : usual, folder});
       }
+    } else if (is("default-stream")) {
+      if (value() == "per-thread") options.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM");
     } else if (is("include pre-include")) {
       options.insert(options.end(), {"-include", value()});
     } else if (is("M MM generate-dependencies generate-nonsystem-dependencies")) {

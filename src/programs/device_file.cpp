@@ -166,6 +166,19 @@ Strings DeviceFile::kernel_symbols() const {
   return symbols;
 }
 
+Strings DeviceFile::undefined_symbols() const {
+  const std::string bytes = object_of(*this, {false, Lanes::independent, false});
+  const ElfFile object(bytes);
+  Strings symbols;
+  for (const Symbol& symbol : object.symbols()) {
+    const auto starts = [&](std::string_view start) { return symbol.name.starts_with(start); };
+    if (!symbol.defined() && symbol.type != STT_TLS && is_identifier(symbol.name) &&
+        std::ranges::none_of(split("__kl _ZN8__kl kernlink _GLOBAL", ' '), starts))
+      symbols.emplace_back(symbol.name);
+  }
+  return symbols;
+}
+
 std::string kernel_symbol(std::string_view tag) {
   // In device code the tag's type is the second thing of its name, so Clang numbers it.
   if (tag.ends_with("_0")) tag.remove_suffix(2);

@@ -32,6 +32,8 @@ struct DeviceFile {
   void verify() const;
   /// The mangled name of each kernel's `Entry`. Throws CompileError.
   Strings kernel_symbols() const;
+  /// The mangled names of what its device code uses and does not define. Throws CompileError.
+  Strings undefined_symbols() const;
   /// The kernel whose `Entry` has this mangled name. It may call the functions of `others`. Throws
   /// CompileError.
   Binary kernel(const std::string& symbol, bool checked, std::span<const DeviceFile* const> others) const;

@@ -231,8 +231,13 @@ class Build {
         file.source_for_clang = source_for_clang(input, for_device, rewriting);
     }
 
-    const std::string data = fmt::format(".pushsection .rodata\n.Lkl_data: .incbin {}\n.popsection",
-                                         in_quotes(workspace_.write("device.bin", file.packed())));
+    std::string data = fmt::format(".pushsection .rodata\n.Lkl_data: .incbin {}\n.popsection",
+                                   in_quotes(workspace_.write("device.bin", file.packed())));
+    if (file.is_relocatable) {
+      // Each device function has a twin in the host's code. Naming it takes its object out of an archive.
+      verified.get();
+      for (const std::string& symbol : file.undefined_symbols()) data += "\n.globl " + symbol;
+    }
     const std::string source =
         fmt::format("{}\n__asm__({});\n", for_host.text, replaced(in_quotes(data), "\n", "\\n"));
     // The lines are for a checked run's reports. The user's macros have been expanded, and must not be again.

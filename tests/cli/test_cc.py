@@ -36,6 +36,28 @@ def test_launches_variables_and_several_files(kernlink):
     assert (done.stdout, done.stderr) == ("passed\n", "")
 
 
+def test_device_code_in_an_archive_and_a_default_stream_for_each_thread(kernlink):
+    (kernlink.folder / "twice.cu").write_text("__device__ int twice(int x) { return 2 * x; }\n")
+    (kernlink.folder / "main.cu").write_text(
+        """__device__ int twice(int);
+        __managed__ int value = 3;
+        __global__ void grow() { value = twice(value); }
+        int main() {
+          cudaGraph_t graph;
+          cudaGraphExec_t ready;
+          cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
+          grow<<<1, 1>>>();
+          cudaStreamEndCapture(cudaStreamPerThread, &graph);
+          cudaGraphInstantiate(&ready, graph, cudaGraphInstantiateFlagUseNodePriority);
+          cudaGraphLaunch(ready, 0), cudaGraphLaunch(ready, 0), cudaDeviceSynchronize();
+          return value;
+        }"""
+    )
+    kernlink("cc", "-rdc=true", "-lib", "twice.cu", "-o", "libtwice.a")
+    program = built(kernlink, "-rdc=true", "--default-stream", "per-thread", "main.cu", "-L.", "-ltwice")
+    assert start(kernlink, program).returncode == 12
+
+
 @pytest.mark.parametrize("variables", [{}, {"KERNLINK_CLANG": "none"}, {"KERNLINK_CHECK": "1"}], ids=str)
 @pytest.mark.parametrize("name", ["warps.cu", "pointers.cu", "ptx.cu"])
 def test_warp_idioms_calls_through_pointers_and_ptx(kernlink, name, variables):

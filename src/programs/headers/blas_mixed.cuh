@@ -34,9 +34,9 @@ inline Operand operand(const void* __data, cudaDataType __type, long long __lead
 }
 
 inline Status multiply(const MixedProduct& __product, cudaStream_t __stream) {
-  const cudaError_t __error = __kl_mixed_product(&__product, __stream);
+  const cudaError_t __last = cudaPeekAtLastError(), __error = __kl_mixed_product(&__product, __stream);
   if (__error == cudaSuccess) return CUBLAS_STATUS_SUCCESS;
-  cudaGetLastError();
+  __kl_restore_last_error(__last);
   if (__error == cudaErrorNotSupported) return CUBLAS_STATUS_NOT_SUPPORTED;
   return __error == cudaErrorInvalidValue ? CUBLAS_STATUS_INVALID_VALUE : CUBLAS_STATUS_EXECUTION_FAILED;
 }

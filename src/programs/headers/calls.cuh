@@ -17,6 +17,10 @@ const char* cudaGetErrorString(cudaError_t error) __KL_NAMED(cudaGetErrorString)
 // Errors and the device.
 __KL_CALL(cudaGetLastError, void);
 __KL_CALL(cudaPeekAtLastError, void);
+/// Only the runtime's own calls change its last error, so the driver's and the libraries' put it back.
+__KL_CALL(__kl_restore_last_error, cudaError_t error);
+/// From then on the null stream of the whole process is `cudaStreamPerThread`.
+__KL_CALL(__kl_use_per_thread_streams, void);
 __KL_CALL(cudaGetDeviceCount, int* count);
 __KL_CALL(cudaGetDevice, int* device);
 __KL_CALL(cudaSetDevice, int device);

@@ -8,8 +8,8 @@
 #include <__kl_driver_types.h>
 
 /// The driver's errors are not the runtime's last.
-static __inline__ CUresult __kl_result(cudaError_t __error) {
-  if (__error != cudaSuccess) cudaGetLastError();
+static __inline__ CUresult __kl_result(cudaError_t __last, cudaError_t __error) {
+  __kl_restore_last_error(__last);
   return (CUresult)(__error == cudaErrorInvalidConfiguration ? cudaErrorInvalidValue : __error);
 }
 static __inline__ dim3 __kl_extents(unsigned __x, unsigned __y, unsigned __z) {
@@ -36,8 +36,9 @@ static __inline__ CUresult cuGetErrorString(CUresult __result, const char** __te
 // clang-format off
 /// The body sets `__error`, or starts with `__KL_TRY` the calls that may fail.
 #define __KL_DRIVER(name, parameters, ...) \
-  static __KL_INLINE CUresult name parameters { cudaError_t __error = cudaSuccess; __VA_ARGS__; return __kl_result(__error); }
-#define __KL_TRY(...) if ((__error = (__VA_ARGS__)) != cudaSuccess) return __kl_result(__error)
+  static __KL_INLINE CUresult name parameters { \
+    cudaError_t __last = cudaPeekAtLastError(), __error = cudaSuccess; __VA_ARGS__; return __kl_result(__last, __error); }
+#define __KL_TRY(...) if ((__error = (__VA_ARGS__)) != cudaSuccess) return __kl_result(__last, __error)
 #define __KL_DRIVER_AS(name, parameters, ...) __KL_DRIVER(name, parameters, __error = (__VA_ARGS__))
 
 // The device.

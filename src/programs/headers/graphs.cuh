@@ -4,7 +4,8 @@
 
 // clang-format off
 __KL_AS(cudaGraphInstantiateWithFlags, (cudaGraphExec_t* __ready, cudaGraph_t __graph, unsigned long long __flags __KL_OR(0)),
-        __flags > cudaGraphInstantiateFlagAutoFreeOnLaunch ? cudaErrorNotSupported : cudaGraphClone(__ready, __graph))
+        (__flags & cudaGraphInstantiateFlagDeviceLaunch) != 0 || __flags > 15
+            ? cudaErrorNotSupported : cudaGraphClone(__ready, __graph))
 __KL_AS(cudaGraphInstantiate, (cudaGraphExec_t* __ready, cudaGraph_t __graph, unsigned long long __flags __KL_OR(0)),
         cudaGraphInstantiateWithFlags(__ready, __graph, __flags))
 __KL_AS(cudaGraphExecDestroy, (cudaGraphExec_t __graph), cudaGraphDestroy(__graph))

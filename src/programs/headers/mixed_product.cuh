@@ -16,7 +16,7 @@ struct Operand {
 struct MixedProduct {
   long long m, n, k, batch;
   Operand a, b, c, out;
-  /// A column of `out`'s type, or null.
+  /// A column of `out`'s type, or of the factors' where `out` is int8; or null.
   const void* bias;
   /// Whether negative results become 0.
   bool rectifies;

@@ -40,6 +40,10 @@ typedef struct dim3 {
 // After the types.
 #include <__kl_calls.h>
 
+#if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM) && (defined(__KL_HOST_PASS) || !defined(__NVCC__))
+__attribute__((__constructor__)) static void __kl_choose_streams(void) { __kl_use_per_thread_streams(); }
+#endif
+
 // clang-format off
 // They are inlined, so that a checked run finds the line of the program's own call.
 #define __KL_INLINE __inline__ __attribute__((__always_inline__))

@@ -41,6 +41,7 @@ enum {
   cudaArrayDefault = 0, cudaArrayLayered = 1, cudaArraySurfaceLoadStore = 2, cudaArrayCubemap = 4,
   cudaArrayTextureGather = 8,
   cudaGraphCondAssignDefault = 1, cudaGraphInstantiateFlagAutoFreeOnLaunch = 1, cudaIpcMemLazyEnablePeerAccess = 1,
+  cudaGraphInstantiateFlagUpload = 2, cudaGraphInstantiateFlagDeviceLaunch = 4, cudaGraphInstantiateFlagUseNodePriority = 8,
   cudaStreamAddCaptureDependencies = 0, cudaStreamSetCaptureDependencies = 1,
   cudaCpuDeviceId = -1, cudaInvalidDeviceId = -2,
   cudaSharedmemCarveoutDefault = -1, cudaSharedmemCarveoutMaxL1 = 0, cudaSharedmemCarveoutMaxShared = 100

@@ -81,10 +81,11 @@ void multiply(const __kl::MixedProduct& product, std::int64_t item, Real alpha, 
       "N", "N", &m, &n, &k, &alpha, a.data(), &m, b.data(), &inner, &beta, sums.data(), &m);
 
   const __kl::Operand& out = product.out;
+  const cudaDataType bias_type = out.type == CUDA_R_8I ? product.factors_type : out.type;
   __kl_note_written(out.is_listed ? static_cast<const void* const*>(out.data)[item] : out.data);
   each_element(out, item, m, n, [&]<class T>(T& element, auto row, auto column) {
     double value = sums[row + column * m];
-    if (product.bias != nullptr) value += number_at(product.bias, out.type, row);
+    if (product.bias != nullptr) value += number_at(product.bias, bias_type, row);
     if (product.rectifies) value = std::max(value, 0.0);
     if constexpr (std::is_integral_v<T>)
       value =

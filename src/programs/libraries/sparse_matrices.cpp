@@ -42,10 +42,9 @@ SparseMatrix& matrix_of(cusparseConstSpMatDescr_t handle) { return SparseMatrice
 DenseMatrix& matrix_of(cusparseConstDnMatDescr_t handle) { return DenseMatrices::at(handle); }
 
 cusparseStatus_t sparse_answer(const std::function<void()>& work) {
-  const cudaError_t error = answered(work);
+  const cudaError_t last = cudaPeekAtLastError(), error = answered(work);
   if (error == cudaSuccess) return CUSPARSE_STATUS_SUCCESS;
-  // The library's errors are not the runtime's last.
-  cudaGetLastError();
+  __kl_restore_last_error(last);
   switch (error) {
     case cudaErrorInitializationError: return CUSPARSE_STATUS_NOT_INITIALIZED;
     case cudaErrorMemoryAllocation: return CUSPARSE_STATUS_ALLOC_FAILED;
@@ -117,6 +116,8 @@ cusparseStatus_t cusparseCsrSetStridedBatch(cusparseSpMatDescr_t matrix, int bat
   return sparse_answer([&] {
     SparseMatrix& own = matrix_of(matrix);
     require(batch > 0 && own.format == CUSPARSE_FORMAT_CSR);
+    // A lone matrix serves every item of a product's batch.
+    if (batch == 1) bounds_step = values_step = 0;
     own.batch = batch, own.bounds_step = bounds_step, own.values_step = values_step;
   });
 }

@@ -45,6 +45,8 @@ void tell(const std::string& message) {
 cudaError_t cudaPeekAtLastError() { return kernlink::runtime::last_error; }
 cudaError_t cudaGetLastError() { return std::exchange(kernlink::runtime::last_error, cudaSuccess); }
 
+cudaError_t __kl_restore_last_error(cudaError_t error) { return kernlink::runtime::last_error = error; }
+
 const char* cudaGetErrorName(cudaError_t error) {
 #define __KL_ERROR(name, code, text) \
   if (error == (code)) return "cuda" #name;

@@ -1,5 +1,6 @@
 #include "programs/runtime/streams.hpp"
 
+#include <atomic>
 #include <chrono>
 #include <optional>
 
@@ -31,10 +32,16 @@ namespace {
 using Streams = Handles<CUstream_st>;
 using Events = Handles<CUevent_st>;
 
+std::atomic<bool> is_null_per_thread = false;
+
+bool is_legacy(cudaStream_t handle) {
+  return handle == cudaStreamLegacy || (handle == nullptr && !is_null_per_thread);
+}
+
 CUstream_st& stream_of(cudaStream_t handle) {
   thread_local CUstream_st legacy, per_thread;
-  if (handle == nullptr || handle == cudaStreamLegacy) return legacy;
-  return handle == cudaStreamPerThread ? per_thread : Streams::at(handle);
+  if (is_legacy(handle)) return legacy;
+  return handle == nullptr || handle == cudaStreamPerThread ? per_thread : Streams::at(handle);
 }
 
 }  // namespace
@@ -50,6 +57,11 @@ bool is_capturing(cudaStream_t stream) { return stream_of(stream).graph() != nul
 }  // namespace kernlink::runtime
 
 using namespace kernlink::runtime;
+
+cudaError_t __kl_use_per_thread_streams() {
+  is_null_per_thread = true;
+  return cudaSuccess;
+}
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
   return answered([&] {
@@ -142,7 +154,7 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
 
 cudaError_t __kl_begin_capture(cudaStream_t stream, cudaGraph_t graph) {
   return answered([&] {
-    require(stream != nullptr && stream != cudaStreamLegacy, cudaErrorStreamCaptureUnsupported);
+    require(!is_legacy(stream), cudaErrorStreamCaptureUnsupported);
     require(stream_of(stream).graph() == nullptr, cudaErrorIllegalState);
     stream_of(stream).capture = std::make_shared<CUgraph_st*>(
         graph != nullptr ? &Graphs::at(graph) : Graphs::add(std::make_unique<CUgraph_st>()));

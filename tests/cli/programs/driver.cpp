@@ -1,5 +1,6 @@
 // The driver API and NVRTC. The argument is the file that module.cu was compiled to.
 #include <cuda.h>
+#include <cuda_runtime.h>
 #include <nvrtc.h>
 #include <string.h>
 
@@ -145,6 +146,9 @@ int main(int, char** arguments) {
   DONE(cuGetErrorName(CUDA_ERROR_NOT_FOUND, &name));
   EXPECT(strcmp(name, "CUDA_ERROR_NOT_FOUND") == 0);
   DONE(cuMemAlloc(&values, 16));
+  // The driver's error does not take the place of the runtime's.
+  cudaSetDevice(99);
+  EXPECT(cuMemFree(values + 1) == CUDA_ERROR_INVALID_VALUE && cudaGetLastError() == cudaErrorInvalidDevice);
   modules(arguments[1], values);
   compiling(values);
   mapping();

@@ -85,6 +85,15 @@ __global__ void instructions(unsigned x, float real, unsigned* memory) {
   float fused;
   asm("fma.rn.sat.f32 %0, %1, %1, 0.5;" : "=f"(fused) : "f"(real));
   SAME(fused, 1.0f);
+  // The square of 1 + 2^-12 rounds to 1 + 2^-11. A fused sum would keep its last 2^-24.
+  asm("mul.rn.f32 %0, %1, %1; add.rn.f32 %0, %0, 0fBF801000;" : "=f"(fused) : "f"(real - 1.499755859375f));
+  SAME(fused, 0.0f);
+  asm("add.f32 %0, %1, 0d4000000000000000;" : "=f"(fused) : "f"(real));
+  SAME(fused, 4.5f);
+  asm("mov.s64 %0, -0x80000000;" : "=l"(wide));
+  SAME(wide, 0xffffffff80000000ull);
+  asm("{ .reg .u32 clock; mov.u32 clock, 6; add.u32 %0, clock, 1; }" : "=r"(low));
+  SAME(low, 7u);
 
   unsigned lane, mask, sum = threadIdx.x;
   asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
@@ -173,6 +182,8 @@ __global__ void staged(const unsigned* numbers, unsigned* total) {
   __shared__ cg::block_tile_memory<128> scratch;
   const auto half = cg::tiled_partition<64>(cg::this_thread_block(scratch));
   const unsigned of_half = cg::reduce(half, turned[127 - own], cg::plus<unsigned>());
+  // One tile meets while the other goes on.
+  if (half.meta_group_rank() == 1) half.sync();
   if (half.thread_rank() == 5)
     cuda::atomic_ref<unsigned, cuda::thread_scope_device>(*total) += of_half << half.meta_group_rank();
 }

@@ -145,7 +145,7 @@ struct thread_block_tile : coalesced_group {
   static constexpr unsigned size() { return __count; }
 };
 
-/// A tile of several warps. It meets by a barrier, so all of the block's tiles must make the same calls.
+/// A tile of several warps.
 template <unsigned __count>
 struct __WideTile {
   static constexpr unsigned num_threads() { return __count; }
@@ -153,7 +153,17 @@ struct __WideTile {
   static unsigned thread_rank() { return thread_block::__block_rank() % __count; }
   static unsigned meta_group_rank() { return thread_block::__block_rank() / __count; }
   static unsigned meta_group_size() { return (thread_block().size() + __count - 1) / __count; }
-  static void sync() { thread_block::sync(); }
+  /// How often the tile's threads have come to `sync`, in all.
+  static unsigned* __arrivals() {
+    static __shared__ unsigned __kl_arrivals[1024 / __count];
+    return __kl_arrivals + meta_group_rank();
+  }
+  static void sync() {
+#ifndef __KL_HOST_PASS
+    const unsigned __phase = __nv_atomic_fetch_add(__arrivals(), 1u, __NV_ATOMIC_ACQ_REL) / __count;
+    while (__nv_atomic_load_n(__arrivals(), __NV_ATOMIC_ACQUIRE) / __count == __phase) continue;
+#endif
+  }
   /// Its warps lie in the block as its own do.
   static unsigned __tile(unsigned __narrow) { return thread_block().__tile(__narrow); }
 
@@ -200,6 +210,9 @@ __KL_WIDE_TILE(512)
 template <unsigned __count, class _Parent>
 thread_block_tile<__count, _Parent> tiled_partition(const _Parent& __parent) {
   if constexpr (__count > 32) {
+    __parent.sync();
+    if (__WideTile<__count>::thread_rank() == 0) *__WideTile<__count>::__arrivals() = 0;
+    __parent.sync();
     return {};
   } else {
     return thread_block_tile<__count, _Parent>(coalesced_group(__parent.__tile(__count),

@@ -13,9 +13,9 @@
 namespace kernlink::cpu {
 namespace {
 
-/// Hints for caches, the spaces and scopes that are all one here, and rounding that is the host's own.
+/// Hints for caches and for precision, and the spaces and scopes that are all one here.
 constexpr std::string_view idle_modifiers =
-    "rn approx full sync aligned to global nc ca cs lu wb wt L1 L2 gl gpu sys sc weak";
+    "approx full sync aligned to global nc ca cs lu wb wt L1 L2 gl gpu sys sc weak";
 
 /// Thrown for PTX that is not known here.
 struct Unknown {};
@@ -75,6 +75,8 @@ struct Instruction {
   /// The number of elements that a load or a store moves.
   std::size_t width = 1;
   bool flushes_subnormals = false, saturates = false, sets_carry = false;
+  /// An instruction that names its rounding is never fused with another.
+  bool rounds = false;
 
   explicit Instruction(std::string_view opcode) {
     for (const std::string_view part : split(opcode, '.')) {
@@ -85,6 +87,8 @@ struct Instruction {
         width = part[1] - '0';
       } else if (part == "ftz") {
         flushes_subnormals = true;
+      } else if (part == "rn") {
+        rounds = true;
       } else if (part == "sat") {
         saturates = true;
       } else if (part == "cc" && among(name, "addc subc madc.lo madc.hi")) {
@@ -155,12 +159,18 @@ class Translator {
     require_known(!operand.empty());
     if (operand[0] == '!') return "!" + variable(trimmed(operand.substr(1)));
     if (operand[0] == '{') return packed(operands_in(inside(operand, "{}")), type);
+    if (registers_.contains(without_percents(operand))) return variable(operand);
     if (const std::string_view special = meaning_of_register(without_percents(operand)); !special.empty())
       return fmt::format("::__kl_cpu::__u64({})", special);
     if (!is_digit(operand[0]) && operand[0] != '-') return variable(operand);
-    if (among(operand.substr(0, 2), "0f 0F 0d 0D")) return fmt::format("0x{}ull", operand.substr(2));
+    if (among(operand.substr(0, 2), "0f 0F 0d 0D")) {
+      const PtxType written{'f', among(operand.substr(0, 2), "0f 0F") ? 32 : 64};
+      const std::string bits = fmt::format("0x{}ull", operand.substr(2));
+      return type.kind == 'f' && type.bits != written.bits ? type.word_of(written.value_of(bits)) : bits;
+    }
+    // PTX's integers have 64 bits.
     return type.kind == 'f' ? type.word_of(std::string(operand))
-                            : fmt::format("::__kl_cpu::__u64({})", operand);
+                            : fmt::format("::__kl_cpu::__u64({}ll)", operand);
   }
 
   std::string packed(const std::vector<std::string_view>& parts, const PtxType& whole) const {
@@ -252,6 +262,10 @@ class Translator {
     }
     sources.push_back(fmt::arg("bits", instruction.types.back().bits));
     sources.push_back(fmt::arg("F", instruction.types.front().text()));
+    if (instruction.rounds && among(instruction.name, "add sub mul")) {
+      const char prefix = instruction.types.back().bits == 32 ? 'f' : 'd';
+      return fmt::vformat(fmt::format("::__{}{}_rn({{0}}, {{1}})", prefix, instruction.name), sources);
+    }
     return fmt::vformat(meaning.code, sources);
   }
 

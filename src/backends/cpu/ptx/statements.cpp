@@ -27,7 +27,7 @@ class StatementReader {
     for (int list = 0; list < 2 && take(":"); ++list) {
       // nvcc needs no comma between operands.
       for (; current().starts_with('"'); take(",")) {
-        if (!read_operand()) return {};
+        if (!read_operand(ptx.find('@') != ptx.npos)) return {};
       }
     }
     // The translation says by itself what it changes.
@@ -69,7 +69,8 @@ class StatementReader {
     return text;
   }
 
-  bool read_operand() {
+  /// Where `may_skip`, an instruction has a guard, so an output may keep the value that it had.
+  bool read_operand(bool may_skip) {
     const std::string constraint = literal();
     if (constraint.empty() || current() != "(") return false;
     std::string expression;
@@ -94,7 +95,7 @@ class StatementReader {
       value = fmt::format("::__kl_cpu::__to_word(({}){})", constraint.back() == 'f' ? "float" : "double",
                           expression);
     inputs_ +=
-        fmt::format("[[maybe_unused]] ::__kl_cpu::__u64 {} = {}; ", word, constraint[0] == '=' ? "0" : value);
+        fmt::format("[[maybe_unused]] ::__kl_cpu::__u64 {} = {}; ", word, constraint[0] == '=' && !may_skip ? "0" : value);
     return true;
   }
 

@@ -75,7 +75,8 @@ void set_default_device(Device device);
 /// Whether `Device(name)` exists. Throws ArgumentError for a name that no device could have.
 bool available(std::string_view name);
 
-/// A kind of device ("cuda", "opencl" or "cpu") of which there is none, with the cause and what to install.
+/// A kind of device ("cuda", "opencl" or "cpu") of which none works, or one device that does not while others
+/// of its kind do, with the cause and what to install.
 struct AbsentDevice {
   std::string name;
   std::string reason;

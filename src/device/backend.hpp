@@ -15,6 +15,7 @@
 #include "device/stand_ins.hpp"
 #include "device/texture.hpp"
 #include "kernlink/device.hpp"
+#include "kernlink/error.hpp"
 #include "kernlink/kernel.hpp"
 
 // The seam between the library and a kind of device. It holds no algorithm.
@@ -309,13 +310,26 @@ class Backend {
   Capabilities capabilities_;
 };
 
-using Backends = std::vector<std::unique_ptr<Backend>>;
+/// The devices of one back end. One that fails does not hide the others.
+struct Discovery {
+  std::vector<std::unique_ptr<Backend>> backends;
+  std::vector<AbsentDevice> failed;
 
-// Each of these is called once. It returns at least one device, or throws DeviceError with the cause and what
+  template <class Make>
+  void try_to_add(std::string name, const Make& make) {
+    try {
+      backends.push_back(make());
+    } catch (const DeviceError& error) {
+      failed.push_back({std::move(name), error.what()});
+    }
+  }
+};
+
+// Each of these is called once. Where there is no device to try, it throws DeviceError with the cause and what
 // to install.
-Backends discover_cuda();
-Backends discover_opencl();
-Backends discover_cpu();
+Discovery discover_cuda();
+Discovery discover_opencl();
+Discovery discover_cpu();
 
 /// CUDA's compiler, for a GPU that need not be there.
 class CrossCompiler {

@@ -13,7 +13,7 @@
 namespace kernlink {
 
 #ifndef KERNLINK_WITH_CUDA
-Backends discover_cuda() {
+Discovery discover_cuda() {
   fail<DeviceError>("this build has no CUDA support; install the CUDA toolkit, and build Kernlink again");
 }
 const CrossCompiler& cuda_compiler() {
@@ -21,7 +21,7 @@ const CrossCompiler& cuda_compiler() {
 }
 #endif
 #ifndef KERNLINK_WITH_OPENCL
-Backends discover_opencl() {
+Discovery discover_opencl() {
   fail<DeviceError>("this build has no OpenCL support; install opencl-c-headers, and build Kernlink again");
 }
 #endif
@@ -33,7 +33,7 @@ void trim_devices_in_host_memory();
 /// The devices of one back end, which are looked for at first need.
 class Family {
  public:
-  Family(std::string_view name, Language language, Backends (*discover)())
+  Family(std::string_view name, Language language, Discovery (*discover)())
       : name(name), language(language), discover_(discover) {}
 
   const std::string_view name;
@@ -47,7 +47,10 @@ class Family {
     settings::memory_limit();
     on_host_shortage(trim_devices_in_host_memory);
     try {
-      for (auto& backend : discover_()) contexts_.push_back(std::make_unique<Context>(std::move(backend)));
+      Discovery found = discover_();
+      for (auto& backend : found.backends) contexts_.push_back(std::make_unique<Context>(std::move(backend)));
+      failed_ = std::move(found.failed);
+      if (contexts_.empty()) absence_ = failed_.at(0).reason;
     } catch (const DeviceError& error) {
       absence_ = error.what();
     }
@@ -61,13 +64,19 @@ class Family {
     contexts();
     return absence_;
   }
+  /// The devices that are there and cannot be used.
+  const std::vector<AbsentDevice>& failed() {
+    contexts();
+    return failed_;
+  }
 
  private:
-  Backends (*const discover_)();
+  Discovery (*const discover_)();
   Mutex mutex_;
   std::atomic<bool> searched_ = false;
   std::vector<std::unique_ptr<Context>> contexts_;
   std::string absence_;
+  std::vector<AbsentDevice> failed_;
 };
 
 struct Registry {
@@ -145,6 +154,9 @@ Device::Device(std::string_view name) {
   const auto [family, spelling] = parse_name(name);
   context_ = find_context(*family, spelling);
   if (context_ != nullptr) return;
+  for (const AbsentDevice& failed : family->failed()) {
+    if (failed.name == spelling) fail<DeviceError>("{} is not available: {}", spelling, failed.reason);
+  }
   if (family->contexts().empty()) fail<DeviceError>("{} is not available: {}", spelling, family->absence());
   std::vector<std::string> names;
   for (const auto& context : family->contexts()) names.push_back(context->info().name);
@@ -201,7 +213,11 @@ bool available(std::string_view name) {
 std::vector<AbsentDevice> absent_devices() {
   std::vector<AbsentDevice> absent;
   for (Family* family : immortal<Registry>().families) {
-    if (family->contexts().empty()) absent.push_back({std::string(family->name), family->absence()});
+    if (family->contexts().empty()) {
+      absent.push_back({std::string(family->name), family->absence()});
+    } else {
+      absent.insert(absent.end(), family->failed().begin(), family->failed().end());
+    }
   }
   return absent;
 }

@@ -14,7 +14,7 @@ class Nvrtc : public testing::Test {
  protected:
   void SetUp() override {
     try {
-      compiler_ = std::make_unique<kl::cuda::Compiler>(13);
+      compiler_ = std::make_unique<kl::cuda::Compiler>(kl::cuda::Machine{.driver_version = 13000});
     } catch (const kl::DeviceError& error) {
       GTEST_SKIP() << error.what();
     }
@@ -66,6 +66,18 @@ TEST_F(Nvrtc, CompilesTextureAndSurfaceReferencesAsVariables) {
 TEST_F(Nvrtc, ShowsTheUsersFileAndLine) {
   const kl::UserSource source("__global__ void k(mint* a) {\n  a[0] = missing;\n}", "blur.cu", {});
   EXPECT_ERROR(kl::CompileError, compile(source.kernel_for(target)), "blur.cu(2)", "missing");
+}
+
+TEST(NvrtcTarget, IsWhatTheDriverCanLoadOnTheCard) {
+  const auto target = [](int card, int driver) {
+    return kl::cuda::target_option(card, {75, 80, 86, 90}, 12040, driver).value_or("=none");
+  };
+  EXPECT_THAT(target(86, 12000), testing::EndsWith("=sm_86"));
+  EXPECT_THAT(target(120, 12080), testing::EndsWith("=compute_90"));
+  EXPECT_THAT(target(89, 12040), testing::EndsWith("=compute_86"));
+  EXPECT_THAT(target(89, 12020), testing::EndsWith("=sm_86"));
+  EXPECT_EQ(target(100, 12020), "=none");
+  EXPECT_EQ(target(61, 12040), "=none");
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ def run(*words, **options):
 def blocks(language):
     return {
         f"{page.stem}_{number}".replace("-", "_"): block
-        for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+        for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
         for number, block in enumerate(re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL))
     }
 

@@ -8,10 +8,21 @@ import kernlink as kl
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+GUIDES = sorted(ROOT.glob("docs/guides/*.md"))
+# On these pages each example goes on from the one before it. Elsewhere each stands alone.
+WALKS = [ROOT / "docs/tour.md", *GUIDES]
+
+
+def blocks(page):
+    return re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
+
+
 EXAMPLES = {
     f"{page.stem}-{number}": block
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    for number, block in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
+    for page in PAGES
+    if page not in WALKS
+    for number, block in enumerate(blocks(page))
 }
 
 
@@ -54,7 +65,7 @@ def test_every_link_leads_somewhere():
         titles = re.findall(r"(?m)^#+ (.*)", page.read_text())
         return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
 
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in PAGES:
         for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
             target = page.parent / path if path else page
             assert target.exists() and (not anchor or anchor in anchors(target)), (page.name, path, anchor)
@@ -84,6 +95,19 @@ def test_the_pytest_example_passes(python, tmp_path):
 def test_a_python_example_prints_what_it_says(python, name):
     expected = re.findall(r"# prints (.*)", EXAMPLES[name])
     assert expected and python(EXAMPLES[name]).splitlines() == expected
+
+
+@pytest.mark.parametrize("page", WALKS, ids=lambda page: page.stem)
+def test_a_walk_prints_what_it_says_and_draws_its_pictures(python, page, tmp_path):
+    program = "".join(blocks(page))
+    if "matplotlib" in program:
+        # The first import on a machine lists its fonts, and may say so on stderr.
+        pytest.importorskip("matplotlib.font_manager")
+    expected = re.findall(r"# prints (.*)", program)
+    assert expected and python(program).splitlines() == expected
+    pictures = re.findall(r"images/([\w-]+\.png)", page.read_text())
+    assert pictures or page not in GUIDES
+    assert [name for name in pictures if not (tmp_path / name).exists()] == []
 
 
 def test_the_tour_runs_and_its_slider_blends(monkeypatch, tmp_path):

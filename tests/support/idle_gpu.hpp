@@ -69,7 +69,7 @@ class IdleGpu final : public kl::Backend {
     kl::Resources none;
   };
 
-  const kl::cuda::Compiler compiler_{13};
+  const kl::cuda::Compiler compiler_{{.driver_version = 13000}};
 };
 
 /// NVRTC needs no GPU, so the code for one is compiled wherever it is installed.

@@ -107,8 +107,8 @@ class CpuBackend final : public Backend {
 }  // namespace
 }  // namespace kernlink::cpu
 
-kernlink::Backends kernlink::discover_cpu() {
-  Backends backends;
-  backends.push_back(std::make_unique<cpu::CpuBackend>());
-  return backends;
+kernlink::Discovery kernlink::discover_cpu() {
+  Discovery found;
+  found.backends.push_back(std::make_unique<cpu::CpuBackend>());
+  return found;
 }

@@ -16,6 +16,14 @@ namespace kernlink {
 namespace cuda {
 namespace {
 
+/// 90 for compute capability 9.0, and 0 if the card does not answer.
+int architecture_of(const Driver& driver, CUdevice device) {
+  int major = 0, minor = 0;
+  driver.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+  driver.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+  return major * 10 + minor;
+}
+
 class CudaBackend final : public Backend {
  public:
   CudaBackend(const Driver& driver, const Compiler& compiler, CUdevice device, int ordinal, int version)
@@ -33,9 +41,8 @@ class CudaBackend final : public Backend {
     std::size_t memory = 0;
     queue_.check(driver.cuDeviceGetName(model.data(), model.size() - 1, device), "describe itself");
     queue_.check(driver.cuDeviceTotalMem(&memory, device), "describe itself");
-    const int major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
-    const int minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-    architecture_ = major * 10 + minor;
+    architecture_ = architecture_of(driver, device);
+    compiler.require_target(architecture_);
 
     capabilities_ = {.pointer_offsets = true,
                      .queues = true,
@@ -67,7 +74,7 @@ class CudaBackend final : public Backend {
                           attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
                           attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
              .shared_memory_bytes = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-             .details = {{"compute_capability", fmt::format("{}.{}", major, minor)}}};
+             .details = {{"compute_capability", fmt::format("{}.{}", architecture_ / 10, architecture_ % 10)}}};
     for (const auto& [name, which] :
          {std::pair{"constant_memory_bytes", CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY},
           {"l2_cache_bytes", CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
@@ -207,7 +214,7 @@ const Driver& open_driver() {
 }  // namespace
 }  // namespace cuda
 
-Backends discover_cuda() {
+Discovery discover_cuda() {
   const cuda::Driver& driver = cuda::open_driver();
   const auto check = [&](CUresult result) {
     if (result == CUDA_SUCCESS) return;
@@ -222,14 +229,21 @@ Backends discover_cuda() {
   check(driver.cuDriverGetVersion(&version));
   if (count == 0) fail<DeviceError>("NVIDIA's driver finds no GPU");
 
-  static const auto* const compiler = new cuda::Compiler(version / 1000);
-  Backends backends;
+  cuda::Machine machine{version};
+  std::vector<CUdevice> devices(count);
   for (int ordinal = 0; ordinal < count; ++ordinal) {
-    CUdevice device = 0;
-    check(driver.cuDeviceGet(&device, ordinal));
-    backends.push_back(std::make_unique<cuda::CudaBackend>(driver, *compiler, device, ordinal, version));
+    check(driver.cuDeviceGet(&devices[ordinal], ordinal));
+    machine.architectures.push_back(cuda::architecture_of(driver, devices[ordinal]));
   }
-  return backends;
+  static const auto* const compiler = new cuda::Compiler(machine);
+  cuda::choose_toolkit(compiler->major_version());
+  Discovery found;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    found.try_to_add(fmt::format("cuda:{}", ordinal), [&] {
+      return std::make_unique<cuda::CudaBackend>(driver, *compiler, devices[ordinal], ordinal, version);
+    });
+  }
+  return found;
 }
 
 }  // namespace kernlink

@@ -19,14 +19,6 @@
 namespace kernlink::cuda {
 namespace {
 
-std::vector<std::string> library_names(int newest_major) {
-  std::vector<std::string> names;
-  for (int major = std::max(newest_major, 11); major >= 11; --major) {
-    names.push_back(fmt::format("libnvrtc.so.{}{}", major, major == 11 ? ".2" : ""));
-  }
-  return toolkit_paths(names);
-}
-
 bool has_option(const CompileRequest& request, std::initializer_list<std::string_view> prefixes) {
   return std::ranges::any_of(request.options, [&](const std::string& option) {
     return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return option.starts_with(prefix); });
@@ -55,6 +47,7 @@ std::int64_t resource_in(std::string_view log, const std::string& symbol, std::s
 
 struct Compiler::Nvrtc {
   SharedLibrary library;
+  const int driver_version;
 
   KERNLINK_IMPORT(nvrtcVersion);
   KERNLINK_IMPORT(nvrtcGetErrorString);
@@ -71,6 +64,14 @@ struct Compiler::Nvrtc {
   KERNLINK_IMPORT(nvrtcGetCUBIN);
   KERNLINK_IMPORT(nvrtcGetPTXSize);
   KERNLINK_IMPORT(nvrtcGetPTX);
+
+  /// As a driver's is given.
+  int version() const {
+    int major = 0, minor = 0;
+    check(nvrtcVersion(&major, &minor));
+    return major * 1000 + minor * 10;
+  }
+  std::string version_text() const { return fmt::format("{}.{}", version() / 1000, version() % 1000 / 10); }
 
   void check(nvrtcResult result) const {
     if (result != NVRTC_SUCCESS) fail<DeviceError>("NVRTC failed: {}", nvrtcGetErrorString(result));
@@ -92,20 +93,16 @@ struct Compiler::Nvrtc {
   }
 
   /// NVRTC opens this library by its bare name, and pip's 13.0 does not look in its own folder.
-  void open_builtins(int version) const {
-    const auto path = library.path().replace_filename(
-        fmt::format("libnvrtc-builtins.so.{}.{}", version / 100, version % 100));
+  void open_builtins() const {
+    const auto path = library.path().replace_filename("libnvrtc-builtins.so." + version_text());
     if (std::error_code ignored; exists(path, ignored)) const SharedLibrary builtins({path.string()});
   }
 
-  std::filesystem::path toolkit_headers() const {
-    return library.path().parent_path().parent_path() / "include";
-  }
-
   bool in_toolkit(std::string_view header) const {
-    std::error_code ignored;
-    return exists(toolkit_headers() / header, ignored) ||
-           exists(toolkit_headers() / "cccl" / header, ignored);
+    return std::ranges::any_of(header_folders(library.path()), [&](const std::filesystem::path& folder) {
+      std::error_code ignored;
+      return exists(folder / header, ignored);
+    });
   }
 
   std::vector<int> architectures() const {
@@ -116,15 +113,18 @@ struct Compiler::Nvrtc {
     return known;
   }
 
-  /// Machine code, or for a GPU that is newer than this NVRTC, PTX that the driver finishes.
+  std::optional<std::string> find_target(int architecture) const {
+    return target_option(architecture, architectures(), version(), driver_version);
+  }
+
   std::string target(int architecture) const {
-    const std::vector<int> known = architectures();
-    const auto later = std::ranges::upper_bound(known, architecture);
-    if (later == known.begin()) {
-      fail<DeviceError>("{} cannot compile for compute capability {}.{}; install an older CUDA toolkit",
-                        library.path().string(), architecture / 10, architecture % 10);
-    }
-    return fmt::format("--gpu-architecture={}_{}", later[-1] == architecture ? "sm" : "compute", later[-1]);
+    if (const auto found = find_target(architecture)) return *found;
+    // CUDA 13 gave up the cards before Turing, and CUDA 12 those before Maxwell.
+    const std::string remedy = architecture > architectures().front()
+                                   ? "update NVIDIA's driver"
+                                   : "install " + toolkit_advice(architecture >= 50 ? 12 : 11);
+    fail<DeviceError>("NVRTC {} cannot compile for compute capability {}.{}; {}", version_text(),
+                      architecture / 10, architecture % 10, remedy);
   }
 
   std::vector<std::string> options(const CompileRequest& request, int architecture) const {
@@ -139,10 +139,9 @@ struct Compiler::Nvrtc {
     // Programs choose their host code by it, and refuse a system that they do not know.
     all.emplace_back("-D__linux__");
     for (const std::string& folder : request.include_dirs) all.push_back("--include-path=" + folder);
-    const std::filesystem::path toolkit = toolkit_headers();
-    if (std::filesystem::exists(toolkit / "cuda_fp16.h")) {
-      all.push_back("--include-path=" + toolkit.string());
-      all.push_back("--include-path=" + (toolkit / "cccl").string());
+    if (in_toolkit("cuda_fp16.h")) {
+      for (const std::filesystem::path& folder : header_folders(library.path()))
+        all.push_back("--include-path=" + folder.string());
     }
     if (in_toolkit("cuda/std/cstdint") && brings_libcudacxx(request))
       all.emplace_back("-D__KL_WITH_LIBCUDACXX");
@@ -151,22 +150,37 @@ struct Compiler::Nvrtc {
   }
 };
 
-Compiler::Compiler(int newest_major) {
-  try {
-    nvrtc_ = std::make_unique<Nvrtc>(Nvrtc{SharedLibrary(library_names(newest_major))});
-  } catch (const DeviceError& error) {
-    fail<DeviceError>(
-        "NVRTC does not load ({}); install the CUDA toolkit, version {} or older, or set CUDA_HOME",
-        error.what(), newest_major);
+Compiler::Compiler(const Machine& machine) {
+  const int newest = std::max(machine.driver_version / 1000, 11);
+  std::string first_failure;
+  std::ptrdiff_t most_served = -1;
+  // A driver loads nothing of a later major version than its own.
+  for (int major = newest; major >= 11 && most_served < std::ssize(machine.architectures); --major) {
+    try {
+      auto found = std::make_unique<Nvrtc>(Nvrtc{SharedLibrary(nvrtc_paths(major)), machine.driver_version});
+      const auto served = std::ranges::count_if(
+          machine.architectures, [&](int architecture) { return found->find_target(architecture).has_value(); });
+      if (served <= most_served) continue;
+      most_served = served;
+      nvrtc_ = std::move(found);
+    } catch (const DeviceError& error) {
+      if (first_failure.empty()) first_failure = error.what();
+    }
   }
-  int major = 0, minor = 0;
-  nvrtc_->check(nvrtc_->nvrtcVersion(&major, &minor));
-  name_ = fmt::format("NVRTC {}.{}", major, minor);
-  version_ = major * 100 + minor;
+  if (!nvrtc_) {
+    const bool has_old_card = std::ranges::any_of(machine.architectures, [](int each) { return each < 75; });
+    fail<DeviceError>("NVRTC does not load ({}); install {}, or set CUDA_HOME", first_failure,
+                      toolkit_advice(std::min(newest, has_old_card ? 12 : CUDA_VERSION / 1000)));
+  }
+  name_ = "NVRTC " + nvrtc_->version_text();
   stand_ins_ = stand_in_headers(nvrtc_stand_ins);
 }
 
 Compiler::~Compiler() = default;
+
+int Compiler::major_version() const { return nvrtc_->version() / 1000; }
+
+void Compiler::require_target(int architecture) const { nvrtc_->target(architecture); }
 
 std::string Compiler::identity() const {
   std::string texts = signature_probe_source();
@@ -200,7 +214,7 @@ CompiledKernel Compiler::compile_for(const CompileRequest& request, const std::s
   verbose.options.insert(verbose.options.end(),
                          {"--gpu-architecture=" + compiled.architecture, "--ptxas-options=-v"});
   // What the driver's cache serves has no account of its resources.
-  if (version_ >= 1209) verbose.options.emplace_back("--no-cache");
+  if (nvrtc_->version() >= 12090) verbose.options.emplace_back("--no-cache");
   Binary binary = compile(verbose, *number, &compiled.ptx);
   compiled.symbol = binary.symbol;
   compiled.parameters = std::move(binary.parameters);
@@ -219,7 +233,7 @@ CompiledKernel Compiler::compile_for(const CompileRequest& request, const std::s
 
 Binary Compiler::compile(const CompileRequest& request, int architecture, std::string* ptx) const {
   const Nvrtc& nvrtc = *nvrtc_;
-  nvrtc.open_builtins(version_);
+  nvrtc.open_builtins();
   const bool builtin = request.subject == CompileRequest::Subject::builtin;
   const std::string entry = request.address();
   const std::string probe = fmt::format("&__kl_witness<{}>", signature_probe_type(entry));
@@ -284,6 +298,6 @@ Binary Compiler::compile(const CompileRequest& request, int architecture, std::s
 
 const kernlink::CrossCompiler& kernlink::cuda_compiler() {
   // With no driver to suit, any version will do.
-  static const auto* const compiler = new cuda::Compiler(CUDA_VERSION / 1000 + 1);
+  static const auto* const compiler = new cuda::Compiler({.driver_version = CUDA_VERSION + 1000});
   return *compiler;
 }

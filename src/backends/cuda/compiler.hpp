@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "backends/cuda/toolkit.hpp"
 #include "device/backend.hpp"
 
 namespace kernlink::cuda {
@@ -10,13 +11,16 @@ namespace kernlink::cuda {
 /// NVRTC, which needs neither a GPU nor a driver.
 class Compiler final : public CrossCompiler {
  public:
-  /// Opens the newest NVRTC whose code a driver of CUDA `newest_major` can load. Throws DeviceError.
-  explicit Compiler(int newest_major);
+  /// Of the installed NVRTCs that the driver allows, opens the newest that serves the most cards. Throws DeviceError.
+  explicit Compiler(const Machine& machine);
   ~Compiler() override;
 
   /// "NVRTC 13.0".
   const std::string& name() const { return name_; }
+  int major_version() const;
   std::string identity() const;
+  /// Throws DeviceError, with what to install, unless it can compile for this card.
+  void require_target(int architecture) const;
   /// `architecture` is 90 for compute capability 9.0. It gives the PTX too, where `ptx` is not null.
   Binary compile(const CompileRequest& request, int architecture, std::string* ptx = nullptr) const;
   bool has_header(std::string_view name) const override;
@@ -26,7 +30,6 @@ class Compiler final : public CrossCompiler {
   struct Nvrtc;
   std::unique_ptr<const Nvrtc> nvrtc_;
   std::string name_;
-  int version_ = 0;
   HeaderFiles stand_ins_;
 };
 

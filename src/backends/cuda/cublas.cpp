@@ -26,7 +26,7 @@ namespace {
 struct CublasFunctions {
   static constexpr int allocation_failed = 3, single = 68, wide = 70, tf32 = 77, any_algorithm = -1,
                        bfloat16 = 14;
-  SharedLibrary library{toolkit_paths({"libcublas.so.13", "libcublas.so.12", "libcublas.so.11"})};
+  SharedLibrary library{library_paths(Library::cublas)};
 
   KERNLINK_IMPORT(cublasGetProperty);
   KERNLINK_IMPORT(cublasCreate_v2);
@@ -135,7 +135,7 @@ class Cublas final : public DenseLibrary {
 
   Queue& queue_;
   const CublasFunctions& api_ =
-      opened<CublasFunctions>("cuBLAS", "the CUDA toolkit, or Python's kernlink[cuda]");
+      opened<CublasFunctions>("cuBLAS", toolkit_advice());
   void* handle_ = nullptr;
 };
 

@@ -58,7 +58,7 @@ namespace {
 
 struct CusolverFunctions {
   static constexpr int allocation_failed = 2;
-  SharedLibrary library{toolkit_paths({"libcusolver.so.12", "libcusolver.so.11"})};
+  SharedLibrary library{library_paths(Library::cusolver)};
 
   KERNLINK_IMPORT(cusolverGetProperty);
   KERNLINK_IMPORT(cusolverDnCreate);
@@ -301,7 +301,7 @@ class Cusolver final : public DenseLibrary {
 
   Queue& queue_;
   const CusolverFunctions& api_ =
-      opened<CusolverFunctions>("cuSOLVER", "the CUDA toolkit, or Python's kernlink[cuda]");
+      opened<CusolverFunctions>("cuSOLVER", toolkit_advice());
   const std::array<int, 3> version_ = version();
   std::unique_ptr<DenseLibrary> cublas_;
   Mutex mutex_;

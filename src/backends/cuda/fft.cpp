@@ -27,7 +27,7 @@ namespace {
 struct Cufft {
   static constexpr int single_complex = 0x29, double_complex = 0x69, single_real = 0x2a, double_real = 0x6a,
                        allocation_failed = 2;
-  SharedLibrary library{toolkit_paths({"libcufft.so.12", "libcufft.so.11", "libcufft.so.10"})};
+  SharedLibrary library{library_paths(Library::cufft)};
 
   KERNLINK_IMPORT(cufftGetVersion);
   KERNLINK_IMPORT(cufftCreate);
@@ -42,7 +42,10 @@ struct Cufft {
   KERNLINK_IMPORT(cufftExecD2Z);
 };
 
-const Cufft& cufft() { return opened<Cufft>("cuFFT", "the CUDA toolkit, or Python's kernlink[cuda]"); }
+const Cufft& cufft() {
+  static const std::string& advice = *new std::string(toolkit_advice());
+  return opened<Cufft>("cuFFT", advice);
+}
 
 void check_cufft(int status) {
   if (status == Cufft::allocation_failed) fail<OutOfMemory>("cuFFT has no room for its plan");

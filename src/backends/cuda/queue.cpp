@@ -108,7 +108,10 @@ void Queue::raise(CUresult result, const char* action) {
   // After a kernel's fault every call fails, which tells it from an error of this call alone.
   if (open_ && driver.cuStreamSynchronize(own_) != CUDA_SUCCESS) faults.raise(name_, driver.describe(result));
   if (result == CUDA_ERROR_OUT_OF_MEMORY) fail<OutOfMemory>("{} has no room to {}", name_, action);
-  fail<DeviceError>("{} cannot {}: {}", name_, action, driver.describe(result));
+  fail<DeviceError>("{} cannot {}: {}{}", name_, action, driver.describe(result),
+                    result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION
+                        ? "; update NVIDIA's driver, or ask for machine code instead of PTX"
+                        : "");
 }
 
 }  // namespace kernlink::cuda

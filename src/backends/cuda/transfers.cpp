@@ -2,6 +2,7 @@
 
 #include "base/host_memory.hpp"
 #include "base/pinning.hpp"
+#include "kernlink/host_array.hpp"
 
 namespace kernlink::cuda {
 namespace {
@@ -10,15 +11,16 @@ class CudaChunk final : public PinnedChunk {
  public:
   CudaChunk(Queue& queue, std::int64_t bytes) : queue_(queue) {
     const Queue::Scope scope(queue_);
-    queue_.check(queue_.driver.cuMemHostAlloc(&data_, bytes, 0), "pin host memory");
-    const CUresult made = queue_.driver.cuEventCreate(&done_, CU_EVENT_DISABLE_TIMING);
-    if (made != CUDA_SUCCESS) queue_.driver.cuMemFreeHost(data_);
-    queue_.check(made, "make an event");
+    queue_.check(queue_.driver.cuEventCreate(&done_, CU_EVENT_DISABLE_TIMING), "make an event");
+    if (queue_.driver.cuMemHostAlloc(&data_, bytes, 0) == CUDA_SUCCESS) return;
+    // Some systems, such as WSL, pin little. The driver copies pageable memory too, if more slowly.
+    pageable_.emplace(uint8, Shape{bytes});
+    data_ = pageable_->data();
   }
   ~CudaChunk() override {
     queue_.quietly([&] {
       queue_.driver.cuEventDestroy(done_);
-      queue_.driver.cuMemFreeHost(data_);
+      if (!pageable_) queue_.driver.cuMemFreeHost(data_);
     });
   }
 
@@ -45,6 +47,7 @@ class CudaChunk final : public PinnedChunk {
 
   Queue& queue_;
   void* data_ = nullptr;
+  std::optional<HostArray> pageable_;
   CUevent done_ = nullptr;
 };
 

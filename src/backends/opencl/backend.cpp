@@ -75,6 +75,8 @@ class OpenclBackend final : public Backend {
     if (const cl_uchar zero = 0; owner && info_.gpu)
       code = api().clEnqueueFillBuffer(queue_.handle(), owner.get(), &zero, 1, 0, 1, 0, nullptr, nullptr);
     if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY) return 0;
+    // Drivers give this both for lack of memory and after a kernel's fault, when the queue cannot finish either.
+    if (code == CL_OUT_OF_RESOURCES && queue_.finish_all()) return 0;
     queue_.check(code, "allocate memory");
     return reinterpret_cast<Address>(owner.release());
   }
@@ -176,7 +178,7 @@ std::vector<Id> list(Function function, Arguments... arguments) {
   cl_uint count = 0;
   if (function(arguments..., 0, nullptr, &count) != CL_SUCCESS) return {};
   std::vector<Id> ids(count);
-  if (count > 0) check(function(arguments..., count, ids.data(), nullptr), "list its devices");
+  if (count > 0 && function(arguments..., count, ids.data(), nullptr) != CL_SUCCESS) return {};
   return ids;
 }
 
@@ -193,7 +195,7 @@ std::vector<cl_platform_id> list_platforms() {
 }  // namespace
 }  // namespace opencl
 
-Backends discover_opencl() {
+Discovery discover_opencl() {
   using namespace opencl;
   constexpr std::string_view advice = "your GPU's OpenCL driver, or pocl-opencl-icd to run on the CPU";
   try {
@@ -204,7 +206,7 @@ Backends discover_opencl() {
   }
   const DivisionTrap trap;
   const PoclCacheSetting cache_setting;
-  Backends backends;
+  Discovery found;
   std::string absence = fmt::format("no OpenCL platform has a device; install {}", advice);
   const auto platforms = list_platforms();
   for (std::size_t platform = 0; platform < platforms.size(); ++platform) {
@@ -214,13 +216,13 @@ Backends discover_opencl() {
     }
     const auto devices = list<cl_device_id>(api().clGetDeviceIDs, platforms[platform], CL_DEVICE_TYPE_ALL);
     for (std::size_t device = 0; device < devices.size(); ++device) {
-      backends.push_back(std::make_unique<OpenclBackend>(platforms[platform], devices[device],
-                                                         fmt::format("opencl:{}.{}", platform, device)));
+      const std::string name = fmt::format("opencl:{}.{}", platform, device);
+      found.try_to_add(name, [&] { return std::make_unique<OpenclBackend>(platforms[platform], devices[device], name); });
     }
   }
-  if (backends.empty()) throw DeviceError(absence);
+  if (found.backends.empty() && found.failed.empty()) throw DeviceError(absence);
   watch_for_exit();
-  return backends;
+  return found;
 }
 
 }  // namespace kernlink

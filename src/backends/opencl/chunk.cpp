@@ -1,6 +1,9 @@
 #include "backends/opencl/chunk.hpp"
 
+#include <optional>
 #include <tuple>
+
+#include "kernlink/host_array.hpp"
 
 namespace kernlink::opencl {
 namespace {
@@ -11,12 +14,18 @@ class OpenclChunk final : public PinnedChunk {
   OpenclChunk(Queue& queue, std::int64_t bytes) : queue_(queue), idle_(queue.idle_handle()) {
     cl_int code = CL_SUCCESS;
     buffer_.reset(api().clCreateBuffer(queue.context(), CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &code));
-    queue.check(code, "pin host memory");
-    data_ = api().clEnqueueMapBuffer(idle_, buffer_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0,
-                                     nullptr, nullptr, &code);
-    queue.check(code, "pin host memory");
+    if (code == CL_SUCCESS) {
+      data_ = api().clEnqueueMapBuffer(idle_, buffer_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0,
+                                       nullptr, nullptr, &code);
+    }
+    if (code == CL_SUCCESS) return;
+    // The driver copies pageable memory too, if more slowly.
+    buffer_.reset();
+    pageable_.emplace(uint8, Shape{bytes});
+    data_ = pageable_->data();
   }
   ~OpenclChunk() override {
+    if (pageable_) return;
     if (!queue_.alive() || queue_.faults.faulted()) {
       std::ignore = buffer_.release();
       return;
@@ -51,6 +60,7 @@ class OpenclChunk final : public PinnedChunk {
   cl_command_queue idle_;
   Owned<cl_mem> buffer_;
   void* data_ = nullptr;
+  std::optional<HostArray> pageable_;
   Owned<cl_event> done_;
 };
 

@@ -325,8 +325,8 @@ struct Discovery {
   }
 };
 
-// Each of these is called once. Where there is no device to try, it throws DeviceError with the cause and what
-// to install.
+// Each of these is called once. Where there is no device to try, it throws DeviceError with the cause and
+// what to install.
 Discovery discover_cuda();
 Discovery discover_opencl();
 Discovery discover_cpu();

@@ -47,7 +47,7 @@ TEST_P(Seam, TransfersExactlyTheBytesAskedFor) {
 TEST_P(Seam, SendsExactlyTheBytesAskedForToAnotherGpu) {
   if (!runs_cuda() || !device().info().gpu) GTEST_SKIP() << "only CUDA has a copy between GPUs";
   // Where there is one GPU, it is opened a second time.
-  static kl::Backend* const peer = kl::discover_cuda().back().release();
+  static kl::Backend* const peer = kl::discover_cuda().backends.back().release();
   ASSERT_TRUE(backend().reaches(*peer));
   constexpr std::int64_t count = 100'003, bytes = count * sizeof(int), skipped = 5 * sizeof(int);
   std::vector<int> data(count), expected(count, -1), back(count);

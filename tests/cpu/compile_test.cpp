@@ -24,7 +24,7 @@ TEST(CpuDiscovery, SaysWhatToInstall) {
 }
 
 TEST(CpuDiscovery, GivesAlignedMemoryOrNone) {
-  const auto backend = std::move(kl::discover_cpu().front());
+  const auto backend = std::move(kl::discover_cpu().backends.front());
   EXPECT_EQ(backend->info().name, "cpu");
   EXPECT_THAT(backend->compiler_identity(),
               AllOf(HasSubstr(backend->info().compiler), HasSubstr(backend->info().model)));

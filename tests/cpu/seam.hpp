@@ -20,7 +20,7 @@ inline std::unique_ptr<kl::Backend> discover_with(const std::string& compiler) {
     ~Restore() { setenv("KERNLINK_CXX", before.c_str(), 1); }
   } const restore;
   setenv("KERNLINK_CXX", compiler.c_str(), 1);
-  return std::move(kl::discover_cpu().front());
+  return std::move(kl::discover_cpu().backends.front());
 }
 
 template <class T>

@@ -36,7 +36,8 @@ std::vector<int> cards() {
 
 /// The most that a block may ask for, from the table of compute capabilities in CUDA's programming guide.
 int shared_bytes_of(int card) {
-  const std::map<int, int> kibibytes{{35, 48}, {61, 48}, {70, 96}, {75, 64}, {86, 99}, {89, 99}, {90, 227}, {120, 99}};
+  const std::map<int, int> kibibytes{{35, 48}, {61, 48}, {70, 96},  {75, 64},
+                                     {86, 99}, {89, 99}, {90, 227}, {120, 99}};
   return kibibytes.at(card) << 10;
 }
 
@@ -105,10 +106,18 @@ Result cuCtxSetCurrent(std::intptr_t context) { return give(&current_context, co
 
 Result cuDeviceGetAttribute(int* value, int which, int device) {
   const int card = cards().at(device);
-  const std::map<int, int> attributes{{1, 1024},       {2, 1024},      {3, 1024},
-                                      {4, 64},         {5, INT32_MAX}, {6, 65535},
-                                      {7, 65535},      {10, 32},       {16, 20},
-                                      {39, 1024},      {75, card / 10}, {76, card % 10},
+  const std::map<int, int> attributes{{1, 1024},
+                                      {2, 1024},
+                                      {3, 1024},
+                                      {4, 64},
+                                      {5, INT32_MAX},
+                                      {6, 65535},
+                                      {7, 65535},
+                                      {10, 32},
+                                      {16, 20},
+                                      {39, 1024},
+                                      {75, card / 10},
+                                      {76, card % 10},
                                       {97, shared_bytes_of(card)}};
   return give(value, attributes.contains(which) ? attributes.at(which) : 1 << 14);
 }
@@ -125,7 +134,9 @@ Result cuMemFree_v2(void* address) {
 Result cuMemHostAlloc(void** address, std::size_t bytes) {
   return std::getenv("MOCK_REFUSES_PINNING") != nullptr ? out_of_memory : cuMemAlloc_v2(address, bytes);
 }
-Result cuMemHostRegister_v2() { return std::getenv("MOCK_REFUSES_PINNING") != nullptr ? not_supported : success; }
+Result cuMemHostRegister_v2() {
+  return std::getenv("MOCK_REFUSES_PINNING") != nullptr ? not_supported : success;
+}
 Result cuMemFreeHost(void* address) { return cuMemFree_v2(address); }
 Result cuMemcpyHtoDAsync_v2(void* to, const void* from, std::size_t bytes) { return copy(to, from, bytes); }
 Result cuMemcpyDtoHAsync_v2(void* to, const void* from, std::size_t bytes) { return copy(to, from, bytes); }
@@ -166,4 +177,4 @@ IDLE(cuTexObjectDestroy) IDLE(cuSurfObjectCreate) IDLE(cuSurfObjectDestroy) IDLE
 IDLE(cuModuleUnload) IDLE(cuModuleGetGlobal_v2) IDLE(cuLaunchCooperativeKernel) IDLE(cuGraphCreate)
 IDLE(cuGraphDestroy) IDLE(cuGraphExecDestroy) IDLE(cuGraphLaunch) IDLE(cuGraphAddKernelNode)
 IDLE(cuGraphExecKernelNodeSetParams) IDLE(cuGraphInstantiate_v2)
-// clang-format on
+    // clang-format on

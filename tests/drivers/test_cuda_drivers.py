@@ -30,7 +30,14 @@ def mock(tmp_path_factory):
     command = ["c++", "-std=c++20", "-shared", "-fPIC", HERE / "mock_cuda.cpp", "-o", folder / "libcuda.so.1"]
     subprocess.run(command, check=True)
     # An installed toolkit's libraries would ask the mock for far more than it has. These load, and lack every call.
-    for name in ("cublas.so.12", "cublas.so.13", "cufft.so.11", "cufft.so.12", "cusolver.so.11", "cusolver.so.12"):
+    for name in (
+        "cublas.so.12",
+        "cublas.so.13",
+        "cufft.so.11",
+        "cufft.so.12",
+        "cusolver.so.11",
+        "cusolver.so.12",
+    ):
         subprocess.run(["c++", "-shared", "-xc", os.devnull, "-o", folder / f"lib{name}"], check=True)
 
     def run(cards, version, *words, nvrtcs=(12, 13), **more):
@@ -72,7 +79,10 @@ def test_a_card_that_nvrtc_cannot_serve_hides_no_other(mock):
 
 @pytest.mark.parametrize(
     ("card", "names"),
-    [("61", ["cufft.so.11", "cublas.so.12", "cusolver.so.11"]), ("90", ["cufft.so.12", "cublas.so.13", "cusolver.so.12"])],
+    [
+        ("61", ["cufft.so.11", "cublas.so.12", "cusolver.so.11"]),
+        ("90", ["cufft.so.12", "cublas.so.13", "cusolver.so.12"]),
+    ],
 )
 def test_the_libraries_are_of_nvrtcs_version(mock, card, names):
     reasons = mock(card, 13000, "-c", "import kernlink as kl\nfor each in kl.routines(): print(each.reason)")

@@ -24,10 +24,10 @@ class Injection : public support::DeviceTest {
     DeviceTest::SetUp();
     const std::string name = device().name();
     kl::Discovery all = name == "cpu" ? kl::discover_cpu()
-                       : runs_cuda() ? kl::discover_cuda()
-                                     : kl::discover_opencl();
-    auto own = std::make_unique<FailingBackend>(
-        std::move(*std::ranges::find_if(all.backends, [&](const auto& each) { return each->info().name == name; })));
+                        : runs_cuda() ? kl::discover_cuda()
+                                      : kl::discover_opencl();
+    auto own = std::make_unique<FailingBackend>(std::move(
+        *std::ranges::find_if(all.backends, [&](const auto& each) { return each->info().name == name; })));
     backend = own.get();
     kl::set_default_device((new kl::Context(std::move(own)))->device());
   }

@@ -158,8 +158,9 @@ Compiler::Compiler(const Machine& machine) {
   for (int major = newest; major >= 11 && most_served < std::ssize(machine.architectures); --major) {
     try {
       auto found = std::make_unique<Nvrtc>(Nvrtc{SharedLibrary(nvrtc_paths(major)), machine.driver_version});
-      const auto served = std::ranges::count_if(
-          machine.architectures, [&](int architecture) { return found->find_target(architecture).has_value(); });
+      const auto served = std::ranges::count_if(machine.architectures, [&](int architecture) {
+        return found->find_target(architecture).has_value();
+      });
       if (served <= most_served) continue;
       most_served = served;
       nvrtc_ = std::move(found);

@@ -11,7 +11,8 @@ namespace kernlink::cuda {
 /// NVRTC, which needs neither a GPU nor a driver.
 class Compiler final : public CrossCompiler {
  public:
-  /// Of the installed NVRTCs that the driver allows, opens the newest that serves the most cards. Throws DeviceError.
+  /// Of the installed NVRTCs that the driver allows, opens the newest that serves the most cards. Throws
+  /// DeviceError.
   explicit Compiler(const Machine& machine);
   ~Compiler() override;
 

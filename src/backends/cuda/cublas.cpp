@@ -134,8 +134,7 @@ class Cublas final : public DenseLibrary {
   }
 
   Queue& queue_;
-  const CublasFunctions& api_ =
-      opened<CublasFunctions>("cuBLAS", toolkit_advice());
+  const CublasFunctions& api_ = opened<CublasFunctions>("cuBLAS", toolkit_advice());
   void* handle_ = nullptr;
 };
 

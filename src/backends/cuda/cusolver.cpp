@@ -300,8 +300,7 @@ class Cusolver final : public DenseLibrary {
   }
 
   Queue& queue_;
-  const CusolverFunctions& api_ =
-      opened<CusolverFunctions>("cuSOLVER", toolkit_advice());
+  const CusolverFunctions& api_ = opened<CusolverFunctions>("cuSOLVER", toolkit_advice());
   const std::array<int, 3> version_ = version();
   std::unique_ptr<DenseLibrary> cublas_;
   Mutex mutex_;

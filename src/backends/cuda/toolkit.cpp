@@ -18,8 +18,9 @@ std::vector<std::string> paths_of(const std::string& name, int major) {
     if (const auto root = settings::variable(variable)) paths.push_back(*root + "/lib64/" + name);
   }
   // NVIDIA's installers make the second of these, so that several major versions can lie side by side.
-  paths.insert(paths.end(), {"/usr/local/cuda/lib64/" + name,
-                             fmt::format("/usr/local/cuda-{}/lib64/{}", major, name), "/opt/cuda/lib64/" + name});
+  paths.insert(paths.end(),
+               {"/usr/local/cuda/lib64/" + name, fmt::format("/usr/local/cuda-{}/lib64/{}", major, name),
+                "/opt/cuda/lib64/" + name});
   return paths;
 }
 
@@ -30,7 +31,8 @@ std::optional<std::string> target_option(int architecture, const std::vector<int
   const auto later = std::ranges::upper_bound(known, architecture);
   if (later == known.begin()) return {};
   const int nearest = later[-1];
-  // A card that is newer than NVRTC takes PTX, but a driver reads none from an NVRTC that is newer than itself.
+  // A card that is newer than NVRTC takes PTX, but a driver reads none from an NVRTC that is newer than
+  // itself.
   if (nearest != architecture && nvrtc_version <= driver_version)
     return fmt::format("--gpu-architecture=compute_{}", nearest);
   // Machine code also runs on the later cards of its own major version.

@@ -75,7 +75,8 @@ class OpenclBackend final : public Backend {
     if (const cl_uchar zero = 0; owner && info_.gpu)
       code = api().clEnqueueFillBuffer(queue_.handle(), owner.get(), &zero, 1, 0, 1, 0, nullptr, nullptr);
     if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY) return 0;
-    // Drivers give this both for lack of memory and after a kernel's fault, when the queue cannot finish either.
+    // Drivers give this both for lack of memory and after a kernel's fault, when the queue cannot finish
+    // either.
     if (code == CL_OUT_OF_RESOURCES && queue_.finish_all()) return 0;
     queue_.check(code, "allocate memory");
     return reinterpret_cast<Address>(owner.release());
@@ -217,7 +218,8 @@ Discovery discover_opencl() {
     const auto devices = list<cl_device_id>(api().clGetDeviceIDs, platforms[platform], CL_DEVICE_TYPE_ALL);
     for (std::size_t device = 0; device < devices.size(); ++device) {
       const std::string name = fmt::format("opencl:{}.{}", platform, device);
-      found.try_to_add(name, [&] { return std::make_unique<OpenclBackend>(platforms[platform], devices[device], name); });
+      found.try_to_add(
+          name, [&] { return std::make_unique<OpenclBackend>(platforms[platform], devices[device], name); });
     }
   }
   if (found.backends.empty() && found.failed.empty()) throw DeviceError(absence);

@@ -42,17 +42,18 @@ static __KL_INLINE CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* __it, CUstream 
   const int __from_array = __it->srcMemoryType == CU_MEMORYTYPE_ARRAY;
   if (__it->dstMemoryType == CU_MEMORYTYPE_ARRAY) {
     if (__from_array) return CUDA_ERROR_NOT_SUPPORTED;
-    return __kl_result(__last, cudaMemcpy2DToArrayAsync(__it->dstArray, __it->dstXInBytes, __it->dstY,
-                                                __KL_CORNER(src), __it->srcPitch, __width, __height,
-                                                cudaMemcpyDefault, __stream));
+    return __kl_result(
+        __last, cudaMemcpy2DToArrayAsync(__it->dstArray, __it->dstXInBytes, __it->dstY, __KL_CORNER(src),
+                                         __it->srcPitch, __width, __height, cudaMemcpyDefault, __stream));
   }
   if (__from_array) {
     return __kl_result(__last, cudaMemcpy2DFromArrayAsync(__KL_CORNER(dst), __it->dstPitch, __it->srcArray,
-                                                  __it->srcXInBytes, __it->srcY, __width, __height,
-                                                  cudaMemcpyDefault, __stream));
+                                                          __it->srcXInBytes, __it->srcY, __width, __height,
+                                                          cudaMemcpyDefault, __stream));
   }
-  return __kl_result(__last, cudaMemcpy2DAsync(__KL_CORNER(dst), __it->dstPitch, __KL_CORNER(src), __it->srcPitch,
-                                       __width, __height, cudaMemcpyDefault, __stream));
+  return __kl_result(
+      __last, cudaMemcpy2DAsync(__KL_CORNER(dst), __it->dstPitch, __KL_CORNER(src), __it->srcPitch, __width,
+                                __height, cudaMemcpyDefault, __stream));
 }
 #define cuMemcpy2D(copy) cuMemcpy2DAsync(copy, 0)
 #define cuMemcpy2DUnaligned cuMemcpy2D

@@ -94,8 +94,8 @@ class StatementReader {
     if (constraint.back() == 'f' || constraint.back() == 'd')
       value = fmt::format("::__kl_cpu::__to_word(({}){})", constraint.back() == 'f' ? "float" : "double",
                           expression);
-    inputs_ +=
-        fmt::format("[[maybe_unused]] ::__kl_cpu::__u64 {} = {}; ", word, constraint[0] == '=' && !may_skip ? "0" : value);
+    inputs_ += fmt::format("[[maybe_unused]] ::__kl_cpu::__u64 {} = {}; ", word,
+                           constraint[0] == '=' && !may_skip ? "0" : value);
     return true;
   }
 

@@ -70,10 +70,15 @@ class Reader {
       name_ = text.substr(start, equals - start);
       given_ = equals < text.size() ? std::optional(text.substr(equals + 1)) : std::nullopt;
       if (take()) continue;
+      if (is("optix-ir ltoir"))
+        fail("cc: `{}` asks for a GPU's code, which this does not make; `kernlink compile --arch` does",
+             text);
       // These may have their values joined to them.
       name_ = text.substr(1, 1), given_ = text.substr(std::min<std::size_t>(text.size(), 2));
       if (among(name_, "D U I L l O o") && take()) continue;
-      if (!forwards_unknown_) refuse(text);
+      if (!forwards_unknown_)
+        fail("cc: the option `{}` is not supported; give an option of the host's compiler after -Xcompiler",
+             text);
       job_.host.push_back(text);
     }
     for (Job::Input& input : job_.inputs) {
@@ -102,14 +107,6 @@ class Reader {
   }
   bool take() {
     return take_goal() || take_for_preprocessor() || take_for_compiler() || take_for_linker() || skip();
-  }
-
-  [[noreturn]] void refuse(const std::string& text) const {
-    const std::string_view name = std::string_view(text).substr(text.starts_with("--") ? 2 : 1);
-    if (among(name, "optix-ir ltoir"))
-      fail("cc: `{}` asks for a GPU's code, which this does not make; `kernlink compile --arch` does", text);
-    fail("cc: the option `{}` is not supported; give an option of the host's compiler after -Xcompiler",
-         text);
   }
 
   /// The words of a file come next.

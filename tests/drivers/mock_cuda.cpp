@@ -96,6 +96,8 @@ Result copy(void* to, const void* from, std::size_t bytes) {
 extern "C" {
 
 Result cuDriverGetVersion(int* version) { return give(version, driver_version()); }
+/// NVRTC asks for this, to share the driver's cache.
+Result cuGetExportTable() { return not_supported; }
 Result cuDeviceGetCount(int* count) { return give(count, cards().size()); }
 Result cuDeviceGet(int* device, int ordinal) { return give(device, ordinal); }
 Result cuDeviceGetName(char* name) { return copy(name, "mock", 5); }

@@ -18,9 +18,10 @@ REPORT = """
 import json, kernlink as kl
 usable = [each for each in kl.devices() if each.name.startswith("cuda")]
 for each in usable:
-    kl.Kernel("#include <cuda_fp16.h>\\n__global__ void k(half* a) { *a = 1; }")(kl.zeros(1, "float16", device=each))
+    kernel = kl.Kernel("#include <cuda_fp16.h>\\n__global__ void k(half* a) { *a = 1; }")
+    kernel(kl.zeros(1, "float16", device=each))
 found = {each.name: each.info().compiler[:8] for each in usable}
-print(json.dumps(found | {each.name: each.reason for each in kl.absent_devices() if "cuda" in each.name}))
+print(json.dumps(found | {name: why for name, why in kl.absent_devices().items() if "cuda" in name}))
 """
 
 
@@ -29,7 +30,7 @@ def mock(tmp_path_factory):
     folder = tmp_path_factory.mktemp("driver")
     command = ["c++", "-std=c++20", "-shared", "-fPIC", HERE / "mock_cuda.cpp", "-o", folder / "libcuda.so.1"]
     subprocess.run(command, check=True)
-    # An installed toolkit's libraries would ask the mock for far more than it has. These load, and lack every call.
+    # A toolkit's libraries would ask the mock for far more than it has. These load, and lack every call.
     for name in (
         "cublas.so.12",
         "cublas.so.13",
@@ -85,8 +86,10 @@ def test_a_card_that_nvrtc_cannot_serve_hides_no_other(mock):
     ],
 )
 def test_the_libraries_are_of_nvrtcs_version(mock, card, names):
-    reasons = mock(card, 13000, "-c", "import kernlink as kl\nfor each in kl.routines(): print(each.reason)")
-    for name, reason in zip(names, reasons.splitlines(), strict=True):
+    reasons = json.loads(
+        mock(card, 13000, "-c", "import json, kernlink as k; print(json.dumps(k.routines()))")
+    )
+    for name, reason in zip(names, map(reasons.get, ["fft", "matmul", "linalg"]), strict=True):
         assert name in reason and ("kernlink[cuda12]" if card == "61" else "kernlink[cuda]") in reason
 
 
@@ -102,9 +105,9 @@ def test_transfers_work_where_no_memory_can_be_pinned(mock):
 for size in (5, 100_000, 9_000_000):
     values = np.arange(size)
     array = kl.load(values)
-    kl.upload(array)
-    print(np.array_equal(values, kl.get_async(array).get()))"""
-    assert mock("86", 13000, "-c", script, MOCK_REFUSES_PINNING="1").split() == ["True"] * 3
+    kl.Kernel("__global__ void k(long long*) {}")(array)
+    print(np.array_equal(values, array.get()), np.array_equal(values, array.get_async().get()))"""
+    assert mock("86", 13000, "-c", script, MOCK_REFUSES_PINNING="1").split() == ["True"] * 6
 
 
 @pytest.mark.parametrize("card", [61, 75, 86, 89, 120] if FULL else [61])

@@ -172,8 +172,10 @@ void write_toolkit(const fs::path& folder, const fs::path& command) try {
   for (const std::string_view name :
        split("cudart_static cudadevrt culibos cublas_static cufft_static curand_static", ' '))
     link("libcudart.so", fmt::format("lib64/lib{}.a", name));
-  // CMake takes a toolkit with no such folder for a broken one.
-  create_directories(folder / "nvvm/libdevice");
+  // CMake takes a toolkit without the first for a broken one. Builds copy the others for NVRTC, which needs
+  // none here.
+  for (const char* name : {"nvvm/libdevice", "include/cccl/nv", "include/cccl/cuda"})
+    create_directories(folder / name);
   write_link_stub(folder / "lib64/libkernlink_stub.so");
   // A Makefile may link with gcc, which leaves out the C++ library.
   replace_file(folder / "lib64/libcudart.so", Durability::cached,

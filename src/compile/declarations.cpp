@@ -116,7 +116,7 @@ class DeclarationReader {
 
   /// Stops at a function's parameters, or else gives false at the declaration's end.
   bool read_to_parameters(Declaration& it) {
-    bool is_alias = false, is_enum = false, in_class_head = false, in_bases = false;
+    bool is_alias = false, is_enum = false, in_class_head = false, in_bases = false, specializes = false;
     while (at_ < words_.size() && word() != ";") {
       const std::string_view now = word(), before = word(-1);
       it.traits |= macros_.traits_of(now);
@@ -149,10 +149,11 @@ class DeclarationReader {
         in_bases = in_bases || (in_class_head && now == ":" && before != ":" && word(1) != ":");
         if (is_identifier(now) && !in_bases && !precedes_scope() && !among(now, attribute_words) &&
             (among(word(1), "; , [ = { : ( final __attribute__") ||
-             (word(1) == "<" && (in_class_head || among(before, "void > * &"))))) {
+             (word(1) == "<" && (in_class_head || specializes || among(before, "void > * &"))))) {
           it.names.push_back(now);
           it.is_qualified = follows_scope() || (before == "~" && word(-2) == ":");
         }
+        specializes = specializes || (now == "template" && word(2) == ">");
         ++at_;
       }
     }

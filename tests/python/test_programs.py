@@ -308,3 +308,11 @@ def test_opencl_types_behind_macros_and_typedefs():
     results = relax(nodes, [1, 2, 4], [0, 0], kl.Local(8), 0.5, threads=2, device="opencl")
     assert results[0].tolist() == [1.5, 2]
     assert [each.dtype for each in relax.info("opencl").parameters][1:3] == [kl.float32] * 2
+
+
+def test_a_specialization_that_returns_a_number_is_kept(cpu):
+    source = """template <int n> __host__ __device__ float power(float x);
+        template <> __host__ __device__ float power<2>(float x) { return x * x; }
+        __global__ void square(float* a) { *a = power<2>(*a); }
+        int main() {}"""
+    assert kl.Kernel(source)(np.float32([3]), device="cpu").a.tolist() == [9]

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "compile/tokens.hpp"
+#include "base/tokens.hpp"
 #include "kernlink/kernel.hpp"
 
 namespace kernlink {

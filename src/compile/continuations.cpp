@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "compile/tokens.hpp"
+#include "base/tokens.hpp"
 
 namespace kernlink {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "compile/tokens.hpp"
+#include "base/tokens.hpp"
 #include "device/early_return.hpp"
 
 namespace kernlink {

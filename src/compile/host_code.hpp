@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compile/tokens.hpp"
+#include "base/tokens.hpp"
 
 // Tells the host code of a CUDA program from what its kernels need, by nvcc's rules. No device code goes for
 // having an error in it, since no compiler is asked.

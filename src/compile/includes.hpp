@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compile/tokens.hpp"
+#include "base/tokens.hpp"
 
 namespace kernlink {
 

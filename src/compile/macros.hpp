@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "compile/tokens.hpp"
+#include "base/tokens.hpp"
 
 namespace kernlink {
 

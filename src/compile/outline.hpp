@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compile/tokens.hpp"
+#include "base/tokens.hpp"
 #include "kernlink/device.hpp"
 
 // What is read from a source's text: names. Only the compiler can know what a type is.

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "compile/tokens.hpp"
+#include "base/tokens.hpp"
 #include "device/elf.hpp"
 
 namespace kernlink {

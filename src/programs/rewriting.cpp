@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "compile/tokens.hpp"
+#include "base/tokens.hpp"
 #include "programs/declarators.hpp"
 
 namespace kernlink::programs {

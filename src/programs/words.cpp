@@ -6,7 +6,7 @@
 #include <iomanip>
 #include <sstream>
 
-#include "compile/tokens.hpp"
+#include "base/tokens.hpp"
 
 namespace kernlink::programs {
 

@@ -67,7 +67,7 @@ std::vector<std::string> library_paths(Library library) {
 
 std::string toolkit_advice(std::optional<int> major) {
   const int version = major.value_or(chosen_major);
-  const std::string toolkit = fmt::format("the toolkit of CUDA {}", version);
+  std::string toolkit = fmt::format("the toolkit of CUDA {}", version);
   if (version != 12 && version != 13) return toolkit;
   return fmt::format("{}, or Python's kernlink[cuda{}]", toolkit, version == 12 ? "12" : "");
 }

@@ -177,6 +177,7 @@ class Translator {
     require_known(parts.size() == 2 || parts.size() == 4);
     const PtxType part{'u', whole.bits / static_cast<int>(parts.size())};
     std::vector<std::string> terms;
+    terms.reserve(parts.size());
     for (const std::string_view each : parts)
       terms.push_back(fmt::format("{} << {}", part.word_of(word(each, part)), terms.size() * part.bits));
     return join(terms, " | ");

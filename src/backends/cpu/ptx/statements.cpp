@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "backends/cpu/ptx/instructions.hpp"
-#include "compile/tokens.hpp"
+#include "base/tokens.hpp"
 
 namespace kernlink::cpu {
 namespace {

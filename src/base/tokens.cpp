@@ -1,4 +1,4 @@
-#include "compile/tokens.hpp"
+#include "base/tokens.hpp"
 
 #include <algorithm>
 

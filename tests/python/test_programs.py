@@ -173,11 +173,16 @@ def test_a_program_compiles_for_a_gpu_that_is_not_there(nvrtc, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "word"), [("block_sum", "cub"), ("draw", "curand_kernel.h"), ("lanes", "PTX")]
+    ("name", "message"),
+    [
+        ("block_sum", "cub.*cannot run|cannot run.*cub"),
+        ("draw", "curand_kernel.h.*cannot run|cannot run.*curand_kernel.h"),
+        ("lanes", "inline assembly is neither the host's nor PTX that the cpu device has"),
+    ],
 )
-def test_what_only_a_gpu_runs_is_named_on_cpu(nvrtc, cpu, name, word):
+def test_what_only_a_gpu_runs_is_named_on_cpu(nvrtc, cpu, name, message):
     kernel = kl.Kernel.from_file(PROGRAMS / "libraries.cu", name=name)
-    with pytest.raises(kl.CompileError, match=f"{word}.*cannot run|cannot run.*{word}"):
+    with pytest.raises(kl.CompileError, match=message):
         kernel.compile("cpu")
     assert ".entry" in kernel.compile_for("sm_90").ptx
 

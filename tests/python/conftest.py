@@ -25,6 +25,12 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "always: the quick run, too, has this test on every device")
 
 
+def pytest_collection_finish():
+    # Each test collects garbage twice. Searching all that has been imported would take half of the run.
+    gc.collect()
+    gc.freeze()
+
+
 def use(name):
     kl.set_default_device(name)
     gc.collect()

@@ -42,7 +42,6 @@ find_path(KERNLINK_PUGIXML_INCLUDE pugixml.hpp REQUIRED)
 find_path(KERNLINK_ICU_INCLUDE unicode/ucnv.h REQUIRED)
 find_path(KERNLINK_LCMS_INCLUDE lcms2.h REQUIRED)
 find_path(KERNLINK_TIFF_INCLUDE tiffio.h REQUIRED)
-find_path(KERNLINK_FFTW_INCLUDE fftw3.h REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(exif REQUIRED IMPORTED_TARGET libexif)
 pkg_check_modules(xxhash REQUIRED libxxhash)
@@ -53,6 +52,7 @@ find_path(KERNLINK_CUDA_INCLUDE nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS 
 find_path(KERNLINK_OPENCL_INCLUDE CL/cl.h HINTS ${KERNLINK_CUDA_INCLUDE})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX /src/backends/host/fourier/)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/*.kl src/*.cuh)
 list(TRANSFORM kernels PREPEND ${PROJECT_SOURCE_DIR}/src/ OUTPUT_VARIABLE kernel_paths)
 add_custom_command(
@@ -118,11 +118,13 @@ set_target_properties(kernlink_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C
 target_compile_options(kernlink_objects PRIVATE -fno-semantic-interposition)
 target_compile_definitions(kernlink_objects PRIVATE KERNLINK_VERSION="${PROJECT_VERSION}")
 target_include_directories(kernlink_objects PUBLIC include src PRIVATE ${PROJECT_BINARY_DIR}/generated ${xxhash_INCLUDE_DIRS}
-                           ${KERNLINK_TIFF_INCLUDE} ${KERNLINK_FFTW_INCLUDE} ${KERNLINK_LCMS_INCLUDE}
+                           ${KERNLINK_TIFF_INCLUDE} ${KERNLINK_LCMS_INCLUDE}
                            ${KERNLINK_PUGIXML_INCLUDE} ${KERNLINK_ICU_INCLUDE})
 target_link_libraries(kernlink_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} fmt::fmt
                       nlohmann_json::nlohmann_json Boost::context PNG::PNG JPEG::JPEG PkgConfig::exif ${KERNLINK_CSV}
                       ${KERNLINK_PUGIXML})
+
+include(cmake/ducc.cmake)
 
 add_library(kernlink SHARED)
 add_library(kernlink::kernlink ALIAS kernlink)
@@ -134,12 +136,8 @@ target_link_options(kernlink PRIVATE LINKER:--exclude-libs,libpugixml.a)
 target_compile_features(kernlink PUBLIC cxx_std_20)
 target_include_directories(kernlink PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-if(SKBUILD)
-  # A wheel holds no links. NVIDIA's packages lie beside it, where dlopen then looks.
-  set(nvidia cu13 cuda_nvrtc cublas cufft cusolver cusparse)
-  list(TRANSFORM nvidia REPLACE ".+" "$ORIGIN/../../nvidia/\\0/lib")
-  set_target_properties(kernlink PROPERTIES INSTALL_RPATH "${nvidia}")
-else()
+# A wheel holds no links.
+if(NOT SKBUILD)
   set_target_properties(kernlink PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 endif()
 

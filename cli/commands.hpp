@@ -17,6 +17,14 @@ struct InfoOptions {
 };
 int info(const InfoOptions& options, std::optional<kl::Device> device);
 
+struct CheckOptions {
+  /// With none, all are run.
+  std::vector<std::string> names;
+  /// Whether this is the process that runs the first of them, for another's report.
+  bool in_process = false;
+};
+int check(const CheckOptions& options, std::optional<kl::Device> device);
+
 struct SourceOptions {
   std::string file;
   std::string kernel;

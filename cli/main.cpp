@@ -15,6 +15,7 @@ namespace {
 
 constexpr const char* program_footer = R"(Examples:
   kernlink info
+  kernlink check
   kernlink run add_two.cl 1..100 @size
   kernlink compile blur.cu --arch sm_90 -o blur.ptx
   kernlink cc saxpy.cu -o saxpy
@@ -28,6 +29,13 @@ The exit status is 0 for success, 2 for wrong usage and 1 for any other failure.
 constexpr const char* info_footer = R"(Examples:
   kernlink info
   kernlink info --json --device cuda)";
+
+constexpr const char* check_footer =
+    R"(Each area's results are compared with those of plain loops on the host. Paste the report into a bug's description.
+
+Examples:
+  kernlink check
+  kernlink check --device opencl morphology counting)";
 
 constexpr const char* run_footer =
     R"(Give one argument for each of the kernel's parameters. It is converted to that parameter's type.
@@ -117,6 +125,15 @@ CLI::App* add_info(CLI::App& program, InfoOptions& options, std::optional<std::s
   command->footer(info_footer);
   command->add_flag("--json", options.json, "Print JSON");
   add_device(*command, device, "Show only this device");
+  return command;
+}
+
+CLI::App* add_check(CLI::App& program, CheckOptions& options, std::optional<std::string>& device) {
+  CLI::App* command = program.add_subcommand("check", "Test every area of the library on each device");
+  command->footer(check_footer);
+  command->add_option("names", options.names, "Run only these checks")->type_name("");
+  command->add_flag("--in-process", options.in_process)->group("");
+  add_device(*command, device, "Test only this device");
   return command;
 }
 
@@ -338,6 +355,7 @@ int execute(int count, char** arguments) {
   std::optional<std::string> device_name;
   add_device(program, device_name, "The device to use");
   InfoOptions info_options;
+  CheckOptions check_options;
   RunOptions run_options;
   CompileOptions compile_options;
   CacheOptions cache_options;
@@ -345,6 +363,7 @@ int execute(int count, char** arguments) {
   PriceOptions price_options;
   RenderOptions render_options;
   const CLI::App* info_command = add_info(program, info_options, device_name);
+  const CLI::App* check_command = add_check(program, check_options, device_name);
   add_run(program, run_options, device_name);
   const CLI::App* compile_command = add_compile(program, compile_options, device_name);
   program.add_subcommand("cc", "Build a whole CUDA program to run with no GPU, as nvcc would");
@@ -373,6 +392,7 @@ int execute(int count, char** arguments) {
   if (device_name && !names_several(*device_name)) device = devices[0];
   if (device_name && !device)
     wrong_usage("--device {}: only eval and price use several devices", *device_name);
+  if (check_command->parsed()) return check(check_options, device);
   if (compile_command->parsed()) return compile(compile_options, device);
   if (cache_command->parsed()) return cache(cache_options);
   if (render_command->parsed()) return render(render_options, device);

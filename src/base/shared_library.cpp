@@ -23,6 +23,8 @@ void* SharedLibrary::symbol(const char* name) const {
   return address;
 }
 
+bool SharedLibrary::has(const char* name) const { return dlsym(handle_, name) != nullptr; }
+
 std::filesystem::path SharedLibrary::path() const {
   link_map* map = nullptr;
   dlinfo(handle_, RTLD_DI_LINKMAP, &map);
@@ -36,6 +38,12 @@ std::filesystem::path own_library_path() {
     return std::filesystem::absolute(library.dli_fname).lexically_normal();
   }();
   return path;
+}
+
+std::vector<std::string> bundled_or_system(const std::string& name) {
+  const std::filesystem::path bundled = own_library_path().replace_filename("bundled") / ("open-" + name);
+  std::error_code ignored;
+  return {exists(bundled, ignored) ? bundled.string() : name};
 }
 
 }  // namespace kernlink

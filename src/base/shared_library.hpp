@@ -17,6 +17,7 @@ class SharedLibrary {
 
   /// Throws DeviceError if the library lacks it.
   void* symbol(const char* name) const;
+  bool has(const char* name) const;
   std::filesystem::path path() const;
 
  private:
@@ -25,6 +26,10 @@ class SharedLibrary {
 
 /// The absolute path of the file that holds this code.
 std::filesystem::path own_library_path();
+
+/// The names to open one of the system's libraries by: the copy that `scripts/wheel` bundles, where there is
+/// one.
+std::vector<std::string> bundled_or_system(const std::string& name);
 
 /// The one `Functions`, a struct that imports from a library. Throws `E` with what to install if that is
 /// absent.

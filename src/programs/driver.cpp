@@ -9,13 +9,13 @@
 #include "backends/cpu/diagnostics.hpp"
 #include "backends/cpu/loops/loop_compiler.hpp"
 #include "backends/cpu/ptx/statements.hpp"
-#include "backends/cpu/subprocess.hpp"
 #include "backends/cpu/workspace.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/shape.hpp"
 #include "base/shared_library.hpp"
 #include "base/text.hpp"
+#include "kernlink/detail/subprocess.hpp"
 #include "programs/device_file.hpp"
 #include "programs/indirect_calls.hpp"
 #include "programs/module_image.hpp"
@@ -96,7 +96,7 @@ class Build {
 
   void step(const Strings& command) {
     if (job_.is_verbose) built_.messages += join(command, " ") + '\n';
-    const cpu::Outcome outcome = cpu::run_program(command);
+    const detail::Outcome outcome = detail::run_program(command);
     const std::string log = without_workspace(outcome.output);
     if (!outcome.succeeded)
       throw CompileError(built_.messages + std::string(trimmed(log)) + note_on_headers(log) +

@@ -2,7 +2,6 @@
 
 #include <fstream>
 
-#include "backends/cpu/subprocess.hpp"
 #include "backends/cpu/workspace.hpp"
 #include "base/files.hpp"
 #include "base/host_memory.hpp"
@@ -11,6 +10,7 @@
 #include "base/shared_library.hpp"
 #include "base/text.hpp"
 #include "device/elf.hpp"
+#include "kernlink/detail/subprocess.hpp"
 #include "programs/device_file.hpp"
 
 namespace kernlink::programs {
@@ -138,9 +138,9 @@ void write_link_stub(const fs::path& path) {
     }
   }
   const cpu::Workspace workspace(false);
-  const cpu::Outcome outcome = cpu::run_program({device_compiler().program(), "-shared", "-fPIC", "-xc",
-                                                 workspace.write("stub.c", source), "-Xlinker",
-                                                 "-soname=" + own_library_path().string(), "-o", path});
+  const detail::Outcome outcome = detail::run_program({device_compiler().program(), "-shared", "-fPIC", "-xc",
+                                                       workspace.write("stub.c", source), "-Xlinker",
+                                                       "-soname=" + own_library_path().string(), "-o", path});
   if (!outcome.succeeded) fail<FileError>("cannot write {}: {}", path.string(), outcome.output);
 }
 

@@ -131,11 +131,18 @@ Context* find_context(Family& family, const std::string& name) {
 
 Context* best_context(const std::function<bool(const DeviceInfo&)>& suits) {
   Registry& registry = immortal<Registry>();
-  const std::array<std::pair<Family*, bool>, 4> order{
-      {{&registry.cuda, true}, {&registry.opencl, true}, {&registry.cpu, false}, {&registry.opencl, false}}};
-  for (const auto& [family, gpu] : order) {
+  using Kind = bool (*)(const DeviceInfo&);
+  const Kind is_gpu = [](const DeviceInfo& info) { return info.gpu; };
+  const Kind is_no_gpu = [](const DeviceInfo& info) { return !info.gpu; };
+  const Kind compiles = [](const DeviceInfo& info) { return !info.compiler.empty(); };
+  const Kind only_interprets = [](const DeviceInfo& info) { return info.compiler.empty(); };
+  for (const auto& [family, is_of_kind] : {std::pair{&registry.cuda, is_gpu},
+                                           {&registry.opencl, is_gpu},
+                                           {&registry.cpu, compiles},
+                                           {&registry.opencl, is_no_gpu},
+                                           {&registry.cpu, only_interprets}}) {
     for (const auto& context : family->contexts()) {
-      if (context->info().gpu == gpu && suits(context->info())) return context.get();
+      if (is_of_kind(context->info()) && suits(context->info())) return context.get();
     }
   }
   return nullptr;

@@ -6,7 +6,7 @@
 //
 // It goes backwards, so that it knows in which tasks, and at how many positions, a value would be computed.
 // Costs are in bytes of memory traffic. In the time of one byte, a GPU or a vectorised core does about six
-// simple operations.
+// simple operations. `Machine` says how a device differs from that.
 #include "schedule/inlining.hpp"
 
 #include <algorithm>
@@ -47,24 +47,26 @@ struct TaskSize {
   std::int64_t argument_bytes = 0;
 };
 
-double compute_of(const Statement& statement) {
+double compute_of(const Statement& statement, const Machine& machine) {
   if (statement.kind == Statement::Kind::gather) return 0.5;
   if (statement.function == nullptr) return 0;
-  return cost_of(*statement.function, statement.operands.back().converted);
+  const DType type = statement.operands.back().converted;
+  const bool is_wide = type == float64 || type == complex128;
+  return cost_of(*statement.function, type) * (is_wide ? machine.float64_cost : machine.float32_cost);
 }
 
 /// A graph has few kinds of statements, so each kind's code is searched once.
-std::vector<double> compute_of_nodes(const Graph& graph) {
-  using Kind = std::tuple<Statement::Kind, const Operator*, DType::Kind>;
+std::vector<double> compute_of_nodes(const Graph& graph, const Machine& machine) {
+  using Kind = std::tuple<Statement::Kind, const Operator*, DType::Kind, std::int64_t>;
   std::map<Kind, double> known;
   std::vector<double> costs;
   costs.reserve(graph.nodes.size());
   for (const Graph::Node& node : graph.nodes) {
     const Statement& statement = *node.statement;
-    const auto [entry, is_new] = known.try_emplace(Kind(statement.kind, statement.function,
-
-                                                        statement.operands.back().converted.kind()));
-    if (is_new) entry->second = compute_of(statement);
+    const DType type = statement.operands.back().converted;
+    const auto [entry, is_new] =
+        known.try_emplace(Kind(statement.kind, statement.function, type.kind(), type.size()));
+    if (is_new) entry->second = compute_of(statement, machine);
     costs.push_back(entry->second);
   }
   return costs;
@@ -354,7 +356,7 @@ double cost_of(const Operator& function, DType type) {
 }
 
 std::vector<char> choose_inlining(const Graph& graph, const Liveness& liveness, const Machine& machine) {
-  const std::vector<double> compute = compute_of_nodes(graph);
+  const std::vector<double> compute = compute_of_nodes(graph, machine);
   // The first round overrates a value that follows one which turns out to be stored.
   std::vector<char> first =
       Chooser(graph, liveness, machine, compute, std::vector<char>(graph.nodes.size(), 1)).choose();

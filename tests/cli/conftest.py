@@ -33,7 +33,7 @@ class Program:
         self.environment = {**os.environ, "KERNLINK_CACHE_DIR": str(cache)}
         self.environment.pop("KERNLINK_TRACE", None)
 
-    def attempt(self, *words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **variables):
+    def attempt(self, *words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, timeout=120, **variables):
         return subprocess.run(
             [PROGRAM, *map(str, words)],
             cwd=self.folder,
@@ -41,7 +41,7 @@ class Program:
             stdout=stdout,
             stderr=stderr,
             encoding="utf-8",
-            timeout=120,
+            timeout=timeout,
             check=False,
         )
 

@@ -18,9 +18,9 @@ using CpuCompile = seam::CompilerTest;
 FOR_EACH_COMPILER(CpuCompile);
 
 TEST(CpuDiscovery, SaysWhatToInstall) {
-  EXPECT_ERROR(kl::DeviceError, seam::discover_with("no-such-compiler"), "`no-such-compiler`", "install g++",
-               "KERNLINK_CXX");
-  EXPECT_ERROR(kl::DeviceError, seam::discover_with("false"), "`false --version` failed");
+  EXPECT_ERROR(kl::DeviceError, seam::discover_with("no-such-compiler")->compiler_identity(),
+               "`no-such-compiler`", "install g++", "KERNLINK_CXX");
+  EXPECT_ERROR(kl::DeviceError, seam::discover_with("false")->compile({}), "`false --version` failed");
 }
 
 TEST(CpuDiscovery, GivesAlignedMemoryOrNone) {

@@ -108,6 +108,7 @@ Result cuCtxSetCurrent(std::intptr_t context) { return give(&current_context, co
 
 Result cuDeviceGetAttribute(int* value, int which, int device) {
   const int card = cards().at(device);
+  // The clocks, the bus and the units are those of a GeForce RTX 4090.
   const std::map<int, int> attributes{{1, 1024},
                                       {2, 1024},
                                       {3, 1024},
@@ -116,7 +117,11 @@ Result cuDeviceGetAttribute(int* value, int which, int device) {
                                       {6, 65535},
                                       {7, 65535},
                                       {10, 32},
-                                      {16, 20},
+                                      {13, 2'520'000},
+                                      {16, 128},
+                                      {36, 10'501'000},
+                                      {37, 384},
+                                      {87, 64},
                                       {39, 1024},
                                       {75, card / 10},
                                       {76, card % 10},

@@ -93,6 +93,12 @@ def test_the_libraries_are_of_nvrtcs_version(mock, card, names):
         assert name in reason and ("kernlink[cuda12]" if card == "61" else "kernlink[cuda]") in reason
 
 
+def test_the_cost_of_arithmetic_comes_from_the_card(mock):
+    # NVIDIA gives this card 41 float32 operations for each byte of bandwidth, and 0.64 of float64.
+    script = "import kernlink as kl; print(dict(kl.Device('cuda').info().details)['arithmetic_costs'])"
+    assert mock("89", 13000, "-c", script) == "float32 0.25, float64 4\n"
+
+
 def test_ptx_that_is_too_new_for_the_driver_is_named(mock):
     script = """import kernlink as kl
 try: kl.Kernel("__global__ void k() {}", options=["-arch=compute_80"])(threads=1)

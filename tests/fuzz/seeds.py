@@ -1,6 +1,7 @@
 """Writes the fuzzer's first inputs: seeds.py FOLDER"""
 
 import io
+import re
 import sys
 from pathlib import Path
 
@@ -15,7 +16,21 @@ def npy(array):
     return file.getvalue()
 
 
+PROGRAMS = b"".join(path.read_bytes() for path in sorted(TESTS.glob("cli/programs/*.cu")))
 SEEDS = {
+    b"r": [b'# 1 "a.cu"\n' + part for part in PROGRAMS.split(b"\n\n") if b"__" in part or b"<<<" in part],
+    b"a": re.findall(rb"(?s)asm\b.*?\);\n", PROGRAMS),
+    b"o": [
+        b"-O3 -gencode arch=compute_90,code=sm_90 -Xcompiler -fopenmp,-Wall -DN=4 -I. -std=c++17 a.cu -o a -lm",
+        b"-dc -x cu --compiler-options='-g' -Xlinker -rpath,. -MD -MF a.d --use_fast_math -rdc=true a.cpp b.o",
+    ],
+    b"t": [
+        b"ImageJ=1.54\nimages=4\nchannels=2\nslices=2\nhyperstack=true\nunit=\\u00B5m\nspacing=0.5\n",
+        b'{"shape": [2, 2, 1, 1], "axes": "ZCYX"}',
+        b'<?xml version="1.0"?><OME><Image><Pixels DimensionOrder="XYZCT" Type="uint8" SizeX="1" SizeY="1" '
+        b'SizeZ="2" SizeC="2" SizeT="1" PhysicalSizeX="0.5" PhysicalSizeXUnit="nm"><Channel Name="a"/>'
+        b'<TiffData IFD="0" FirstZ="0" PlaneCount="4"/></Pixels></Image></OME>',
+    ],
     b"e": [
         b"image.erode(x[..., 1:-1:2, None], [1, 2], padding='wrap').T @ -y ** 2.5e3j if",
         b"sum(a >= 0x1f) // ~b",

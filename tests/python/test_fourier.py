@@ -111,3 +111,33 @@ def test_the_whole_spectrum_of_many_real_values(each_device, shape, axes):
     host = np.random.default_rng(0).normal(size=shape)
     got = kl.fft.fftn(kl.load(host), axes=axes, norm="ortho").get()
     np.testing.assert_allclose(got, np.fft.fftn(host, axes=axes, norm="ortho"), 0, 1e-12)
+
+
+# Lines that fill the vectors' lanes, that leave some empty, and that are too long for them.
+LAYOUTS = [
+    (1, 64),
+    (17, 35),
+    (64, 3),
+    (33, 50, 19),
+    (3, 20_000),
+    (20_011, 3),
+    (17_000, 9),
+    (131_072,),
+    (10_007,),
+]
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize("traits", ["", "no-avx2-fft"])
+def test_the_host_transforms_lines_of_every_layout(python, monkeypatch, dtype, traits):
+    monkeypatch.setenv("KERNLINK_EMULATE", traits)
+    script = f"""import kernlink as kl, numpy as np
+for shape in {LAYOUTS}:
+    values = np.random.default_rng(1).normal(size=(*shape, 2)).view(complex)[..., 0]
+    array = kl.load(values.astype("{dtype}"), device="cpu")
+    for name in ("fftn", "ifftn", "fft"):
+        expected = getattr(np.fft, name)(values)
+        error = np.abs(getattr(kl.fft, name)(array).get() - expected).max() / np.abs(expected).max()
+        print(error / np.finfo("{dtype}").eps)"""
+    errors = [float(line) for line in python(script).split()]
+    assert len(errors) == 3 * len(LAYOUTS) and all(error < 20 for error in errors), errors

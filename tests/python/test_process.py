@@ -174,3 +174,13 @@ def test_a_trap_on_cpu_names_its_kernel_and_spares_the_rest(cpu):
     with pytest.raises(kl.DeviceError, match="wild"):
         kl.Kernel("__global__ void wild(int* a) { __trap(); }")(kl.zeros(1, "int32"))
     assert (safe + 1).tolist() == [2, 3]
+
+
+def test_with_no_compiler_small_arrays_work_and_the_rest_names_one(python, monkeypatch):
+    monkeypatch.setenv("KERNLINK_CXX", "no-such-compiler")
+    script = """import kernlink as kl
+print(kl.devices()[-1], kl.sum(kl.arange(100, device="cpu") ** 2), kl.kernel_stats("cpu").compiles)
+try: kl.sum(kl.sin(kl.arange(10**6, device="cpu"))).item()
+except kl.DeviceError as error: print(error)"""
+    small, large = python(script).splitlines()
+    assert small == "cpu 328350 0" and "`no-such-compiler`" in large and "install g++" in large

@@ -91,7 +91,7 @@ class Scheduling : public testing::Test {
 
   ir::Schedule schedule(const std::vector<Part>& demanded = {}) {
     for (const Part& part : demanded) graph.buffers[part.buffer].demanded = true;
-    return ir::schedule(graph, gpu);
+    return ir::schedule(graph, device);
   }
 
   /// For each kernel, the buffers that it stores.
@@ -105,6 +105,7 @@ class Scheduling : public testing::Test {
   }
 
   ir::Graph graph;
+  ir::Machine device = gpu;
 
  private:
   void add(ir::Statement statement, int target, const std::vector<Part>& operands, bool defines) {
@@ -143,6 +144,15 @@ TEST_F(Scheduling, ACheapValueIsComputedAtEachShiftAndACostlyOneIsStored) {
   const Part exponential = apply(operators::exp, {a}), costly = stencil_of(exponential);
   EXPECT_THAT(stores({costly}), ElementsAre(ElementsAre(cheap.buffer), ElementsAre(exponential.buffer),
                                             ElementsAre(costly.buffer)));
+}
+
+TEST_F(Scheduling, WhereArithmeticIsCheapACostlyValueIsComputedAgain) {
+  const Part exponential = apply(operators::exp, {array({1000})});
+  const Part sum = apply(operators::add, {exponential.cut(0, 0, 999), exponential.cut(0, 1, 999)});
+  device.float32_cost = 4;
+  EXPECT_THAT(stores({sum}), ElementsAre(ElementsAre(exponential.buffer), ElementsAre(sum.buffer)));
+  device.float32_cost = 0.25;
+  EXPECT_THAT(stores({sum}), ElementsAre(ElementsAre(sum.buffer)));
 }
 
 TEST_F(Scheduling, RowsThatFitOnChipFuseWithWhatFollowsTheirTotals) {

@@ -12,13 +12,13 @@
 #include "backends/cpu/processor.hpp"
 #include "backends/cpu/ptx/statements.hpp"
 #include "backends/cpu/ranges.hpp"
-#include "backends/cpu/subprocess.hpp"
 #include "backends/cpu/workspace.hpp"
 #include "base/error.hpp"
 #include "base/shared_library.hpp"
 #include "base/text.hpp"
 #include "device/elf.hpp"
 #include "device/signature_probe.hpp"
+#include "kernlink/detail/subprocess.hpp"
 
 namespace kernlink::cpu {
 namespace {
@@ -42,7 +42,7 @@ Arguments link_flags() {
 }
 
 /// Whether a step of the compiler worked. Its status alone can be lost.
-bool produced(const Outcome& outcome, const std::string& file) {
+bool produced(const detail::Outcome& outcome, const std::string& file) {
   std::error_code ignored;
   return outcome.succeeded && std::filesystem::exists(file, ignored);
 }
@@ -92,14 +92,15 @@ Arguments range_flags() {
 
 Compiler::Compiler(std::string program) : program_(std::move(program)) {
   try {
-    const Outcome outcome = run_program({program_, "--version"});
+    const detail::Outcome outcome = detail::run_program({program_, "--version"});
     version_ = trimmed(outcome.output.substr(0, outcome.output.find('\n')));
     if (!outcome.succeeded || version_.empty()) fail<DeviceError>("`{} --version` failed", program_);
     clang_ = outcome.output.find("clang version") != std::string::npos;
     clang_14_ = outcome.output.find("clang version 14.") != std::string::npos;
   } catch (const DeviceError& error) {
     fail<DeviceError>(
-        "the cpu device needs a C++ compiler, but {}; install g++ 11 or clang++ 14 or later, or name one in "
+        "the cpu device needs a C++ compiler for kernels and large arrays, but {}; install g++ 11 or clang++ "
+        "14 or later, or name one in "
         "KERNLINK_CXX",
         error.what());
   }
@@ -273,7 +274,7 @@ Arguments Compiler::command_for(const CompileRequest& request, const Workspace& 
 std::string Compiler::bitcode_for(const CompileRequest& request) const {
   const Workspace workspace(request.subject != Subject::file);
   const std::string output = workspace.path("kernel.bc");
-  const Outcome outcome = run_program(
+  const detail::Outcome outcome = detail::run_program(
       command_for(request, workspace, Lanes::independent,
                   {"-D__KL_LOOPS", "-fdeclspec", "-fignore-exceptions", "-fno-sanitize=all", "-g0", "-w",
                    "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-o", output}));
@@ -289,7 +290,7 @@ std::string Compiler::compile_bitcode(std::string_view bitcode) const {
   // It usually takes tenths of a second, but LLVM 22's vectoriser never ends on some long chains of uniform
   // values.
   constexpr unsigned most_seconds = 20;
-  const Outcome outcome = run_program(command, most_seconds);
+  const detail::Outcome outcome = detail::run_program(command, most_seconds);
   if (!produced(outcome, workspace.path("kernel.o"))) throw CompileError(outcome.output);
   return workspace.read("kernel.o");
 }
@@ -303,7 +304,7 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
   Arguments more{adapted ? "-S" : "-c", "-o", output};
   if (adapted && !mentions(request, unchecked_ranges_macro)) append(more, range_flags());
   const Arguments command = command_for(request, workspace, lanes, more);
-  Outcome outcome = run_program(command);
+  detail::Outcome outcome = detail::run_program(command);
   std::string log = readable_log(outcome.output, workspace.path(""));
   if (!produced(outcome, output)) {
     // The first of these may be the rest of a chain of `#include`s.
@@ -325,7 +326,7 @@ std::string Compiler::compile_object(const CompileRequest& request, const Worksp
   if (adapted) {
     std::string assembly = adapt_kernel(workspace.read("compiled.s"), request.checked);
     if (lanes == Lanes::in_lockstep) assembly = with_ordered_hooks(assembly);
-    outcome = run_program({program_, "-c", workspace.write("adapted.s", assembly), "-o", object});
+    outcome = detail::run_program({program_, "-c", workspace.write("adapted.s", assembly), "-o", object});
     if (!produced(outcome, object)) {
       fail<CompileError>(
           "the source's inline assembly is neither the host's nor PTX that the cpu device has\n{}",
@@ -348,7 +349,7 @@ std::string Compiler::link(const std::string& assembly, const Workspace& workspa
   append(command,
          {"-Xlinker", "--version-script=" + workspace.write("exports", "{ global: __kl_*; local: *; };")});
   append(command, link_flags());
-  const Outcome outcome = run_program(command);
+  const detail::Outcome outcome = detail::run_program(command);
   if (!produced(outcome, output)) {
     const std::string missing = undefined_symbol(outcome.output);
     if (missing.empty()) fail<CompileError>("the kernel does not link:\n{}", trimmed(outcome.output));
@@ -375,8 +376,8 @@ Binary Compiler::compile_file(const CompileRequest& request, Lanes lanes) const 
   const Workspace workspace(false);
   compile_object(request, workspace, lanes);
   // These are the host's constructors, and would keep its code in every kernel.
-  const Outcome outcome =
-      run_program({"objcopy", "-R", ".init_array*", "-R", ".fini_array*", workspace.path("kernel.o")});
+  const detail::Outcome outcome = detail::run_program(
+      {"objcopy", "-R", ".init_array*", "-R", ".fini_array*", workspace.path("kernel.o")});
   if (!outcome.succeeded) fail<DeviceError>("objcopy failed: {}", trimmed(outcome.output));
   return {.image = workspace.read("kernel.o")};
 }

@@ -6,7 +6,7 @@
 #include "backends/cpu/processor.hpp"
 #include "backends/cpu/texture.hpp"
 #include "backends/cpu/workspace.hpp"
-#include "backends/host/fftw.hpp"
+#include "backends/host/fft.hpp"
 #include "backends/host/openblas.hpp"
 #include "base/error.hpp"
 #include "base/host_memory.hpp"
@@ -20,22 +20,28 @@ namespace {
 /// Every call does its work before it returns, so nothing is ever queued.
 class CpuBackend final : public Backend {
  public:
-  CpuBackend() : compiler_(settings::variable("KERNLINK_CXX").value_or("c++")), processor_(this_processor()) {
-    info_ = {.name = "cpu",
-             .model = processor_.model,
-             .vendor = processor_.vendor,
-             .compiler = compiler_.version(),
-             .language = Language::cuda,
-             .memory_bytes = physical_memory_bytes(),
-             .max_allocation_bytes = physical_memory_bytes(),
-             .compute_units = core_count(),
-             .warp_size = warp_size,
-             .max_block_threads = max_block_threads,
-             .max_block = {1024, 1024, 64},
-             .max_grid = {2147483647, 65535, 65535},
-             .shared_memory_bytes = shared_memory_bytes,
-             .details = {{"compiler program", compiler_.program()},
-                         {"vector bytes", std::to_string(vector_math_bytes())}}};
+  CpuBackend() : processor_(this_processor()) {
+    try {
+      compiler_.emplace(settings::variable("KERNLINK_CXX").value_or("c++"));
+    } catch (const DeviceError& error) {
+      why_no_compiler_ = error.what();
+    }
+    info_ = {
+        .name = "cpu",
+        .model = processor_.model,
+        .vendor = processor_.vendor,
+        .compiler = compiler_ ? compiler_->version() : "",
+        .language = Language::cuda,
+        .memory_bytes = physical_memory_bytes(),
+        .max_allocation_bytes = physical_memory_bytes(),
+        .compute_units = core_count(),
+        .warp_size = warp_size,
+        .max_block_threads = max_block_threads,
+        .max_block = {1024, 1024, 64},
+        .max_grid = {2147483647, 65535, 65535},
+        .shared_memory_bytes = shared_memory_bytes,
+        .details = {{"compiler program", compiler_ ? compiler_->program() : "absent: " + why_no_compiler_},
+                    {"vector bytes", std::to_string(vector_math_bytes())}}};
     capabilities_ = {.host_memory = true,
                      .pointer_offsets = true,
                      .survives_fork = true,
@@ -64,12 +70,12 @@ class CpuBackend final : public Backend {
   }
 
   std::string compiler_identity() const override {
-    return fmt::format("{}\n{} {} {}", compiler_.identity(), processor_.vendor, processor_.model,
+    return fmt::format("{}\n{} {} {}", compiler().identity(), processor_.vendor, processor_.model,
                        processor_.features);
   }
 
   bool has_header(std::string_view name) const override { return Workspace::has_header(name); }
-  Binary compile(const CompileRequest& request) override { return compiler_.compile(request); }
+  Binary compile(const CompileRequest& request) override { return compiler().compile(request); }
 
   std::unique_ptr<Module> load(const CompileRequest& request, const Binary& binary,
                                const std::string& name) override {
@@ -77,7 +83,7 @@ class CpuBackend final : public Backend {
   }
 
   VectorRoutine math_routine(std::string_view name, DType type) override {
-    const int bytes = compiler_.math_bytes();
+    const int bytes = compiler_ ? compiler_->math_bytes() : vector_math_bytes();
     const std::string symbol = vector_routine_name(name, static_cast<int>(type.size()), bytes);
     if (symbol.empty()) return {};
     static void* const library = dlopen(vector_math_library().c_str(), RTLD_LAZY);
@@ -92,14 +98,21 @@ class CpuBackend final : public Backend {
     return cpu::make_texture(spec, over);
   }
 
-  std::string fft_provider() override { return host::fftw_version(); }
-  std::unique_ptr<FftPlan> plan_fft(const FftShape& shape) override { return host::plan_fftw(shape); }
+  std::string fft_provider() override { return host::fft_provider(); }
+  std::unique_ptr<FftPlan> plan_fft(const FftShape& shape) override { return host::plan_fft(shape); }
   std::shared_ptr<DenseLibrary> open_dense(bool /*for_products*/) override {
     return {std::shared_ptr<void>(), &host::openblas()};
   }
 
  private:
-  const Compiler compiler_;
+  const Compiler& compiler() const {
+    if (!compiler_) throw DeviceError(why_no_compiler_);
+    return *compiler_;
+  }
+
+  /// Without one, the interpreter and the libraries still work.
+  std::optional<Compiler> compiler_;
+  std::string why_no_compiler_;
   const Processor processor_;
   Stacks stacks_;
 };

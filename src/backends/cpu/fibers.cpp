@@ -9,8 +9,8 @@
 #include <bit>
 #include <utility>
 
-#include "backends/cpu/descriptor.hpp"
 #include "backends/cpu/meetings.hpp"
+#include "base/descriptor.hpp"
 
 namespace kernlink::cpu {
 

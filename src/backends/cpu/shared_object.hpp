@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "backends/cpu/descriptor.hpp"
+#include "base/descriptor.hpp"
 
 namespace kernlink::cpu {
 

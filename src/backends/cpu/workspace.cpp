@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "backends/cpu/descriptor.hpp"
+#include "base/descriptor.hpp"
 #include "base/embedded.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "backends/cuda/arithmetic_costs.hpp"
 #include "backends/cuda/compiler.hpp"
 #include "backends/cuda/dense.hpp"
 #include "backends/cuda/fft.hpp"
@@ -53,7 +54,8 @@ class CudaBackend final : public Backend {
                      // Cards for graphics have far fewer tensor cores beside their other units.
                      .quick_bfloat16 = architecture_ == 80 || architecture_ == 90 || architecture_ == 100,
                      .real_transforms = true,
-                     .gpu_solver = true};
+                     .gpu_solver = true,
+                     .resident_lanes = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)};
     info_ = {
         .name = fmt::format("cuda:{}", ordinal),
         .model = model.data(),
@@ -85,6 +87,17 @@ class CudaBackend final : public Backend {
           {"pci_bus", CU_DEVICE_ATTRIBUTE_PCI_BUS_ID}}) {
       info_.details.emplace_back(name, std::to_string(attribute(which)));
     }
+    const ArithmeticCosts costs = arithmetic_costs(
+        {.architecture = architecture_,
+         .units = info_.compute_units,
+         .clock_khz = attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
+         .memory_clock_khz = attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE),
+         .bus_bits = attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH),
+         .singles_per_double = attribute(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)});
+    capabilities_.float32_cost = costs.float32;
+    capabilities_.float64_cost = costs.float64;
+    info_.details.emplace_back("arithmetic_costs",
+                               fmt::format("float32 {}, float64 {}", costs.float32, costs.float64));
   }
 
   Address allocate(std::int64_t bytes) override {

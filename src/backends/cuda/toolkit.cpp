@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "base/settings.hpp"
+#include "base/shared_library.hpp"
 
 namespace kernlink::cuda {
 namespace {
@@ -13,7 +14,15 @@ namespace {
 std::atomic<int> chosen_major = 0;
 
 std::vector<std::string> paths_of(const std::string& name, int major) {
-  std::vector<std::string> paths{name};
+  std::vector<std::string> paths;
+  // In a wheel this library is kernlink/lib/libkernlink.so, and NVIDIA's packages lie beside `kernlink`.
+  const std::filesystem::path packages =
+      own_library_path().parent_path().parent_path().parent_path() / "nvidia";
+  for (const char* package : {"cu13", "cuda_nvrtc", "cublas", "cufft", "cusolver"}) {
+    std::error_code ignored;
+    if (const auto path = packages / package / "lib" / name; exists(path, ignored)) paths.push_back(path);
+  }
+  paths.push_back(name);
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
     if (const auto root = settings::variable(variable)) paths.push_back(*root + "/lib64/" + name);
   }

@@ -13,10 +13,20 @@
 namespace kernlink::host {
 namespace {
 
+/// The system's OpenBLAS, or scipy-openblas, which puts `scipy_` before every name.
+class Library {
+ public:
+  void* symbol(const char* name) const { return library_.symbol((prefix_ + name).c_str()); }
+
+ private:
+  const SharedLibrary library_{bundled_or_system("libopenblas.so.0")};
+  const std::string prefix_ = library_.has("scipy_sgemm_") ? "scipy_" : "";
+};
+
 /// While it lives, the library starts no work on its own threads.
 class OneThread {
  public:
-  explicit OneThread(const SharedLibrary& library)
+  explicit OneThread(const Library& library)
       : set_(reinterpret_cast<void (*)(int)>(library.symbol("openblas_set_num_threads"))),
         before_(reinterpret_cast<int (*)()>(library.symbol("openblas_get_num_threads"))()) {
     set_(1);
@@ -35,7 +45,7 @@ class OneThread {
 template <class T>
 class Routines {
  public:
-  Routines(const SharedLibrary& library, const DenseCall& call) : library_(library), call_(call) {}
+  Routines(const Library& library, const DenseCall& call) : library_(library), call_(call) {}
 
   void run() const {
     if (call_.kind == DenseCall::Kind::multiply) return multiply();
@@ -203,7 +213,7 @@ class Routines {
     fail("a matrix of {} by {} is too large for OpenBLAS's 32-bit sizes", m_, n_);
   }
 
-  const SharedLibrary& library_;
+  const Library& library_;
   const DenseCall& call_;
   const int m_ = static_cast<int>(call_.m), n_ = static_cast<int>(call_.n), k_ = static_cast<int>(call_.k);
 };
@@ -228,7 +238,7 @@ class OpenBlas final : public DenseLibrary {
   void* routine(const char* name) const { return library_.symbol(name); }
 
  private:
-  const SharedLibrary library_{{"libopenblas.so.0"}};
+  const Library library_;
   Mutex mutex_;
 };
 

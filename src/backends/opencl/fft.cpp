@@ -1,6 +1,6 @@
 #include "backends/opencl/fft.hpp"
 
-#include "backends/host/fftw.hpp"
+#include "backends/host/fft.hpp"
 #include "backends/opencl/mapping.hpp"
 #include "base/settings.hpp"
 #include "base/shape.hpp"
@@ -12,7 +12,7 @@ class MappedPlan final : public FftPlan {
  public:
   MappedPlan(Queue& queue, const FftShape& shape)
       : queue_(queue),
-        host_(host::plan_fftw(shape)),
+        host_(host::plan_fft(shape)),
         bytes_(element_count(shape.extents) * shape.batch * shape.dtype.size()) {}
 
   void run(Address /*in*/, Address data, Address /*work*/, bool inverse) override {
@@ -31,7 +31,7 @@ bool uses_vkfft(const DeviceInfo& device) { return device.gpu || settings::emula
 }  // namespace
 
 std::string fft_provider(const DeviceInfo& device) {
-  return uses_vkfft(device) ? vkfft_version() : host::fftw_version();
+  return uses_vkfft(device) ? vkfft_version() : host::fft_provider();
 }
 
 std::unique_ptr<FftPlan> plan_fft(Queue& queue, const DeviceInfo& device, const FftShape& shape) {

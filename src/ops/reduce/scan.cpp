@@ -69,7 +69,8 @@ class Scan final : public Callee {
       if (length > arguments_.span && context_.capabilities().blocks_progress)
         board_ = zeros({1 + groups_ * divided_up(type_.size(), 4)}, {uint64, context_.device()});
     } else {
-      const std::int64_t lanes = std::int64_t{context_.info().compute_units} * 2048;
+      const std::int64_t lanes =
+          std::int64_t{context_.info().compute_units} * context_.capabilities().resident_lanes;
       arguments_.span =
           std::clamp<std::int64_t>(divided_up(outer * length * inner, lanes), group_ / 2 + 1, 16384);
       groups_ = divided_up(outer * divided_up(length, arguments_.span) * inner, group_);

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "backends/cpu/descriptor.hpp"
+#include "base/descriptor.hpp"
 #include "device/backend.hpp"
 #include "programs/runtime/api.hpp"
 
@@ -27,7 +27,7 @@ struct Allocation {
   const void* pool = nullptr;
   CUcontext context = nullptr;
   /// The file that holds it once other processes may map it.
-  std::shared_ptr<cpu::Descriptor> file = {};
+  std::shared_ptr<Descriptor> file = {};
 
   bool holds(const void* first, std::size_t count) const {
     const Address offset = reinterpret_cast<Address>(first) - start;

@@ -10,10 +10,10 @@
 #include <map>
 #include <mutex>
 
-#include "backends/cpu/subprocess.hpp"
 #include "base/process.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "kernlink/detail/subprocess.hpp"
 #include "programs/runtime/allocations.hpp"
 #include "programs/runtime/api.hpp"
 
@@ -33,7 +33,7 @@ std::string place_of(const void* caller) try {
   const std::string file =
       *image->l_name != 0 ? image->l_name : std::filesystem::read_symlink("/proc/self/exe");
   const std::string offset = fmt::format("{:#x}", reinterpret_cast<Address>(caller) - image->l_addr - 1);
-  const std::string lines = cpu::run_program({"addr2line", "-i", "-e", file, offset}).output;
+  const std::string lines = detail::run_program({"addr2line", "-i", "-e", file, offset}).output;
   for (std::string_view line : split(lines, '\n')) {
     line = line.substr(0, line.find(" (discriminator"));
     if (line.empty() || line.find("kernlink/include/") != line.npos || !is_digit(line.back()) ||

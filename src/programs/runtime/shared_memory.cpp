@@ -7,7 +7,7 @@
 #include <bit>
 #include <cstring>
 
-#include "backends/cpu/descriptor.hpp"
+#include "base/descriptor.hpp"
 #include "base/memory_cap.hpp"
 #include "programs/runtime/allocations.hpp"
 #include "programs/runtime/handles.hpp"
@@ -15,7 +15,6 @@
 namespace kernlink::runtime {
 namespace {
 
-using cpu::Descriptor;
 using MemoryFiles = Handles<Descriptor, cudaErrorInvalidValue>;
 
 /// What a cudaIpcMemHandle_t holds.

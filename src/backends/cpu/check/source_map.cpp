@@ -8,9 +8,9 @@
 #include <iomanip>
 #include <sstream>
 
-#include "backends/cpu/subprocess.hpp"
 #include "backends/cpu/workspace.hpp"
 #include "base/text.hpp"
+#include "kernlink/detail/subprocess.hpp"
 
 namespace kernlink::cpu {
 namespace {
@@ -75,7 +75,7 @@ std::string_view SourceMap::text_of(const Line& line) const {
 std::vector<SourceMap::Line> SourceMap::look_up(std::uint64_t code) const {
   if (code == 0) return {};
   const Workspace workspace(false);
-  const Outcome outcome = run_program(
+  const detail::Outcome outcome = detail::run_program(
       {"addr2line", "-i", "-e", workspace.write("kernel.so", image_), fmt::format("{:#x}", code - 1)});
   std::vector<Line> lines;
   for (const std::string_view text : split(outcome.output, '\n')) {

@@ -3,7 +3,9 @@
 #include <string>
 #include <vector>
 
-namespace kernlink::cpu {
+// For the library and the command line. It may change in any release.
+#pragma GCC visibility push(default)
+namespace kernlink::detail {
 
 struct Outcome {
   bool succeeded;
@@ -15,4 +17,5 @@ struct Outcome {
 /// started or is killed, as it is once it has used `most_seconds` of a processor's time, unless that is 0.
 Outcome run_program(const std::vector<std::string>& arguments, unsigned most_seconds = 0);
 
-}  // namespace kernlink::cpu
+}  // namespace kernlink::detail
+#pragma GCC visibility pop

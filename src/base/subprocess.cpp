@@ -1,4 +1,4 @@
-#include "backends/cpu/subprocess.hpp"
+#include "kernlink/detail/subprocess.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -9,9 +9,9 @@
 #include <array>
 #include <csignal>
 
-#include "backends/cpu/descriptor.hpp"
+#include "base/descriptor.hpp"
 
-namespace kernlink::cpu {
+namespace kernlink::detail {
 namespace {
 
 std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
@@ -64,7 +64,7 @@ pid_t start(const std::vector<std::string>& arguments, int output) {
 Outcome run_program(const std::vector<std::string>& arguments, unsigned most_seconds) {
   // Unlike a pipe, a file does not leave us waiting if another thread forks and its child keeps it open.
   const Descriptor output(memfd_create("kernlink-log", MFD_CLOEXEC));
-  if (output.number() < 0) fail_system("make a file for the compiler's messages");
+  if (output.number() < 0) fail_system("make a file for a program's messages");
   const pid_t child = start(arguments, output.number());
   if (const rlimit limit{most_seconds, most_seconds}; most_seconds > 0)
     prlimit(child, RLIMIT_CPU, &limit, nullptr);
@@ -85,4 +85,4 @@ Outcome run_program(const std::vector<std::string>& arguments, unsigned most_sec
   return outcome;
 }
 
-}  // namespace kernlink::cpu
+}  // namespace kernlink::detail

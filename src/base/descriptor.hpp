@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 
-namespace kernlink::cpu {
+namespace kernlink {
 
 /// Throws DeviceError: "cannot `action`", and what `code` means.
 [[noreturn]] inline void fail_system(std::string_view action, int code = errno) {
@@ -31,4 +31,4 @@ class Descriptor {
   int number_;
 };
 
-}  // namespace kernlink::cpu
+}  // namespace kernlink

@@ -1,0 +1,71 @@
+"""The copyright notices and licences of all that a wheel holds of other projects."""
+
+import importlib.metadata
+import json
+import platform
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+# Debian's packages of the headers and archives that are compiled in.
+COMPILED_IN = [
+    "libboost-context-dev",
+    "libcli11-dev",
+    "libfmt-dev",
+    "libpugixml-dev",
+    "libvkfft-dev",
+    "libxxhash-dev",
+    "nlohmann-json3-dev",
+    "opencl-c-headers",
+]
+INTRODUCTION = """This wheel holds the projects below, whose notices lie beside this file.
+The shared libraries are in kernlink.libs, and may be replaced there. They differ from their packages' files only
+in their names and search paths. `apt-get source NAME=VERSION` fetches the source of one that came from {system}.
+DUCC is used under the BSD licence. The file libjbig is Kernlink's own stand-in, and holds nothing of JBIG-KIT.
+
+"""
+
+
+def system_packages(information: Path) -> list[str]:
+    """Those that auditwheel took libraries from, and those that are compiled in."""
+    components = json.loads((information / "sboms/auditwheel.cdx.json").read_text())["components"]
+    return sorted(
+        {each["name"] for each in components if each["purl"].startswith("pkg:deb/")} | {*COMPILED_IN}
+    )
+
+
+def add_system_notice(package: str, folder: Path) -> str:
+    notice = Path("/usr/share/doc", package, "copyright").read_text()
+    (folder / f"{package}.txt").write_text(notice)
+    for name in re.findall(r"/usr/share/common-licenses/([\w.+-]*\w)", notice):
+        if (licence := Path("/usr/share/common-licenses", name)).exists():
+            shutil.copyfile(licence, folder / "common-licenses" / name)
+    query = ["dpkg-query", "--show", "--showformat=${Version}\n", package]
+    return f"{package}={subprocess.run(query, check=True, capture_output=True, text=True).stdout.split()[0]}"
+
+
+def add_python_notice(package: str, folder: Path) -> str:
+    files = [file for file in importlib.metadata.files(package) or [] if file.name.startswith("LICENSE")]
+    if not files:
+        raise SystemExit(f"{package} has no file of its licence")
+    (folder / f"{package}.txt").write_text("\n\n".join(file.read_text() for file in files))
+    return f"{package}=={importlib.metadata.version(package)}"
+
+
+def add_ducc_notice(build: Path, folder: Path) -> str:
+    (source,) = (build / "ducc").glob("ducc0-*/")
+    header = (source / "src/ducc0/fft/fft1d_impl.h").read_text()
+    (folder / "ducc0.txt").write_text(header[: header.index("#ifndef")])
+    return source.name
+
+
+def write_notices(tree: Path, build: Path) -> None:
+    (information,) = tree.glob("*.dist-info")
+    folder = information / "licenses"
+    (folder / "common-licenses").mkdir(parents=True)
+    lines = [add_system_notice(package, folder) for package in system_packages(information)]
+    lines += [add_python_notice(package, folder) for package in ("nanobind", "scipy-openblas32")]
+    lines.append(add_ducc_notice(build, folder))
+    system = platform.freedesktop_os_release()["PRETTY_NAME"]
+    (folder / "NOTICE.txt").write_text(INTRODUCTION.format(system=system) + "\n".join(lines) + "\n")

@@ -49,12 +49,15 @@ std::vector<Check> checks_named(const std::vector<std::string>& names) {
   return chosen;
 }
 
+/// Ends the process with a failure's status, so that the report keeps what the driver has printed.
+void end_on_signal(int number) {
+  const std::string_view message = number == SIGALRM ? "it did not end in time\n" : "it crashed\n";
+  [[maybe_unused]] const auto written = write(STDOUT_FILENO, message.data(), message.size());
+  _exit(failure_status);
+}
+
 int run_here(const Check& check, kl::Device device) {
-  std::signal(SIGALRM, [](int) {
-    constexpr std::string_view message = "it did not end in time\n";
-    [[maybe_unused]] const auto written = write(STDOUT_FILENO, message.data(), message.size());
-    _exit(failure_status);
-  });
+  for (const int number : {SIGALRM, SIGABRT}) std::signal(number, end_on_signal);
   alarm(most_seconds_each);
   kl::set_default_device(device);
   try {

@@ -43,7 +43,7 @@ void morphology() {
   const Picture<std::uint8_t> picture;
   const auto least = [](const auto& window) { return std::ranges::min(window); };
   const auto greatest = [](const auto& window) { return std::ranges::max(window); };
-  for (const int radius : {1, 4, 7}) {
+  for (const int radius : {1, 4, 7, 15}) {
     expect(fmt::format("erode of uint8 at radius {}", radius), kl::image::erode(picture.loaded(), radius),
            picture.filtered(radius, least));
   }

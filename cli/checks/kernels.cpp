@@ -36,20 +36,20 @@ void struct_arguments() {
 void barriers_and_atomics() {
   const kl::Kernel total = written_as(
       R"(__global__ void total(const int* a, int* sum, int count) {
-           __shared__ int parts[64];
+           __shared__ int parts[32];
            int lane = threadIdx.x, at = blockIdx.x * blockDim.x + lane;
            parts[lane] = at < count ? a[at] : 0;
-           for (int step = 32; step > 0; step /= 2) {
+           for (int step = 16; step > 0; step /= 2) {
              __syncthreads();
              if (lane < step) parts[lane] += parts[lane + step];
            }
            if (lane == 0) atomicAdd(sum, parts[0]);
          })",
       R"(__kernel void total(__global const int* a, __global int* sum, int count) {
-           __local int parts[64];
+           __local int parts[32];
            int lane = get_local_id(0), at = get_global_id(0);
            parts[lane] = at < count ? a[at] : 0;
-           for (int step = 32; step > 0; step /= 2) {
+           for (int step = 16; step > 0; step /= 2) {
              barrier(CLK_LOCAL_MEM_FENCE);
              if (lane < step) parts[lane] += parts[lane + step];
            }
@@ -57,7 +57,7 @@ void barriers_and_atomics() {
          })");
   const auto x = drawn<std::int32_t>(many, 0, 1000);
   const kl::Array sum = kl::zeros({1}, {.dtype = kl::int32});
-  total.with({.block = 64})(kl::load(x), sum, many);
+  total.with({.block = 32})(kl::load(x), sum, many);
   expect("a kernel with barriers and atomics", sum, {std::accumulate(x.begin(), x.end(), 0.0)});
 }
 

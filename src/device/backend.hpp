@@ -70,6 +70,8 @@ struct Capabilities {
   /// Its library has `DenseCall::Kind::polar_svd`, and routines that take a wide batch in one call for all
   /// kinds but the SVDs, `form_q` and `eig`.
   bool gpu_solver = false;
+  /// Its compiler can take the interpreter's kernel.
+  bool interprets = true;
   /// As `ir::Machine` has them.
   double float32_cost = 1, float64_cost = 1;
   /// How many lanes one compute unit of a GPU runs at once.

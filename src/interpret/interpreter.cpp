@@ -15,7 +15,8 @@ std::unique_ptr<Interpreter> Interpreter::make_absent() {
 
 Interpreter* Interpreter::make(Context& context) {
   // The checker looks at the arrays of one launch, and a backlog has those of many.
-  const bool is_wanted = !settings::emulates("no-interpreter") && !settings::emulates("checked");
+  const bool is_wanted = context.capabilities().interprets && !settings::emulates("no-interpreter") &&
+                         !settings::emulates("checked");
   std::unique_ptr<Interpreter> made = make_absent();
   if (is_wanted && context.work_shape().group >= 32) {
     made = make_gpu_interpreter(context);

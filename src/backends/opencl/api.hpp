@@ -22,6 +22,7 @@ struct Api {
   KERNLINK_IMPORT(clGetDeviceIDs);
   KERNLINK_IMPORT(clGetDeviceInfo);
   KERNLINK_IMPORT(clCreateContext);
+  KERNLINK_IMPORT(clReleaseContext);
   KERNLINK_IMPORT(clCreateCommandQueue);
   KERNLINK_IMPORT(clFlush);
   KERNLINK_IMPORT(clFinish);
@@ -88,6 +89,8 @@ T query(Function function, Arguments... arguments) {
 }
 
 struct Releaser {
+  void operator()(cl_context context) const { api().clReleaseContext(context); }
+  void operator()(cl_command_queue queue) const { api().clReleaseCommandQueue(queue); }
   void operator()(cl_program program) const { api().clReleaseProgram(program); }
   void operator()(cl_kernel kernel) const { api().clReleaseKernel(kernel); }
   void operator()(cl_mem buffer) const { api().clReleaseMemObject(buffer); }
@@ -96,12 +99,16 @@ struct Releaser {
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser>;
 
+inline std::string platform_name(cl_device_id device) {
+  const auto platform = query<cl_platform_id>(api().clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+  return query<std::string>(api().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+}
+
+inline constexpr std::string_view pocl_name = "Portable Computing Language";
 inline bool is_pocl(cl_platform_id platform) {
-  return query<std::string>(api().clGetPlatformInfo, platform, CL_PLATFORM_NAME) ==
-         "Portable Computing Language";
+  return query<std::string>(api().clGetPlatformInfo, platform, CL_PLATFORM_NAME) == pocl_name;
 }
-inline bool is_pocl(cl_device_id device) {
-  return is_pocl(query<cl_platform_id>(api().clGetDeviceInfo, device, CL_DEVICE_PLATFORM));
-}
+inline bool is_pocl(cl_device_id device) { return platform_name(device) == pocl_name; }
+inline bool is_rusticl(cl_device_id device) { return platform_name(device) == "rusticl"; }
 
 }  // namespace kernlink::opencl

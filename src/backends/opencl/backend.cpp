@@ -14,6 +14,7 @@
 #include "backends/opencl/module.hpp"
 #include "backends/opencl/pocl_cache.hpp"
 #include "backends/opencl/queue.hpp"
+#include "backends/opencl/rusticl.hpp"
 #include "backends/opencl/texture.hpp"
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
@@ -30,18 +31,18 @@ class OpenclBackend final : public Backend {
         staging_([this](std::int64_t bytes) { return make_chunk(queue_, bytes); }),
         stages_(about<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_FALSE ||
                 settings::emulates("separate-memory")) {
+    if (is_rusticl(device)) require_sound_rusticl(device);
     const auto text = [&](cl_device_info property) { return about<std::string>(property); };
     const auto bytes = [&](cl_device_info property) {
       return static_cast<std::int64_t>(about<cl_ulong>(property));
     };
     const auto block = about<std::array<std::size_t, 3>>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
-    const auto platform_name = query<std::string>(api().clGetPlatformInfo, platform, CL_PLATFORM_NAME);
     constexpr std::int64_t most_blocks = std::numeric_limits<std::int32_t>::max();
     info_ = {
         .name = name,
         .model = text(CL_DEVICE_NAME),
         .vendor = text(CL_DEVICE_VENDOR),
-        .driver = platform_name + " " + text(CL_DRIVER_VERSION),
+        .driver = platform_name(device) + " " + text(CL_DRIVER_VERSION),
         .compiler = text(CL_DEVICE_OPENCL_C_VERSION),
         .gpu = (about<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
         .language = Language::opencl,
@@ -61,6 +62,8 @@ class OpenclBackend final : public Backend {
                     {"constant_memory_bytes", std::to_string(bytes(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE))},
                     {"extensions", text(CL_DEVICE_EXTENSIONS)}}};
     capabilities_.queues = true;
+    // Mesa inlines every call, so it takes minutes over the interpreter, and llvmpipe then crashes.
+    capabilities_.interprets = !is_rusticl(device);
     if (info_.gpu)
       capabilities_.argument_bytes =
           static_cast<std::int64_t>(about<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE));

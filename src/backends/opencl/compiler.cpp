@@ -91,8 +91,12 @@ std::string build_options(const Queue& queue, const CompileRequest& request) {
   if (request.subject == CompileRequest::Subject::builtin) {
     const auto floats =
         query<cl_device_fp_config>(api().clGetDeviceInfo, queue.device, CL_DEVICE_SINGLE_FP_CONFIG);
-    return (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0 ? "-w -cl-fp32-correctly-rounded-divide-sqrt"
-                                                               : "-w";
+    std::string options = "-w";
+    if ((floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0)
+      options += " -cl-fp32-correctly-rounded-divide-sqrt";
+    // Mesa aborts on some loops that have a hint, and unrolls by itself.
+    if (is_rusticl(queue.device)) options += " -DKL_WITHOUT_LOOP_HINTS";
+    return options;
   }
   std::string options = "-cl-kernel-arg-info";
   for (const std::string& option : request.options) options += " " + option;

@@ -15,7 +15,7 @@ from notices import write_notices
 
 HERE = Path(__file__).resolve().parent
 # manylinux takes these for granted, but a server or a container often lacks them.
-OFTEN_ABSENT = ("libX", "libglib", "libgobject", "libexpat")
+OFTEN_ABSENT = ("libX", "libglib", "libgobject")
 
 
 def run(*words: str | Path) -> str:

@@ -1,7 +1,6 @@
 """The copyright notices and licences of all that a wheel holds of other projects."""
 
 import importlib.metadata
-import json
 import platform
 import re
 import shutil
@@ -27,12 +26,19 @@ DUCC is used under the BSD licence. The file libjbig is Kernlink's own stand-in,
 """
 
 
-def system_packages(information: Path) -> list[str]:
+def ask_dpkg(*words: str) -> str:
+    return subprocess.run(["dpkg-query", *words], check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def system_packages(tree: Path) -> list[str]:
     """Those that auditwheel took libraries from, and those that are compiled in."""
-    components = json.loads((information / "sboms/auditwheel.cdx.json").read_text())["components"]
-    return sorted(
-        {each["name"] for each in components if each["purl"].startswith("pkg:deb/")} | {*COMPILED_IN}
-    )
+    packages = set(COMPILED_IN)
+    for path in (tree / "kernlink.libs").iterdir():
+        # auditwheel puts a hash into each name.
+        name = re.sub(r"-[0-9a-f]{8}\.", ".", path.name)
+        if name not in ("libjbig.so.0", "libscipy_openblas.so"):
+            packages.add(ask_dpkg("--search", f"*-linux-gnu/{name}").split(":")[0])
+    return sorted(packages)
 
 
 def add_system_notice(package: str, folder: Path) -> str:
@@ -41,8 +47,8 @@ def add_system_notice(package: str, folder: Path) -> str:
     for name in re.findall(r"/usr/share/common-licenses/([\w.+-]*\w)", notice):
         if (licence := Path("/usr/share/common-licenses", name)).exists():
             shutil.copyfile(licence, folder / "common-licenses" / name)
-    query = ["dpkg-query", "--show", "--showformat=${Version}\n", package]
-    return f"{package}={subprocess.run(query, check=True, capture_output=True, text=True).stdout.split()[0]}"
+    version = ask_dpkg("--show", "--showformat=${Version} ", package).split()[0]
+    return f"{package}={version}"
 
 
 def add_python_notice(package: str, folder: Path) -> str:
@@ -64,7 +70,7 @@ def write_notices(tree: Path, build: Path) -> None:
     (information,) = tree.glob("*.dist-info")
     folder = information / "licenses"
     (folder / "common-licenses").mkdir(parents=True)
-    lines = [add_system_notice(package, folder) for package in system_packages(information)]
+    lines = [add_system_notice(package, folder) for package in system_packages(tree)]
     lines += [add_python_notice(package, folder) for package in ("nanobind", "scipy-openblas32")]
     lines.append(add_ducc_notice(build, folder))
     system = platform.freedesktop_os_release()["PRETTY_NAME"]

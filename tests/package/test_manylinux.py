@@ -83,7 +83,16 @@ def test_it_is_manylinux_and_has_the_notices(wheel):
     with zipfile.ZipFile(wheel) as archive:
         names = archive.namelist()
         notice = archive.read(next(name for name in names if name.endswith("licenses/NOTICE.txt"))).decode()
-    for project in ("libtiff", "librsvg", "libpng", "libicu", "scipy-openblas32", "ducc0", "nanobind"):
+    for project in (
+        "libtiff",
+        "librsvg",
+        "libpng",
+        "libicu",
+        "liblzma",
+        "scipy-openblas32",
+        "ducc0",
+        "nanobind",
+    ):
         assert project in notice and any(f"/licenses/{project}" in name for name in names), project
     assert "libjbig0" not in notice and not any("fftw" in name for name in names)
 

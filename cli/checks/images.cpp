@@ -57,8 +57,11 @@ void convolution() {
   const auto weighted = [&](const auto& window) {
     return std::inner_product(window.begin(), window.end(), weights.rbegin(), 0.0);
   };
-  expect("convolve", kl::image::convolve(picture.loaded(), kl::load({weights, {5, 5}})),
-         picture.filtered(2, weighted), 1e-5);
+  const kl::Array kernel = kl::load({weights, {5, 5}});
+  const std::vector<double> convolved = picture.filtered(2, weighted);
+  expect("convolve", kl::image::convolve(picture.loaded(), kernel), convolved, 1e-5);
+  expect("convolve by the FFT",
+         kl::image::convolve(picture.loaded(), kernel, {.method = kl::image::Method::fft}), convolved, 1e-5);
   const auto mean = [](const auto& window) {
     return std::accumulate(window.begin(), window.end(), 0.0) / window.size();
   };

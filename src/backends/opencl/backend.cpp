@@ -61,6 +61,8 @@ class OpenclBackend final : public Backend {
                     {"clock_mhz", std::to_string(about<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY))},
                     {"constant_memory_bytes", std::to_string(bytes(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE))},
                     {"extensions", text(CL_DEVICE_EXTENSIONS)}}};
+    // Where llvmpipe has float64, its sines of large numbers and some factorings are wrong.
+    if (info_.model.starts_with("llvmpipe") && !settings::emulates("llvmpipe-float64")) info_.float64 = false;
     capabilities_.queues = true;
     // Mesa inlines every call, so it takes minutes over the interpreter, and llvmpipe then crashes.
     capabilities_.interprets = !is_rusticl(device);

@@ -94,8 +94,7 @@ std::string build_options(const Queue& queue, const CompileRequest& request) {
     std::string options = "-w";
     if ((floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0)
       options += " -cl-fp32-correctly-rounded-divide-sqrt";
-    // Mesa aborts on some loops that have a hint, and unrolls by itself.
-    if (is_rusticl(queue.device)) options += " -DKL_WITHOUT_LOOP_HINTS";
+    if (is_rusticl(queue.device)) options += " -DON_MESA=1";
     return options;
   }
   std::string options = "-cl-kernel-arg-info";

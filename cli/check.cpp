@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <gnu/libc-version.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -39,11 +40,7 @@ std::vector<Check> checks_named(const std::vector<std::string>& names) {
   std::vector<Check> chosen;
   for (const std::string& name : names) {
     const auto found = std::ranges::find(all, in_lower_case(name), &Check::name);
-    if (found == all.end()) {
-      std::vector<std::string_view> known;
-      std::ranges::transform(all, std::back_inserter(known), &Check::name);
-      wrong_usage("there is no check `{}`; there are: {}", name, fmt::join(known, ", "));
-    }
+    if (found == all.end()) wrong_usage("there is no check `{}`; there are: {}", name, check_names());
     chosen.push_back(*found);
   }
   return chosen;
@@ -59,6 +56,7 @@ void end_on_signal(int number) {
 int run_here(const Check& check, kl::Device device) {
   for (const int number : {SIGALRM, SIGABRT}) std::signal(number, end_on_signal);
   alarm(most_seconds_each);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
   kl::set_default_device(device);
   try {
     check.run();
@@ -129,6 +127,12 @@ int check_device(const std::vector<Check>& chosen, kl::Device device) {
 
 }  // namespace
 
+std::string check_names() {
+  std::vector<std::string_view> names;
+  std::ranges::transform(checks_named({}), std::back_inserter(names), &Check::name);
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
 int check(const CheckOptions& options, std::optional<kl::Device> device) {
   const std::vector<Check> chosen = checks_named(options.names);
   if (options.in_process) return run_here(chosen.front(), device ? *device : kl::default_device());
@@ -138,11 +142,18 @@ int check(const CheckOptions& options, std::optional<kl::Device> device) {
   uname(&system);
   fmt::print("\nsystem: {} {} {}, glibc {}\n", system.sysname, system.release, system.machine,
              gnu_get_libc_version());
-  int failures = 0;
-  const std::vector<kl::Device> devices = device ? std::vector{*device} : kl::devices();
-  for (const kl::Device each : devices) failures += check_device(chosen, each);
-  fmt::print("\n{} of {} checks failed\n", failures, chosen.size() * devices.size());
-  return failures == 0 ? status : failure_status;
+  std::size_t failures = 0, total = 0;
+  for (const kl::Device each : device ? std::vector{*device} : kl::devices()) {
+    if (each.info().compiler.empty()) {
+      fmt::print("\n{} is not checked, since it has no C++ compiler; install g++\n", each.name());
+      continue;
+    }
+    failures += check_device(chosen, each);
+    total += chosen.size();
+  }
+  fmt::print("\n{} of {} checks failed\n", failures, total);
+  if (total == 0) report("no device could be checked");
+  return failures == 0 && total > 0 ? status : failure_status;
 }
 
 }  // namespace cli

@@ -23,6 +23,8 @@ struct CheckOptions {
   /// Whether this is the process that runs the first of them, for another's report.
   bool in_process = false;
 };
+/// With commas between them.
+std::string check_names();
 int check(const CheckOptions& options, std::optional<kl::Device> device);
 
 struct SourceOptions {

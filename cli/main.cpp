@@ -131,7 +131,7 @@ CLI::App* add_info(CLI::App& program, InfoOptions& options, std::optional<std::s
 CLI::App* add_check(CLI::App& program, CheckOptions& options, std::optional<std::string>& device) {
   CLI::App* command = program.add_subcommand("check", "Test every area of the library on each device");
   command->footer(check_footer);
-  command->add_option("names", options.names, "Run only these checks")->type_name("");
+  command->add_option("names", options.names, "Run only these, of: " + check_names())->type_name("");
   command->add_flag("--in-process", options.in_process)->group("");
   add_device(*command, device, "Test only this device");
   return command;

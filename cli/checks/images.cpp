@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <fstream>
 #include <numeric>
 
 #include "checks.hpp"
@@ -169,8 +170,10 @@ void volumes() {
 
 void files() {
   const Picture<std::uint8_t> picture;
-  std::string folder = std::filesystem::temp_directory_path() / "kernlink-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr) throw kl::FileError("cannot make the folder " + folder);
+  const char* parent = std::getenv("TMPDIR");
+  std::string folder = std::filesystem::path(parent != nullptr ? parent : "/tmp") / "kernlink-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr)
+    throw kl::FileError("cannot make the folder " + folder + " (TMPDIR names another place)");
   const auto remove = [](const std::string* path) { std::filesystem::remove_all(*path); };
   const std::unique_ptr<std::string, decltype(remove)> removal(&folder, remove);
   for (const std::string extension : {"png", "tif", "pgm", "npy", "csv"}) {
@@ -178,6 +181,11 @@ void files() {
     kl::write(path, picture.loaded(), {.compression = extension == "tif" ? "deflate" : "none"});
     expect("a file of type ." + extension, kl::read(path), {picture.pixels.begin(), picture.pixels.end()});
   }
+  kl::write(folder + "/gray.jpg", kl::load({std::vector<std::uint8_t>(64, 100), {8, 8}}));
+  expect("a JPEG file", kl::read(folder + "/gray.jpg"), std::vector<double>(64, 100), 0.01);
+  std::ofstream(folder + "/red.svg") << R"(<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1">)"
+                                     << R"(<rect width="1" height="1" fill="red"/></svg>)";
+  expect("an SVG file", kl::read(folder + "/red.svg")(0, 0, {0, 3}), {255, 0, 0});
 }
 
 }  // namespace

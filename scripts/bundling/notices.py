@@ -59,11 +59,10 @@ def add_python_notice(package: str, folder: Path) -> str:
     return f"{package}=={importlib.metadata.version(package)}"
 
 
-def add_ducc_notice(build: Path, folder: Path) -> str:
-    (source,) = (build / "ducc").glob("ducc0-*/")
-    header = (source / "src/ducc0/fft/fft1d_impl.h").read_text()
-    (folder / "ducc0.txt").write_text(header[: header.index("#ifndef")])
-    return source.name
+def add_header_notice(project: str, header: Path, folder: Path) -> str:
+    text = header.read_text()
+    (folder / f"{project}.txt").write_text(text[: text.index("#ifndef")])
+    return project
 
 
 def write_notices(tree: Path, build: Path) -> None:
@@ -72,6 +71,9 @@ def write_notices(tree: Path, build: Path) -> None:
     (folder / "common-licenses").mkdir(parents=True)
     lines = [add_system_notice(package, folder) for package in system_packages(tree)]
     lines += [add_python_notice(package, folder) for package in ("nanobind", "scipy-openblas32")]
-    lines.append(add_ducc_notice(build, folder))
+    (ducc,) = (build / "ducc").glob("ducc0-*[0-9]")
+    lines.append(add_header_notice(ducc.name, ducc / "src/ducc0/fft/fft1d_impl.h", folder))
+    robin_map = importlib.metadata.distribution("nanobind").locate_file("nanobind/ext/robin_map")
+    lines.append(add_header_notice("robin-map", Path(str(robin_map), "include/tsl/robin_map.h"), folder))
     system = platform.freedesktop_os_release()["PRETTY_NAME"]
     (folder / "NOTICE.txt").write_text(INTRODUCTION.format(system=system) + "\n".join(lines) + "\n")

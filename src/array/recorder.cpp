@@ -99,6 +99,18 @@ void run_what_is_due(Lock& lock) {
   for (const auto& orphan : due.orphans) orphan->evaluate_readers();
 }
 
+/// A pending update joins every later batch. With no compiler, one that needs a kernel would make them all
+/// fail, so it is refused at its own line.
+void require_interpretable(Context& context, const Recorded& update) {
+  // This throws, with what to install.
+  if (!update.is_small) context.backend().compiler_identity();
+  for (const auto& input : update.inputs) {
+    if (input && input->pending()) state().run_writers(*input);
+  }
+  if (update.updated->pending()) state().run_writers(*update.updated);
+  if (update.updated->has_readers()) state().run_readers(*update.updated);
+}
+
 }  // namespace
 
 DeviceWork& State::work_on(DeviceMemory& device) {
@@ -163,6 +175,7 @@ void define(Storage& target, std::unique_ptr<Recorded> statement) {
 void update(Context& context, std::unique_ptr<Recorded> statement) {
   State& all = state();
   Storage& target = *statement->updated;
+  if (context.info().compiler.empty()) require_interpretable(context, *statement);
   gather_readers(context, target);
   Lock lock;
   DeviceWork& work = lock_for_effect(lock, context, *statement);

@@ -258,7 +258,8 @@ void Recording::define(Storage& target, Context* home) {
   bool at_once = recorded.reads_shared && !(is_map && in_one_statement);
   if (!is_map && home != nullptr)
     at_once = at_once || Pieces::running() || may_not_fit(recorded, target, *home);
-  if (at_once) recorded.urgent = false;
+  // With no compiler, an urgent statement that needs one would make every later batch fail.
+  if (at_once || (recorded.urgent && home->info().compiler.empty())) recorded.urgent = false;
 
   const SmallVector<Storage*, 3> inputs = [&] {
     SmallVector<Storage*, 3> all;

@@ -104,7 +104,8 @@ HostArray read_svg(const InputFile& file) {
   // librsvg would inflate a compressed file to any length, so it never sees one.
   const std::string bytes = svg_text(file, file.bytes(0, file.size()), max_svg_bytes);
   check_svg_parts(file, bytes);
-  const Rsvg& svg = opened<Rsvg, FileError>("librsvg, which draws SVG,", "librsvg2-2");
+  const Rsvg& svg =
+      opened<Rsvg, FileError>("librsvg, which draws SVG,", "librsvg2-2, or for the wheel libexpat1");
   SvgError* error = nullptr;
   const auto refuse = [&] {
     const std::unique_ptr<SvgError, void (*)(SvgError*)> owner(error, svg.g_error_free);

@@ -56,3 +56,9 @@ def test_what_a_device_lacks_is_skipped(kernlink):
 
 def test_an_unknown_check_lists_the_others(kernlink):
     assert re.search("no check `sort`; there are: transfers, .*sorting", kernlink.error(2, "check", "sort"))
+
+
+def test_with_no_compiler_it_says_what_to_install(kernlink):
+    done = kernlink.attempt("check", "--device", "cpu", KERNLINK_CXX="no-such-compiler")
+    assert (done.returncode, verdicts(done.stdout)) == (1, {})
+    assert "cpu is not checked, since it has no C++ compiler; install g++" in done.stdout

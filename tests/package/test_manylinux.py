@@ -91,6 +91,7 @@ def test_it_is_manylinux_and_has_the_notices(wheel):
         "liblzma",
         "scipy-openblas32",
         "ducc0",
+        "robin-map",
         "nanobind",
     ):
         assert project in notice and any(f"/licenses/{project}" in name for name in names), project

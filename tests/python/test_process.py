@@ -184,3 +184,25 @@ try: kl.sum(kl.sin(kl.arange(10**6, device="cpu"))).item()
 except kl.DeviceError as error: print(error)"""
     small, large = python(script).splitlines()
     assert small == "cpu 328350 0" and "`no-such-compiler`" in large and "install g++" in large
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "kl.fft.fft(big).get()",
+        "kl.linalg.solve(big.reshape(100, 100), big[:100]).get()",
+        "big += 1; big.get()",
+        "kept = big.sum(); kept.get()",
+        "small[0] = big.sum(); small.get()",
+        "wide = small[:, None] + big; small[0] = 1; wide.get()",
+    ],
+)
+def test_what_needs_a_missing_compiler_spoils_no_later_statement(python, monkeypatch, statement):
+    monkeypatch.setenv("KERNLINK_CXX", "no-such-compiler")
+    script = f"""import kernlink as kl, numpy as np
+kl.set_default_device("cpu")
+big, small = kl.load(np.ones(10_000)), kl.load(np.ones(3))
+try: {statement}
+except kl.DeviceError as error: print("install g++" in str(error))
+print((kl.arange(5) * 2).sum())"""
+    assert python(script) == "True\n20\n"

@@ -80,3 +80,21 @@ def test_the_top_few_of_many_rows_are_those_of_a_stable_sort(each_device, shape,
     for mode, keys in [("largest", -values), ("smallest", values)]:
         expected = np.argsort(keys, axis=1, kind="stable")[:, :k]
         assert_array_equal(kl.top_k(kl.load(values), k, 1, mode)[1].get(), expected)
+
+
+@pytest.mark.parametrize(
+    ("length", "dtype"),
+    [(256, "float32"), (745, "float64"), (2048, "int16"), (300, "uint64"), (257, "float16")],
+)
+def test_one_quantile_of_many_short_lines(each_device, length, dtype):
+    rng = np.random.default_rng(length)
+    limits = (np.finfo if dtype.startswith("float") else np.iinfo)(dtype)
+    lines = np.abs(rng.normal(size=(7, length)) * 300).astype(dtype)
+    lines[0], lines[1], lines[2, ::2] = lines[0] // 200, limits.max, limits.min
+    if dtype.startswith("float"):
+        lines[3, 5], lines[4, :9], lines[5] = np.nan, -np.inf, -lines[5]
+    for q in (0, 0.5, 0.999, 1):
+        for method in ("lower", "higher"):
+            got = kl.quantile(kl.load(lines.T), q, 0, method=method).get()
+            assert_array_equal(got, np.quantile(lines, q, 1, method=method), strict=True)
+    assert_allclose(kl.median(kl.load(lines[3:]), 1).get(), np.median(lines[3:], 1), rtol=1e-3)

@@ -1,4 +1,5 @@
 #include "ops/arrange/ranks.hpp"
+#include "ops/arrange/row_sort.hpp"
 
 #include <cmath>
 
@@ -66,6 +67,18 @@ Array sorted_part(const Array& row, std::int64_t first, std::int64_t last, std::
   // A band that is not much shorter is full of equal values.
   if (values.size() > row.size() / 4) return copied(sort(values).slice(Slice{first, last + 1}));
   return sorted_part(values, first, last, operation);
+}
+
+AroundRank around_rank(const Array& rows, std::int64_t rank, std::string_view operation) {
+  const auto column = [](const Array& matrix, std::int64_t index) { return matrix.slice(Slice{}, index); };
+  if (rows.dtype().width() > 1 ||
+      !RowSort::selects_in_groups(settled_home(rows, operation), rows.shape()[1])) {
+    const Array sorted = sort(rows);
+    return {column(sorted, rank), column(sorted, std::min(rank + 1, rows.shape()[1] - 1)),
+            column(sorted, -1)};
+  }
+  const Array found = RowSort(rows, false, false, operation).around_rank(rank);
+  return {column(found, 0), column(found, 1), column(found, 2)};
 }
 
 }  // namespace kernlink

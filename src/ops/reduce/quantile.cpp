@@ -1,4 +1,4 @@
-// Quantiles, which are read from sorted lines, or selected from long ones.
+// Quantiles, which are selected from their lines, or read from sorted ones.
 #include <cmath>
 
 #include "ops/arrange/ranks.hpp"
@@ -10,21 +10,24 @@ namespace kernlink {
 namespace {
 
 /// Where the shares `q` lie among `count` sorted elements, counted from 0. A fraction lies between two.
-Array quantile_places(const Array& q, const Array& count, QuantileMethod method) {
+/// `Number` is an array or a double.
+template <class Number>
+Number quantile_places(const Number& q, const Number& count, QuantileMethod method) {
+  using std::ceil, std::floor, std::rint;
   const auto plotted = [&](double alpha, double beta) {
     return count * q + (alpha + q * (1 - alpha - beta)) - 1;
   };
-  Array linear = (count - 1) * q;
-  const Array stepped = count * q - 1;
+  Number linear = (count - 1) * q;
+  const Number stepped = count * q - 1;
   switch (method) {
     case QuantileMethod::linear: return linear;
     case QuantileMethod::lower: return floor(linear);
     case QuantileMethod::higher: return ceil(linear);
-    case QuantileMethod::nearest: return round(linear);
+    case QuantileMethod::nearest: return rint(linear);
     case QuantileMethod::midpoint: return (floor(linear) + ceil(linear)) / 2;
     case QuantileMethod::inverted_cdf: return ceil(stepped);
     case QuantileMethod::averaged_inverted_cdf: return (ceil(stepped) + floor(stepped) + 1) / 2;
-    case QuantileMethod::closest_observation: return round(count * q) - 1;
+    case QuantileMethod::closest_observation: return rint(count * q) - 1;
     case QuantileMethod::interpolated_inverted_cdf: return plotted(0, 1);
     case QuantileMethod::hazen: return plotted(0.5, 0.5);
     case QuantileMethod::weibull: return plotted(0, 0);
@@ -46,8 +49,8 @@ struct QuantileCall {
   bool skips_nan = false;
 };
 
-/// `q` as a column of shares from 0 to 1.
-Array checked_shares(const Operand& q, const QuantileCall& call, Context& context) {
+/// `q` as shares from 0 to 1.
+std::vector<double> checked_shares(const Operand& q, const QuantileCall& call) {
   std::vector<double> shares =
       q.array() != nullptr ? q.array()->get<double>() : std::vector{as_double(*q.scalar(), call.name)};
   for (double& share : shares) {
@@ -55,14 +58,16 @@ Array checked_shares(const Operand& q, const QuantileCall& call, Context& contex
       fail("{}: `q` must be from 0 to {}, not {}", call.name, call.whole, share);
     share /= call.whole;
   }
-  const ArrayOptions options{DType::Kind::real, context.device()};
-  return shares.size() == 1 ? full({1, 1}, shares[0], options)
-                            : load({shares, {std::ssize(shares), 1}}, options);
+  return shares;
 }
 
 /// For each quantile and line, the elements on either side of its place in the sorted line.
 struct Neighbours {
   Array lower, upper;
+  /// How far the place is from the lower one.
+  Operand fraction = 0;
+  /// For each line, whether it has a NaN. It is empty where none counts.
+  Array has_nan = {};
 };
 
 /// Each row of `places` has one for each of the `lines`, or one for all.
@@ -90,12 +95,45 @@ Neighbours read_around(const Array& sorted, const Array& places, std::string_vie
   return {rows_at(floor(places)), rows_at(ceil(places))};
 }
 
+/// For one share of lines in which every element counts. Its place is known on the host.
+Neighbours around_share(const Array& lines, double share, QuantileMethod method, std::string_view name) {
+  const auto count = static_cast<double>(lines.shape()[1]);
+  const double place = std::clamp(quantile_places(share, count, method), 0.0, count - 1);
+  const double fraction = place - std::floor(place);
+  const auto [at, next, last] = around_rank(lines, static_cast<std::int64_t>(place), name);
+  return {at, fraction > 0 ? next : at, fraction, lines.dtype().is_floating() ? isnan(last) : Array()};
+}
+
+Neighbours neighbours_in(Array lines, const std::vector<double>& shares, QuantileMethod method,
+                         const QuantileCall& call) {
+  const std::int64_t length = lines.shape()[1], share_count = std::ssize(shares);
+  const bool may_hold_nan = lines.dtype().is_floating(), skips_nan = may_hold_nan && call.skips_nan;
+  // Each quantile is a search of its own, with its own waits.
+  const bool selects = share_count <= 4 && is_worth_selecting(lines, length / (share_count * share_count));
+  if (share_count == 1 && !selects && !skips_nan) return around_share(lines, shares[0], method, call.name);
+
+  if (selects) evaluate(lines = View::of(lines, call.name).contiguous ? lines : lines.clone());
+  if (!selects) lines = sort(lines);
+  // A sort puts NaN last.
+  Array has_nan;
+  if (may_hold_nan && !skips_nan) has_nan = selects ? any(isnan(lines), {1}) : isnan(lines(Slice{}, -1));
+  const ArrayOptions reals{DType::Kind::real, lines.device()};
+  const Array column =
+      share_count == 1 ? full({1, 1}, shares[0], reals) : load({shares, {share_count, 1}}, reals);
+  const Array count =
+      skips_nan ? sum(!isnan(lines), {1}).astype(column.dtype()) : full({}, length, {column.dtype()});
+  const Array places = clip(quantile_places(column, count, method), 0, maximum(count - 1, 0));
+  const Neighbours found =
+      selects ? selected_around(lines, places, call.name) : read_around(transpose(lines), places, call.name);
+  return {found.lower, found.upper, places - floor(places), has_nan};
+}
+
 Array quantiles_of(const Array& array, const Operand& q, const QuantileOptions& options,
                    const QuantileCall& call) {
   require_numbers(array, call.name, false);
   Context& context = settled_home(array, call.name);
   const std::vector<int> axes = resolve_axes(options.axis, array.shape(), call.name);
-  const Array shares = checked_shares(q, call, context);
+  const std::vector<double> shares = checked_shares(q, call);
   Shape shape = q.array() != nullptr ? q.array()->shape() : Shape{};
   std::ranges::copy(reduced_shape(array.shape(), axes, options.keepdims), std::back_inserter(shape));
   DType type = picks_an_element(options.method) ? array.dtype() : inexact_type(array.dtype(), context);
@@ -105,31 +143,18 @@ Array quantiles_of(const Array& array, const Operand& q, const QuantileOptions& 
   if (length == 0) return full(shape, NAN, {inexact_type(type, context), context.device()});
   if (element_count(shape) == 0) return zeros(shape, {type, context.device()});
 
-  Array lines = moved_last(array, axes).reshape({array.size() / length, length});
-  // Each quantile is a search of its own, with its own waits.
-  const bool selects =
-      shares.size() <= 4 && is_worth_selecting(lines, length / (shares.size() * shares.size()));
-  if (selects) evaluate(lines = View::of(lines, call.name).contiguous ? lines : lines.clone());
-  if (!selects) lines = sort(lines);
-  // A sort puts NaN last.
-  const bool may_hold_nan = array.dtype().is_floating();
-  Array has_nan;
-  if (may_hold_nan && !call.skips_nan) has_nan = selects ? any(isnan(lines), {1}) : isnan(lines(Slice{}, -1));
-  const Array count = call.skips_nan && may_hold_nan ? sum(!isnan(lines), {1}).astype(shares.dtype())
-                                                     : full({}, length, {shares.dtype()});
-  const Array places = clip(quantile_places(shares, count, options.method), 0, maximum(count - 1, 0));
-  auto [result, upper] =
-      selects ? selected_around(lines, places, call.name) : read_around(transpose(lines), places, call.name);
+  auto [result, upper, fraction, has_nan] = neighbours_in(
+      moved_last(array, axes).reshape({array.size() / length, length}), shares, options.method, call);
   if (!picks_an_element(options.method)) {
     const DType working = working_type_of(type);
+    const Array part =
+        fraction.array() != nullptr ? fraction.array()->astype(working) : full({}, fraction, {working});
     result = map("a == b ? a : isinf(b - a) ? a * (1 - t) + b * t : t < 0.5 ? a + (b - a) * t : b - (b - a) "
                  "* (1 - t)",
-                 {{"a", result.astype(working)},
-                  {"b", upper.astype(working)},
-                  {"t", (places - floor(places)).astype(working)}})
+                 {{"a", result.astype(working)}, {"b", upper.astype(working)}, {"t", part}})
                  .astype(type);
   }
-  if (may_hold_nan && !call.skips_nan) result = where(has_nan, NAN, result);
+  if (!View::is_empty_handle(has_nan)) result = where(has_nan, NAN, result);
   evaluate(result);
   return result.reshape(shape);
 }

@@ -27,7 +27,8 @@ Declarator declarator_at(const Words& words, std::size_t first, std::size_t limi
     if (is_attribute(word)) {
       has_type = has_type || among(word, "decltype typeof __typeof__");
       ++at;
-    } else if (word == "operator" || (word == "(" && it.has_name && !is_digit(words[at + 1][0]))) {
+    } else if (word == "operator" ||
+               (word == "(" && it.has_name && words[at + 1].find_first_of("0123456789") != 0)) {
       it.is_function = word == "operator" || words[at - 1] != ")";
       if (it.is_function) break;
     } else if (word == "(" && among(words[at + 1], "* &")) {

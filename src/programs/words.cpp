@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <iomanip>
 #include <sstream>
 
@@ -23,7 +24,9 @@ Words::Words(std::string_view source) {
     const std::size_t first = at;
     while (at + 1 < tokens.size() && tokens[at].text != "\n") ++at;
     if (at < first + 3 || !is_digit(tokens[first + 1].text[0])) continue;
-    Marker marker{size(), tokens[at].text.data() + 1, "", std::stoi(std::string(tokens[first + 1].text))};
+    Marker marker{size(), tokens[at].text.data() + 1, "", 0};
+    const std::string_view line = tokens[first + 1].text;
+    std::from_chars(line.data(), line.data() + line.size(), marker.line);
     std::istringstream(std::string(tokens[first + 2].text)) >> std::quoted(marker.file);
     in_system =
         std::any_of(&tokens[first + 3], &tokens[at], [](const Token& flag) { return flag.text == "3"; });

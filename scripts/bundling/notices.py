@@ -19,9 +19,10 @@ COMPILED_IN = [
     "opencl-c-headers",
 ]
 INTRODUCTION = """This wheel holds the projects below, whose notices lie beside this file.
-The shared libraries are in kernlink.libs, and may be replaced there. They differ from their packages' files only
-in their names and search paths. `apt-get source NAME=VERSION` fetches the source of one that came from {system}.
-DUCC is used under the BSD licence. The file libjbig is Kernlink's own stand-in, and holds nothing of JBIG-KIT.
+The shared libraries are in kernlink.libs, and may be replaced there. They differ from their packages' files
+only in their names and search paths. They come from {system},
+where `apt-get source NAME=VERSION` fetches the source of each. DUCC is used under the BSD licence.
+The file libjbig is Kernlink's own stand-in, and holds nothing of JBIG-KIT.
 
 """
 

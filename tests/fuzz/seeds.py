@@ -21,8 +21,8 @@ SEEDS = {
     b"r": [b'# 1 "a.cu"\n' + part for part in PROGRAMS.split(b"\n\n") if b"__" in part or b"<<<" in part],
     b"a": re.findall(rb"(?s)asm\b.*?\);\n", PROGRAMS),
     b"o": [
-        b"-O3 -gencode arch=compute_90,code=sm_90 -Xcompiler -fopenmp,-Wall -DN=4 -I. -std=c++17 a.cu -o a -lm",
-        b"-dc -x cu --compiler-options='-g' -Xlinker -rpath,. -MD -MF a.d --use_fast_math -rdc=true a.cpp b.o",
+        b"-O3 -gencode arch=compute_90,code=sm_90 -Xcompiler -fopenmp,-Wall -DN=4 -I. a.cu -o a -lm",
+        b"-dc -x cu --compiler-options='-g' -Xlinker -rpath,. -MD -MF a.d -std=c++17 -rdc=true a.cpp b.o",
     ],
     b"t": [
         b"ImageJ=1.54\nimages=4\nchannels=2\nslices=2\nhyperstack=true\nunit=\\u00B5m\nspacing=0.5\n",

@@ -128,7 +128,8 @@ def test_every_format_is_read_and_written(with_compiler):
     lab[..., 0] = 255
     tifffile.imwrite(home / "white.tif", lab, photometric="cielab")
     (home / "red.svg").write_text(
-        '<svg xmlns="http://www.w3.org/2000/svg" width="4" height="4"><rect width="4" height="4" fill="red"/></svg>'
+        '<svg xmlns="http://www.w3.org/2000/svg" width="4" height="4">'
+        '<rect width="4" height="4" fill="red"/></svg>'
     )
     (home / "wide.csv").write_text("a;b\n1,5;2\n", encoding="utf-16")
     script = """import kernlink as kl

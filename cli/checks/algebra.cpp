@@ -83,8 +83,8 @@ std::vector<double> transform_of(const std::vector<float>& x, std::int64_t rows,
   for (std::int64_t to = 0; to < rows * columns; ++to) {
     std::complex<double> sum = 0;
     for (std::int64_t from = 0; from < rows * columns; ++from) {
-      const double turns = static_cast<double>(to / columns * (from / columns)) / rows +
-                           static_cast<double>(to % columns * (from % columns)) / columns;
+      const std::int64_t down = to / columns * (from / columns), across = to % columns * (from % columns);
+      const double turns = static_cast<double>(down) / rows + static_cast<double>(across) / columns;
       sum += std::polar(1.0, -2 * std::numbers::pi * turns) * static_cast<double>(x[from]);
     }
     parts.insert(parts.end(), {sum.real(), sum.imag()});

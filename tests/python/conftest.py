@@ -25,8 +25,9 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "always: the quick run, too, has this test on every device")
 
 
-def pytest_collection_finish():
-    # Each test collects garbage twice. Searching all that has been imported would take half of the run.
+@pytest.fixture(scope="module", autouse=True)
+def frozen_imports():
+    # Each test collects garbage twice. Searching all that has been imported would take much of the run.
     gc.collect()
     gc.freeze()
 
@@ -44,14 +45,14 @@ def use(name):
 @pytest.fixture(params=DEVICES.split(","))
 def each_device(request):
     info = kl.Device(request.param).info()
-    # These compile slowly, so the quick run takes a fixed third of the tests on them.
+    # These compile slowly, so the quick run takes a fixed sixth of the tests on them.
     slow = not info.gpu and (info.language == "opencl" or EMULATES_GPU)
     if (
         slow
         and not FULL
         and not os.environ.get("KERNLINK_TEST_ALL")
         and not request.node.get_closest_marker("always")
-        and zlib.crc32(request.node.name.encode()) % 3
+        and zlib.crc32(request.node.name.encode()) % 6
     ):
         pytest.skip("the full run covers this device")
     yield from use(request.param)

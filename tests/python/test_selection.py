@@ -84,7 +84,7 @@ def test_the_top_few_of_many_rows_are_those_of_a_stable_sort(each_device, shape,
 
 @pytest.mark.parametrize(
     ("length", "dtype"),
-    [(256, "float32"), (745, "float64"), (2048, "int16"), (300, "uint64"), (257, "float16")],
+    [(64, "float32"), (745, "float64"), (5001, "int16"), (300, "uint64"), (257, "float16"), (20, "float32")],
 )
 def test_one_quantile_of_many_short_lines(each_device, length, dtype):
     rng = np.random.default_rng(length)
@@ -97,4 +97,6 @@ def test_one_quantile_of_many_short_lines(each_device, length, dtype):
         for method in ("lower", "higher"):
             got = kl.quantile(kl.load(lines.T), q, 0, method=method).get()
             assert_array_equal(got, np.quantile(lines, q, 1, method=method), strict=True)
-    assert_allclose(kl.median(kl.load(lines[3:]), 1).get(), np.median(lines[3:], 1), rtol=1e-3)
+    # The first lines have many equal elements, so the next rank often has the same value.
+    for part in (lines[[0, 3, 4, 5, 6]], lines[[0, 3, 4, 5, 6], 1:]):
+        assert_allclose(kl.median(kl.load(part), 1).get(), np.median(part, 1), rtol=1e-3)

@@ -18,6 +18,17 @@ Array sample_of(const Array& row, std::int64_t count, std::string_view operation
   return picked(row, turns * stretch + scrambled % stretch, operation);
 }
 
+/// The lanes that had best select from each of `rows`. None where sorting is quicker: several very short rows
+/// share a group there, and a few long ones are spread over the whole device.
+std::optional<int> selecting_group(const Array& rows, std::string_view operation) {
+  constexpr int least_group = 32;
+  const int most_group = settled_home(rows, operation).work_shape().group;
+  const std::int64_t length = rows.shape()[1], longest = rows.shape()[0] >= 64 ? 1 << 24 : 50'000;
+  if (most_group < least_group || rows.dtype().width() > 1 || rows.dtype() == bool_) return {};
+  if (length < 2 * least_group || length > longest) return {};
+  return std::clamp(static_cast<int>(std::bit_floor<std::uint64_t>(length / 8)), least_group, most_group);
+}
+
 }  // namespace
 
 bool is_worth_selecting(const Array& lines, std::int64_t length) {
@@ -69,16 +80,19 @@ Array sorted_part(const Array& row, std::int64_t first, std::int64_t last, std::
   return sorted_part(values, first, last, operation);
 }
 
-AroundRank around_rank(const Array& rows, std::int64_t rank, std::string_view operation) {
-  const auto column = [](const Array& matrix, std::int64_t index) { return matrix.slice(Slice{}, index); };
-  if (rows.dtype().width() > 1 ||
-      !RowSort::selects_in_groups(settled_home(rows, operation), rows.shape()[1])) {
-    const Array sorted = sort(rows);
-    return {column(sorted, rank), column(sorted, std::min(rank + 1, rows.shape()[1] - 1)),
-            column(sorted, -1)};
+std::pair<Array, Array> around_rank(const Array& rows, std::int64_t rank, std::string_view operation) {
+  const std::int64_t length = rows.shape()[1];
+  if (const auto group = selecting_group(rows, operation)) {
+    const Array found = RowSort(rows, false, false, operation).around_rank(rank, *group);
+    return {found.slice(0), found.slice(1)};
   }
-  const Array found = RowSort(rows, false, false, operation).around_rank(rank);
-  return {column(found, 0), column(found, 1), column(found, 2)};
+  const Array sorted = sort(rows), last = sorted.slice(Slice{}, -1);
+  const auto at = [&](std::int64_t place) {
+    const Array column = sorted.slice(Slice{}, std::min(place, length - 1));
+    // A sort puts NaN last.
+    return rows.dtype().is_floating() ? where(isnan(last), last, column) : copied(column);
+  };
+  return {at(rank), at(rank + 1)};
 }
 
 }  // namespace kernlink

@@ -31,11 +31,8 @@ std::optional<Band> band_around(const Array& row, std::int64_t first, std::int64
 /// `sort(row)[first : last + 1]`.
 Array sorted_part(const Array& row, std::int64_t first, std::int64_t last, std::string_view operation);
 
-/// For each row of a matrix, the elements that a sort would put at `rank`, at the next rank if there is one,
-/// and last.
-struct AroundRank {
-  Array at, next, last;
-};
-AroundRank around_rank(const Array& rows, std::int64_t rank, std::string_view operation);
+/// For each row of a matrix, the elements that a sort would put at `rank` and at the next rank. Both are NaN
+/// for a row that has one. Where there is no next rank, the second means nothing.
+std::pair<Array, Array> around_rank(const Array& rows, std::int64_t rank, std::string_view operation);
 
 }  // namespace kernlink

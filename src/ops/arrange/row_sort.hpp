@@ -66,25 +66,17 @@ class RowSort {
     return places;
   }
 
-  /// Whether `around_rank` takes rows of this length, and is quicker than sorting them.
-  static bool selects_in_groups(const Context& context, std::int64_t length) {
-    return context.work_shape().group >= rank_group && length >= 4 * rank_group && length <= room;
-  }
-
-  /// For each row, the elements that a sort would put at `rank`, after it if there is any, and last.
-  Array around_rank(std::int64_t rank) const {
-    struct {
-      std::int64_t length, rank;
-    } const arguments{length_, rank};
-    Array found = View::fresh(type_, {rows_, 3}, &context_);
-    kernel("ops/arrange/short_ranks.kl", rank_group)
-        .define("ITEMS", rounded_up(divided_up(length_, rank_group), 4))
-        .launch(rows_, {{in_}, {found, Access::overwrite}}, arguments);
+  /// For each row, the element that a sort would put at `rank`, and then for each row the next. A `group` of
+  /// at least 16 lanes takes a row.
+  Array around_rank(std::int64_t rank, int group) const {
+    Array found = View::fresh(type_, {2, rows_}, &context_);
+    kernel("ops/arrange/line_ranks.kl", group)
+        .launch(rows_, {{in_}, {found, Access::overwrite}},
+                SortArguments{.length = length_, .rows = rows_, .rank = rank});
     return found;
   }
 
  private:
-  static constexpr int rank_group = 64;
   /// The elements that a group can sort by itself.
   static constexpr std::int64_t room = 2048, digits = 256;
   /// Coarse keys save four passes, and cost two waits.

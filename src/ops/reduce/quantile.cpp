@@ -1,6 +1,7 @@
 // Quantiles, which are selected from their lines, or read from sorted ones.
 #include <cmath>
 
+#include "array/apply.hpp"
 #include "ops/arrange/ranks.hpp"
 #include "ops/arrange/selection.hpp"
 #include "ops/compose.hpp"
@@ -66,7 +67,8 @@ struct Neighbours {
   Array lower, upper;
   /// How far the place is from the lower one.
   Operand fraction = 0;
-  /// For each line, whether it has a NaN. It is empty where none counts.
+  /// For each line, whether it has a NaN. It is empty where none counts, or where its neighbours are then
+  /// NaN.
   Array has_nan = {};
 };
 
@@ -100,8 +102,8 @@ Neighbours around_share(const Array& lines, double share, QuantileMethod method,
   const auto count = static_cast<double>(lines.shape()[1]);
   const double place = std::clamp(quantile_places(share, count, method), 0.0, count - 1);
   const double fraction = place - std::floor(place);
-  const auto [at, next, last] = around_rank(lines, static_cast<std::int64_t>(place), name);
-  return {at, fraction > 0 ? next : at, fraction, lines.dtype().is_floating() ? isnan(last) : Array()};
+  const auto [at, next] = around_rank(lines, static_cast<std::int64_t>(place), name);
+  return {at, next, fraction};
 }
 
 Neighbours neighbours_in(Array lines, const std::vector<double>& shares, QuantileMethod method,
@@ -128,6 +130,14 @@ Neighbours neighbours_in(Array lines, const std::vector<double>& shares, Quantil
   return {found.lower, found.upper, places - floor(places), has_nan};
 }
 
+Array interpolated(const Array& lower, const Array& upper, const Operand& fraction, DType type) {
+  if (fraction.scalar() != nullptr && as_double(*fraction.scalar(), {}) == 0) return lower;
+  const DType working = working_type_of(type);
+  const Operand low = as_type(lower, working), high = as_type(upper, working);
+  const Operand part = fraction.array() != nullptr ? as_type(*fraction.array(), working) : fraction;
+  return apply_operator(operators::interpolate, {&low, &high, &part});
+}
+
 Array quantiles_of(const Array& array, const Operand& q, const QuantileOptions& options,
                    const QuantileCall& call) {
   require_numbers(array, call.name, false);
@@ -145,15 +155,7 @@ Array quantiles_of(const Array& array, const Operand& q, const QuantileOptions& 
 
   auto [result, upper, fraction, has_nan] = neighbours_in(
       moved_last(array, axes).reshape({array.size() / length, length}), shares, options.method, call);
-  if (!picks_an_element(options.method)) {
-    const DType working = working_type_of(type);
-    const Array part =
-        fraction.array() != nullptr ? fraction.array()->astype(working) : full({}, fraction, {working});
-    result = map("a == b ? a : isinf(b - a) ? a * (1 - t) + b * t : t < 0.5 ? a + (b - a) * t : b - (b - a) "
-                 "* (1 - t)",
-                 {{"a", result.astype(working)}, {"b", upper.astype(working)}, {"t", part}})
-                 .astype(type);
-  }
+  if (!picks_an_element(options.method)) result = as_type(interpolated(result, upper, fraction, type), type);
   if (!View::is_empty_handle(has_nan)) result = where(has_nan, NAN, result);
   evaluate(result);
   return result.reshape(shape);

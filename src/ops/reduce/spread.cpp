@@ -2,6 +2,7 @@
 // the distances from a centre, and their squares.
 #include <cmath>
 
+#include "array/apply.hpp"
 #include "ops/compose.hpp"
 #include "ops/reduce/along_axes.hpp"
 #include "ops/reduce/in_pieces.hpp"
@@ -10,6 +11,14 @@
 
 namespace kernlink {
 namespace {
+
+Array scaled_difference(const Operand& a, const Operand& b, const Operand& scale) {
+  return apply_operator(operators::scaled_difference, {&a, &b, &scale});
+}
+
+Array floored_square(const Operand& a, const Operand& least) {
+  return apply_operator(operators::floored_square, {&a, &least});
+}
 
 class Spread {
  public:
@@ -25,17 +34,16 @@ class Spread {
     if (array.dtype().is_integer() && array.dtype().size() >= type.size())
       return of_reals(exact_offsets(array, type), type, root);
     if (type == float32 && count_ <= 1 << 27 && supported_beside(array, float64) == float64)
-      return without_axes(as_type(in_one_pass(array, root), type));
-    return without_axes(about_sample(as_type(array, type), root));
+      return with_kept_axes(as_type(in_one_pass(array, root), type));
+    return with_kept_axes(about_sample(as_type(array, type), root));
   }
 
   /// The shape of the results.
   Shape reduced(const Shape& shape) const { return reduced_shape(shape, axes_, keepdims_); }
 
  private:
-  Array without_axes(const Array& result) const {
-    return keepdims_ || axes_.empty() ? result : squeeze(result, axes_);
-  }
+  Array with_axes(const Array& totals) const { return axes_.empty() ? totals : expand_dims(totals, axes_); }
+  Array with_kept_axes(const Array& result) const { return keepdims_ ? with_axes(result) : result; }
 
   /// Measured from one of the values, the two sums cancel by a factor of at most their count. float64 has
   /// that many digits, and the range, to spare beside float32.
@@ -47,8 +55,9 @@ class Spread {
   }
 
   /// From the sums of the distances from any centre, and of their squares.
-  Array variance_of(const Array& distances, const Array& squares) const {
-    return maximum(squares - distances * (distances / count_), 0) / divisor_;
+  Array variance_of(const Operand& distances, const Operand& squares) const {
+    const Operand count = count_;
+    return apply_operator(operators::centred_squares, {&squares, &distances, &count}) / divisor_;
   }
 
   /// As in Blue's norm, the squares are summed at three scales, of which one neither overflows nor
@@ -60,25 +69,20 @@ class Spread {
     // What is smaller counts for nothing at that scale, and its square would be a subnormal, which is slow.
     const double least_shrunk = is_wide ? 0x1p-400 : 0x1p-60;
     const Array centre = sample_mean(values), distances = values - centre;
-    const Array shrunk = values * shrink - centre * shrink;
+    const Array shrunk = scaled_difference(values, centre, shrink);
     const auto [sum, squares] = totals(distances, square(distances));
-    const auto [shrunk_sum, shrunk_squares] = totals(shrunk, square(maximum(abs(shrunk), least_shrunk)));
+    const auto [shrunk_sum, shrunk_squares] = totals(shrunk, floored_square(shrunk, least_shrunk));
     const Array grown_squares = total(square(distances * grow));
 
-    const Array is_huge = !isfinite(squares), is_tiny = squares < least_plain;
-    const auto chosen = [&](const Operand& if_huge, const Operand& if_tiny, const Operand& otherwise) {
-      return where(is_huge, if_huge, where(is_tiny, if_tiny, otherwise));
-    };
-    const Array variance =
-        variance_of(chosen(shrunk_sum, sum * grow, sum), chosen(shrunk_squares, grown_squares, squares));
-    const Array scale = chosen(shrink, grow, ones({}, beside(values, values.dtype())));
+    const Array fits = isfinite(squares), is_tiny = squares < least_plain;
+    const Array scale = where(fits, as_type(where(is_tiny, grow, 1.0), values.dtype()), shrink);
+    const Array variance = variance_of(where(fits, sum * scale, shrunk_sum),
+                                       where(fits, where(is_tiny, grown_squares, squares), shrunk_squares));
     return root ? sqrt(variance) / scale : variance / scale / scale;
   }
 
-  /// The sum over the axes, which stay with one entry each.
   Array total(const Array& terms) const {
-    const Array sums = reduce_along(terms, axes_, terms.dtype(), {name_, operators::add, 0});
-    return axes_.empty() ? sums : expand_dims(sums, axes_);
+    return reduce_along(terms, axes_, terms.dtype(), {name_, operators::add, 0});
   }
 
   /// Two sums in one pass. They fuse by themselves, except in pieces.
@@ -113,7 +117,7 @@ class Spread {
     // No sum of offsets overflows once each is multiplied by this.
     const double share = std::exp2(-std::ceil(std::log2(count_)) - 2);
     const auto count = static_cast<double>(extent_of(sample.shape(), axes_));
-    const Array half_shift = total(sample * share - first * share) / (2 * share * count);
+    const Array half_shift = with_axes(total(scaled_difference(sample, first, share))) / (2 * share * count);
     return first + half_shift + half_shift;
   }
 

@@ -33,6 +33,15 @@ def test_a_matrix_times_its_transpose(dtype, shape):
     assert_close(a[:100] @ a[:100].T, wide[:100] @ wide[:100].T)
 
 
+@pytest.mark.parametrize("dtype", quick_or_all(["bool", "int8"], ["bool", "int8", "uint32", "int64"]))
+def test_integer_products_with_a_long_inner_axis(dtype):
+    values = np.random.default_rng(0).integers(-100, 100, (2, 5003, 19))
+    host = values > 97 if dtype == "bool" else values.astype(dtype)
+    a = kl.load(host)
+    for pick in (lambda a: a[0].T @ a[1], lambda a: a.mT @ a[0], lambda a: a[0].T.copy() @ a[1, ::-1]):
+        assert_array_equal(pick(a).get(), pick(host), strict=True)
+
+
 @pytest.mark.parametrize("dtype", quick_or_all(["float32"], ["float32", "float64"]))
 @pytest.mark.parametrize(("k", "n"), quick_or_all([(7, 5)], [(4, 4), (7, 5), (5, 9), (16, 16)]))
 def test_many_rows_times_a_small_matrix(dtype, k, n):

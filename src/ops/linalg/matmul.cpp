@@ -1,3 +1,4 @@
+#include <bit>
 #include <numeric>
 
 #include "array/lazy.hpp"
@@ -87,6 +88,45 @@ std::optional<Array> plain_product(const Array& a, const Array& b, DType type) {
 Array multiplied(Context& context, Array a, Array b, const Shape& batch, const ProductOptions& options,
                  std::string_view name);
 
+/// The side of the tiles in which tiled.kl makes a product of `m` × `n`.
+std::int64_t tile_side(std::int64_t m, std::int64_t n) {
+  return static_cast<std::int64_t>(
+      std::clamp<std::uint64_t>(std::bit_ceil<std::uint64_t>(std::max(m, n)), 16, 64));
+}
+
+/// Whether tiled.kl is done with a small product of real floats before a GPU's library has started all the
+/// kernels of `multiplied_in_stretches`.
+bool suits_tiles(const Context& context, std::int64_t m, std::int64_t k, std::int64_t n, DType type) {
+  return context.work_shape().group > 1 && type.is_floating() && std::max(m, n) <= 64 && k >= 4096 &&
+         k * tile_side(m, n) <= 1 << 22;
+}
+
+/// By our own kernel, which is the only way for integers. Where its tiles are too few to fill the device,
+/// the inner axis is cut into stretches, whose products are then added.
+Array multiplied_in_tiles(Context& context, Array a, Array b, const Shape& batch, std::string_view name) {
+  const std::int64_t m = a.shape().rbegin()[1], k = a.shape().back(), n = b.shape().back();
+  const std::int64_t count = element_count(batch), side = tile_side(m, n);
+  const std::int64_t tiles = count * divided_up(m, side) * divided_up(n, side);
+  const std::int64_t wanted = std::max<std::int64_t>(2 * context.info().compute_units / tiles, 1);
+  const std::int64_t stretch = std::max<std::int64_t>(divided_up(k, wanted), 256),
+                     stretches = divided_up(k, stretch);
+  const DType type = a.dtype(),
+              stored = type.is_floating() ? type : DType(fmt::format("uint{}", 8 * type.size()));
+  a = readable(a, batch, false);
+  b = readable(b, batch, false);
+  Shape shape = with_matrix(batch, m, n);
+  if (stretches > 1) shape.insert(shape.begin(), stretches);
+  const Array out = View::fresh(type, shape, &context);
+  Builtin(context, name, "ops/linalg/tiled.kl", context.work_shape().group)
+      .define("Stored", stored)
+      .define("Number", type.size() < 4 ? uint32 : stored)
+      .define("IS_BOOL", type == bool_)
+      .define("SIDE", side)
+      .launch(stretches * tiles, {{out, Access::overwrite}, {storage_of(a)}, {storage_of(b)}},
+              ProductArguments{count, m, n, k, *factor_of(a, batch), *factor_of(b, batch), stretch});
+  return stretches > 1 ? sum_along(out, 0) : out;
+}
+
 /// Two matrices whose product is small and whose inner axis is long. A library gives all such work to a few
 /// of the device's units, so the axis is cut into a batch, whose products are then added.
 std::optional<Array> multiplied_in_stretches(Context& context, const Array& a, const Array& b,
@@ -142,7 +182,6 @@ Array multiplied(Context& context, Array a, Array b, const Shape& batch, const P
   const std::int64_t m = a.shape().rbegin()[1], k = a.shape().back(), n = b.shape().back(),
                      count = element_count(batch);
   const DType type = a.dtype();
-  const bool exact = Operator::category(type) <= 1;
   const bool is_thin = context.work_shape().group == 1 && type.is_floating() && batch.empty() &&
                        m * k * n >= 1 << 18 && k <= 16 && n <= 16 && std::min(k, n) > 3;
   if (is_thin) return multiplied_by_small(context, a, b, name);
@@ -150,29 +189,19 @@ Array multiplied(Context& context, Array a, Array b, const Shape& batch, const P
     const OneStatement statement;
     return sum_along(expand_dims(a, {-1}) * expand_dims(b, {-3}), std::max(a.ndim(), b.ndim()) - 1);
   }
-  if (batch.empty() && !exact) {
+  if (Operator::category(type) <= 1 || (batch.empty() && suits_tiles(context, m, k, n, type)))
+    return multiplied_in_tiles(context, a, b, batch, name);
+  if (batch.empty()) {
     if (auto product = multiplied_in_stretches(context, a, b, options, name)) return *std::move(product);
   }
   if (type == float32 && count == 1 && !options.allow_tf32 && !Pieces::running()) {
     if (const auto product = product_of_parts(context, a.reshape({m, k}), b.reshape({k, n}), name))
       return product->reshape(with_matrix(batch, m, n));
   }
-  a = readable(a, batch, !exact);
-  b = readable(b, batch, !exact);
+  a = readable(a, batch, true);
+  b = readable(b, batch, true);
   const Factor left = *factor_of(a, batch), right = *factor_of(b, batch);
   Array out = View::fresh(type, with_matrix(batch, m, n), &context);
-  const ProductArguments arguments{count, m, n, k, left, right};
-  if (exact) {
-    constexpr std::int64_t side = 64;
-    Builtin(context, name, "ops/linalg/integers.kl", context.work_shape().group)
-        .define("Stored", DType(fmt::format("uint{}", 8 * type.size())))
-        .define("Number", type.size() == 8 ? uint64 : uint32)
-        .define("IS_BOOL", type == bool_)
-        .define("SIDE", side)
-        .launch(count * divided_up(m, side) * divided_up(n, side),
-                {{out, Access::overwrite}, {storage_of(a)}, {storage_of(b)}}, arguments);
-    return out;
-  }
   // Row-major a·b is column-major bᵀ·aᵀ. Rows that run on from matrix to matrix, against one b, are one
   // product.
   const bool as_one =

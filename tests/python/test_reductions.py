@@ -270,3 +270,13 @@ def test_a_long_product_of_factors_near_one_does_not_drift(each_device):
     assert ours.cumprod().dtype == ours.prod().dtype == "float32"
     assert_allclose(ours.cumprod().get(), exact, 2e-7)
     assert_allclose(ours.prod().item(), exact[-1], 2e-7)
+
+
+@pytest.mark.parametrize("dtype", quick_or_all(["float32"], ["float32", "float64", "float16"]))
+def test_the_first_of_equal_extremes_in_long_rows(dtype):
+    rows = -np.abs(np.random.default_rng(0).normal(size=(6, 70_001))).astype(dtype) - 1
+    rows[0, [1023, 1024, 69_000]] = -0.0, 0.0, 0.0
+    rows[1, [5, 66_000, 70_000]] = np.inf, -np.nan, np.nan
+    rows[2], rows[3, -1], rows[4, [2048, 65_536]] = -np.inf, -0.5, np.finfo(dtype).smallest_subnormal
+    assert_array_equal(kl.load(rows).argmax(1).get(), rows.argmax(1))
+    assert_array_equal((-kl.load(rows)).argmin(1).get(), rows.argmax(1))

@@ -68,6 +68,12 @@ Array sum_along(const Array& terms, int axis) {
   return reduce_along(terms, {&axis, 1}, terms.dtype(), {"sum", operators::add, 0});
 }
 
+/// Whether the vector `b`, which each row of `a` meets, is worth gathering first. A CPU's vectors read a
+/// strided one an element at a time.
+bool is_worth_gathering(const View& b, const View& a) {
+  return !b.contiguous && a.size >= 8192 && a.size >= 8 * b.size && a.home()->work_shape().group == 1;
+}
+
 /// The product of two small vectors or matrices in `type`, if it is one multiplication and one sum.
 std::optional<Array> plain_product(const Array& a, const Array& b, DType type) {
   const View &left = View::of(a, {}), &right = View::of(b, {});
@@ -77,7 +83,7 @@ std::optional<Array> plain_product(const Array& a, const Array& b, DType type) {
   };
   if (!is_plain(left) || !is_plain(right)) return {};
   const std::int64_t k = left.shape.back();
-  if (!suits_reduction(left.size / k, k, right.size / k, type)) return {};
+  if (!suits_reduction(left.size / k, k, right.size / k, type) || is_worth_gathering(right, left)) return {};
   const int axis = static_cast<int>(left.shape.size()) - 1;
   const OneStatement statement;
   if (right.shape.size() == 1) return sum_along(a * b, axis);
@@ -186,6 +192,7 @@ Array multiplied(Context& context, Array a, Array b, const Shape& batch, const P
                        m * k * n >= 1 << 18 && k <= 16 && n <= 16 && std::min(k, n) > 3;
   if (is_thin) return multiplied_by_small(context, a, b, name);
   if (suits_reduction(m, k, n, type)) {
+    if (n == 1 && is_worth_gathering(View::of(b, name), View::of(a, name))) evaluate(b = b.clone());
     const OneStatement statement;
     return sum_along(expand_dims(a, {-1}) * expand_dims(b, {-3}), std::max(a.ndim(), b.ndim()) - 1);
   }

@@ -34,7 +34,7 @@ void divide_for_cpu(ReduceArguments& arguments) {
   arguments.blocks = divided_up(inner, run);
   arguments.width = static_cast<std::int32_t>(std::min(inner, run));
   arguments.depth = power_below(std::min(lanes / inner, length / 4));
-  arguments.span = arguments.depth * most_steps;
+  arguments.span = inner == 1 ? 4 * least_elements : arguments.depth * most_steps;
   arguments.slabs = static_cast<std::int32_t>(
       divided_up(least_elements, std::min(length, arguments.span) * arguments.width));
 }
@@ -91,6 +91,9 @@ Array places_of_extremes(const Array& array, DType type, const Lines& lines, con
       .define("LATER", !View::is_empty_handle(earlier))
       .define("ALONG_LINE", group > 1 && lines.inner == 1)
       .define("SHORT_SLABS", group == 1 && lines.length * lines.inner <= short_slab)
+      .define("LONG_ROWS", group == 1 && lines.inner == 1)
+      .define("IS_FLOAT", type.is_floating())
+      .define("Key", type.is_floating() ? DType(fmt::format("int{}", 8 * type.size())) : type)
       .launch(divided_up(lines.outer, arguments.slabs) * arguments.chunks * arguments.blocks,
               {{totals, Access::overwrite}, {places, Access::overwrite}, {earlier}}, arguments);
   if (arguments.chunks == 1) return places;

@@ -1,7 +1,6 @@
 // Each check runs in a process of its own, so a driver that crashes or hangs spoils one line of the report.
 #include <fmt/format.h>
 #include <gnu/libc-version.h>
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -107,9 +106,7 @@ void print_verdict(const Check& check, const Verdict& verdict) {
 
 /// Prints a line for each check, in order, and gives the number that failed.
 int check_device(const std::vector<Check>& chosen, kl::Device device) {
-  cpu_set_t cores;
-  sched_getaffinity(0, sizeof cores, &cores);
-  const std::size_t at_once = std::min(CPU_COUNT(&cores), most_at_once);
+  const std::size_t at_once = std::min(kl::Device("cpu").info().compute_units, most_at_once);
 
   fmt::print("\nChecks of {}\n", device.name());
   int failures = 0;

@@ -29,7 +29,6 @@ class Launcher {
 
   const ir::Plan& plan() const { return plan_; }
   const std::string& key() const { return key_; }
-  bool is_loaded() const { return !program_.expired(); }
   /// Compiles it, on any thread.
   Prepared prepare(Context& context) const;
 

@@ -102,8 +102,7 @@ void run_what_is_due(Lock& lock) {
 /// A pending update joins every later batch. With no compiler, one that needs a kernel would make them all
 /// fail, so it is refused at its own line.
 void require_interpretable(Context& context, const Recorded& update) {
-  // This throws, with what to install.
-  if (!update.is_small) context.backend().compiler_identity();
+  if (!update.is_small) context.backend().require_compiler();
   for (const auto& input : update.inputs) {
     if (input && input->pending()) state().run_writers(*input);
   }

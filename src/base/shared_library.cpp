@@ -40,10 +40,10 @@ std::filesystem::path own_library_path() {
   return path;
 }
 
-std::vector<std::string> bundled_or_system(const std::string& name) {
+std::string bundled_or_system(const std::string& name) {
   const std::filesystem::path bundled = own_library_path().replace_filename("bundled") / ("open-" + name);
   std::error_code ignored;
-  return {exists(bundled, ignored) ? bundled.string() : name};
+  return exists(bundled, ignored) ? bundled.string() : name;
 }
 
 }  // namespace kernlink

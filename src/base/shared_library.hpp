@@ -27,9 +27,9 @@ class SharedLibrary {
 /// The absolute path of the file that holds this code.
 std::filesystem::path own_library_path();
 
-/// The names to open one of the system's libraries by: the copy that `scripts/wheel` bundles, where there is
+/// The name to open one of the system's libraries by: the copy that `scripts/wheel` bundles, where there is
 /// one.
-std::vector<std::string> bundled_or_system(const std::string& name);
+std::string bundled_or_system(const std::string& name);
 
 /// The one `Functions`, a struct that imports from a library. Throws `E` with what to install if that is
 /// absent.

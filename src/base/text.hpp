@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -24,6 +25,13 @@ constexpr bool is_name_character(char c) {
 bool is_identifier(std::string_view text);
 /// What a symbol stands for in C++, or the symbol itself if it is not mangled.
 std::string demangled(std::string_view symbol);
+
+/// The number that `text` starts with, or `otherwise` if it starts with none that fits.
+template <class Number>
+Number leading_number(std::string_view text, Number otherwise) {
+  std::from_chars(text.data(), text.data() + text.size(), otherwise);
+  return otherwise;
+}
 
 /// Whether `word` is one of the words that spaces separate in `list`.
 inline bool among(std::string_view word, std::string_view list) {

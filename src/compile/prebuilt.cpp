@@ -1,21 +1,15 @@
 #include "compile/prebuilt.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "base/tokens.hpp"
 #include "device/elf.hpp"
 
 namespace kernlink {
 namespace {
-
-std::int64_t number_in(std::string_view digits) {
-  std::int32_t number = 0;
-  std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  return number;
-}
 
 std::vector<PrebuiltKernel> kernels_in_ptx(std::string_view text) {
   const std::vector<Token> tokens = tokenize(text);
@@ -30,9 +24,9 @@ std::vector<PrebuiltKernel> kernels_in_ptx(std::string_view text) {
       if (before == "." && word == "param") kernel.sizes.push_back(1);
       if (kernel.sizes.empty()) continue;
       if (before == "." && word.size() > 1 && is_digit(word[1]))
-        kernel.sizes.back() = number_in(word.substr(1)) / 8;
+        kernel.sizes.back() = leading_number(word.substr(1), 0) / 8;
       if (before == "[")
-        kernel.sizes.back() = number_in(word) * std::min<std::int64_t>(kernel.sizes.back(), 16);
+        kernel.sizes.back() = leading_number(word, 0) * std::min<std::int64_t>(kernel.sizes.back(), 16);
     }
   }
   return kernels;

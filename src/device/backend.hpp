@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "base/arithmetic_costs.hpp"
 #include "device/dense.hpp"
 #include "device/inspection.hpp"
 #include "device/stand_ins.hpp"
@@ -72,8 +73,7 @@ struct Capabilities {
   bool gpu_solver = false;
   /// Its compiler can take the interpreter's kernel.
   bool interprets = true;
-  /// As `ir::Machine` has them.
-  double float32_cost = 1, float64_cost = 1;
+  ArithmeticCosts costs;
   /// How many lanes one compute unit of a GPU runs at once.
   int resident_lanes = 2048;
 };
@@ -259,6 +259,8 @@ class Backend {
   virtual void send(Backend& /*other*/, Address /*to*/, Address /*from*/, std::int64_t /*offset*/,
                     std::int64_t /*bytes*/) {}
 
+  /// Throws DeviceError, with what to install, if the device has no compiler.
+  virtual void require_compiler() const {}
   /// Everything besides the request that the compiler's output depends on: its version, the target, our
   /// headers.
   virtual std::string compiler_identity() const = 0;

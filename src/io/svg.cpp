@@ -40,7 +40,7 @@ namespace kernlink::io {
 namespace {
 
 struct Rsvg {
-  SharedLibrary library{bundled_or_system("librsvg-2.so.2")};
+  SharedLibrary library{{bundled_or_system("librsvg-2.so.2")}};
 
   KERNLINK_IMPORT(rsvg_handle_new_from_data);
   KERNLINK_IMPORT(rsvg_handle_set_dpi);

@@ -17,7 +17,7 @@ namespace {
 
 /// librsvg needs it too.
 struct Glib {
-  SharedLibrary library{bundled_or_system("libglib-2.0.so.0")};
+  SharedLibrary library{{bundled_or_system("libglib-2.0.so.0")}};
 
   KERNLINK_IMPORT(g_base64_decode_inplace);
 };

@@ -1,6 +1,5 @@
 // ImageJ describes a stack in lines of key=value, and keeps its channels' display in two tags of its own.
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "base/image_properties.hpp"
@@ -44,9 +43,7 @@ class ImageJDescription {
   std::string_view text(const std::string& key) const { return note_of(values_, key); }
 
   double number(const std::string& key, double otherwise) const {
-    const std::string_view value = text(key);
-    std::from_chars(value.data(), value.data() + value.size(), otherwise);
-    return otherwise;
+    return leading_number(text(key), otherwise);
   }
 
   std::int64_t count(const std::string& key) const {

@@ -9,7 +9,7 @@ namespace kernlink::io {
 
 /// With its codecs it would add a tenth to the start of every program, so it is opened at first use.
 struct Libtiff {
-  SharedLibrary library{bundled_or_system("libtiff.so.6")};
+  SharedLibrary library{{bundled_or_system("libtiff.so.6")}};
 
   KERNLINK_IMPORT(TIFFOpenOptionsAlloc);
   KERNLINK_IMPORT(TIFFOpenOptionsFree);

@@ -2,7 +2,6 @@
 #include "io/tiff_ome.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>
@@ -38,9 +37,7 @@ pugi::xml_node ome_child(const pugi::xml_node& parent, std::string_view name) {
 
 /// pugixml's own reading of a number follows the user's locale.
 double ome_number(const pugi::xml_node& element, const std::string& attribute, double otherwise) {
-  const std::string_view text = trimmed(element.attribute(attribute.c_str()).value());
-  std::from_chars(text.data(), text.data() + text.size(), otherwise);
-  return otherwise;
+  return leading_number(trimmed(element.attribute(attribute.c_str()).value()), otherwise);
 }
 
 ImageAxis ome_axis(const pugi::xml_node& pixels, char name) {

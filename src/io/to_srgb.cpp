@@ -10,7 +10,7 @@ namespace kernlink::io {
 namespace {
 
 struct LittleCms {
-  SharedLibrary library{bundled_or_system("liblcms2.so.2")};
+  SharedLibrary library{{bundled_or_system("liblcms2.so.2")}};
 
   KERNLINK_IMPORT(cmsCreateLab4Profile);
   KERNLINK_IMPORT(cmsCreate_sRGBProfile);

@@ -15,8 +15,7 @@ inline ir::Machine machine_of(const Context& context) {
   if (device.gpu && device.language == Language::cuda) machine.largest_group = 512;
   if (const std::int64_t bytes = context.capabilities().argument_bytes; bytes > 0)
     machine.argument_bytes = static_cast<int>(std::min<std::int64_t>(bytes, machine.argument_bytes));
-  machine.float32_cost = context.capabilities().float32_cost;
-  machine.float64_cost = context.capabilities().float64_cost;
+  machine.costs = context.capabilities().costs;
   return machine;
 }
 

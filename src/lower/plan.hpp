@@ -56,7 +56,6 @@ struct Plan {
   }
   /// A pattern's stride along the last axis, if the source has it as a constant.
   std::optional<std::int64_t> constant_step(const Pattern& pattern) const;
-  const Stream& output_stream(std::size_t output) const { return streams[kernel.reads.size() + output]; }
 
   const Kernel& kernel;
   Walk walk;

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <iomanip>
 #include <sstream>
 
+#include "base/text.hpp"
 #include "base/tokens.hpp"
 
 namespace kernlink::programs {
@@ -24,9 +24,7 @@ Words::Words(std::string_view source) {
     const std::size_t first = at;
     while (at + 1 < tokens.size() && tokens[at].text != "\n") ++at;
     if (at < first + 3 || !is_digit(tokens[first + 1].text[0])) continue;
-    Marker marker{size(), tokens[at].text.data() + 1, "", 0};
-    const std::string_view line = tokens[first + 1].text;
-    std::from_chars(line.data(), line.data() + line.size(), marker.line);
+    Marker marker{size(), tokens[at].text.data() + 1, "", leading_number(tokens[first + 1].text, 0)};
     std::istringstream(std::string(tokens[first + 2].text)) >> std::quoted(marker.file);
     in_system =
         std::any_of(&tokens[first + 3], &tokens[at], [](const Token& flag) { return flag.text == "3"; });

@@ -52,7 +52,7 @@ double compute_of(const Statement& statement, const Machine& machine) {
   if (statement.function == nullptr) return 0;
   const DType type = statement.operands.back().converted;
   const bool is_wide = type == float64 || type == complex128;
-  return cost_of(*statement.function, type) * (is_wide ? machine.float64_cost : machine.float32_cost);
+  return cost_of(*statement.function, type) * (is_wide ? machine.costs.float64 : machine.costs.float32);
 }
 
 /// A graph has few kinds of statements, so each kind's code is searched once.

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "base/arithmetic_costs.hpp"
+
 namespace kernlink::ir {
 
 /// All that scheduling and lowering know of a device's size.
@@ -14,8 +16,7 @@ struct Machine {
   int units = 1;
   /// What a kernel's arguments may take together.
   int argument_bytes = 4096;
-  /// What arithmetic costs beside memory traffic, as a multiple of what the cost model takes it to.
-  double float32_cost = 1, float64_cost = 1;
+  ArithmeticCosts costs = {};
 
   /// Whether a GPU has a lane for each of so many elements. Its time is then that of the launch, so the
   /// fewest variants of a kernel, and those that compile soonest, are the best.

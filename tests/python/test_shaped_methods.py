@@ -33,6 +33,11 @@ def test_a_matrix_times_its_transpose(dtype, shape):
     assert_close(a[:100] @ a[:100].T, wide[:100] @ wide[:100].T)
 
 
+def test_a_long_inner_axis_keeps_the_digits_of_float32():
+    a = kl.load(np.full((40_000, 12), 0.1, "float32"))
+    assert_allclose((a.T @ a).get(), 40_000 * float(np.float32(0.1)) ** 2, rtol=1e-5)
+
+
 @pytest.mark.parametrize("dtype", quick_or_all(["bool", "int8"], ["bool", "int8", "uint32", "int64"]))
 def test_integer_products_with_a_long_inner_axis(dtype):
     values = np.random.default_rng(0).integers(-100, 100, (2, 5003, 19))

@@ -118,7 +118,7 @@ def test_medians():
 @pytest.mark.parametrize("bins", [1] + [edge + step for edge in (1024, 6144, 65537) for step in (-1, 0, 1)])
 def test_bincount(bins):
     rng = np.random.default_rng(5)
-    host = np.append(rng.integers(0, bins, 70000), bins - 1)
+    host = np.append(rng.integers(0, bins, 270_000), bins - 1)
     weights = rng.normal(size=host.size)
     same(kl.bincount(host), np.bincount(host))
     close(kl.bincount(host, weights, bins + 2), np.bincount(host, weights, bins + 2))

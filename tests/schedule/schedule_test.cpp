@@ -149,9 +149,9 @@ TEST_F(Scheduling, ACheapValueIsComputedAtEachShiftAndACostlyOneIsStored) {
 TEST_F(Scheduling, WhereArithmeticIsCheapACostlyValueIsComputedAgain) {
   const Part exponential = apply(operators::exp, {array({1000})});
   const Part sum = apply(operators::add, {exponential.cut(0, 0, 999), exponential.cut(0, 1, 999)});
-  device.float32_cost = 4;
+  device.costs.float32 = 4;
   EXPECT_THAT(stores({sum}), ElementsAre(ElementsAre(exponential.buffer), ElementsAre(sum.buffer)));
-  device.float32_cost = 0.25;
+  device.costs.float32 = 0.25;
   EXPECT_THAT(stores({sum}), ElementsAre(ElementsAre(sum.buffer)));
 }
 

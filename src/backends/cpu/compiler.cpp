@@ -99,9 +99,8 @@ Compiler::Compiler(std::string program) : program_(std::move(program)) {
     clang_14_ = outcome.output.find("clang version 14.") != std::string::npos;
   } catch (const DeviceError& error) {
     fail<DeviceError>(
-        "the cpu device needs a C++ compiler for this, but {}; install g++ 11 or clang++ "
-        "14 or later, or name one in "
-        "KERNLINK_CXX",
+        "the cpu device needs a C++ compiler for this, but {}; install g++ 11 or clang++ 14 or later, "
+        "or name one in KERNLINK_CXX",
         error.what());
   }
 }

@@ -69,6 +69,10 @@ class CpuBackend final : public Backend {
     copy_host(to, reinterpret_cast<const void*>(from + offset), bytes);
   }
 
+  void require_compiler() const override {
+    if (!compiler_) throw DeviceError(why_no_compiler_);
+  }
+
   std::string compiler_identity() const override {
     return fmt::format("{}\n{} {} {}", compiler().identity(), processor_.vendor, processor_.model,
                        processor_.features);
@@ -106,7 +110,7 @@ class CpuBackend final : public Backend {
 
  private:
   const Compiler& compiler() const {
-    if (!compiler_) throw DeviceError(why_no_compiler_);
+    require_compiler();
     return *compiler_;
   }
 

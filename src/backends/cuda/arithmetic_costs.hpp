@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/arithmetic_costs.hpp"
+
 namespace kernlink::cuda {
 
 /// What the driver says of a card's speed.
@@ -10,11 +12,6 @@ struct CardSpeeds {
   int architecture, units;
   int clock_khz, memory_clock_khz, bus_bits;
   int singles_per_double;
-};
-
-/// As `ir::Machine` has them.
-struct ArithmeticCosts {
-  double float32 = 1, float64 = 1;
 };
 
 inline ArithmeticCosts arithmetic_costs(const CardSpeeds& card) {

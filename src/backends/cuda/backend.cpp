@@ -87,17 +87,15 @@ class CudaBackend final : public Backend {
           {"pci_bus", CU_DEVICE_ATTRIBUTE_PCI_BUS_ID}}) {
       info_.details.emplace_back(name, std::to_string(attribute(which)));
     }
-    const ArithmeticCosts costs = arithmetic_costs(
+    capabilities_.costs = arithmetic_costs(
         {.architecture = architecture_,
          .units = info_.compute_units,
          .clock_khz = attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
          .memory_clock_khz = attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE),
          .bus_bits = attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH),
          .singles_per_double = attribute(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)});
-    capabilities_.float32_cost = costs.float32;
-    capabilities_.float64_cost = costs.float64;
-    info_.details.emplace_back("arithmetic_costs",
-                               fmt::format("float32 {}, float64 {}", costs.float32, costs.float64));
+    const auto [singles, doubles] = capabilities_.costs;
+    info_.details.emplace_back("arithmetic_costs", fmt::format("float32 {}, float64 {}", singles, doubles));
   }
 
   Address allocate(std::int64_t bytes) override {

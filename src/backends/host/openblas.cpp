@@ -19,7 +19,7 @@ class Library {
   void* symbol(const char* name) const { return library_.symbol((prefix_ + name).c_str()); }
 
  private:
-  const SharedLibrary library_{bundled_or_system("libopenblas.so.0")};
+  const SharedLibrary library_{{bundled_or_system("libopenblas.so.0")}};
   const std::string prefix_ = library_.has("scipy_sgemm_") ? "scipy_" : "";
 };
 

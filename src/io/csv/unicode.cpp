@@ -14,7 +14,7 @@ namespace kernlink::io {
 namespace {
 
 struct Icu {
-  const SharedLibrary library{bundled_or_system("libicuuc.so." U_ICU_VERSION_SHORT)};
+  const SharedLibrary library{{bundled_or_system("libicuuc.so." U_ICU_VERSION_SHORT)}};
   KERNLINK_IMPORT(ucnv_open);
   KERNLINK_IMPORT(ucnv_close);
   KERNLINK_IMPORT(ucnv_convertEx);

@@ -114,8 +114,10 @@ Array multiplied_in_tiles(Context& context, Array a, Array b, const Shape& batch
   const std::int64_t count = element_count(batch), side = tile_side(m, n);
   const std::int64_t tiles = count * divided_up(m, side) * divided_up(n, side);
   const std::int64_t wanted = std::max<std::int64_t>(2 * context.info().compute_units / tiles, 1);
-  const std::int64_t stretch = std::max<std::int64_t>(divided_up(k, wanted), 256),
-                     stretches = divided_up(k, stretch);
+  // The rounding error of a sum of floats grows with its length.
+  const std::int64_t stretch =
+      std::max<std::int64_t>(a.dtype().is_floating() ? 0 : divided_up(k, wanted), 256);
+  const std::int64_t stretches = divided_up(k, stretch);
   const DType type = a.dtype(),
               stored = type.is_floating() ? type : DType(fmt::format("uint{}", 8 * type.size()));
   a = readable(a, batch, false);

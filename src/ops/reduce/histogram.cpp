@@ -13,17 +13,22 @@ namespace {
 /// The count of each bin, or with `each` the bin of each element. With no `edges` an element is its own bin.
 Array binned(const Array& array, std::int64_t bins, const Array& edges, bool each, std::string_view name) {
   Context& context = settled_home(array, name);
-  const Array out =
-      each ? View::fresh(uint32, {array.size()}, &context) : zeros({bins}, {int64, context.device()});
-  if (array.size() == 0) return out;
+  if (array.size() == 0) return zeros({each ? 0 : bins}, {each ? uint32 : int64, context.device()});
   const bool has_edges = !View::is_empty_handle(edges);
   const std::int64_t group = context.work_shape().group, units = context.info().compute_units;
   const std::int64_t room = bins <= 1024 ? 1024 : group == 1 ? 65537 : 6144;
   const std::int64_t least = group == 1 ? 65536 : 32 * group;
   struct {
     std::int64_t count, span, bins;
-  } const arguments{array.size(),
-                    least * std::clamp<std::int64_t>(array.size() / (least * units * 8), 1, 1024), bins};
+  } arguments{array.size(), least * std::clamp<std::int64_t>(array.size() / (least * units * 8), 1, 1024),
+              bins};
+  // A CPU's atomics take several times as long as plain additions, so each core counts in a table of its own,
+  // as far as the elements outnumber the bins.
+  const bool has_tables = !each && bins > room && group == 1;
+  const std::int64_t tables = has_tables ? std::clamp<std::int64_t>(array.size() / (2 * bins), 1, units) : 1;
+  if (has_tables) arguments.span = divided_up(array.size(), tables);
+  const Array out = each ? View::fresh(uint32, {array.size()}, &context)
+                         : zeros({tables * bins}, {int64, context.device()});
   const DType type = has_edges ? edges.dtype() : int32;
   Builtin(context, name, "ops/reduce/count.kl", static_cast<int>(group))
       .input(array, type, vector_for(context, array, type, 4))
@@ -34,7 +39,10 @@ Array binned(const Array& array, std::int64_t bins, const Array& edges, bool eac
       .define("OWN_BINS", !each && bins <= room ? room : 0)
       .launch(divided_up(arguments.count, arguments.span),
               {{out, each ? Access::overwrite : Access::write}, {edges}}, arguments);
-  return out;
+  if (tables == 1) return out;
+  const Array counts = sum(out.reshape({tables, bins}), {0});
+  evaluate(counts);
+  return counts;
 }
 
 Array counts_in(const Array& array, std::int64_t bins, const Array& edges, std::string_view name) {

@@ -41,7 +41,7 @@ Array over_segments(const Array& bounds, const Array& values, const Array& indic
   product_kernel(context, "ops/reduce/segments.kl", type, name)
       .define("Position", bounds.dtype())
       .define("MULTIPLIES", multiplies)
-      .define("ONE_COLUMN", arguments.columns == 1)
+      .define("FEW_COLUMNS", arguments.columns <= (group > 1 ? 1 : 16) ? arguments.columns : 0)
       .define("MOST_WIDTH", most_width)
       .launch(divided_up(arguments.segments, arguments.span) * arguments.blocks,
               {{out, Access::overwrite},

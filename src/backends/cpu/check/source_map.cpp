@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <iomanip>
 #include <sstream>
 
@@ -86,7 +85,7 @@ std::vector<SourceMap::Line> SourceMap::look_up(std::uint64_t code) const {
       if ((path == name || path.ends_with("/" + name)) && name.size() > line.file.size()) line.file = name;
     }
     if (line.file.empty() || path == text) continue;
-    std::from_chars(text.data() + path.size() + 1, text.data() + text.size(), line.number);
+    line.number = leading_number(text.substr(path.size() + 1), line.number);
     lines.insert(lines.begin(), std::move(line));
   }
   return lines;

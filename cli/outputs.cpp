@@ -9,6 +9,8 @@
 #include <set>
 #include <system_error>
 
+#include "literals.hpp"
+
 namespace cli {
 namespace {
 
@@ -43,11 +45,7 @@ void check_writable(const fs::path& path, const fs::path& target) {
 
 }  // namespace
 
-std::string extension_of(const fs::path& path) {
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
-}
+std::string extension_of(const fs::path& path) { return in_lower_case(path.extension().string()); }
 
 std::vector<Output> parse_outputs(const std::vector<std::string>& words) {
   std::vector<Output> outputs;

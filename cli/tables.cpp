@@ -4,23 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iomanip>
 #include <kernlink/create.hpp>
+#include <kernlink/detail/csv.hpp>
 #include <set>
-#include <sstream>
 
 namespace cli {
 
-/// A spreadsheet would run a cell that starts like a formula, and `./` leaves it the same file.
-std::string csv_cell(const std::filesystem::path& path) {
-  std::string text =
-      (std::string_view("=+-@\t\r ").find(path.native()[0]) != std::string_view::npos ? "./" : "") +
-      path.native();
-  if (text.find_first_of(",;\"\r\n\t") == text.npos) return text;
-  std::ostringstream quoted;
-  quoted << std::quoted(text, '"', '"');
-  return quoted.str();
-}
+/// The guard leaves it the same file.
+std::string csv_cell(const std::filesystem::path& path) { return kl::detail::text_cell(path.native(), "./"); }
 
 std::string joined_csv(const std::vector<Item>& items, const std::vector<std::optional<kl::Table>>& tables) {
   std::vector<std::string> names;

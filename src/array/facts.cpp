@@ -17,13 +17,13 @@ struct Facts {
   std::optional<Array> positions = {};
 };
 
-namespace {
-
 Bounds bounds_of_type(DType type) {
   if (type == bool_) return {0, 1};
   const WideInteger values = WideInteger{1} << (8 * type.size());
   return type.is_signed_integer() ? Bounds{-values / 2, values / 2 - 1} : Bounds{0, values - 1};
 }
+
+namespace {
 
 const Facts* facts_about(const Storage& storage, DType type) {
   const Facts* facts = storage.deferred.facts.get();

@@ -21,6 +21,8 @@ struct Bounds {
   bool lie_within(const Bounds& other) const { return low >= other.low && high <= other.high; }
 };
 
+/// The least and the greatest value of bool or an integer type.
+Bounds bounds_of_type(DType type);
 /// Bounds for an array of integers that need no work on the device: those of its type, those that were
 /// remembered, or those that follow from the expression that it is pending on.
 Bounds known_bounds(const Array& integers);

@@ -11,6 +11,7 @@
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/spare_shapes.hpp"
+#include "base/types.hpp"
 
 namespace kernlink {
 namespace {
@@ -78,7 +79,7 @@ std::optional<ir::NumberBytes> number_bytes(const Scalar& number, DType type) {
   } else if (component.is_complex()) {
     std::complex<double> wide;
     encode(number, complex128, &wide);
-    const DType part = component == complex64 ? float32 : float64;
+    const DType part = real_type_of(component);
     encode_float(wide.real(), part, out);
     encode_float(wide.imag(), part, out + part.size());
   } else if (component.is_floating() && !number.dtype().is_complex()) {

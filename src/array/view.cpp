@@ -13,6 +13,7 @@
 #include "base/small_vector.hpp"
 #include "base/spare_shapes.hpp"
 #include "base/text.hpp"
+#include "base/types.hpp"
 #include "kernlink/detail/operations.hpp"
 
 namespace kernlink {
@@ -240,7 +241,7 @@ Array Array::reshape(Shape shape) const {
 Array Array::components() const {
   View view = View::of(*this, "components");
   if (view.dtype.is_complex()) {
-    view.dtype = (view.dtype == complex64 ? float32 : float64).vector(2);
+    view.dtype = real_type_of(view.dtype).vector(2);
     view.offset *= 2;
     for (std::int64_t& stride : view.strides) stride *= 2;
   }

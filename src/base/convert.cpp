@@ -17,6 +17,7 @@
 #include "base/image_properties.hpp"
 #include "base/text.hpp"
 #include "base/thread_pool.hpp"
+#include "base/types.hpp"
 
 // Values go through one of four wide types, so that there are 14 readers and 56 writers rather than 196
 // loops.
@@ -216,7 +217,6 @@ Scalar nearest(double number, DType type) {
 Conversion conversion_for(const HostView& data, DType type, std::string_view operation) {
   Conversion conversion{.operation = operation};
   const std::optional<ImageProperties>& image = data.image();
-  const auto is_inexact = [](DType of) { return of.is_floating() || of.is_complex(); };
   if (is_picture(image) && is_inexact(data.dtype()) != is_inexact(type)) {
     conversion.from_range = image->range;
     conversion.round = true;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <string_view>
 
@@ -13,6 +15,13 @@ inline constexpr std::int64_t max_bytes = std::int64_t{1} << 56;
 
 constexpr std::int64_t divided_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 constexpr std::int64_t rounded_up(std::int64_t a, std::int64_t b) { return divided_up(a, b) * b; }
+/// The nearest power of two on that side of `value`, and never less than 1.
+constexpr std::int64_t power_at_most(std::int64_t value) {
+  return static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(std::max<std::int64_t>(value, 1)));
+}
+constexpr std::int64_t power_at_least(std::int64_t value) {
+  return static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(std::max<std::int64_t>(value, 1)));
+}
 
 /// The number of elements. Throws ArgumentError for a negative extent, or a rank or size past its limit.
 std::int64_t checked_size(const Shape& shape, DType type);

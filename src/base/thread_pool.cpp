@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/process.hpp"
+#include "base/shape.hpp"
 
 namespace kernlink {
 namespace {
@@ -125,7 +126,7 @@ void parallel_for(std::int64_t count, const std::function<void(std::int64_t)>& t
 
 void parallel_spans(std::int64_t count, std::int64_t grain,
                     const std::function<void(std::int64_t, std::int64_t)>& task) {
-  parallel_for((count + grain - 1) / grain,
+  parallel_for(divided_up(count, grain),
                [&](std::int64_t piece) { task(piece * grain, std::min(count, (piece + 1) * grain)); });
 }
 

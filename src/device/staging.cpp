@@ -1,7 +1,6 @@
 #include "device/staging.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "base/host_memory.hpp"
@@ -14,7 +13,7 @@ namespace {
 /// The bytes that travel at a time. With several pieces, the bus works while the cores do.
 std::int64_t piece_for(std::int64_t bytes) {
   constexpr std::int64_t least = 1 << 20, most = 16 << 20;
-  return std::min(bytes, std::clamp<std::int64_t>(std::bit_floor<std::uint64_t>(bytes / 4), least, most));
+  return std::min(bytes, std::clamp<std::int64_t>(power_at_most(bytes / 4), least, most));
 }
 
 }  // namespace
@@ -25,8 +24,7 @@ PinnedChunk& Staging::next_chunk(std::int64_t bytes) {
   Sized& next = chunks_[1];
   if (next.chunk) next.chunk->wait();
   if (next.bytes < bytes) {
-    const auto capacity =
-        static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(std::max(bytes, small_bytes)));
+    const auto capacity = power_at_least(std::max(bytes, small_bytes));
     next = {make_(capacity), capacity};
   }
   std::swap(chunks_[0], next);
@@ -36,10 +34,7 @@ PinnedChunk& Staging::next_chunk(std::int64_t bytes) {
 
 std::shared_ptr<std::byte> Staging::lend(std::int64_t bytes) {
   constexpr std::int64_t most_idle = 256 << 20;
-  const auto capacity =
-      bytes > most_idle
-          ? bytes
-          : static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(std::max<std::int64_t>(bytes, 4096)));
+  const auto capacity = bytes > most_idle ? bytes : power_at_least(std::max<std::int64_t>(bytes, 4096));
   Lock lock(lending_);
   auto idle = idle_.extract(capacity);
   idle_bytes_ -= idle ? capacity : 0;

@@ -3,6 +3,7 @@
 #include <array>
 #include <string_view>
 
+#include "base/types.hpp"
 #include "kernlink/functions.hpp"
 
 namespace kernlink {
@@ -52,7 +53,7 @@ constexpr DType output_type(Rule rule, DType working) {
   if (rule == Rule::drawn32 || rule == Rule::drawn64) return rule == Rule::drawn32 ? float32 : float64;
   if (rule == Rule::counting) return uint8.vector(working.width());
   if (rule == Rule::paired) return working == float32 ? complex64 : complex128;
-  if (rule == Rule::real_valued && working.is_complex()) return working == complex64 ? float32 : float64;
+  if (rule == Rule::real_valued) return real_type_of(working);
   return working;
 }
 

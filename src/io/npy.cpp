@@ -25,7 +25,7 @@ void copy_to_row_major(const std::byte* from, std::byte* to, const Shape& shape)
   constexpr std::int64_t tile = 32;
   const std::int64_t rows = shape.front(), columns = shape.back();
   const std::int64_t planes = element_count(shape) / rows / columns;
-  const std::int64_t bands = (rows + tile - 1) / tile;
+  const std::int64_t bands = divided_up(rows, tile);
   const auto copy_band = [=, &shape](std::int64_t plane, std::int64_t top) {
     std::int64_t from_plane = 0;
     std::int64_t rest = plane;

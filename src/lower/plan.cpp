@@ -266,8 +266,7 @@ void Plan::choose_reduction_accesses(const Machine& machine) {
         static_cast<std::size_t>(extents.back()) * kernel.instructions.size() <= 512)
       short_row = static_cast<int>(extents.back());
     // It is the room for values that pass from one pass to the next.
-    if (passes > 1)
-      items = static_cast<int>(std::bit_ceil<std::uint64_t>(std::max<std::int64_t>(span_of_line(), 1024)));
+    if (passes > 1) items = static_cast<int>(power_at_least(std::max<std::int64_t>(span_of_line(), 1024)));
     return;
   }
   vector = method.pack;

@@ -4,12 +4,13 @@
 #include <map>
 #include <string>
 
+#include "base/types.hpp"
 #include "schedule/kernel.hpp"
 
 namespace kernlink {
 
 /// The type in which a kernel holds a component of `type`.
-inline DType register_type(DType type) { return type.component() == float16 ? float32 : type.component(); }
+inline DType register_type(DType type) { return working_type_of(type.component()); }
 inline std::string stored_name(DType type) { return "kl_" + type.component().name(); }
 inline std::string register_name(DType type) { return stored_name(register_type(type)); }
 

@@ -69,8 +69,7 @@ Array plain(const Array& array) {
 }
 
 DType inexact_type(DType type, Context& context) {
-  return type.is_floating() || type.is_complex() ? type
-                                                 : supported_type(float64.vector(type.width()), &context);
+  return is_inexact(type) ? type : supported_type(float64.vector(type.width()), &context);
 }
 
 void require_numbers(const Array& array, std::string_view operation, bool complex) {

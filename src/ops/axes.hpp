@@ -3,6 +3,7 @@
 #include <span>
 
 #include "array/view.hpp"
+#include "base/types.hpp"
 #include "graph/statement.hpp"
 #include "kernlink/reduce.hpp"
 #include "kernlink/views.hpp"
@@ -29,10 +30,6 @@ Array plain(const Array& array);
 /// `array` in `type`, without the copy that `astype` makes of an array that has it already.
 inline Array as_type(const Array& array, DType type) {
   return array.dtype() == type ? array : array.astype(type);
-}
-/// The type in which `type` is computed on.
-inline DType working_type_of(DType type) {
-  return type.component() == float16 ? float32.vector(type.width()) : type;
 }
 /// `type`, or `real` for integers and bool.
 DType inexact_type(DType type, Context& context);

@@ -68,7 +68,6 @@ inline Array positions_beside(const Array& neighbour, std::int64_t count) {
 /// `array` on `device`, if one is given.
 Array placed_on(const Array& array, const std::optional<Device>& device);
 
-inline bool is_inexact(DType type) { return type.is_floating() || type.is_complex(); }
 /// `type`, or its 32-bit counterpart if the device of `neighbour` has no float64.
 inline DType supported_beside(const Array& neighbour, DType type) {
   return supported_type(type, View::of(neighbour, {}).home());
@@ -76,11 +75,6 @@ inline DType supported_beside(const Array& neighbour, DType type) {
 /// Integers and bool become `real`.
 inline Array as_inexact(const Array& array) {
   return is_inexact(array.dtype()) ? array : array.astype(supported_beside(array, float64));
-}
-/// The type of a complex number's parts. Other types stay as they are.
-inline DType real_type_of(DType type) {
-  if (!type.is_complex()) return type;
-  return type == complex64 ? float32 : float64;
 }
 /// The distance from 1 to the next value, and the greatest finite value, of floats or complex numbers.
 double epsilon_of(DType type);

@@ -2,27 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <iomanip>
-#include <sstream>
-
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
 #include "base/thread_pool.hpp"
+#include "kernlink/detail/csv.hpp"
 
 namespace kernlink {
-namespace {
-
-std::string text_cell(const std::string& text) {
-  std::string safe = text.find_first_of("=+-@\t\r ") == 0 ? "'" + text : text;
-  if (safe.find_first_of(",;\"\r\n\t") == safe.npos) return safe;
-  std::ostringstream quoted;
-  quoted << std::quoted(safe, '"', '"');
-  return quoted.str();
-}
-
-}  // namespace
 
 const Array& Table::operator[](std::string_view name) const {
   std::vector<std::string> names;
@@ -40,11 +27,11 @@ std::string Table::csv() const {
     if (column.shape() != Shape{rows()} || column.dtype().width() > 1)
       fail("the table has {} rows, but its column `{}` has shape {}", rows(), name,
            shape_text(column.shape()));
-    text += text_cell(name) + ',';
+    text += detail::text_cell(name, "'") + ',';
     values.push_back(column.get());
   }
   constexpr std::int64_t rows_together = 4096;
-  const std::string ending = text_cell(unit) + '\n';
+  const std::string ending = detail::text_cell(unit, "'") + '\n';
   std::vector<std::string> parts(divided_up(rows(), rows_together));
   parallel_spans(rows(), rows_together, [&](std::int64_t begin, std::int64_t end) {
     std::string& part = parts[begin / rows_together];

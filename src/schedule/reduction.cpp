@@ -1,7 +1,6 @@
 #include "schedule/reduction.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "base/shape.hpp"
 
@@ -12,14 +11,6 @@ namespace {
 constexpr std::int64_t most_steps = 256;
 /// A core is not worth waking for fewer elements.
 constexpr std::int64_t least_for_a_core = 16384;
-
-int power_at_most(std::int64_t value) {
-  return static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(value, 1))));
-}
-
-std::int64_t power_at_least(std::int64_t value) {
-  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(value)));
-}
 
 /// The lanes are the entries of an array of partial totals, which lets the loop vectorise.
 ReductionMethod rows_on_cpu(const Lines& lines) {
@@ -81,7 +72,7 @@ ReductionMethod columns_on_gpu(const Lines& lines, const Machine& machine) {
   ReductionMethod method;
   method.group = machine.group;
   const std::int64_t room_along = machine.group / std::min<std::int64_t>(lines.inner, 64);
-  method.depth = power_at_most(std::min(room_along, lines.length / 8));
+  method.depth = static_cast<int>(power_at_most(std::min(room_along, lines.length / 8)));
   method.width = static_cast<int>(std::min<std::int64_t>(lines.inner, machine.group / method.depth));
   method.slabs = machine.group / (method.width * method.depth);
   method.span = method.depth * steps_for(lines, machine);

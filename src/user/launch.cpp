@@ -8,6 +8,7 @@
 #include "base/image_properties.hpp"
 #include "base/shape.hpp"
 #include "base/text.hpp"
+#include "base/types.hpp"
 #include "kernlink/create.hpp"
 
 namespace kernlink {
@@ -119,7 +120,7 @@ Extents Launch::extents_of(const Slot& slot, DType type, const Shape& shape, std
     return Extents(shape).first(shape.size() - 1);
   }
   if (parameter.type.find("__nv_bfloat16") != std::string::npos &&
-      (type.is_floating() || type.is_complex() || type.component().size() > parameter.size))
+      (is_inexact(type) || type.component().size() > parameter.size))
     slot.refuse(type.name(), "pass the bits as uint16: they are the upper halves of float32 values");
   // A struct or `void`, which takes the bytes of any type.
   if (parameter.size == 1 || parameter.size == type.size()) return shape;

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/types.hpp"
 #include "device/type_names.hpp"
 
 namespace kernlink {
@@ -19,7 +20,7 @@ bool check_reference(const Slot& slot, const TextureLayout& layout, TextureRole 
   const TextureSpec spec = layout.spec();
   bool fits = rank == std::to_string(spec.rank) && is_surface == (role == TextureRole::surface);
   if (!is_surface) {
-    const DType read = spec.texel.component() == float16 ? float32.vector(spec.texel.width()) : spec.texel;
+    const DType read = working_type_of(spec.texel);
     fits = fits && dtype_of_c_type(fields[0]) == read && normalized == spec.sampling.normalized_values;
   }
   if (fits) return true;

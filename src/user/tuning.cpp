@@ -6,6 +6,7 @@
 #include "base/convert.hpp"
 #include "base/error.hpp"
 #include "base/settings.hpp"
+#include "base/types.hpp"
 #include "user/checks.hpp"
 #include "user/kernel_state.hpp"
 
@@ -45,11 +46,11 @@ std::string difference(const Parameter& parameter, const HostArray& first, const
     return fmt::format("`{}` has another size than the first variant's", parameter.name);
   const std::int64_t count = first.size() / type.size(), width = parameter.size / type.size();
   const auto values = [&](const HostArray& each) {
-    const DType part = type == complex64 ? float32 : type == complex128 ? float64 : type;
+    const DType part = real_type_of(type);
     return HostArray(converted(HostView(each.data(), part, {each.size() / part.size()}), float64, "tune"))
         .get<double>();
   };
-  const bool inexact = type.is_floating() || type.is_complex();
+  const bool inexact = is_inexact(type);
   const std::vector<double> expected = inexact ? values(first) : std::vector<double>(),
                             got = inexact ? values(bytes) : expected;
   double mean = 0, unequal = 0;

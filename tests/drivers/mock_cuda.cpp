@@ -25,6 +25,8 @@ enum Result {
   not_supported = 801
 };
 
+int launches_since_load = 0;
+
 int driver_version() { return std::atoi(std::getenv("MOCK_VERSION")); }
 
 std::vector<int> cards() {
@@ -146,10 +148,16 @@ Result cuMemHostRegister_v2() {
 }
 Result cuMemFreeHost(void* address) { return cuMemFree_v2(address); }
 Result cuMemcpyHtoDAsync_v2(void* to, const void* from, std::size_t bytes) { return copy(to, from, bytes); }
-Result cuMemcpyDtoHAsync_v2(void* to, const void* from, std::size_t bytes) { return copy(to, from, bytes); }
+Result cuMemcpyDtoHAsync_v2(void* to, const void* from, std::size_t bytes) {
+  if (launches_since_load < 1000) return copy(to, from, bytes);
+  // No kernel runs, so a loop that waits for one to clear a flag would never end.
+  std::memset(to, 0, bytes);
+  return success;
+}
 
 Result cuModuleLoadData(Kernel** module, const char* image) {
   *module = new Kernel;
+  launches_since_load = 0;
   return std::strncmp(image, ELFMAG, SELFMAG) == 0 ? read_machine_code(image, **module) : read_ptx(image);
 }
 Result cuModuleGetFunction(Kernel** function, Kernel* module) { return give(function, module); }
@@ -167,6 +175,7 @@ Result cuFuncSetAttribute(Kernel* kernel, int /*which*/, int bytes) {
 }
 Result cuLaunchKernel(const Kernel* kernel, int /*grid_x*/, int grid_y, int grid_z, int x, int y, int z,
                       int shared_bytes) {
+  ++launches_since_load;
   if (shared_bytes > kernel->allowed_bytes || std::max(grid_y, grid_z) > 65535) return invalid_value;
   return x * y * z > kernel->most_threads() ? launch_out_of_resources : success;
 }

@@ -100,3 +100,15 @@ def python(tmp_path):
         return done.stdout
 
     return run
+
+
+@pytest.fixture
+def cuda_language(each_device):
+    if each_device.info().language != "cuda":
+        pytest.skip("the device does not run CUDA C++")
+
+
+@pytest.fixture
+def first_device():
+    """For tests whose kernels take too long to compile on every device."""
+    kl.set_default_device(kl.devices()[0])

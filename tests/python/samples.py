@@ -74,3 +74,13 @@ def close(got, expected, tolerance=None):
     tolerance = tolerance or 200 * np.finfo(expected.dtype).eps
     scale = np.abs(expected[np.isfinite(expected)]).max(initial=0)
     np.testing.assert_allclose(got, expected, rtol=0, atol=tolerance * scale)
+
+
+def normal(shape, dtype, seed=0):
+    real, imaginary = np.random.default_rng(seed).normal(size=(2, *shape))
+    return (real + 1j * imaginary if np.dtype(dtype).kind == "c" else real).astype(dtype)
+
+
+def read_bytes(path, contents):
+    path.write_bytes(contents)
+    return kl.read(path)

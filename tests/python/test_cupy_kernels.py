@@ -5,13 +5,9 @@ import numpy as np
 import pytest
 from samples import same, scattered, values
 
+pytestmark = pytest.mark.usefixtures("cuda_language")
+
 RNG = np.random.default_rng(8)
-
-
-@pytest.fixture(autouse=True)
-def cuda_language(each_device):
-    if each_device.info().language != "cuda":
-        pytest.skip("these kernels are CUDA C++")
 
 
 def test_elementwise_arguments_broadcast_and_take_their_types():

@@ -8,15 +8,11 @@ import kernlink as kl
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
+from samples import read_bytes
 from windows import noise
 
 RGB = noise((37, 45, 3), "uint8")
 pytestmark = pytest.mark.usefixtures("cpu")
-
-
-def read_bytes(path, contents):
-    path.write_bytes(contents)
-    return kl.read(path)
 
 
 @pytest.mark.parametrize(

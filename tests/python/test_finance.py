@@ -66,12 +66,6 @@ def drawn(rng, contract, type):
 
 
 @pytest.fixture
-def first_device():
-    """Each compile of third derivatives takes seconds, so the quick run has them on one device."""
-    kl.set_default_device(kl.devices()[0])
-
-
-@pytest.fixture
 def costly(each_device):
     if not FULL and each_device != kl.devices()[0]:
         pytest.skip("the long sweep covers the other devices")

@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import kernlink as kl
 import numpy as np
@@ -131,6 +132,9 @@ def test_the_trace_names_the_library(python, monkeypatch, each_device):
     assert f"inv of float64, by {library}" in trace and ("on the host" in trace) == on_host
 
 
+@pytest.mark.skipif(
+    (Path(kl.__file__).parent / "lib/bundled").exists(), reason="the wheel has its own OpenBLAS"
+)
 def test_a_missing_library_names_its_package(python, monkeypatch, tmp_path):
     (tmp_path / "libopenblas.so.0").write_text("not a library")
     monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path), prepend=":")

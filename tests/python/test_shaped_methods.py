@@ -5,17 +5,12 @@ import numpy as np
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
-from samples import quick_or_all
+from samples import normal, quick_or_all
 
 pytestmark = [pytest.mark.usefixtures("each_device"), pytest.mark.filterwarnings("ignore:invalid value")]
 TYPES = pytest.mark.parametrize(
     "dtype", quick_or_all(["float64"], ["float32", "float64", "complex64", "complex128"])
 )
-
-
-def normal(shape, dtype, seed=0):
-    real, imaginary = np.random.default_rng(seed).normal(size=(2, *shape))
-    return (real + 1j * imaginary if np.dtype(dtype).kind == "c" else real).astype(dtype)
 
 
 def assert_close(got, expected, steps=200):

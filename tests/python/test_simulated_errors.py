@@ -10,16 +10,12 @@ from option_references import black, continuous_average, on_dates, quantlib
 from samples import FULL
 from scipy.special import exp1, ndtr
 
+pytestmark = pytest.mark.usefixtures("first_device")
 SEEDS = np.arange(500 if FULL else 40)
 SETTINGS = {"seed": SEEDS, "outputs": ["value", "error"]}
 MARKET = {"spot": 100, "expiry": 1, "rate": 0.05, "dividend": 0.03}
 BARRIERS = [f"barrier_{side}_{effect}" for side in ("down", "up") for effect in ("in", "out")]
 DEVIATIONS = [0.02, 0.3, 1.5, 4, 9] if FULL else [0.02, 4]
-
-
-@pytest.fixture(autouse=True)
-def first_device():
-    kl.set_default_device(kl.devices()[0])
 
 
 def assert_covered(results, expected, widest=0.1, rounding=0.0):

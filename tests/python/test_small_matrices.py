@@ -4,7 +4,7 @@ import kernlink as kl
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from samples import quick_or_all
+from samples import normal, quick_or_all
 
 pytestmark = pytest.mark.usefixtures("each_device")
 TYPES = ["float32", "float64", "complex64", "complex128"]
@@ -24,11 +24,6 @@ OBLONGS = pytest.mark.parametrize(
         ],
     ),
 )
-
-
-def normal(shape, dtype, seed=0):
-    real, imaginary = np.random.default_rng(seed).normal(size=(2, *shape))
-    return (real + 1j * imaginary if "complex" in dtype else real).astype(dtype)
 
 
 def adjoint(a):

@@ -20,12 +20,6 @@ REFERENCE = "texture<float, cudaTextureType2D, cudaReadModeElementType> source;"
 
 
 @pytest.fixture
-def cuda_language(each_device):
-    if each_device.info().language != "cuda":
-        pytest.skip("the device does not run CUDA C++")
-
-
-@pytest.fixture
 def opencl_language(each_device):
     if each_device.info().language != "opencl":
         pytest.skip("the device does not run OpenCL C")

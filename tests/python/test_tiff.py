@@ -6,16 +6,12 @@ import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
+from samples import read_bytes
 from tiffs import overwrite, tiff_of
 from windows import noise
 
 RGB = noise((37, 45, 3), "uint8")
 pytestmark = pytest.mark.usefixtures("cpu")
-
-
-def read_bytes(path, contents):
-    path.write_bytes(contents)
-    return kl.read(path)
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "uint16", "int16", "uint32", "int32", "float32", "float64"])

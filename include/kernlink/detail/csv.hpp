@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <cstdio>
 #include <functional>
+#include <iomanip>
 #include <optional>
 #include <span>
+#include <sstream>
 #include <string>
 #include <string_view>
 
@@ -92,6 +94,16 @@ class NumberStyle {
 /// Gives each digit, blank and dash of any script as its ASCII one, and each currency sign as `$`. Other
 /// letters become `x`, and all else `?`. Blanks at the ends are dropped.
 std::string ascii_form(std::string_view cell);
+
+/// `text` as a cell, in quotes if it needs them. A spreadsheet would run one that starts like a formula, so
+/// that gets `guard` in front.
+inline std::string text_cell(const std::string& text, const std::string& guard) {
+  std::string safe = text.find_first_of("=+-@\t\r ") == 0 ? guard + text : text;
+  if (safe.find_first_of(",;\"\r\n\t") == safe.npos) return safe;
+  std::ostringstream quoted;
+  quoted << std::quoted(safe, '"', '"');
+  return quoted.str();
+}
 
 }  // namespace kernlink::detail
 #pragma GCC visibility pop

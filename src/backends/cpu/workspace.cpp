@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cfenv>
-#include <cstdlib>
 #include <fstream>
 #include <utility>
 #include <vector>
@@ -11,7 +10,6 @@
 #include "base/embedded.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
-#include "base/settings.hpp"
 #include "base/shape.hpp"
 #include "device/stand_ins.hpp"
 
@@ -43,29 +41,11 @@ HeaderFiles header_files(bool with_stand_ins) {
 }  // namespace
 
 Workspace::Workspace(bool with_headers) {
-  const std::filesystem::path parent = settings::variable("TMPDIR").value_or("/tmp");
-  std::string pattern = absolute(parent) / "kernlink-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) {
-    const int code = errno;
-    fail_system(fmt::format("make a folder for the compiler in {} (TMPDIR names another)", parent.string()),
-                code);
+  for (const auto& [name, contents] : header_files(with_headers)) {
+    std::error_code ignored;
+    create_directories((folder_.path() / name).parent_path(), ignored);
+    write(name, contents);
   }
-  folder_ = pattern;
-  std::error_code ignored;
-  try {
-    for (const auto& [name, contents] : header_files(with_headers)) {
-      create_directories((folder_ / name).parent_path(), ignored);
-      write(name, contents);
-    }
-  } catch (...) {
-    remove_all(folder_, ignored);
-    throw;
-  }
-}
-
-Workspace::~Workspace() {
-  std::error_code ignored;
-  remove_all(folder_, ignored);
 }
 
 std::string Workspace::write(std::string_view name, std::string_view contents) const {

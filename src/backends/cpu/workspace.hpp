@@ -1,9 +1,9 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 
+#include "base/temporary_folder.hpp"
 #include "device/stand_ins.hpp"
 
 namespace kernlink::cpu {
@@ -14,11 +14,8 @@ class Workspace {
  public:
   /// The headers are for users' source alone.
   explicit Workspace(bool with_headers);
-  Workspace(const Workspace&) = delete;
-  Workspace& operator=(const Workspace&) = delete;
-  ~Workspace();
 
-  std::string path(std::string_view name) const { return folder_ / name; }
+  std::string path(std::string_view name) const { return folder_.path() / name; }
   std::string prelude() const { return path("language/prelude.cuh"); }
   std::string basic_block_hook() const { return path("language/basic_block_hook.cuh"); }
   std::string header_folder() const { return path("include"); }
@@ -36,7 +33,7 @@ class Workspace {
   static std::string headers_digest();
 
  private:
-  std::filesystem::path folder_;
+  TemporaryFolder folder_;
 };
 
 }  // namespace kernlink::cpu

@@ -12,6 +12,7 @@
 #include "backends/opencl/kernel_turns.hpp"
 #include "base/error.hpp"
 #include "base/settings.hpp"
+#include "base/temporary_folder.hpp"
 #include "device/early_return.hpp"
 #include "device/type_names.hpp"
 
@@ -55,37 +56,12 @@ class IncludeFolders {
   std::vector<Alias> aliases_;
 };
 
-/// A temporary folder with the headers that a request brings as text.
-class HeaderFolder {
- public:
-  explicit HeaderFolder(const HeaderFiles& headers) {
-    if (headers.empty()) return;
-    const std::filesystem::path parent = settings::variable("TMPDIR").value_or("/tmp");
-    std::string pattern = absolute(parent) / "kernlink-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr)
-      fail<DeviceError>("cannot make a folder for the kernel's headers in {} (TMPDIR names another)",
-                        parent.string());
-    path_ = pattern;
-    // One that cannot be written is the compiler's to report.
-    for (const auto& [name, text] : headers) {
-      if (!(std::ofstream(path_ / name, std::ios::binary) << text << std::flush)) remove(path_ / name);
-    }
+/// One that cannot be written is the compiler's to report.
+void write_headers(const HeaderFiles& headers, const std::filesystem::path& folder) {
+  for (const auto& [name, text] : headers) {
+    if (!(std::ofstream(folder / name, std::ios::binary) << text << std::flush)) remove(folder / name);
   }
-  HeaderFolder(const HeaderFolder&) = delete;
-  HeaderFolder& operator=(const HeaderFolder&) = delete;
-  ~HeaderFolder() {
-    std::error_code ignored;
-    if (!path_.empty()) remove_all(path_, ignored);
-  }
-
-  std::vector<std::string> added_to(std::vector<std::string> folders) const {
-    if (!path_.empty()) folders.push_back(path_);
-    return folders;
-  }
-
- private:
-  std::filesystem::path path_;
-};
+}
 
 std::string build_options(const Queue& queue, const CompileRequest& request) {
   if (request.subject == CompileRequest::Subject::builtin) {
@@ -109,8 +85,13 @@ std::pair<Owned<cl_program>, std::string> build(Queue& queue, const std::string&
   cl_int code = CL_SUCCESS;
   Owned<cl_program> program(api().clCreateProgramWithSource(queue.context(), 1, &text, nullptr, &code));
   check(code, "take the source");
-  const HeaderFolder headers(request.headers);
-  const IncludeFolders folders(headers.added_to(request.include_dirs));
+  std::vector<std::string> include_dirs = request.include_dirs;
+  std::optional<TemporaryFolder> header_folder;
+  if (!request.headers.empty()) {
+    write_headers(request.headers, header_folder.emplace().path());
+    include_dirs.push_back(header_folder->path());
+  }
+  const IncludeFolders folders(include_dirs);
   const std::string options = build_options(queue, request) + folders.options();
   const BuildTurn turn(queue.device, request);
   code = api().clBuildProgram(program.get(), 1, &queue.device, options.c_str(), nullptr, nullptr);

@@ -53,7 +53,7 @@ void copy_side_by_side(const std::vector<Array>& arrays, const Array& result, st
     const bool is_one_group = group == 1 && (column - places[together]) * rows <= 1 << 17;
     arguments.tasks = is_one_group ? count * arguments.spans : 1;
     Builtin(context, name, "ops/arrange/join.kl", group)
-        .define("Word", DType(fmt::format("uint{}", 8 * word)))
+        .define("Word", unsigned_of_size(word))
         .define("PIECES", together)
         .table(std::move(table), 8 * together)
         .launch(count * arguments.spans / arguments.tasks, buffers, arguments);

@@ -122,7 +122,7 @@ Array new_result(const Array& result) {
   if (is_uncompacted(result)) return result;
   if (View::of(result, "a result").contiguous) return computed(result);
   // The copy is pending, so an expression that uses it reads the result where it lies.
-  return with_image(result.astype(result.dtype()), result.image());
+  return with_image(copied(result), result.image());
 }
 
 Array real_view(const Array& array) {

@@ -26,7 +26,7 @@ std::optional<int> selecting_group(const Array& rows, std::string_view operation
   const std::int64_t length = rows.shape()[1], longest = rows.shape()[0] >= 64 ? 1 << 24 : 50'000;
   if (most_group < least_group || rows.dtype().width() > 1 || rows.dtype() == bool_) return {};
   if (length < 2 * least_group || length > longest) return {};
-  return std::clamp(static_cast<int>(std::bit_floor<std::uint64_t>(length / 8)), least_group, most_group);
+  return std::clamp(static_cast<int>(power_at_most(length / 8)), least_group, most_group);
 }
 
 }  // namespace

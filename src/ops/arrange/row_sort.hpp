@@ -60,7 +60,7 @@ class RowSort {
     } const arguments{rows_, length_, count, team, group > 1 ? 1 : divided_up(16384, length_)};
     Array places = View::fresh(int64, with_extent(in_.shape(), in_.ndim() - 1, count), &context_);
     kernel("ops/arrange/first_few.kl", group)
-        .define("KEPT", static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(count)))
+        .define("KEPT", power_at_least(count))
         .launch(divided_up(rows_, group / team * arguments.span), {{in_}, {places, Access::overwrite}},
                 arguments);
     return places;
@@ -86,7 +86,7 @@ class RowSort {
 
   Builtin kernel(std::string_view file, int group) const {
     Builtin kernel(context_, name_, file, group);
-    kernel.define("Bits", DType(fmt::format("uint{}", 8 * type_.size())))
+    kernel.define("Bits", unsigned_of_size(type_.size()))
         .define("Place", place_type_)
         .define("Count", count_type_)
         .define("CATEGORY", Operator::category(type_))
@@ -148,8 +148,7 @@ class RowSort {
 
   Array short_rows(int passes) const {
     const int group = context_.work_shape().group;
-    const std::int64_t span =
-        group > 1 ? room / std::bit_ceil<std::uint64_t>(length_) : rounded_up(4 * room / length_, 16);
+    const std::int64_t span = group > 1 ? room / power_at_least(length_) : rounded_up(4 * room / length_, 16);
     const Array result = fresh(places_ ? place_type_ : type_);
     kernel("ops/arrange/sort_short.kl", group)
         .define("ROOM", room)

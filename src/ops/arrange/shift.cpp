@@ -73,7 +73,7 @@ Array roll(const Array& array, Shape shift, const Axes& along) {
     if (const std::int64_t length = shape[axis]; length > 0)
       moves[axis] = (moves[axis] + shift[index] % length + length) % length;
   }
-  if (array.size() == 0) return array.astype(array.dtype());
+  if (array.size() == 0) return copied(array);
 
   Context& context = settled_home(array, "roll");
   // Only a copy reads a transposed array in its own order.

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "ops/finance/average.hpp"
 
@@ -216,7 +215,7 @@ void simulate_averages(const Valuations& valuations) {
       add_parity(Average(valuation.model, plan.steps), plan, valuation);
       continue;
     }
-    const auto dates = static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(rounded_up(plan.steps, 4)));
+    const auto dates = power_at_least(rounded_up(plan.steps, 4));
     groups[{plan.simulated, dates}].push_back(&valuation);
   }
   for (const auto& [key, alike] : groups) simulate_alike(valuations, plans, alike, key.first, key.second);

@@ -1,7 +1,6 @@
 #include "ops/finance/lattice.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace kernlink::finance {
 
@@ -53,7 +52,7 @@ int nodes_for(const Grid& grid, bool in_lanes, int reach) {
   const std::int64_t least = std::max(in_lanes ? 256 : 64, 16 * reach);
   const auto nodes =
       std::clamp<std::int64_t>(static_cast<std::int64_t>(13 * std::sqrt(grid.steps / 3)) + 8, least, 2048);
-  return static_cast<int>(in_lanes ? std::bit_ceil<std::uint64_t>(nodes) : rounded_up(nodes, 32));
+  return static_cast<int>(in_lanes ? power_at_least(nodes) : rounded_up(nodes, 32));
 }
 
 }  // namespace

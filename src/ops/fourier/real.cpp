@@ -19,7 +19,7 @@ namespace {
 struct RealTransform {
   RealTransform(const Array& array, const Options& options, bool inverse, std::string_view name)
       : type(spectrum_type(array, name)),
-        part(type == complex64 ? float32 : float64),
+        part(real_type_of(type)),
         axis{resolve_axis(options.axis, array.shape(), name)},
         rows(moved_last(plain(array), axis)),
         last(array.ndim() - 1),

@@ -31,7 +31,6 @@ Array weighed_by_alpha(const Subject& own, const Padding& padding, const Finish&
                        const Mix& mix) {
   own.require_fits(padding);
   Context& context = own.context();
-  const auto fits_float32 = [](DType type) { return type.size() <= 2 || type == float32; };
   DType real = float32;
   if (!fits_float32(own.dtype.component()) || !fits_float32(finish.type))
     real = supported_type(float64, &context);

@@ -306,8 +306,7 @@ Array rescale(const Array& image, const RescaleOptions& options) {
     fail("image.rescale: ({}, {}) and ({}, {}) are not both finite ranges, of which the first rises",
          from->first, from->second, low, high);
 
-  const bool is_narrow = finish.type.size() <= 2 || finish.type == float32;
-  const DType real = is_narrow ? floats_for(own) : supported_type(float64, &own.context());
+  const DType real = fits_float32(finish.type) ? floats_for(own) : supported_type(float64, &own.context());
   const OneStatement statement;
   const Array mapped = from->first < from->second
                            ? shares_of(own.samples, *from, real) * (high - low) + low

@@ -18,8 +18,7 @@ bool rounds(const Job& job, const Finish& finish) {
 /// The float in which a sum is scaled and rounded.
 DType real_for(const Job& job, const Finish& finish) {
   if (job.sum.is_floating()) return job.sum;
-  const bool narrow = finish.type.size() <= 2 || finish.type == float32;
-  return narrow || !job.context.info().float64 ? float32 : float64;
+  return fits_float32(finish.type) || !job.context.info().float64 ? float32 : float64;
 }
 
 }  // namespace

@@ -218,10 +218,10 @@ Array convolve(const Array& image, const Array& kernel, const ConvolveOptions& o
   Linear filter{.gain = magnitude_of(stencil.weights), .method = options.method};
   filter.blurs = std::isnormal(filter.gain) && std::ranges::min(stencil.weights) >= 0;
   // A kernel that was rounded to float32 is still separable, for results that have no more digits.
-  const auto is_coarse = [](DType type) { return type.size() <= 2 || type == float32; };
   if (options.method == Method::automatic && !is_wide_integer(own.dtype)) {
-    filter.passes = factors_of(
-        stencil, is_coarse(own.dtype.component()) && is_coarse(finish.type) ? coarse_tolerance : 0x1p-50);
+    filter.passes = factors_of(stencil, fits_float32(own.dtype.component()) && fits_float32(finish.type)
+                                            ? coarse_tolerance
+                                            : 0x1p-50);
   }
   if (filter.passes.empty()) filter.stencil = stencil;
   return run_linear(own, filter, options.padding, finish, options.out);

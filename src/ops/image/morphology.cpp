@@ -49,7 +49,7 @@ Footprint footprint_of(const Subject& own, const PerAxis* radius, const Morpholo
 
 Array morphed(const Subject& own, const std::vector<std::pair<Combine, Footprint>>& steps,
               const Padding& padding, const std::optional<Array>& out) {
-  const DType given = own.dtype.component(), type = given == float16 ? float32 : given;
+  const DType given = own.dtype.component(), type = working_type_of(given);
   Context& context = own.context();
   // A GPU's registers have 32 bits, while a CPU's vectors hold the more for narrow values.
   const DType sum = type.size() < 4 && context.work_shape().group > 1 ? int32 : type == bool_ ? uint8 : type;

@@ -1,6 +1,5 @@
 // Convolution by the FFT of overlapping tiles, a batch at a time, so that it needs little memory.
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "base/error.hpp"
@@ -16,8 +15,7 @@ namespace {
 /// The power of two that covers an axis with the least work. Past `most`, a transform needs more passes.
 std::int64_t side_for(std::int64_t extent, std::int64_t taps, std::int64_t most) {
   if (taps == 1) return 1;
-  const auto least =
-      static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(std::max<std::int64_t>(taps, 16))));
+  const auto least = power_at_least(std::max<std::int64_t>(taps, 16));
   const auto work = [&](std::int64_t side) {
     return static_cast<double>(divided_up(extent, side - taps + 1) * side) * (8 + std::log2(side));
   };
@@ -90,8 +88,7 @@ Repair run_fft(const Job& job, const Array& input, const Volume& volume, const s
   // Neighbouring lanes take neighbouring columns, unless only a row is long enough to hold a cell.
   const auto* walk = std::ranges::max_element(
       volume.taps, {}, [](std::int64_t taps) { return std::min<std::int64_t>(taps, 15); });
-  const auto cell = static_cast<std::int64_t>(
-      std::bit_floor(static_cast<std::uint64_t>(std::min<std::int64_t>((*walk + 1) / 2, 8))));
+  const auto cell = static_cast<std::int64_t>(power_at_most(std::min<std::int64_t>((*walk + 1) / 2, 8)));
   const std::int64_t span = std::max(group, 256), groups = batch * divided_up(size / cell, span);
   const auto kernel_for = [&](bool scatters) {
     Builtin kernel =

@@ -58,8 +58,7 @@ Array padded(const Array& samples, const std::vector<PadWidth>& widths, const Pa
 }
 
 DType floats_for(const Subject& own) {
-  const DType type = own.dtype.component();
-  return type.size() <= 2 || type == float32 ? float32 : supported_type(float64, &own.context());
+  return fits_float32(own.dtype.component()) ? float32 : supported_type(float64, &own.context());
 }
 
 }  // namespace kernlink::image

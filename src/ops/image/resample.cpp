@@ -13,8 +13,7 @@ Resampling::Resampling(const Subject& own, const Array& samples, int column_axis
       job{own.context(), own.operation, Combine::sum, input.dtype(), padding.mode(), padding.value()},
       linear(linear) {
   own.require_fits(padding);
-  if (linear)
-    job.sum = job.sum.size() <= 2 || job.sum == float32 ? float32 : supported_type(float64, &job.context);
+  if (linear) job.sum = fits_float32(job.sum) ? float32 : supported_type(float64, &job.context);
   const Shape& shape = samples.shape();
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
     (axis > column_axis                ? depth

@@ -67,9 +67,8 @@ std::optional<Tile> cpu_separable_tile(const Job& job, const Volume& volume, con
   tile.height = static_cast<int>(rounded_up(std::clamp<std::int64_t>(3 * taps, 40, 512), tile.down));
   const std::int64_t room = std::min({most_cached_bytes / ((tile.height + taps - 1) * route.middle.size()),
                                       (64 << 10) / (tile.down * job.sum.size()), 4096 / job.sum.size()});
-  const auto row = std::bit_ceil(static_cast<std::uint64_t>(std::max<std::int64_t>(volume.row_length(), 64)));
-  tile.width =
-      static_cast<int>(std::clamp(std::bit_floor(static_cast<std::uint64_t>(room)), std::uint64_t{16}, row));
+  const auto row = power_at_least(std::max<std::int64_t>(volume.row_length(), 64));
+  tile.width = static_cast<int>(std::clamp<std::int64_t>(power_at_most(room), 16, row));
   tile.down_run = tile.across_run = tile.width;
   lay_out(tile, volume, route);
   return tile;
@@ -231,8 +230,7 @@ std::optional<Tile> separable_tile(const Job& job, const Volume& volume, const R
 Tile stencil_tile(const Job& job, const Volume& volume, const Route& route) {
   const bool gpu = job.context.work_shape().group > 1;
   const auto size = static_cast<int>(route.staged.size());
-  const auto rows = static_cast<int>(
-      std::bit_ceil(static_cast<std::uint64_t>(std::min<std::int64_t>(volume.extent[1], 32))));
+  const auto rows = static_cast<int>(power_at_least(std::min<std::int64_t>(volume.extent[1], 32)));
   Tile tile;
   tile.piece_rows = static_cast<int>(divided_up(volume.taps[1], divided_up(volume.taps[1], 16)));
   if (gpu) {
@@ -247,9 +245,7 @@ Tile stencil_tile(const Job& job, const Volume& volume, const Route& route) {
     tile.pack = pack_for(volume, route.input, route.input.size() == 1 && size > 1 ? 4 : 16);
   } else {
     tile.width = tile.down_run =
-        static_cast<int>(std::min<std::int64_t>(
-            2048 / size, std::bit_ceil(static_cast<std::uint64_t>(volume.row_length() + 16)))) -
-        16;
+        static_cast<int>(std::min<std::int64_t>(2048 / size, power_at_least(volume.row_length() + 16))) - 16;
     tile.height = rows;
     tile.down = std::min(rows, 4);
   }

@@ -1,4 +1,3 @@
-#include <bit>
 #include <numeric>
 
 #include "array/lazy.hpp"
@@ -96,15 +95,14 @@ Array multiplied(Context& context, Array a, Array b, const Shape& batch, const P
 
 /// The side of the tiles in which tiled.kl makes a product of `m` × `n`.
 std::int64_t tile_side(std::int64_t m, std::int64_t n) {
-  return static_cast<std::int64_t>(
-      std::clamp<std::uint64_t>(std::bit_ceil<std::uint64_t>(std::max(m, n)), 16, 64));
+  return std::clamp<std::int64_t>(power_at_least(std::max(m, n)), 16, 64);
 }
 
 /// Whether tiled.kl is done with a small product of real floats before a GPU's library has started all the
 /// kernels of `multiplied_in_stretches`.
 bool suits_tiles(const Context& context, std::int64_t m, std::int64_t k, std::int64_t n, DType type) {
   return context.work_shape().group > 1 && type.is_floating() && std::max(m, n) <= 64 && k >= 4096 &&
-         k * tile_side(m, n) <= 1 << 22;
+         k * tile_side(m, n) * tile_side(m, n) <= 1 << 25;
 }
 
 /// By our own kernel, which is the only way for integers. Where its tiles are too few to fill the device,
@@ -118,8 +116,7 @@ Array multiplied_in_tiles(Context& context, Array a, Array b, const Shape& batch
   const std::int64_t stretch =
       std::max<std::int64_t>(a.dtype().is_floating() ? 0 : divided_up(k, wanted), 256);
   const std::int64_t stretches = divided_up(k, stretch);
-  const DType type = a.dtype(),
-              stored = type.is_floating() ? type : DType(fmt::format("uint{}", 8 * type.size()));
+  const DType type = a.dtype(), stored = type.is_floating() ? type : unsigned_of_size(type.size());
   a = readable(a, batch, false);
   b = readable(b, batch, false);
   Shape shape = with_matrix(batch, m, n);

@@ -210,7 +210,7 @@ Array Generator::multinomial(const Operand& n, const Array& pvals, const Options
     fail("multinomial: `pvals` sum to more than 1");
 
   // The outcomes are the leaves of a binary tree. Each node shares its trials between its two halves.
-  const auto leaves = static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(outcomes));
+  const auto leaves = power_at_least(outcomes);
   const Array unused = zeros(with_extent(pvals.shape(), pvals.ndim() - 1, leaves - outcomes), {draw.type});
   const auto half = [](const Array& nodes, std::int64_t side) {
     return part_along(nodes, nodes.ndim() - 1, Slice{side, {}, 2});

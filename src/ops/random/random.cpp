@@ -61,13 +61,6 @@ WideInteger whole_of(const Scalar& number) {
   fail("integers: the bound {} is not an integer of at most 64 bits", scalar_text(number));
 }
 
-/// What an integer type holds: its least value, and one past its greatest.
-std::pair<WideInteger, WideInteger> range_of_integers(DType type) {
-  if (type == bool_) return {0, 2};
-  const WideInteger end = WideInteger{1} << (8 * type.size() - (type.is_signed_integer() ? 1 : 0));
-  return {type.is_signed_integer() ? -end : 0, end};
-}
-
 /// The least or the greatest of a bound's values.
 Scalar extreme_bound(const Operand& bound, Array (*extreme)(const Array&, const ReduceOptions&)) {
   return bound.scalar() != nullptr ? *bound.scalar() : extreme(*bound.array(), {}).item();
@@ -125,7 +118,7 @@ Array Generator::integers(const Operand& low, const Operand& high, const Options
     fail("integers: there are none from {} up to {}", are_single ? scalar_text(least) : "a `low`",
          are_single ? scalar_text(greatest) : "its `high`");
   const DType type = options.dtype.value_or(int64);
-  if (const auto [lowest, limit] = range_of_integers(type); first < lowest || end > limit)
+  if (!Bounds{first, end - 1}.lie_within(bounds_of_type(type)))
     fail("integers: {} cannot hold all from {} up to {}", type.name(), scalar_text(least),
          scalar_text(greatest));
   if (are_single)

@@ -1,7 +1,6 @@
 #include "ops/reduce/find.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "array/lazy.hpp"
@@ -23,17 +22,12 @@ struct ReduceArguments {
 constexpr std::int64_t most_steps = 256;
 constexpr std::int64_t short_slab = 32;
 
-std::int32_t power_below(std::int64_t value) {
-  return static_cast<std::int32_t>(
-      std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(value, 1))));
-}
-
 void divide_for_cpu(ReduceArguments& arguments) {
   constexpr std::int64_t run = 1024, lanes = 64, least_elements = 16384;
   const auto [outer, length, inner] = arguments.lines;
   arguments.blocks = divided_up(inner, run);
   arguments.width = static_cast<std::int32_t>(std::min(inner, run));
-  arguments.depth = power_below(std::min(lanes / inner, length / 4));
+  arguments.depth = static_cast<std::int32_t>(power_at_most(std::min(lanes / inner, length / 4)));
   arguments.span = inner == 1 ? 4 * least_elements : arguments.depth * most_steps;
   arguments.slabs = static_cast<std::int32_t>(
       divided_up(least_elements, std::min(length, arguments.span) * arguments.width));
@@ -42,7 +36,8 @@ void divide_for_cpu(ReduceArguments& arguments) {
 void divide_for_gpu(ReduceArguments& arguments, std::int64_t group, int vector, std::int64_t units) {
   const auto [outer, length, inner] = arguments.lines;
   const std::int64_t step = inner == 1 ? vector : 1, columns = inner == 1 ? 1 : inner / vector;
-  arguments.depth = power_below(std::min(group / std::min<std::int64_t>(columns, 64), length / step / 2));
+  arguments.depth = static_cast<std::int32_t>(
+      power_at_most(std::min(group / std::min<std::int64_t>(columns, 64), length / step / 2)));
   arguments.blocks = divided_up(columns, group / arguments.depth);
   arguments.width = static_cast<std::int32_t>(std::min(columns, group / arguments.depth));
   arguments.slabs = static_cast<std::int32_t>(group / (arguments.width * arguments.depth));
@@ -93,7 +88,7 @@ Array places_of_extremes(const Array& array, DType type, const Lines& lines, con
       .define("SHORT_SLABS", group == 1 && lines.length * lines.inner <= short_slab)
       .define("LONG_ROWS", group == 1 && lines.inner == 1)
       .define("IS_FLOAT", type.is_floating())
-      .define("Key", type.is_floating() ? DType(fmt::format("int{}", 8 * type.size())) : type)
+      .define("Key", type.size() == 8 ? int64 : int32)
       .launch(divided_up(lines.outer, arguments.slabs) * arguments.chunks * arguments.blocks,
               {{totals, Access::overwrite}, {places, Access::overwrite}, {earlier}}, arguments);
   if (arguments.chunks == 1) return places;

@@ -1,6 +1,5 @@
 #include "ops/reduce/scan.hpp"
 
-#include <bit>
 #include <numeric>
 #include <variant>
 
@@ -61,7 +60,7 @@ class Scan final : public Callee {
       groups_ = divided_up(outer, slabs) * divided_up(length, arguments_.span) * blocks;
     } else if (inner == 1 && length >= group_ / 2) {
       const std::int64_t bytes = context_.info().shared_memory_bytes >= 48 << 10 ? 128 : 64;
-      own_ = std::min<std::int64_t>(std::bit_ceil<std::uint64_t>(divided_up(length, group_)),
+      own_ = std::min<std::int64_t>(power_at_least(divided_up(length, group_)),
                                     bytes / std::max<std::int64_t>(type_.size(), 4));
       arguments_.span = group_ * own_;
       groups_ = outer * divided_up(length, arguments_.span);

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "backends/cpu/lockstep.hpp"
+#include "base/shape.hpp"
 
 namespace kernlink::cpu {
 namespace {
@@ -52,10 +53,10 @@ void AccessProfile::count(AccessPattern& pattern, const std::vector<Piece>& requ
     std::array<std::int64_t, bank_count> depths{};
     for (const Address word : words) ++depths[word % bank_count];
     pattern.transactions += std::ranges::max(depths);
-    pattern.ideal += (std::ssize(words) + bank_count - 1) / bank_count;
+    pattern.ideal += divided_up(std::ssize(words), bank_count);
   } else {
     pattern.transactions += std::ssize(units_of(sector_bytes));
-    pattern.ideal += (std::ssize(words) * bank_bytes + sector_bytes - 1) / sector_bytes;
+    pattern.ideal += divided_up(std::ssize(words) * bank_bytes, sector_bytes);
   }
 }
 

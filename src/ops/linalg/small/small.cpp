@@ -1,7 +1,5 @@
 #include "ops/linalg/small/small.hpp"
 
-#include <bit>
-
 #include "kernels/shared_structs.hpp"
 
 namespace kernlink::linalg::small {
@@ -89,7 +87,7 @@ class Method {
     const std::int64_t elements = m * n + (has_vectors_ ? n * n : 0);
     if (most == 1 || (elements <= most_lane_elements && elements * job_.type.size() <= most_lane_bytes))
       return {std::min(most, 64), 1};
-    const auto side = static_cast<int>(std::bit_ceil<std::uint64_t>(std::max(m, n)));
+    const auto side = static_cast<int>(power_at_least(std::max(m, n)));
     // A round of rotations has work for a lane at each pair of elements. Where few matrices leave the device
     // idle, each gets more lanes.
     const int elements_each = count <= 4 * job_.context.info().compute_units ? 4 : 8;

@@ -23,9 +23,10 @@ Array binned(const Array& array, std::int64_t bins, const Array& edges, bool eac
   } arguments{array.size(), least * std::clamp<std::int64_t>(array.size() / (least * units * 8), 1, 1024),
               bins};
   // A CPU's atomics take several times as long as plain additions, so each core counts in a table of its own,
-  // as far as the elements outnumber the bins.
-  const bool has_tables = !each && bins > room && group == 1;
-  const std::int64_t tables = has_tables ? std::clamp<std::int64_t>(array.size() / (2 * bins), 1, units) : 1;
+  // unless there are too few elements beside the bins to give a quarter of the cores one.
+  const std::int64_t affordable = std::clamp<std::int64_t>(array.size() / (2 * bins), 1, units);
+  const bool has_tables = !each && bins > room && group == 1 && 4 * affordable >= units;
+  const std::int64_t tables = has_tables ? affordable : 1;
   if (has_tables) arguments.span = divided_up(array.size(), tables);
   const Array out = each ? View::fresh(uint32, {array.size()}, &context)
                          : zeros({tables * bins}, {int64, context.device()});
@@ -36,6 +37,7 @@ Array binned(const Array& array, std::int64_t bins, const Array& edges, bool eac
       .define("Guess", has_edges && edges.dtype() == float64 ? float64 : float32)
       .define("WRITES_BINS", each)
       .define("Written", each ? uint32 : uint64)
+      .define("OWN_TABLE", has_tables)
       .define("OWN_BINS", !each && bins <= room ? room : 0)
       .launch(divided_up(arguments.count, arguments.span),
               {{out, each ? Access::overwrite : Access::write}, {edges}}, arguments);

@@ -28,8 +28,8 @@ Array binned(const Array& array, std::int64_t bins, const Array& edges, bool eac
   const bool has_tables = !each && bins > room && group == 1 && 4 * affordable >= units;
   const std::int64_t tables = has_tables ? affordable : 1;
   if (has_tables) arguments.span = divided_up(array.size(), tables);
-  const Array out = each ? View::fresh(uint32, {array.size()}, &context)
-                         : zeros({tables * bins}, {int64, context.device()});
+  Array out = each ? View::fresh(uint32, {array.size()}, &context)
+                   : zeros({tables * bins}, {int64, context.device()});
   const DType type = has_edges ? edges.dtype() : int32;
   Builtin(context, name, "ops/reduce/count.kl", static_cast<int>(group))
       .input(array, type, vector_for(context, array, type, 4))
@@ -42,7 +42,7 @@ Array binned(const Array& array, std::int64_t bins, const Array& edges, bool eac
       .launch(divided_up(arguments.count, arguments.span),
               {{out, each ? Access::overwrite : Access::write}, {edges}}, arguments);
   if (tables == 1) return out;
-  const Array counts = sum(out.reshape({tables, bins}), {0});
+  Array counts = sum(out.reshape({tables, bins}), {0});
   evaluate(counts);
   return counts;
 }

@@ -42,7 +42,8 @@ foreach(instructions IN LISTS instruction_sets)
   add_library(${target} STATIC src/backends/host/fourier/ducc.cpp)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                         VISIBILITY_INLINES_HIDDEN ON)
-  target_compile_options(${target} PRIVATE -O2 ${${instructions}_options})
+  # Under the sanitizers, each of these would take ten minutes to compile.
+  target_compile_options(${target} PRIVATE -O2 -fno-sanitize=all ${${instructions}_options})
   # Kernlink's own threads share the lines.
   target_compile_definitions(${target} PRIVATE KERNLINK_INSTRUCTIONS=${instructions}
                              DUCC0_NAMESPACE=kernlink_ducc_${instructions} DUCC0_NO_LOWLEVEL_THREADING)

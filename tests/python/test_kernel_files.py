@@ -20,6 +20,7 @@ KNOWN |= {
     "Value",
     "VEC",
     "VISIT",
+    "EACH_ELEMENT",
     "RUN",
     "COMBINE",
 }

@@ -3,9 +3,11 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <filesystem>
+#include <span>
 #include <string>
 
 namespace kernlink::cpu {
@@ -24,6 +26,19 @@ std::string unique_path(const Descriptor& file) {
   return path + std::to_string(file.number());
 }
 
+/// Brings in the pages of the object that is loaded at `base`. Compilers load constants under a mask, and a
+/// load whose mask is empty does not bring its page in. It takes hundreds of cycles each time instead.
+void touch_pages(std::uintptr_t base) {
+  const auto& header = *reinterpret_cast<const ElfW(Ehdr)*>(base);
+  const std::span segments(reinterpret_cast<const ElfW(Phdr)*>(base + header.e_phoff), header.e_phnum);
+  for (const auto& segment : segments) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_R) == 0) continue;
+    const std::uintptr_t start = base + segment.p_vaddr, page = getpagesize();
+    for (std::uintptr_t at = start - start % page; at < start + segment.p_filesz; at += page)
+      static_cast<void>(*reinterpret_cast<const volatile char*>(at));
+  }
+}
+
 }  // namespace
 
 SharedObject::SharedObject(std::string_view image, bool for_debugger) {
@@ -39,6 +54,7 @@ SharedObject::SharedObject(std::string_view image, bool for_debugger) {
   link_map* map = nullptr;
   dlinfo(handle_, RTLD_DI_LINKMAP, &map);
   base_ = map->l_addr;
+  touch_pages(base_);
   if (!for_debugger) file_.reset();
 }
 

@@ -11,9 +11,11 @@ Column = dict[str, Record]
 
 
 def print_table(heads: list[str], rows: Iterable[list[str]]) -> None:
-    """A column with no figures is left out."""
+    """A column with no figures is left out, and so is a table with only its first column."""
     body = list(rows)
     shown = [i for i in range(len(heads)) if any(cells[i] for cells in body)]
+    if len(shown) < 2:
+        return
     print()
     for cells in (heads, ["---"] * len(heads), *body):
         print("| " + " | ".join(cells[i] for i in shown) + " |")

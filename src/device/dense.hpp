@@ -70,6 +70,8 @@ struct DenseCall {
   /// A `qr` or an `eigh` of a side up to `longest_batched_side` may use a routine for batches, which unlike
   /// LAPACK's goes wrong where squares leave the range of the type. The caller checks the result.
   bool is_checked = false;
+  /// The most workspace to ask for, where that serves only for speed.
+  std::int64_t spare_bytes = 0;
 
   static constexpr std::int64_t longest_batched_side = 512;
 

@@ -53,12 +53,15 @@ class Cublas final : public DenseLibrary {
     return fmt::format("cuBLAS {}.{}", major, minor);
   }
 
-  /// Room to split the sums of a small product, up to what NVIDIA advises for its largest GPUs.
+  /// Room to split the sums of a small product, up to what NVIDIA advises for its largest GPUs. With too
+  /// little, cuBLAS leaves each sum to one multiprocessor. It pads each part's result to whole tiles.
   std::int64_t work_bytes(const DenseCall& call) override {
     if (call.kind != DenseCall::Kind::multiply) return 2 * table_bytes(call) + 4 * call.m * call.batch;
-    return std::clamp<std::int64_t>(std::min<std::int64_t>(call.m * call.n, 1 << 20) * call.dtype.size() *
-                                        std::min<std::int64_t>(call.k / 128, 1024),
-                                    1 << 16, 32 << 20);
+    const std::int64_t padded =
+        std::min<std::int64_t>(rounded_up(call.m, 128) * rounded_up(call.n, 128), 1 << 20);
+    const std::int64_t parts = std::min<std::int64_t>(call.k / 128, 1024);
+    return std::clamp<std::int64_t>(std::min(padded * call.dtype.size() * parts, call.spare_bytes), 1 << 16,
+                                    32 << 20);
   }
 
   void run(const DenseCall& call, Address work, std::int64_t work_bytes) override {

@@ -14,6 +14,7 @@ void run_dense(Context& context, DenseCall call, std::initializer_list<Builtin::
                std::string_view name) {
   require_dense_extent(std::max({call.batch, call.m, call.n, call.k}), name);
   DenseLibrary& library = context.dense_library(call.kind == DenseCall::Kind::multiply);
+  call.spare_bytes = context.limit() / 16;
   const Array work = View::fresh(uint8, {library.work_bytes(call)}, &context);
   SmallVector<Use, 6> uses;
   for (const auto& [array, access] : operands) {

@@ -93,30 +93,23 @@ std::optional<Array> plain_product(const Array& a, const Array& b, DType type) {
 Array multiplied(Context& context, Array a, Array b, const Shape& batch, const ProductOptions& options,
                  std::string_view name);
 
-/// The side of the tiles in which tiled.kl makes a product of `m` × `n`.
-std::int64_t tile_side(std::int64_t m, std::int64_t n) {
-  return std::clamp<std::int64_t>(power_at_least(std::max(m, n)), 16, 64);
-}
-
-/// Whether tiled.kl is done with a small product of real floats before a GPU's library has started all the
-/// kernels of `multiplied_in_stretches`.
-bool suits_tiles(const Context& context, std::int64_t m, std::int64_t k, std::int64_t n, DType type) {
-  return context.work_shape().group > 1 && type.is_floating() && std::max(m, n) <= 64 && k >= 4096 &&
-         k * tile_side(m, n) * tile_side(m, n) <= 1 << 25;
+/// Whether a GPU is done with such a reduction of two matrices before its library would have started.
+bool is_launch_bound(const Context& context, std::int64_t m, std::int64_t k, std::int64_t n, DType type) {
+  return context.work_shape().group > 1 && type.is_floating() && std::max(m, n) <= 64 && k >= 256 &&
+         m * n * k <= 1 << 24;
 }
 
 /// By our own kernel, which is the only way for integers. Where its tiles are too few to fill the device,
 /// the inner axis is cut into stretches, whose products are then added.
 Array multiplied_in_tiles(Context& context, Array a, Array b, const Shape& batch, std::string_view name) {
   const std::int64_t m = a.shape().rbegin()[1], k = a.shape().back(), n = b.shape().back();
-  const std::int64_t count = element_count(batch), side = tile_side(m, n);
+  const std::int64_t count = element_count(batch);
+  const std::int64_t side = std::clamp<std::int64_t>(power_at_least(std::max(m, n)), 16, 64);
   const std::int64_t tiles = count * divided_up(m, side) * divided_up(n, side);
   const std::int64_t wanted = std::max<std::int64_t>(2 * context.info().compute_units / tiles, 1);
-  // The rounding error of a sum of floats grows with its length.
-  const std::int64_t stretch =
-      std::max<std::int64_t>(a.dtype().is_floating() ? 0 : divided_up(k, wanted), 256);
+  const std::int64_t stretch = std::max<std::int64_t>(divided_up(k, wanted), 256);
   const std::int64_t stretches = divided_up(k, stretch);
-  const DType type = a.dtype(), stored = type.is_floating() ? type : unsigned_of_size(type.size());
+  const DType type = a.dtype(), stored = unsigned_of_size(type.size());
   a = readable(a, batch, false);
   b = readable(b, batch, false);
   Shape shape = with_matrix(batch, m, n);
@@ -190,13 +183,12 @@ Array multiplied(Context& context, Array a, Array b, const Shape& batch, const P
   const bool is_thin = context.work_shape().group == 1 && type.is_floating() && batch.empty() &&
                        m * k * n >= 1 << 18 && k <= 16 && n <= 16 && std::min(k, n) > 3;
   if (is_thin) return multiplied_by_small(context, a, b, name);
-  if (suits_reduction(m, k, n, type)) {
+  if (suits_reduction(m, k, n, type) || (batch.empty() && is_launch_bound(context, m, k, n, type))) {
     if (n == 1 && is_worth_gathering(View::of(b, name), View::of(a, name))) evaluate(b = b.clone());
     const OneStatement statement;
     return sum_along(expand_dims(a, {-1}) * expand_dims(b, {-3}), std::max(a.ndim(), b.ndim()) - 1);
   }
-  if (Operator::category(type) <= 1 || (batch.empty() && suits_tiles(context, m, k, n, type)))
-    return multiplied_in_tiles(context, a, b, batch, name);
+  if (Operator::category(type) <= 1) return multiplied_in_tiles(context, a, b, batch, name);
   if (batch.empty()) {
     if (auto product = multiplied_in_stretches(context, a, b, options, name)) return *std::move(product);
   }

@@ -41,6 +41,7 @@ def opened_libraries() -> dict[str, str]:
     """The name by which the library opens each at run time, and the file that is bundled for it."""
     icu = run("pkg-config", "--modversion", "icu-uc").split(".")[0]
     names = ["libtiff.so.6", "liblcms2.so.2", f"libicuuc.so.{icu}", "librsvg-2.so.2", "libglib-2.0.so.0"]
+    names.append("libhwy_contrib.so.1")
     return {name: name for name in names} | {"libopenblas.so.0": "libscipy_openblas.so"}
 
 

@@ -216,6 +216,16 @@ class FftPlan {
   }
 };
 
+/// `rows` rows of `length` real numbers of four or eight bytes, which lie one after another.
+struct SortCall {
+  DType dtype;
+  std::int64_t rows, length;
+  bool descending;
+  Address in, out;
+};
+/// Sorts each row as `sort` does, and returns when it is done.
+using RowSorter = void (*)(const SortCall&);
+
 /// A function of the host's that takes and gives whole vectors, by the vector ABI of x86-64.
 struct VectorRoutine {
   void* address = nullptr;
@@ -294,6 +304,8 @@ class Backend {
 
   /// Opens the library for products, or else the one for factorings. Throws DeviceError with what to install.
   virtual std::shared_ptr<DenseLibrary> open_dense(bool for_products) = 0;
+  /// Null where the device has no routine for sorting.
+  virtual RowSorter row_sorter() { return nullptr; }
 
   /// Its limits are zero where the device has no textures. Throws ArgumentError for what else it cannot do.
   virtual TextureSupport texture_support(const TextureSpec& spec) = 0;

@@ -69,6 +69,23 @@ def test_each_type_in_each_direction(dtype):
             require_sorted(any_bits(rng, (2, length), dtype), descending=descending)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "uint32", "int64", "uint64"])
+@pytest.mark.parametrize("descending", [False, True])
+def test_values_keep_their_bits_in_rows_of_middling_length(dtype, descending):
+    rng = np.random.default_rng(2)
+    rows = any_bits(rng, (5, 2501), dtype)
+    # Rows of one value, of zeros alone, and with no NaN or -0.
+    rows[1], rows[2], rows[3] = rows[0, 0], np.where(rows[2] > 0, 0.0, -0.0), rng.integers(0, 50, 2501)
+    for pick in (np.s_[:], np.s_[4], np.s_[:, 1::2], np.s_[0, :7]):
+        expected = np.take_along_axis(rows[pick], stable_order(rows[pick], -1, descending), -1)
+        assert kl.sort(kl.load(rows)[pick], descending=descending).get().tobytes() == expected.tobytes()
+
+
+@pytest.mark.parametrize("dtype", quick_or_all(["float32"], ["float32", "float64", "int64"]))
+def test_one_row_that_the_cores_share(dtype):
+    require_sorted(any_bits(np.random.default_rng(3), (300_001,), dtype))
+
+
 @pytest.mark.parametrize("repeats", [1, 1000])
 @pytest.mark.always
 def test_nan_comes_last(repeats):

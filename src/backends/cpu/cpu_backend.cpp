@@ -8,6 +8,7 @@
 #include "backends/cpu/workspace.hpp"
 #include "backends/host/fft.hpp"
 #include "backends/host/openblas.hpp"
+#include "backends/host/quicksort.hpp"
 #include "base/error.hpp"
 #include "base/host_memory.hpp"
 #include "base/settings.hpp"
@@ -107,6 +108,7 @@ class CpuBackend final : public Backend {
   std::shared_ptr<DenseLibrary> open_dense(bool /*for_products*/) override {
     return {std::shared_ptr<void>(), &host::openblas()};
   }
+  RowSorter row_sorter() override { return host::quicksort(); }
 
  private:
   const Compiler& compiler() const {

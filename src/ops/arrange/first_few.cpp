@@ -33,8 +33,7 @@ std::optional<Array> first_few_in_order(const Array& array, int axis, std::int64
       array.dtype().is_complex())
     return {};
   const int group = std::min(settled_home(array, operation).work_shape().group, 64);
-  const auto team =
-      static_cast<std::int64_t>(power_at_most(std::clamp<std::int64_t>(length / (8 * count), 1, group)));
+  const std::int64_t team = power_at_most(std::min<std::int64_t>(length / (8 * count), group));
   const std::array axes{axis};
   // A few long rows would leave most of a GPU idle.
   if (group > 1 && length > 4096 && array.size() / length < length / 16)

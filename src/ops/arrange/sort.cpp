@@ -22,9 +22,37 @@ bool are_in_order(const Array& rows, bool descending, std::string_view name) {
   return rise(rows.slice(sample)) && rise(rows);
 }
 
+/// By the device's own routine, where it has one that is quicker than our kernels.
+std::optional<Array> sorted_by_routine(const Array& rows, bool descending, std::string_view name) {
+  Context& context = settled_home(rows, name);
+  const std::int64_t length = rows.shape().back(), count = rows.size() / length;
+  const std::int64_t cores = context.info().compute_units;
+  // Our kernels sort many short rows abreast, and share a few long ones among the cores.
+  const bool suits_kernels =
+      (length < 512 && count >= 16) || (2 * count <= cores && length * cores > 1 << 19);
+  if (context.work_shape().group > 1 || rows.dtype().size() < 4 || suits_kernels) return {};
+  const RowSorter sorter = context.backend().row_sorter();
+  if (sorter == nullptr) return {};
+
+  const Array source = addressable(context, rows);
+  Array result = View::fresh(rows.dtype(), rows.shape(), &context);
+  const View &in = View::of(source, name), &out = View::of(result, name);
+  const std::array<Use, 2> uses{{{in.storage.get(), Access::read}, {out.storage.get(), Access::overwrite}}};
+  Gate gate(context, uses, name);
+  const Address first = gate.address(*in.storage) + in.byte_offset();
+  const SortCall call{in.dtype, count, length, descending, first, gate.address(*out.storage)};
+  context.command([&] { return fmt::format("{} of {}, by quicksort", name, in.dtype.name()); },
+                  [&] { sorter(call); });
+  gate.commit();
+  return result;
+}
+
 Array sorted_rows(const Array& rows, bool descending, bool places, std::string_view name) {
   if (are_in_order(rows, descending, name)) {
     return copied(places ? broadcast_to(positions_beside(rows, rows.shape().back()), rows.shape()) : rows);
+  }
+  if (!places) {
+    if (auto result = sorted_by_routine(rows, descending, name)) return *std::move(result);
   }
   return RowSort(rows, descending, places, name).run(static_cast<int>(rows.dtype().size()));
 }

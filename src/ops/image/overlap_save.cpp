@@ -88,7 +88,7 @@ Repair run_fft(const Job& job, const Array& input, const Volume& volume, const s
   // Neighbouring lanes take neighbouring columns, unless only a row is long enough to hold a cell.
   const auto* walk = std::ranges::max_element(
       volume.taps, {}, [](std::int64_t taps) { return std::min<std::int64_t>(taps, 15); });
-  const auto cell = static_cast<std::int64_t>(power_at_most(std::min<std::int64_t>((*walk + 1) / 2, 8)));
+  const std::int64_t cell = power_at_most(std::min<std::int64_t>((*walk + 1) / 2, 8));
   const std::int64_t span = std::max(group, 256), groups = batch * divided_up(size / cell, span);
   const auto kernel_for = [&](bool scatters) {
     Builtin kernel =

@@ -27,8 +27,8 @@ Array over_segments(const Array& bounds, const Array& values, const Array& indic
                      most_width = group > 1 ? 32 : 512;
   arguments.width = static_cast<std::int32_t>(
       std::min({arguments.columns, most_width, group > 1 ? std::int64_t{group} : most_width}));
-  arguments.depth = static_cast<std::int32_t>(
-      power_at_most(std::clamp<std::int64_t>(length / 2, 1, std::max(group / arguments.width, 1))));
+  arguments.depth =
+      static_cast<std::int32_t>(power_at_most(std::min<std::int64_t>(length / 2, group / arguments.width)));
   arguments.span =
       group > 1 ? group / (arguments.width * arguments.depth) : divided_up(16384, length * arguments.width);
   arguments.blocks = divided_up(arguments.columns, arguments.width);

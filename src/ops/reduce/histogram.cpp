@@ -16,7 +16,7 @@ Array binned(const Array& array, std::int64_t bins, const Array& edges, bool eac
   if (array.size() == 0) return zeros({each ? 0 : bins}, {each ? uint32 : int64, context.device()});
   const bool has_edges = !View::is_empty_handle(edges);
   const std::int64_t group = context.work_shape().group, units = context.info().compute_units;
-  const std::int64_t room = bins <= 1024 ? 1024 : group == 1 ? 65537 : 6144;
+  const std::int64_t room = bins <= 1024 || group == 1 ? 1024 : 6144;
   const std::int64_t least = group == 1 ? 65536 : 32 * group;
   struct {
     std::int64_t count, span, bins;

@@ -48,41 +48,50 @@ class Pool {
   const unsigned generation = fork_generation();
 
   void run(Job& job) {
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock = locked();
     for (; workers_ < core_count() - 1; ++workers_) std::thread([this] { serve(); }).detach();
     jobs_.push_back(&job);
-    has_jobs_ = true;
     lock.unlock();
+    ++posts_;
     posted_.notify_all();
 
     job.work();
 
-    lock.lock();
-    withdraw(job);
+    lock = locked();
+    std::erase(jobs_, &job);
     lock.unlock();
     spin_until([&] { return job.helpers == 0; });
-    lock.lock();
+    lock = locked();
     finished_.wait(lock, [&] { return job.helpers == 0; });
   }
 
  private:
-  void withdraw(Job& job) {
-    std::erase(jobs_, &job);
-    has_jobs_ = !jobs_.empty();
+  /// The mutex is held only for moments, so a thread that finds it taken stays awake.
+  std::unique_lock<std::mutex> locked() {
+    std::unique_lock lock(mutex_, std::defer_lock);
+    if (!lock.try_lock()) spin_until([&] { return lock.try_lock(); });
+    if (!lock.owns_lock()) lock.lock();
+    return lock;
   }
 
+  /// A worker sleeps only after a while with no new job. One that has come too late for a short job stays
+  /// awake, or else the caller would pay to wake it for each of a run of such jobs.
   [[noreturn]] void serve() {
-    while (true) {
-      spin_until([&] { return has_jobs_.load(); });
-      std::unique_lock lock(mutex_);
-      posted_.wait(lock, [&] { return !jobs_.empty(); });
-      Job& job = *jobs_.front();
-      ++job.helpers;
-      lock.unlock();
-      job.work();
-      lock.lock();
-      withdraw(job);
-      if (--job.helpers == 0) finished_.notify_all();
+    for (unsigned seen = 0;;) {
+      const auto has_news = [&] { return posts_ != seen; };
+      spin_until(has_news);
+      std::unique_lock lock = locked();
+      posted_.wait(lock, [&] { return has_news() || !jobs_.empty(); });
+      seen = posts_;
+      while (!jobs_.empty()) {
+        Job& job = *jobs_.front();
+        ++job.helpers;
+        lock.unlock();
+        job.work();
+        lock = locked();
+        std::erase(jobs_, &job);
+        if (--job.helpers == 0) finished_.notify_all();
+      }
     }
   }
 
@@ -90,7 +99,8 @@ class Pool {
   std::condition_variable posted_;
   std::condition_variable finished_;
   std::vector<Job*> jobs_;
-  std::atomic<bool> has_jobs_ = false;
+  /// How many jobs there have been. It rises once the mutex is free for the workers that watch it.
+  std::atomic<unsigned> posts_ = 0;
   int workers_ = 0;
 };
 

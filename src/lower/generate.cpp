@@ -285,8 +285,9 @@ class Writer {
 };
 
 std::string_view file_of(Plan::Walk walk) {
-  constexpr std::array files{"lower/runs.kl",        "lower/tiles.kl",        "lower/squares.kl",
-                             "lower/reduce_runs.kl", "lower/reduce_tiles.kl", "lower/input.kl"};
+  constexpr std::array files{"lower/runs.kl",    "lower/batches.kl",     "lower/tiles.kl",
+                             "lower/squares.kl", "lower/reduce_runs.kl", "lower/reduce_tiles.kl",
+                             "lower/input.kl"};
   return embedded_file(files.at(static_cast<std::size_t>(walk)));
 }
 

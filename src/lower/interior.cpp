@@ -19,7 +19,8 @@ bool is_shift(const Operator* function) {
 Interior interior_of(const ir::Plan& plan, const Pass& pass) {
   Interior interior;
   // The interior is taken before the edges, which would change the order of a scatter.
-  if (plan.group > 1 || plan.walk == ir::Plan::Walk::squares || plan.kernel.in_order) return interior;
+  const bool has_runs = plan.walk != ir::Plan::Walk::squares && plan.walk != ir::Plan::Walk::batches;
+  if (plan.group > 1 || !has_runs || plan.kernel.in_order) return interior;
   const auto is_even = [&](int input) {
     return input == ir::none || std::ranges::binary_search(interior.even, input);
   };

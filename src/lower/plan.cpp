@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/shape.hpp"
+#include "schedule/inlining.hpp"
 
 namespace kernlink::ir {
 namespace {
@@ -15,6 +16,8 @@ namespace {
 constexpr std::int64_t access_bytes = 16;
 /// Fewer elements are not worth a CPU's compiling a kernel for their steps or the length of their rows.
 constexpr std::int64_t least_specialised = 1 << 16;
+/// The room in each array of batches.kl, and the float32 values in the widest vector.
+constexpr std::int64_t batch_elements = 1024, widest_vector = 16;
 
 bool is_in_memory(const Plan::Stream& stream) {
   return stream.reference->buffer != none && !stream.reference->indirect;
@@ -41,6 +44,7 @@ Plan::Plan(const Kernel& kernel, std::span<const Graph::Buffer> buffers, const M
     find_crossing();
     walk = group > 1 ? Walk::tiles : Walk::runs;
     if (side > 0) walk = Walk::squares;
+    if (walk == Walk::runs && suits_batches()) walk = Walk::batches;
     classify_patterns();
     choose_map_accesses(machine);
   } else {
@@ -226,13 +230,29 @@ int Plan::most_elements() const {
   return static_cast<int>(std::bit_floor(std::min(by_code, by_registers)));
 }
 
+/// Whether over an eighth of each row would be left after its whole vectors, to call the math library for one
+/// element at a time.
+bool Plan::suits_batches() const {
+  const std::int64_t row = extents.back();
+  if (extents.size() < 2 || row * widest_vector > batch_elements || 8 * (row % widest_vector) <= row)
+    return false;
+  if (count < 4 * batch_elements || streams.size() > 16 || kernel.in_order || kernel.scatters()) return false;
+  return std::ranges::any_of(kernel.instructions, [](const Instruction& each) {
+    return each.function != nullptr && each.type.is_floating() &&
+           calls_math_library(*each.function, each.type);
+  });
+}
+
 void Plan::choose_map_accesses(const Machine& machine) {
-  if (walk == Walk::runs) {
+  if (walk == Walk::runs || walk == Walk::batches) {
     // A core is not worth waking for less.
     const std::int64_t least =
         16384 / std::bit_floor(std::clamp<std::size_t>(kernel.instructions.size() / 8, 1, 16));
     span = least * std::clamp<std::int64_t>(count / (least * machine.units * 8), 1, 64);
-    if (extents.size() > 1 && extents.back() <= longest_unrolled_line && count >= least) {
+    if (walk == Walk::batches) {
+      items = batch_elements;
+      span = rounded_up(span, widest_vector * extents.back());
+    } else if (extents.size() > 1 && extents.back() <= longest_unrolled_line && count >= least) {
       short_row = static_cast<int>(extents.back());
       span = rounded_up(span, short_row);
     }

@@ -12,7 +12,7 @@ namespace kernlink::ir {
 /// and numbers are arguments, so that one compiled kernel serves them all.
 struct Plan {
   /// Each is a kernel file of this folder.
-  enum class Walk : char { runs, tiles, squares, reduce_runs, reduce_tiles, input };
+  enum class Walk : char { runs, batches, tiles, squares, reduce_runs, reduce_tiles, input };
 
   /// The axes are in three parts: those before the reduced ones, those, and the rest. With no reduction all
   /// are in `line`.
@@ -98,6 +98,7 @@ struct Plan {
   void find_crossing();
   void count_passes();
   void choose_width(std::span<const Graph::Buffer> all);
+  bool suits_batches() const;
   void choose_map_accesses(const Machine& machine);
   void choose_reduction_accesses(const Machine& machine);
   void choose_packs();

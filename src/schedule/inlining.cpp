@@ -342,15 +342,19 @@ class Chooser {
 
 }  // namespace
 
+bool calls_math_library(const Operator& function, DType type) {
+  constexpr std::array names{"exp", "log", "pow", "sin", "cos", "tan", "erf", "hypot", "cbrt"};
+  const std::string_view code = function.code_for(type);
+  return std::ranges::any_of(names, [&](std::string_view name) { return code.find(name) != code.npos; });
+}
+
 double cost_of(const Operator& function, DType type) {
   const auto bytes = static_cast<double>(std::max<std::int64_t>(type.size(), 4));
   const std::string_view code = function.code_for(type);
   if (type.is_complex() && (&function == &operators::multiply || &function == &operators::square))
     return bytes / 8;
-  for (const std::string_view costly :
-       {"exp", "log", "pow", "sin", "cos", "tan", "erf", "hypot", "cbrt", "kl_"}) {
-    if (code.find(costly) != code.npos && !code.starts_with("kl_pair")) return bytes;
-  }
+  const bool is_costly = calls_math_library(function, type) || code.find("kl_") != code.npos;
+  if (is_costly && !code.starts_with("kl_pair")) return bytes;
   if (code.find_first_of("/%") != code.npos || code.find("sqrt") != code.npos) return bytes / 2;
   return bytes / 24;
 }

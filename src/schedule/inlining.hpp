@@ -5,6 +5,9 @@
 
 namespace kernlink::ir {
 
+/// Whether `function` of a `type` takes an exponential, a sine or the like.
+bool calls_math_library(const Operator& function, DType type);
+
 /// The time of one `function` of a `type`, as the bytes of memory traffic that take as long.
 double cost_of(const Operator& function, DType type);
 

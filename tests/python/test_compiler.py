@@ -88,6 +88,21 @@ def test_the_interior_of_a_stencil_meets_its_edges_through_any_view(mode):
         assert_array_equal(got.get(), expected)
 
 
+@pytest.mark.parametrize("shape", [(23_001, 3), (3001, 23), (2801, 5, 5)])
+def test_functions_of_short_rows_give_the_bits_that_a_long_row_does(shape):
+    host = np.random.default_rng(0).standard_normal(shape, "float32")
+    order = np.random.default_rng(1).permutation(len(host))
+    a = kl.load(host.T.copy()).T
+    got = kl.exp(a[::-1] - kl.roll(a, 1, -1)[order] + a[0])
+    exponents = host[::-1] - np.roll(host, 1, -1)[order] + host[0]
+    np.testing.assert_allclose(got.get(), np.exp(exponents), rtol=1e-6)
+    assert_array_equal(got.get().ravel(), kl.exp(kl.load(exponents.ravel())).get())
+
+    a = kl.load(host)
+    a[..., 1:] = kl.sin(a[..., 1:])
+    np.testing.assert_allclose(a.get(), np.concatenate([host[..., :1], np.sin(host[..., 1:])], -1), atol=2e-7)
+
+
 def test_a_scan_fuses_with_what_comes_before_and_after_it():
     def running_means(xp, x, weights):
         return [xp.cumsum(x * weights, axis=1) / xp.arange(1, 101, dtype="float32")]

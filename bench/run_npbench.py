@@ -45,7 +45,7 @@ class Benchmark:
             self.values |= dict(zip(keys, made if len(keys) > 1 else [made], strict=True))
 
     def function(self, suffix: str, name: str, library: str = "numpy") -> Any:
-        """The function `name` of the program's file that ends in `suffix`, with `library` in NumPy's place."""
+        """The function `name` of the file that ends in `suffix`, with `library` in NumPy's place."""
         path = self.folder / f"{self.info['module_name']}{suffix}.py"
         module = types.ModuleType(path.stem)
         text = path.read_text().replace("import numpy as np", f"import {library} as np")
@@ -140,7 +140,7 @@ def run_batch(programs: list[str], options: argparse.Namespace) -> list[Record]:
         end.close()
 
     def answer(program: str, seconds: float) -> Any:
-        """What the process sends next. It is None if the process has died, or is stopped for taking too long."""
+        """What the process sends next. It is None if the process has died, or takes too long."""
         try:
             if pipes[program].poll(max(seconds, 0)):
                 return pipes[program].recv()

@@ -25,6 +25,9 @@ def test_a_matrix_times_its_transpose(dtype, shape):
     a, wide = kl.load(host), host.astype(np.result_type(dtype, float))
     assert_close(a.T @ a, wide.T @ wide)
     assert_close(a[1:, 2:].T @ a[:-1, :-2], wide[1:, 2:].T @ wide[:-1, :-2])
+    rows = kl.load(host.T.copy())
+    assert_close(rows[:9] @ rows[2:].T, wide.T[:9] @ wide[:, 2:])
+    assert_close(rows[:9] @ a[:, 2:], wide.T[:9] @ wide[:, 2:])
     assert_close(a[:100] @ a[:100].T, wide[:100] @ wide[:100].T)
 
 

@@ -59,7 +59,7 @@ class Cublas final : public DenseLibrary {
     if (call.kind != DenseCall::Kind::multiply) return 2 * table_bytes(call) + 4 * call.m * call.batch;
     const std::int64_t padded =
         std::min<std::int64_t>(rounded_up(call.m, 128) * rounded_up(call.n, 128), 1 << 20);
-    const std::int64_t parts = std::min<std::int64_t>(call.k / 128, 1024);
+    const std::int64_t parts = std::min<std::int64_t>(call.k / 32, 1024);
     return std::clamp<std::int64_t>(std::min(padded * call.dtype.size() * parts, call.spare_bytes), 1 << 16,
                                     32 << 20);
   }

@@ -93,10 +93,19 @@ std::optional<Array> plain_product(const Array& a, const Array& b, DType type) {
 Array multiplied(Context& context, Array a, Array b, const Shape& batch, const ProductOptions& options,
                  std::string_view name);
 
-/// Whether a GPU is done with such a reduction of two matrices before its library would have started.
+/// Whether a GPU is done with `multiplied_by_sum` before its library would be.
 bool is_launch_bound(const Context& context, std::int64_t m, std::int64_t k, std::int64_t n, DType type) {
   return context.work_shape().group > 1 && type.is_floating() && std::max(m, n) <= 64 && k >= 256 &&
          m * n * k <= 1 << 24;
+}
+
+/// A small product of two matrices whose inner axis is long. The lanes take neighbouring elements: along that
+/// axis if both factors lie so, and otherwise across the result.
+Array multiplied_by_sum(const Array& a, const Array& b) {
+  const OneStatement statement;
+  if (View::of(a, {}).strides[1] == 1 && View::of(b, {}).strides[0] == 1)
+    return sum_along(expand_dims(a, {1}) * transpose(b), 2);
+  return sum_along(expand_dims(transpose(a), {2}) * expand_dims(b, {1}), 0);
 }
 
 /// By our own kernel, which is the only way for integers. Where its tiles are too few to fill the device,
@@ -183,13 +192,14 @@ Array multiplied(Context& context, Array a, Array b, const Shape& batch, const P
   const bool is_thin = context.work_shape().group == 1 && type.is_floating() && batch.empty() &&
                        m * k * n >= 1 << 18 && k <= 16 && n <= 16 && std::min(k, n) > 3;
   if (is_thin) return multiplied_by_small(context, a, b, name);
-  if (suits_reduction(m, k, n, type) || (batch.empty() && is_launch_bound(context, m, k, n, type))) {
+  if (suits_reduction(m, k, n, type)) {
     if (n == 1 && is_worth_gathering(View::of(b, name), View::of(a, name))) evaluate(b = b.clone());
     const OneStatement statement;
     return sum_along(expand_dims(a, {-1}) * expand_dims(b, {-3}), std::max(a.ndim(), b.ndim()) - 1);
   }
   if (Operator::category(type) <= 1) return multiplied_in_tiles(context, a, b, batch, name);
   if (batch.empty()) {
+    if (is_launch_bound(context, m, k, n, type)) return multiplied_by_sum(a, b);
     if (auto product = multiplied_in_stretches(context, a, b, options, name)) return *std::move(product);
   }
   if (type == float32 && count == 1 && !options.allow_tf32 && !Pieces::running()) {

@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 from programs.libraries import LIBRARIES
-from programs.program import Arrays
+from programs.program import Array, Arrays
 from programs.table import Record, print_report
 from run_programs import machine_name
 
@@ -30,6 +30,10 @@ NOT_FOR_A_GPU = (
 )
 # At the larger sizes, a change in the last bit of an input changes NumPy's own results of these by over 1e-4.
 CHAOTIC = ("mandelbrot1", "nbody")
+
+
+def is_array(value: object) -> bool:
+    return hasattr(value, "shape")
 
 
 class Benchmark:
@@ -71,14 +75,14 @@ class Runner:
         start = time.perf_counter()
         returned = self.function(*arguments)
         results = list(returned) if isinstance(returned, tuple) else [returned]
-        results = [each for each in results if hasattr(each, "shape")]
+        results = [each for each in results if each is not None]
         # The suite's lists of outputs are not complete.
         results += [arrays[key] for key in (info["output_args"] if results else arrays)]
-        self.library.wait([*results, *arrays.values()])
+        self.library.wait([*filter(is_array, results), *arrays.values()])
         return results, (time.perf_counter() - start) * 1000
 
     def first_results(self) -> Arrays:
-        results = [self.library.download(each) for each in self.run()[0]]
+        results = [self.library.download(each) if is_array(each) else each for each in self.run()[0]]
         self.library.trim()
         return results
 
@@ -93,11 +97,16 @@ class Runner:
         return statistics.median(times)
 
 
-def agree(got: Arrays, expected: Arrays) -> bool:
-    return all(
-        np.allclose(a, b, equal_nan=True) or np.linalg.norm(a - b) <= 1e-4 * np.linalg.norm(b)
-        for a, b in zip(got, expected, strict=True)
+def agree(got: Array, expected: Array) -> bool:
+    if np.shape(got) != np.shape(expected):
+        return False
+    return np.allclose(got, expected, equal_nan=True) or bool(
+        np.linalg.norm(got - expected) < 1e-4 * np.linalg.norm(expected) < np.inf
     )
+
+
+def blank_records(program: str, libraries: list[str], **more: str) -> dict[str, Record]:
+    return {name: Record(program=program, library=name, label=name, **more) for name in libraries}
 
 
 def work(program: str, options: argparse.Namespace, parent: Connection) -> None:
@@ -105,7 +114,7 @@ def work(program: str, options: argparse.Namespace, parent: Connection) -> None:
     warnings.simplefilter("ignore")
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     benchmark = Benchmark(options.suite, program, options.size)
-    records = {name: Record(program=program, library=name, label=name) for name in options.libraries}
+    records = blank_records(program, options.libraries)
     runners, results = [], {}
     for name in options.libraries:
         try:
@@ -117,7 +126,7 @@ def work(program: str, options: argparse.Namespace, parent: Connection) -> None:
     # JAX's versions return other arrays than the NumPy text does.
     is_checked = "kernlink" in results and (options.size == "S" or program not in CHAOTIC)
     for peer in results.keys() & {"numpy", "cupy"}:
-        if is_checked and not agree(results["kernlink"], results[peer]):
+        if is_checked and not all(map(agree, results["kernlink"], results[peer])):
             records["kernlink"]["error"] = f"the results differ from those of {peer}"
     results.clear()
     parent.send("ready")
@@ -155,8 +164,8 @@ def run_batch(programs: list[str], options: argparse.Namespace) -> list[Record]:
     for program in programs:
         if program in ready:
             pipes[program].send("go")
-        lost = Record(program=program, library="kernlink", label="kernlink", error="died or took too long")
-        found = (program in ready and answer(program, options.timeout)) or [lost]
+        lost = blank_records(program, options.libraries, error="the program's process died or took too long")
+        found = (program in ready and answer(program, options.timeout)) or list(lost.values())
         print(*map(json.dumps, found), sep="\n", file=sys.stderr, flush=True)
         records += found
     for process in processes.values():
@@ -184,7 +193,9 @@ def main() -> None:
     if options.jobs < 1:
         parser.error("--jobs must be at least 1")
     on_cpu = options.device == "cpu"
-    programs = options.programs or [name for name in known if on_cpu or name not in NOT_FOR_A_GPU]
+    programs = sorted(set(options.programs)) or [
+        name for name in known if on_cpu or name not in NOT_FOR_A_GPU
+    ]
     options.libraries = options.libraries or ["kernlink", *(["numpy"] if on_cpu else ["cupy", "jax"])]
 
     setting = {"device": options.device, "size": options.size, "machine": machine_name(options.device)}

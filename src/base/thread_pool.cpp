@@ -99,7 +99,7 @@ class Pool {
   std::condition_variable posted_;
   std::condition_variable finished_;
   std::vector<Job*> jobs_;
-  /// How many jobs there have been. It rises once the mutex is free for the workers that watch it.
+  /// How many jobs there have been. It is raised after unlocking, so spinning workers find the mutex free.
   std::atomic<unsigned> posts_ = 0;
   int workers_ = 0;
 };

@@ -16,8 +16,8 @@ namespace {
 constexpr std::int64_t access_bytes = 16;
 /// Fewer elements are not worth a CPU's compiling a kernel for their steps or the length of their rows.
 constexpr std::int64_t least_specialised = 1 << 16;
-/// The room in each array of batches.kl, and the float32 values in the widest vector.
-constexpr std::int64_t batch_elements = 1024, widest_vector = 16;
+/// The float32 values in a CPU's widest vector.
+constexpr std::int64_t widest_vector = 16;
 
 bool is_in_memory(const Plan::Stream& stream) {
   return stream.reference->buffer != none && !stream.reference->indirect;
@@ -230,13 +230,20 @@ int Plan::most_elements() const {
   return static_cast<int>(std::bit_floor(std::min(by_code, by_registers)));
 }
 
-/// Whether over an eighth of each row would be left after its whole vectors, to call the math library for one
-/// element at a time.
+/// The arrays of batches.kl lie on the stack, which may be small, so together they take at most 32 KiB.
+int Plan::batch_elements() const {
+  std::int64_t bytes = 0;
+  for (const Stream& stream : streams)
+    bytes += stream.reference->buffer == none ? 8 : stream.reference->map.type.size();
+  return static_cast<int>(power_at_most(std::min<std::int64_t>((32 << 10) / bytes, 1024)));
+}
+
+/// A plain loop calls the math library on a row's whole vectors, and then on each element that is left.
+/// Batches are quicker where those elements are over an eighth of the row.
 bool Plan::suits_batches() const {
   const std::int64_t row = extents.back();
-  if (extents.size() < 2 || row * widest_vector > batch_elements || 8 * (row % widest_vector) <= row)
-    return false;
-  if (count < 4 * batch_elements || streams.size() > 16 || kernel.in_order || kernel.scatters()) return false;
+  if (extents.size() < 2 || count < 4096 || kernel.in_order || kernel.scatters()) return false;
+  if (8 * (row % widest_vector) <= row || row * widest_vector > batch_elements()) return false;
   return std::ranges::any_of(kernel.instructions, [](const Instruction& each) {
     return each.function != nullptr && each.type.is_floating() &&
            calls_math_library(*each.function, each.type);
@@ -250,7 +257,7 @@ void Plan::choose_map_accesses(const Machine& machine) {
         16384 / std::bit_floor(std::clamp<std::size_t>(kernel.instructions.size() / 8, 1, 16));
     span = least * std::clamp<std::int64_t>(count / (least * machine.units * 8), 1, 64);
     if (walk == Walk::batches) {
-      items = batch_elements;
+      items = batch_elements();
       span = rounded_up(span, widest_vector * extents.back());
     } else if (extents.size() > 1 && extents.back() <= longest_unrolled_line && count >= least) {
       short_row = static_cast<int>(extents.back());

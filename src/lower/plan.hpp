@@ -98,6 +98,7 @@ struct Plan {
   void find_crossing();
   void count_passes();
   void choose_width(std::span<const Graph::Buffer> all);
+  int batch_elements() const;
   bool suits_batches() const;
   void choose_map_accesses(const Machine& machine);
   void choose_reduction_accesses(const Machine& machine);

@@ -89,6 +89,7 @@ def test_it_is_manylinux_and_has_the_notices(wheel):
         "libpng",
         "libicu",
         "liblzma",
+        "libhwy",
         "scipy-openblas32",
         "ducc0",
         "robin-map",

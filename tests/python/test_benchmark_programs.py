@@ -87,3 +87,22 @@ def test_a_run_records_time_launches_first_call_and_memory(tmp_path):
     assert (ours["library"], numpys["library"]) == ("kernlink", "numpy")
     assert {"ms", "first_ms"} <= ours.keys() and ours["launches"] >= 1
     assert min(ours["peak_bytes"], numpys["peak_bytes"]) >= 3 * 1000 * 4
+
+
+def test_npbench_times_a_program_and_reports_one_whose_results_differ(tmp_path):
+    (tmp_path / "bench_info").mkdir()
+    for name, result in {"same": "float(x.sum())", "other": "len(np.__name__)"}.items():
+        folder = tmp_path / "npbench/benchmarks" / name
+        folder.mkdir(parents=True)
+        (folder / "m.py").write_text("import numpy as np\ndef make(N): return np.ones(N)")
+        (folder / "m_numpy.py").write_text(f"import numpy as np\ndef run(x): return {result}")
+        info = {"relative_path": name, "module_name": "m", "func_name": "run", "parameters": {"S": {"N": 9}}}
+        info |= {"input_args": ["x"], "array_args": ["x"], "output_args": []}
+        info["init"] = {"func_name": "make", "input_args": ["N"], "output_args": ["x"]}
+        (tmp_path / "bench_info" / f"{name}.json").write_text(json.dumps({"benchmark": info}))
+    environment = os.environ | {"PYTHONPATH": str(Path(kl.__file__).parent.parent)}
+    command = [sys.executable, BENCH / "run_npbench.py", tmp_path, "cpu", "S", "same", "other", "same"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 1
+    assert "of 1 programs" in done.stdout
+    assert "kernlink, other: the results differ from those of numpy" in done.stdout

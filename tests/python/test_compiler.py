@@ -103,6 +103,19 @@ def test_functions_of_short_rows_give_the_bits_that_a_long_row_does(shape):
     np.testing.assert_allclose(a.get(), np.concatenate([host[..., :1], np.sin(host[..., 1:])], -1), atol=2e-7)
 
 
+def test_a_function_of_many_arrays_of_short_rows_runs_on_a_small_stack(each_device):
+    if kl.default_device().name != "cpu":
+        pytest.skip("a driver's compiler needs a larger stack")
+    terms = [kl.load(np.full((3000, 3), 0.125 + 1j)) for _ in range(14)]
+    got = []
+    before = threading.stack_size(256 << 10)
+    thread = threading.Thread(target=lambda: got.append(kl.exp(sum(terms, kl.load([0.0, 1, 2])).real).get()))
+    thread.start()
+    threading.stack_size(before)
+    thread.join()
+    np.testing.assert_allclose(got[0], np.exp(np.tile([1.75, 2.75, 3.75], (3000, 1))))
+
+
 def test_a_scan_fuses_with_what_comes_before_and_after_it():
     def running_means(xp, x, weights):
         return [xp.cumsum(x * weights, axis=1) / xp.arange(1, 101, dtype="float32")]

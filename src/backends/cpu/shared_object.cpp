@@ -26,8 +26,9 @@ std::string unique_path(const Descriptor& file) {
   return path + std::to_string(file.number());
 }
 
-/// Brings in the pages of the object that is loaded at `base`. Compilers load constants under a mask, and a
-/// load whose mask is empty does not bring its page in. It takes hundreds of cycles each time instead.
+/// Reads each page of the object that is loaded at `base`. Compilers fetch some constants by masked vector
+/// loads. A load whose mask is empty does not map its page, and costs hundreds of cycles until that is
+/// mapped.
 void touch_pages(std::uintptr_t base) {
   const auto& header = *reinterpret_cast<const ElfW(Ehdr)*>(base);
   const std::span segments(reinterpret_cast<const ElfW(Phdr)*>(base + header.e_phoff), header.e_phnum);

@@ -25,7 +25,7 @@ struct Highway {
 };
 
 /// One thread's sorter of elements that have the size of `Bits`. It gives the library only unsigned keys,
-/// since that has no order for NaN, and does not keep the order of the two zeros.
+/// since Highway has no order for NaN, and does not keep the order of the two zeros.
 template <class Bits>
 class KeySorter {
  public:

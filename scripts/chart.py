@@ -42,8 +42,8 @@ def draw_bars(axes: Axes, bars: list[tuple[float, str, str]]) -> None:
 
 
 def draw_programs(axes: Axes) -> None:
-    rows = cells_of(r"33 of NPBench")
-    labels = ["33 of NPBench", "the same"]
+    rows = cells_of(r"\d+ of NPBench, size L")
+    labels = [rows[0][0].split(",")[0], "the same"]
     draw_bars(axes, [(float(row[3]), label, row[2]) for row, label in zip(rows, labels, strict=True)][::-1])
 
 

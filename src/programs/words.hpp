@@ -21,7 +21,7 @@ class Words {
   /// Whether the tokens from `at` on are these punctuation marks, such as "::".
   bool spells(std::size_t at, std::string_view marks) const;
   /// Whether it comes from a header of the system's or of ours.
-  bool is_system(std::size_t at) const { return is_system_[at]; }
+  bool is_system(std::size_t at) const { return at < size() && is_system_[at]; }
   /// The names of the files that are not the system's.
   const std::set<std::string>& users_files() const { return users_files_; }
   /// The tokens from `first` up to `end`, on one line.
@@ -30,7 +30,7 @@ class Words {
   std::string place(std::size_t at) const;
 
   /// The bracket that pairs with the `(`, `[` or `{`, or the closing one, at `at`. It is `size()` for none.
-  std::size_t partner(std::size_t at) const { return partners_[at]; }
+  std::size_t partner(std::size_t at) const { return at < size() ? partners_[at] : size(); }
   /// The token after the one at `at`, or after the brackets or the template's arguments that open there.
   std::size_t after(std::size_t at) const;
 

@@ -67,8 +67,8 @@ SEEDS = {
         b"\x7fELF\2\1\1" + bytes(11) + b"\xbe" + bytes(200),
     ],
 }
-# A line's number that no integer holds, and a declaration that ends at its parenthesis.
-SEEDS[b"r"] += [b'# 99999999999999999999 "a.cu"\nint a;\n', b"__device__ int a("]
+# A line's number that no integer holds, and declarations that end too soon.
+SEEDS[b"r"] += [b'# 99999999999999999999 "a.cu"\nint a;\n', b"__device__ int a(", b"__shared__"]
 
 folder = Path(sys.argv[1])
 folder.mkdir(exist_ok=True)

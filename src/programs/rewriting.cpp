@@ -123,9 +123,10 @@ class Rewriter {
     for (std::size_t at = end - 1; at < words_.size(); --at) {
       if (words_[at] == ">") {
         const std::size_t closing = at;
-        while (at >= statement_ && !(words_[at] == "<" && words_.after(at) == closing + 1)) --at;
-        if (at < statement_) break;
+        while (at > statement_ && !(words_[at] == "<" && words_.after(at) == closing + 1)) --at;
+        if (at <= statement_) break;
       } else if (among(words_[at], ") ]")) {
+        if (words_.partner(at) == words_.size()) break;
         const bool is_call = words_[at] == "]" || (is_identifier(words_[words_.partner(at) - 1]) &&
                                                    !among(words_[words_.partner(at) - 1], "else do return"));
         at = words_.partner(at);

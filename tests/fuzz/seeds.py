@@ -69,6 +69,8 @@ SEEDS = {
 }
 # A line's number that no integer holds, and declarations that end too soon.
 SEEDS[b"r"] += [b'# 99999999999999999999 "a.cu"\nint a;\n', b"__device__ int a(", b"__shared__"]
+# Launches whose kernel has a bracket that nothing opens.
+SEEDS[b"r"] += [b"k><<<1, 1>>>()", b"k]<<<1, 1>>>() a."]
 
 folder = Path(sys.argv[1])
 folder.mkdir(exist_ok=True)

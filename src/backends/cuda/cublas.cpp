@@ -53,8 +53,8 @@ class Cublas final : public DenseLibrary {
     return fmt::format("cuBLAS {}.{}", major, minor);
   }
 
-  /// Room to split the sums of a small product, up to what NVIDIA advises for its largest GPUs. With too
-  /// little, cuBLAS leaves each sum to one multiprocessor. It pads each part's result to whole tiles.
+  /// Room to split the sums of a small product, up to what NVIDIA advises for its largest GPUs. It is ample,
+  /// since with room for only the parts' own results such a product takes up to twice as long.
   std::int64_t work_bytes(const DenseCall& call) override {
     if (call.kind != DenseCall::Kind::multiply) return 2 * table_bytes(call) + 4 * call.m * call.batch;
     const std::int64_t padded =
